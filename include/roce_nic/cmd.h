@@ -1,0 +1,289 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The command queue and its commands. Reserved fields must be zero. */
+#ifndef ROCE_NIC_CMD_H
+#define ROCE_NIC_CMD_H
+
+#include <rdma/roce_nic-queue.h>
+
+#define RNIC_CMD_DATA_SIZE	240
+
+/* The device overwrites @data with the answer, and writes @done last. */
+struct rnic_cmd_slot {
+	__u8 data[RNIC_CMD_DATA_SIZE];
+	__le16 opcode;
+	__le16 in_length;
+	__u8 reserved[8];
+	__le16 out_length;	/* written by the device, as are the next two */
+	__u8 status;
+	__u8 done;		/* software writes 0, the device 1 */
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_slot, 256);
+
+enum rnic_cmd_opcode {				/* input -> answer */
+	RNIC_CMD_QUERY_DEVICE	= 0x0001,	/* none -> rnic_device_info */
+	RNIC_CMD_CREATE_EQ	= 0x0100,	/* rnic_cmd_create_eq */
+	RNIC_CMD_DESTROY_EQ	= 0x0101,	/* rnic_cmd_object */
+	RNIC_CMD_CREATE_ETH	= 0x0200,	/* rnic_cmd_create_eth */
+	RNIC_CMD_DESTROY_ETH	= 0x0201,	/* rnic_cmd_object */
+	RNIC_CMD_SET_GID	= 0x0300,	/* rnic_cmd_set_gid */
+	RNIC_CMD_QUERY_GID	= 0x0301,	/* rnic_cmd_object -> rnic_gid_entry */
+	RNIC_CMD_CREATE_MR	= 0x0400,	/* rnic_cmd_create_mr */
+	RNIC_CMD_DESTROY_MR	= 0x0401,	/* rnic_cmd_object, with the key's index */
+	RNIC_CMD_CREATE_CQ	= 0x0500,	/* rnic_cmd_create_cq */
+	RNIC_CMD_DESTROY_CQ	= 0x0501,	/* rnic_cmd_object */
+	RNIC_CMD_CREATE_QP	= 0x0600,	/* rnic_cmd_create_qp */
+	RNIC_CMD_DESTROY_QP	= 0x0601,	/* rnic_cmd_object */
+	RNIC_CMD_MODIFY_QP	= 0x0602,	/* rnic_cmd_modify_qp */
+	RNIC_CMD_QUERY_QP	= 0x0603,	/* rnic_cmd_object -> rnic_qp_attr */
+};
+
+enum rnic_cmd_status {
+	RNIC_CMD_OK		= 0,
+	RNIC_CMD_BAD_OPCODE	= 1,
+	RNIC_CMD_BAD_PARAM	= 2,
+	RNIC_CMD_NO_OBJECT	= 3,
+	RNIC_CMD_EXISTS		= 4,
+	RNIC_CMD_IN_USE		= 5,
+	RNIC_CMD_BAD_STATE	= 6,
+	RNIC_CMD_NO_MEMORY	= 7,
+};
+
+struct rnic_cmd_object {
+	__le32 id;
+	__le32 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_object, 8);
+
+#define RNIC_CAP_ROCE_V2	0x0000000000000001ULL
+#define RNIC_CAP_RC		0x0000000000000002ULL
+#define RNIC_CAP_UD		0x0000000000000004ULL
+#define RNIC_CAP_ETH_CSUM	0x0000000000000008ULL
+#define RNIC_CAP_ETH_VLAN	0x0000000000000010ULL
+
+/* Objects are numbered by software, from 0 to below their limit. */
+struct rnic_device_info {
+	__le64 caps;
+	__le64 page_sizes;	/* bit n: pages of 2^n bytes */
+	__le64 max_mr_size;
+	__u8 mac[6];
+	__le16 max_mtu;
+	__le32 max_qp;
+	__le32 max_cq;
+	__le32 max_mr;
+	__le32 max_pd;
+	__le32 doorbell_pages;
+	__le16 max_eq;
+	__le16 max_eth_rings;
+	__le16 max_gid;
+	__le16 mac_filters;
+	__le16 max_inline;
+	__u8 max_sge;
+	__u8 max_rd_atomic;
+	__u8 log_max_wqe;
+	__u8 log_max_cqe;
+	__u8 log_max_eqe;
+	__u8 log_max_eth_desc;
+	__u8 max_eth_frags;
+	__u8 ack_delay;		/* at most 4.096 us << ack_delay */
+	__u8 reserved[2];
+};
+
+RNIC_ASSERT_SIZE(rnic_device_info, 72);
+
+/* A table is one RNIC_PAGE_SIZE page of __le64 bus addresses. */
+#define RNIC_TABLE_SHIFT	9
+#define RNIC_TABLE_ENTRIES	(1U << RNIC_TABLE_SHIFT)
+#define RNIC_MAX_TABLE_LEVELS	3
+
+/* A buffer in host memory. With no levels it is contiguous from @root. */
+struct rnic_page_list {
+	__le64 root;
+	__le32 offset;		/* of the first byte, within the first page */
+	__u8 page_shift;
+	__u8 levels;
+	__u8 reserved[2];
+};
+
+RNIC_ASSERT_SIZE(rnic_page_list, 16);
+
+/* The ring's first byte lies on a multiple of RNIC_PAGE_SIZE. */
+struct rnic_ring_desc {
+	struct rnic_page_list pages;
+	__u8 log_entries;
+	__u8 log_stride;
+	__u8 reserved[6];
+};
+
+RNIC_ASSERT_SIZE(rnic_ring_desc, 24);
+
+struct rnic_cmd_create_eq {
+	__le32 eqn;
+	__le16 vector;
+	__u8 reserved[2];
+	struct rnic_ring_desc ring;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_create_eq, 32);
+
+enum rnic_eth_direction {
+	RNIC_ETH_TX	= 1,
+	RNIC_ETH_RX	= 2,
+};
+
+struct rnic_cmd_create_eth {
+	__le32 id;
+	__le16 vector;
+	__u8 direction;
+	__u8 reserved;
+	struct rnic_ring_desc ring;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_create_eth, 32);
+
+enum rnic_gid_type {
+	RNIC_GID_NONE		= 0,
+	RNIC_GID_ROCE_V1	= 1,
+	RNIC_GID_ROCE_V2	= 2,
+};
+
+#define RNIC_NO_VLAN		0xffff
+
+struct rnic_gid_entry {
+	__u8 gid[16];
+	__u8 mac[6];
+	__le16 vlan;
+	__u8 type;
+	__u8 reserved[7];
+};
+
+RNIC_ASSERT_SIZE(rnic_gid_entry, 32);
+
+struct rnic_cmd_set_gid {
+	__le32 index;
+	__le32 reserved;
+	struct rnic_gid_entry entry;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_set_gid, 40);
+
+/* Numbered as the verbs access flags are. */
+#define RNIC_ACCESS_LOCAL_WRITE		0x01
+#define RNIC_ACCESS_REMOTE_WRITE	0x02
+#define RNIC_ACCESS_REMOTE_READ		0x04
+
+/* The bits above these select the region; all 32 must match. */
+#define RNIC_KEY_INDEX_SHIFT		8
+
+enum rnic_mr_type {
+	RNIC_MR_PAGED		= 1,
+	RNIC_MR_PHYSICAL	= 2,	/* all bus addresses; no range or pages */
+};
+
+struct rnic_cmd_create_mr {
+	__le32 key;
+	__le32 pd;
+	__le32 access;
+	__u8 type;
+	__u8 reserved[3];
+	__le64 iova;
+	__le64 length;
+	struct rnic_page_list pages;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_create_mr, 48);
+
+struct rnic_cmd_create_cq {
+	__le32 cqn;
+	__le32 eqn;
+	__le32 doorbell_page;
+	__le32 reserved;
+	struct rnic_ring_desc ring;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_create_cq, 40);
+
+enum rnic_qp_type {
+	RNIC_QP_RC	= 1,
+	RNIC_QP_UD	= 2,
+};
+
+/* QP 0 does not exist, and QP 1 must be a privileged UD QP. */
+#define RNIC_GSI_QPN		1
+
+#define RNIC_QP_PRIVILEGED	0x01	/* may use RNIC_MR_PHYSICAL keys */
+
+struct rnic_cmd_create_qp {
+	__le32 qpn;
+	__le32 pd;
+	__le32 doorbell_page;
+	__le32 send_cqn;
+	__le32 recv_cqn;
+	__u8 type;
+	__u8 flags;
+	__u8 reserved[10];
+	struct rnic_ring_desc sq;
+	struct rnic_ring_desc rq;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_create_qp, 80);
+
+/* Numbered as the verbs states are. */
+enum rnic_qp_state {
+	RNIC_QPS_RESET	= 0,
+	RNIC_QPS_INIT	= 1,
+	RNIC_QPS_RTR	= 2,
+	RNIC_QPS_RTS	= 3,
+	RNIC_QPS_SQE	= 5,
+	RNIC_QPS_ERR	= 6,
+};
+
+#define RNIC_MIN_LOG_MTU	8
+#define RNIC_MAX_LOG_MTU	12
+
+struct rnic_qp_attr {
+	__u8 state;
+	__u8 log_mtu;
+	__u8 timeout;
+	__u8 retry_count;
+	__u8 rnr_retry;
+	__u8 min_rnr_timer;
+	__u8 max_rd_atomic;
+	__u8 max_dest_rd_atomic;
+	__le32 access;		/* the RNIC_ACCESS_REMOTE_* that the peer may use */
+	__le32 qkey;
+	__le32 dest_qpn;
+	__le32 rq_psn;		/* a query gives the next one expected */
+	__le32 sq_psn;		/* a query gives the next one never yet sent */
+	__le32 reserved;
+	struct rnic_av av;
+};
+
+RNIC_ASSERT_SIZE(rnic_qp_attr, 64);
+
+/* Which fields of struct rnic_qp_attr a modify sets. */
+#define RNIC_QP_SET_STATE		0x0001
+#define RNIC_QP_SET_MTU			0x0002
+#define RNIC_QP_SET_TIMEOUT		0x0004
+#define RNIC_QP_SET_RETRY_COUNT		0x0008
+#define RNIC_QP_SET_RNR_RETRY		0x0010
+#define RNIC_QP_SET_MIN_RNR_TIMER	0x0020
+#define RNIC_QP_SET_MAX_RD_ATOMIC	0x0040
+#define RNIC_QP_SET_MAX_DEST_RD_ATOMIC	0x0080
+#define RNIC_QP_SET_ACCESS		0x0100
+#define RNIC_QP_SET_QKEY		0x0200
+#define RNIC_QP_SET_DEST_QPN		0x0400
+#define RNIC_QP_SET_RQ_PSN		0x0800
+#define RNIC_QP_SET_SQ_PSN		0x1000
+#define RNIC_QP_SET_AV			0x2000
+
+struct rnic_cmd_modify_qp {
+	__le32 qpn;
+	__le32 mask;
+	struct rnic_qp_attr attr;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_modify_qp, 72);
+
+#endif /* ROCE_NIC_CMD_H */

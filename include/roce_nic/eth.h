@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Ethernet descriptors. Software zeroes what it does not fill in. */
+#ifndef ROCE_NIC_ETH_H
+#define ROCE_NIC_ETH_H
+
+#include <rdma/roce_nic-queue.h>
+
+#define RNIC_ETH_LOG_STRIDE	5
+
+/* The device's @status, which it writes last. */
+#define RNIC_ETH_DONE		0x01
+#define RNIC_ETH_ERROR		0x02	/* the frame was dropped */
+
+#define RNIC_TX_LAST		0x0001	/* ends the frame */
+#define RNIC_TX_CSUM		0x0002
+#define RNIC_TX_VLAN		0x0004
+
+/*
+ * Offloads are taken from a frame's first descriptor, and @status is written
+ * in its last.
+ */
+struct rnic_tx_desc {
+	__le64 addr;
+	__le16 length;
+	__le16 flags;
+	__le16 csum_start;	/* from the start of the frame, before tagging */
+	__le16 csum_offset;	/* of the checksum field, from @csum_start */
+	__le16 vlan_tci;
+	__u8 reserved[13];
+	__u8 status;
+};
+
+RNIC_ASSERT_SIZE(rnic_tx_desc, 32);
+
+#define RNIC_RX_LAST		0x0001	/* ends the frame */
+#define RNIC_RX_VLAN		0x0002	/* a tag was stripped into @vlan_tci */
+
+/*
+ * Software fills @addr and @size, and the device the second half. @vlan_tci
+ * and @csum are valid in a frame's last descriptor.
+ */
+struct rnic_rx_desc {
+	__le64 addr;
+	__le16 size;
+	__u8 reserved0[6];
+	__le16 length;		/* bytes written to this buffer */
+	__le16 flags;
+	__le16 vlan_tci;
+	__be16 csum;		/* ones' complement sum of all past byte 14 */
+	__u8 reserved1[7];
+	__u8 status;
+};
+
+RNIC_ASSERT_SIZE(rnic_rx_desc, 32);
+
+#endif /* ROCE_NIC_ETH_H */

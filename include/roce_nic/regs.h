@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* PCI resources and the register BAR. Registers are 32 bits unless noted. */
+#ifndef ROCE_NIC_REGS_H
+#define ROCE_NIC_REGS_H
+
+#define RNIC_BAR_REGS			0
+#define RNIC_BAR_DOORBELLS		2
+#define RNIC_BAR_MSIX			4
+
+#define RNIC_REGS_SIZE			0x10000
+
+/* Signals finished commands and fatal errors. Queues may share it. */
+#define RNIC_CONTROL_VECTOR		0
+
+/* A new minor version only adds; software refuses a major it does not know. */
+#define RNIC_REG_VERSION		0x0000
+#define   RNIC_VERSION_MAJOR_MASK	0xffff0000U
+#define   RNIC_VERSION_MINOR_MASK	0x0000ffffU
+#define   RNIC_VERSION_MAJOR		1
+#define   RNIC_VERSION_MINOR		0
+
+#define RNIC_REG_CONTROL		0x0004
+#define   RNIC_CONTROL_RESET		0x00000001U
+
+#define RNIC_REG_STATUS			0x0008
+#define   RNIC_STATUS_READY		0x00000001U
+#define   RNIC_STATUS_FATAL		0x00000002U
+
+#define RNIC_REG_FATAL_REASON		0x000c
+#define   RNIC_FATAL_CMDQ		1	/* bad address, size or index */
+#define   RNIC_FATAL_EQ			2	/* an event could not be written */
+
+#define RNIC_REG_CMDQ_ADDR_LO		0x0010
+#define RNIC_REG_CMDQ_ADDR_HI		0x0014
+#define RNIC_REG_CMDQ_CONTROL		0x0018
+#define   RNIC_CMDQ_LOG_ENTRIES_MASK	0x0000000fU
+#define   RNIC_CMDQ_ENABLE		0x80000000U
+#define   RNIC_CMDQ_MAX_LOG_ENTRIES	6
+#define RNIC_REG_CMDQ_PRODUCER		0x001c
+
+#define RNIC_REG_PORT_STATUS		0x0100
+#define   RNIC_PORT_LINK_UP		0x00000001U
+#define RNIC_REG_PORT_SPEED		0x0104	/* Mb/s */
+#define RNIC_REG_PORT_CONTROL		0x0108
+#define   RNIC_PORT_ENABLE		0x00000001U
+#define   RNIC_PORT_PROMISC		0x00000002U
+#define   RNIC_PORT_ALLMULTI		0x00000004U
+#define   RNIC_PORT_VLAN_STRIP		0x00000008U
+#define   RNIC_PORT_VLAN_FILTER		0x00000010U
+#define RNIC_REG_PORT_MTU		0x010c	/* without MAC header and tag */
+
+/* Takes the consumer index, and asks for one interrupt. */
+#define RNIC_REG_EQ_ARM(eq)		(0x1000 + 4 * (eq))
+
+#define RNIC_REG_ETH_PRODUCER(ring)	(0x2000 + 4 * (ring))
+/* Takes the consumer index, and asks for one interrupt. */
+#define RNIC_REG_ETH_ARM(ring)		(0x2800 + 4 * (ring))
+
+/* Address bytes 0-3 and 4-5, lowest first. Writing HI sets the filter. */
+#define RNIC_REG_MAC_FILTER_LO(n)	(0x3000 + 8 * (n))
+#define RNIC_REG_MAC_FILTER_HI(n)	(0x3004 + 8 * (n))
+#define   RNIC_MAC_FILTER_ADDR_MASK	0x0000ffffU
+#define   RNIC_MAC_FILTER_VALID		0x80000000U
+
+/* VLAN id v passes if bit v % 32 of word v / 32 is set. */
+#define RNIC_REG_VLAN_FILTER(word)	(0x3800 + 4 * (word))
+#define RNIC_VLAN_FILTER_WORDS		128
+
+/* 64 bits each, read-only, indexed by enum rnic_counter. */
+#define RNIC_REG_COUNTER(n)		(0x8000 + 8 * (n))
+
+enum rnic_counter {
+	/* Every frame at the port */
+	RNIC_CNT_RX_FRAMES		= 0,
+	RNIC_CNT_RX_BYTES		= 1,
+	RNIC_CNT_TX_FRAMES		= 2,
+	RNIC_CNT_TX_BYTES		= 3,
+	RNIC_CNT_RX_BAD_LENGTH		= 4,	/* runt, or above the MTU */
+	RNIC_CNT_RX_PORT_DOWN		= 5,
+	RNIC_CNT_TX_PORT_DOWN		= 6,
+	RNIC_CNT_RX_FILTERED		= 7,	/* by MAC or VLAN */
+	RNIC_CNT_ETH_RX_NO_BUFFER	= 8,
+	RNIC_CNT_ETH_BAD_DESCRIPTOR	= 9,
+
+	/* RoCE packets, loopback included */
+	RNIC_CNT_ROCE_RX_PACKETS	= 32,
+	RNIC_CNT_ROCE_RX_BYTES		= 33,
+	RNIC_CNT_ROCE_TX_PACKETS	= 34,
+	RNIC_CNT_ROCE_TX_BYTES		= 35,
+	RNIC_CNT_RX_BAD_ICRC		= 36,
+	RNIC_CNT_RX_MALFORMED		= 37,
+	RNIC_CNT_RX_BAD_PKEY		= 38,
+	RNIC_CNT_RX_BAD_QKEY		= 39,
+	RNIC_CNT_RX_BAD_QP		= 40,	/* number, type, state or peer */
+	RNIC_CNT_TX_NO_PATH		= 41,	/* no source GID, or above the MTU */
+	RNIC_CNT_BAD_DOORBELL		= 42,
+
+	/* The responder */
+	RNIC_CNT_RX_WRITE_REQUESTS	= 64,
+	RNIC_CNT_RX_READ_REQUESTS	= 65,
+	RNIC_CNT_OUT_OF_BUFFER		= 66,
+	RNIC_CNT_OUT_OF_SEQUENCE	= 67,
+	RNIC_CNT_DUPLICATE_REQUEST	= 68,
+	RNIC_CNT_RESP_LOCAL_LENGTH	= 69,
+	RNIC_CNT_RESP_INVALID_REQUEST	= 70,
+	RNIC_CNT_RESP_REMOTE_ACCESS	= 71,
+	RNIC_CNT_RESP_CQE_ERROR		= 72,	/* flushes aside */
+	RNIC_CNT_RESP_CQE_FLUSH		= 73,
+
+	/* The requester */
+	RNIC_CNT_PACKET_SEQ_ERR		= 96,
+	RNIC_CNT_IMPLIED_NAK		= 97,
+	RNIC_CNT_ACK_TIMEOUT		= 98,
+	RNIC_CNT_RNR_NAK		= 99,
+	RNIC_CNT_RETRANSMITTED		= 100,	/* packets */
+	RNIC_CNT_REQ_INVALID_REQUEST	= 101,
+	RNIC_CNT_REQ_REMOTE_ACCESS	= 102,
+	RNIC_CNT_REQ_RETRY_EXCEEDED	= 103,
+	RNIC_CNT_REQ_RNR_RETRY_EXCEEDED	= 104,
+	RNIC_CNT_REQ_CQE_ERROR		= 105,	/* flushes aside */
+	RNIC_CNT_REQ_CQE_FLUSH		= 106,
+	RNIC_CNT_CQ_OVERFLOW		= 107,
+
+	RNIC_COUNTERS			= 128,
+};
+
+#endif /* ROCE_NIC_REGS_H */

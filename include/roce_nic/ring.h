@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The software side of a ring, shared by the driver and the provider. Callers
+ * bring their own locks, and the barrier before a doorbell.
+ */
+#ifndef ROCE_NIC_RING_H
+#define ROCE_NIC_RING_H
+
+#ifdef __KERNEL__
+#include <linux/stddef.h>
+#include <linux/string.h>
+#include <asm/barrier.h>
+
+#define rnic_read_once(p)	READ_ONCE(*(p))
+#define rnic_write_once(p, v)	WRITE_ONCE(*(p), v)
+#define rnic_acquire()		dma_rmb()
+#define rnic_release()		dma_mb()
+#else
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+#define rnic_read_once(p)	__atomic_load_n(p, __ATOMIC_RELAXED)
+#define rnic_write_once(p, v)	__atomic_store_n(p, v, __ATOMIC_RELAXED)
+#define rnic_acquire()		__atomic_thread_fence(__ATOMIC_ACQUIRE)
+#define rnic_release()		__atomic_thread_fence(__ATOMIC_RELEASE)
+#endif
+#include <asm/byteorder.h>
+#include <rdma/roce_nic-queue.h>
+
+/* Indexes run freely through 32 bits; their low bits select the entry. */
+struct rnic_ring {
+	void **pages;		/* each RNIC_PAGE_SIZE piece of the buffer */
+	__u32 entries;		/* a power of two */
+	__u32 log_stride;
+	__u32 producer;
+	__u32 consumer;
+};
+
+static inline void *rnic_ring_at(const struct rnic_ring *ring, size_t offset)
+{
+	return (char *)ring->pages[offset >> RNIC_PAGE_SHIFT] +
+	       (offset & (RNIC_PAGE_SIZE - 1));
+}
+
+static inline __u32 rnic_ring_slot(const struct rnic_ring *ring, __u32 index)
+{
+	return index & (ring->entries - 1);
+}
+
+static inline void *rnic_ring_entry(const struct rnic_ring *ring, __u32 index)
+{
+	return rnic_ring_at(ring, (size_t)rnic_ring_slot(ring, index) << ring->log_stride);
+}
+
+static inline __u32 rnic_ring_used(const struct rnic_ring *ring)
+{
+	return ring->producer - ring->consumer;
+}
+
+static inline bool rnic_ring_full(const struct rnic_ring *ring)
+{
+	return rnic_ring_used(ring) >= ring->entries;
+}
+
+/* Whether @index, which the device gave, names an entry that is still posted. */
+static inline bool rnic_ring_outstanding(const struct rnic_ring *ring, __u32 index)
+{
+	return index - ring->consumer < rnic_ring_used(ring);
+}
+
+/* The owner byte that the device writes at @index of a ring of @entries. */
+static inline __u8 rnic_phase(__u32 index, __u32 entries)
+{
+	return index & entries ? 0 : RNIC_OWNER_PHASE;
+}
+
+static inline __u32 rnic_log_stride(size_t bytes, __u32 min_log)
+{
+	while (((size_t)1 << min_log) < bytes)
+		min_log++;
+	return min_log;
+}
+
+/* Both take counts that were already checked against the device's limits. */
+static inline __u32 rnic_send_log_stride(__u32 sges, __u32 inline_bytes)
+{
+	size_t data = sges * sizeof(struct rnic_sge);
+
+	if (data < inline_bytes)
+		data = inline_bytes;
+	return rnic_log_stride(sizeof(struct rnic_send_wqe) + data, RNIC_SEND_MIN_LOG_STRIDE);
+}
+
+static inline __u32 rnic_recv_log_stride(__u32 sges)
+{
+	return rnic_log_stride(sizeof(struct rnic_recv_wqe) + sges * sizeof(struct rnic_sge),
+			       RNIC_RECV_MIN_LOG_STRIDE);
+}
+
+/* Bytes for SGEs or inline data in an entry. */
+static inline __u32 rnic_send_room(__u32 log_stride)
+{
+	return (1U << log_stride) - (__u32)sizeof(struct rnic_send_wqe);
+}
+
+static inline __u32 rnic_recv_room(__u32 log_stride)
+{
+	return (1U << log_stride) - (__u32)sizeof(struct rnic_recv_wqe);
+}
+
+static inline __u64 rnic_doorbell(__u32 queue, __u32 index)
+{
+	return (__u64)index << RNIC_DB_INDEX_SHIFT | queue;
+}
+
+static inline size_t rnic_cq_bytes(__u32 entries)
+{
+	return ((size_t)entries << RNIC_CQE_LOG_STRIDE) + sizeof(struct rnic_cq_record);
+}
+
+static inline struct rnic_cq_record *rnic_cq_record(const struct rnic_ring *cq)
+{
+	return rnic_ring_at(cq, (size_t)cq->entries << RNIC_CQE_LOG_STRIDE);
+}
+
+/* The completion at @index once the device has written it, safe to read; or NULL. */
+static inline struct rnic_cqe *rnic_cq_peek(const struct rnic_ring *cq, __u32 index)
+{
+	struct rnic_cqe *cqe = rnic_ring_entry(cq, index);
+
+	if ((rnic_read_once(&cqe->owner) & RNIC_OWNER_PHASE) != rnic_phase(index, cq->entries))
+		return NULL;
+	rnic_acquire();
+	return cqe;
+}
+
+/* Hands the entries before cq->consumer back to the device. */
+static inline void rnic_cq_release(const struct rnic_ring *cq)
+{
+	rnic_release();
+	rnic_write_once(&rnic_cq_record(cq)->consumer, __cpu_to_le32(cq->consumer));
+}
+
+/*
+ * Removes the unpolled completions of a QP that the device has reset or
+ * destroyed. The others move up, in order, to close the gaps.
+ */
+static inline void rnic_cq_purge(struct rnic_ring *cq, __u32 qpn)
+{
+	__u32 index = cq->consumer;
+	__u32 removed = 0;
+
+	while (index - cq->consumer < cq->entries && rnic_cq_peek(cq, index))
+		index++;
+
+	while (index-- != cq->consumer) {
+		struct rnic_cqe *cqe = rnic_ring_entry(cq, index);
+
+		if (__le32_to_cpu(cqe->qpn) == qpn)
+			removed++;
+		else if (removed)
+			memcpy(rnic_ring_entry(cq, index + removed), cqe,
+			       offsetof(struct rnic_cqe, owner));
+	}
+	cq->consumer += removed;
+	rnic_cq_release(cq);
+}
+
+#endif /* ROCE_NIC_RING_H */

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause */
+/*
+ * The driver's private data in uverbs commands. Structures grow only at the
+ * end; reserved fields, and bytes past what the kernel knows, must be zero.
+ */
+#ifndef ROCE_NIC_ABI_H
+#define ROCE_NIC_ABI_H
+
+#include <linux/types.h>
+#include <rdma/roce_nic-queue.h>
+
+#define RNIC_UVERBS_ABI_VERSION	1
+
+struct rnic_uverbs_context_resp {
+	__aligned_u64 doorbell_offset;	/* mmap() one page here */
+	__aligned_u64 features;		/* none is defined */
+	__u32 max_qp;
+	__u32 max_qp_wr;
+	__u32 max_sge;
+	__u32 max_inline;
+	__u32 max_cqe;
+	__u32 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_context_resp, 40);
+
+/* A ring that user space allocated and zeroed, and that the kernel pins. */
+struct rnic_uverbs_ring {
+	__aligned_u64 addr;		/* a multiple of RNIC_PAGE_SIZE */
+	__u8 log_entries;
+	__u8 log_stride;
+	__u8 reserved[6];
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_ring, 16);
+
+struct rnic_uverbs_create_cq {
+	struct rnic_uverbs_ring ring;	/* with its struct rnic_cq_record */
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_create_cq, 16);
+
+struct rnic_uverbs_create_cq_resp {
+	__u32 cqn;
+	__u32 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_create_cq_resp, 8);
+
+struct rnic_uverbs_create_qp {
+	struct rnic_uverbs_ring sq;
+	struct rnic_uverbs_ring rq;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_create_qp, 32);
+
+struct rnic_uverbs_create_ah_resp {
+	struct rnic_av av;		/* to be copied into each UD entry */
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_create_ah_resp, 32);
+
+#endif /* ROCE_NIC_ABI_H */

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause */
+/*
+ * The part of the hardware interface that user space drives: work queue
+ * entries, completion entries and doorbells. Reserved fields must be zero.
+ */
+#ifndef ROCE_NIC_QUEUE_H
+#define ROCE_NIC_QUEUE_H
+
+#include <linux/types.h>
+
+#define RNIC_ASSERT_SIZE(name, size) \
+	_Static_assert(sizeof(struct name) == (size), "size of " #name)
+
+#define RNIC_PCI_VENDOR_ID	0x1af4
+#define RNIC_PCI_DEVICE_ID	0x10f0
+
+/* The unit of rings, page tables and doorbell pages. */
+#define RNIC_PAGE_SHIFT		12
+#define RNIC_PAGE_SIZE		(1U << RNIC_PAGE_SHIFT)
+
+/* Doorbells: offsets in a doorbell page, each taking one 64-bit write. */
+#define RNIC_DB_SEND		0x000
+#define RNIC_DB_RECV		0x008
+#define RNIC_DB_ARM_CQ		0x010
+
+#define RNIC_DB_QUEUE_MASK	0x0000000000ffffffULL
+#define RNIC_DB_SOLICITED	0x0000000001000000ULL	/* RNIC_DB_ARM_CQ only */
+#define RNIC_DB_RESERVED_MASK	0x00000000fe000000ULL
+#define RNIC_DB_INDEX_SHIFT	32
+
+#define RNIC_QPN_MASK		0xffffffU
+#define RNIC_PSN_MASK		0xffffffU
+#define RNIC_FLOW_LABEL_MASK	0xfffffU
+#define RNIC_MAX_MESSAGE	0x80000000U
+
+/* Where packets go. The source GID entry gives their format, MAC and VLAN. */
+struct rnic_av {
+	__u8 dgid[16];
+	__u8 dmac[6];
+	__le16 sgid_index;
+	__le32 flow_label;
+	__u8 traffic_class;
+	__u8 hop_limit;
+	__u8 sl;
+	__u8 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_av, 32);
+
+struct rnic_sge {
+	__le64 addr;
+	__le32 length;
+	__le32 lkey;
+};
+
+RNIC_ASSERT_SIZE(rnic_sge, 16);
+
+enum rnic_wqe_opcode {
+	RNIC_WQE_SEND		= 0x01,
+	RNIC_WQE_SEND_IMM	= 0x02,
+	RNIC_WQE_WRITE		= 0x03,
+	RNIC_WQE_WRITE_IMM	= 0x04,
+	RNIC_WQE_READ		= 0x05,
+};
+
+#define RNIC_WQE_FENCE		0x01
+#define RNIC_WQE_SIGNALED	0x02
+#define RNIC_WQE_SOLICITED	0x04
+#define RNIC_WQE_INLINE		0x08
+
+struct rnic_wqe_rdma {
+	__le64 addr;
+	__le32 rkey;
+	__u8 reserved[36];
+};
+
+RNIC_ASSERT_SIZE(rnic_wqe_rdma, 48);
+
+struct rnic_wqe_ud {
+	__le32 dest_qpn;
+	__le32 qkey;		/* with bit 31 set, the QP's own is sent */
+	struct rnic_av av;
+	__u8 reserved[8];
+};
+
+RNIC_ASSERT_SIZE(rnic_wqe_ud, 48);
+
+/* Followed by @num_sge struct rnic_sge, or by @inline_length bytes. */
+struct rnic_send_wqe {
+	__u8 opcode;
+	__u8 flags;
+	__u8 num_sge;
+	__u8 reserved0;
+	__le32 inline_length;
+	__be32 imm;		/* opaque, so kept in wire order */
+	__le32 reserved1;
+	union {
+		struct rnic_wqe_rdma rdma;
+		struct rnic_wqe_ud ud;
+	};
+};
+
+RNIC_ASSERT_SIZE(rnic_send_wqe, 64);
+
+/* Followed by @num_sge struct rnic_sge. */
+struct rnic_recv_wqe {
+	__le32 tag;		/* returned in the completion */
+	__u8 num_sge;
+	__u8 reserved[11];
+};
+
+RNIC_ASSERT_SIZE(rnic_recv_wqe, 16);
+
+#define RNIC_SEND_MIN_LOG_STRIDE	7
+#define RNIC_RECV_MIN_LOG_STRIDE	5
+#define RNIC_MAX_LOG_STRIDE		9
+
+/* A send completion repeats the opcode of its entry. */
+enum rnic_cqe_opcode {
+	RNIC_CQE_RECV		= 0x80,
+	RNIC_CQE_RECV_WRITE	= 0x81,
+};
+
+/* Set in the opcode of every receive completion. */
+#define RNIC_CQE_IS_RECV	0x80
+
+/* Numbered as the verbs completion statuses are. */
+enum rnic_cqe_status {
+	RNIC_WC_SUCCESS			= 0,
+	RNIC_WC_LOC_LEN_ERR		= 1,
+	RNIC_WC_LOC_QP_OP_ERR		= 2,
+	RNIC_WC_LOC_PROT_ERR		= 4,
+	RNIC_WC_FLUSH_ERR		= 5,
+	RNIC_WC_BAD_RESP_ERR		= 7,
+	RNIC_WC_LOC_ACCESS_ERR		= 8,
+	RNIC_WC_REM_INV_REQ_ERR		= 9,
+	RNIC_WC_REM_ACCESS_ERR		= 10,
+	RNIC_WC_REM_OP_ERR		= 11,
+	RNIC_WC_RETRY_EXC_ERR		= 12,
+	RNIC_WC_RNR_RETRY_EXC_ERR	= 13,
+	RNIC_WC_GENERAL_ERR		= 21,
+};
+
+#define RNIC_CQE_WITH_IMM	0x01
+#define RNIC_CQE_WITH_GRH	0x02	/* also: src_qpn, smac and network */
+#define RNIC_CQE_WITH_VLAN	0x04
+
+enum rnic_network {
+	RNIC_NETWORK_IPV4	= 1,
+	RNIC_NETWORK_IPV6	= 2,
+	RNIC_NETWORK_ROCE_V1	= 3,
+};
+
+/* Bytes of network header at the start of each UD receive. */
+#define RNIC_GRH_SIZE		40
+
+/* In the last byte of completions and events: 1 on even laps of the ring. */
+#define RNIC_OWNER_PHASE	0x01
+
+struct rnic_cqe {
+	__le32 qpn;
+	__le32 wqe;		/* a send's ring index, or a receive's tag */
+	__le32 byte_len;
+	__be32 imm;
+	__u8 opcode;
+	__u8 status;
+	__u8 flags;
+	__u8 network;
+	__le32 src_qpn;
+	__le16 vlan_tci;
+	__u8 smac[6];
+	__u8 reserved[31];
+	__u8 owner;
+};
+
+RNIC_ASSERT_SIZE(rnic_cqe, 64);
+
+#define RNIC_CQE_LOG_STRIDE	6
+
+/* Follows the last entry of a completion ring. Software writes it. */
+struct rnic_cq_record {
+	__le32 consumer;
+	__u8 reserved[60];
+};
+
+RNIC_ASSERT_SIZE(rnic_cq_record, 64);
+
+#endif /* ROCE_NIC_QUEUE_H */
