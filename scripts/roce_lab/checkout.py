@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Tracks the checkout's sources, so that a build runs only when they have changed."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from . import cache, trees
+from .report import LabError
+
+# What `make` at the top level leaves among the driver's sources.
+_OBJECTS = (".o", ".ko", ".mod", ".mod.c", ".order", ".pyc")
+
+
+def sources(names: Sequence[str]) -> dict[str, bytes]:
+    """Return the contents of the named files and folders, by path within the checkout."""
+    found = {}
+    for name in names:
+        top = cache.CHECKOUT / name
+        for path in [top, *sorted(top.rglob("*"))]:
+            if path.is_file() and not path.name.startswith(".") and not path.name.endswith(_OBJECTS):
+                found[str(path.relative_to(cache.CHECKOUT))] = path.read_bytes()
+    return found
+
+
+def mirror(files: dict[str, bytes], folder: Path) -> None:
+    """Make a folder hold these sources, touching only what differs."""
+    for path in [*folder.rglob("*.[ch]")]:
+        if str(path.relative_to(folder)) not in files and not path.name.endswith(_OBJECTS):
+            path.unlink()
+    for name, content in files.items():
+        path = folder / name
+        if not path.exists() or path.read_bytes() != content:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+
+def built(name: str, inputs: Sequence[str], build: Callable[[Path], None]) -> Path:
+    """Return this checkout's folder for a product, rebuilt if its inputs have changed."""
+    if not (cache.CHECKOUT / inputs[0]).exists():
+        raise LabError(f"{inputs[0]} is missing from {cache.CHECKOUT}")
+    folder = cache.root() / f"checkout-{cache.digest([str(cache.CHECKOUT), str(trees.base())])}"
+    version = cache.digest(part for item in sources(inputs).items() for part in item)
+    return cache.refresh(folder / name, version, build)
+
+
+def publish(product: Path, folder: Path) -> None:
+    """Copy a product out of its build folder in one step, since another lab may be using it."""
+    partial = folder / f".{product.name}"
+    shutil.copy(product, partial)
+    os.replace(partial, folder / product.name)

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds QEMU with the roce-nic device."""
+
+from pathlib import Path
+
+from . import cache, checkout, sandbox, sources, trees
+from .steps import JOBS, step
+
+PROGRAM = "qemu-system-x86_64"
+_CONFIGURE = """
+    --target-list=x86_64-softmmu --without-default-features --without-default-devices
+    --with-devices-x86_64=roce-lab --disable-download --disable-docs --disable-werror
+    --disable-debug-info --disable-qom-cast-debug --disable-fdt --disable-install-blobs
+    --enable-tcg --enable-kvm --enable-virtfs --enable-attr --enable-trace-backends=log
+""".split()
+
+
+def build_folder() -> Path:
+    """Return the configured build folder. All checkouts share it, under its lock."""
+    tree, source = trees.base(), sources.qemu()
+    devices = (cache.SCRIPTS / "config/qemu-devices.mak").read_text()
+
+    def configure(folder: Path) -> None:
+        with cache.locked("qemu-build"):
+            _add_device()
+            step("configuring QEMU", sandbox.command(
+                tree, [sandbox.inside(source / "configure"), *_CONFIGURE],
+                cwd=sandbox.inside(folder)))
+
+    return cache.entry("qemu-build", [source.parent.name, devices, *_CONFIGURE], configure)
+
+
+def _add_device() -> None:
+    source = sources.qemu()
+    devices = (cache.SCRIPTS / "config/qemu-devices.mak").read_bytes()
+    if (cache.CHECKOUT / "qemu-device/add-to-qemu").exists():
+        step("adding roce-nic to QEMU's source", sandbox.command(
+            trees.base(), [sandbox.SOURCE / "qemu-device/add-to-qemu", sandbox.inside(source)]))
+        devices += b"CONFIG_ROCE_NIC=y\n"
+    checkout.mirror({"roce-lab.mak": devices}, source / "configs/devices/x86_64-softmmu")
+
+
+def binary() -> Path:
+    """Return a QEMU that holds this checkout's model."""
+    shared = build_folder()
+
+    def build(folder: Path) -> None:
+        with cache.locked("qemu-build"):
+            _add_device()
+            first = "" if (shared / PROGRAM).exists() else " (about 3 minutes, once)"
+            step(f"building QEMU{first}", sandbox.command(
+                trees.base(), ["ninja", JOBS, PROGRAM], cwd=sandbox.inside(shared)))
+            checkout.publish(shared / PROGRAM, folder)
+
+    inputs = ["scripts/config/qemu-devices.mak", "qemu-device", "hw_model", "include"]
+    return checkout.built(shared.name.replace("-build", ""), inputs, build) / PROGRAM

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`roce-lab exec`: a command in the guests' tree, at host speed."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from . import cache, kernels, sandbox, sources, trees
+
+
+def enter(argv: Sequence[str], tools: bool) -> NoReturn:
+    """Replace this process with the command."""
+    tree = trees.tools() if tools else trees.base()
+    here = Path.cwd()
+    shared = (Path("/tmp"), cache.CHECKOUT, here)
+    env = {"KDIR": str(kernels.stock().headers),
+           "RDMA_CORE": str(sandbox.inside(sources.rdma_core())),
+           "TERM": os.environ.get("TERM", "dumb")}
+    line = sandbox.command(tree, argv, cwd=sandbox.mount_point(here), env=env,
+                           binds={sandbox.mount_point(folder): folder for folder in shared})
+    os.execvp(line[0], line)

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The Debian tree that is both toolchain and guest root, and the layers of packages on it."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import cache, host, sandbox
+from .steps import step
+
+SUITE = "trixie"
+BUILD_PACKAGES = """
+    bc bison busybox-static cmake dpkg-dev erofs-utils fakeroot flex gcc libc6-dev libcmocka-dev
+    libdeflate-dev libelf-dev libglib2.0-dev libibverbs-dev libnl-3-dev libnl-route-3-dev
+    librdmacm-dev libssl-dev linux-headers-amd64 linux-image-amd64 make meson ninja-build pkgconf
+    python3 python3-venv qemu-system-data seabios sparse xz-utils zlib1g-dev zstd
+""".split()
+GUEST_PACKAGES = """
+    ethtool ibverbs-providers ibverbs-utils iperf3 iproute2 iputils-ping kmod less mount netbase
+    nftables pciutils perftest procps rdmacm-utils strace tcpdump
+""".split()
+TOOL_PACKAGES = """
+    clang-tidy flake8 mypy python3-pytest python3-scapy shellcheck tshark
+""".split()
+_UNWANTED = [
+    "/usr/share/doc/*", "/usr/share/info/*", "/usr/share/locale/*", "/usr/share/man/*",
+    "/usr/lib/modules/*/kernel/sound/*",
+    *(f"/usr/lib/modules/*/kernel/drivers/{kind}/*" for kind in ("gpu", "media", "net/wireless")),
+]
+
+
+def base() -> Path:
+    """Return the tree with the compilers and everything that a guest runs."""
+    options = ["--variant=apt", "--architectures=amd64",
+               "--include=" + ",".join(BUILD_PACKAGES + GUEST_PACKAGES),
+               *(f"--dpkgopt=path-exclude={pattern}" for pattern in _UNWANTED)]
+
+    def build(folder: Path) -> None:
+        host.require()
+        mirror = os.environ.get("ROCE_LAB_MIRROR", "").split()
+        # Going through an archive leaves every file to the user, who can then delete the
+        # cache. mmdebstrap's own folder, with its mounts, stays out of the cache.
+        with tempfile.NamedTemporaryFile(dir=folder, suffix=".tar") as archive:
+            step("installing a Debian 13 tree (about 2 minutes, once)",
+                 ["mmdebstrap", f"--mode={'unshare' if os.geteuid() else 'root'}", "--verbose",
+                  *options, SUITE, archive.name, *mirror],
+                 env={**os.environ, "INITRD": "No", "TMPDIR": "/var/tmp", "LC_ALL": "C.UTF-8"})
+            (folder / "root").mkdir()
+            step("unpacking the tree",
+                 ["tar", "-xf", archive.name, "-C", str(folder / "root"), "--no-same-owner",
+                  "--no-same-permissions", "--exclude=./dev/*"])
+        for name in ("hosts", "resolv.conf"):
+            (folder / "root/etc" / name).unlink(missing_ok=True)
+            (folder / "root/etc" / name).touch()
+
+    return cache.entry("tree", [SUITE, *options], build) / "root"
+
+
+def layer(name: str, packages: Sequence[str]) -> Path:
+    """Return the base tree with more packages in it."""
+    below = base()
+
+    def build(folder: Path) -> None:
+        tree = folder / "root"
+        # dpkg replaces files in /usr by renaming, so links to the base tree's are safe there.
+        step(f"preparing the {name} layer", [
+            "sh", "-ec", 'mkdir "$2"; cp -al "$1/usr" "$1/boot" "$2"; cp -a "$1/etc" "$1/var" "$2"',
+            "sh", str(below), str(tree)])
+        # A user namespace has one user, so changes of owner can only be pretended.
+        step(f"installing {' '.join(packages)} (once)", sandbox.command(
+            tree, ["fakeroot", "sh", sandbox.SOURCE / "scripts/fetch", "install", *packages],
+            env={"FAKEROOTDONTTRYCHOWN": "1", "DEBIAN_FRONTEND": "noninteractive"},
+            network=True, writable=True))
+
+    return cache.entry(name, [below.parent.name, *packages], build) / "root"
+
+
+def tools() -> Path:
+    """Return the tree for tests and checkers, which guests do not need."""
+    return layer("tools", TOOL_PACKAGES)
+
+
+def image(tree: Path) -> Path:
+    """Return a tree as a read-only disk."""
+    def build(folder: Path) -> None:
+        step("making the guests' root disk", sandbox.command(tree, [
+            "mkfs.erofs", "--all-root", "-x-1", sandbox.inside(folder / "root.img"),
+            sandbox.inside(tree)]))
+
+    return cache.entry("disk", [tree.parent.name], build) / "root.img"
