@@ -1,10 +1,101 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The command line."""
+"""The command line of roce-lab."""
 
-from . import toolchain
+import argparse
+import re
+import signal
+from collections.abc import Callable
+from typing import NoReturn
+
+from . import host, kept, options, run, shell, toolchain
+from .report import LabError, UsageError, say
+
+_EXAMPLES = """examples:
+  roce-lab run -- ibv_devinfo
+  roce-lab run --nic roce_nic,rxe --pcap out.pcap -- ./my-test.sh
+  roce-lab up; roce-lab shell 0; roce-lab down
+  roce-lab exec -- gcc -o app app.c -libverbs"""
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not up to 64 letters, digits, '.' and '-'")
+    return text
+
+
+def _parser() -> options.Parser:
+    parser = options.Parser(prog="roce-lab", epilog=_EXAMPLES, allow_abbrev=False,
+                            description="Boot guests with RoCE NICs, and run commands in them.",
+                            formatter_class=argparse.RawDescriptionHelpFormatter)
+    actions = parser.add_subparsers(dest="action", required=True, prog="roce-lab")
+
+    def action(name: str, usage: str, summary: str) -> options.Parser:
+        return actions.add_parser(name, usage=f"%(prog)s {usage}", help=summary,
+                                  description=summary, allow_abbrev=False)
+
+    once = action("run", "[options] -- COMMAND...", "boot, run COMMAND on every node, shut down")
+    up = action("up", "[options]", "boot, and keep the lab running")
+    enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab")
+    down = action("down", "[--name NAME]", "shut a running lab down")
+    tree = action("exec", "[--tools] -- COMMAND...", "run COMMAND in the guests' tree, at host speed")
+    for each in (once, up):
+        options.add_to(each)
+    for each in (up, enter, down):
+        each.add_argument("--name", type=_name, default="default",
+                          help="tells apart labs that are up at once")
+    enter.add_argument("node", type=options.whole(0, options.MAX_NODES - 1), metavar="N")
+    tree.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
+    return parser
+
+
+def _dispatch(argv: list[str]) -> int:
+    split = argv.index("--") if "--" in argv else len(argv)
+    command = argv[split + 1:]
+    given, extra = _parser().parse_known_args(argv[:split])
+    if extra and extra[0].startswith("-"):
+        raise UsageError(f"unknown option {extra[0]!r} (see roce-lab {given.action} --help)")
+    if given.action in ("up", "down"):
+        if extra or command:
+            raise UsageError(f"{given.action} takes no command; use run or shell")
+    elif extra or not (command or given.action == "shell"):
+        raise UsageError(f"give the command after --, as in: roce-lab {given.action} "
+                         f"{'0 ' * (given.action == 'shell')}-- uname -a")
+
+    if given.action == "shell":
+        return shell.shell(given.name, given.node, command)
+    if given.action == "down":
+        return kept.down(given.name)
+    if given.action == "exec":
+        host.require()
+        toolchain.enter(command, given.tools)
+    wanted = options.from_arguments(given)
+    host.require()
+    return kept.up(wanted, given.name) if given.action == "up" else run.run(wanted, command)
+
+
+def _stop(number: int, _frame: object) -> NoReturn:
+    # A second signal must not cut the clean-up short.
+    for each in _STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def guarded(action: Callable[[], int]) -> int:
+    """Return an action's status, with clean-up on a signal and one line for a failure."""
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    try:
+        return action()
+    except LabError as error:
+        say(str(error))
+        return error.status
+    except OSError as error:
+        say(str(error))
+        return 1
 
 
 def main(argv: list[str]) -> int:
-    """Run a command."""
-    split = argv.index("--")
-    toolchain.enter(argv[split + 1:], "--tools" in argv[:split])
+    """Run roce-lab."""
+    return guarded(lambda: _dispatch(argv))

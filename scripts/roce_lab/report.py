@@ -7,6 +7,14 @@ import sys
 class LabError(Exception):
     """A failure that the user can act on. Its text is shown without a traceback."""
 
+    status = 1
+
+
+class UsageError(LabError):
+    """A mistake on the command line."""
+
+    status = 2
+
 
 def say(message: str) -> None:
     """Report on stderr, since stdout belongs to the guests' commands."""

@@ -1,0 +1,421 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A guest's process 1: runs commands for the host, over one virtio-serial port.
+ * Under the name roce-barrier it is the client of its own barrier socket.
+ * roce_lab/agent.py is the other end, and describes the messages.
+ */
+#define _GNU_SOURCE
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
+#include <pty.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utmp.h>
+
+#define MAX_JOBS	512
+#define CHUNK		32768
+#define ENVIRONMENT	"/run/roce/environment"
+#define FOLDER		"/run/roce/folder"
+
+enum kind {
+	SPAWN, SPAWN_TTY, INPUT, SIGNAL, RESIZE, RELEASE,
+	READY, OUTPUT, ERRORS, TAKEN, EXIT, ARRIVE, LEAVE,
+};
+
+struct header {
+	uint32_t kind, id, length;
+};
+
+enum stream { IN, OUT, ERR, WAITER, STREAMS };
+
+/* A command, or a process that waits at the barrier. Free when all of it has ended. */
+struct job {
+	uint32_t id;
+	pid_t pid;
+	int fd[STREAMS];
+	char *input;		/* what the command has yet to read */
+	size_t input_length;
+};
+
+static const struct sockaddr_un barrier_address = { AF_UNIX, "/run/roce/barrier" };
+static struct job jobs[MAX_JOBS];
+static int jobs_used;		/* no job at or past this index has ever been live */
+static int port;
+
+static void transfer(void *buffer, size_t length, bool out)
+{
+	for (char *at = buffer; length;) {
+		ssize_t done = out ? write(port, at, length) : read(port, at, length);
+
+		if (done <= 0)
+			err(1, "lost the host");
+		at += done;
+		length -= done;
+	}
+}
+
+/* One write for each message, since every one costs a round trip to QEMU. */
+static void tell(enum kind kind, uint32_t id, const void *data, size_t length)
+{
+	static struct {
+		struct header header;
+		char data[CHUNK];
+	} message;
+
+	message.header = (struct header){ kind, id, length };
+	memcpy(message.data, data, length);
+	transfer(&message, sizeof(message.header) + length, true);
+}
+
+static void tell_exit(uint32_t id, uint8_t status)
+{
+	tell(EXIT, id, &status, sizeof(status));
+}
+
+static void shut(struct job *job, enum stream stream)
+{
+	close(job->fd[stream]);
+	job->fd[stream] = -1;
+}
+
+static struct job *new_job(uint32_t id)
+{
+	struct job *job = jobs;
+
+	while (job < jobs + jobs_used &&
+	       (job->pid || job->fd[OUT] >= 0 || job->fd[ERR] >= 0 || job->fd[WAITER] >= 0))
+		job++;
+	if (job == jobs + MAX_JOBS)
+		return NULL;
+	if (job == jobs + jobs_used)
+		jobs_used++;
+	*job = (struct job){ .id = id, .fd = { -1, -1, -1, -1 } };
+	return job;
+}
+
+static struct job *find_job(uint32_t id, bool waiter)
+{
+	for (struct job *job = jobs; job < jobs + jobs_used; job++)
+		if (job->id == id && (waiter ? job->fd[WAITER] >= 0 : job->pid != 0))
+			return job;
+	return NULL;
+}
+
+/* Read afresh for each command, since the device's name and GID index can change. */
+static void load_environment(void)
+{
+	FILE *file = fopen(ENVIRONMENT, "re");
+	char line[256];
+
+	if (!file)
+		return;
+	while (fgets(line, sizeof(line), file)) {
+		char *value = strchr(line, '=');
+
+		if (!value)
+			continue;
+		*value++ = '\0';
+		value[strcspn(value, "\n")] = '\0';
+		setenv(line, value, 1);
+	}
+	fclose(file);
+}
+
+static _Noreturn void execute(char *words, size_t length)
+{
+	char **argv = calloc(length + 1, sizeof(*argv));
+	size_t count = 0;
+	sigset_t none;
+
+	if (!argv || !length)
+		_exit(126);
+	for (size_t at = 0; at < length; at += strlen(words + at) + 1)
+		argv[count++] = words + at;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	load_environment();
+	if (chdir(FOLDER) && errno != ENOENT)
+		warn("cannot enter the shared folder");
+	execvp(argv[0], argv);
+	count = errno == ENOENT ? 127 : 126;
+	dprintf(STDERR_FILENO, "%s: %s\n", argv[0], strerror(errno));
+	_exit((int)count);
+}
+
+/* Fills the job's ends and the child's. A terminal has no separate error stream. */
+static bool open_streams(struct job *job, int child[], bool tty)
+{
+	if (tty) {
+		if (openpty(&job->fd[OUT], &child[IN], NULL, NULL, NULL))
+			return false;
+		fcntl(job->fd[OUT], F_SETFD, FD_CLOEXEC);
+		job->fd[IN] = fcntl(job->fd[OUT], F_DUPFD_CLOEXEC, 0);
+		return job->fd[IN] >= 0;
+	}
+	for (int stream = IN; stream <= ERR; stream++) {
+		int ends[2];
+
+		if (pipe2(ends, O_CLOEXEC))
+			return false;
+		job->fd[stream] = ends[stream == IN];
+		child[stream] = ends[stream != IN];
+	}
+	return true;
+}
+
+static void spawn(uint32_t id, char *words, size_t length, bool tty)
+{
+	static const char refusal[] = "the guest cannot start another command\n";
+	struct job *job = new_job(id);
+	int child[] = { -1, -1, -1 };
+	pid_t pid = job && open_streams(job, child, tty) ? fork() : -1;
+
+	if (!pid) {
+		if (tty) {
+			login_tty(child[IN]);
+		} else {
+			setsid();
+			for (int stream = IN; stream <= ERR; stream++)
+				dup2(child[stream], stream);
+		}
+		execute(words, length);
+	}
+	for (int stream = IN; job && stream <= ERR; stream++) {
+		if (child[stream] >= 0)
+			close(child[stream]);
+		if (pid < 0)
+			shut(job, stream);
+		else if (job->fd[stream] >= 0)
+			fcntl(job->fd[stream], F_SETFL, O_NONBLOCK);
+	}
+	if (pid > 0) {
+		job->pid = pid;
+		return;
+	}
+	tell(ERRORS, id, refusal, strlen(refusal));
+	tell_exit(id, 126);
+}
+
+/* Returns whether there may be more to read. */
+static bool forward(struct job *job, enum stream stream)
+{
+	static char data[CHUNK];
+	ssize_t length;
+
+	if (job->fd[stream] < 0)
+		return false;
+	length = read(job->fd[stream], data, sizeof(data));
+	if (length > 0)
+		tell(stream == OUT ? OUTPUT : ERRORS, job->id, data, length);
+	else if (!length || errno != EAGAIN)
+		shut(job, stream);
+	return length > 0;
+}
+
+static void drop_input(struct job *job)
+{
+	free(job->input);
+	job->input = NULL;
+}
+
+static void feed(struct job *job)
+{
+	ssize_t done = write(job->fd[IN], job->input, job->input_length);
+
+	if (done >= 0) {
+		job->input_length -= done;
+		memmove(job->input, job->input + done, job->input_length);
+		if (job->input_length)
+			return;
+	} else if (errno == EAGAIN) {
+		return;
+	}
+	drop_input(job);
+	tell(TAKEN, job->id, "", 0);
+}
+
+static void finish(struct job *job, int status)
+{
+	/* Enough reads to empty a pipe, yet bounded: a background child may write for ever. */
+	for (int stream = OUT; stream <= ERR; stream++)
+		for (int reads = 0; reads < 64 && forward(job, stream);)
+			reads++;
+	drop_input(job);
+	shut(job, IN);
+	job->pid = 0;
+	tell_exit(job->id, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+static void reap(int signals)
+{
+	struct signalfd_siginfo info;
+	int status;
+	pid_t pid;
+
+	if (read(signals, &info, sizeof(info)) < 0)
+		return;
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+		for (struct job *job = jobs; job < jobs + jobs_used; job++)
+			if (job->pid == pid)
+				finish(job, status);
+}
+
+static void obey(void)
+{
+	struct header header;
+	struct job *job;
+	char *data;
+
+	transfer(&header, sizeof(header), false);
+	data = calloc(1, header.length + sizeof(struct winsize));
+	if (!data)
+		err(1, "message from the host");
+	transfer(data, header.length, false);
+	job = find_job(header.id, header.kind == RELEASE);
+
+	if (header.kind == SPAWN || header.kind == SPAWN_TTY) {
+		spawn(header.id, data, header.length, header.kind == SPAWN_TTY);
+	} else if (!job) {
+		/* It ended while the message was on its way. */
+	} else if (header.kind == INPUT && header.length && !job->input) {
+		job->input = data;
+		job->input_length = header.length;
+		feed(job);
+		return;
+	} else if (header.kind == INPUT) {
+		drop_input(job);
+		shut(job, IN);
+	} else if (header.kind == SIGNAL) {
+		/* A child that has not run yet has no group of its own. */
+		if (kill(-job->pid, data[0]))
+			kill(job->pid, data[0]);
+	} else if (header.kind == RESIZE) {
+		ioctl(job->fd[IN], TIOCSWINSZ, data);
+	} else if (header.kind == RELEASE) {
+		send(job->fd[WAITER], data, header.length, MSG_NOSIGNAL);
+		shut(job, WAITER);
+	}
+	free(data);
+}
+
+static void admit(int barrier)
+{
+	static uint32_t arrivals;
+	int fd = accept4(barrier, NULL, NULL, SOCK_CLOEXEC);
+	struct job *job = fd < 0 ? NULL : new_job(arrivals++);
+
+	if (job) {
+		job->fd[WAITER] = fd;
+		tell(ARRIVE, job->id, "", 0);
+	} else if (fd >= 0) {
+		close(fd);
+	}
+}
+
+static void serve(struct job *job, enum stream stream)
+{
+	if (stream == IN) {
+		feed(job);
+	} else if (stream == WAITER) {
+		shut(job, WAITER);
+		tell(LEAVE, job->id, "", 0);
+	} else {
+		forward(job, stream);
+	}
+}
+
+static void serve_once(int signals, int barrier)
+{
+	static struct pollfd fds[3 + MAX_JOBS * STREAMS];
+	struct pollfd *streams = fds + 3;
+	int count = jobs_used * STREAMS;
+
+	fds[0] = (struct pollfd){ .fd = port, .events = POLLIN };
+	fds[1] = (struct pollfd){ .fd = signals, .events = POLLIN };
+	fds[2] = (struct pollfd){ .fd = barrier, .events = POLLIN };
+	for (int i = 0; i < count; i++) {
+		const struct job *job = &jobs[i / STREAMS];
+		enum stream stream = i % STREAMS;
+
+		streams[i].fd = stream == IN && !job->input ? -1 : job->fd[stream];
+		streams[i].events = stream == IN ? POLLOUT : POLLIN;
+	}
+	if (poll(fds, 3 + count, -1) < 0)
+		return;
+	for (int i = 0; i < count; i++)
+		if (streams[i].revents)
+			serve(&jobs[i / STREAMS], i % STREAMS);
+	if (fds[0].revents)
+		obey();
+	if (fds[1].revents)
+		reap(signals);
+	if (fds[2].revents)
+		admit(barrier);
+}
+
+/* The port appears some time after its driver has loaded. */
+static int open_port(void)
+{
+	for (;; usleep(10000)) {
+		glob_t found;
+		int fd;
+
+		if (glob("/dev/vport*", 0, NULL, &found))
+			continue;
+		fd = open(found.gl_pathv[0], O_RDWR | O_CLOEXEC);
+		globfree(&found);
+		if (fd >= 0)
+			return fd;
+	}
+}
+
+static int wait_at_barrier(int fd)
+{
+	char answer[256] = "";
+
+	if (connect(fd, (const struct sockaddr *)&barrier_address, sizeof(barrier_address)) ||
+	    read(fd, answer, sizeof(answer) - 1) <= 0)
+		errx(1, "the lab does not answer");
+	if (strcmp(answer, "go") != 0)
+		errx(1, "%s", answer);
+	return 0;
+}
+
+int main(void)
+{
+	int barrier = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	sigset_t blocked;
+	int signals;
+
+	if (barrier < 0)
+		err(1, "socket");
+	if (!strcmp(program_invocation_short_name, "roce-barrier"))
+		return wait_at_barrier(barrier);
+
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGCHLD);
+	signals = signalfd(-1, &blocked, SFD_CLOEXEC);
+	sigaddset(&blocked, SIGPIPE);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+	if (signals < 0 ||
+	    bind(barrier, (const struct sockaddr *)&barrier_address, sizeof(barrier_address)) ||
+	    chmod(barrier_address.sun_path, 0666) || listen(barrier, MAX_JOBS))
+		err(1, "cannot start");
+	port = open_port();
+	tell(READY, 0, "", 0);
+	for (;;)
+		serve_once(signals, barrier);
+}

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The host's end of the connection to a guest's agent (guest/agent.c)."""
+
+import contextlib
+import enum
+import os
+import secrets
+import socket
+import struct
+import threading
+from collections.abc import Callable, Iterator, Sequence
+
+_HEADER = struct.Struct("<III")     # kind, id, length of the data that follows
+LOST = 255                          # the status of a command whose guest went away
+
+Sink = Callable[[bytes], object]
+
+
+class Kind(enum.IntEnum):
+    """Messages to the guest up to RELEASE, and from it after that."""
+
+    SPAWN = 0       # arguments, each ending in a NUL
+    SPAWN_TTY = 1   # the same, on a terminal
+    INPUT = 2       # bytes for stdin, one message until TAKEN; none for its end
+    SIGNAL = 3      # one byte, for the command's process group
+    RESIZE = 4      # struct winsize
+    RELEASE = 5     # to a barrier's waiter: "go", or why not
+    READY = 6
+    OUTPUT = 7
+    ERRORS = 8
+    TAKEN = 9
+    EXIT = 10       # one byte of status, as a shell gives it; none if the guest went away
+    ARRIVE = 11     # a process waits at the barrier
+    LEAVE = 12      # it was killed there
+
+
+Listener = Callable[[Kind, int, bytes], None]
+
+
+class Channel:
+    """Messages over a socket. Any thread may send."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._sending = threading.Lock()
+
+    def send(self, kind: Kind, ident: int, data: bytes = b"") -> None:
+        """Send a message. That the other end has gone is for the receiver to notice."""
+        with self._sending, contextlib.suppress(OSError):
+            self._connection.sendall(_HEADER.pack(kind, ident, len(data)) + data)
+
+    def messages(self) -> Iterator[tuple[Kind, int, bytes]]:
+        """Yield messages until the other end closes, then close this one."""
+        with self._connection, self._connection.makefile("rb") as stream:
+            with contextlib.suppress(ConnectionError):
+                while len(header := stream.read(_HEADER.size)) == _HEADER.size:
+                    kind, ident, length = _HEADER.unpack(header)
+                    if len(data := stream.read(length)) == length:
+                        yield Kind(kind), ident, data
+
+
+class Command:
+    """A command in a guest."""
+
+    def __init__(self, channel: Channel, output: Sink, errors: Sink,
+                 ended: Callable[[], object] | None) -> None:
+        self.ident = secrets.randbits(32)   # random, since several processes share one guest
+        self.status: int | None = None
+        self.lost = False
+        self._channel = channel
+        self._sinks = {Kind.OUTPUT: output, Kind.ERRORS: errors}
+        self._on_end = ended
+        self._ended = threading.Event()
+        self._taken = threading.Semaphore(0)
+
+    def receive(self, kind: Kind, _ident: int, data: bytes) -> None:
+        """Take a message from the guest."""
+        if kind == Kind.EXIT:
+            self.lost = not data
+            self.status = data[0] if data else LOST
+            if self._on_end:
+                self._on_end()
+            self._ended.set()
+        if kind in self._sinks:
+            self._sinks[kind](data)
+        else:
+            self._taken.release()
+
+    def write(self, data: bytes) -> None:
+        """Give the command input, waiting until it has room. No data ends its input."""
+        self._channel.send(Kind.INPUT, self.ident, data)
+        if data and self.status is None:
+            self._taken.acquire()
+
+    def signal(self, number: int) -> None:
+        """Signal the command and its children."""
+        self._channel.send(Kind.SIGNAL, self.ident, bytes([number]))
+
+    def resize(self, size: os.terminal_size) -> None:
+        """Set the size of the command's terminal."""
+        self._channel.send(Kind.RESIZE, self.ident, struct.pack("<4H", *size[::-1], 0, 0))
+
+    def wait(self, timeout: float | None = None) -> int | None:
+        """Return the status, or None if the time ran out."""
+        self._ended.wait(timeout)
+        return self.status
+
+
+class Agent:
+    """Runs commands in one guest. Sinks and listeners are called on its thread."""
+
+    def __init__(self, connection: socket.socket, barrier: Listener | None = None) -> None:
+        self.channel = Channel(connection)
+        self.alive = True
+        self.settled = threading.Event()    # the guest is ready, or has gone
+        self._barrier = barrier
+        self._listeners: dict[int, Listener] = {}
+        self._lock = threading.Lock()       # guards alive and _listeners
+        threading.Thread(target=self._receive, daemon=True).start()
+
+    def listen(self, ident: int, listener: Listener) -> None:
+        """Hand a command's messages to a listener, up to its EXIT."""
+        with self._lock:
+            if self.alive:
+                self._listeners[ident] = listener
+                return
+        listener(Kind.EXIT, ident, b"")
+
+    def spawn(self, argv: Sequence[str], output: Sink, errors: Sink, *, tty: bool = False,
+              keep_input: bool = False, ended: Callable[[], object] | None = None) -> Command:
+        """Start a command as root in the shared folder."""
+        command = Command(self.channel, output, errors, ended)
+        self.listen(command.ident, command.receive)
+        self.channel.send(Kind.SPAWN_TTY if tty else Kind.SPAWN, command.ident,
+                          b"".join(os.fsencode(word) + b"\0" for word in argv))
+        if not keep_input:
+            command.write(b"")
+        return command
+
+    def _receive(self) -> None:
+        try:
+            for kind, ident, data in self.channel.messages():
+                self._dispatch(kind, ident, data)
+        finally:
+            with self._lock:
+                self.alive = False
+            self.settled.set()
+            for ident in list(self._listeners):
+                self._dispatch(Kind.EXIT, ident, b"")
+
+    def _dispatch(self, kind: Kind, ident: int, data: bytes) -> None:
+        if kind == Kind.READY:
+            self.settled.set()
+        elif kind in (Kind.ARRIVE, Kind.LEAVE):
+            if self._barrier:
+                self._barrier(kind, ident, data)
+        elif listener := self._listeners.get(ident):
+            if kind == Kind.EXIT:
+                with self._lock:
+                    del self._listeners[ident]
+            listener(kind, ident, data)

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Builds the checkout's own parts, each through its own Makefile."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import checkout, sandbox, sources, trees
+from .kernels import Kernel
+from .steps import JOBS, step
+
+MODULE_SOURCES = ("Kbuild", "drivers", "include", "kunit")
+PROVIDER = "libroce_nic-rdmav34.so"
+
+
+def _make(name: str, inputs: Sequence[str], arguments: Sequence[str] = (),
+          products: Sequence[str] = ()) -> Path:
+    """Run make in the first input. Its output is in objects/, beside copies of the products."""
+    def build(folder: Path) -> None:
+        objects = folder / "objects"
+        objects.mkdir(exist_ok=True)
+        step(f"building the {name.replace('-', ' ')}", sandbox.command(trees.base(), [
+            "make", JOBS, "-C", sandbox.SOURCE / inputs[0], f"O={sandbox.inside(objects)}",
+            *arguments]))
+        for product in products:
+            checkout.publish(objects / product, folder)
+
+    return checkout.built(name, inputs, build)
+
+
+def agent() -> Path:
+    """Return the guests' process 1."""
+    return _make("guest-agent", ["scripts/guest"], products=["roce-agent"]) / "roce-agent"
+
+
+def provider() -> Path:
+    """Return the libibverbs provider."""
+    return _make("provider", ["providers/roce_nic", "include"],
+                 [f"RDMA_CORE={sandbox.inside(sources.rdma_core())}"], [PROVIDER]) / PROVIDER
+
+
+def wire() -> Path:
+    """Return the program that joins two ports, and impairs and captures their frames."""
+    return _make("wire", ["hw_model", "include"], products=["roce-wire"]) / "roce-wire"
+
+
+def model_tests() -> list[Path]:
+    """Return the model's cmocka programs."""
+    folder = _make("model-tests", ["hw_model", "include"], ["tests"])
+    return _programs(folder / "objects/tests", "test_*")
+
+
+def test_programs() -> list[Path]:
+    """Return the programs that tests run in guests."""
+    return _programs(_make("test-programs", ["tests/programs", "include"]) / "objects", "*")
+
+
+def _programs(folder: Path, pattern: str) -> list[Path]:
+    return [path for path in sorted(folder.glob(pattern))
+            if path.is_file() and path.stat().st_mode & 0o100]
+
+
+def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str],
+           tree: Path | None = None) -> list[str]:
+    """Copy the module's sources to a folder, and return the command that builds them there.
+
+    Kbuild writes beside its sources, and takes no space in a path.
+    """
+    checkout.mirror(checkout.sources(MODULE_SOURCES), folder)
+    return sandbox.command(tree or trees.base(), [
+        "make", JOBS, "-C", kernel.headers, f"M={sandbox.inside(folder)}",
+        "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"])
+
+
+def modules(kernel: Kernel) -> list[Path]:
+    """Return the driver, and its KUnit suites if the kernel can run them."""
+    kunit = ["ROCE_NIC_KUNIT=m"] if kernel.kunit else []
+
+    def build(folder: Path) -> None:
+        objects = folder / "objects"
+        step("building the driver", kbuild(kernel, objects, kunit))
+        for module in objects.rglob("*.ko"):
+            checkout.publish(module, folder)
+
+    return sorted(checkout.built(f"driver-{kernel.name}", MODULE_SOURCES, build).glob("*.ko"))

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Boots a set of guests, and shuts it down."""
+
+import contextlib
+import functools
+import socket
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import builds, initramfs, kernels, machine, qemu, sandbox, trees, wiring
+from .agent import Agent, Kind, Sink
+from .barrier import Barrier
+from .console import Console
+from .options import Options
+from .output import Lines
+from .processes import Service, scratch_folder
+from .report import LabError, say
+
+BOOT_SECONDS = 600
+CONSOLE_LINES = 60
+
+
+@dataclass
+class Node:
+    """One running guest."""
+
+    name: str
+    agent: Agent
+    console: Console
+    qmp: Path
+
+    def trouble(self) -> str:
+        """Return what has gone wrong in the guest's kernel since the last call, if anything."""
+        splat = self.console.new_splat()
+        if splat:
+            return f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"
+        return "" if self.agent.alive else self.failure("stopped unexpectedly")
+
+    def failure(self, what: str) -> str:
+        """Describe a failure, with the end of the console."""
+        lines = self.console.text().splitlines()[-CONSOLE_LINES:]
+        return "\n".join([f"{self.name} {what}" + ("; its console ends:" if lines else ""), *lines])
+
+
+class Cluster:
+    """The guests and what joins them. Use boot() to get one."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.nodes: list[Node] = []
+        self.barrier = Barrier(len(options.nics), self._release)
+        self.kvm = False
+        self.wire_counts = ""   # roce-wire's last line, once it has stopped
+        self._wire: Service | None = None
+
+    def troubles(self) -> list[str]:
+        """Return what has gone wrong since the last call, apart from commands failing."""
+        found = [trouble for node in self.nodes if (trouble := node.trouble())]
+        if self._wire and not self._wire.running():
+            found.append("roce-wire stopped unexpectedly")
+        return found
+
+    def _release(self, node: int, ident: int, answer: bytes) -> None:
+        self.nodes[node].agent.channel.send(Kind.RELEASE, ident, answer)
+
+    def start(self, stack: contextlib.ExitStack, shared: Path, programs: Sequence[Path],
+              logs: Sequence[Sink]) -> None:
+        """Build what is stale and boot. The stack undoes it."""
+        options = self.options
+        kernel = kernels.BY_NAME[options.kernel]()
+        images = [initramfs.build(kernel, options.nics, node, programs)
+                  for node in range(len(options.nics))]
+        disk = trees.image(trees.base())
+        program = qemu.binary()
+        self.kvm = options.kvm and machine.kvm_works(program, kernels.stock())
+
+        folder = stack.enter_context(scratch_folder())
+        plan = wiring.plan(options, folder)
+        if plan.wire:
+            self._start_wire(stack, folder, plan.wire)
+        say(f"booting {', '.join(options.nics)} on the {options.kernel} kernel "
+            f"({'KVM' if self.kvm else 'emulated CPU'})")
+        binds = {machine.RUN: folder, machine.SHARED: shared}
+        if self.kvm:
+            binds[machine.KVM] = machine.KVM
+        for node, port in enumerate(plan.ports):
+            (folder / f"initramfs{node}").write_bytes(images[node])
+            ours, theirs = socket.socketpair()
+            self.nodes.append(Node(
+                f"node{node}", Agent(ours, functools.partial(self.barrier.receive, node)),
+                Console(folder / f"console{node}"), folder / f"qmp{node}"))
+            line = machine.arguments(options, node, kernel, disk, self.kvm, theirs.fileno(),
+                                     port.arguments)
+            given = [theirs, *port.sockets]
+            stack.callback(Service([sandbox.inside(program), *line], binds, logs[node],
+                                   [end.fileno() for end in given]).stop)
+            for end in given:
+                end.close()
+        self._configure(sandbox.mount_point(shared))
+
+    def _start_wire(self, stack: contextlib.ExitStack, folder: Path, arguments: list[str]) -> None:
+        binds = {machine.RUN: folder}
+        if pcap := self.options.pcap:
+            try:
+                pcap.touch()
+            except OSError as error:
+                raise LabError(f"--pcap: cannot write {pcap}: {error.strerror}") from None
+            binds[wiring.CAPTURE] = pcap
+        ready = threading.Event()
+        complaints = Lines("wire", 2)
+
+        def listen(line: bytes) -> None:
+            if line == b"ready\n":
+                ready.set()
+            elif line.startswith(b"frames="):
+                self.wire_counts = line.decode().strip()
+            else:
+                complaints(line)
+
+        self._wire = Service([sandbox.inside(builds.wire()), *arguments], binds, listen)
+        stack.callback(self._wire.stop)
+        while not ready.wait(0.1):
+            if not self._wire.running():
+                raise LabError("roce-wire did not start")
+
+    def _configure(self, shared: Path) -> None:
+        deadline = time.monotonic() + BOOT_SECONDS
+        setup = ["roce-boot", str(shared), *([] if self.options.driver else ["--no-driver"])]
+        commands = []
+        for node in self.nodes:
+            if not node.agent.settled.wait(deadline - time.monotonic()) or not node.agent.alive:
+                raise LabError(node.failure("did not boot"))
+            commands.append(node.agent.spawn(setup, lambda _: None, Lines(node.name, 2)))
+        for node, command in zip(self.nodes, commands):
+            if command.wait(deadline - time.monotonic()) != 0:
+                raise LabError(node.failure("could not set up its port"))
+
+
+@contextlib.contextmanager
+def boot(options: Options, shared: Path, programs: Sequence[Path] = (),
+         logs: Sequence[Sink] = ()) -> Iterator[Cluster]:
+    """Yield a cluster whose ports are ready.
+
+    The guests work in the shared folder and have the programs on their PATH.
+    What each node's QEMU prints goes to its log, by default stderr.
+    """
+    cluster = Cluster(options)
+    with contextlib.ExitStack() as stack:
+        cluster.start(stack, shared, programs, logs or [
+            _qemu_log(node) for node in range(len(options.nics))])
+        yield cluster
+
+
+def _qemu_log(node: int) -> Sink:
+    lines = Lines(f"node{node} qemu", 2)
+    routine = (b"terminating on signal 15", b"has no peer")
+    return lambda line: any(text in line for text in routine) or lines(line)

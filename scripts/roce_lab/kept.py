@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`roce-lab up` and `down`: a cluster kept by a background process.
+
+The keeper listens on an abstract socket, which vanishes with it. A client
+sends one request, gets a line of JSON, and for a shell then speaks the
+agent's protocol, which the keeper relays.
+"""
+
+import contextlib
+import errno
+import json
+import os
+import signal
+import socket
+import struct
+import sys
+import threading
+import time
+from pathlib import Path
+
+from . import cache, cluster, run
+from .agent import Agent, Channel, Kind
+from .options import Options
+from .report import LabError, say
+
+_DOWN = 255     # any other request is a node's number
+
+
+def _address(name: str) -> str:
+    return f"\0roce-lab-{os.geteuid()}-{cache.digest([str(cache.root()), name])}"
+
+
+def _flag(name: str) -> str:
+    return "" if name == "default" else f" --name {name}"
+
+
+def _is_ours(connection: socket.socket) -> bool:
+    """An abstract socket has no permissions, so each end checks the other's user."""
+    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3I"))
+    return bool(struct.unpack("3I", peer)[1] == os.geteuid())
+
+
+def _answer(connection: socket.socket, status: int, lines: list[str]) -> None:
+    with contextlib.suppress(OSError):
+        connection.sendall(json.dumps([status, lines]).encode() + b"\n")
+
+
+def request(name: str, what: int) -> tuple[socket.socket, int]:
+    """Ask the keeper, show what it says, and return the connection and its status."""
+    connection = socket.socket(socket.AF_UNIX)
+    if connection.connect_ex(_address(name)) or not _is_ours(connection):
+        raise LabError(f"no lab is up; start one with: roce-lab up{_flag(name)}")
+    try:
+        connection.sendall(bytes([what]))
+        with connection.makefile("rb", buffering=0) as stream:
+            status, lines = json.loads(stream.readline())
+    except (ConnectionError, ValueError):
+        raise LabError("the lab went down before it answered") from None
+    for line in lines:
+        say(line)
+    return connection, status
+
+
+def _relay(connection: socket.socket, agent: Agent) -> None:
+    client = Channel(connection)
+    started = []
+    for kind, ident, data in client.messages():
+        if kind in (Kind.SPAWN, Kind.SPAWN_TTY):
+            agent.listen(ident, client.send)
+            started.append(ident)
+        agent.channel.send(kind, ident, data)
+    for ident in started:
+        agent.channel.send(Kind.SIGNAL, ident, bytes([signal.SIGHUP]))
+
+
+def _serve(listener: socket.socket, lab: cluster.Cluster) -> socket.socket | None:
+    """Serve shells until the timeout, or until a client asks for the end; return that client."""
+    started = time.monotonic()
+    while True:
+        if lab.options.timeout:
+            listener.settimeout(max(started + lab.options.timeout - time.monotonic(), 0.001))
+        try:
+            connection, _ = listener.accept()
+        except TimeoutError:
+            return None
+        asked = b""
+        with contextlib.suppress(OSError):
+            asked = connection.recv(1) if _is_ours(connection) else b""
+        if not asked:
+            connection.close()
+        elif asked[0] == _DOWN:
+            return connection
+        elif asked[0] >= len(lab.nodes):
+            with connection:
+                _answer(connection, 2, [f"there is no node {asked[0]}; "
+                                        f"give a number from 0 to {len(lab.nodes) - 1}"])
+        else:
+            _answer(connection, 0, [])
+            threading.Thread(target=_relay, args=[connection, lab.nodes[asked[0]].agent],
+                             daemon=True).start()
+
+
+def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> None:
+    log = cache.root() / "logs" / f"up-{name}.log"
+    log.parent.mkdir(exist_ok=True)
+    with cluster.boot(options, Path.cwd()) as lab:
+        say(f"the lab is up: enter it with `roce-lab shell{_flag(name)} 0`, "
+            f"end it with `roce-lab down{_flag(name)}`")
+        if options.trace:
+            say(f"trace events go to {log}")
+        os.setsid()
+        with open(os.devnull, "rb") as nothing, open(log, "wb") as output:
+            for fd, file in enumerate([nothing, output, output]):
+                os.dup2(file.fileno(), fd)
+        os.write(ready, b"up")
+        client = _serve(listener, lab)
+        troubles = lab.troubles()
+    listener.close()
+    if client:
+        _answer(client, int(bool(troubles)), troubles + run.summary(lab))
+    for line in troubles:
+        say(line)
+
+
+def up(options: Options, name: str) -> int:
+    """Boot a cluster and leave it running."""
+    listener = socket.socket(socket.AF_UNIX)
+    try:
+        listener.bind(_address(name))
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        raise LabError(f"a lab is already up; end it with `roce-lab down{_flag(name)}`, "
+                       "or give this one another --name") from None
+    listener.listen()
+    reader, writer = os.pipe()
+    sys.stderr.flush()
+    keeper = os.fork()
+    if not keeper:
+        _keep(listener, options, name, writer)
+        return 0
+    listener.close()
+    os.close(writer)
+    try:
+        if os.read(reader, 2):
+            return 0
+    except BaseException:
+        os.kill(keeper, signal.SIGTERM)
+        os.waitpid(keeper, 0)
+        raise
+    os.waitpid(keeper, 0)
+    return 1
+
+
+def down(name: str) -> int:
+    """Shut the cluster down. The status is 1 if a kernel complained while it was up."""
+    connection, status = request(name, _DOWN)
+    connection.close()
+    return status

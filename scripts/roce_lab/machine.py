@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The QEMU command line of one node."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import cache, sandbox, trees
+from .kernels import Kernel
+from .options import Options
+from .report import say
+
+RUN = Path("/run/lab")          # the cluster's own folder, as QEMU and roce-wire see it
+SHARED = Path("/run/shared")    # the user's folder, likewise
+KVM = Path("/dev/kvm")
+
+_BARE = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
+         "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"]
+_MACHINE = "q35,sata=off,smbus=off,i8042=off,smm=off"
+_KERNEL_ARGUMENTS = [
+    # Warnings reach the console; an oops ends the guest rather than leave it half alive.
+    "console=ttyS0", "loglevel=5", "oops=panic", "panic=-1",
+    # A busy host is not a guest's bug.
+    "nowatchdog", "no_timer_check", "tsc=reliable", "rcupdate.rcu_cpu_stall_timeout=300",
+    # What costs an emulated CPU much, and protects nothing in a lab.
+    "mitigations=off", "nokaslr", "init_on_alloc=0", "randomize_kstack_offset=off", "audit=0",
+    "cryptomgr.notests", "lsm=capability",
+]
+
+
+def kvm_works(qemu: Path, kernel: Kernel) -> bool:
+    """Return whether a guest really starts under KVM: /dev/kvm can open and yet not work."""
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    if not flags & {"vmx", "svm"} or not os.access(KVM, os.R_OK | os.W_OK):
+        return False
+
+    def probe(folder: Path) -> None:
+        say("checking whether KVM works")
+        console = folder / "console"
+        console.write_bytes(b"")
+        subprocess.run(sandbox.command(trees.base(), [
+            "timeout", "-s", "KILL", "20", sandbox.inside(qemu), *_BARE,
+            "-machine", _MACHINE, "-accel", "kvm", "-cpu", "host", "-m", "512",
+            "-kernel", sandbox.inside(kernel.image), "-append", "console=ttyS0 panic=-1",
+            "-serial", f"file:{sandbox.inside(console)}"], binds={KVM: KVM}),
+            stdin=subprocess.DEVNULL, capture_output=True, check=False)
+
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+    folder = cache.refresh(cache.root() / "kvm-probe", boot, probe)
+    # Given no root disk, a kernel that has run all the way says so.
+    return b"Unable to mount root" in (folder / "console").read_bytes()
+
+
+def nic(options: Options, node: int, attachment: str) -> list[str]:
+    """Return the NIC's arguments. The attachment is the properties that plug its port in."""
+    if options.nics[node] == "rxe":
+        # Without offloads, frames on the wire are whole and carry their checksums.
+        device = ["virtio-net-pci", "romfile=", "csum=off", "guest_csum=off"]
+        device += ["iommu_platform=on"] if options.iommu else []
+    else:
+        device = ["roce-nic"]
+        device += ["jitter=on", f"seed={options.seed + node & 0xffffffff}"] if options.jitter else []
+    device += ["id=nic", "bus=bay", f"mac=52:54:00:00:02:{node + 1:02x}", attachment]
+    return ["-device", "pcie-root-port,id=bay,chassis=1", "-device", ",".join(filter(None, device))]
+
+
+def arguments(options: Options, node: int, kernel: Kernel, disk: Path, kvm: bool,
+              agent_fd: int, port: Sequence[str]) -> list[str]:
+    """Return QEMU's arguments. No path of the user's is among them, so none needs escaping."""
+    append = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
+    line = [*_BARE, "-name", f"node{node},debug-threads=on",
+            "-machine", _MACHINE + (",kernel-irqchip=split" if kvm and options.iommu else ""),
+            "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
+            *(["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg", "-cpu", "Nehalem"]),
+            "-smp", str(options.cpus), "-m", str(options.memory),
+            "-kernel", str(sandbox.inside(kernel.image)), "-initrd", f"{RUN}/initramfs{node}",
+            "-append", " ".join(append), "-serial", f"file:{RUN}/console{node}",
+            "-qmp", f"unix:{RUN}/qmp{node},server=on,wait=off"]
+    if options.iommu:
+        line += ["-device", "intel-iommu,intremap=on"]
+    line += ["-drive", f"id=root,if=none,format=raw,readonly=on,file={sandbox.inside(disk)}",
+             "-device", "virtio-blk-pci,drive=root",
+             "-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",
+             "-device", "virtio-9p-pci,fsdev=host,mount_tag=host",
+             "-chardev", f"socket,id=agent,fd={agent_fd}",
+             "-device", "virtio-serial-pci,max_ports=2",
+             "-device", "virtserialport,chardev=agent", *port]
+    for pattern in options.trace:
+        line += ["-trace", pattern]
+    return line

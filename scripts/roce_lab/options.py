@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The options that describe a cluster, and their checks."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from . import kernels
+from .report import UsageError
+
+NICS = ("roce_nic", "rxe")
+IMPAIRMENTS = {"loss": "drop", "corrupt": "flip a bit in", "reorder": "hold back",
+               "duplicate": "repeat"}
+MAX_NODES = 2
+MAX_CPUS = 16
+MIN_MEMORY = 256
+
+
+@dataclass(frozen=True)
+class Options:
+    """A cluster, as its user asked for it."""
+
+    nics: tuple[str, ...]   # one for each node
+    kernel: str
+    cpus: int
+    memory: int             # MiB
+    timeout: float | None
+    pcap: Path | None
+    iommu: bool
+    impairments: dict[str, float]
+    seed: int
+    jitter: bool
+    link: str
+    trace: tuple[str, ...]
+    driver: bool
+    kvm: bool
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake in one line, without the usage text."""
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def _refuse(text: str, wanted: str) -> NoReturn:
+    raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+
+
+def whole(low: int, high: int) -> Callable[[str], int]:
+    """Return an argument type for the whole numbers from low to high."""
+    def convert(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,20}", text) or not low <= int(text) <= high:
+            _refuse(text, f"a whole number from {low} to {high}")
+        return int(text)
+    return convert
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _fraction(text: str) -> float:
+    if not 0 <= _number(text) <= 1:
+        _refuse(text, "a fraction from 0 to 1, such as 0.01 for 1%")
+    return float(text)
+
+
+def _seconds(text: str) -> float:
+    if not 0 < _number(text) <= 1e7:
+        _refuse(text, "a number of seconds above 0 and up to 10000000")
+    return float(text)
+
+
+def _memory(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+)?) ?(?:([MG])(?:i?B)?)?", text, re.IGNORECASE)
+    size = int(float(match[1]) * (1024 if match[2] in ("g", "G") else 1)) if match else 0
+    if size < MIN_MEMORY:
+        _refuse(text, f"a size of at least {MIN_MEMORY}M, such as 512M or 2G")
+    return size
+
+
+def _nics(text: str) -> tuple[str, ...]:
+    nics = tuple(name.strip() for name in text.split(","))
+    if len(nics) > MAX_NODES or not set(nics) <= set(NICS):
+        _refuse(text, f"{' or '.join(NICS)}, or a list of up to {MAX_NODES} such as roce_nic,rxe")
+    return nics
+
+
+def _pattern(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_*?]+", text):
+        _refuse(text, "a trace event's name or a pattern such as 'roce_nic_*'")
+    return text
+
+
+def add_to(parser: argparse.ArgumentParser) -> None:
+    """Declare the cluster's options."""
+    add = parser.add_argument
+    add("--nodes", type=whole(1, MAX_NODES), metavar="N", help="how many guests (default 2)")
+    add("--nic", type=_nics, default=NICS[:1], metavar="A[,B]",
+        help="roce_nic (default) or rxe, for all nodes or for each")
+    add("--kernel", choices=kernels.BY_NAME, default="stock",
+        help="Debian's (default), or one with KASAN, lockdep and KUnit")
+    add("--cpus", type=whole(1, MAX_CPUS), default=1, metavar="N", help="for each guest (default 1)")
+    add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="shut down this long after booting")
+    add("--pcap", type=Path, metavar="FILE", help="capture every frame")
+    add("--iommu", action="store_true", help="put the NIC behind an IOMMU")
+    for name, verb in IMPAIRMENTS.items():
+        add(f"--{name}", type=_fraction, default=0, metavar="P",
+            help=f"{verb} this fraction of frames")
+    add("--seed", type=whole(0, 2**32 - 1), default=1, metavar="N",
+        help="for impairments and jitter (default 1)")
+    add("--jitter", action="store_true", help="the NIC defers all work by random delays")
+    add("--link", choices=("cable", "netdev"), default="cable",
+        help="attach roce_nic by shared memory (default) or a standard QEMU netdev")
+    add("--trace", type=_pattern, action="append", default=[], metavar="PATTERN",
+        help="print these QEMU trace events, such as 'roce_nic_*', on stderr")
+    add("--no-driver", action="store_true", help="leave roce_nic.ko for the command to load")
+    add("--no-kvm", action="store_true", help="emulate the CPU even where KVM works")
+
+
+def from_arguments(given: argparse.Namespace) -> Options:
+    """Check the options against each other."""
+    nodes = given.nodes or MAX_NODES
+    nics = given.nic * nodes if len(given.nic) == 1 else given.nic
+    if len(nics) != nodes:
+        raise UsageError(f"--nic names {len(nics)} NICs but --nodes is {nodes}; "
+                         "give one name, or one for each node")
+    if given.pcap and (given.pcap.is_dir() or not given.pcap.parent.is_dir()):
+        raise UsageError(f"--pcap: {str(given.pcap)!r} is not a file in a folder that exists")
+    return Options(
+        nics=nics, kernel=given.kernel, cpus=given.cpus, memory=given.memory,
+        timeout=given.timeout, pcap=given.pcap and given.pcap.absolute(), iommu=given.iommu,
+        impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
+        seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
+        driver=not given.no_driver, kvm=not given.no_kvm)
+
+
+def parse(words: Sequence[str]) -> Options:
+    """Return the cluster that these command-line words describe."""
+    parser = Parser(prog="roce-lab run", allow_abbrev=False)
+    add_to(parser)
+    return from_arguments(parser.parse_args(words))
