@@ -59,14 +59,13 @@ def _programs(folder: Path, pattern: str) -> list[Path]:
             if path.is_file() and path.stat().st_mode & 0o100]
 
 
-def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str],
-           tree: Path | None = None) -> list[str]:
+def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str]) -> list[str]:
     """Copy the module's sources to a folder, and return the command that builds them there.
 
     Kbuild writes beside its sources, and takes no space in a path.
     """
     checkout.mirror(checkout.sources(MODULE_SOURCES), folder)
-    return sandbox.command(tree or trees.base(), [
+    return sandbox.command(trees.base(), [
         "make", JOBS, "-C", kernel.headers, f"M={sandbox.inside(folder)}",
         "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"])
 

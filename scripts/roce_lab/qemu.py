@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Builds QEMU with the roce-nic device."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from . import cache, checkout, sandbox, sources, trees
@@ -15,7 +17,7 @@ _CONFIGURE = """
 """.split()
 
 
-def build_folder() -> Path:
+def _configured() -> Path:
     """Return the configured build folder. All checkouts share it, under its lock."""
     tree, source = trees.base(), sources.qemu()
     devices = (cache.SCRIPTS / "config/qemu-devices.mak").read_text()
@@ -40,17 +42,23 @@ def _add_device() -> None:
     checkout.mirror({"roce-lab.mak": devices}, source / "configs/devices/x86_64-softmmu")
 
 
+@contextlib.contextmanager
+def current_build() -> Iterator[Path]:
+    """Bring the shared build up to date with this checkout, and keep others out of it."""
+    shared = _configured()
+    with cache.locked("qemu-build"):
+        _add_device()
+        first = "" if (shared / PROGRAM).exists() else " (about 3 minutes, once)"
+        step(f"building QEMU{first}", sandbox.command(
+            trees.base(), ["ninja", JOBS, PROGRAM], cwd=sandbox.inside(shared)))
+        yield shared
+
+
 def binary() -> Path:
     """Return a QEMU that holds this checkout's model."""
-    shared = build_folder()
-
     def build(folder: Path) -> None:
-        with cache.locked("qemu-build"):
-            _add_device()
-            first = "" if (shared / PROGRAM).exists() else " (about 3 minutes, once)"
-            step(f"building QEMU{first}", sandbox.command(
-                trees.base(), ["ninja", JOBS, PROGRAM], cwd=sandbox.inside(shared)))
+        with current_build() as shared:
             checkout.publish(shared / PROGRAM, folder)
 
     inputs = ["scripts/config/qemu-devices.mak", "qemu-device", "hw_model", "include"]
-    return checkout.built(shared.name.replace("-build", ""), inputs, build) / PROGRAM
+    return checkout.built(_configured().name.replace("-build", ""), inputs, build) / PROGRAM

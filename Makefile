@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+.PHONY: modules clean demo test lint bench help
+
+modules clean:
+	@test -e "$(KDIR)/Makefile" || { \
+		echo "no kernel headers in $(KDIR): install them, or give KDIR=FOLDER" >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $@
+
+# TESTS, CHECKS and BENCH reach roce-dev in the environment, where no shell can alter them.
+demo test lint bench:
+	@scripts/roce-dev $@
+
+help:
+	@echo 'make [KDIR=FOLDER]      build roce_nic.ko against a kernel, with no lab'
+	@echo 'make clean              remove what that built'
+	@echo 'make demo               boot two guests and run RDMA tools between them'
+	@echo 'make test [TESTS=...]   run every test, or those that these pytest arguments select'
+	@echo 'make lint [CHECKS=...]  run every checker, or those named'
+	@echo 'make bench [BENCH=...]  compare roce_nic with Soft-RoCE; BENCH=--help lists its options'

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The command line of roce-dev."""
+
+import os
+import shlex
+
+from roce_lab import host
+from roce_lab.cli import guarded
+from roce_lab.report import UsageError
+
+from . import bench, demo, lint, suite
+
+# Each target, and the make variable that holds its arguments.
+_TARGETS = {"demo": (demo.main, "DEMO"), "test": (suite.main, "TESTS"),
+            "lint": (lint.main, "CHECKS"), "bench": (bench.main, "BENCH")}
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] not in _TARGETS:
+        raise UsageError(f"usage: roce-dev {'|'.join(_TARGETS)} [ARGUMENT...]")
+    action, variable = _TARGETS[argv[0]]
+    try:
+        arguments = argv[1:] or shlex.split(os.environ.get(variable, ""))
+    except ValueError as error:
+        raise UsageError(f"{variable}: {error}") from None
+    host.install()
+    return action(arguments)
+
+
+def main(argv: list[str]) -> int:
+    """Run one target."""
+    return guarded(lambda: _dispatch(argv))

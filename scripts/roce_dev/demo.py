@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`make demo`: load the driver in two guests, and run the stock tools between them."""
+
+import shlex
+
+from roce_lab import cache, cluster, options, run
+from roce_lab.report import say
+
+from . import pairs
+
+_LOOK = ('insmod "$ROCE_MODULE"', "roce-port-up", "ibv_devinfo", "rdma link")
+
+
+def _show(title: str) -> None:
+    print(f"\n$ {title}", flush=True)
+
+
+def _tour(lab: cluster.Cluster) -> int:
+    for line in _LOOK:
+        _show(line)
+        if status := run.on_all(lab, ["sh", "-c", line], last=False):
+            return status
+    for server, client in (pairs.rping(3), pairs.perftest("ib_write_lat", "-s 2 -n 1000"),
+                           pairs.perftest("ib_write_bw", "-s 65536 -n 200")):
+        _show(f"{client}    # node0 serves")
+        print(*(f"[node1] {line}" for line in pairs.between(lab, server, client).splitlines()),
+              sep="\n", flush=True)
+    return 0
+
+
+def main(arguments: list[str]) -> int:
+    """Run the demonstration. The arguments are further options for the lab."""
+    wanted = options.parse(["--no-driver", "--pcap", "demo.pcap", *arguments])
+    with cluster.boot(wanted, cache.CHECKOUT) as lab:
+        status = _tour(lab)
+        troubles = lab.troubles()
+    for trouble in troubles:
+        say(trouble)
+    if status or troubles:
+        return 1
+    print("\nEvery frame is in the capture, which slows the link; `make bench` measures without."
+          f"\nTo see them: wireshark {shlex.quote(str(wanted.pcap))}")
+    return 0

@@ -1,0 +1,216 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`make lint`: runs each checker on a faulty sample, to prove that it works, then on the project."""
+
+import fnmatch
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from roce_lab import builds, cache, kernels, sandbox, sources, trees
+from roce_lab.report import LabError, UsageError, say
+
+from . import user_c
+
+KERNEL_CODE = ("drivers/", "include/", "kunit/")
+_ENDIAN_BUG = """#include <linux/types.h>
+u32 sample(__le32 value);
+u32 sample(__le32 value) { int unused; unused = 0; return value; }
+"""
+
+
+class Findings(LabError):
+    """What a checker objects to."""
+
+
+def project_files() -> list[str]:
+    """Return every file that .gitignore does not name. This needs no git."""
+    ignored = [".git", *(line.rstrip("/") for line in
+                         (cache.CHECKOUT / ".gitignore").read_text().splitlines())]
+    found = []
+    for folder, folders, files in os.walk(cache.CHECKOUT):
+        for names in (folders, files):
+            names[:] = [name for name in names
+                        if not any(fnmatch.fnmatch(name, pattern) for pattern in ignored)]
+        found += [str(Path(folder, name).relative_to(cache.CHECKOUT)) for name in files]
+    return sorted(found)
+
+
+def _head(name: str) -> str:
+    with open(cache.CHECKOUT / name, errors="replace") as file:
+        return "".join(file.readline() for _ in range(3))
+
+
+def _written_in(suffix: str, interpreter: str) -> list[str]:
+    return [name for name in project_files()
+            if name.endswith(suffix) or re.match(rf"#!.*\b(?:{interpreter})$", _head(name), re.M)]
+
+
+def _capture(line: Sequence[str]) -> tuple[int, str]:
+    done = subprocess.run(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, errors="replace", check=False)
+    return done.returncode, done.stdout
+
+
+def _tool(argv: Sequence[str], cwd: Path = sandbox.SOURCE) -> tuple[int, str]:
+    return _capture(sandbox.command(trees.tools(), argv, cwd=cwd))
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="lint-", dir=cache.root()) as folder:
+        yield Path(folder)
+
+
+def _must_catch(result: tuple[int, str], complaint: str) -> None:
+    if not result[0] or complaint not in result[1]:
+        raise Findings(f"{result[1]}it missed a known fault ({complaint}), so it is not working")
+
+
+def _try_sample(argv: Callable[[str], Sequence[str]], name: str, text: str, complaint: str) -> None:
+    with _scratch() as folder:
+        (folder / name).write_text(text)
+        _must_catch(_tool(argv(str(sandbox.inside(folder / name)))), complaint)
+
+
+def _run_all(commands: Sequence[tuple[Sequence[str], Path]]) -> None:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda command: _tool(*command), commands))
+    if any(status for status, _ in results):
+        raise Findings("".join(output for status, output in results if status))
+
+
+def _simple(argv: Sequence[str], files: list[str], name: str, text: str, complaint: str) -> int:
+    _try_sample(lambda sample: [*argv, sample], name, text, complaint)
+    if files:
+        _run_all([([*argv, *files], sandbox.SOURCE)])
+    return len(files)
+
+
+def spdx() -> int:
+    """Every file names its licence."""
+    files = [name for name in project_files()
+             if not name.startswith(("LICENSES/", "COPYING", "LICENSE"))]
+    if bare := [name for name in files if "SPDX-License-Identifier: " not in _head(name)]:
+        raise Findings("".join(f"{name}: no SPDX line among the first three\n" for name in bare))
+    return len(files)
+
+
+def flake8() -> int:
+    """All Python."""
+    return _simple(["flake8"], _written_in(".py", "python3"), "sample.py", "import os\n", "F401")
+
+
+def mypy() -> int:
+    """The Python in scripts/, as the oldest host runs it."""
+    files = [name for name in _written_in(".py", "python3") if name.startswith("scripts/")]
+    return _simple(["mypy", "--strict", "--python-version=3.11", "--scripts-are-modules",
+                    "--cache-dir=/tmp/mypy"], files, "sample.py", "def f(x): pass\n",
+                   "no-untyped-def")
+
+
+def shellcheck() -> int:
+    """All shell scripts."""
+    return _simple(["shellcheck"], _written_in(".sh", "sh|bash"), "sample.sh",
+                   "#!/bin/sh\nrm $1\n", "SC2086")
+
+
+def checkpatch() -> int:
+    """The driver, its KUnit suites and the headers."""
+    linux = sandbox.inside(sources.linux())
+    files = [name for name in project_files()
+             if name.startswith(KERNEL_CODE) and name.endswith((".c", ".h"))]
+    argv = [f"{linux}/scripts/checkpatch.pl", "--strict", "--no-tree", "--terse", "--show-types",
+            "--file"]
+    # Only --strict objects to a second blank line.
+    _try_sample(lambda sample: [*argv, sample], "sample.c",
+                "// SPDX-License-Identifier: GPL-2.0\nint a;\n\n\nint b;\n", "LINE_SPACING")
+    _run_all([([*argv, name], sandbox.SOURCE) for name in files])
+    return len(files)
+
+
+def _kernel_build(kernel: kernels.Kernel, folder_name: str, arguments: Sequence[str]) -> int:
+    """Build from nothing with W=1 and sparse, and allow no warning from any tool."""
+    checks = ["-k", "W=1", "C=2", "CF=-D__CHECK_ENDIAN__", *arguments]
+    with _scratch() as folder:
+        line = builds.kbuild(kernel, folder, checks)
+        status, output = _capture(line)
+        if status or re.search(r"\b(warning|error):", output, re.IGNORECASE):
+            output = output.replace(f"{sandbox.inside(folder)}/", "")
+            raise Findings(re.sub(r"(?m)^(  (CC|LD|CHECK|MODPOST) |make).*\n", "", output))
+        # Kbuild skips a sparse that is too old for it, with only a message.
+        checked = set(re.findall(r"^  CHECK +(\S+)", output, re.MULTILINE))
+        files = [name for name in project_files()
+                 if name.startswith(folder_name) and name.endswith(".c")]
+        if missed := [name for name in files if str(sandbox.inside(folder / name)) not in checked]:
+            raise Findings(f"sparse did not see {', '.join(missed)}")
+
+        shutil.rmtree(folder)
+        folder.mkdir()
+        (folder / "Kbuild").write_text("obj-m := sample.o\n")
+        (folder / "sample.c").write_text(_ENDIAN_BUG)
+        result = _capture(line)
+        for complaint in ("restricted __le32", "unused-but-set-variable"):
+            _must_catch(result, complaint)
+    return len(files)
+
+
+def driver() -> int:
+    """sparse and W=1, against Debian's kernel."""
+    return _kernel_build(kernels.stock(), "drivers/", [])
+
+
+def kunit() -> int:
+    """sparse and W=1, against the debug kernel."""
+    return _kernel_build(kernels.debug(), "kunit/", ["ROCE_NIC_KUNIT=m"])
+
+
+def _user_c(argv: Callable[[str, Sequence[str]], Sequence[str]], text: str, complaint: str) -> int:
+    _try_sample(lambda sample: argv(sample, []), "sample.c", text, complaint)
+    files = [name for name in project_files()
+             if name.endswith(".c") and not name.startswith(KERNEL_CODE)]
+    with user_c.units(files) as units:
+        _run_all([(argv(unit.source, unit.flags), unit.folder) for unit in units])
+    return len(files)
+
+
+def gcc() -> int:
+    """User-space C, whatever warnings its own Makefile asks for."""
+    return _user_c(lambda source, flags: ["gcc", "-O2", "-Wall", "-Wextra", "-Werror", *flags,
+                                          "-S", "-o", "/dev/null", source],
+                   "int f(int a, unsigned int b) { return a < b; }\n", "sign-compare")
+
+
+def clang_tidy() -> int:
+    """User-space C."""
+    return _user_c(lambda source, flags: ["clang-tidy", "--quiet",
+                                          f"--config-file={sandbox.SOURCE}/.clang-tidy",
+                                          source, "--", *flags],
+                   "int f(void) { int *p = 0; return *p; }\n", "core.NullDereference")
+
+
+CHECKERS = {checker.__name__.replace("_", "-"): checker for checker in (
+    spdx, flake8, mypy, shellcheck, checkpatch, gcc, clang_tidy, driver, kunit)}
+
+
+def main(arguments: list[str]) -> int:
+    """Run the named checkers, or all of them."""
+    if unknown := [name for name in arguments if name not in CHECKERS]:
+        raise UsageError(f"there is no checker {unknown[0]!r}; choose from {', '.join(CHECKERS)}")
+    failed = []
+    for name in arguments or CHECKERS:
+        try:
+            if not (count := CHECKERS[name]()):
+                raise Findings("it found no file to check")
+            print(f"lint: {name}: {count} files clean", flush=True)
+        except LabError as findings:
+            print(f"{str(findings).rstrip()}\nlint: {name}: FAILED", flush=True)
+            failed.append(name)
+    if failed:
+        say(f"to run only what failed: make lint CHECKS='{' '.join(failed)}'")
+    return int(bool(failed))

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`make test`: runs pytest on the host, where it starts labs as a user would."""
+
+import os
+import sys
+from pathlib import Path
+
+from roce_lab import cache, trees
+
+# All pure Python, so the host's interpreter can use the tools tree's copies.
+_LIBRARIES = ("_pytest", "iniconfig", "packaging", "pluggy", "py.py", "pytest", "scapy")
+_VECTORS = cache.CHECKOUT.parent / "shared/vectors/frames.txt"
+
+
+def _libraries() -> Path:
+    tools = trees.tools()
+
+    def link(folder: Path) -> None:
+        for name in _LIBRARIES:
+            (folder / name).symlink_to(
+                Path("..", tools.relative_to(cache.root()), "usr/lib/python3/dist-packages", name))
+
+    return cache.entry("python", [tools.parent.name, *_LIBRARIES], link)
+
+
+def main(arguments: list[str]) -> int:
+    """Become pytest."""
+    env = {**os.environ, "PYTHONPATH": str(_libraries()), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    if _VECTORS.exists():
+        env["ROCE_VECTORS"] = str(_VECTORS)
+    os.chdir(cache.CHECKOUT)
+    os.execve(sys.executable, [sys.executable, "-m", "pytest", *arguments], env)

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Shares clusters among tests, fails a test on a kernel splat or a skip, and counts results."""
+
+import shlex
+
+import pytest
+
+import cluster
+from roce_lab.report import LabError
+
+FAILED = pytest.StashKey()
+outcomes = {}   # whether each test, or file that could not be collected, has passed
+
+
+class Pool:
+    """Keeps the latest cluster, and remembers which ones do not boot."""
+
+    def __init__(self):
+        self.lab = None
+        self._failures = {}
+
+    def get(self, text):
+        wanted = cluster.Lab(*shlex.split(text))
+        if self.lab and self.lab.options == wanted.options:
+            return self.lab
+        self.discard()
+        if text not in self._failures:
+            try:
+                self.lab = wanted.__enter__()
+                return self.lab
+            except LabError as error:
+                self._failures[text] = str(error)
+        pytest.fail(self._failures[text], pytrace=False)
+
+    def discard(self):
+        if self.lab:
+            self.lab.close()
+        self.lab = None
+
+
+@pytest.fixture(scope="session")
+def pool():
+    clusters = Pool()
+    yield clusters
+    clusters.discard()
+
+
+@pytest.fixture
+def lab(request, pool):
+    """A running cluster. It is booted anew after a failure, which may have left it in any state."""
+    shared = pool.get(getattr(request, "param", ""))
+    yield shared
+    processes, shared.processes = shared.processes, []
+    reusable = False
+    try:
+        if request.node.stash.get(FAILED, False):
+            print(*processes[-12:], sep="\n")
+            return
+        for process in processes:
+            if process.running:
+                process.kill()
+        if troubles := shared.cluster.troubles():
+            pytest.fail("\n".join(troubles), pytrace=False)
+        reusable = True
+    finally:
+        if not reusable:
+            pool.discard()
+
+
+def pytest_collection_modifyitems(items):
+    """Run what needs no shared cluster first, then the tests of each cluster together."""
+    def cluster_of(item):
+        if "lab" not in item.fixturenames:
+            return []
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        return ["lab", *shlex.split(params.get("lab", ""))]
+
+    items.sort(key=cluster_of)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    __tracebackhide__ = True
+    try:
+        return (yield)
+    finally:
+        if troubles := [line for lab in cluster.booted for line in lab.cluster.troubles()]:
+            pytest.fail("\n".join(troubles), pytrace=False)
+
+
+def _refuse_skip(report):
+    if report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"a skip counts as a failure: {report.longrepr}"
+        vars(report).pop("wasxfail", None)
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = _refuse_skip((yield))
+    item.stash[FAILED] = item.stash.get(FAILED, False) or report.failed
+    if report.when == "call" or report.failed:
+        outcomes[item.nodeid] = not item.stash[FAILED]
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    report = _refuse_skip((yield))
+    if report.failed:
+        outcomes[report.nodeid] = False
+    return report
+
+
+def pytest_unconfigure():
+    passed = sum(outcomes.values())
+    print(f"{passed} passed, {len(outcomes) - passed} failed")

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the lab promises inside a guest. These use Soft-RoCE, so that they test the lab alone."""
+
+import signal
+
+from cluster import on
+
+pytestmark = on("--nic rxe")
+
+
+def test_each_node_knows_itself_and_has_a_ready_port(lab):
+    for index, node in enumerate(lab):
+        facts = node.run("""
+            port=/sys/class/infiniband/$ROCE_DEV/ports/1
+            echo $ROCE_NODE/$ROCE_NODES; uname -n; id -u; pwd
+            cat /sys/class/net/$ROCE_NETDEV/mtu $port/state $port/gids/$ROCE_GID \
+                $port/gid_attrs/types/$ROCE_GID""").stdout
+        assert facts.splitlines() == [
+            f"{index}/2", f"node{index}", "0", str(lab.folder), "4200", "4: ACTIVE",
+            f"0000:0000:0000:0000:0000:ffff:c000:020{index + 1}", "RoCE v2"]
+
+
+def test_the_port_is_the_only_way_out(lab):
+    assert lab[0].run("ls /sys/class/net").stdout.split() == [lab[0].env("ROCE_NETDEV"), "lo"]
+    assert lab[0].run("ip route show default").stdout == ""
+    assert "1 received" in lab[0].run("ping -c 1 -s 4172 -M do node1").stdout
+
+
+def test_a_verbs_program_builds_and_runs_in_the_shared_folder(lab):
+    (lab.folder / "app.c").write_text("""
+        #include <infiniband/verbs.h>
+        #include <stdio.h>
+        int main(void) { return puts(ibv_get_device_name(*ibv_get_device_list(NULL))) < 0; }""")
+    lab[0].run("gcc -o app app.c -libverbs")
+    lab[1].run("strace -o calls ./app >name")
+    assert (lab.folder / "name").read_text() == lab[1].env("ROCE_DEV") + "\n"
+    assert "infiniband" in (lab.folder / "calls").read_text()
+
+
+def test_streams_and_statuses_come_back_whole(lab):
+    result = lab[0].run("seq 100000; echo oops >&2; exit 7", check=False)
+    assert result.stdout.split() == [str(number) for number in range(1, 100001)]
+    assert (result.stderr, result.status) == ("oops\n", 7)
+    assert lab[0].run(["no-such-program"], check=False).status == 127
+
+
+def test_a_command_ends_though_its_child_holds_its_output(lab):
+    child = lab[0].run("sleep 1000 & echo $!").stdout
+    assert lab[0].run(f"kill {child}").status == 0
+
+
+def test_a_signal_reaches_a_commands_children(lab):
+    parent = lab[0].start("sleep 1001 & echo started; wait")
+    parent.wait_for_output("started")
+    assert parent.kill(signal.SIGTERM).status == 128 + signal.SIGTERM
+    lab[0].wait_until("! pgrep -xf 'sleep 1001'")
+
+
+def test_the_barrier_holds_each_node_until_the_other_comes(lab):
+    script = """
+        for round in 1 2 3; do
+            [ $((round % 2)) = $ROCE_NODE ] || sleep 0.5
+            touch round$round-$ROCE_NODE
+            roce-barrier
+            ls round$round-* | wc -l
+        done"""
+    for process in [node.start(script) for node in lab]:
+        assert process.wait().stdout.split() == ["2", "2", "2"]
+
+
+def test_a_killed_waiter_leaves_the_barrier(lab):
+    assert lab[0].run("timeout 1 roce-barrier", check=False).status == 124
+    assert lab[1].run("timeout 1 roce-barrier", check=False).status == 124
+
+
+def test_roce_port_up_restores_a_port(lab):
+    lab[0].run("rdma link delete $ROCE_DEV; ip address flush $ROCE_NETDEV;"
+               "ip link set $ROCE_NETDEV down mtu 1500; roce-port-up")
+    server = lab[0].start("ibv_rc_pingpong -n 10 -m 4096 -d $ROCE_DEV -g $ROCE_GID")
+    lab[0].wait_for_tcp(18515)
+    lab[1].run("ibv_rc_pingpong -n 10 -m 4096 -d $ROCE_DEV -g $ROCE_GID node0")
+    assert "10 iters" in server.wait().stdout
+
+
+def test_the_monitor_can_pull_the_cable(lab):
+    for up in (False, True):
+        lab[0].qmp("set_link", name="nic", up=up)
+        lab[0].wait_until(f"grep -qx {up:d} /sys/class/net/$ROCE_NETDEV/carrier")
+    lab[0].run("roce-port-up")
+    assert "1 received" in lab[0].run("ping -c 1 -w 60 node1").stdout

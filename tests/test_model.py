@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The model's cmocka programs, run under ASan and UBSan, with a test for each of their cases."""
+
+import functools
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from roce_lab import builds, sandbox, trees
+
+SECONDS = 900
+VECTORS = Path("/run/vectors")
+
+
+@functools.cache
+def run(program):
+    """Return a program's exit status and its output, in the Test Anything Protocol."""
+    env = {"CMOCKA_MESSAGE_OUTPUT": "TAP", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"}
+    binds = {}
+    if vectors := os.environ.get("ROCE_VECTORS"):
+        binds[VECTORS] = Path(vectors).resolve()
+        env["ROCE_VECTORS"] = str(VECTORS)
+    line = sandbox.command(trees.base(), ["timeout", str(SECONDS), sandbox.inside(program)],
+                           env=env, binds=binds)
+    done = subprocess.run(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, errors="replace")
+    return done.returncode, done.stdout
+
+
+def cases(program):
+    """Return each case's name, verdict, and the comments that follow it."""
+    found = re.findall(r"^(ok|not ok) \d+ (- |# SKIP )(.*)\n((?:(?!ok |not ok ).*\n)*)",
+                       run(program)[1], re.MULTILINE)
+    return [(name, verdict if mark == "- " else "skipped", comments)
+            for verdict, mark, name, comments in found]
+
+
+def pytest_generate_tests(metafunc):
+    # cmocka cannot list its cases, so the programs run during collection.
+    programs = builds.model_tests()
+    if "program" in metafunc.fixturenames:
+        metafunc.parametrize("program", programs, ids=[program.name for program in programs])
+    else:
+        named = [(f"{program.name}:{name}", (verdict, comments))
+                 for program in programs for name, verdict, comments in cases(program)]
+        metafunc.parametrize("case", [case for _, case in named], ids=[name for name, _ in named])
+
+
+def test_program_runs_every_case_and_ends_cleanly(program):
+    status, output = run(program)
+    assert status == 0, output[-6000:]
+    planned = sum(map(int, re.findall(r"^1\.\.(\d+)$", output, re.MULTILINE)))
+    assert len(cases(program)) == planned > 0
+
+
+def test_case(case):
+    verdict, comments = case
+    assert verdict == "ok", comments
