@@ -174,7 +174,7 @@ class Lab:
     def __enter__(self):
         with contextlib.ExitStack() as stack:
             # The guests' working directory, at the same path on the host.
-            self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="roce-test-")))
+            self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="roce-")))
             stack.callback(self._show_logs)
             self.cluster = stack.enter_context(cluster.boot(
                 self.options, self.folder, _programs(), [log.extend for log in self.logs]))

@@ -40,7 +40,7 @@ MEASURES = [
 def figure(measure: Measure, report: str) -> float:
     """Return the typical latency or the average bandwidth from perftest's table."""
     wanted = "t_typical[usec]" if measure.latency else "BW average[MiB/sec]"
-    table = re.search(r"^ *(#bytes.*)\n(?:[^\d\n].*[a-z].*\n)*( *\d[\d.\s]*)$", report, re.MULTILINE)
+    table = re.search(r"(?m)^ *(#bytes.*)\n(?:.*[a-z].*\n)*?( *\d[\d. \t]*)$", report)
     if table:
         titles = re.findall(r"#\w+|\S[^\]]*\]", table[1])
         if value := dict(zip(titles, table[2].split())).get(wanted):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`make lint`: runs each checker on a faulty sample, to prove that it works, then on the project."""
+"""`make lint`: each checker must catch a known fault, and find none in the project."""
 
 import fnmatch
 import os
@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from roce_lab import builds, cache, kernels, sandbox, sources, trees
+from roce_lab import builds, cache, checkout, kernels, sandbox, sources, trees
 from roce_lab.report import LabError, UsageError, say
 
 from . import user_c
@@ -43,12 +43,12 @@ def project_files() -> list[str]:
 
 def _head(name: str) -> str:
     with open(cache.CHECKOUT / name, errors="replace") as file:
-        return "".join(file.readline() for _ in range(3))
+        return "".join(file.readline() for _ in range(20))
 
 
 def _written_in(suffix: str, interpreter: str) -> list[str]:
     return [name for name in project_files()
-            if name.endswith(suffix) or re.match(rf"#!.*\b(?:{interpreter})$", _head(name), re.M)]
+            if name.endswith(suffix) or re.match(rf"#!.*\b(?:{interpreter})\n", _head(name))]
 
 
 def _capture(line: Sequence[str]) -> tuple[int, str]:
@@ -97,7 +97,7 @@ def spdx() -> int:
     files = [name for name in project_files()
              if not name.startswith(("LICENSES/", "COPYING", "LICENSE"))]
     if bare := [name for name in files if "SPDX-License-Identifier: " not in _head(name)]:
-        raise Findings("".join(f"{name}: no SPDX line among the first three\n" for name in bare))
+        raise Findings("".join(f"{name}: no SPDX line near the top\n" for name in bare))
     return len(files)
 
 
@@ -125,12 +125,15 @@ def checkpatch() -> int:
     linux = sandbox.inside(sources.linux())
     files = [name for name in project_files()
              if name.startswith(KERNEL_CODE) and name.endswith((".c", ".h"))]
-    argv = [f"{linux}/scripts/checkpatch.pl", "--strict", "--no-tree", "--terse", "--show-types",
-            "--file"]
-    # Only --strict objects to a second blank line.
-    _try_sample(lambda sample: [*argv, sample], "sample.c",
-                "// SPDX-License-Identifier: GPL-2.0\nint a;\n\n\nint b;\n", "LINE_SPACING")
-    _run_all([([*argv, name], sandbox.SOURCE) for name in files])
+    argv = [f"{linux}/scripts/checkpatch.pl", "--strict", f"--root={linux}", "--terse",
+            "--no-summary", "--show-types", "--file"]
+    with _scratch() as folder:
+        # It writes to its working folder, and some of its rules go by a file's relative path.
+        checkout.mirror(checkout.sources(files), folder)
+        # Only --strict objects to a second blank line.
+        (folder / "sample.c").write_text("int a;\n\n\nint b;\n")
+        _must_catch(_tool([*argv, "sample.c"], sandbox.inside(folder)), "LINE_SPACING")
+        _run_all([([*argv, *files], sandbox.inside(folder))])
     return len(files)
 
 

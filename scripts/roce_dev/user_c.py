@@ -30,7 +30,7 @@ class Unit:
 
 
 def _flags(words: Sequence[str]) -> list[str]:
-    kept = []
+    kept: list[str] = []
     for index, word in enumerate(words):
         if word in _PATH_FLAGS:
             kept += words[index:index + 2]

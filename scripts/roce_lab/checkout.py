@@ -19,7 +19,7 @@ def sources(names: Sequence[str]) -> dict[str, bytes]:
     for name in names:
         top = cache.CHECKOUT / name
         for path in [top, *sorted(top.rglob("*"))]:
-            if path.is_file() and not path.name.startswith(".") and not path.name.endswith(_OBJECTS):
+            if path.is_file() and path.name[0] != "." and not path.name.endswith(_OBJECTS):
                 found[str(path.relative_to(cache.CHECKOUT))] = path.read_bytes()
     return found
 

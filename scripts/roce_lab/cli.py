@@ -38,7 +38,7 @@ def _parser() -> options.Parser:
     up = action("up", "[options]", "boot, and keep the lab running")
     enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab")
     down = action("down", "[--name NAME]", "shut a running lab down")
-    tree = action("exec", "[--tools] -- COMMAND...", "run COMMAND in the guests' tree, at host speed")
+    tree = action("exec", "[--tools] -- COMMAND...", "run COMMAND in the guests' tree, on the host")
     for each in (once, up):
         options.add_to(each)
     for each in (up, enter, down):

@@ -157,4 +157,4 @@ def boot(options: Options, shared: Path, programs: Sequence[Path] = (),
 def _qemu_log(node: int) -> Sink:
     lines = Lines(f"node{node} qemu", 2)
     routine = (b"terminating on signal 15", b"has no peer")
-    return lambda line: any(text in line for text in routine) or lines(line)
+    return lambda line: None if any(text in line for text in routine) else lines(line)

@@ -7,7 +7,8 @@ from pathlib import Path
 _SPLAT = re.compile(r"""^(?:\[[ 0-9.]+\]\ )?(?:
     -+\[\ cut\ here\ \]-+ | WARNING: | BUG: | kernel\ BUG\ at | Oops | Kernel\ panic | UBSAN: |
     general\ protection\ fault | watchdog:\ BUG: | (?:rcu:\ )?INFO:\ (?:task|rcu_|trying) |
-    .*\bDMA-API: | DMAR:\ .*\bfault\b | unregister_netdevice:\ waiting | Call\ Trace:
+    .*\bDMA-API:\ (?!debugging\ enabled|preallocated) |
+    DMAR:\ .*\bfault\b | unregister_netdevice:\ waiting | Call\ Trace:
 )""", re.MULTILINE | re.VERBOSE)
 
 

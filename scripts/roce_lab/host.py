@@ -16,7 +16,7 @@ def _missing() -> list[str]:
 
 
 def _advice(packages: list[str]) -> LabError:
-    return LabError(f"host packages are missing; as root, run: apt-get install {' '.join(packages)}")
+    return LabError(f"the host lacks packages; as root, run: apt-get install {' '.join(packages)}")
 
 
 def require() -> None:

@@ -60,7 +60,7 @@ def nic(options: Options, node: int, attachment: str) -> list[str]:
         device += ["iommu_platform=on"] if options.iommu else []
     else:
         device = ["roce-nic"]
-        device += ["jitter=on", f"seed={options.seed + node & 0xffffffff}"] if options.jitter else []
+        device += ["jitter=on", f"seed={(options.seed + node) % 2**32}"] if options.jitter else []
     device += ["id=nic", "bus=bay", f"mac=52:54:00:00:02:{node + 1:02x}", attachment]
     return ["-device", "pcie-root-port,id=bay,chassis=1", "-device", ",".join(filter(None, device))]
 

@@ -108,7 +108,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="roce_nic (default) or rxe, for all nodes or for each")
     add("--kernel", choices=kernels.BY_NAME, default="stock",
         help="Debian's (default), or one with KASAN, lockdep and KUnit")
-    add("--cpus", type=whole(1, MAX_CPUS), default=1, metavar="N", help="for each guest (default 1)")
+    add("--cpus", type=whole(1, MAX_CPUS), default=1, metavar="N",
+        help="for each guest (default 1)")
     add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="shut down this long after booting")
     add("--pcap", type=Path, metavar="FILE", help="capture every frame")

@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The parts of the lab that need no guest: options, the cache, exec, and reading reports."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from cluster import ROCE_LAB, SECONDS
+from roce_dev import bench
+from roce_lab import cache, checkout, console, options, wiring
+from roce_lab.report import LabError
+
+
+def roce_lab(*words, **how):
+    return subprocess.run([sys.executable, ROCE_LAB, *words], capture_output=True, text=True,
+                          timeout=SECONDS, **how)
+
+
+@pytest.mark.parametrize("line, advice", [
+    ("", "--help"),
+    ("launch", "'run'"),
+    ("run", "after --"),
+    ("run uname", "after --"),
+    ("run --colour -- true", "'--colour'"),
+    ("run --nodes 3 -- true", "from 1 to 2"),
+    ("run --nodes two -- true", "from 1 to 2"),
+    ("run --nic mlx5 -- true", "roce_nic or rxe"),
+    ("run --nodes 1 --nic rxe,rxe -- true", "one for each node"),
+    ("run --kernel mine -- true", "'debug'"),
+    ("run --cpus 0 -- true", "from 1 to 16"),
+    ("run --memory 12 -- true", "512M"),
+    ("run --memory lots -- true", "512M"),
+    ("run --timeout 0 -- true", "seconds"),
+    ("run --timeout inf -- true", "seconds"),
+    ("run --loss 1% -- true", "0.01"),
+    ("run --corrupt 5 -- true", "0.01"),
+    ("run --reorder nan -- true", "0.01"),
+    ("run --seed 1.5 -- true", "whole number"),
+    ("run --pcap /no/such/folder/x.pcap -- true", "folder that exists"),
+    ("run --trace a,file=b -- true", "roce_nic_*"),
+    ("up -- true", "use run or shell"),
+    ("shell", "N"),
+    ("down --name ../x", "letters"),
+])
+def test_a_wrong_option_gives_one_line_of_advice(line, advice):
+    done = roce_lab(*shlex.split(line))
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert advice in done.stderr
+
+
+@pytest.mark.parametrize("text, size", [("512", 512), ("768m", 768), ("1.5G", 1536),
+                                        ("2 GiB", 2048), ("2gb", 2048)])
+def test_sizes_read_as_people_write_them(text, size):
+    assert options.parse(["--memory", text]).memory == size
+
+
+def test_a_missing_host_tool_gives_the_command_that_installs_it(tmp_path):
+    done = roce_lab("run", "--", "true", env={**os.environ, "PATH": str(tmp_path)})
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "apt-get install bubblewrap mmdebstrap" in done.stderr
+
+
+def test_an_unusable_cache_gives_one_line(tmp_path):
+    (tmp_path / "file").touch()
+    done = roce_lab("exec", "--", "true",
+                    env={**os.environ, "ROCE_LAB_CACHE": str(tmp_path / "file/cache")})
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "ROCE_LAB_CACHE" in done.stderr
+
+
+def test_exec_compiles_in_the_current_folder(tmp_path):
+    folder = tmp_path / "it's a, $folder"
+    folder.mkdir()
+    (folder / "a b.c").write_text("""
+        #include <infiniband/verbs.h>
+        int main(void) { return ibv_rate_to_mbps(IBV_RATE_5_GBPS) / 100; }""")
+    assert roce_lab("exec", "--", "gcc", "a b.c", "-libverbs", cwd=folder).returncode == 0
+    assert roce_lab("exec", "--", "./a.out", cwd=folder).returncode == 50
+
+
+@pytest.mark.parametrize("line, needed", [
+    ("", False), ("--nic rxe", False), ("--nodes 1", False), ("--loss 0", False),
+    ("--nic roce_nic,rxe --link netdev", False), ("--nic roce_nic,rxe", True),
+    ("--loss 0.01", True), ("--nodes 1 --pcap x.pcap", True),
+])
+def test_roce_wire_stands_between_nodes_only_when_needed(line, needed):
+    assert wiring.needs_wire(options.parse(line.split())) == needed
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROCE_LAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PYTHONPATH", str(cache.SCRIPTS))
+    return cache.root()
+
+
+def builder(script, resumable=False):
+    """Start a process that asks for a cache entry, which a line of shell builds."""
+    return subprocess.Popen([sys.executable, "-c", f"""if True:
+        from roce_lab import cache, cli, steps
+        def build(folder):
+            steps.step("building", ["sh", "-c", 'cd "$0"; ' + {script!r}, folder])
+        raise SystemExit(cli.guarded(lambda: cache.entry("thing", [], build, {resumable}) and 0))
+        """], stderr=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    errors = process.communicate(timeout=SECONDS)[1]
+    return process.returncode, errors
+
+
+@pytest.mark.parametrize("resumable", [False, True])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name)
+def test_an_interrupted_build_is_done_again(empty_cache, number, resumable):
+    first = builder("echo half >>parts; while kill -0 $PPID; do sleep 0.1; done", resumable)
+    while not list(empty_cache.glob("thing-*/parts")):
+        assert first.poll() is None
+        time.sleep(0.01)
+    first.send_signal(number)
+    assert finish(first)[0] != 0
+    for _ in range(2):
+        assert finish(builder("echo whole >>parts", resumable))[0] == 0
+    (parts,) = empty_cache.glob("thing-*/parts")
+    assert parts.read_text().split() == (["half", "whole"] if resumable else ["whole"])
+
+
+def test_a_failed_build_shows_why_and_is_not_kept(empty_cache):
+    status, errors = finish(builder("echo no space left; false"))
+    assert status == 1 and "no space left" in errors and "Traceback" not in errors
+    assert "building" in finish(builder("true"))[1]
+
+
+def test_labs_that_start_together_build_once(empty_cache):
+    both = [builder("sleep 0.5; echo built >>../builds") for _ in range(2)]
+    assert [finish(each)[0] for each in both] == [0, 0]
+    assert (empty_cache / "builds").read_text() == "built\n"
+
+
+def test_a_product_is_rebuilt_when_its_sources_change(empty_cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "CHECKOUT", tmp_path)
+    monkeypatch.setattr(checkout.trees, "base", lambda: "tree")
+    (tmp_path / "code").mkdir()
+    builds = []
+
+    def rebuilt_after(name, text):
+        (tmp_path / "code" / name).write_text(text)
+        builds.clear()
+        checkout.built("product", ["code"], builds.append)
+        return bool(builds)
+
+    assert rebuilt_after("a.c", "one")
+    assert not rebuilt_after("a.c", "one")
+    assert not rebuilt_after("a.o", "an object")
+    assert rebuilt_after("a.c", "two")
+    assert rebuilt_after("b.h", "")
+
+
+@pytest.mark.parametrize("line, is_splat", [
+    ("WARNING: CPU: 0 PID: 1 at drivers/x.c:1 f+0x1/0x2", True),
+    ("WARNING: possible circular locking dependency detected", True),
+    ("BUG: KASAN: slab-use-after-free in f+0x1/0x2", True),
+    ("BUG: sleeping function called from invalid context at mm/slub.c:1", True),
+    ("UBSAN: shift-out-of-bounds in drivers/x.c:1:2", True),
+    ("DMA-API: roce_nic 0000:01:00.0: device driver frees DMA memory with different size", True),
+    ("DMAR: [DMA Read NO_PASID] Request device [01:00.0] fault addr 0x1000", True),
+    ("INFO: task rmmod:99 blocked for more than 120 seconds.", True),
+    ("unregister_netdevice: waiting for eth0.5 to become free. Usage count = 2", True),
+    ("Spectre V2 : WARNING: Unprivileged eBPF is enabled", False),
+    ("roce_nic: loading out-of-tree module taints kernel.", False),
+    ("DMA-API: debugging enabled by kernel config", False),
+])
+def test_splats_are_told_from_other_messages(line, is_splat):
+    assert bool(console.find_splat(f"[    1.000000] fine\n[   12.345678] {line}\n")) == is_splat
+
+
+def test_the_benchmark_reads_columns_by_their_titles():
+    latency, bandwidth = bench.MEASURES[0], bench.MEASURES[-1]
+    assert bench.figure(latency, (
+        " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]\n"
+        " 2       1000          1.10           9.90         3.30     \t       4.40\n---\n")) == 3.3
+    assert bench.figure(bandwidth, (
+        " #bytes     #iterations    BW peak[MiB/sec]    BW average[MiB/sec]   MsgRate[Mpps]\n"
+        " 65536      500              0.00               26.50  \t\t   0.000424\n---\n")) == 26.5
+    with pytest.raises(LabError, match="printed no"):
+        bench.figure(latency, "Completion with error at client\n")
