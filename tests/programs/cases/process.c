@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The data path among system calls, threads and forks. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cases.h"
+
+#define THREADS			3
+#define REQUESTS_PER_THREAD	3000
+
+static atomic_int trapped_calls;
+
+static void count_call(int number __attribute__((unused)))
+{
+	trapped_calls++;
+}
+
+/* From here on, the calling thread's system calls are counted and not made. */
+static void trap_system_calls(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { ARRAY_SIZE(rules), rules };
+
+	CHECK(signal(SIGSYS, count_call) != SIG_ERR);
+	CHECK_OK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	CHECK_OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
+}
+
+/* The thread cannot print or end the process, so it only keeps score. */
+struct bypass {
+	struct pair pairs[2];
+	int successes;
+	int calls_by_verbs;
+};
+
+static bool succeeds(struct ibv_cq *cq)
+{
+	struct ibv_wc wc = { .status = IBV_WC_GENERAL_ERR };
+
+	while (!ibv_poll_cq(cq, 1, &wc) && !trapped_calls)
+		;
+	return wc.status == IBV_WC_SUCCESS;
+}
+
+static void *exchange_without_the_kernel(void *argument)
+{
+	struct bypass *bypass = argument;
+
+	trap_system_calls();
+	for (int i = 0; i < 16 * QUEUE_DEPTH && !trapped_calls; i++) {
+		const struct pair *pair = &bypass->pairs[i % 2];
+		struct request request = new_request(pair, IBV_WR_SEND, MESSAGE_BYTES);
+
+		if (i % 3 == 0)
+			request.wr.send_flags |= IBV_SEND_INLINE;
+		bypass->successes += !ibv_req_notify_cq(pair->b.cq, 0) &&
+				     !try_receive(&pair->b, whole_buffer(&pair->b), 0) &&
+				     !try_post(&pair->a, &request) &&
+				     succeeds(pair->b.cq) && succeeds(pair->a.cq);
+	}
+	bypass->calls_by_verbs = trapped_calls;
+
+	/* Shows that the trap works. Then leave without glibc's clean-up, which makes calls. */
+	syscall(SYS_getppid);
+	syscall(SYS_exit, 0);
+	return NULL;
+}
+
+CASE(posting_polling_and_arming_make_no_system_call)
+{
+	struct bypass bypass = {
+		.pairs = { connected_pair(IBV_QPT_RC), connected_pair(IBV_QPT_UD) },
+	};
+	pthread_t thread;
+
+	CHECK_OK(pthread_create(&thread, NULL, exchange_without_the_kernel, &bypass));
+	CHECK_OK(pthread_join(thread, NULL));
+	CHECK_EQ(bypass.calls_by_verbs, 0);
+	CHECK_EQ(trapped_calls, 1);
+	CHECK_EQ(bypass.successes, 16 * QUEUE_DEPTH);
+	CHECK(channel_wait(bypass.pairs[0].b.cq->channel) == bypass.pairs[0].b.cq);
+}
+
+struct crowd {
+	struct pair pair;
+	atomic_uint next_id;
+	atomic_uint completed;
+	atomic_bool seen[THREADS * REQUESTS_PER_THREAD];
+};
+
+static void reap(struct crowd *crowd)
+{
+	struct ibv_wc wcs[4];
+	int polled = ibv_poll_cq(crowd->pair.a.cq, ARRAY_SIZE(wcs), wcs);
+
+	CHECK(polled >= 0);
+	for (int i = 0; i < polled; i++) {
+		CHECK_EQ(wcs[i].status, IBV_WC_SUCCESS);
+		CHECK(wcs[i].wr_id < ARRAY_SIZE(crowd->seen));
+		CHECK(!atomic_exchange(&crowd->seen[wcs[i].wr_id], true));
+		crowd->completed++;
+	}
+	if (!polled)
+		sched_yield();
+}
+
+/* Each request writes the one byte that its id names. */
+static void *post_and_poll(void *argument)
+{
+	struct crowd *crowd = argument;
+
+	for (int i = 0; i < REQUESTS_PER_THREAD; i++) {
+		struct request request = new_request(&crowd->pair, IBV_WR_RDMA_WRITE, 1);
+		int err;
+
+		request.wr.wr_id = crowd->next_id++;
+		request.sge.addr += request.wr.wr_id;
+		request.wr.wr.rdma.remote_addr += request.wr.wr_id;
+		while ((err = try_post(&crowd->pair.a, &request)) == ENOMEM)
+			reap(crowd);
+		CHECK_OK(err);
+	}
+	while (crowd->completed < ARRAY_SIZE(crowd->seen))
+		reap(crowd);
+	return NULL;
+}
+
+CASE(threads_share_a_qp_and_a_cq)
+{
+	static struct crowd crowd;
+	pthread_t threads[THREADS];
+
+	crowd.pair = connected_pair(IBV_QPT_RC);
+	for (int i = 0; i < THREADS; i++)
+		CHECK_OK(pthread_create(&threads[i], NULL, post_and_poll, &crowd));
+	for (int i = 0; i < THREADS; i++)
+		CHECK_OK(pthread_join(threads[i], NULL));
+	CHECK(cq_is_empty(crowd.pair.a.cq));
+	CHECK(!memcmp(crowd.pair.b.buffer, crowd.pair.a.buffer, ARRAY_SIZE(crowd.seen)));
+}
+
+CASE(queues_survive_a_fork)
+{
+	struct pair pair = connected_pair(IBV_QPT_RC);
+	pid_t child;
+
+	expect_working(&pair);
+	child = fork();
+	CHECK(child >= 0);
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		for (;;)
+			pause();
+	}
+
+	/* With the child alive, a write to a shared ring page would move it from the device. */
+	expect_working(&pair);
+	CHECK_OK(kill(child, SIGKILL));
+	CHECK_EQ(waitpid(child, NULL, 0), child);
+	expect_working(&pair);
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The TCP side channel. */
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "check.h"
+#include "traffic.h"
+
+int channel_open(const struct options *options)
+{
+	struct addrinfo *address, hints = {
+		.ai_flags = AI_PASSIVE,
+		.ai_family = AF_INET,
+		.ai_socktype = SOCK_STREAM,
+	};
+	int fd = socket(hints.ai_family, hints.ai_socktype, 0);
+	int on = 1;
+
+	CHECK(fd >= 0);
+	CHECK_OK(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)));
+	CHECK_OK(getaddrinfo(options->server, options->tcp_port, &hints, &address));
+	if (options->server) {
+		CHECK(!connect(fd, address->ai_addr, address->ai_addrlen));
+	} else {
+		int listener = fd;
+
+		CHECK_OK(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)));
+		CHECK(!bind(listener, address->ai_addr, address->ai_addrlen));
+		CHECK_OK(listen(listener, 1));
+		wait_readable(listener, "the client");
+		fd = accept(listener, NULL, NULL);
+		CHECK(fd >= 0);
+		close(listener);
+	}
+	freeaddrinfo(address);
+	return fd;
+}
+
+void channel_swap(int fd, const void *mine, void *theirs, size_t length)
+{
+	CHECK_EQ(send(fd, mine, length, MSG_NOSIGNAL), length);
+	if (recv(fd, theirs, length, MSG_WAITALL) != (ssize_t)length)
+		FAIL("the peer has gone");
+}
