@@ -159,6 +159,12 @@ def test_a_product_is_rebuilt_when_its_sources_change(empty_cache, tmp_path, mon
     assert rebuilt_after("a.c", "two")
     assert rebuilt_after("b.h", "")
 
+    objects = builds[0] / "objects"
+    objects.mkdir()
+    assert rebuilt_after("a.c", "three") and objects.exists()
+    (tmp_path / "code/b.h").unlink()
+    assert rebuilt_after("a.c", "three") and not objects.exists()
+
 
 @pytest.mark.parametrize("line, is_splat", [
     ("WARNING: CPU: 0 PID: 1 at drivers/x.c:1 f+0x1/0x2", True),

@@ -25,10 +25,7 @@ def sources(names: Sequence[str]) -> dict[str, bytes]:
 
 
 def mirror(files: dict[str, bytes], folder: Path) -> None:
-    """Make a folder hold these sources, touching only what differs."""
-    for path in [*folder.rglob("*.[ch]")]:
-        if str(path.relative_to(folder)) not in files and not path.name.endswith(_OBJECTS):
-            path.unlink()
+    """Write sources into a folder, touching only what differs."""
     for name, content in files.items():
         path = folder / name
         if not path.exists() or path.read_bytes() != content:
@@ -37,12 +34,25 @@ def mirror(files: dict[str, bytes], folder: Path) -> None:
 
 
 def built(name: str, inputs: Sequence[str], build: Callable[[Path], None]) -> Path:
-    """Return this checkout's folder for a product, rebuilt if its inputs have changed."""
+    """Return this checkout's folder for a product, rebuilt if its inputs have changed.
+
+    A build keeps its intermediate files in the folder's objects/.
+    """
     if not (cache.CHECKOUT / inputs[0]).exists():
         raise LabError(f"{inputs[0]} is missing from {cache.CHECKOUT}")
     folder = cache.root() / f"checkout-{cache.digest([str(cache.CHECKOUT), str(trees.base())])}"
-    version = cache.digest(part for item in sources(inputs).items() for part in item)
-    return cache.refresh(folder / name, version, build)
+    files = sources(inputs)
+
+    def update(product: Path) -> None:
+        # make does not remove what it built from a source that has since gone.
+        listing = product / ".sources"
+        if listing.exists() and not set(listing.read_text().splitlines()) <= files.keys():
+            shutil.rmtree(product / "objects", ignore_errors=True)
+        listing.write_text("\n".join(files))
+        build(product)
+
+    version = cache.digest(part for item in files.items() for part in item)
+    return cache.refresh(folder / name, version, update)
 
 
 def publish(product: Path, folder: Path) -> None:

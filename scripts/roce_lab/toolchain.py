@@ -2,6 +2,7 @@
 """`roce-lab exec`: a command in the guests' tree, at host speed."""
 
 import os
+import signal
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -19,4 +20,5 @@ def enter(argv: Sequence[str], tools: bool) -> NoReturn:
            "TERM": os.environ.get("TERM", "dumb")}
     line = sandbox.command(tree, argv, cwd=sandbox.mount_point(here), env=env,
                            binds={sandbox.mount_point(folder): folder for folder in shared})
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)   # Python ignores it, and that is inherited
     os.execvp(line[0], line)

@@ -1,0 +1,194 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""run, up, shell and down as a user types them. These use Soft-RoCE, to test the lab alone."""
+
+import contextlib
+import os
+import pty
+import re
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from cluster import ROCE_LAB
+from roce_lab import cache
+
+SECONDS = 900   # the first of these may have QEMU to build
+ONE = ("--nic", "rxe", "--nodes", "1")
+TWO = ("--nic", "rxe")
+WARN = "echo 'WARNING: CPU: 0 PID: 1 at a test' >/dev/kmsg"
+
+
+def roce_lab(*words, **how):
+    return subprocess.run([ROCE_LAB, *words], capture_output=True, timeout=SECONDS,
+                          **{"text": True, **how})
+
+
+def lines_of(node, output):
+    return re.findall(rf"^\[node{node}\] (.*)$", output, re.MULTILINE)
+
+
+def descendants(pid):
+    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
+                for child in (task / "children").read_text().split()]
+    return children + [each for child in children for each in descendants(child)]
+
+
+def alive(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
+
+
+def test_run_passes_arguments_and_the_folder_exactly(tmp_path):
+    folder = tmp_path / "it's a, \"$folder\" é"
+    folder.mkdir()
+    words = ["two words", "", "'", '"', "$HOME", "*", "a\\b;c", "--nodes", "--", "é"]
+    script = 'printf "<%s>\\n" "$@"; pwd >from$ROCE_NODE; echo aside >&2; printf unfinished'
+    done = roce_lab("run", *TWO, "--cpus", "2", "--memory", "600M", "--iommu", "--", "sh", "-c",
+                    "nproc; grep MemTotal /proc/meminfo; ls /sys/class/iommu;" + script,
+                    "sh", *words, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    assert all(line.startswith("[node") for line in done.stdout.splitlines())
+    for node in (0, 1):
+        cpus, memory, iommu, *rest = lines_of(node, done.stdout)
+        assert (cpus, iommu) == ("2", "dmar0")
+        assert 450 < int(memory.split()[1]) // 1024 <= 600
+        assert rest == [f"<{word}>" for word in words] + ["unfinished"]
+        assert lines_of(node, done.stderr) == ["aside"]
+        assert (folder / f"from{node}").read_text() == f"{folder}\n"
+
+
+def test_one_failing_node_fails_the_run_and_frees_the_barrier():
+    done = roce_lab("run", *TWO, "--", "sh", "-c",
+                    '[ $ROCE_NODE = 0 ] || exit 42; roce-barrier || echo freed')
+    assert done.returncode == 42
+    assert lines_of(0, done.stdout) == ["freed"]
+    assert "node1's command ended with status 42" in done.stderr
+
+
+def test_a_kernel_warning_fails_the_run():
+    done = roce_lab("run", *ONE, "--", "sh", "-c", WARN)
+    assert done.returncode == 1
+    assert "at a test" in done.stderr
+
+
+def test_a_panic_ends_the_run_on_every_node():
+    done = roce_lab("run", *TWO, "--", "sh", "-c",
+                    "[ $ROCE_NODE = 0 ] || echo c >/proc/sysrq-trigger; sleep infinity")
+    assert done.returncode == 1
+    assert "node1's kernel reported a bug" in done.stderr and "Kernel panic" in done.stderr
+
+
+def test_a_timeout_ends_the_run():
+    done = roce_lab("run", *ONE, "--timeout", "1", "--", "sleep", "infinity")
+    assert done.returncode == 124
+    assert "still running after 1 s" in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=lambda each: each.name)
+def test_a_signal_leaves_nothing_behind(number, tmp_path):
+    with subprocess.Popen([ROCE_LAB, "run", *ONE, "--timeout", str(SECONDS), "--pcap", "a b.pcap",
+                           "--", "sh", "-c", "echo up; sleep infinity"], cwd=tmp_path,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                          preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as lab:
+        try:
+            assert lab.stdout.readline() == "[node0] up\n", lab.stderr.read()
+            family = {pid: Path(f"/proc/{pid}/cmdline").read_text()
+                      for pid in descendants(lab.pid)}
+            (qemu,) = [pid for pid, line in family.items() if re.match(r"[^\0]*qemu-system", line)]
+            assert os.readlink(f"/proc/{qemu}/ns/net") != os.readlink("/proc/self/ns/net")
+        finally:
+            lab.send_signal(number)
+        assert "Traceback" not in lab.stderr.read()
+    assert lab.returncode in (128 + number, -number)
+    (folder,) = set(re.findall(r"/dev/shm/roce-lab-\w+", "".join(family.values())))
+    deadline = time.monotonic() + SECONDS
+    while left := [line for pid, line in family.items() if alive(pid)]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.05)
+    assert not os.path.exists(folder)
+
+
+def test_impairments_are_counted_and_shown():
+    done = roce_lab("run", *TWO, "--loss", "1", "--", "sh", "-c",
+                    "! ping -c 1 -W 1 node$((1 - ROCE_NODE)) && roce-barrier")
+    assert done.returncode == 0, done.stderr
+    frames, lost = map(int, re.search(r"frames=(\d+) lost=(\d+)", done.stderr).groups())
+    assert frames == lost > 0
+
+
+@contextlib.contextmanager
+def kept(label):
+    name = ("--name", f"test-{os.getpid()}-{label}")
+    try:
+        done = roce_lab("up", *name, *ONE, "--timeout", str(SECONDS))
+        assert done.returncode == 0, done.stderr
+        yield name
+    finally:
+        roce_lab("down", *name)
+
+
+def test_two_kept_labs_are_independent():
+    with kept("a") as first, kept("b") as second:
+        assert "already up" in roce_lab("up", *first, *ONE).stderr
+        assert "from 0 to 0" in roce_lab("shell", *first, "1").stderr
+
+        data = os.urandom(300_000)
+        assert roce_lab("shell", *first, "0", "--", "tee", "/root/kept",
+                        input=data, text=False).stdout == data
+        for name, status in ((first, 0), (second, 3)):
+            script = "test -s /root/kept || exit 3"
+            assert roce_lab("shell", *name, "0", input=script).returncode == status
+
+        assert roce_lab("down", *first).returncode == 0
+        assert "no lab is up" in roce_lab("shell", *first, "0").stderr
+        assert roce_lab("shell", *second, "0", input=WARN).returncode == 0
+        done = roce_lab("down", *second)
+        assert done.returncode == 1 and "at a test" in done.stderr
+
+
+def test_a_shell_on_a_terminal_takes_ctrl_c():
+    ours, theirs = pty.openpty()
+
+    def expect(text):
+        seen = b""
+        while text not in seen:
+            assert select.select([ours], [], [], SECONDS)[0], seen
+            seen += os.read(ours, 4096)
+
+    with kept("tty") as name, open(ours, "wb", 0) as keys, open(theirs, "wb", 0):
+        shell = subprocess.Popen([ROCE_LAB, "shell", *name, "0"], stdin=theirs, stdout=theirs)
+        expect(b"root@node0")
+        keys.write(b"sh -c 'echo $((6 * 7)) on $(tty); exec sleep infinity'\r")
+        expect(b"42 on /dev/pts/")
+        keys.write(b"\x03")
+        expect(b"root@node0")
+        keys.write(b"exit 5\r")
+        assert shell.wait(SECONDS) == 5
+
+
+def test_the_suite_fails_a_splat_and_a_skip_and_carries_on(tmp_path):
+    for name in ("tests/conftest.py", "tests/cluster.py", "setup.cfg"):
+        shutil.copy(cache.CHECKOUT / name, tmp_path)
+    (tmp_path / "test_sample.py").write_text(f"""if True:
+        import pytest
+        from cluster import on
+        @on({" ".join(ONE)!r})
+        def test_splat(lab): lab[0].run({WARN!r})
+        @on({" ".join(ONE)!r})
+        def test_after(lab): assert "at a test" not in lab[0].console()
+        def test_skip(): pytest.skip()
+        """)
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "test_sample.py"], cwd=tmp_path, capture_output=True,
+        text=True, timeout=SECONDS, env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)})
+    assert done.returncode == 1
+    assert sorted(re.findall(r"^FAILED \S+::(\w+)", done.stdout, re.MULTILINE)) == [
+        "test_skip", "test_splat"]
+    assert done.stdout.splitlines()[-1] == "1 passed, 2 failed"
