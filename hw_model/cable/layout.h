@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A cable's file, in the host's byte order. All zeros is a cable with no ends. */
+#ifndef HW_MODEL_CABLE_LAYOUT_H
+#define HW_MODEL_CABLE_LAYOUT_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "cable/cable.h"
+
+#define CABLE_FORMAT		0x52430001U
+#define CABLE_LINE		64U
+
+/*
+ * A record starts on a cache line with its 32-bit length. The frame's offset
+ * puts what follows the BTH of a RoCE v2 packet over IPv4 on the next line.
+ */
+#define CABLE_FRAME_OFFSET	10U
+#define CABLE_RECORD_SIZE(len) \
+	(((len) + CABLE_FRAME_OFFSET + CABLE_LINE - 1) & ~(CABLE_LINE - 1))
+#define CABLE_MAX_RECORD	CABLE_RECORD_SIZE(CABLE_MAX_FRAME)
+
+struct cable_end {
+	/* Bytes that this end has sent, and received. Both wrap. */
+	alignas(CABLE_LINE) _Atomic uint32_t sent;
+	alignas(CABLE_LINE) _Atomic uint32_t received;
+
+	/* The futex that this end sleeps on, and the events that should ring it. */
+	alignas(CABLE_LINE) _Atomic uint32_t bell;
+	_Atomic uint32_t wanted;
+
+	/* Grows whenever this end comes or goes, and is odd while it is there. */
+	alignas(CABLE_LINE) _Atomic uint32_t presence;
+
+	/* What this end sends. A record never wraps: it runs on into the slack. */
+	alignas(CABLE_LINE) uint8_t ring[CABLE_RING_SIZE + CABLE_MAX_RECORD];
+};
+
+struct cable_file {
+	_Atomic uint32_t format;
+	struct cable_end end[2];
+};
+
+#endif /* HW_MODEL_CABLE_LAYOUT_H */

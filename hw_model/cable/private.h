@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HW_MODEL_CABLE_PRIVATE_H
+#define HW_MODEL_CABLE_PRIVATE_H
+
+#include "cable/layout.h"
+
+/* Indexes are kept here too, since the other end can overwrite those in the file. */
+struct cable {
+	int fd;			/* locks the byte whose offset is @side */
+	unsigned int side;
+	atomic_bool plugged;
+	struct cable_file *file;
+	struct cable_end *near;
+	struct cable_end *far;
+
+	alignas(CABLE_LINE) uint32_t sent;
+	uint32_t far_received;	/* as last read */
+	bool discarding;	/* the last reservation was @nowhere */
+
+	alignas(CABLE_LINE) _Atomic uint32_t received;
+	uint32_t far_sent;	/* as last read */
+	uint32_t peeked_size;
+
+	alignas(CABLE_LINE) uint8_t nowhere[CABLE_MAX_FRAME];
+};
+
+/* Wakes those of @end's threads that wait for one of @events. */
+void cable_ring_bell(struct cable_end *end, unsigned int events);
+
+#define CABLE_ANY_EVENT		(~0U)
+
+static inline uint32_t cable_far_sent(const struct cable *cable)
+{
+	return atomic_load(&cable->far->sent) & ~(CABLE_LINE - 1);
+}
+
+#endif /* HW_MODEL_CABLE_PRIVATE_H */

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Sleeping on a cable. A sleeper sets a bit in @wanted and then looks at the
+ * indexes; the other end moves an index and then looks at @wanted. With a full
+ * barrier in each, at least one sees what the other did.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cable/private.h"
+
+#define NS_PER_MS		1000000L
+#define NS_PER_S		1000000000L
+/* The least that Linux grants. */
+#define SHORT_SLICE_NS		100000
+/* In every sleeper's futex mask, so that a kick reaches it whatever it waits for. */
+#define KICKED			0x80000000U
+
+void cable_ring_bell(struct cable_end *end, unsigned int events)
+{
+	atomic_fetch_add(&end->bell, 1);
+	syscall(SYS_futex, &end->bell, FUTEX_WAKE_BITSET, INT_MAX, NULL, NULL, events);
+}
+
+void cable_kick(struct cable *cable)
+{
+	cable_ring_bell(cable->near, KICKED);
+}
+
+void cable_notify(struct cable *cable)
+{
+	struct cable_end *near = cable->near, *far = cable->far;
+	unsigned int wanted, events = 0;
+
+	atomic_thread_fence(memory_order_seq_cst);
+	wanted = atomic_load(&far->wanted);
+
+	if ((wanted & CABLE_FRAMES) && atomic_load(&near->sent) != atomic_load(&far->received))
+		events |= CABLE_FRAMES;
+	/* A sender is woken for half a ring, not for every frame's worth. */
+	if ((wanted & CABLE_ROOM) && cable_far_sent(cable) - cable->received <= CABLE_RING_SIZE / 2)
+		events |= CABLE_ROOM;
+
+	if (events) {
+		atomic_fetch_and(&far->wanted, ~events);
+		cable_ring_bell(far, events);
+	}
+}
+
+uint32_t cable_ticket(const struct cable *cable)
+{
+	return atomic_load(&cable->near->bell);
+}
+
+static bool has_frames(const struct cable *cable)
+{
+	return cable_far_sent(cable) != cable->received;
+}
+
+static struct timespec time_after(int ms)
+{
+	struct timespec time;
+	int64_t ns;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	ns = time.tv_nsec + (int64_t)ms * NS_PER_MS;
+	time.tv_sec += ns / NS_PER_S;
+	time.tv_nsec = ns % NS_PER_S;
+	return time;
+}
+
+bool cable_wait(struct cable *cable, uint32_t ticket, unsigned int events, int timeout_ms)
+{
+	struct timespec deadline;
+
+	if (events & CABLE_FRAMES) {
+		if (has_frames(cable))
+			return true;
+		atomic_fetch_or(&cable->near->wanted, CABLE_FRAMES);
+		if (has_frames(cable))
+			return true;
+	}
+
+	if (timeout_ms != CABLE_FOREVER)
+		deadline = time_after(timeout_ms);
+	return !syscall(SYS_futex, &cable->near->bell, FUTEX_WAIT_BITSET, ticket,
+			timeout_ms == CABLE_FOREVER ? NULL : &deadline, NULL, events | KICKED) ||
+	       errno != ETIMEDOUT;
+}
+
+void cable_shorten_slice(void)
+{
+	/* The first version of struct sched_attr, which older C libraries lack. */
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr = {};
+
+	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
+		return;
+	attr.runtime = SHORT_SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+}

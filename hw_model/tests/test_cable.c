@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cable/layout.h"
+
+#include <cmocka.h>
+
+/* Far longer than any wait that a working cable ends. */
+#define PATIENCE_MS	60000
+#define STREAM_FRAMES	20000
+
+struct fixture {
+	int fd;
+	char path[32];
+	struct cable *end[2];
+};
+
+static int setup(void **state)
+{
+	struct fixture *f = calloc(1, sizeof(*f));
+
+	*state = f;
+	if (!f)
+		return -1;
+	f->fd = memfd_create("cable", 0);
+	return f->fd < 0 || snprintf(f->path, sizeof(f->path), "/proc/self/fd/%d", f->fd) < 0;
+}
+
+static void leave(struct fixture *f, unsigned int end)
+{
+	if (f->end[end])
+		cable_close(f->end[end]);
+	f->end[end] = NULL;
+}
+
+static int teardown(void **state)
+{
+	struct fixture *f = *state;
+
+	leave(f, 0);
+	leave(f, 1);
+	close(f->fd);
+	free(f);
+	return 0;
+}
+
+static void join(struct fixture *f, unsigned int end)
+{
+	assert_int_equal(cable_open(&f->end[end], f->path, end), 0);
+}
+
+static struct fixture *joined(void **state)
+{
+	join(*state, 0);
+	join(*state, 1);
+	return *state;
+}
+
+static size_t length_of(unsigned int n)
+{
+	return 1 + n * 977U % CABLE_MAX_FRAME;
+}
+
+static bool try_send(struct cable *cable, unsigned int n)
+{
+	uint8_t *room = cable_reserve(cable);
+
+	if (!room)
+		return false;
+	memset(room, (uint8_t)n, length_of(n));
+	cable_send(cable, length_of(n));
+	return true;
+}
+
+static bool try_receive(struct cable *cable, unsigned int n)
+{
+	uint8_t expected[CABLE_MAX_FRAME];
+	size_t len;
+	const uint8_t *frame = cable_peek(cable, &len);
+
+	if (!frame)
+		return false;
+	assert_int_equal(len, length_of(n));
+	memset(expected, (uint8_t)n, len);
+	assert_int_equal(memcmp(frame, expected, len), 0);
+	cable_consume(cable);
+	return true;
+}
+
+static unsigned int fill(struct cable *cable)
+{
+	unsigned int n = 0;
+
+	while (try_send(cable, n))
+		assert_true(++n < CABLE_RING_SIZE / CABLE_LINE);
+	return n;
+}
+
+static void scribble(struct fixture *f, size_t offset, uint32_t value)
+{
+	assert_int_equal(pwrite(f->fd, &value, sizeof(value), (off_t)offset), sizeof(value));
+}
+
+#define END_0(field) offsetof(struct cable_file, end[0].field)
+#define END_1(field) offsetof(struct cable_file, end[1].field)
+
+static void link_follows_the_other_end(void **state)
+{
+	struct fixture *f = *state;
+	uint32_t ticket;
+
+	join(f, 1);
+	assert_false(cable_link_up(f->end[1]));
+	ticket = cable_ticket(f->end[1]);
+	join(f, 0);
+	assert_true(cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
+	cable_probe(f->end[1]);
+	assert_true(cable_link_up(f->end[0]));
+	assert_true(cable_link_up(f->end[1]));
+
+	ticket = cable_ticket(f->end[1]);
+	leave(f, 0);
+	assert_true(cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
+	assert_false(cable_link_up(f->end[1]));
+}
+
+static void a_full_cable_pushes_back_and_loses_nothing(void **state)
+{
+	struct fixture *f = *state;
+	unsigned int count;
+	uint32_t ticket;
+
+	join(f, 0);
+	count = fill(f->end[0]);
+	join(f, 1);
+	ticket = cable_ticket(f->end[0]);
+
+	for (unsigned int n = 0; n < count; n++)
+		assert_true(try_receive(f->end[1], n));
+	assert_false(try_receive(f->end[1], count));
+	cable_notify(f->end[1]);
+	assert_true(cable_wait(f->end[0], ticket, CABLE_ROOM, PATIENCE_MS));
+	assert_true(try_send(f->end[0], 0));
+}
+
+static void only_a_sleeper_is_woken_and_only_once(void **state)
+{
+	struct fixture *f = joined(state);
+	uint32_t ticket = cable_ticket(f->end[1]);
+
+	assert_true(try_send(f->end[0], 0));
+	cable_notify(f->end[0]);
+	assert_int_equal(cable_ticket(f->end[1]), ticket);
+	assert_true(try_receive(f->end[1], 0));
+
+	assert_false(cable_wait(f->end[1], ticket, CABLE_FRAMES, 0));
+	for (unsigned int n = 0; n < 3; n++) {
+		assert_true(try_send(f->end[0], n));
+		cable_notify(f->end[0]);
+	}
+	assert_int_equal(cable_ticket(f->end[1]), ticket + 1);
+}
+
+static void *send_stream(void *cable)
+{
+	for (unsigned int n = 0; n < STREAM_FRAMES;) {
+		uint32_t ticket = cable_ticket(cable);
+
+		if (try_send(cable, n))
+			n++;
+		else if (!cable_wait(cable, ticket, CABLE_ROOM, PATIENCE_MS))
+			break;
+		cable_notify(cable);
+	}
+	return NULL;
+}
+
+static void a_stream_crosses_in_order_as_the_indexes_wrap(void **state)
+{
+	struct fixture *f = joined(state);
+	pthread_t sender;
+
+	leave(f, 0);
+	leave(f, 1);
+	scribble(f, END_0(sent), -3 * CABLE_RING_SIZE);
+	joined(state);
+
+	assert_int_equal(pthread_create(&sender, NULL, send_stream, f->end[0]), 0);
+	for (unsigned int n = 0; n < STREAM_FRAMES;) {
+		uint32_t ticket = cable_ticket(f->end[1]);
+
+		if (try_receive(f->end[1], n))
+			n++;
+		else
+			assert_true(cable_wait(f->end[1], ticket, CABLE_FRAMES, PATIENCE_MS));
+		cable_notify(f->end[1]);
+	}
+	pthread_join(sender, NULL);
+}
+
+static void an_end_that_left_never_blocks_and_its_successor_starts_afresh(void **state)
+{
+	struct fixture *f = joined(state);
+	unsigned int count = fill(f->end[0]);
+
+	leave(f, 1);
+	for (unsigned int n = 0; n < 2 * count; n++)
+		assert_true(try_send(f->end[0], n));
+
+	join(f, 1);
+	assert_true(try_send(f->end[0], 7));
+	assert_true(try_receive(f->end[1], 7));
+	assert_false(try_receive(f->end[1], 8));
+}
+
+static void a_killed_end_is_found_by_probing(void **state)
+{
+	struct fixture *f = *state;
+	int status;
+	pid_t child;
+
+	join(f, 0);
+	child = fork();
+	if (!child) {
+		if (!cable_open(&f->end[1], f->path, 1))
+			kill(getpid(), SIGKILL);
+		_exit(1);
+	}
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_true(WIFSIGNALED(status));
+
+	fill(f->end[0]);
+	assert_true(cable_link_up(f->end[0]));
+	cable_probe(f->end[0]);
+	assert_false(cable_link_up(f->end[0]));
+	assert_true(try_send(f->end[0], 0));
+}
+
+static void bad_lengths_are_skipped(void **state)
+{
+	static const uint32_t lengths[] = { 0, 200, CABLE_MAX_FRAME + 1, UINT32_MAX };
+	struct fixture *f = joined(state);
+
+	for (size_t i = 0; i < sizeof(lengths) / sizeof(*lengths); i++) {
+		assert_true(try_send(f->end[0], 0));
+		scribble(f, END_0(ring) + 2 * i * CABLE_LINE, lengths[i]);
+		assert_false(try_receive(f->end[1], 0));
+
+		assert_true(try_send(f->end[0], 0));
+		assert_true(try_receive(f->end[1], 0));
+	}
+}
+
+static void bad_indexes_give_no_frame_and_no_room(void **state)
+{
+	struct fixture *f = joined(state);
+
+	assert_true(try_send(f->end[0], 0));
+	scribble(f, END_0(sent), 2 * CABLE_RING_SIZE + 1);
+	assert_false(try_receive(f->end[1], 0));
+	assert_false(cable_wait(f->end[1], cable_ticket(f->end[1]), CABLE_FRAMES, 0));
+
+	fill(f->end[0]);
+	scribble(f, END_1(received), 4 * CABLE_RING_SIZE);
+	assert_null(cable_reserve(f->end[0]));
+}
+
+static void open_refuses_what_is_not_a_free_end(void **state)
+{
+	struct fixture *f = *state;
+	struct cable *cable;
+
+	assert_int_equal(cable_open(&cable, f->path, 2), -EINVAL);
+	assert_int_equal(cable_open(&cable, "", 0), -ENOENT);
+
+	scribble(f, 0, 1);
+	assert_int_equal(cable_open(&cable, f->path, 0), -EPROTO);
+	assert_int_equal(lseek(f->fd, 0, SEEK_END), sizeof(uint32_t));
+	assert_int_equal(ftruncate(f->fd, sizeof(struct cable_file)), 0);
+	assert_int_equal(cable_open(&cable, f->path, 0), -EPROTO);
+
+	scribble(f, 0, 0);
+	join(f, 0);
+	assert_int_equal(cable_open(&cable, f->path, 0), -EBUSY);
+}
+
+#define CABLE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CABLE_TEST(link_follows_the_other_end),
+		CABLE_TEST(a_full_cable_pushes_back_and_loses_nothing),
+		CABLE_TEST(only_a_sleeper_is_woken_and_only_once),
+		CABLE_TEST(a_stream_crosses_in_order_as_the_indexes_wrap),
+		CABLE_TEST(an_end_that_left_never_blocks_and_its_successor_starts_afresh),
+		CABLE_TEST(a_killed_end_is_found_by_probing),
+		CABLE_TEST(bad_lengths_are_skipped),
+		CABLE_TEST(bad_indexes_give_no_frame_and_no_room),
+		CABLE_TEST(open_refuses_what_is_not_a_free_end),
+	};
+
+	return cmocka_run_group_tests_name("cable", tests, NULL, NULL);
+}
