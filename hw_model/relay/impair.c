@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <string.h>
+
+#include "relay/corrupt.h"
+#include "relay/impair.h"
+
+/* SplitMix64, whose output is good from the first number of any seed. */
+static uint64_t next_random(uint64_t *state)
+{
+	uint64_t x;
+
+	*state += 0x9e3779b97f4a7c15ULL;
+	x = *state;
+	x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+	x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+	return x ^ (x >> 31);
+}
+
+static bool happens(struct impair *impair, double rate)
+{
+	return (double)(next_random(&impair->random) >> 11) * 0x1p-53 < rate;
+}
+
+void impair_init(struct impair *impair, const struct impair_rates *rates, uint64_t seed,
+		 unsigned int direction, struct port *to)
+{
+	*impair = (struct impair){ .rates = *rates, .to = to };
+	for (unsigned int i = 0; i <= direction; i++)
+		impair->random = next_random(&seed);
+}
+
+static void forward(struct impair *impair, const uint8_t *frame, size_t len, bool twice)
+{
+	impair->to->ops->send(impair->to, frame, len);
+	if (twice) {
+		impair->to->ops->send(impair->to, frame, len);
+		impair->counts.duplicated++;
+	}
+}
+
+void impair_release(struct impair *impair)
+{
+	if (impair->held_len)
+		forward(impair, impair->held, impair->held_len, impair->held_twice);
+	impair->held_len = 0;
+}
+
+void impair_frame(struct impair *impair, uint8_t *frame, size_t len)
+{
+	/* Every frame draws alike, so one rate does not move the others' victims. */
+	bool lose = happens(impair, impair->rates.loss);
+	bool corrupt = happens(impair, impair->rates.corrupt);
+	bool reorder = happens(impair, impair->rates.reorder);
+	bool duplicate = happens(impair, impair->rates.duplicate);
+	uint64_t bit = next_random(&impair->random);
+
+	impair->counts.frames++;
+	if (lose || len > PORT_MAX_FRAME) {
+		impair->counts.lost++;
+		return;
+	}
+	if (corrupt) {
+		impair->counts.corrupted++;
+		/* Where no ICRC will catch the damage, stand in for the FCS check. */
+		if (!corrupt_roce_frame(frame, len, bit))
+			return;
+	}
+
+	if (reorder && !impair->held_len) {
+		memcpy(impair->held, frame, len);
+		impair->held_len = len;
+		impair->held_twice = duplicate;
+		return;
+	}
+	forward(impair, frame, len, duplicate);
+	if (impair->held_len) {
+		impair->counts.reordered++;
+		impair_release(impair);
+	}
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "relay/options.h"
+
+static const char help[] =
+	"usage: roce-wire [OPTION...] END END\n"
+	"Pass Ethernet frames between two ends until SIGTERM or SIGINT.\n"
+	"\n"
+	"END is one of\n"
+	"  cable:PATH     end 1 of a shared-memory cable\n"
+	"  stream:PATH    a new Unix socket, for QEMU's stream netdev to connect to\n"
+	"  none           nothing\n"
+	"\n"
+	"P is a fraction of frames, from 0 to 1\n"
+	"  --loss P       drop them\n"
+	"  --corrupt P    flip a bit in RoCE frames, and drop others\n"
+	"  --reorder P    let the next frame overtake them\n"
+	"  --duplicate P  send them twice\n"
+	"  --seed N       seed these choices (default 0)\n"
+	"  --pcap FILE    record frames as they were sent\n";
+
+static const struct option known_options[] = {
+	{ "loss", required_argument, NULL, 'l' },
+	{ "corrupt", required_argument, NULL, 'c' },
+	{ "reorder", required_argument, NULL, 'r' },
+	{ "duplicate", required_argument, NULL, 'd' },
+	{ "seed", required_argument, NULL, 's' },
+	{ "pcap", required_argument, NULL, 'p' },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static bool parse_rate(double *rate, const char *name, const char *text)
+{
+	char *end;
+
+	*rate = strtod(text, &end);
+	if (end != text && !*end && *rate >= 0 && *rate <= 1)
+		return true;
+	warnx("--%s takes a fraction from 0 to 1, such as 0.01, not '%s'", name, text);
+	return false;
+}
+
+static bool parse_seed(uint64_t *seed, const char *text)
+{
+	char *end;
+
+	errno = 0;
+	*seed = strtoull(text, &end, 10);
+	if (isdigit((unsigned char)text[0]) && !*end && !errno)
+		return true;
+	warnx("--seed takes a whole number from 0 to 2^64 - 1, not '%s'", text);
+	return false;
+}
+
+static bool parse_option(struct relay_config *config, int option, const char *value)
+{
+	switch (option) {
+	case 'l':
+		return parse_rate(&config->rates.loss, "loss", value);
+	case 'c':
+		return parse_rate(&config->rates.corrupt, "corrupt", value);
+	case 'r':
+		return parse_rate(&config->rates.reorder, "reorder", value);
+	case 'd':
+		return parse_rate(&config->rates.duplicate, "duplicate", value);
+	case 's':
+		return parse_seed(&config->seed, value);
+	case 'p':
+		config->pcap = value;
+		return true;
+	default:
+		/* getopt_long() has said what is wrong. */
+		return false;
+	}
+}
+
+enum options_result options_parse(struct relay_config *config, int argc, char **argv)
+{
+	int option;
+
+	*config = (struct relay_config){};
+	optind = 0;
+	while ((option = getopt_long(argc, argv, "h", known_options, NULL)) != -1) {
+		if (option == 'h') {
+			printf("%s", help);
+			return OPTIONS_HELP;
+		}
+		if (!parse_option(config, option, optarg))
+			return OPTIONS_BAD;
+	}
+
+	if (argc - optind != 2) {
+		warnx("give two ends, each cable:PATH, stream:PATH or none; see --help");
+		return OPTIONS_BAD;
+	}
+	config->ends[0] = argv[optind];
+	config->ends[1] = argv[optind + 1];
+	return OPTIONS_RUN;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where a relay meets a guest. One thread may receive from a port while another
+ * sends to it.
+ */
+#ifndef HW_MODEL_RELAY_PORT_H
+#define HW_MODEL_RELAY_PORT_H
+
+#include <stdatomic.h>
+
+#include "cable/cable.h"
+
+#define PORT_MAX_FRAME	CABLE_MAX_FRAME
+#define PORT_FOREVER	(-1)
+
+struct port;
+
+struct port_ops {
+	/*
+	 * Takes a frame without waiting, and returns its length, or 0 if there
+	 * is none. One above PORT_MAX_FRAME is taken but not copied.
+	 */
+	size_t (*receive)(struct port *port, uint8_t *frame);
+	/* Waits for something to receive. May end early; false if it timed out. */
+	bool (*wait)(struct port *port, int timeout_ms);
+
+	/* Waits for room, and for a guest that has yet to come. Drops if it has left. */
+	void (*send)(struct port *port, const uint8_t *frame, size_t len);
+	/* Ends a batch of sends. */
+	void (*flush)(struct port *port);
+
+	/* Wakes all waiters, to find @stopped set. */
+	void (*wake)(struct port *port);
+	void (*close)(struct port *port);
+};
+
+struct port {
+	const struct port_ops *ops;
+	atomic_bool stopped;
+};
+
+/* Opens "cable:PATH", "stream:PATH" or "none". On failure, says why and returns NULL. */
+struct port *port_open(const char *spec);
+/* From now on, no operation waits. */
+void port_stop(struct port *port);
+
+struct port *port_open_cable(const char *path);
+struct port *port_open_stream(const char *path);
+struct port *port_open_none(void);
+
+#endif /* HW_MODEL_RELAY_PORT_H */

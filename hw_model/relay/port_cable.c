@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A port on end 1 of a shared-memory cable. */
+#include <err.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "relay/port.h"
+
+/* Received frames after which a sender that waits for room is looked for. */
+#define NOTIFY_INTERVAL	32
+
+struct cable_port {
+	struct port port;
+	struct cable *cable;
+	unsigned int received;
+};
+
+static struct cable_port *to_cable_port(struct port *port)
+{
+	return (struct cable_port *)port;
+}
+
+static size_t cable_port_receive(struct port *port, uint8_t *frame)
+{
+	struct cable_port *cp = to_cable_port(port);
+	size_t len = 0;
+	const uint8_t *shared = cable_peek(cp->cable, &len);
+
+	if (shared) {
+		memcpy(frame, shared, len);
+		cable_consume(cp->cable);
+	}
+	if (!shared || ++cp->received % NOTIFY_INTERVAL == 0)
+		cable_notify(cp->cable);
+	return len;
+}
+
+static bool cable_port_wait(struct port *port, int timeout_ms)
+{
+	struct cable *cable = to_cable_port(port)->cable;
+	uint32_t ticket = cable_ticket(cable);
+
+	return port->stopped || cable_wait(cable, ticket, CABLE_FRAMES,
+					   timeout_ms < 0 ? CABLE_FOREVER : timeout_ms);
+}
+
+static void cable_port_send(struct port *port, const uint8_t *frame, size_t len)
+{
+	struct cable *cable = to_cable_port(port)->cable;
+
+	for (;;) {
+		uint32_t ticket = cable_ticket(cable);
+		uint8_t *room = cable_reserve(cable);
+
+		if (room) {
+			memcpy(room, frame, len);
+			cable_send(cable, len);
+			return;
+		}
+		if (port->stopped)
+			return;
+		cable_notify(cable);
+		if (!cable_wait(cable, ticket, CABLE_ROOM, CABLE_PROBE_MS))
+			cable_probe(cable);
+	}
+}
+
+static void cable_port_flush(struct port *port)
+{
+	cable_notify(to_cable_port(port)->cable);
+}
+
+static void cable_port_wake(struct port *port)
+{
+	cable_kick(to_cable_port(port)->cable);
+}
+
+static void cable_port_close(struct port *port)
+{
+	cable_close(to_cable_port(port)->cable);
+	free(port);
+}
+
+static const struct port_ops cable_port_ops = {
+	.receive = cable_port_receive,
+	.wait = cable_port_wait,
+	.send = cable_port_send,
+	.flush = cable_port_flush,
+	.wake = cable_port_wake,
+	.close = cable_port_close,
+};
+
+struct port *port_open_cable(const char *path)
+{
+	struct cable_port *cp = calloc(1, sizeof(*cp));
+	int err = cp ? cable_open(&cp->cable, path, 1) : -ENOMEM;
+
+	if (err) {
+		warnx("cable:%s: %s", path, cable_strerror(err));
+		free(cp);
+		return NULL;
+	}
+	cp->port.ops = &cable_port_ops;
+	return &cp->port;
+}

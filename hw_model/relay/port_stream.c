@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A port that listens on a Unix socket for QEMU's stream netdev, one client at
+ * a time. Each frame follows its length, as 32 big-endian bits.
+ */
+#include <endian.h>
+#include <err.h>
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "relay/port.h"
+
+#define PREFIX		sizeof(uint32_t)
+/* Holds the longest frame that QEMU can send, which is 68 KiB. */
+#define BUFFER_SIZE	((size_t)128 * 1024)
+
+struct stream_port {
+	struct port port;
+	struct sockaddr_un address;
+	int listen_fd;
+	int stop_fd;
+
+	/* Guards @client_fd and @had_client, which only the receiving thread changes. */
+	pthread_mutex_t lock;
+	pthread_cond_t client_came;
+	int client_fd;
+	bool had_client;
+
+	size_t in_start, in_end;
+	uint8_t in[BUFFER_SIZE];
+
+	size_t out_len;
+	uint8_t out[BUFFER_SIZE];
+};
+
+static struct stream_port *to_stream(struct port *port)
+{
+	return (struct stream_port *)port;
+}
+
+static bool await(struct stream_port *sp, int fd, short events, int timeout_ms)
+{
+	struct pollfd fds[] = {
+		{ .fd = fd, .events = events },
+		{ .fd = sp->stop_fd, .events = POLLIN },
+	};
+
+	return poll(fds, 2, timeout_ms);
+}
+
+static bool accept_client(struct stream_port *sp)
+{
+	int fd = accept4(sp->listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	pthread_mutex_lock(&sp->lock);
+	sp->client_fd = fd;
+	sp->had_client = true;
+	pthread_cond_signal(&sp->client_came);
+	pthread_mutex_unlock(&sp->lock);
+	return true;
+}
+
+static void drop_client(struct stream_port *sp)
+{
+	/* A sender that is waiting for room holds the lock until this fails it. */
+	shutdown(sp->client_fd, SHUT_RDWR);
+	pthread_mutex_lock(&sp->lock);
+	close(sp->client_fd);
+	sp->client_fd = -1;
+	pthread_mutex_unlock(&sp->lock);
+	sp->in_start = 0;
+	sp->in_end = 0;
+}
+
+static bool read_more(struct stream_port *sp)
+{
+	ssize_t got;
+
+	if (sp->client_fd < 0 && !accept_client(sp))
+		return false;
+
+	sp->in_end -= sp->in_start;
+	memmove(sp->in, sp->in + sp->in_start, sp->in_end);
+	sp->in_start = 0;
+
+	got = read(sp->client_fd, sp->in + sp->in_end, BUFFER_SIZE - sp->in_end);
+	if (got > 0)
+		sp->in_end += got;
+	else if (!got || (errno != EAGAIN && errno != EINTR))
+		drop_client(sp);
+	return got > 0;
+}
+
+static bool have_bytes(struct stream_port *sp, size_t count)
+{
+	while (sp->in_end - sp->in_start < count) {
+		if (!read_more(sp))
+			return false;
+	}
+	return true;
+}
+
+static size_t stream_receive(struct port *port, uint8_t *frame)
+{
+	struct stream_port *sp = to_stream(port);
+	uint32_t len;
+
+	if (!have_bytes(sp, PREFIX))
+		return 0;
+	memcpy(&len, sp->in + sp->in_start, PREFIX);
+	len = be32toh(len);
+	if (!len || len > BUFFER_SIZE - PREFIX) {
+		warnx("stream:%s: dropping a client that announced a frame of %u bytes",
+		      sp->address.sun_path, len);
+		drop_client(sp);
+		return 0;
+	}
+
+	if (!have_bytes(sp, PREFIX + len))
+		return 0;
+	if (len <= PORT_MAX_FRAME)
+		memcpy(frame, sp->in + sp->in_start + PREFIX, len);
+	sp->in_start += PREFIX + len;
+	return len;
+}
+
+static bool stream_wait(struct port *port, int timeout_ms)
+{
+	struct stream_port *sp = to_stream(port);
+
+	return await(sp, sp->client_fd < 0 ? sp->listen_fd : sp->client_fd, POLLIN, timeout_ms);
+}
+
+static void stream_flush(struct port *port)
+{
+	struct stream_port *sp = to_stream(port);
+	size_t done = 0;
+
+	if (!sp->out_len)
+		return;
+
+	pthread_mutex_lock(&sp->lock);
+	while (!sp->had_client && !port->stopped)
+		pthread_cond_wait(&sp->client_came, &sp->lock);
+
+	while (sp->client_fd >= 0 && done < sp->out_len) {
+		ssize_t sent = send(sp->client_fd, sp->out + done, sp->out_len - done,
+				    MSG_NOSIGNAL);
+
+		if (sent >= 0)
+			done += sent;
+		else if ((errno == EAGAIN || errno == EINTR) && !port->stopped)
+			await(sp, sp->client_fd, POLLOUT, PORT_FOREVER);
+		else
+			break;
+	}
+	/* Nothing may follow part of a frame. */
+	if (done && done < sp->out_len)
+		shutdown(sp->client_fd, SHUT_WR);
+	pthread_mutex_unlock(&sp->lock);
+	sp->out_len = 0;
+}
+
+static void stream_send(struct port *port, const uint8_t *frame, size_t len)
+{
+	struct stream_port *sp = to_stream(port);
+	uint32_t prefix = htobe32(len);
+
+	if (sp->out_len + PREFIX + len > BUFFER_SIZE)
+		stream_flush(port);
+	memcpy(sp->out + sp->out_len, &prefix, PREFIX);
+	memcpy(sp->out + sp->out_len + PREFIX, frame, len);
+	sp->out_len += PREFIX + len;
+}
+
+static void stream_wake(struct port *port)
+{
+	struct stream_port *sp = to_stream(port);
+
+	eventfd_write(sp->stop_fd, 1);
+	pthread_mutex_lock(&sp->lock);
+	pthread_cond_signal(&sp->client_came);
+	pthread_mutex_unlock(&sp->lock);
+}
+
+static void stream_close(struct port *port)
+{
+	struct stream_port *sp = to_stream(port);
+
+	if (sp->client_fd >= 0)
+		close(sp->client_fd);
+	unlink(sp->address.sun_path);
+	close(sp->listen_fd);
+	close(sp->stop_fd);
+	pthread_cond_destroy(&sp->client_came);
+	pthread_mutex_destroy(&sp->lock);
+	free(sp);
+}
+
+static const struct port_ops stream_ops = {
+	.receive = stream_receive,
+	.wait = stream_wait,
+	.send = stream_send,
+	.flush = stream_flush,
+	.wake = stream_wake,
+	.close = stream_close,
+};
+
+/* Returns a listening socket, or a negative errno. */
+static int listen_at(struct sockaddr_un *address, const char *path)
+{
+	size_t size = strlen(path) + 1;
+	int fd, err;
+
+	if (size > sizeof(address->sun_path))
+		return -ENAMETOOLONG;
+	address->sun_family = AF_UNIX;
+	memcpy(address->sun_path, path, size);
+
+	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return -errno;
+	if (bind(fd, (struct sockaddr *)address, sizeof(*address)) || listen(fd, 1)) {
+		err = -errno;
+		close(fd);
+		return err;
+	}
+	return fd;
+}
+
+struct port *port_open_stream(const char *path)
+{
+	struct stream_port *sp = calloc(1, sizeof(*sp));
+	int err = -ENOMEM;
+
+	if (!sp)
+		goto report;
+	sp->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (sp->stop_fd < 0) {
+		err = -errno;
+		goto free_port;
+	}
+	sp->listen_fd = listen_at(&sp->address, path);
+	if (sp->listen_fd < 0) {
+		err = sp->listen_fd;
+		goto close_stop_fd;
+	}
+
+	sp->port.ops = &stream_ops;
+	sp->client_fd = -1;
+	pthread_mutex_init(&sp->lock, NULL);
+	pthread_cond_init(&sp->client_came, NULL);
+	return &sp->port;
+
+close_stop_fd:
+	close(sp->stop_fd);
+free_port:
+	free(sp);
+report:
+	warnx("stream:%s: %s", path, strerror(-err));
+	return NULL;
+}
