@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+#   make O=DIR          DIR/roce-wire
+#   make O=DIR tests    DIR/tests/test_*, under ASan and UBSan
+
+O ?= build
+CFLAGS ?= -O2 -g
+
+FLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Werror -D_GNU_SOURCE -pthread -MMD -MP \
+	-I. -I../include -I../include/uapi
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+LIBS := -ldeflate -pthread
+
+LIBRARY := $(filter-out relay/main.c,$(wildcard util/*.c wire/*.c nic/*.c cable/*.c relay/*.c))
+HARNESS := $(wildcard tests/harness/*.c)
+TESTS := $(wildcard tests/test_*.c)
+
+PLAIN := $(patsubst %.c,$(O)/plain/%.o,$(LIBRARY))
+CHECKED := $(patsubst %.c,$(O)/checked/%.o,$(LIBRARY) $(HARNESS))
+
+.PHONY: all tests
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(O)/roce-wire
+tests: $(patsubst %.c,$(O)/%,$(TESTS))
+
+$(O)/roce-wire: $(O)/plain/relay/main.o $(O)/plain/libmodel.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(O)/tests/%: $(O)/checked/tests/%.o $(O)/checked/libmodel.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka -lz $(LIBS)
+
+$(O)/plain/libmodel.a: $(PLAIN)
+$(O)/checked/libmodel.a: $(CHECKED)
+$(O)/plain/libmodel.a $(O)/checked/libmodel.a:
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(O)/plain/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/checked/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CFLAGS) $(SANITIZE) -c -o $@ $<
+
+-include $(wildcard $(O)/*/*/*.d $(O)/*/*/*/*.d)

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The command handlers, each beside the object that it manages. */
+#ifndef HW_MODEL_COMMANDS_H
+#define HW_MODEL_COMMANDS_H
+
+#include "nic/device.h"
+
+/* The dispatcher has checked the input's size, and zeroed the answer. */
+struct nic_command {
+	union {
+		uint8_t bytes[RNIC_CMD_DATA_SIZE];
+		struct rnic_cmd_object object;
+		struct rnic_cmd_create_eq create_eq;
+		struct rnic_cmd_create_eth create_eth;
+		struct rnic_cmd_set_gid set_gid;
+		struct rnic_cmd_create_mr create_mr;
+		struct rnic_cmd_create_cq create_cq;
+		struct rnic_cmd_create_qp create_qp;
+		struct rnic_cmd_modify_qp modify_qp;
+	} in;
+	union {
+		uint8_t bytes[RNIC_CMD_DATA_SIZE];
+		struct rnic_device_info device;
+		struct rnic_gid_entry gid;
+		struct rnic_qp_attr qp;
+	} out;
+	uint32_t id;	/* the first word of the input, which names the object */
+};
+
+typedef enum rnic_cmd_status command_fn(struct nic *nic, struct nic_command *cmd);
+
+command_fn cmd_create_eq, cmd_destroy_eq;
+command_fn cmd_create_eth, cmd_destroy_eth;
+command_fn cmd_set_gid, cmd_query_gid;
+command_fn cmd_create_mr, cmd_destroy_mr;
+command_fn cmd_create_cq, cmd_destroy_cq;
+command_fn cmd_create_qp, cmd_destroy_qp, cmd_modify_qp, cmd_query_qp;
+
+/* Puts a heap copy of @object in @table as @id. */
+enum rnic_cmd_status add_object(struct table *table, uint32_t id, uint32_t limit,
+				const void *object, size_t size);
+/* Takes the object out of @table, and frees it. */
+void remove_object(struct table *table, uint32_t id);
+
+#endif /* HW_MODEL_COMMANDS_H */

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turning a QP's finished, failed and flushed work into completions. */
+#include "nic/qp.h"
+
+static bool push(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, bool solicited)
+{
+	bool receive = cqe->opcode & RNIC_CQE_IS_RECV;
+
+	if (cqe->status == RNIC_WC_FLUSH_ERR) {
+		nic_count(nic, receive ? RNIC_CNT_RESP_CQE_FLUSH : RNIC_CNT_REQ_CQE_FLUSH);
+	} else if (cqe->status != RNIC_WC_SUCCESS) {
+		nic_count(nic, receive ? RNIC_CNT_RESP_CQE_ERROR : RNIC_CNT_REQ_CQE_ERROR);
+		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: %s entry %u failed with status %u",
+			  qp->qpn, receive ? "receive" : "send", le32toh(cqe->wqe), cqe->status);
+	}
+
+	cqe->qpn = htole32(qp->qpn);
+	if (cq_push(nic, receive ? qp->recv_cq : qp->send_cq, cqe, solicited))
+		return true;
+	if (!qp->lost_completion) {
+		qp->lost_completion = true;
+		eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_FATAL);
+		qp_enter_error(nic, qp);
+	}
+	return false;
+}
+
+void complete_request(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status status)
+{
+	struct nic_request *request = oldest_request(qp);
+	bool signaled = request->wqe.flags & RNIC_WQE_SIGNALED;
+	struct rnic_cqe cqe = {
+		.wqe = htole32(request->index),
+		.byte_len = htole32(request->length),
+		.opcode = request->wqe.opcode,
+		.status = status,
+	};
+
+	request_free(nic, qp, request);
+	if (status != RNIC_WC_SUCCESS && qp->attr.state == RNIC_QPS_RTS) {
+		if (qp->type == RNIC_QP_RC) {
+			qp_enter_error(nic, qp);
+		} else {
+			qp->attr.state = RNIC_QPS_SQE;
+			qp_wake(nic, qp);
+		}
+	}
+	if (signaled || status != RNIC_WC_SUCCESS)
+		push(nic, qp, &cqe, false);
+}
+
+bool complete_receive(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, bool solicited)
+{
+	qp->resp.has_receive = false;
+	cqe->wqe = htole32(qp->resp.receive.tag);
+	return push(nic, qp, cqe, solicited);
+}
+
+void fail_receive(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status status)
+{
+	struct rnic_cqe cqe = { .opcode = RNIC_CQE_RECV, .status = status };
+
+	complete_receive(nic, qp, &cqe, false);
+}
+
+bool qp_flush_send(struct nic *nic, struct nic_qp *qp)
+{
+	if (qp->req.held) {
+		complete_request(nic, qp, RNIC_WC_FLUSH_ERR);
+	} else if (ring_used(&qp->sq)) {
+		struct rnic_cqe cqe = {
+			.wqe = htole32(qp->sq.consumer++),
+			.status = RNIC_WC_FLUSH_ERR,
+		};
+
+		push(nic, qp, &cqe, false);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool flush_one(struct nic *nic, struct nic_qp *qp)
+{
+	enum rnic_qp_state state = qp->attr.state;
+
+	if ((state == RNIC_QPS_ERR || state == RNIC_QPS_SQE) && qp_flush_send(nic, qp))
+		return true;
+	if (state != RNIC_QPS_ERR || receive_fetch(nic, qp) == RECEIVE_NONE)
+		return false;
+	fail_receive(nic, qp, RNIC_WC_FLUSH_ERR);
+	return true;
+}
+
+bool qp_flush_step(struct nic *nic)
+{
+	struct nic_qp *qp = list_first(&nic->flushing, struct nic_qp, flush_node);
+
+	if (!qp)
+		return false;
+	list_remove(&qp->flush_node);
+	if (flush_one(nic, qp))
+		list_append(&nic->flushing, &qp->flush_node);
+	return true;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Completion queues. */
+#ifndef HW_MODEL_CQ_H
+#define HW_MODEL_CQ_H
+
+#include "nic/eq.h"
+
+enum cq_arming {
+	CQ_DISARMED,
+	CQ_ARMED_SOLICITED,
+	CQ_ARMED_ALL,
+};
+
+struct nic_cq {
+	struct nic_ring ring;		/* its consumer is the last value read from software */
+	struct nic_eq *eq;
+	struct nic_event_source completion_event;
+	struct nic_event_source error_event;
+	uint32_t doorbell_page;
+	uint32_t users;			/* work queues */
+	enum cq_arming arming;
+	bool failed;
+	/* What has been written since the last event, for an arming that comes late. */
+	bool unannounced;
+	bool unannounced_solicited;
+	uint32_t solicited_index;
+};
+
+/* Returns false if the CQ has failed, so that the completion is lost. */
+bool cq_push(struct nic *nic, struct nic_cq *cq, struct rnic_cqe *cqe, bool solicited);
+void cq_arm(struct nic *nic, struct nic_cq *cq, uint32_t consumer, bool solicited_only);
+
+#endif /* HW_MODEL_CQ_H */

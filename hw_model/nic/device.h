@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The state of one NIC, and the services that all its parts use. */
+#ifndef HW_MODEL_DEVICE_H
+#define HW_MODEL_DEVICE_H
+
+#include <endian.h>
+
+#include <roce_nic/cmd.h>
+#include <roce_nic/regs.h>
+
+#include "nic/eq.h"
+#include "nic/gid.h"
+#include "nic/limits.h"
+#include "nic/nic.h"
+#include "nic/port.h"
+#include "nic/sched.h"
+#include "nic/timer.h"
+#include "util/table.h"
+
+struct nic_cmdq {
+	uint64_t addr;
+	uint32_t entries;	/* 0 while disabled */
+	uint32_t producer;
+	uint32_t consumer;
+};
+
+struct nic {
+	const struct nic_host_ops *ops;
+	void *host;
+	uint8_t mac[MAC_SIZE];
+	bool link_up;
+
+	/* A reset zeroes everything from here on. */
+	uint32_t fatal_reason;		/* nothing runs unless this is 0 */
+	struct nic_cmdq cmdq;
+	struct nic_port port;
+	struct nic_sched sched;
+	struct nic_timers timers;
+	struct nic_gid_table gids;
+
+	struct table eqs;
+	struct table eth_rings;
+	struct table mrs;
+	struct table cqs;
+	struct table qps;
+
+	struct list flushing;		/* QPs with entries to flush */
+	uint32_t requests_held;		/* by all QPs together */
+	uint64_t counters[RNIC_COUNTERS];
+};
+
+#define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
+
+PRINTF(3) void nic_trace(struct nic *nic, enum nic_trace_kind kind, const char *format, ...);
+void nic_fail(struct nic *nic, uint32_t reason, const char *why);
+
+/* Counts a dropped frame and says why. */
+#define nic_drop(nic, counter, ...) \
+	(nic_count(nic, counter), nic_trace(nic, NIC_TRACE_DROP, __VA_ARGS__))
+
+static inline void nic_count(struct nic *nic, enum rnic_counter counter)
+{
+	nic->counters[counter]++;
+}
+
+/* Runs one command. Returns false if none was waiting. */
+bool cmdq_step(struct nic *nic);
+
+#endif /* HW_MODEL_DEVICE_H */

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Host memory: plain, behind a page list, and as a ring. All return false on a fault. */
+#ifndef HW_MODEL_DMA_H
+#define HW_MODEL_DMA_H
+
+#include <roce_nic/cmd.h>
+
+#include "nic/nic.h"
+
+struct nic_pages {
+	uint64_t root;
+	uint32_t offset;
+	uint8_t page_shift;
+	uint8_t levels;
+};
+
+struct nic_ring {
+	struct nic_pages pages;
+	uint32_t entries;
+	uint32_t producer;
+	uint32_t consumer;
+	uint8_t log_stride;
+	/* The piece of the ring used last, which saves walking the tables. */
+	uint32_t cached_piece;
+	uint64_t cached_addr;
+};
+
+struct nic_ring_rules {
+	uint8_t max_log_entries;
+	uint8_t min_log_stride;
+	uint8_t max_log_stride;
+	uint8_t trailer;		/* bytes after the last entry */
+};
+
+bool dma_read(struct nic *nic, uint64_t addr, void *buf, size_t len);
+bool dma_write(struct nic *nic, uint64_t addr, const void *buf, size_t len);
+/* Writes the last byte last, since software may be polling it. */
+bool dma_publish(struct nic *nic, uint64_t addr, const void *buf, size_t len);
+
+/* False unless @list is well formed and reaches @length bytes. */
+bool pages_init(struct nic_pages *pages, const struct rnic_page_list *list, uint64_t length);
+bool pages_read(struct nic *nic, const struct nic_pages *pages, uint64_t at, uint8_t *buf,
+		uint32_t len);
+bool pages_write(struct nic *nic, const struct nic_pages *pages, uint64_t at, const uint8_t *buf,
+		 uint32_t len, bool publish);
+
+bool ring_init(struct nic_ring *ring, const struct rnic_ring_desc *desc,
+	       const struct nic_ring_rules *rules);
+/* Both take @len bytes at @offset within the entry. */
+bool ring_read(struct nic *nic, struct nic_ring *ring, uint32_t index, size_t offset, void *buf,
+	       size_t len);
+bool ring_publish(struct nic *nic, struct nic_ring *ring, uint32_t index, size_t offset,
+		  const void *buf, size_t len);
+bool ring_read_trailer(struct nic *nic, struct nic_ring *ring, void *buf, size_t len);
+
+/* Both refuse an index that goes backwards or passes the other side. */
+bool ring_set_producer(struct nic_ring *ring, uint32_t producer);
+bool ring_set_consumer(struct nic_ring *ring, uint32_t consumer);
+
+static inline uint32_t ring_used(const struct nic_ring *ring)
+{
+	return ring->producer - ring->consumer;
+}
+
+static inline bool ring_full(const struct nic_ring *ring)
+{
+	return ring_used(ring) == ring->entries;
+}
+
+/* The owner byte of the next entry that the device produces. */
+static inline uint8_t ring_phase(const struct nic_ring *ring)
+{
+	return ring->producer & ring->entries ? 0 : RNIC_OWNER_PHASE;
+}
+
+#endif /* HW_MODEL_DMA_H */

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/commands.h"
+
+static bool write_event(struct nic *nic, struct nic_eq *eq, struct nic_event_source *source)
+{
+	struct rnic_eqe eqe = {
+		.id = htole32(source->id),
+		.type = (uint8_t)__builtin_ctz(source->pending),
+		.owner = ring_phase(&eq->ring),
+	};
+
+	source->pending &= ~BIT(eqe.type);
+	if (!source->pending)
+		list_remove(&source->node);
+	return ring_publish(nic, &eq->ring, eq->ring.producer++, 0, &eqe, sizeof(eqe));
+}
+
+static void deliver(struct nic *nic, struct nic_eq *eq)
+{
+	while (!list_empty(&eq->waiting) && !ring_full(&eq->ring)) {
+		if (!write_event(nic, eq,
+				 container_of(eq->waiting.next, struct nic_event_source, node))) {
+			nic_fail(nic, RNIC_FATAL_EQ, "cannot write an event ring");
+			return;
+		}
+	}
+	if (eq->armed && ring_used(&eq->ring)) {
+		eq->armed = false;
+		nic->ops->interrupt(nic->host, eq->vector);
+	}
+}
+
+void eq_raise(struct nic *nic, struct nic_eq *eq, struct nic_event_source *source,
+	      enum rnic_event_type type)
+{
+	source->pending |= BIT(type);
+	list_append(&eq->waiting, &source->node);
+	deliver(nic, eq);
+}
+
+void eq_raise_async(struct nic *nic, struct nic_event_source *source, enum rnic_event_type type)
+{
+	struct nic_eq *eq = table_get(&nic->eqs, RNIC_ASYNC_EQN);
+
+	if (eq)
+		eq_raise(nic, eq, source, type);
+}
+
+bool eq_arm(struct nic *nic, uint32_t eqn, uint32_t consumer)
+{
+	struct nic_eq *eq = table_get(&nic->eqs, eqn);
+
+	if (!eq || !ring_set_consumer(&eq->ring, consumer))
+		return false;
+	eq->armed = true;
+	deliver(nic, eq);
+	return true;
+}
+
+enum rnic_cmd_status cmd_create_eq(struct nic *nic, struct nic_command *cmd)
+{
+	static const struct nic_ring_rules rules = {
+		NIC_LOG_MAX_EQE, RNIC_EQE_LOG_STRIDE, RNIC_EQE_LOG_STRIDE, 0
+	};
+	const struct rnic_cmd_create_eq *in = &cmd->in.create_eq;
+	struct nic_eq draft = { .vector = le16toh(in->vector) };
+	enum rnic_cmd_status status;
+	struct nic_eq *eq;
+
+	if (!IS_ZERO(in->reserved) || draft.vector >= NIC_VECTORS ||
+	    !ring_init(&draft.ring, &in->ring, &rules))
+		return RNIC_CMD_BAD_PARAM;
+	status = add_object(&nic->eqs, cmd->id, NIC_MAX_EQ, &draft, sizeof(draft));
+	if (status != RNIC_CMD_OK)
+		return status;
+
+	eq = nic->eqs.slots[cmd->id];
+	list_init(&eq->waiting);
+	return RNIC_CMD_OK;
+}
+
+enum rnic_cmd_status cmd_destroy_eq(struct nic *nic, struct nic_command *cmd)
+{
+	struct nic_eq *eq = table_get(&nic->eqs, cmd->id);
+
+	if (!eq)
+		return RNIC_CMD_NO_OBJECT;
+	if (eq->users)
+		return RNIC_CMD_IN_USE;
+	while (!list_empty(&eq->waiting))
+		event_source_cancel(container_of(eq->waiting.next, struct nic_event_source, node));
+	remove_object(&nic->eqs, cmd->id);
+	return RNIC_CMD_OK;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The Ethernet rings. */
+#ifndef HW_MODEL_ETH_H
+#define HW_MODEL_ETH_H
+
+#include <roce_nic/eth.h>
+
+#include "nic/dma.h"
+#include "nic/sched.h"
+
+struct nic_eth_ring {
+	struct nic_ring ring;
+	struct nic_flow flow;	/* of a transmit ring */
+	uint32_t id;
+	uint16_t vector;
+	bool transmits;
+	bool armed;
+	bool stopped;
+};
+
+bool eth_set_producer(struct nic *nic, uint32_t id, uint32_t producer);
+bool eth_arm(struct nic *nic, uint32_t id, uint32_t consumer);
+/* Reads the descriptor @ahead places past the oldest. A failure stops the ring. */
+bool eth_fetch(struct nic *nic, struct nic_eth_ring *eth, uint32_t ahead, void *desc);
+/* Hands back the oldest descriptor, of which @tail holds the last @len bytes. */
+void eth_hand_back(struct nic *nic, struct nic_eth_ring *eth, const void *tail, size_t len);
+void eth_notify(struct nic *nic, struct nic_eth_ring *eth);
+
+enum flow_result eth_transmit(struct nic *nic, struct nic_flow *flow);
+/* @len is at least a MAC header, and at most NIC_MAX_FRAME. */
+void eth_receive(struct nic *nic, const uint8_t *frame, size_t len);
+
+#endif /* HW_MODEL_ETH_H */

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The limits that QUERY_DEVICE reports. */
+#ifndef HW_MODEL_LIMITS_H
+#define HW_MODEL_LIMITS_H
+
+#define NIC_MAX_QP		(1U << 16)
+#define NIC_MAX_CQ		(1U << 16)
+#define NIC_MAX_MR		(1U << 18)
+#define NIC_MAX_PD		(1U << 16)
+#define NIC_MAX_EQ		16
+#define NIC_MAX_ETH_RINGS	64
+#define NIC_MAX_GID		256
+#define NIC_MAC_FILTERS		128
+#define NIC_MAX_INLINE		448
+#define NIC_MAX_SGE		16
+#define NIC_MAX_RD_ATOMIC	16
+#define NIC_LOG_MAX_WQE		14
+#define NIC_LOG_MAX_CQE		20
+#define NIC_LOG_MAX_EQE		16
+#define NIC_LOG_MAX_ETH_DESC	13
+#define NIC_MAX_ETH_FRAGS	24
+#define NIC_ACK_DELAY		15
+#define NIC_PAGE_SIZES		(1ULL << 12 | 1ULL << 21 | 1ULL << 30)
+/* What three table levels hold in 4 KiB pages, less one for a start in mid-page. */
+#define NIC_MAX_MR_SIZE		((1ULL << 39) - 4096)
+#define NIC_SPEED_MBPS		800000
+
+#endif /* HW_MODEL_LIMITS_H */

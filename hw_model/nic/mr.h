@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Memory regions: the only way from a key to host memory. */
+#ifndef HW_MODEL_MR_H
+#define HW_MODEL_MR_H
+
+#include "nic/dma.h"
+
+/* Whose keys a QP may use. */
+struct nic_domain {
+	uint32_t pd;
+	bool privileged;
+};
+
+/* A range behind a key, local or remote. */
+struct nic_sge {
+	uint64_t addr;
+	uint32_t length;
+	uint32_t key;
+};
+
+enum mr_fault {
+	MR_OK,
+	MR_NO_KEY,
+	MR_OTHER_PD,
+	MR_PRIVILEGED,
+	MR_NO_RIGHT,
+	MR_OUT_OF_RANGE,
+	MR_BUS_ERROR,
+};
+
+/* One use of a list of ranges. */
+struct mr_access {
+	const struct nic_domain *domain;
+	const struct nic_sge *sges;
+	uint32_t count;
+	uint32_t rights;	/* RNIC_ACCESS_* */
+};
+
+enum mr_fault mr_check(struct nic *nic, const struct mr_access *access);
+/*
+ * Both copy @len bytes at @offset of the ranges laid end to end, which must
+ * reach that far. With @ends_message, the last byte is written last.
+ */
+enum mr_fault mr_read(struct nic *nic, const struct mr_access *access, uint32_t offset,
+		      uint8_t *buf, uint32_t len);
+enum mr_fault mr_write(struct nic *nic, const struct mr_access *access, uint32_t offset,
+		       const uint8_t *buf, uint32_t len, bool ends_message);
+
+#endif /* HW_MODEL_MR_H */

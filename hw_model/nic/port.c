@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/device.h"
+#include "nic/eth.h"
+#include "nic/qp.h"
+
+#define DEFAULT_MTU		1500
+/* What Linux sets aside for RoCE's headers. */
+#define ROCE_OVERHEAD		96
+
+void port_init(struct nic_port *port)
+{
+	port->mtu = DEFAULT_MTU;
+	event_source_init(&port->event, 0);
+}
+
+uint32_t port_path_mtu(const struct nic_port *port)
+{
+	uint32_t mtu = BIT(RNIC_MAX_LOG_MTU);
+
+	while (mtu > BIT(RNIC_MIN_LOG_MTU) && mtu + ROCE_OVERHEAD > port->mtu)
+		mtu /= 2;
+	return mtu;
+}
+
+void nic_set_link(struct nic *nic, bool up)
+{
+	if (nic->link_up == up)
+		return;
+	nic->link_up = up;
+	eq_raise_async(nic, &nic->port.event, RNIC_EVENT_PORT_CHANGE);
+}
+
+static bool port_is_up(const struct nic *nic)
+{
+	return nic->link_up && nic->port.control & RNIC_PORT_ENABLE;
+}
+
+static enum nic_path find_path(struct nic *nic, const struct rnic_av *av, struct roce_route *route)
+{
+	if (!av_route(&nic->gids, av, route))
+		return NIC_PATH_NONE;
+	return gid_is_local(&nic->gids, route) ? NIC_PATH_LOOPBACK : NIC_PATH_WIRE;
+}
+
+uint8_t port_priority(struct nic *nic, const struct rnic_av *av)
+{
+	struct roce_route route;
+
+	if (find_path(nic, av, &route) == NIC_PATH_LOOPBACK)
+		return NIC_LOOPBACK;
+	return av->sl % NIC_PRIORITIES;
+}
+
+/* A frame that will be dropped is built in the loopback buffer, which is free between flows. */
+uint8_t *port_frame_buffer(struct nic *nic)
+{
+	return port_is_up(nic) ? nic->ops->frame_buffer(nic->host) : nic->port.loopback;
+}
+
+void port_send_frame(struct nic *nic, uint8_t *frame, size_t len)
+{
+	if (!port_is_up(nic)) {
+		nic_drop(nic, RNIC_CNT_TX_PORT_DOWN, "outgoing frame: the port is down");
+		return;
+	}
+	if (len < ETHER_MIN_FRAME) {
+		memset(frame + len, 0, ETHER_MIN_FRAME - len);
+		len = ETHER_MIN_FRAME;
+	}
+	nic_count(nic, RNIC_CNT_TX_FRAMES);
+	nic->counters[RNIC_CNT_TX_BYTES] += len;
+	nic->ops->send_frame(nic->host, len);
+}
+
+bool port_begin_packet(struct nic *nic, struct nic_outgoing *out, const struct rnic_av *av,
+		       uint32_t src_qpn)
+{
+	out->path = find_path(nic, av, &out->route);
+	out->frame = out->path == NIC_PATH_WIRE ? port_frame_buffer(nic) : nic->port.loopback;
+	if (!out->frame)
+		return false;
+
+	out->route.udp_source = roce_udp_source(out->route.flow_label, src_qpn, out->hdr.dest_qpn);
+	out->hdr.src_qpn = src_qpn;
+	out->hdr.pkey = ROCE_DEFAULT_PKEY;
+	out->payload = roce_build_headers(out->frame, &out->route, &out->hdr);
+	return true;
+}
+
+void port_send_packet(struct nic *nic, struct nic_outgoing *out)
+{
+	size_t len = roce_seal(out->frame, &out->route, out->payload + out->hdr.payload_length);
+	size_t carried = ether_payload_size(out->frame, len);
+
+	if (out->path == NIC_PATH_NONE) {
+		nic_drop(nic, RNIC_CNT_TX_NO_PATH,
+			 "packet from QP %u: its source GID is gone, or of another IP version",
+			 out->hdr.src_qpn);
+		return;
+	}
+	if (carried > nic->port.mtu) {
+		nic_drop(nic, RNIC_CNT_TX_NO_PATH,
+			 "packet from QP %u: %zu bytes exceed the port's MTU of %u",
+			 out->hdr.src_qpn, carried, nic->port.mtu);
+		return;
+	}
+
+	nic_count(nic, RNIC_CNT_ROCE_TX_PACKETS);
+	nic->counters[RNIC_CNT_ROCE_TX_BYTES] += len;
+	if (out->path == NIC_PATH_LOOPBACK)
+		nic->port.loopback_length = len;
+	else
+		port_send_frame(nic, out->frame, len);
+}
+
+static void receive_roce(struct nic *nic, struct roce_packet *pkt)
+{
+	enum roce_verdict verdict = roce_parse_transport(pkt);
+
+	if (verdict != ROCE_GOOD) {
+		nic_drop(nic, verdict == ROCE_BAD_ICRC ? RNIC_CNT_RX_BAD_ICRC :
+							 RNIC_CNT_RX_MALFORMED,
+			 "RoCE frame of %zu bytes: %s", pkt->frame_length,
+			 roce_verdict_text(verdict));
+		return;
+	}
+	nic_count(nic, RNIC_CNT_ROCE_RX_PACKETS);
+	nic->counters[RNIC_CNT_ROCE_RX_BYTES] += pkt->frame_length;
+
+	if ((pkt->hdr.pkey | ROCE_PKEY_FULL_MEMBER) != ROCE_DEFAULT_PKEY)
+		nic_drop(nic, RNIC_CNT_RX_BAD_PKEY, "packet for QP %u: unknown P_Key %#x",
+			 pkt->hdr.dest_qpn, pkt->hdr.pkey);
+	else
+		qp_receive(nic, pkt);
+}
+
+void port_deliver_loopback(struct nic *nic)
+{
+	size_t len = nic->port.loopback_length;
+	struct roce_packet pkt;
+
+	nic->port.loopback_length = 0;
+	if (len && roce_parse_route(&pkt, nic->port.loopback, len))
+		receive_roce(nic, &pkt);
+}
+
+void nic_receive(struct nic *nic, const uint8_t *frame, size_t len)
+{
+	struct roce_packet pkt;
+
+	if (nic->fatal_reason || !port_is_up(nic)) {
+		nic_drop(nic, RNIC_CNT_RX_PORT_DOWN, "incoming frame: the port is down");
+		return;
+	}
+	nic_count(nic, RNIC_CNT_RX_FRAMES);
+	nic->counters[RNIC_CNT_RX_BYTES] += len;
+
+	if (len < ETHER_HEADER_SIZE || ether_payload_size(frame, len) > nic->port.mtu)
+		nic_drop(nic, RNIC_CNT_RX_BAD_LENGTH,
+			 "frame of %zu bytes at a port whose MTU is %u", len, nic->port.mtu);
+	else if (roce_parse_route(&pkt, frame, len) && gid_is_local(&nic->gids, &pkt.route))
+		receive_roce(nic, &pkt);
+	else
+		eth_receive(nic, frame, len);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Modifying and querying a QP. */
+#include "nic/commands.h"
+#include "nic/qp.h"
+
+#define KNOWN_FIELDS	(RNIC_QP_SET_AV * 2 - 1)
+/* Packets in flight depend on these, so each is set once. */
+#define PATH_FIELDS \
+	(RNIC_QP_SET_MTU | RNIC_QP_SET_AV | RNIC_QP_SET_DEST_QPN | RNIC_QP_SET_RQ_PSN)
+#define REMOTE_RIGHTS	(RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ)
+#define MAX_TIMER_CODE	31
+#define MAX_RETRIES	7
+
+static bool transition_valid(enum rnic_qp_state from, enum rnic_qp_state to)
+{
+	switch (to) {
+	case RNIC_QPS_RESET:
+	case RNIC_QPS_ERR:
+		return true;
+	case RNIC_QPS_INIT:
+		return from == RNIC_QPS_RESET || from == RNIC_QPS_INIT;
+	case RNIC_QPS_RTR:
+		return from == RNIC_QPS_INIT;
+	case RNIC_QPS_RTS:
+		return from == RNIC_QPS_RTR || from == RNIC_QPS_RTS || from == RNIC_QPS_SQE;
+	default:
+		return false;
+	}
+}
+
+static bool mask_valid(const struct nic_qp *qp, enum rnic_qp_state to, uint32_t mask)
+{
+	bool connects = qp->type == RNIC_QP_RC && to == RNIC_QPS_RTR;
+	bool starts = qp->attr.state == RNIC_QPS_RTR && to == RNIC_QPS_RTS;
+
+	return !(mask & ~KNOWN_FIELDS) && (mask & PATH_FIELDS) == (connects ? PATH_FIELDS : 0) &&
+	       (starts || !(mask & RNIC_QP_SET_SQ_PSN));
+}
+
+static void merge(struct nic_qp_attr *attr, const struct rnic_qp_attr *in, uint32_t mask)
+{
+	if (mask & RNIC_QP_SET_STATE)
+		attr->state = in->state;
+	if (mask & RNIC_QP_SET_MTU)
+		attr->log_mtu = in->log_mtu;
+	if (mask & RNIC_QP_SET_TIMEOUT)
+		attr->timeout = in->timeout;
+	if (mask & RNIC_QP_SET_RETRY_COUNT)
+		attr->retry_count = in->retry_count;
+	if (mask & RNIC_QP_SET_RNR_RETRY)
+		attr->rnr_retry = in->rnr_retry;
+	if (mask & RNIC_QP_SET_MIN_RNR_TIMER)
+		attr->min_rnr_timer = in->min_rnr_timer;
+	if (mask & RNIC_QP_SET_MAX_RD_ATOMIC)
+		attr->max_rd_atomic = in->max_rd_atomic;
+	if (mask & RNIC_QP_SET_MAX_DEST_RD_ATOMIC)
+		attr->max_dest_rd_atomic = in->max_dest_rd_atomic;
+	if (mask & RNIC_QP_SET_ACCESS)
+		attr->access = le32toh(in->access);
+	if (mask & RNIC_QP_SET_QKEY)
+		attr->qkey = le32toh(in->qkey);
+	if (mask & RNIC_QP_SET_DEST_QPN)
+		attr->dest_qpn = le32toh(in->dest_qpn);
+	if (mask & RNIC_QP_SET_AV)
+		attr->av = in->av;
+}
+
+static bool values_valid(const struct nic_qp_attr *attr, const struct rnic_qp_attr *in,
+			 uint32_t mask)
+{
+	if (mask & RNIC_QP_SET_MTU &&
+	    (attr->log_mtu < RNIC_MIN_LOG_MTU || attr->log_mtu > RNIC_MAX_LOG_MTU))
+		return false;
+	if ((mask & RNIC_QP_SET_RQ_PSN && le32toh(in->rq_psn) > RNIC_PSN_MASK) ||
+	    (mask & RNIC_QP_SET_SQ_PSN && le32toh(in->sq_psn) > RNIC_PSN_MASK))
+		return false;
+	return !in->reserved && attr->timeout <= MAX_TIMER_CODE &&
+	       attr->min_rnr_timer <= MAX_TIMER_CODE && attr->retry_count <= MAX_RETRIES &&
+	       attr->rnr_retry <= MAX_RETRIES && attr->max_rd_atomic <= NIC_MAX_RD_ATOMIC &&
+	       attr->max_dest_rd_atomic <= NIC_MAX_RD_ATOMIC && !(attr->access & ~REMOTE_RIGHTS) &&
+	       attr->dest_qpn <= RNIC_QPN_MASK && av_valid(&attr->av);
+}
+
+static void start_transport(struct nic *nic, struct nic_qp *qp, const struct rnic_qp_attr *in,
+			    uint32_t mask)
+{
+	struct nic_requester *req = &qp->req;
+
+	if (mask & RNIC_QP_SET_RQ_PSN) {
+		qp->resp.expected_psn = le32toh(in->rq_psn);
+		qp->resp.ack_psn = qp->resp.expected_psn - 1;
+	}
+	if (mask & RNIC_QP_SET_SQ_PSN) {
+		req->next_psn = le32toh(in->sq_psn);
+		req->unacked_psn = req->next_psn;
+		req->fresh_psn = req->next_psn;
+		req->asked_psn = req->next_psn;
+	}
+	if (mask & RNIC_QP_SET_AV) {
+		req->flow.priority = port_priority(nic, &qp->attr.av);
+		qp->resp.flow.priority = req->flow.priority;
+	}
+}
+
+enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
+{
+	const struct rnic_qp_attr *in = &cmd->in.modify_qp.attr;
+	struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	uint32_t mask = le32toh(cmd->in.modify_qp.mask);
+	struct nic_qp_attr attr;
+
+	if (!qp)
+		return RNIC_CMD_NO_OBJECT;
+	attr = qp->attr;
+	merge(&attr, in, mask);
+	if (!transition_valid(qp->attr.state, attr.state))
+		return RNIC_CMD_BAD_STATE;
+	if (!mask_valid(qp, attr.state, mask) || !values_valid(&attr, in, mask))
+		return RNIC_CMD_BAD_PARAM;
+
+	if (attr.state == RNIC_QPS_RESET) {
+		qp_reset(nic, qp);
+		return RNIC_CMD_OK;
+	}
+	/* What was posted in SQE must not be sent after all. */
+	while (qp->attr.state == RNIC_QPS_SQE && qp_flush_send(nic, qp))
+		;
+	if (qp->attr.state == RNIC_QPS_ERR)
+		attr.state = RNIC_QPS_ERR;
+
+	qp->attr = attr;
+	start_transport(nic, qp, in, mask);
+	if (attr.state == RNIC_QPS_ERR)
+		qp_enter_error(nic, qp);
+	else
+		qp_wake(nic, qp);
+	return RNIC_CMD_OK;
+}
+
+enum rnic_cmd_status cmd_query_qp(struct nic *nic, struct nic_command *cmd)
+{
+	const struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+
+	if (!qp)
+		return RNIC_CMD_NO_OBJECT;
+	cmd->out.qp = (struct rnic_qp_attr){
+		.state = qp->attr.state,
+		.log_mtu = qp->attr.log_mtu,
+		.timeout = qp->attr.timeout,
+		.retry_count = qp->attr.retry_count,
+		.rnr_retry = qp->attr.rnr_retry,
+		.min_rnr_timer = qp->attr.min_rnr_timer,
+		.max_rd_atomic = qp->attr.max_rd_atomic,
+		.max_dest_rd_atomic = qp->attr.max_dest_rd_atomic,
+		.access = htole32(qp->attr.access),
+		.qkey = htole32(qp->attr.qkey),
+		.dest_qpn = htole32(qp->attr.dest_qpn),
+		.rq_psn = htole32(qp->resp.expected_psn & RNIC_PSN_MASK),
+		.sq_psn = htole32(qp->req.fresh_psn & RNIC_PSN_MASK),
+		.av = qp->attr.av,
+	};
+	return RNIC_CMD_OK;
+}

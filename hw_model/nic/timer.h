@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Timers that are cheap to restart and stop, as an ACK timer is for every
+ * packet: both only note the new deadline, and the heap catches up when the
+ * old one comes due.
+ */
+#ifndef HW_MODEL_TIMER_H
+#define HW_MODEL_TIMER_H
+
+#include "nic/nic.h"
+#include "util/heap.h"
+
+struct nic_timer {
+	struct heap_node node;		/* its key is never past @deadline */
+	uint64_t deadline;
+	void (*expire)(struct nic *nic, struct nic_timer *timer);
+};
+
+struct nic_timers {
+	struct heap heap;
+	uint64_t requested;		/* of the host */
+};
+
+static inline void timer_stop(struct nic_timer *timer)
+{
+	timer->deadline = NIC_NEVER;
+}
+
+static inline bool timer_running(const struct nic_timer *timer)
+{
+	return timer->deadline != NIC_NEVER;
+}
+
+void timers_init(struct nic_timers *timers);
+void timers_fire(struct nic *nic);
+void nic_timer_start(struct nic *nic, struct nic_timer *timer, uint64_t delay_ns);
+/* Needed before the timer's memory goes. */
+void nic_timer_remove(struct nic *nic, struct nic_timer *timer);
+
+#endif /* HW_MODEL_TIMER_H */

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "nic/qp.h"
+
+#define KNOWN_FLAGS	(RNIC_WQE_FENCE | RNIC_WQE_SIGNALED | RNIC_WQE_SOLICITED | RNIC_WQE_INLINE)
+#define RC		BIT(RNIC_QP_RC)
+#define UD		BIT(RNIC_QP_UD)
+
+static const struct nic_request_type request_types[] = {
+	[RNIC_WQE_SEND] = {
+		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST, ROCE_SEND_ONLY },
+		RC | UD, .solicits = true,
+	},
+	[RNIC_WQE_SEND_IMM] = {
+		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST_IMM, ROCE_SEND_ONLY_IMM },
+		RC | UD, .solicits = true,
+	},
+	[RNIC_WQE_WRITE] = {
+		{ ROCE_WRITE_FIRST, ROCE_WRITE_MIDDLE, ROCE_WRITE_LAST, ROCE_WRITE_ONLY },
+		RC, .solicits = false,
+	},
+	[RNIC_WQE_WRITE_IMM] = {
+		{ ROCE_WRITE_FIRST, ROCE_WRITE_MIDDLE, ROCE_WRITE_LAST_IMM, ROCE_WRITE_ONLY_IMM },
+		RC, .solicits = true,
+	},
+	[RNIC_WQE_READ] = { { .only = ROCE_READ_REQUEST }, RC, .reads = true },
+};
+
+struct send_entry {
+	struct rnic_send_wqe wqe;
+	struct rnic_sge data[NIC_MAX_INLINE / sizeof(struct rnic_sge)];
+};
+
+struct recv_entry {
+	struct rnic_recv_wqe wqe;
+	struct rnic_sge sges[NIC_MAX_SGE];
+};
+
+_Static_assert(sizeof(struct nic_sge) == sizeof(struct rnic_sge), "SGEs take the same room");
+
+static uint64_t decode_sges(struct nic_sge *sges, const struct rnic_sge *raw, uint32_t count)
+{
+	uint64_t length = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		sges[i].addr = le64toh(raw[i].addr);
+		sges[i].length = le32toh(raw[i].length);
+		sges[i].key = le32toh(raw[i].lkey);
+		length += sges[i].length;
+	}
+	return length;
+}
+
+static size_t data_size(const struct rnic_send_wqe *wqe)
+{
+	return le32toh(wqe->inline_length) + wqe->num_sge * sizeof(struct rnic_sge);
+}
+
+/* Returns what is wrong with the entry, or NULL. */
+static const char *check_header(const struct nic_qp *qp, const struct rnic_send_wqe *wqe)
+{
+	const struct nic_request_type *type;
+
+	if (wqe->opcode >= ARRAY_SIZE(request_types) ||
+	    !(request_types[wqe->opcode].qp_types & BIT(qp->type)))
+		return "the QP does not take its opcode";
+	type = &request_types[wqe->opcode];
+
+	if (wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 || wqe->reserved1)
+		return "a reserved field is set";
+	if (wqe->flags & RNIC_WQE_INLINE ? wqe->num_sge || type->reads : wqe->inline_length != 0)
+		return "it mixes inline data with SGEs or a READ";
+	if (wqe->num_sge > NIC_MAX_SGE || sizeof(*wqe) + data_size(wqe) > BIT(qp->sq.log_stride))
+		return "it has too many SGEs or inline bytes";
+	if (type->reads && !qp->attr.max_rd_atomic)
+		return "the QP allows no outstanding READ";
+	if (qp->type == RNIC_QP_UD &&
+	    (!av_valid(&wqe->ud.av) || le32toh(wqe->ud.dest_qpn) & ~RNIC_QPN_MASK))
+		return "its destination is malformed";
+	return NULL;
+}
+
+static const char *read_send_entry(struct nic *nic, struct nic_qp *qp, struct send_entry *entry)
+{
+	/* Most entries fit the smallest stride, and so take one DMA. */
+	const size_t first = BIT(RNIC_SEND_MIN_LOG_STRIDE);
+	const char *fault;
+	size_t size;
+
+	if (!ring_read(nic, &qp->sq, qp->sq.consumer, 0, entry, first))
+		return "it is out of reach";
+	fault = check_header(qp, &entry->wqe);
+	size = sizeof(entry->wqe) + data_size(&entry->wqe);
+	if (!fault && size > first &&
+	    !ring_read(nic, &qp->sq, qp->sq.consumer, first, (uint8_t *)entry + first, size - first))
+		return "it is out of reach";
+	return fault;
+}
+
+static struct mr_access request_access(struct nic_qp *qp, const struct nic_request *request)
+{
+	return (struct mr_access){
+		.domain = &qp->domain,
+		.sges = request->sges,
+		.count = request->wqe.num_sge,
+		.rights = request->type->reads ? RNIC_ACCESS_LOCAL_WRITE : 0,
+	};
+}
+
+static enum rnic_cqe_status decode_request(struct nic *nic, struct nic_qp *qp,
+					   struct nic_request *request,
+					   const struct send_entry *entry)
+{
+	uint32_t limit = qp->type == RNIC_QP_UD ? port_path_mtu(&nic->port) : RNIC_MAX_MESSAGE;
+	uint64_t length = le32toh(entry->wqe.inline_length);
+	struct mr_access access;
+
+	request->wqe = entry->wqe;
+	request->type = &request_types[entry->wqe.opcode];
+	memcpy(request->sges, entry->data, length);
+	length += decode_sges(request->sges, entry->data, entry->wqe.num_sge);
+	if (length > limit) {
+		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u has %llu bytes, above %u",
+			  qp->qpn, request->index, (unsigned long long)length, limit);
+		return RNIC_WC_LOC_LEN_ERR;
+	}
+	request->length = (uint32_t)length;
+
+	access = request_access(qp, request);
+	return mr_check(nic, &access) ? RNIC_WC_LOC_PROT_ERR : RNIC_WC_SUCCESS;
+}
+
+struct nic_request *request_fetch(struct nic *nic, struct nic_qp *qp)
+{
+	struct nic_request *request;
+	struct send_entry entry;
+	const char *fault;
+
+	if (!ring_used(&qp->sq))
+		return NULL;
+	fault = read_send_entry(nic, qp, &entry);
+	request = malloc(sizeof(*request) + (fault ? 0 : data_size(&entry.wqe)));
+	if (!request) {
+		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: the model is out of memory", qp->qpn);
+		eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_FATAL);
+		qp_enter_error(nic, qp);
+		return NULL;
+	}
+
+	*request = (struct nic_request){ .index = qp->sq.consumer++ };
+	list_init(&request->node);
+	list_append(&qp->req.requests, &request->node);
+	qp->req.held++;
+	nic->requests_held++;
+
+	if (fault) {
+		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u is bad: %s", qp->qpn,
+			  request->index, fault);
+		request->status = RNIC_WC_LOC_QP_OP_ERR;
+	} else {
+		request->status = decode_request(nic, qp, request, &entry);
+	}
+	return request;
+}
+
+void request_free(struct nic *nic, struct nic_qp *qp, struct nic_request *request)
+{
+	if (qp->req.sending == request)
+		qp->req.sending = NULL;
+	qp->req.held--;
+	nic->requests_held--;
+	list_remove(&request->node);
+	free(request);
+}
+
+enum mr_fault request_read(struct nic *nic, struct nic_qp *qp, const struct nic_request *request,
+			   uint32_t offset, uint8_t *buf, uint32_t len)
+{
+	struct mr_access access = request_access(qp, request);
+
+	if (!(request->wqe.flags & RNIC_WQE_INLINE))
+		return mr_read(nic, &access, offset, buf, len);
+	memcpy(buf, (const uint8_t *)request->sges + offset, len);
+	return MR_OK;
+}
+
+enum mr_fault request_write(struct nic *nic, struct nic_qp *qp, const struct nic_request *request,
+			    uint32_t offset, const uint8_t *buf, uint32_t len)
+{
+	struct mr_access access = request_access(qp, request);
+
+	return mr_write(nic, &access, offset, buf, len, offset + len == request->length);
+}
+
+enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp)
+{
+	size_t size = min_u32(BIT(qp->rq.log_stride), sizeof(struct recv_entry));
+	struct nic_receive *receive = &qp->resp.receive;
+	struct recv_entry entry;
+	uint64_t length;
+	uint32_t index;
+	bool fetched;
+
+	if (qp->resp.has_receive)
+		return RECEIVE_READY;
+	if (!ring_used(&qp->rq))
+		return RECEIVE_NONE;
+
+	index = qp->rq.consumer++;
+	fetched = ring_read(nic, &qp->rq, index, 0, &entry, size);
+	qp->resp.has_receive = true;
+	receive->tag = fetched ? le32toh(entry.wqe.tag) : index;
+	if (!fetched || !IS_ZERO(entry.wqe.reserved) ||
+	    sizeof(entry.wqe) + entry.wqe.num_sge * sizeof(entry.sges[0]) > size)
+		return RECEIVE_MALFORMED;
+
+	receive->num_sge = entry.wqe.num_sge;
+	length = decode_sges(receive->sges, entry.sges, receive->num_sge);
+	receive->length = length < RNIC_MAX_MESSAGE ? (uint32_t)length : RNIC_MAX_MESSAGE;
+	return RECEIVE_READY;
+}
+
+enum mr_fault receive_write(struct nic *nic, struct nic_qp *qp, uint32_t offset,
+			    const uint8_t *buf, uint32_t len, bool ends_message)
+{
+	struct mr_access access = {
+		.domain = &qp->domain,
+		.sges = qp->resp.receive.sges,
+		.count = qp->resp.receive.num_sge,
+		.rights = RNIC_ACCESS_LOCAL_WRITE,
+	};
+
+	return mr_write(nic, &access, offset, buf, len, ends_message);
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Work queue entries: fetched once, checked, and from then on used as the device's copy. */
+#ifndef HW_MODEL_WQE_H
+#define HW_MODEL_WQE_H
+
+#include "nic/limits.h"
+#include "nic/mr.h"
+#include "util/list.h"
+#include "wire/opcode.h"
+
+struct nic_qp;
+
+/* What a send opcode does. */
+struct nic_request_type {
+	struct roce_message_opcodes opcodes;
+	uint8_t qp_types;	/* a bit for each QP type that takes it */
+	bool solicits;		/* it uses up a receive */
+	bool reads;
+};
+
+struct nic_request {
+	struct list node;
+	const struct nic_request_type *type;	/* valid unless @status is an error */
+	struct rnic_send_wqe wqe;
+	uint32_t index;
+	uint32_t length;
+	uint32_t first_psn;
+	uint32_t end_psn;
+	enum rnic_cqe_status status;		/* reported once it is the oldest */
+	struct nic_sge sges[];			/* or the inline bytes */
+};
+
+struct nic_receive {
+	uint32_t tag;
+	uint32_t num_sge;
+	uint32_t length;			/* at most RNIC_MAX_MESSAGE */
+	struct nic_sge sges[NIC_MAX_SGE];
+};
+
+/*
+ * Adds the next send entry to the QP's requests, with an error status if it is
+ * bad. NULL if none is posted, or if the QP has failed for want of memory.
+ */
+struct nic_request *request_fetch(struct nic *nic, struct nic_qp *qp);
+void request_free(struct nic *nic, struct nic_qp *qp, struct nic_request *request);
+enum mr_fault request_read(struct nic *nic, struct nic_qp *qp, const struct nic_request *request,
+			   uint32_t offset, uint8_t *buf, uint32_t len);
+enum mr_fault request_write(struct nic *nic, struct nic_qp *qp, const struct nic_request *request,
+			    uint32_t offset, const uint8_t *buf, uint32_t len);
+
+enum receive_result {
+	RECEIVE_READY,
+	RECEIVE_NONE,
+	RECEIVE_MALFORMED,	/* but in use, so that it can be failed */
+};
+
+/* Puts the next receive entry in use, unless one is already. */
+enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp);
+enum mr_fault receive_write(struct nic *nic, struct nic_qp *qp, uint32_t offset,
+			    const uint8_t *buf, uint32_t len, bool ends_message);
+
+#endif /* HW_MODEL_WQE_H */

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Header layouts and the ICRC, as the parser and the builder share them. */
+#ifndef HW_MODEL_LAYOUT_H
+#define HW_MODEL_LAYOUT_H
+
+#include "wire/packet.h"
+
+#define IPV4_SIZE		20
+#define IPV4_PLAIN		0x45	/* version 4, no options */
+#define IPV4_TOS_AT		1
+#define IPV4_LENGTH_AT		2
+#define IPV4_ID_AT		4
+#define IPV4_FRAGMENT_AT	6
+#define   IPV4_DONT_FRAGMENT	0x4000
+#define   IPV4_FRAGMENT_MASK	0x3fff
+#define IPV4_TTL_AT		8
+#define IPV4_PROTOCOL_AT	9
+#define IPV4_CHECKSUM_AT	10
+#define IPV4_SOURCE_AT		12
+#define IPV4_DEST_AT		16
+#define IPV4_ADDR_SIZE		4
+#define GID_IPV4_AT		(ROCE_GID_SIZE - IPV4_ADDR_SIZE)
+#define GID_IPV4_PREFIX		"\0\0\0\0\0\0\0\0\0\0\xff\xff"
+
+/* The GRH of RoCE v1 has the shape of an IPv6 header. */
+#define GRH_VERSION		6U
+#define GRH_VERSION_SHIFT	28
+#define GRH_CLASS_SHIFT		20
+#define GRH_FLOW_MASK		0xfffff
+#define GRH_LENGTH_AT		4
+#define GRH_NEXT_AT		6
+#define GRH_HOPS_AT		7
+#define GRH_SOURCE_AT		8
+#define GRH_DEST_AT		24
+
+#define PROTOCOL_UDP		17
+#define PROTOCOL_BTH		0x1b
+
+#define UDP_SIZE		8
+#define UDP_DEST_AT		2
+#define UDP_LENGTH_AT		4
+#define UDP_CHECKSUM_AT		6
+
+#define BTH_SIZE		12
+#define BTH_FLAGS_AT		1
+#define   BTH_SOLICITED		0x80
+#define   BTH_MIGRATED		0x40
+#define   BTH_PAD_SHIFT		4
+#define   BTH_PAD_MASK		0x03
+#define   BTH_VERSION_MASK	0x0f
+#define BTH_PKEY_AT		2
+#define BTH_CONGESTION_AT	4
+#define BTH_QPN_AT		5
+#define BTH_ACK_AT		8
+#define   BTH_ACK_REQUEST	0x80
+#define BTH_PSN_AT		9
+
+#define DETH_SIZE		8
+#define RETH_SIZE		16
+#define AETH_SIZE		4
+#define ATOMIC_ACK_SIZE		8
+#define IMM_SIZE		4
+#define ICRC_SIZE		4
+
+static inline size_t network_header_size(enum roce_format format)
+{
+	return format == ROCE_V2_IPV4 ? IPV4_SIZE : ROCE_GRH_SIZE;
+}
+
+/* From the start of the network header to the BTH. */
+static inline size_t bth_offset(enum roce_format format)
+{
+	return network_header_size(format) + (format == ROCE_V1 ? 0 : UDP_SIZE);
+}
+
+/* The BTH with its extension headers. */
+static inline size_t transport_header_size(uint32_t traits)
+{
+	return BTH_SIZE +
+	       (traits & ROCE_HAS_DETH ? DETH_SIZE : 0) +
+	       (traits & ROCE_HAS_RETH ? RETH_SIZE : 0) +
+	       (traits & ROCE_HAS_AETH ? AETH_SIZE : 0) +
+	       (traits & ROCE_HAS_ATOMIC_ACK ? ATOMIC_ACK_SIZE : 0) +
+	       (traits & ROCE_HAS_IMM ? IMM_SIZE : 0);
+}
+
+/*
+ * The ICRC of a packet given in two pieces. @head runs from the network header
+ * at least through the BTH, for at most ROCE_MAX_HEADERS bytes.
+ */
+uint32_t roce_icrc(enum roce_format format, const uint8_t *head, size_t head_length,
+		   const uint8_t *rest, size_t rest_length);
+
+#endif /* HW_MODEL_LAYOUT_H */

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* RoCE frames: parsing, building and the ICRC. */
+#ifndef HW_MODEL_PACKET_H
+#define HW_MODEL_PACKET_H
+
+#include "wire/ether.h"
+#include "wire/opcode.h"
+
+#define ROCE_UDP_PORT		4791
+#define ROCE_GID_SIZE		16
+#define ROCE_GRH_SIZE		40
+#define ROCE_DEFAULT_PKEY	0xffff
+#define ROCE_PKEY_FULL_MEMBER	0x8000
+/* No frame has more bytes than this before its payload. */
+#define ROCE_MAX_HEADERS	112
+
+enum roce_format {
+	ROCE_V2_IPV4,
+	ROCE_V2_IPV6,
+	ROCE_V1,
+};
+
+/* Everything below the transport. IPv4 addresses are held as mapped GIDs. */
+struct roce_route {
+	uint8_t sgid[ROCE_GID_SIZE];
+	uint8_t dgid[ROCE_GID_SIZE];
+	uint8_t dmac[MAC_SIZE];
+	uint8_t smac[MAC_SIZE];
+	enum roce_format format;
+	uint32_t flow_label;
+	uint16_t udp_source;
+	uint16_t vlan_tci;
+	bool tagged;
+	uint8_t traffic_class;
+	uint8_t hop_limit;
+};
+
+/* The transport headers. The opcode's traits say which fields count. */
+struct roce_transport {
+	uint8_t opcode;
+	bool solicited;
+	bool ack_request;
+	uint16_t pkey;
+	uint32_t dest_qpn;
+	uint32_t psn;
+	uint32_t qkey;		/* DETH */
+	uint32_t src_qpn;
+	uint64_t addr;		/* RETH */
+	uint32_t rkey;
+	uint32_t dma_length;
+	uint8_t syndrome;	/* AETH */
+	uint32_t msn;
+	uint32_t imm;
+	uint32_t payload_length;
+};
+
+/* A received frame. */
+struct roce_packet {
+	struct roce_route route;
+	struct roce_transport hdr;
+	uint32_t traits;
+	const uint8_t *payload;
+
+	const uint8_t *frame;
+	size_t frame_length;
+	size_t network_at;
+	/* Headers are judged from this copy, which their sender cannot change. */
+	uint8_t copy[ROCE_MAX_HEADERS];
+};
+
+enum roce_verdict {
+	ROCE_GOOD,
+	ROCE_BAD_IP_CHECKSUM,
+	ROCE_BAD_LENGTH,
+	ROCE_BAD_ICRC,
+	ROCE_BAD_VERSION,
+};
+
+/* Whether the frame claims to be RoCE. If so, fills @pkt->route. */
+bool roce_parse_route(struct roce_packet *pkt, const uint8_t *frame, size_t len);
+/* Checks a packet that roce_parse_route() took, and fills in the rest. */
+enum roce_verdict roce_parse_transport(struct roce_packet *pkt);
+const char *roce_verdict_text(enum roce_verdict verdict);
+/* The bytes with which a UD receive starts. */
+void roce_packet_grh(const struct roce_packet *pkt, uint8_t grh[ROCE_GRH_SIZE]);
+
+/* Writes every header, and returns where in @frame the payload goes. */
+uint8_t *roce_build_headers(uint8_t *frame, const struct roce_route *route,
+			    const struct roce_transport *hdr);
+/* Adds pad and ICRC after the payload, which ends at @end. Returns the frame's length. */
+size_t roce_seal(uint8_t *frame, const struct roce_route *route, uint8_t *end);
+
+bool roce_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE]);
+/* The source port that Linux would choose, so that both directions take one path. */
+uint16_t roce_udp_source(uint32_t flow_label, uint32_t local_qpn, uint32_t remote_qpn);
+
+#endif /* HW_MODEL_PACKET_H */

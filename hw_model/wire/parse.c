@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <endian.h>
+
+#include "wire/layout.h"
+
+bool roce_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE])
+{
+	return !memcmp(gid, GID_IPV4_PREFIX, GID_IPV4_AT);
+}
+
+static void map_ipv4(uint8_t gid[ROCE_GID_SIZE], const uint8_t *addr)
+{
+	static const uint8_t prefix[] = GID_IPV4_PREFIX;
+
+	memcpy(gid, prefix, GID_IPV4_AT);
+	memcpy(gid + GID_IPV4_AT, addr, IPV4_ADDR_SIZE);
+}
+
+static bool parse_ipv4(struct roce_route *route, const uint8_t *ip)
+{
+	if (ip[0] != IPV4_PLAIN || ip[IPV4_PROTOCOL_AT] != PROTOCOL_UDP ||
+	    get_be16(ip + IPV4_FRAGMENT_AT) & IPV4_FRAGMENT_MASK)
+		return false;
+	route->traffic_class = ip[IPV4_TOS_AT];
+	route->hop_limit = ip[IPV4_TTL_AT];
+	route->flow_label = 0;
+	map_ipv4(route->sgid, ip + IPV4_SOURCE_AT);
+	map_ipv4(route->dgid, ip + IPV4_DEST_AT);
+	return true;
+}
+
+static bool parse_grh(struct roce_route *route, const uint8_t *grh)
+{
+	uint8_t next = route->format == ROCE_V1 ? PROTOCOL_BTH : PROTOCOL_UDP;
+	uint32_t word = get_be32(grh);
+
+	if (word >> GRH_VERSION_SHIFT != GRH_VERSION || grh[GRH_NEXT_AT] != next)
+		return false;
+	route->traffic_class = (uint8_t)(word >> GRH_CLASS_SHIFT);
+	route->hop_limit = grh[GRH_HOPS_AT];
+	route->flow_label = word & GRH_FLOW_MASK;
+	memcpy(route->sgid, grh + GRH_SOURCE_AT, ROCE_GID_SIZE);
+	memcpy(route->dgid, grh + GRH_DEST_AT, ROCE_GID_SIZE);
+	return true;
+}
+
+static bool parse_ethernet(struct roce_packet *pkt)
+{
+	struct roce_route *route = &pkt->route;
+
+	memcpy(route->dmac, pkt->copy, MAC_SIZE);
+	memcpy(route->smac, pkt->copy + MAC_SIZE, MAC_SIZE);
+	route->tagged = ether_has_vlan(pkt->copy, pkt->frame_length);
+	route->vlan_tci = route->tagged ? ether_vlan_tci(pkt->copy) : 0;
+	pkt->network_at = ETHER_HEADER_SIZE + (route->tagged ? VLAN_TAG_SIZE : 0);
+
+	switch (get_be16(pkt->copy + pkt->network_at - sizeof(uint16_t))) {
+	case ETHER_TYPE_IPV4:
+		route->format = ROCE_V2_IPV4;
+		return true;
+	case ETHER_TYPE_IPV6:
+		route->format = ROCE_V2_IPV6;
+		return true;
+	case ETHER_TYPE_ROCE:
+		route->format = ROCE_V1;
+		return true;
+	default:
+		return false;
+	}
+}
+
+bool roce_parse_route(struct roce_packet *pkt, const uint8_t *frame, size_t len)
+{
+	struct roce_route *route = &pkt->route;
+	const uint8_t *network, *udp;
+
+	if (len < ETHER_HEADER_SIZE)
+		return false;
+	pkt->frame = frame;
+	pkt->frame_length = len;
+	memcpy(pkt->copy, frame, len < sizeof(pkt->copy) ? len : sizeof(pkt->copy));
+	if (!parse_ethernet(pkt) || len < pkt->network_at + bth_offset(route->format))
+		return false;
+
+	network = pkt->copy + pkt->network_at;
+	if (!(route->format == ROCE_V2_IPV4 ? parse_ipv4 : parse_grh)(route, network))
+		return false;
+	if (route->format == ROCE_V1) {
+		route->udp_source = 0;
+		return true;
+	}
+	udp = network + network_header_size(route->format);
+	route->udp_source = get_be16(udp);
+	return get_be16(udp + UDP_DEST_AT) == ROCE_UDP_PORT;
+}
+
+static void parse_headers(struct roce_transport *hdr, const uint8_t *p, uint32_t traits)
+{
+	*hdr = (struct roce_transport){
+		.opcode = p[0],
+		.solicited = p[BTH_FLAGS_AT] & BTH_SOLICITED,
+		.pkey = get_be16(p + BTH_PKEY_AT),
+		.dest_qpn = get_be24(p + BTH_QPN_AT),
+		.ack_request = p[BTH_ACK_AT] & BTH_ACK_REQUEST,
+		.psn = get_be24(p + BTH_PSN_AT),
+	};
+	p += BTH_SIZE;
+
+	if (traits & ROCE_HAS_DETH) {
+		hdr->qkey = get_be32(p);
+		hdr->src_qpn = get_be24(p + 5);
+		p += DETH_SIZE;
+	}
+	if (traits & ROCE_HAS_RETH) {
+		hdr->addr = get_be64(p);
+		hdr->rkey = get_be32(p + 8);
+		hdr->dma_length = get_be32(p + 12);
+		p += RETH_SIZE;
+	}
+	if (traits & ROCE_HAS_AETH) {
+		hdr->syndrome = p[0];
+		hdr->msn = get_be24(p + 1);
+		p += AETH_SIZE;
+	}
+	if (traits & ROCE_HAS_IMM)
+		hdr->imm = get_be32(p);
+}
+
+/* From the network header through the ICRC, or 0 if the frame cannot hold that. */
+static size_t claimed_length(const struct roce_packet *pkt)
+{
+	enum roce_format format = pkt->route.format;
+	const uint8_t *network = pkt->copy + pkt->network_at;
+	size_t header = network_header_size(format);
+	size_t length = format == ROCE_V2_IPV4 ? get_be16(network + IPV4_LENGTH_AT) :
+						 get_be16(network + GRH_LENGTH_AT) + header;
+
+	if (length < bth_offset(format) + BTH_SIZE + ICRC_SIZE || length % 4 ||
+	    length > pkt->frame_length - pkt->network_at)
+		return 0;
+	if (format != ROCE_V1 && get_be16(network + header + UDP_LENGTH_AT) != length - header)
+		return 0;
+	return length;
+}
+
+static bool icrc_matches(const struct roce_packet *pkt, size_t length)
+{
+	const uint8_t *network = pkt->frame + pkt->network_at;
+	size_t covered = length - ICRC_SIZE;
+	size_t head = min_u32(covered, sizeof(pkt->copy) - pkt->network_at);
+	uint32_t stored;
+
+	memcpy(&stored, network + covered, ICRC_SIZE);
+	return le32toh(stored) == roce_icrc(pkt->route.format, pkt->copy + pkt->network_at, head,
+					    network + head, covered - head);
+}
+
+enum roce_verdict roce_parse_transport(struct roce_packet *pkt)
+{
+	enum roce_format format = pkt->route.format;
+	const uint8_t *network = pkt->copy + pkt->network_at;
+	const uint8_t *bth = network + bth_offset(format);
+	size_t length = claimed_length(pkt);
+	size_t headers, pad;
+
+	if (format == ROCE_V2_IPV4 && inet_sum(network, IPV4_SIZE) != 0xffff)
+		return ROCE_BAD_IP_CHECKSUM;
+	if (!length)
+		return ROCE_BAD_LENGTH;
+	if (!icrc_matches(pkt, length))
+		return ROCE_BAD_ICRC;
+	if (bth[BTH_FLAGS_AT] & BTH_VERSION_MASK)
+		return ROCE_BAD_VERSION;
+
+	pkt->traits = roce_opcode_traits(bth[0]);
+	headers = bth_offset(format) + transport_header_size(pkt->traits);
+	pad = bth[BTH_FLAGS_AT] >> BTH_PAD_SHIFT & BTH_PAD_MASK;
+	if (length < headers + pad + ICRC_SIZE)
+		return ROCE_BAD_LENGTH;
+
+	parse_headers(&pkt->hdr, bth, pkt->traits);
+	pkt->hdr.payload_length = length - headers - pad - ICRC_SIZE;
+	pkt->payload = pkt->frame + pkt->network_at + headers;
+	return ROCE_GOOD;
+}
+
+const char *roce_verdict_text(enum roce_verdict verdict)
+{
+	static const char * const text[] = {
+		[ROCE_GOOD] = "good",
+		[ROCE_BAD_IP_CHECKSUM] = "wrong IPv4 header checksum",
+		[ROCE_BAD_LENGTH] = "lengths that do not fit its headers",
+		[ROCE_BAD_ICRC] = "wrong ICRC",
+		[ROCE_BAD_VERSION] = "unknown transport version",
+	};
+
+	return text[verdict];
+}
+
+void roce_packet_grh(const struct roce_packet *pkt, uint8_t grh[ROCE_GRH_SIZE])
+{
+	size_t size = network_header_size(pkt->route.format);
+
+	memset(grh, 0, ROCE_GRH_SIZE - size);
+	memcpy(grh + ROCE_GRH_SIZE - size, pkt->copy + pkt->network_at, size);
+}
