@@ -9,14 +9,14 @@ modules clean:
 		echo "no kernel headers in $(KDIR): install them, or give KDIR=FOLDER" >&2; exit 1; }
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $@
 
-# TESTS, CHECKS and BENCH reach roce-dev in the environment, where no shell can alter them.
+# DEMO, TESTS, CHECKS and BENCH reach roce-dev in the environment, where no shell can alter them.
 demo test lint bench:
 	@scripts/roce-dev $@
 
 help:
 	@echo 'make [KDIR=FOLDER]      build roce_nic.ko against a kernel, with no lab'
 	@echo 'make clean              remove what that built'
-	@echo 'make demo               boot two guests and run RDMA tools between them'
+	@echo 'make demo [DEMO=...]    boot two guests, with these lab options, and run RDMA tools'
 	@echo 'make test [TESTS=...]   run every test, or those that these pytest arguments select'
 	@echo 'make lint [CHECKS=...]  run every checker, or those named'
 	@echo 'make bench [BENCH=...]  compare roce_nic with Soft-RoCE; BENCH=--help lists its options'

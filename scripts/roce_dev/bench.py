@@ -13,7 +13,7 @@ from roce_lab.report import LabError, UsageError, say
 from . import pairs
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(eq=False)
 class Measure:
     """One row of the table."""
 
