@@ -28,8 +28,4 @@ $(O)/%.o: %.c Makefile | $(O)
 $(O):
 	mkdir -p $@
 
-.PHONY: tidy
-tidy:
-	clang-tidy --quiet $(wildcard *.c) -- $(PREPROCESS)
-
 -include $(OBJECTS:.o=.d)

@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototy
 
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)/*.c common/*.c))
 
-.PHONY: all tidy
+.PHONY: all
 all: $(NAMES:%=$(O)/roce-%)
 
 .SECONDEXPANSION:
@@ -21,8 +21,5 @@ $(NAMES:%=$(O)/roce-%): $(O)/roce-%: $$(call objects,$$*)
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
-
-tidy:
-	clang-tidy --quiet $(SOURCES) -- $(PREPROCESS)
 
 -include $(SOURCES:%.c=$(O)/%.d)

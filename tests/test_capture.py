@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""tshark and scapy, which owe nothing to the model, agree with what it puts on the wire."""
+
+from collections import Counter
+
+import pytest
+from scapy.contrib.roce import BTH
+from scapy.layers.inet import IP, UDP
+from scapy.layers.inet6 import IPv6
+from scapy.layers.l2 import Dot1Q, Ether
+from scapy.utils import RawPcapReader
+
+import network
+from cluster import Lab, tshark
+from labs import RXE
+from tools import rping
+from traffic import exchange
+
+ROCE_PORT = 4791
+RC_OPCODES = set(range(0x12))   # from SEND FIRST to ACK
+UD_OPCODES = {0x64, 0x65}
+SEND_ONLY = 0x04
+SHORT_SIZES = list(range(1, 8))
+
+
+class Capture:
+    """A file, and the RoCE frames in it that the NIC sent."""
+
+    def __init__(self, path, mac, vlan_address):
+        self.path = path
+        self.mac = mac
+        self.vlan_address = vlan_address
+        with RawPcapReader(str(path)) as reader:
+            frames = [Ether(data) for data, _ in reader]
+        self.frames = [frame for frame in frames
+                       if frame.src == mac and UDP in frame and frame[UDP].dport == ROCE_PORT]
+
+    def fields(self, condition, field):
+        """Return tshark's values of a field in the NIC's frames."""
+        return tshark(self.path, "-Y", f"eth.src == {self.mac} && ({condition})",
+                      "-T", "fields", "-e", field).split()
+
+
+@pytest.fixture(scope="module")
+def capture(tmp_path_factory):
+    path = tmp_path_factory.mktemp("capture") / "roce.pcap"
+    with Lab(*RXE.split(), "--pcap", path) as lab:
+        mac = network.mac(lab[0])
+        with network.ipv6(lab) as ipv6, network.vlan(lab) as tagged:
+            for addresses in (None, ipv6, tagged):
+                exchange(lab, addresses=addresses, mtu=256, sizes=[0, *SHORT_SIZES, 700])
+                exchange(lab, addresses=addresses, ud=True, sizes=SHORT_SIZES)
+        rping(size=100, count=2).run(lab[0], lab[1])
+        rping(size=100, count=2).run(lab[1], lab[0])
+    return Capture(path, mac, tagged[0])
+
+
+def test_tshark_finds_nothing_malformed(capture):
+    assert tshark(capture.path, "-o", "ip.check_checksum:TRUE", "-Y",
+                  f"udp.dstport == {ROCE_PORT} && "
+                  "(_ws.malformed || _ws.expert.severity == error)") == ""
+
+
+def test_tshark_decodes_every_frame_as_roce(capture):
+    opcodes = [int(value) for value in capture.fields("infiniband", "infiniband.bth.opcode")]
+    assert Counter(opcodes) == Counter(frame[BTH].opcode for frame in capture.frames)
+    assert set(opcodes) == RC_OPCODES | UD_OPCODES
+
+
+def test_tshark_follows_connection_set_up(capture):
+    attributes = capture.fields("infiniband.mad", "infiniband.mad.attributeid")
+    request, reply, ready = 0x10, 0x13, 0x14
+    assert {request, reply, ready} <= {int(value, 16) for value in attributes}
+
+
+@pytest.mark.parametrize("layer", [IP, IPv6], ids=["ipv4", "ipv6"])
+def test_scapy_agrees_with_every_icrc(capture, layer):
+    frames = [frame for frame in capture.frames if layer in frame]
+    assert {frame[BTH].padcount for frame in frames} == {0, 1, 2, 3}
+    for frame in frames:
+        assert frame[BTH].compute_icrc(b"") == bytes(frame[UDP])[-4:], frame.summary()
+
+
+def test_short_payloads_are_padded_with_zeros(capture):
+    sizes = set()
+    for packet in (frame[BTH] for frame in capture.frames if frame[BTH].opcode == SEND_ONLY):
+        payload = bytes(packet.payload)
+        size = len(payload) - packet.padcount
+        assert len(payload) % 4 == 0
+        assert payload[size:] == bytes(packet.padcount)
+        sizes.add(size)
+    assert sizes >= set(SHORT_SIZES)
+
+
+def test_only_frames_of_the_vlan_are_tagged(capture):
+    kinds = {(IP in frame and frame[IP].src == capture.vlan_address,
+              frame[Dot1Q].vlan if Dot1Q in frame else None) for frame in capture.frames}
+    assert kinds == {(True, network.VLAN_ID), (False, None)}

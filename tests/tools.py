@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs Debian's RDMA tools, and ordinary IP traffic beside them."""
+
+import contextlib
+import re
+import time
+from dataclasses import dataclass
+
+from cluster import SECONDS
+
+ITERATIONS = 100
+TCP_PORT = 18515
+IPERF_PORT = 5201
+
+
+@dataclass
+class Tool:
+    """A pair of commands, and a pattern that the client prints once all its work is done."""
+
+    server: str
+    client: str     # the server's address follows it
+    done: str
+    rdma_cm: bool
+
+    def run(self, server, client, address=None):
+        listener = server.start(self.server)
+        if self.rdma_cm:
+            server.wait_for_rdma_cm()
+        else:
+            server.wait_for_tcp(TCP_PORT)
+        output = client.run(f"{self.client} {address or server.address}").stdout
+        output += listener.wait().stdout
+        assert re.search(self.done, output, re.MULTILINE), output
+        # The pingpong tools report bad data, and then exit with 0.
+        assert "invalid data" not in output, output
+
+
+def pingpong(name):
+    command = f"{name} -d $ROCE_DEV -g $ROCE_GID -c -n {ITERATIONS}"
+    return Tool(command, command, rf"^{ITERATIONS} iters in", rdma_cm=False)
+
+
+def perftest(name, rdma_cm):
+    size = 65536 if name.endswith("_bw") else 2
+    command = (f"{name} -d $ROCE_DEV {'-R' if rdma_cm else '-x $ROCE_GID'} -F "
+               f"-s {size} -n {ITERATIONS}")
+    return Tool(command, command, rf"^ *{size} +{ITERATIONS} ", rdma_cm)
+
+
+def rping(size=4000, count=10):
+    command = f"rping -V -S {size} -C {count}"
+    return Tool(f"{command} -s -a ::", f"{command} -c -v -a",
+                f"^ping data: rdma-ping-{count - 1}:", rdma_cm=True)
+
+
+TOOLS = {
+    "ibv_rc_pingpong": pingpong("ibv_rc_pingpong"),
+    "ibv_rc_pingpong-e": pingpong("ibv_rc_pingpong -e"),
+    "ibv_ud_pingpong": pingpong("ibv_ud_pingpong"),
+    "rping": rping(),
+    "ucmatose": Tool("ucmatose -c 4", "ucmatose -c 4 -s", "^return status 0", rdma_cm=True),
+    "udaddy": Tool("udaddy", "udaddy -s", "^return status 0", rdma_cm=True),
+    **{f"ib_{verb}_{measure}{'-R' * rdma_cm}": perftest(f"ib_{verb}_{measure}", rdma_cm)
+       for verb in ("send", "write", "read")
+       for measure in ("lat", "bw")
+       for rdma_cm in (False, True)},
+}
+
+
+def _await_more(process, pattern):
+    """Wait until a process prints one more match than it has so far."""
+    seen = len(re.findall(pattern, process.stdout))
+    deadline = time.monotonic() + SECONDS
+    while len(re.findall(pattern, process.stdout)) == seen:
+        assert process.running and time.monotonic() < deadline, str(process)
+        time.sleep(0.02)
+
+
+@contextlib.contextmanager
+def ping_and_tcp(lab):
+    """Keep ping and a TCP stream going from before the block until after it."""
+    echo, transfer = r"icmp_seq=(\d+) ttl", r"sec +[1-9][\d.]* [KM]Bytes"
+    ping = lab[0].start(f"ping -n -i 0.05 {lab[1].address}")
+    receiver = lab[0].start(f"iperf3 -s -1 -p {IPERF_PORT} -i 0.1 --forceflush")
+    receiver.wait_for_output("listening")
+    sender = lab[1].start(f"iperf3 -c {lab[0].address} -p {IPERF_PORT} -t 0 -b 4M -l 16K -i 0")
+    _await_more(receiver, transfer)
+    yield
+    _await_more(ping, echo)
+    _await_more(receiver, transfer)
+    for process in (ping, receiver, sender):
+        process.kill()
+    answered = [int(number) for number in re.findall(echo, ping.stdout)]
+    assert answered == list(range(1, len(answered) + 1))
