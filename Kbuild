@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+ccflags-y := -I$(src)/include -I$(src)/include/uapi
+
+# All of the driver but core/pci.o, which makes it a module and binds it.
+rnic-parts := \
+	$(addprefix core/, cmd.o device.o eq.o health.o limits.o pages.o) \
+	$(addprefix eth/, channel.o ethtool.o filter.o netdev.o rx.o tx.o) \
+	$(addprefix rdma/, ah.o context.o counters.o cq.o device.o event.o mr.o pd.o poll.o \
+			   port.o post.o qp.o qp_attr.o queue.o table.o user.o)
+
+obj-m += roce_nic.o
+roce_nic-y := $(addprefix drivers/roce_nic/, core/pci.o $(rnic-parts))

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The PCI function, as the Ethernet and RDMA halves of the driver share it. */
+#ifndef RNIC_CORE_DEVICE_H
+#define RNIC_CORE_DEVICE_H
+
+#include <linux/if_ether.h>
+#include <linux/io.h>
+#include <linux/notifier.h>
+#include <linux/pci.h>
+#include <linux/workqueue.h>
+#include <roce_nic/regs.h>
+
+#include "cmd.h"
+#include "eq.h"
+
+#define RNIC_DRIVER_NAME	"roce_nic"
+
+/* The MSI-X vectors that follow RNIC_CONTROL_VECTOR. */
+#define RNIC_ETH_VECTOR		1
+#define RNIC_FIRST_COMP_VECTOR	2
+
+#define RNIC_KERNEL_DOORBELL_PAGE	0
+
+/* The verbs encode time-outs in five bits. */
+#define RNIC_MAX_TIMER_CODE	31
+
+/* Joins the device's own event types on the notifier chain. */
+#define RNIC_EVENT_DEVICE_FAILED	0x100
+
+/* The answer to QUERY_DEVICE, checked and cut to what the driver can use. */
+struct rnic_limits {
+	u64 caps;
+	u64 max_mr_size;
+	unsigned long page_sizes;
+	u32 max_qp;
+	u32 max_cq;
+	u32 max_mr;
+	u32 max_pd;
+	u32 max_eq;
+	u32 max_gid;
+	u32 max_wqe;
+	u32 max_cqe;
+	u32 max_sge;
+	u32 max_inline;
+	u32 max_rd_atomic;
+	u32 doorbell_pages;
+	u32 max_mtu;
+	u32 mac_filters;
+	u32 max_eth_desc;
+	u32 max_eth_frags;
+	u8 mac[ETH_ALEN];
+	u8 ack_delay;
+};
+
+/**
+ * struct rnic_dev - one PCI function
+ * @pdev: the function
+ * @regs: the register BAR
+ * @doorbells: the kernel's own doorbell page
+ * @halted: the device makes no more DMA and takes no more commands
+ * @halt_lock: makes whoever halts the device second wait for the first
+ * @version: RNIC_REG_VERSION
+ * @vectors: MSI-X vectors allocated
+ * @limits: what the device can do
+ * @cmdq: the command queue
+ * @async_eq: takes every event but completions
+ * @events: called with an event's type and a pointer to its u32 id
+ * @wq: runs the work that must go on under memory pressure
+ * @health_work: finds a failure that raised no interrupt
+ * @halt_work: announces RNIC_EVENT_DEVICE_FAILED
+ * @eth: the Ethernet half
+ * @rdma: the RDMA half
+ */
+struct rnic_dev {
+	struct pci_dev *pdev;
+	void __iomem *regs;
+	void __iomem *doorbells;
+	bool halted;
+	spinlock_t halt_lock;	/* guards the change of @halted */
+	u32 version;
+	unsigned int vectors;
+	struct rnic_limits limits;
+	struct rnic_cmdq cmdq;
+	struct rnic_eq async_eq;
+	struct atomic_notifier_head events;
+	struct workqueue_struct *wq;
+	struct delayed_work health_work;
+	struct work_struct halt_work;
+	struct rnic_eth *eth;
+	struct rnic_rdma *rdma;
+};
+
+static inline u32 rnic_read(const struct rnic_dev *dev, u32 reg)
+{
+	return readl(dev->regs + reg);
+}
+
+/* Ordered after earlier writes to memory, so fit to publish ring entries. */
+static inline void rnic_write(const struct rnic_dev *dev, u32 reg, u32 value)
+{
+	writel(value, dev->regs + reg);
+}
+
+/* Once this is true, the memory that the device was given may be freed. */
+static inline bool rnic_halted(const struct rnic_dev *dev)
+{
+	/* Pairs with rnic_halt(): the device's last writes are visible. */
+	return smp_load_acquire(&dev->halted);
+}
+
+static inline u64 rnic_read_counter(const struct rnic_dev *dev, enum rnic_counter counter)
+{
+	u64 value = readq(dev->regs + RNIC_REG_COUNTER(counter));
+
+	return value == U64_MAX ? 0 : value;
+}
+
+/* device.c */
+int rnic_dev_start(struct rnic_dev *dev);
+void rnic_dev_stop(struct rnic_dev *dev);
+
+/* health.c */
+int rnic_health_init(struct rnic_dev *dev);
+void rnic_health_cleanup(struct rnic_dev *dev);
+void rnic_check_health(struct rnic_dev *dev);
+bool rnic_halt(struct rnic_dev *dev);
+__printf(2, 3) void rnic_fail(struct rnic_dev *dev, const char *fmt, ...);
+
+/* limits.c */
+int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info);
+
+#endif /* RNIC_CORE_DEVICE_H */

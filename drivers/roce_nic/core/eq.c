@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Event queues. */
+
+#include <linux/interrupt.h>
+
+#include "device.h"
+
+/* The queue may be polled from here on, so its interrupt may be requested. */
+int rnic_eq_alloc(struct rnic_dev *dev, struct rnic_eq *eq, u32 eqn, rnic_event_fn *handler)
+{
+	eq->dev = dev;
+	eq->eqn = eqn;
+	eq->handler = handler;
+	return rnic_kernel_ring_alloc(&dev->pdev->dev, &eq->mem, BIT(RNIC_EQ_LOG_ENTRIES),
+				      RNIC_EQE_LOG_STRIDE, 0);
+}
+
+void rnic_eq_free(struct rnic_eq *eq)
+{
+	rnic_kernel_ring_free(&eq->dev->pdev->dev, &eq->mem);
+}
+
+int rnic_eq_start(struct rnic_eq *eq, u16 vector)
+{
+	struct rnic_cmd_create_eq cmd = {
+		.eqn = cpu_to_le32(eq->eqn),
+		.vector = cpu_to_le16(vector),
+		.ring = rnic_kernel_ring_desc(&eq->mem),
+	};
+	int irq = pci_irq_vector(eq->dev->pdev, vector);
+	int err;
+
+	err = rnic_cmd_write(eq->dev, RNIC_CMD_CREATE_EQ, &cmd);
+	if (err)
+		return err;
+
+	/* On the control vector, the handler may be polling the queue already. */
+	disable_irq(irq);
+	rnic_write(eq->dev, RNIC_REG_EQ_ARM(eq->eqn), eq->mem.ring.consumer);
+	enable_irq(irq);
+	return 0;
+}
+
+void rnic_eq_stop(struct rnic_eq *eq)
+{
+	rnic_cmd_destroy(eq->dev, RNIC_CMD_DESTROY_EQ, eq->eqn);
+}
+
+/* Handles at most a lap of events; arming brings another interrupt for the rest. */
+void rnic_eq_poll(struct rnic_eq *eq)
+{
+	struct rnic_ring *ring = &eq->mem.ring;
+	u32 handled;
+
+	for (handled = 0; handled < ring->entries; handled++) {
+		const struct rnic_eqe *eqe = rnic_ring_entry(ring, ring->consumer);
+
+		if ((READ_ONCE(eqe->owner) & RNIC_OWNER_PHASE) !=
+		    rnic_phase(ring->consumer, ring->entries))
+			break;
+		/* The owner byte is written last. */
+		dma_rmb();
+		eq->handler(eq, READ_ONCE(eqe->type), le32_to_cpu(READ_ONCE(eqe->id)));
+		ring->consumer++;
+	}
+
+	if (handled)
+		rnic_write(eq->dev, RNIC_REG_EQ_ARM(eq->eqn), ring->consumer);
+}

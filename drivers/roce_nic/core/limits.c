@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Checks what the device says of itself, so that the rest can rely on it. */
+
+#include <linux/etherdevice.h>
+#include <linux/sizes.h>
+
+#include "device.h"
+
+#define RNIC_REQUIRED_CAPS	(RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD)
+
+/* Queue numbers and key indexes have 24 bits. */
+#define RNIC_MAX_OBJECTS	BIT(24)
+/* Keeps the size of any ring within 31 bits. */
+#define RNIC_MAX_LOG_ENTRIES	21
+/* The verbs give a GID index 8 bits. */
+#define RNIC_MAX_GIDS		256
+/* As many as the register map has room for. */
+#define RNIC_MAX_EQS		((RNIC_REG_ETH_PRODUCER(0) - RNIC_REG_EQ_ARM(0)) / 4)
+#define RNIC_MAX_MAC_FILTERS	((RNIC_REG_VLAN_FILTER(0) - RNIC_REG_MAC_FILTER_LO(0)) / 8)
+
+#define RNIC_MIN_ETH_DESC	64
+#define RNIC_MIN_ETH_FRAGS	4
+/* What RNIC_MIN_ETH_FRAGS receive buffers are sure to hold. */
+#define RNIC_MAX_MTU		12000
+
+static u32 rnic_max_entries(u8 log_entries)
+{
+	return 1U << min_t(u8, log_entries, RNIC_MAX_LOG_ENTRIES);
+}
+
+/* Returns the name of a thing that the driver needs more of, or NULL. */
+static const char *rnic_shortage(const struct rnic_limits *lim,
+				 const struct rnic_device_info *info)
+{
+	if ((lim->caps & RNIC_REQUIRED_CAPS) != RNIC_REQUIRED_CAPS)
+		return "capabilities";
+	if (!(lim->page_sizes & RNIC_PAGE_SIZE))
+		return "page sizes";
+	if (lim->max_qp <= RNIC_GSI_QPN + 1 || !lim->max_cq || lim->max_mr < 2 || !lim->max_pd)
+		return "RDMA objects";
+	if (lim->max_eq < 2 || info->log_max_eqe < RNIC_EQ_LOG_ENTRIES)
+		return "event queues";
+	if (!lim->max_gid)
+		return "GIDs";
+	if (!lim->max_sge)
+		return "SGEs";
+	if (!lim->doorbell_pages)
+		return "doorbell pages";
+	if (le16_to_cpu(info->max_eth_rings) < 2 || lim->max_eth_desc < RNIC_MIN_ETH_DESC ||
+	    lim->max_eth_frags < RNIC_MIN_ETH_FRAGS)
+		return "Ethernet rings";
+	if (!lim->mac_filters)
+		return "MAC filters";
+	if (lim->max_mtu < ETH_DATA_LEN)
+		return "MTU";
+	return NULL;
+}
+
+int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
+{
+	u64 bar_pages = pci_resource_len(dev->pdev, RNIC_BAR_DOORBELLS) >> RNIC_PAGE_SHIFT;
+	u32 room = rnic_send_room(RNIC_MAX_LOG_STRIDE);
+	struct rnic_limits *lim = &dev->limits;
+	const char *shortage;
+
+	lim->caps = le64_to_cpu(info->caps);
+	lim->page_sizes = le64_to_cpu(info->page_sizes) & (SZ_4K | SZ_2M | SZ_1G);
+	lim->max_mr_size = min(le64_to_cpu(info->max_mr_size), RNIC_MAX_PAGES << RNIC_PAGE_SHIFT);
+	lim->max_qp = min_t(u32, le32_to_cpu(info->max_qp), RNIC_MAX_OBJECTS);
+	lim->max_cq = min_t(u32, le32_to_cpu(info->max_cq), RNIC_MAX_OBJECTS);
+	lim->max_mr = min_t(u32, le32_to_cpu(info->max_mr), RNIC_MAX_OBJECTS);
+	lim->max_pd = min_t(u32, le32_to_cpu(info->max_pd), RNIC_MAX_OBJECTS);
+	lim->max_eq = min_t(u32, le16_to_cpu(info->max_eq), RNIC_MAX_EQS);
+	lim->max_gid = min_t(u32, le16_to_cpu(info->max_gid), RNIC_MAX_GIDS);
+	lim->max_wqe = rnic_max_entries(info->log_max_wqe);
+	lim->max_cqe = rnic_max_entries(info->log_max_cqe);
+	lim->max_sge = min_t(u32, info->max_sge, room / sizeof(struct rnic_sge));
+	lim->max_inline = min_t(u32, le16_to_cpu(info->max_inline), room);
+	lim->max_rd_atomic = info->max_rd_atomic;
+	lim->doorbell_pages = min_t(u64, le32_to_cpu(info->doorbell_pages), bar_pages);
+	lim->max_mtu = min_t(u32, le16_to_cpu(info->max_mtu), RNIC_MAX_MTU);
+	lim->mac_filters = min_t(u32, le16_to_cpu(info->mac_filters), RNIC_MAX_MAC_FILTERS);
+	lim->max_eth_desc = rnic_max_entries(info->log_max_eth_desc);
+	lim->max_eth_frags = min_t(u32, info->max_eth_frags, MAX_SKB_FRAGS + 1);
+	lim->ack_delay = min_t(u8, info->ack_delay, RNIC_MAX_TIMER_CODE);
+	ether_addr_copy(lim->mac, info->mac);
+
+	shortage = rnic_shortage(lim, info);
+	if (shortage)
+		return dev_err_probe(&dev->pdev->dev, -ENODEV,
+				     "the device falls short in its %s\n", shortage);
+	return 0;
+}

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The net_device, and the state of the port. */
+
+#include <linux/etherdevice.h>
+
+#include "eth.h"
+
+static void rnic_update_carrier(struct rnic_eth *eth)
+{
+	lockdep_assert_held(&eth->port_lock);
+
+	if (eth->port_control & RNIC_PORT_ENABLE && !rnic_halted(eth->dev) &&
+	    rnic_read(eth->dev, RNIC_REG_PORT_STATUS) & RNIC_PORT_LINK_UP)
+		netif_carrier_on(eth->netdev);
+	else
+		netif_carrier_off(eth->netdev);
+}
+
+/* Sets the bits of RNIC_REG_PORT_CONTROL in @mask to @bits. */
+void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&eth->port_lock, flags);
+	eth->port_control = (eth->port_control & ~mask) | bits;
+	rnic_write(eth->dev, RNIC_REG_PORT_CONTROL, eth->port_control);
+	if (mask & RNIC_PORT_ENABLE)
+		rnic_update_carrier(eth);
+	spin_unlock_irqrestore(&eth->port_lock, flags);
+}
+
+static int rnic_eth_event(struct notifier_block *nb, unsigned long type, void *id)
+{
+	struct rnic_eth *eth = container_of(nb, struct rnic_eth, events);
+	unsigned long flags;
+
+	if (type != RNIC_EVENT_PORT_CHANGE && type != RNIC_EVENT_DEVICE_FAILED)
+		return NOTIFY_DONE;
+
+	spin_lock_irqsave(&eth->port_lock, flags);
+	rnic_update_carrier(eth);
+	spin_unlock_irqrestore(&eth->port_lock, flags);
+	return NOTIFY_OK;
+}
+
+static int rnic_open(struct net_device *netdev)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	int err;
+
+	err = rnic_channel_open(eth, &eth->channel, RNIC_ETH_VECTOR);
+	if (err)
+		return err;
+
+	rnic_set_own_mac(eth);
+	netif_tx_start_all_queues(netdev);
+	rnic_port_control(eth, RNIC_PORT_ENABLE, RNIC_PORT_ENABLE);
+	return 0;
+}
+
+static int rnic_stop(struct net_device *netdev)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	rnic_port_control(eth, RNIC_PORT_ENABLE, 0);
+	rnic_channel_close(eth, &eth->channel);
+	return 0;
+}
+
+static int rnic_set_mac_address(struct net_device *netdev, void *addr)
+{
+	int err = eth_mac_addr(netdev, addr);
+
+	if (!err)
+		rnic_set_own_mac(netdev_priv(netdev));
+	return err;
+}
+
+/* A frame may span receive buffers, so the rings stay as they are. */
+static int rnic_change_mtu(struct net_device *netdev, int mtu)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	rnic_write(eth->dev, RNIC_REG_PORT_MTU, mtu);
+	WRITE_ONCE(netdev->mtu, mtu);
+	return 0;
+}
+
+static int rnic_set_features(struct net_device *netdev, netdev_features_t features)
+{
+	u32 bits = 0;
+
+	if (features & NETIF_F_HW_VLAN_CTAG_RX)
+		bits |= RNIC_PORT_VLAN_STRIP;
+	if (features & NETIF_F_HW_VLAN_CTAG_FILTER)
+		bits |= RNIC_PORT_VLAN_FILTER;
+
+	rnic_port_control(netdev_priv(netdev), RNIC_PORT_VLAN_STRIP | RNIC_PORT_VLAN_FILTER, bits);
+	return 0;
+}
+
+static void rnic_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *stats)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	dev_get_tstats64(netdev, stats);
+	stats->rx_missed_errors = rnic_read_counter(eth->dev, RNIC_CNT_ETH_RX_NO_BUFFER);
+	stats->rx_length_errors = rnic_read_counter(eth->dev, RNIC_CNT_RX_BAD_LENGTH);
+	stats->rx_errors += stats->rx_length_errors;
+}
+
+static const struct net_device_ops rnic_netdev_ops = {
+	.ndo_open		= rnic_open,
+	.ndo_stop		= rnic_stop,
+	.ndo_start_xmit		= rnic_start_xmit,
+	.ndo_set_rx_mode	= rnic_set_rx_mode,
+	.ndo_set_mac_address	= rnic_set_mac_address,
+	.ndo_validate_addr	= eth_validate_addr,
+	.ndo_change_mtu		= rnic_change_mtu,
+	.ndo_get_stats64	= rnic_get_stats64,
+	.ndo_vlan_rx_add_vid	= rnic_vlan_add,
+	.ndo_vlan_rx_kill_vid	= rnic_vlan_kill,
+	.ndo_set_features	= rnic_set_features,
+};
+
+static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limits *limits)
+{
+	netdev_features_t features = NETIF_F_SG;
+
+	if (limits->caps & RNIC_CAP_ETH_CSUM)
+		features |= NETIF_F_HW_CSUM | NETIF_F_RXCSUM;
+	netdev->vlan_features = features;
+	if (limits->caps & RNIC_CAP_ETH_VLAN)
+		features |= NETIF_F_HW_VLAN_CTAG_TX | NETIF_F_HW_VLAN_CTAG_RX |
+			    NETIF_F_HW_VLAN_CTAG_FILTER;
+	netdev->hw_features = features;
+	netdev->features = features | NETIF_F_HIGHDMA;
+
+	netdev->netdev_ops = &rnic_netdev_ops;
+	netdev->ethtool_ops = &rnic_ethtool_ops;
+	netdev->priv_flags |= IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
+	netdev->pcpu_stat_type = NETDEV_PCPU_STAT_TSTATS;
+	netdev->max_mtu = limits->max_mtu;
+
+	if (is_valid_ether_addr(limits->mac))
+		eth_hw_addr_set(netdev, limits->mac);
+	else
+		eth_hw_addr_random(netdev);
+}
+
+int rnic_eth_add(struct rnic_dev *dev)
+{
+	struct net_device *netdev;
+	struct rnic_eth *eth;
+	int err;
+
+	netdev = alloc_etherdev(struct_size(eth, macs, dev->limits.mac_filters));
+	if (!netdev)
+		return -ENOMEM;
+	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
+	rnic_netdev_setup(netdev, &dev->limits);
+
+	eth = netdev_priv(netdev);
+	eth->dev = dev;
+	eth->netdev = netdev;
+	eth->events.notifier_call = rnic_eth_event;
+	spin_lock_init(&eth->port_lock);
+
+	rnic_set_features(netdev, netdev->features);
+	netif_carrier_off(netdev);
+	atomic_notifier_chain_register(&dev->events, &eth->events);
+
+	err = register_netdev(netdev);
+	if (err)
+		goto err_unregister_notifier;
+
+	dev->eth = eth;
+	return 0;
+
+err_unregister_notifier:
+	atomic_notifier_chain_unregister(&dev->events, &eth->events);
+	free_netdev(netdev);
+	return err;
+}
+
+void rnic_eth_remove(struct rnic_dev *dev)
+{
+	struct rnic_eth *eth = dev->eth;
+
+	atomic_notifier_chain_unregister(&dev->events, &eth->events);
+	unregister_netdev(eth->netdev);
+	free_netdev(eth->netdev);
+	dev->eth = NULL;
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Ethernet receive. Each buffer is a page, and a frame's first becomes its skb's head. */
+
+#include <linux/etherdevice.h>
+#include <linux/if_vlan.h>
+#include <net/page_pool/helpers.h>
+
+#include "eth.h"
+
+#define RNIC_RX_HEADROOM	(NET_SKB_PAD + NET_IP_ALIGN)
+#define RNIC_RX_BUF_SIZE	min_t(size_t, SKB_WITH_OVERHEAD(PAGE_SIZE) - RNIC_RX_HEADROOM, U16_MAX)
+
+/* Returns whether the ring is full again. */
+static bool rnic_rx_refill(struct rnic_rxq *rx, gfp_t gfp)
+{
+	struct rnic_ring *ring = &rx->hw.mem.ring;
+	u32 start = ring->producer;
+
+	while (!rnic_ring_full(ring)) {
+		struct rnic_rx_desc *desc = rnic_ring_entry(ring, ring->producer);
+		struct page *page = page_pool_alloc_pages(rx->pool, gfp);
+
+		if (!page)
+			break;
+
+		*desc = (struct rnic_rx_desc) {
+			.addr = cpu_to_le64(page_pool_get_dma_addr(page) + RNIC_RX_HEADROOM),
+			.size = cpu_to_le16(RNIC_RX_BUF_SIZE),
+		};
+		rx->pages[rnic_ring_slot(ring, ring->producer++)] = page;
+	}
+
+	if (ring->producer != start)
+		rnic_eth_ring_publish(&rx->hw);
+	return rnic_ring_full(ring);
+}
+
+/* Adds a buffer to the frame. Unless this returns 0, the page stays the caller's. */
+static int rnic_rx_append(struct rnic_rxq *rx, struct page *page, const struct rnic_rx_desc *desc)
+{
+	u32 length = le16_to_cpu(desc->length);
+	struct sk_buff *skb = rx->skb;
+
+	if (desc->status & RNIC_ETH_ERROR || length > RNIC_RX_BUF_SIZE)
+		return -EIO;
+	if (skb ? skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS : length < ETH_HLEN)
+		return -EIO;
+
+	page_pool_dma_sync_for_cpu(rx->pool, page, 0, length);
+
+	if (skb) {
+		skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, RNIC_RX_HEADROOM, length,
+				PAGE_SIZE);
+		return 0;
+	}
+
+	skb = napi_build_skb(page_address(page), PAGE_SIZE);
+	if (!skb)
+		return -ENOMEM;
+	skb_mark_for_recycle(skb);
+	skb_reserve(skb, RNIC_RX_HEADROOM);
+	__skb_put(skb, length);
+	rx->skb = skb;
+	return 0;
+}
+
+static void rnic_rx_deliver(struct rnic_rxq *rx, const struct rnic_rx_desc *last)
+{
+	struct net_device *netdev = rx->napi->dev;
+	struct sk_buff *skb = rx->skb;
+
+	if (netdev->features & NETIF_F_RXCSUM) {
+		skb->csum = csum_unfold((__force __sum16)last->csum);
+		skb->ip_summed = CHECKSUM_COMPLETE;
+	}
+	if (last->flags & cpu_to_le16(RNIC_RX_VLAN))
+		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), le16_to_cpu(last->vlan_tci));
+
+	dev_sw_netstats_rx_add(netdev, skb->len);
+	skb->protocol = eth_type_trans(skb, netdev);
+	napi_gro_receive(rx->napi, skb);
+	rx->skb = NULL;
+}
+
+static void rnic_rx_drop(struct rnic_rxq *rx, int err)
+{
+	if (err == -ENOMEM)
+		dev_core_stats_rx_dropped_inc(rx->napi->dev);
+	else
+		DEV_STATS_INC(rx->napi->dev, rx_errors);
+
+	kfree_skb(rx->skb);
+	rx->skb = NULL;
+	rx->discard = true;
+}
+
+/* Returns whether the buffer ended a frame. */
+static bool rnic_rx_buffer(struct rnic_rxq *rx, struct page *page, const struct rnic_rx_desc *desc)
+{
+	bool last = desc->flags & cpu_to_le16(RNIC_RX_LAST);
+
+	if (!rx->discard) {
+		int err = rnic_rx_append(rx, page, desc);
+
+		if (err)
+			rnic_rx_drop(rx, err);
+	}
+
+	if (rx->discard) {
+		page_pool_recycle_direct(rx->pool, page);
+		rx->discard = !last;
+	} else if (last) {
+		rnic_rx_deliver(rx, desc);
+	}
+	return last;
+}
+
+int rnic_rxq_poll(struct rnic_rxq *rx, int budget)
+{
+	struct rnic_ring *ring = &rx->hw.mem.ring;
+	int frames = 0;
+
+	while (frames < budget && rnic_ring_used(ring)) {
+		const struct rnic_rx_desc *entry = rnic_ring_entry(ring, ring->consumer);
+		struct rnic_rx_desc desc;
+
+		if (!(READ_ONCE(entry->status) & RNIC_ETH_DONE))
+			break;
+		/* The status is written last. */
+		dma_rmb();
+		desc = *entry;
+		/* Check and use the copy, which the device cannot change. */
+		barrier();
+
+		frames += rnic_rx_buffer(rx, rx->pages[rnic_ring_slot(ring, ring->consumer++)],
+					 &desc);
+	}
+
+	/* A ring without buffers raises no interrupt, so poll until it has them. */
+	if (!rnic_rx_refill(rx, GFP_ATOMIC | __GFP_NOWARN) &&
+	    rnic_ring_used(ring) < rx->hw.dev->limits.max_eth_frags)
+		return budget;
+	return frames;
+}
+
+int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u16 vector)
+{
+	struct device *dev = &rx->hw.dev->pdev->dev;
+	struct page_pool_params params = {
+		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV,
+		.pool_size = rnic_eth_ring_entries(rx->hw.dev),
+		.nid = dev_to_node(dev),
+		.dev = dev,
+		.napi = napi,
+		.netdev = napi->dev,
+		.dma_dir = DMA_FROM_DEVICE,
+		.offset = RNIC_RX_HEADROOM,
+		.max_len = RNIC_RX_BUF_SIZE,
+	};
+	int err;
+
+	rx->napi = napi;
+	rx->pages = kvcalloc(params.pool_size, sizeof(*rx->pages), GFP_KERNEL);
+	if (!rx->pages)
+		return -ENOMEM;
+
+	rx->pool = page_pool_create(&params);
+	if (IS_ERR(rx->pool)) {
+		err = PTR_ERR(rx->pool);
+		goto err_free_pages;
+	}
+
+	err = rnic_eth_ring_create(&rx->hw, RNIC_ETH_RX, vector);
+	if (err)
+		goto err_destroy_pool;
+
+	if (!rnic_rx_refill(rx, GFP_KERNEL)) {
+		rnic_rxq_destroy(rx);
+		return -ENOMEM;
+	}
+	return 0;
+
+err_destroy_pool:
+	page_pool_destroy(rx->pool);
+err_free_pages:
+	kvfree(rx->pages);
+	return err;
+}
+
+void rnic_rxq_destroy(struct rnic_rxq *rx)
+{
+	struct rnic_ring *ring = &rx->hw.mem.ring;
+
+	rnic_eth_ring_destroy(&rx->hw);
+
+	dev_kfree_skb(rx->skb);
+	while (rnic_ring_used(ring))
+		page_pool_put_full_page(rx->pool, rx->pages[rnic_ring_slot(ring, ring->consumer++)],
+					false);
+	page_pool_destroy(rx->pool);
+	kvfree(rx->pages);
+}

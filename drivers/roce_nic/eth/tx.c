@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Ethernet transmit. */
+
+#include <linux/dma-mapping.h>
+#include <linux/if_vlan.h>
+#include <net/netdev_queues.h>
+
+#include "eth.h"
+
+static struct rnic_tx_buf *rnic_tx_buf(struct rnic_txq *tx, u32 index)
+{
+	return &tx->bufs[rnic_ring_slot(&tx->hw.mem.ring, index)];
+}
+
+static u32 rnic_tx_room(const struct rnic_txq *tx)
+{
+	const struct rnic_ring *ring = &tx->hw.mem.ring;
+
+	return ring->entries - (READ_ONCE(ring->producer) - READ_ONCE(ring->consumer));
+}
+
+/* The queue stops when the largest frame would not fit, and restarts with room for two. */
+static u32 rnic_tx_stop_room(const struct rnic_txq *tx)
+{
+	return tx->hw.dev->limits.max_eth_frags;
+}
+
+static u32 rnic_tx_wake_room(const struct rnic_txq *tx)
+{
+	return min(2 * rnic_tx_stop_room(tx), tx->hw.mem.ring.entries);
+}
+
+/* Unmaps the first @descs buffers of the frame that starts at @first. */
+static void rnic_tx_unmap(struct rnic_txq *tx, u32 first, u32 descs)
+{
+	struct device *dev = &tx->hw.dev->pdev->dev;
+
+	for (u32 i = 0; i < descs; i++) {
+		const struct rnic_tx_buf *buf = rnic_tx_buf(tx, first + i);
+
+		if (i)
+			dma_unmap_page(dev, buf->dma, buf->length, DMA_TO_DEVICE);
+		else
+			dma_unmap_single(dev, buf->dma, buf->length, DMA_TO_DEVICE);
+	}
+}
+
+static int rnic_tx_map(struct rnic_txq *tx, struct sk_buff *skb, u32 first, u32 descs)
+{
+	struct device *dev = &tx->hw.dev->pdev->dev;
+
+	for (u32 i = 0; i < descs; i++) {
+		struct rnic_tx_desc *desc = rnic_ring_entry(&tx->hw.mem.ring, first + i);
+		struct rnic_tx_buf *buf = rnic_tx_buf(tx, first + i);
+
+		if (i) {
+			const skb_frag_t *frag = &skb_shinfo(skb)->frags[i - 1];
+
+			buf->length = skb_frag_size(frag);
+			buf->dma = skb_frag_dma_map(dev, frag, 0, buf->length, DMA_TO_DEVICE);
+		} else {
+			buf->length = skb_headlen(skb);
+			buf->dma = dma_map_single(dev, skb->data, buf->length, DMA_TO_DEVICE);
+		}
+		if (dma_mapping_error(dev, buf->dma)) {
+			rnic_tx_unmap(tx, first, i);
+			return -ENOMEM;
+		}
+
+		*desc = (struct rnic_tx_desc) {
+			.addr = cpu_to_le64(buf->dma),
+			.length = cpu_to_le16(buf->length),
+			.flags = cpu_to_le16(i == descs - 1 ? RNIC_TX_LAST : 0),
+		};
+	}
+	return 0;
+}
+
+static void rnic_tx_offloads(struct rnic_tx_desc *desc, const struct sk_buff *skb)
+{
+	if (skb->ip_summed == CHECKSUM_PARTIAL) {
+		desc->flags |= cpu_to_le16(RNIC_TX_CSUM);
+		desc->csum_start = cpu_to_le16(skb_checksum_start_offset(skb));
+		desc->csum_offset = cpu_to_le16(skb->csum_offset);
+	}
+	if (skb_vlan_tag_present(skb)) {
+		desc->flags |= cpu_to_le16(RNIC_TX_VLAN);
+		desc->vlan_tci = cpu_to_le16(skb_vlan_tag_get(skb));
+	}
+}
+
+netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	struct rnic_txq *tx = &eth->channel.tx;
+	struct rnic_ring *ring = &tx->hw.mem.ring;
+	u32 first = ring->producer;
+	struct rnic_tx_buf *buf;
+	bool publish;
+	u32 descs;
+
+	if (skb_shinfo(skb)->nr_frags >= eth->dev->limits.max_eth_frags && skb_linearize(skb))
+		goto err_drop;
+
+	descs = skb_shinfo(skb)->nr_frags + 1;
+	if (rnic_tx_map(tx, skb, first, descs))
+		goto err_drop;
+	rnic_tx_offloads(rnic_ring_entry(ring, first), skb);
+
+	buf = rnic_tx_buf(tx, first);
+	buf->skb = skb;
+	buf->descs = descs;
+	skb_tx_timestamp(skb);
+	publish = __netdev_tx_sent_queue(tx->queue, skb->len, netdev_xmit_more());
+
+	/* Pairs with rnic_txq_poll(), which may free the frame from here on. */
+	smp_store_release(&ring->producer, first + descs);
+
+	if (netif_txq_maybe_stop(tx->queue, rnic_tx_room(tx), rnic_tx_stop_room(tx),
+				 rnic_tx_wake_room(tx)) <= 0 || publish)
+		rnic_eth_ring_publish(&tx->hw);
+	return NETDEV_TX_OK;
+
+err_drop:
+	dev_core_stats_tx_dropped_inc(netdev);
+	dev_kfree_skb_any(skb);
+	/* Earlier frames may have left the doorbell to this one. */
+	rnic_eth_ring_publish(&tx->hw);
+	return NETDEV_TX_OK;
+}
+
+void rnic_txq_poll(struct rnic_txq *tx, int budget)
+{
+	struct rnic_ring *ring = &tx->hw.mem.ring;
+	struct net_device *netdev = tx->queue->dev;
+	unsigned int packets = 0, bytes = 0;
+	u32 index = ring->consumer;
+	u32 producer;
+
+	/* Pairs with rnic_start_xmit(). */
+	producer = smp_load_acquire(&ring->producer);
+
+	while (index != producer) {
+		const struct rnic_tx_buf *buf = rnic_tx_buf(tx, index);
+		const struct rnic_tx_desc *last = rnic_ring_entry(ring, index + buf->descs - 1);
+		u8 status = READ_ONCE(last->status);
+
+		if (!(status & RNIC_ETH_DONE))
+			break;
+
+		if (status & RNIC_ETH_ERROR)
+			DEV_STATS_INC(netdev, tx_errors);
+		else
+			dev_sw_netstats_tx_add(netdev, 1, buf->skb->len);
+		packets++;
+		bytes += buf->skb->len;
+
+		rnic_tx_unmap(tx, index, buf->descs);
+		napi_consume_skb(buf->skb, budget);
+		index += buf->descs;
+	}
+
+	/* The buffers were read before rnic_tx_room() offers them again. */
+	smp_store_release(&ring->consumer, index);
+	netif_txq_completed_wake(tx->queue, packets, bytes, rnic_tx_room(tx),
+				 rnic_tx_wake_room(tx));
+}
+
+int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u16 vector)
+{
+	int err;
+
+	tx->queue = queue;
+	tx->bufs = kvcalloc(rnic_eth_ring_entries(tx->hw.dev), sizeof(*tx->bufs), GFP_KERNEL);
+	if (!tx->bufs)
+		return -ENOMEM;
+
+	err = rnic_eth_ring_create(&tx->hw, RNIC_ETH_TX, vector);
+	if (err)
+		kvfree(tx->bufs);
+	return err;
+}
+
+void rnic_txq_destroy(struct rnic_txq *tx)
+{
+	struct rnic_ring *ring = &tx->hw.mem.ring;
+
+	rnic_eth_ring_destroy(&tx->hw);
+
+	while (rnic_ring_used(ring)) {
+		const struct rnic_tx_buf *buf = rnic_tx_buf(tx, ring->consumer);
+
+		rnic_tx_unmap(tx, ring->consumer, buf->descs);
+		dev_kfree_skb(buf->skb);
+		ring->consumer += buf->descs;
+	}
+	netdev_tx_reset_queue(tx->queue);
+	kvfree(tx->bufs);
+}

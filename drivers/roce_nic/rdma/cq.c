@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Completion queues: their lifetime, and the calls to their consumers. */
+
+#include <rdma/uverbs_ioctl.h>
+
+#include "cq.h"
+
+void rnic_cq_notify(struct rnic_cq *cq)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->handler_lock, flags);
+	WRITE_ONCE(cq->armed, false);
+	if (!cq->silenced && cq->ibcq.comp_handler)
+		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
+	spin_unlock_irqrestore(&cq->handler_lock, flags);
+}
+
+static void rnic_cq_flush_work(struct work_struct *work)
+{
+	struct rnic_cq *cq = container_of(work, struct rnic_cq, flush_work);
+
+	/* A consumer that arms later looks for missed completions itself. */
+	if (rnic_cq_needs_event(cq)) {
+		/* The handler may raise a softirq, which then runs at once. */
+		local_bh_disable();
+		rnic_cq_notify(cq);
+		local_bh_enable();
+	}
+}
+
+/* Stands in for the event that the device can no longer raise. Safe inside a verb. */
+void rnic_cq_kick(struct rnic_cq *cq)
+{
+	if (!cq->queue.is_user)
+		queue_work(to_rnic_dev(cq->ibcq.device)->wq, &cq->flush_work);
+}
+
+void rnic_cq_error(struct rnic_cq *cq)
+{
+	struct ib_event event = {
+		.device = cq->ibcq.device,
+		.element.cq = &cq->ibcq,
+		.event = IB_EVENT_CQ_ERR,
+	};
+	unsigned long flags;
+
+	/* Under the lock, so that no poll sees this change half way. */
+	spin_lock_irqsave(&cq->lock, flags);
+	WRITE_ONCE(cq->broken, true);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	rnic_cq_kick(cq);
+
+	if (cq->ibcq.event_handler)
+		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
+}
+
+static void rnic_cq_unpublish(struct rnic_rdma *rdma, struct rnic_cq *cq)
+{
+	rnic_table_remove(&rdma->cqs, &cq->obj);
+	cancel_work_sync(&cq->flush_work);
+}
+
+static int rnic_cq_create_hw(struct rnic_dev *dev, struct rnic_cq *cq, u32 comp_vector,
+			     struct ib_udata *udata)
+{
+	struct rnic_cmd_create_cq cmd = {
+		.cqn = cpu_to_le32(cq->obj.id),
+		.eqn = cpu_to_le32(rnic_comp_eqn(comp_vector)),
+		.doorbell_page = cpu_to_le32(rnic_doorbell_page(udata)),
+		.ring = cq->queue.desc,
+	};
+
+	return rnic_cmd_write(dev, RNIC_CMD_CREATE_CQ, &cmd);
+}
+
+int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		   struct uverbs_attr_bundle *attrs)
+{
+	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
+	const struct rnic_queue_needs needs = {
+		.entries = attr->cqe,
+		.max_entries = rdma->dev->limits.max_cqe,
+		.log_stride = RNIC_CQE_LOG_STRIDE,
+		.max_log_stride = RNIC_CQE_LOG_STRIDE,
+		.extra_bytes = sizeof(struct rnic_cq_record),
+	};
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+	struct rnic_uverbs_create_cq req;
+	int err;
+
+	if (attr->flags)
+		return -EOPNOTSUPP;
+	if (!attr->cqe || attr->comp_vector >= rdma->ibdev.num_comp_vectors)
+		return -EINVAL;
+	if (udata) {
+		err = rnic_udata_read(udata, &req, sizeof(req));
+		if (err)
+			return err;
+	}
+
+	spin_lock_init(&cq->lock);
+	spin_lock_init(&cq->handler_lock);
+	xa_init_flags(&cq->wqs, XA_FLAGS_LOCK_IRQ);
+	INIT_WORK(&cq->flush_work, rnic_cq_flush_work);
+
+	err = rnic_queue_create(rdma, &cq->queue, &needs, udata ? &req.ring : NULL);
+	if (err)
+		return err;
+	ibcq->cqe = rnic_queue_entries(&cq->queue);
+
+	err = rnic_table_add(&rdma->cqs, &cq->obj);
+	if (err)
+		goto err_destroy_queue;
+
+	if (udata) {
+		struct rnic_uverbs_create_cq_resp resp = { .cqn = cq->obj.id };
+
+		err = rnic_udata_write(udata, &resp, sizeof(resp));
+		if (err)
+			goto err_unpublish;
+	}
+
+	err = rnic_cq_create_hw(rdma->dev, cq, attr->comp_vector, udata);
+	if (err)
+		goto err_unpublish;
+	return 0;
+
+err_unpublish:
+	rnic_cq_unpublish(rdma, cq);
+err_destroy_queue:
+	rnic_queue_destroy(rdma, &cq->queue);
+	return err;
+}
+
+/* The core is about to stop its poller, which a late event must not start again. */
+int rnic_pre_destroy_cq(struct ib_cq *ibcq)
+{
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+
+	spin_lock_irq(&cq->handler_lock);
+	cq->silenced = true;
+	spin_unlock_irq(&cq->handler_lock);
+	return 0;
+}
+
+int rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+
+	rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_CQ, cq->obj.id);
+	rnic_cq_unpublish(rdma, cq);
+	rnic_queue_destroy(rdma, &cq->queue);
+	xa_destroy(&cq->wqs);
+	return 0;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The ib_device. */
+
+#include <linux/module.h>
+#include <net/addrconf.h>
+
+#include "qp.h"
+
+/* Index 0 stays unused, so that a key left at zero opens nothing. */
+#define RNIC_FIRST_MR	1
+#define RNIC_FIRST_QP	(RNIC_GSI_QPN + 1)
+
+static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			     struct ib_udata *udata)
+{
+	struct rnic_dev *dev = to_rnic_dev(ibdev);
+	const struct rnic_limits *limits = &dev->limits;
+	u32 qps = limits->max_qp - RNIC_FIRST_QP;
+
+	*attr = (struct ib_device_attr) {
+		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = dev->pdev->vendor,
+		.vendor_part_id = dev->pdev->device,
+		.hw_ver = dev->version,
+		.device_cap_flags = IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
+				    IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
+		.max_mr = limits->max_mr - RNIC_FIRST_MR,
+		.max_mr_size = limits->max_mr_size,
+		.page_size_cap = limits->page_sizes,
+		.max_pd = limits->max_pd,
+		.max_cq = limits->max_cq,
+		.max_cqe = limits->max_cqe,
+		.max_qp = qps,
+		.max_qp_wr = limits->max_wqe,
+		.max_send_sge = limits->max_sge,
+		.max_recv_sge = limits->max_sge,
+		.max_sge_rd = limits->max_sge,
+		.max_qp_rd_atom = limits->max_rd_atomic,
+		.max_qp_init_rd_atom = limits->max_rd_atomic,
+		.max_res_rd_atom = min_t(u32, qps * limits->max_rd_atomic, INT_MAX),
+		.max_ah = INT_MAX,
+		.max_pkeys = 1,
+		.atomic_cap = IB_ATOMIC_NONE,
+		.local_ca_ack_delay = limits->ack_delay,
+	};
+	return rnic_udata_empty(udata);
+}
+
+static const struct ib_device_ops rnic_rdma_ops = {
+	.owner			= THIS_MODULE,
+	.driver_id		= RDMA_DRIVER_UNKNOWN,
+	.uverbs_abi_ver		= RNIC_UVERBS_ABI_VERSION,
+
+	.add_gid		= rnic_add_gid,
+	.alloc_hw_port_stats	= rnic_alloc_hw_port_stats,
+	.alloc_pd		= rnic_alloc_pd,
+	.alloc_ucontext		= rnic_alloc_ucontext,
+	.create_ah		= rnic_create_ah,
+	.create_cq		= rnic_create_cq,
+	.create_qp		= rnic_create_qp,
+	.create_user_ah		= rnic_create_ah,
+	.dealloc_pd		= rnic_dealloc_pd,
+	.dealloc_ucontext	= rnic_dealloc_ucontext,
+	.del_gid		= rnic_del_gid,
+	.dereg_mr		= rnic_dereg_mr,
+	.destroy_ah		= rnic_destroy_ah,
+	.destroy_cq		= rnic_destroy_cq,
+	.destroy_qp		= rnic_destroy_qp,
+	.disassociate_ucontext	= rnic_disassociate_ucontext,
+	.get_dma_mr		= rnic_get_dma_mr,
+	.get_hw_stats		= rnic_get_hw_stats,
+	.get_link_layer		= rnic_get_link_layer,
+	.get_port_immutable	= rnic_get_port_immutable,
+	.mmap			= rnic_mmap,
+	.mmap_free		= rnic_mmap_free,
+	.modify_qp		= rnic_modify_qp,
+	.poll_cq		= rnic_poll_cq,
+	.post_recv		= rnic_post_recv,
+	.post_send		= rnic_post_send,
+	.pre_destroy_cq		= rnic_pre_destroy_cq,
+	.query_ah		= rnic_query_ah,
+	.query_device		= rnic_query_device,
+	.query_pkey		= rnic_query_pkey,
+	.query_port		= rnic_query_port,
+	.query_qp		= rnic_query_qp,
+	.reg_user_mr		= rnic_reg_user_mr,
+	.req_notify_cq		= rnic_req_notify_cq,
+
+	INIT_RDMA_OBJ_SIZE(ib_ah, rnic_ah, ibah),
+	INIT_RDMA_OBJ_SIZE(ib_cq, rnic_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_pd, rnic_pd, ibpd),
+	INIT_RDMA_OBJ_SIZE(ib_qp, rnic_qp, ibqp),
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, rnic_context, ibcontext),
+};
+
+/* An ib_device whose verbs work, but which has no interrupts and is not registered. */
+struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
+{
+	const struct rnic_limits *limits = &dev->limits;
+	struct rnic_rdma *rdma;
+
+	rdma = ib_alloc_device(rnic_rdma, ibdev);
+	if (!rdma)
+		return NULL;
+
+	rdma->dev = dev;
+	rnic_table_init(&rdma->qps, RNIC_FIRST_QP, limits->max_qp);
+	rnic_table_init(&rdma->cqs, 0, limits->max_cq);
+	rnic_table_init(&rdma->mrs, RNIC_FIRST_MR, limits->max_mr);
+	ida_init(&rdma->pds);
+	ida_init(&rdma->contexts);
+
+	rdma->ibdev.dev.parent = &dev->pdev->dev;
+	rdma->ibdev.node_type = RDMA_NODE_IB_CA;
+	rdma->ibdev.phys_port_cnt = 1;
+	rdma->ibdev.num_comp_vectors = min(dev->vectors - RNIC_FIRST_COMP_VECTOR,
+					   limits->max_eq - rnic_comp_eqn(0));
+	strscpy(rdma->ibdev.node_desc, RNIC_DRIVER_NAME);
+	ib_set_device_ops(&rdma->ibdev, &rnic_rdma_ops);
+
+	rdma->events.notifier_call = rnic_rdma_event;
+	atomic_notifier_chain_register(&dev->events, &rdma->events);
+	return rdma;
+}
+
+void rnic_rdma_free(struct rnic_rdma *rdma)
+{
+	atomic_notifier_chain_unregister(&rdma->dev->events, &rdma->events);
+	ida_destroy(&rdma->contexts);
+	ida_destroy(&rdma->pds);
+	rnic_table_cleanup(&rdma->mrs);
+	rnic_table_cleanup(&rdma->cqs);
+	rnic_table_cleanup(&rdma->qps);
+	ib_dealloc_device(&rdma->ibdev);
+}
+
+int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
+{
+	struct rnic_rdma *rdma;
+	int err;
+
+	rdma = rnic_rdma_alloc(dev);
+	if (!rdma)
+		return -ENOMEM;
+
+	rdma->netdev = netdev;
+	addrconf_addr_eui48((u8 *)&rdma->ibdev.node_guid, netdev->dev_addr);
+	err = ib_device_set_netdev(&rdma->ibdev, netdev, RNIC_PORT_NUM);
+	if (err)
+		goto err_free_rdma;
+
+	/* Clients create queues, and wait for them, inside ib_register_device(). */
+	err = rnic_comp_eqs_create(rdma);
+	if (err)
+		goto err_free_rdma;
+
+	err = ib_register_device(&rdma->ibdev, "roce%d", &dev->pdev->dev);
+	if (err)
+		goto err_destroy_eqs;
+
+	err = rnic_port_watch(rdma);
+	if (err)
+		goto err_unregister;
+
+	dev->rdma = rdma;
+	return 0;
+
+err_unregister:
+	ib_unregister_device(&rdma->ibdev);
+err_destroy_eqs:
+	rnic_comp_eqs_destroy(rdma);
+err_free_rdma:
+	rnic_rdma_free(rdma);
+	return err;
+}
+
+void rnic_rdma_remove(struct rnic_dev *dev)
+{
+	struct rnic_rdma *rdma = dev->rdma;
+
+	rnic_port_unwatch(rdma);
+	ib_unregister_device(&rdma->ibdev);
+	rnic_comp_eqs_destroy(rdma);
+	rnic_rdma_free(rdma);
+	dev->rdma = NULL;
+}

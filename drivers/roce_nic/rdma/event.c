@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Takes the device's events to their objects. One for a destroyed object is dropped. */
+
+#include <linux/interrupt.h>
+
+#include "qp.h"
+
+static void rnic_deliver_cq(struct rnic_rdma *rdma, u32 cqn, void (*handle)(struct rnic_cq *cq))
+{
+	struct rnic_object *obj = rnic_table_get(&rdma->cqs, cqn);
+
+	if (!obj)
+		return;
+	handle(container_of(obj, struct rnic_cq, obj));
+	rnic_object_put(obj);
+}
+
+static void rnic_deliver_qp(struct rnic_rdma *rdma, u32 qpn, enum ib_event_type type)
+{
+	struct rnic_object *obj = rnic_table_get(&rdma->qps, qpn);
+
+	if (!obj)
+		return;
+	rnic_qp_event(container_of(obj, struct rnic_qp, obj), type);
+	rnic_object_put(obj);
+}
+
+static void rnic_device_failed(struct rnic_rdma *rdma)
+{
+	struct ib_event event = { .device = &rdma->ibdev, .event = IB_EVENT_DEVICE_FATAL };
+	struct rnic_object *obj;
+	unsigned long cqn;
+
+	/* @obj may be on its way out; only a lookup by number holds it. */
+	xa_for_each(&rdma->cqs.objects, cqn, obj)
+		rnic_deliver_cq(rdma, cqn, rnic_cq_kick);
+
+	if (ib_device_try_get(&rdma->ibdev)) {
+		ib_dispatch_event(&event);
+		ib_device_put(&rdma->ibdev);
+	}
+}
+
+int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data)
+{
+	struct rnic_rdma *rdma = container_of(nb, struct rnic_rdma, events);
+	u32 id = *(u32 *)data;
+
+	switch (type) {
+	case RNIC_EVENT_CQ_ERROR:
+		rnic_deliver_cq(rdma, id, rnic_cq_error);
+		break;
+	case RNIC_EVENT_QP_FATAL:
+		rnic_deliver_qp(rdma, id, IB_EVENT_QP_FATAL);
+		break;
+	case RNIC_EVENT_QP_REQUEST_ERROR:
+		rnic_deliver_qp(rdma, id, IB_EVENT_QP_REQ_ERR);
+		break;
+	case RNIC_EVENT_QP_ACCESS_ERROR:
+		rnic_deliver_qp(rdma, id, IB_EVENT_QP_ACCESS_ERR);
+		break;
+	case RNIC_EVENT_QP_ESTABLISHED:
+		rnic_deliver_qp(rdma, id, IB_EVENT_COMM_EST);
+		break;
+	case RNIC_EVENT_DEVICE_FAILED:
+		rnic_device_failed(rdma);
+		break;
+	default:
+		return NOTIFY_DONE;
+	}
+	return NOTIFY_OK;
+}
+
+static void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id)
+{
+	if (type == RNIC_EVENT_COMPLETION)
+		rnic_deliver_cq(container_of(eq, struct rnic_comp_eq, eq)->rdma, id, rnic_cq_notify);
+}
+
+static irqreturn_t rnic_comp_irq(int irq, void *eq)
+{
+	rnic_eq_poll(eq);
+	return IRQ_HANDLED;
+}
+
+static int rnic_comp_eq_create(struct rnic_rdma *rdma, u32 index)
+{
+	struct rnic_eq *eq = &rdma->comp_eqs[index].eq;
+	u16 vector = RNIC_FIRST_COMP_VECTOR + index;
+	struct pci_dev *pdev = rdma->dev->pdev;
+	int err;
+
+	rdma->comp_eqs[index].rdma = rdma;
+	err = rnic_eq_alloc(rdma->dev, eq, rnic_comp_eqn(index), rnic_comp_event);
+	if (err)
+		return err;
+
+	err = pci_request_irq(pdev, vector, rnic_comp_irq, NULL, eq, RNIC_DRIVER_NAME "-comp%u@%s",
+			      index, pci_name(pdev));
+	if (err)
+		goto err_free_eq;
+
+	err = rnic_eq_start(eq, vector);
+	if (err)
+		goto err_free_irq;
+	return 0;
+
+err_free_irq:
+	pci_free_irq(pdev, vector, eq);
+err_free_eq:
+	rnic_eq_free(eq);
+	return err;
+}
+
+static void rnic_comp_eqs_release(struct rnic_rdma *rdma, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		struct rnic_eq *eq = &rdma->comp_eqs[i].eq;
+
+		pci_free_irq(rdma->dev->pdev, RNIC_FIRST_COMP_VECTOR + i, eq);
+		rnic_eq_stop(eq);
+		rnic_eq_free(eq);
+	}
+	kfree(rdma->comp_eqs);
+}
+
+int rnic_comp_eqs_create(struct rnic_rdma *rdma)
+{
+	u32 count = rdma->ibdev.num_comp_vectors;
+
+	rdma->comp_eqs = kcalloc(count, sizeof(*rdma->comp_eqs), GFP_KERNEL);
+	if (!rdma->comp_eqs)
+		return -ENOMEM;
+
+	for (u32 i = 0; i < count; i++) {
+		int err = rnic_comp_eq_create(rdma, i);
+
+		if (err) {
+			rnic_comp_eqs_release(rdma, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void rnic_comp_eqs_destroy(struct rnic_rdma *rdma)
+{
+	rnic_comp_eqs_release(rdma, rdma->ibdev.num_comp_vectors);
+}

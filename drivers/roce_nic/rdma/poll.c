@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Polling for kernel consumers, and flushing when the device cannot. */
+
+#include <linux/if_vlan.h>
+
+#include "qp.h"
+
+static struct rnic_ring *rnic_cq_ring(struct rnic_cq *cq)
+{
+	return &cq->queue.kernel.ring;
+}
+
+static unsigned long rnic_wq_key(u32 qpn, bool is_recv)
+{
+	return (unsigned long)qpn << 1 | is_recv;
+}
+
+int rnic_wq_attach(struct rnic_wq *wq)
+{
+	return xa_insert_irq(&wq->cq->wqs, rnic_wq_key(wq->qp->obj.id, wq->is_recv), wq,
+			     GFP_KERNEL);
+}
+
+/* The device has destroyed the QP, whose completions nobody can take any more. */
+void rnic_wq_detach(struct rnic_wq *wq)
+{
+	spin_lock_irq(&wq->cq->lock);
+	rnic_cq_purge(rnic_cq_ring(wq->cq), wq->qp->obj.id);
+	xa_erase(&wq->cq->wqs, rnic_wq_key(wq->qp->obj.id, wq->is_recv));
+	spin_unlock_irq(&wq->cq->lock);
+}
+
+/* The device has put the QP in RESET. */
+void rnic_wq_reset(struct rnic_wq *wq)
+{
+	spin_lock_irq(&wq->cq->lock);
+	rnic_cq_purge(rnic_cq_ring(wq->cq), wq->qp->obj.id);
+	spin_lock(&wq->lock);
+	rnic_wq_ring(wq)->producer = 0;
+	rnic_wq_ring(wq)->consumer = 0;
+	spin_unlock(&wq->lock);
+	spin_unlock_irq(&wq->cq->lock);
+}
+
+/* Whether the device is done with the queue's buffers, yet will never say so. */
+bool rnic_wq_abandoned(const struct rnic_wq *wq)
+{
+	return rnic_halted(to_rnic_dev(wq->qp->ibqp.device)) ||
+	       (READ_ONCE(wq->cq->broken) && READ_ONCE(wq->qp->state) == IB_QPS_ERR);
+}
+
+static bool rnic_cq_abandoned(struct rnic_cq *cq)
+{
+	return rnic_halted(to_rnic_dev(cq->ibcq.device)) || cq->broken;
+}
+
+/* Retires the request at @index, and the unsignalled ones before it. */
+static void rnic_wq_complete(struct rnic_wq *wq, u32 index, enum ib_wc_status status,
+			     struct ib_wc *wc)
+{
+	const struct rnic_request *request = rnic_wq_request(wq, index);
+
+	lockdep_assert_held(&wq->lock);
+
+	*wc = (struct ib_wc) {
+		.wr_id = request->wr_id,
+		.status = status,
+		.opcode = request->opcode,
+		.byte_len = status == IB_WC_SUCCESS ? request->length : 0,
+		.qp = &wq->qp->ibqp,
+		.port_num = RNIC_PORT_NUM,
+	};
+	rnic_wq_ring(wq)->consumer = index + 1;
+}
+
+static void rnic_read_datagram(const struct rnic_cqe *cqe, struct ib_wc *wc)
+{
+	u16 tci = le16_to_cpu(cqe->vlan_tci);
+
+	wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_SMAC | IB_WC_WITH_NETWORK_HDR_TYPE;
+	wc->src_qp = le32_to_cpu(cqe->src_qpn) & RNIC_QPN_MASK;
+	wc->network_hdr_type = cqe->network == RNIC_NETWORK_IPV4 ? RDMA_NETWORK_IPV4 :
+								   RDMA_NETWORK_IPV6;
+	memcpy(wc->smac, cqe->smac, sizeof(wc->smac));
+
+	if (!(cqe->flags & RNIC_CQE_WITH_VLAN))
+		return;
+
+	wc->sl = tci >> VLAN_PRIO_SHIFT;
+	/* A tag that only carries a priority belongs to the untagged GIDs. */
+	if (tci & VLAN_VID_MASK) {
+		wc->wc_flags |= IB_WC_WITH_VLAN;
+		wc->vlan_id = tci & VLAN_VID_MASK;
+	}
+}
+
+static void rnic_read_receive(const struct rnic_cqe *cqe, struct ib_wc *wc)
+{
+	wc->byte_len = le32_to_cpu(cqe->byte_len);
+	if (cqe->opcode == RNIC_CQE_RECV_WRITE)
+		wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+	if (cqe->flags & RNIC_CQE_WITH_IMM) {
+		wc->wc_flags |= IB_WC_WITH_IMM;
+		wc->ex.imm_data = cqe->imm;
+	}
+	if (cqe->flags & RNIC_CQE_WITH_GRH)
+		rnic_read_datagram(cqe, wc);
+}
+
+static bool rnic_cqe_valid(struct rnic_wq *wq, const struct rnic_cqe *cqe)
+{
+	u32 index = le32_to_cpu(cqe->wqe);
+
+	if (!rnic_ring_outstanding(rnic_wq_ring(wq), index) || cqe->status > IB_WC_GENERAL_ERR)
+		return false;
+	if (!wq->is_recv)
+		return true;
+	if (index != rnic_wq_ring(wq)->consumer)
+		return false;
+
+	/* Consumers take the length as a promise about their buffer. */
+	return cqe->status != RNIC_WC_SUCCESS || cqe->opcode == RNIC_CQE_RECV_WRITE ||
+	       le32_to_cpu(cqe->byte_len) <= rnic_wq_request(wq, index)->length;
+}
+
+static bool rnic_read_cqe(struct rnic_cq *cq, const struct rnic_cqe *cqe, struct ib_wc *wc)
+{
+	struct rnic_wq *wq;
+	bool valid;
+
+	lockdep_assert_held(&cq->lock);
+
+	wq = xa_load(&cq->wqs, rnic_wq_key(le32_to_cpu(cqe->qpn), cqe->opcode & RNIC_CQE_IS_RECV));
+	if (!wq)
+		return false;
+
+	spin_lock(&wq->lock);
+	valid = rnic_cqe_valid(wq, cqe);
+	if (valid)
+		rnic_wq_complete(wq, le32_to_cpu(cqe->wqe), cqe->status, wc);
+	spin_unlock(&wq->lock);
+
+	if (valid && wq->is_recv && cqe->status == RNIC_WC_SUCCESS)
+		rnic_read_receive(cqe, wc);
+	return valid;
+}
+
+static int rnic_poll_device(struct rnic_cq *cq, int num_entries, struct ib_wc *wc)
+{
+	struct rnic_ring *ring = rnic_cq_ring(cq);
+	u32 start = ring->consumer;
+	int polled = 0;
+
+	while (polled < num_entries) {
+		const struct rnic_cqe *entry = rnic_cq_peek(ring, ring->consumer);
+		struct rnic_cqe cqe;
+
+		if (!entry)
+			break;
+		cqe = *entry;
+		/* Check and use the copy, which the device cannot change. */
+		barrier();
+		ring->consumer++;
+
+		if (rnic_read_cqe(cq, &cqe, &wc[polled]))
+			polled++;
+		else
+			rnic_fail(to_rnic_dev(cq->ibcq.device),
+				  "CQ %u has a bad completion for entry %u of QP %u", cq->obj.id,
+				  le32_to_cpu(cqe.wqe), le32_to_cpu(cqe.qpn));
+	}
+
+	if (ring->consumer != start)
+		rnic_cq_release(ring);
+	return polled;
+}
+
+static int rnic_poll_abandoned(struct rnic_cq *cq, int num_entries, struct ib_wc *wc)
+{
+	struct rnic_wq *wq;
+	unsigned long key;
+	int polled = 0;
+
+	lockdep_assert_held(&cq->lock);
+
+	xa_for_each(&cq->wqs, key, wq) {
+		struct rnic_ring *ring = rnic_wq_ring(wq);
+
+		if (polled == num_entries)
+			break;
+		if (!rnic_wq_abandoned(wq))
+			continue;
+
+		spin_lock(&wq->lock);
+		while (polled < num_entries && rnic_ring_used(ring))
+			rnic_wq_complete(wq, ring->consumer, IB_WC_WR_FLUSH_ERR, &wc[polled++]);
+		spin_unlock(&wq->lock);
+	}
+	return polled;
+}
+
+int rnic_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
+{
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+	unsigned long flags;
+	bool abandoned;
+	int polled;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	/* Read this first, so that no flush overtakes the device's last completions. */
+	abandoned = rnic_cq_abandoned(cq);
+	polled = rnic_poll_device(cq, num_entries, wc);
+	if (unlikely(abandoned))
+		polled += rnic_poll_abandoned(cq, num_entries - polled, wc + polled);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return polled;
+}
+
+/* Whether a poll would return anything. */
+static bool rnic_cq_pending(struct rnic_cq *cq)
+{
+	struct rnic_ring *ring = rnic_cq_ring(cq);
+	struct rnic_wq *wq;
+	unsigned long key;
+
+	lockdep_assert_held(&cq->lock);
+
+	if (rnic_cq_peek(ring, ring->consumer))
+		return true;
+	if (likely(!rnic_cq_abandoned(cq)))
+		return false;
+
+	xa_for_each(&cq->wqs, key, wq) {
+		u32 posted;
+
+		spin_lock(&wq->lock);
+		posted = rnic_ring_used(rnic_wq_ring(wq));
+		spin_unlock(&wq->lock);
+		if (posted && rnic_wq_abandoned(wq))
+			return true;
+	}
+	return false;
+}
+
+/* Whether a consumer waits for an event that the device will not raise. */
+bool rnic_cq_needs_event(struct rnic_cq *cq)
+{
+	bool needed;
+
+	spin_lock_irq(&cq->lock);
+	needed = READ_ONCE(cq->armed) && rnic_cq_abandoned(cq) && rnic_cq_pending(cq);
+	spin_unlock_irq(&cq->lock);
+	return needed;
+}
+
+int rnic_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+	unsigned long irq_flags;
+	u64 doorbell;
+	bool missed;
+
+	spin_lock_irqsave(&cq->lock, irq_flags);
+	doorbell = rnic_doorbell(cq->obj.id, rnic_cq_ring(cq)->consumer);
+	if ((flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED)
+		doorbell |= RNIC_DB_SOLICITED;
+	WRITE_ONCE(cq->armed, true);
+	rnic_ring_doorbell(to_rnic_dev(ibcq->device), RNIC_DB_ARM_CQ, doorbell);
+	missed = flags & IB_CQ_REPORT_MISSED_EVENTS && rnic_cq_pending(cq);
+	spin_unlock_irqrestore(&cq->lock, irq_flags);
+	return missed;
+}

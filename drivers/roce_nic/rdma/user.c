@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What comes from user space: command data, and memory to pin. */
+
+#include <rdma/ib_umem.h>
+#include <rdma/iter.h>
+
+#include "rdma.h"
+
+/* Longer input is a newer provider's, and is taken if it asks for nothing new. */
+int rnic_udata_read(struct ib_udata *udata, void *in, size_t size)
+{
+	if (udata->inlen < size)
+		return -EINVAL;
+	if (udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
+		return -EOPNOTSUPP;
+	return size ? ib_copy_from_udata(in, udata, size) : 0;
+}
+
+int rnic_udata_write(struct ib_udata *udata, void *out, size_t size)
+{
+	if (udata->outlen < size)
+		return -EINVAL;
+	return ib_copy_to_udata(udata, out, size);
+}
+
+static int rnic_user_buf_map(struct rnic_dev *dev, struct rnic_user_buf *buf)
+{
+	struct ib_umem *umem = buf->umem;
+	struct ib_block_iter iter;
+	unsigned long page_size;
+	size_t index = 0;
+	int err;
+
+	/* A page list has its own offset, so a region's iova does not limit the page size. */
+	page_size = ib_umem_find_best_pgsz(umem, dev->limits.page_sizes, umem->address);
+	if (!page_size)
+		return -EINVAL;
+
+	err = rnic_page_table_alloc(&dev->pdev->dev, &buf->table,
+				    ib_umem_num_dma_blocks(umem, page_size), ilog2(page_size),
+				    ib_umem_dma_offset(umem, page_size));
+	if (err)
+		return err;
+
+	rdma_umem_for_each_dma_block(umem, &iter, page_size)
+		rnic_page_table_set(&buf->table, index++, rdma_block_iter_dma_address(&iter));
+	return 0;
+}
+
+int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
+		      int access)
+{
+	int err;
+
+	buf->umem = ib_umem_get(&rdma->ibdev, addr, length, access);
+	if (IS_ERR(buf->umem))
+		return PTR_ERR(buf->umem);
+
+	err = rnic_user_buf_map(rdma->dev, buf);
+	if (err)
+		ib_umem_release(buf->umem);
+	return err;
+}
+
+void rnic_user_buf_unpin(struct rnic_rdma *rdma, struct rnic_user_buf *buf)
+{
+	rnic_page_table_free(&rdma->dev->pdev->dev, &buf->table);
+	ib_umem_release(buf->umem);
+}
