@@ -1,0 +1,261 @@
+/*
+ * RoCE NIC: running the model, and the host operations that it calls
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/pci/msix.h"
+#include "qapi/error.h"
+#include "qemu/host-utils.h"
+#include "qemu/log.h"
+#include "qemu/timer.h"
+#include "system/runstate.h"
+
+#include "roce-nic.h"
+#include "roce_nic/regs.h"
+#include "trace.h"
+
+QEMU_BUILD_BUG_ON(NIC_VECTORS > 32);
+
+static bool host_dma(RoceNicState *s, uint64_t addr, void *buf, size_t len,
+                     DMADirection dir)
+{
+    /* RAM only, so that a guest cannot aim DMA at a device's registers */
+    const MemTxAttrs attrs = { .memory = true };
+
+    if (likely(pci_dma_rw(PCI_DEVICE(s), addr, buf, len, dir, attrs) ==
+               MEMTX_OK)) {
+        return true;
+    }
+    trace_roce_nic_dma_error(roce_nic_name(s),
+                             dir == DMA_DIRECTION_TO_DEVICE ? "read" : "write",
+                             addr, len);
+    return false;
+}
+
+static bool host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
+{
+    return host_dma(host, addr, buf, len, DMA_DIRECTION_TO_DEVICE);
+}
+
+static bool host_dma_write(void *host, uint64_t addr, const void *buf,
+                           size_t len)
+{
+    return host_dma(host, addr, (void *)buf, len, DMA_DIRECTION_FROM_DEVICE);
+}
+
+static void host_interrupt(void *host, unsigned int vector)
+{
+    RoceNicState *s = host;
+
+    assert(vector < NIC_VECTORS);
+    s->raised |= BIT(vector);
+}
+
+static uint8_t *host_frame_buffer(void *host)
+{
+    RoceNicState *s = host;
+
+    return s->port_ops->frame_buffer(s);
+}
+
+static void host_send_frame(void *host, size_t len)
+{
+    RoceNicState *s = host;
+
+    trace_roce_nic_send(roce_nic_name(s), len);
+    s->port_ops->send_frame(s, len);
+}
+
+static uint64_t host_now_ns(void *host)
+{
+    return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static void host_set_timer(void *host, uint64_t deadline_ns)
+{
+    RoceNicState *s = host;
+
+    if (deadline_ns > INT64_MAX) {
+        timer_del(s->timer);
+    } else {
+        timer_mod(s->timer, deadline_ns);
+    }
+}
+
+static void host_trace(void *host, enum nic_trace_kind kind, const char *text)
+{
+    const char *name = roce_nic_name(host);
+
+    switch (kind) {
+    case NIC_TRACE_DROP:
+        trace_roce_nic_drop(name, text);
+        break;
+    case NIC_TRACE_QP_ERROR:
+        trace_roce_nic_qp_error(name, text);
+        break;
+    case NIC_TRACE_RETRY:
+        trace_roce_nic_retry(name, text);
+        break;
+    case NIC_TRACE_GUEST_ERROR:
+        trace_roce_nic_guest_error(name, text);
+        qemu_log_mask(LOG_GUEST_ERROR, "%s: %s\n", name, text);
+        break;
+    }
+}
+
+/* Without a trace operation, the model formats no text. */
+static void update_tracing(RoceNicState *s)
+{
+    bool wanted = trace_event_get_state_backends(TRACE_ROCE_NIC_DROP) ||
+                  trace_event_get_state_backends(TRACE_ROCE_NIC_QP_ERROR) ||
+                  trace_event_get_state_backends(TRACE_ROCE_NIC_RETRY) ||
+                  trace_event_get_state_backends(TRACE_ROCE_NIC_GUEST_ERROR) ||
+                  qemu_loglevel_mask(LOG_GUEST_ERROR);
+
+    s->host_ops.trace = wanted ? host_trace : NULL;
+}
+
+void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write)
+{
+    update_tracing(s);
+    if (write->bar == RNIC_BAR_DOORBELLS) {
+        nic_doorbell_write(s->model, write->addr, write->value, write->size);
+    } else {
+        nic_reg_write(s->model, write->addr, write->value, write->size);
+    }
+}
+
+void roce_nic_set_link(RoceNicState *s, bool up)
+{
+    if (up != s->link_up && runstate_is_running()) {
+        trace_roce_nic_link(roce_nic_name(s), up);
+        s->link_up = up;
+        nic_set_link(s->model, up);
+    }
+}
+
+bool roce_nic_can_receive(RoceNicState *s)
+{
+    return runstate_is_running() && !s->in_model &&
+           (!s->jitter || roce_nic_jitter_has_room(s->jitter));
+}
+
+void roce_nic_receive(RoceNicState *s, const uint8_t *frame, size_t len)
+{
+    trace_roce_nic_receive(roce_nic_name(s), len);
+    if (s->jitter) {
+        roce_nic_jitter_hold_frame(s->jitter, frame, len);
+    } else {
+        update_tracing(s);
+        nic_receive(s->model, frame, len);
+    }
+}
+
+bool roce_nic_step(RoceNicState *s, unsigned budget)
+{
+    bool more;
+
+    update_tracing(s);
+    s->in_model = true;
+    more = nic_run(s->model, budget);
+    s->in_model = false;
+    return more;
+}
+
+void roce_nic_signal(RoceNicState *s)
+{
+    while (s->raised && runstate_is_running()) {
+        unsigned vector = ctz32(s->raised);
+
+        s->raised &= ~BIT(vector);
+        trace_roce_nic_interrupt(roce_nic_name(s), vector);
+        msix_notify(PCI_DEVICE(s), vector);
+    }
+}
+
+void roce_nic_run(RoceNicState *s)
+{
+    bool more;
+
+    if (!runstate_is_running()) {
+        return;
+    }
+    if (s->jitter) {
+        roce_nic_jitter_schedule(s->jitter);
+        return;
+    }
+
+    more = roce_nic_step(s, ROCE_NIC_BATCH);
+    if (s->port_ops->flush) {
+        s->port_ops->flush(s);
+    }
+    if (more) {
+        s->port_ops->defer(s);
+    }
+    roce_nic_signal(s);
+}
+
+static void deadline_passed(void *opaque)
+{
+    RoceNicState *s = opaque;
+
+    s->port_ops->defer(s);
+}
+
+static void vm_state_changed(void *opaque, bool running, RunState state)
+{
+    RoceNicState *s = opaque;
+
+    if (running) {
+        s->port_ops->defer(s);
+    }
+}
+
+bool roce_nic_host_init(RoceNicState *s, Error **errp)
+{
+    s->host_ops = (struct nic_host_ops) {
+        .dma_read = host_dma_read,
+        .dma_write = host_dma_write,
+        .interrupt = host_interrupt,
+        .frame_buffer = host_frame_buffer,
+        .send_frame = host_send_frame,
+        .now_ns = host_now_ns,
+        .set_timer = host_set_timer,
+    };
+    update_tracing(s);
+
+    s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, deadline_passed, s);
+    s->model = nic_create(&s->host_ops, s, s->conf.macaddr.a);
+    if (!s->model) {
+        error_setg(errp, "no memory for the NIC");
+        timer_free(s->timer);
+        return false;
+    }
+
+    s->link_up = true;
+    s->jitter = s->use_jitter ? roce_nic_jitter_new(s) : NULL;
+    s->vm_state = qemu_add_vm_change_state_handler(vm_state_changed, s);
+    return true;
+}
+
+void roce_nic_host_exit(RoceNicState *s)
+{
+    qemu_del_vm_change_state_handler(s->vm_state);
+    g_clear_pointer(&s->jitter, roce_nic_jitter_free);
+    g_clear_pointer(&s->model, nic_destroy);
+    timer_free(s->timer);
+    s->raised = 0;
+}
+
+void roce_nic_host_reset(RoceNicState *s)
+{
+    trace_roce_nic_reset(roce_nic_name(s));
+    if (s->jitter) {
+        roce_nic_jitter_reset(s->jitter);
+    }
+    nic_reset(s->model);
+    s->raised = 0;
+    s->port_ops->defer(s);
+}

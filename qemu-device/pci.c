@@ -1,0 +1,305 @@
+/*
+ * RoCE NIC: the PCI Express function, its BARs and its properties
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/pci/msix.h"
+#include "hw/pci/pcie.h"
+#include "hw/qdev-properties.h"
+#include "migration/vmstate.h"
+#include "net/eth.h"
+#include "qapi/error.h"
+#include "qemu/module.h"
+#include "qemu/units.h"
+
+#include "rdma/roce_nic-queue.h"
+#include "roce-nic.h"
+#include "roce_nic/regs.h"
+#include "trace.h"
+
+#define MSIX_BAR_SIZE   (4 * KiB)
+#define MSIX_PBA_OFFSET (2 * KiB)
+
+static uint64_t bar_read(RoceNicState *s, int bar, hwaddr addr, unsigned size)
+{
+    uint64_t value;
+
+    /* A read passes no write, and its answer passes no interrupt message. */
+    if (s->jitter) {
+        roce_nic_jitter_flush_writes(s->jitter);
+    }
+    value = bar == RNIC_BAR_DOORBELLS ? nic_doorbell_read(s->model, addr, size)
+                                      : nic_reg_read(s->model, addr, size);
+    trace_roce_nic_read(roce_nic_name(s), bar, addr, size, value);
+    roce_nic_signal(s);
+    return value;
+}
+
+static void bar_write(RoceNicState *s, int bar, hwaddr addr, uint64_t value,
+                      unsigned size)
+{
+    RoceNicWrite write = {
+        .bar = bar, .size = size, .addr = addr, .value = value,
+    };
+
+    trace_roce_nic_write(roce_nic_name(s), bar, addr, size, value);
+    if (s->jitter) {
+        roce_nic_jitter_post_write(s->jitter, &write);
+    } else {
+        roce_nic_apply_write(s, &write);
+    }
+    roce_nic_run(s);
+}
+
+static uint64_t regs_read(void *opaque, hwaddr addr, unsigned size)
+{
+    return bar_read(opaque, RNIC_BAR_REGS, addr, size);
+}
+
+static void regs_write(void *opaque, hwaddr addr, uint64_t value, unsigned size)
+{
+    bar_write(opaque, RNIC_BAR_REGS, addr, value, size);
+}
+
+static uint64_t doorbells_read(void *opaque, hwaddr addr, unsigned size)
+{
+    return bar_read(opaque, RNIC_BAR_DOORBELLS, addr, size);
+}
+
+static void doorbells_write(void *opaque, hwaddr addr, uint64_t value,
+                            unsigned size)
+{
+    bar_write(opaque, RNIC_BAR_DOORBELLS, addr, value, size);
+}
+
+/* A vCPU can look up a BAR before an unplug, and get the BQL after it. */
+static bool bar_accepts(void *opaque, hwaddr addr, unsigned size, bool is_write,
+                        MemTxAttrs attrs)
+{
+    RoceNicState *s = opaque;
+
+    return s->model;
+}
+
+/* Accesses reach the model as they were made, for it to judge. */
+#define BAR_OPS(read_fn, write_fn) {                                           \
+    .read = read_fn,                                                           \
+    .write = write_fn,                                                         \
+    .endianness = DEVICE_LITTLE_ENDIAN,                                        \
+    .valid = { .min_access_size = 1, .max_access_size = 8, .unaligned = true,  \
+               .accepts = bar_accepts },                                       \
+    .impl = { .min_access_size = 1, .max_access_size = 8, .unaligned = true }, \
+}
+
+static const MemoryRegionOps regs_ops = BAR_OPS(regs_read, regs_write);
+static const MemoryRegionOps doorbells_ops =
+    BAR_OPS(doorbells_read, doorbells_write);
+
+static uint32_t roce_nic_config_read(PCIDevice *dev, uint32_t addr, int len)
+{
+    RoceNicState *s = ROCE_NIC(dev);
+
+    if (s->jitter) {
+        roce_nic_jitter_flush_writes(s->jitter);
+    }
+    return pci_default_read_config(dev, addr, len);
+}
+
+static void roce_nic_config_write(PCIDevice *dev, uint32_t addr, uint32_t value,
+                                  int len)
+{
+    RoceNicState *s = ROCE_NIC(dev);
+
+    if (s->jitter) {
+        roce_nic_jitter_flush_writes(s->jitter);
+    }
+    pci_default_write_config(dev, addr, value, len);
+    /* Unmasking a vector sends its message, which can unplug the device. */
+    if (s->model) {
+        pcie_aer_write_config(dev, addr, value, len);
+        pcie_cap_flr_write_config(dev, addr, value, len);
+    }
+}
+
+static bool check_properties(RoceNicState *s, Error **errp)
+{
+    if (!pci_bus_is_express(pci_get_bus(PCI_DEVICE(s)))) {
+        error_setg(errp, "needs a PCI Express bus, such as a pcie-root-port");
+    } else if (s->cable_path && s->conf.peers.ncs[0]) {
+        error_setg(errp, "give either 'netdev' or 'cable', not both");
+    } else if (s->conf.peers.queues > 1) {
+        error_setg(errp, "'netdev' must have a single queue");
+    } else if (s->cable_end > 1) {
+        error_setg(errp, "'cable-end' must be 0 or 1");
+    } else if (s->cable_end && !s->cable_path) {
+        error_setg(errp, "'cable-end' needs 'cable'");
+    } else if (is_multicast_ether_addr(s->conf.macaddr.a)) {
+        error_setg(errp, "'mac' must not be a multicast address");
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static bool init_capabilities(RoceNicState *s, Error **errp)
+{
+    PCIDevice *dev = PCI_DEVICE(s);
+
+    memory_region_init(&s->msix, OBJECT(s), "roce-nic-msix", MSIX_BAR_SIZE);
+    if (msix_init(dev, NIC_VECTORS, &s->msix, RNIC_BAR_MSIX, 0, &s->msix,
+                  RNIC_BAR_MSIX, MSIX_PBA_OFFSET, 0, errp) < 0) {
+        return false;
+    }
+    for (unsigned vector = 0; vector < NIC_VECTORS; vector++) {
+        msix_vector_use(dev, vector);
+    }
+
+    if (pcie_endpoint_cap_init(dev, 0) < 0) {
+        error_setg(errp, "cannot add the PCI Express capability");
+        goto uninit_msix;
+    }
+    pcie_cap_deverr_init(dev);
+    pcie_cap_flr_init(dev);
+
+    if (pcie_aer_init(dev, PCI_ERR_VER, PCI_CONFIG_SPACE_SIZE, PCI_ERR_SIZEOF,
+                      errp) < 0) {
+        goto exit_pcie;
+    }
+    return true;
+
+exit_pcie:
+    pcie_cap_exit(dev);
+uninit_msix:
+    msix_uninit(dev, &s->msix, &s->msix);
+    return false;
+}
+
+static void exit_capabilities(RoceNicState *s)
+{
+    PCIDevice *dev = PCI_DEVICE(s);
+
+    pcie_aer_exit(dev);
+    pcie_cap_exit(dev);
+    msix_uninit(dev, &s->msix, &s->msix);
+}
+
+static void register_bars(RoceNicState *s)
+{
+    const uint8_t type = PCI_BASE_ADDRESS_SPACE_MEMORY |
+                         PCI_BASE_ADDRESS_MEM_TYPE_64;
+    PCIDevice *dev = PCI_DEVICE(s);
+
+    memory_region_init_io(&s->regs, OBJECT(s), &regs_ops, s, "roce-nic-regs",
+                          RNIC_REGS_SIZE);
+    memory_region_init_io(&s->doorbells, OBJECT(s), &doorbells_ops, s,
+                          "roce-nic-doorbells",
+                          NIC_DOORBELL_PAGES * RNIC_PAGE_SIZE);
+    pci_register_bar(dev, RNIC_BAR_REGS, type, &s->regs);
+    pci_register_bar(dev, RNIC_BAR_DOORBELLS, type, &s->doorbells);
+    pci_register_bar(dev, RNIC_BAR_MSIX, type, &s->msix);
+}
+
+static void roce_nic_realize(PCIDevice *dev, Error **errp)
+{
+    RoceNicState *s = ROCE_NIC(dev);
+
+    if (!check_properties(s, errp) || !init_capabilities(s, errp)) {
+        return;
+    }
+
+    qemu_macaddr_default_if_unset(&s->conf.macaddr);
+    if (!roce_nic_host_init(s, errp)) {
+        goto exit_capabilities;
+    }
+
+    if (!s->cable_path) {
+        roce_nic_netdev_init(s);
+    } else if (!roce_nic_cable_init(s, errp)) {
+        goto exit_host;
+    }
+
+    register_bars(s);
+    return;
+
+exit_host:
+    roce_nic_host_exit(s);
+exit_capabilities:
+    exit_capabilities(s);
+}
+
+static void roce_nic_exit(PCIDevice *dev)
+{
+    RoceNicState *s = ROCE_NIC(dev);
+
+    s->port_ops->exit(s);
+    roce_nic_host_exit(s);
+    exit_capabilities(s);
+}
+
+static void roce_nic_reset_hold(Object *obj, ResetType type)
+{
+    pcie_cap_deverr_reset(PCI_DEVICE(obj));
+    roce_nic_host_reset(ROCE_NIC(obj));
+}
+
+static const VMStateDescription roce_nic_vmstate = {
+    .name = TYPE_ROCE_NIC,
+    .unmigratable = true,
+};
+
+static const Property roce_nic_properties[] = {
+    DEFINE_NIC_PROPERTIES(RoceNicState, conf),
+    DEFINE_PROP_STRING("cable", RoceNicState, cable_path),
+    DEFINE_PROP_UINT8("cable-end", RoceNicState, cable_end, 0),
+    DEFINE_PROP_BOOL("jitter", RoceNicState, use_jitter, false),
+    DEFINE_PROP_UINT64("seed", RoceNicState, seed, 0),
+};
+
+static void roce_nic_class_init(ObjectClass *klass, void *data)
+{
+    ResettableClass *rc = RESETTABLE_CLASS(klass);
+    PCIDeviceClass *pc = PCI_DEVICE_CLASS(klass);
+    DeviceClass *dc = DEVICE_CLASS(klass);
+
+    pc->realize = roce_nic_realize;
+    pc->exit = roce_nic_exit;
+    pc->config_read = roce_nic_config_read;
+    pc->config_write = roce_nic_config_write;
+    pc->vendor_id = RNIC_PCI_VENDOR_ID;
+    pc->device_id = RNIC_PCI_DEVICE_ID;
+    pc->revision = 1;
+    pc->class_id = PCI_CLASS_NETWORK_ETHERNET;
+
+    rc->phases.hold = roce_nic_reset_hold;
+
+    dc->desc = "RDMA over Converged Ethernet NIC";
+    dc->vmsd = &roce_nic_vmstate;
+    set_bit(DEVICE_CATEGORY_NETWORK, dc->categories);
+    device_class_set_props(dc, roce_nic_properties);
+
+    object_class_property_set_description(klass, "cable",
+        "File of a shared-memory cable, in place of a netdev");
+    object_class_property_set_description(klass, "cable-end",
+        "Which end of the cable to take, 0 or 1");
+    object_class_property_set_description(klass, "jitter",
+        "Delay writes, work, frames and interrupts at random");
+    object_class_property_set_description(klass, "seed",
+        "Seed of the jitter");
+}
+
+static const TypeInfo roce_nic_types[] = {
+    {
+        .name = TYPE_ROCE_NIC,
+        .parent = TYPE_PCI_DEVICE,
+        .instance_size = sizeof(RoceNicState),
+        .class_init = roce_nic_class_init,
+        .interfaces = (InterfaceInfo[]) {
+            { INTERFACE_PCIE_DEVICE },
+            { }
+        },
+    },
+};
+
+DEFINE_TYPES(roce_nic_types)

@@ -1,0 +1,216 @@
+/*
+ * RoCE NIC: a port that is one end of a shared-memory cable
+ *
+ * A thread of its own sleeps on the cable, since a hop through the main loop
+ * would take longer than all the rest of a small message's way.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "qemu/main-loop.h"
+#include "qemu/rcu.h"
+#include "qemu/thread.h"
+#include "qemu/timer.h"
+#include "system/runstate.h"
+#include "system/system.h"
+
+#include "cable/cable.h"
+#include "roce-nic.h"
+
+QEMU_BUILD_BUG_ON(NIC_MAX_FRAME > CABLE_MAX_FRAME);
+
+/* The BQL is not fair: a thread that always has work must pause for others. */
+#define BUSY_LIMIT_NS   (2 * SCALE_MS)
+#define BUSY_PAUSE_US   10
+
+/*
+ * The thread owns and frees this. An unplug cannot wait for it, because the
+ * unplug holds the BQL that the thread may be waiting for.
+ */
+typedef struct CablePort {
+    /* Guarded by the BQL, and NULL once the device is gone */
+    RoceNicState *device;
+    struct cable *cable;
+    QEMUTimer *probe_timer;
+    Notifier qemu_exit;
+} CablePort;
+
+static struct cable *cable_of(RoceNicState *s)
+{
+    CablePort *port = s->port;
+
+    return port->cable;
+}
+
+static uint8_t *port_frame_buffer(RoceNicState *s)
+{
+    return cable_reserve(cable_of(s));
+}
+
+static void port_send_frame(RoceNicState *s, size_t len)
+{
+    cable_send(cable_of(s), len);
+}
+
+static void port_flush(RoceNicState *s)
+{
+    cable_notify(cable_of(s));
+}
+
+static void port_defer(RoceNicState *s)
+{
+    cable_kick(cable_of(s));
+}
+
+/* Returns true if there is more to do. Otherwise @events says what to await. */
+static bool port_serve(RoceNicState *s, unsigned *events)
+{
+    struct cable *cable = cable_of(s);
+    unsigned frames = 0;
+    const uint8_t *frame;
+    bool more = false;
+    size_t len;
+
+    *events = CABLE_ROOM;
+    if (!runstate_is_running()) {
+        return false;
+    }
+
+    roce_nic_guard(s)->engaged_in_io = true;
+    roce_nic_set_link(s, cable_link_up(cable));
+    while (frames < ROCE_NIC_BATCH && roce_nic_can_receive(s) &&
+           (frame = cable_peek(cable, &len))) {
+        roce_nic_receive(s, frame, len);
+        cable_consume(cable);
+        frames++;
+    }
+    if (roce_nic_can_receive(s)) {
+        *events |= CABLE_FRAMES;
+    }
+
+    if (s->jitter) {
+        roce_nic_jitter_schedule(s->jitter);
+    } else {
+        more = roce_nic_step(s, ROCE_NIC_BATCH);
+        roce_nic_signal(s);
+    }
+    roce_nic_guard(s)->engaged_in_io = false;
+    return more || frames == ROCE_NIC_BATCH;
+}
+
+/* @since is when the present spell of work began, or 0. */
+static void pause_if_overdue(int64_t *since)
+{
+    int64_t now = get_clock();
+
+    if (!*since) {
+        *since = now;
+    } else if (now - *since > BUSY_LIMIT_NS) {
+        g_usleep(BUSY_PAUSE_US);
+        *since = 0;
+    }
+}
+
+static void *port_thread(void *opaque)
+{
+    CablePort *port = opaque;
+    int64_t busy_since = 0;
+
+    rcu_register_thread();
+    cable_shorten_slice();
+
+    for (;;) {
+        uint32_t ticket = cable_ticket(port->cable);
+        unsigned events;
+        bool more;
+
+        bql_lock();
+        if (!port->device) {
+            bql_unlock();
+            break;
+        }
+        more = port_serve(port->device, &events);
+        bql_unlock();
+
+        /* Not under the BQL: the thread that this wakes may take our CPU. */
+        cable_notify(port->cable);
+
+        if (more) {
+            pause_if_overdue(&busy_since);
+        } else {
+            busy_since = 0;
+            cable_wait(port->cable, ticket, events, CABLE_FOREVER);
+        }
+    }
+
+    cable_close(port->cable);
+    g_free(port);
+    rcu_unregister_thread();
+    return NULL;
+}
+
+static void port_probe(void *opaque)
+{
+    CablePort *port = opaque;
+
+    cable_probe(port->cable);
+    timer_mod(port->probe_timer,
+              qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + CABLE_PROBE_MS);
+}
+
+/* QEMU does not unrealize its devices when it exits. */
+static void port_qemu_exit(Notifier *notifier, void *data)
+{
+    CablePort *port = container_of(notifier, CablePort, qemu_exit);
+
+    cable_unplug(port->cable);
+}
+
+static void port_exit(RoceNicState *s)
+{
+    CablePort *port = s->port;
+
+    qemu_remove_exit_notifier(&port->qemu_exit);
+    timer_free(port->probe_timer);
+    port->device = NULL;
+    cable_unplug(port->cable);
+}
+
+static const RoceNicPortOps cable_port_ops = {
+    .frame_buffer = port_frame_buffer,
+    .send_frame = port_send_frame,
+    .flush = port_flush,
+    .defer = port_defer,
+    .exit = port_exit,
+};
+
+bool roce_nic_cable_init(RoceNicState *s, Error **errp)
+{
+    struct cable *cable;
+    QemuThread thread;
+    CablePort *port;
+    int err;
+
+    err = cable_open(&cable, s->cable_path, s->cable_end);
+    if (err) {
+        error_setg(errp, "cable '%s': %s", s->cable_path, cable_strerror(err));
+        return false;
+    }
+
+    port = g_new0(CablePort, 1);
+    port->device = s;
+    port->cable = cable;
+    s->port = port;
+    s->port_ops = &cable_port_ops;
+
+    port->qemu_exit.notify = port_qemu_exit;
+    qemu_add_exit_notifier(&port->qemu_exit);
+    port->probe_timer = timer_new_ms(QEMU_CLOCK_REALTIME, port_probe, port);
+    port_probe(port);
+
+    qemu_thread_create(&thread, TYPE_ROCE_NIC, port_thread, port,
+                       QEMU_THREAD_DETACHED);
+    return true;
+}

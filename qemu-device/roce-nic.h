@@ -1,0 +1,122 @@
+/*
+ * RoCE NIC: the PCI Express shell around the hardware model
+ *
+ * The BQL guards all of this state, and every call into the model.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_NET_ROCE_NIC_H
+#define HW_NET_ROCE_NIC_H
+
+#include "hw/pci/pci_device.h"
+#include "net/net.h"
+#include "qom/object.h"
+
+#include "nic/nic.h"
+
+#define TYPE_ROCE_NIC "roce-nic"
+OBJECT_DECLARE_SIMPLE_TYPE(RoceNicState, ROCE_NIC)
+
+/* Steps of the model, or received frames, handled in one hold of the BQL */
+#define ROCE_NIC_BATCH 32
+
+typedef struct RoceNicJitter RoceNicJitter;
+
+/* What the NIC's port is plugged into */
+typedef struct RoceNicPortOps {
+    /* As in struct nic_host_ops */
+    uint8_t *(*frame_buffer)(RoceNicState *s);
+    void (*send_frame)(RoceNicState *s, size_t len);
+    /* Optional: a batch of frames has been sent. */
+    void (*flush)(RoceNicState *s);
+    /* Soon, and from another context: offer waiting frames, run the model. */
+    void (*defer)(RoceNicState *s);
+    void (*exit)(RoceNicState *s);
+} RoceNicPortOps;
+
+struct RoceNicState {
+    PCIDevice parent_obj;
+
+    MemoryRegion regs;
+    MemoryRegion doorbells;
+    MemoryRegion msix;
+
+    struct nic *model;
+    struct nic_host_ops host_ops;
+    /* The model is on the stack, and must not be entered again. */
+    bool in_model;
+    bool link_up;
+    /* Vectors that the model has raised and that are yet to be signalled */
+    uint32_t raised;
+    QEMUTimer *timer;
+    VMChangeStateEntry *vm_state;
+
+    const RoceNicPortOps *port_ops;
+    void *port;
+    /* NULL unless jitter=on */
+    RoceNicJitter *jitter;
+
+    /* Properties */
+    NICConf conf;
+    char *cable_path;
+    uint8_t cable_end;
+    bool use_jitter;
+    uint64_t seed;
+};
+
+/* A write to one of the model's BARs */
+typedef struct RoceNicWrite {
+    int bar;
+    unsigned size;
+    hwaddr addr;
+    uint64_t value;
+} RoceNicWrite;
+
+static inline const char *roce_nic_name(RoceNicState *s)
+{
+    return DEVICE(s)->id ?: TYPE_ROCE_NIC;
+}
+
+static inline MemReentrancyGuard *roce_nic_guard(RoceNicState *s)
+{
+    return &DEVICE(s)->mem_reentrancy_guard;
+}
+
+/* host.c */
+bool roce_nic_host_init(RoceNicState *s, Error **errp);
+void roce_nic_host_exit(RoceNicState *s);
+void roce_nic_host_reset(RoceNicState *s);
+void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write);
+void roce_nic_set_link(RoceNicState *s, bool up);
+bool roce_nic_can_receive(RoceNicState *s);
+void roce_nic_receive(RoceNicState *s, const uint8_t *frame, size_t len);
+
+/* Runs the model at once. Returns true if it has more to do. */
+bool roce_nic_step(RoceNicState *s, unsigned budget);
+
+/*
+ * Signals the raised vectors. The guest chooses where a message is written, so
+ * this can reset or unplug the device: afterwards only @s itself is valid.
+ */
+void roce_nic_signal(RoceNicState *s);
+
+/* Follows every input to the model, and ends with roce_nic_signal(). */
+void roce_nic_run(RoceNicState *s);
+
+/* port-cable.c, port-netdev.c */
+bool roce_nic_cable_init(RoceNicState *s, Error **errp);
+void roce_nic_netdev_init(RoceNicState *s);
+
+/* jitter.c */
+RoceNicJitter *roce_nic_jitter_new(RoceNicState *s);
+void roce_nic_jitter_free(RoceNicJitter *j);
+void roce_nic_jitter_reset(RoceNicJitter *j);
+void roce_nic_jitter_schedule(RoceNicJitter *j);
+void roce_nic_jitter_post_write(RoceNicJitter *j, const RoceNicWrite *write);
+void roce_nic_jitter_flush_writes(RoceNicJitter *j);
+bool roce_nic_jitter_has_room(RoceNicJitter *j);
+void roce_nic_jitter_hold_frame(RoceNicJitter *j, const uint8_t *frame,
+                                size_t len);
+
+#endif
