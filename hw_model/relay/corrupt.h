@@ -8,7 +8,7 @@
 
 /*
  * Flips one bit, chosen by @random, that the ICRC covers and that leaves the
- * frame a RoCE frame. Returns false, and changes nothing, if it is not one.
+ * frame a RoCE frame. Returns false, and changes nothing, unless it was a good one.
  */
 bool corrupt_roce_frame(uint8_t *frame, size_t len, uint64_t random);
 

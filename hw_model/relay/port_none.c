@@ -20,6 +20,8 @@ static struct none_port *to_none(struct port *port)
 
 static size_t none_receive(struct port *port, uint8_t *frame)
 {
+	(void)port;
+	(void)frame;
 	return 0;
 }
 
@@ -32,10 +34,14 @@ static bool none_wait(struct port *port, int timeout_ms)
 
 static void none_send(struct port *port, const uint8_t *frame, size_t len)
 {
+	(void)port;
+	(void)frame;
+	(void)len;
 }
 
 static void none_flush(struct port *port)
 {
+	(void)port;
 }
 
 static void none_wake(struct port *port)

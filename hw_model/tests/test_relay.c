@@ -285,7 +285,7 @@ static void the_capture_holds_lost_frames_while_the_relay_runs(void **state)
 	assert_int_equal(f->totals.lost, 1);
 }
 
-static void a_failed_start_leaves_nothing_behind(void **state)
+static void a_failed_start_leaves_nothing_behind(void **state __attribute__((unused)))
 {
 	static const char *const ends[] = { "tap:x", "cable:", "cable:missing", "stream:socket" };
 	struct relay_config config = { .ends[0] = "stream:socket" };
@@ -307,7 +307,7 @@ static enum options_result parse(struct relay_config *config, const char *option
 	return options_parse(config, 4, (char **)argv);
 }
 
-static void options_are_checked(void **state)
+static void options_are_checked(void **state __attribute__((unused)))
 {
 	static const char *const bad[] = {
 		"--loss=1.5", "--loss=-0.1", "--loss=nan", "--corrupt=1%", "--reorder=", "--pcap",

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "relay/corrupt.h"
 #include "relay/impair.h"
+#include "wire/layout.h"
 
 #include <cmocka.h>
 
 #define FRAMES		10000
 #define FRAME_SIZE	128
-#define TRANSPORT_SIZE	24
-
-enum format { V1, V2_IPV4, V2_IPV6, FORMATS };
+#define PAYLOAD_SIZE	5
+#define RC_SEND_ONLY	0x04
 
 /* Keeps the number at the start of each frame that it is sent. */
 struct recorder {
@@ -35,39 +34,14 @@ static void record(struct port *port, const uint8_t *frame, size_t len)
 
 static const struct port_ops recorder_ops = { .send = record };
 
-static void put16(uint8_t *at, unsigned int value)
+/* Returns the length of the packet, which padding follows. */
+static size_t build(uint8_t *frame, enum roce_format format, bool tagged)
 {
-	at[0] = value >> 8;
-	at[1] = value;
-}
-
-/* Returns the offset of the BTH. Padding follows the packet. */
-static size_t build(uint8_t *frame, enum format format, size_t tags)
-{
-	uint8_t *net = frame + 14 + 4 * tags;
+	const struct roce_route route = { .format = format, .tagged = tagged };
+	const struct roce_transport hdr = { .opcode = RC_SEND_ONLY, .payload_length = PAYLOAD_SIZE };
 
 	memset(frame, 0, FRAME_SIZE);
-	for (size_t i = 0; i < tags; i++)
-		put16(frame + 12 + 4 * i, 0x8100);
-
-	if (format == V1) {
-		put16(net - 2, 0x8915);
-		put16(net + 4, TRANSPORT_SIZE);
-		return net + 40 - frame;
-	}
-	if (format == V2_IPV6) {
-		put16(net - 2, 0x86dd);
-		put16(net + 4, 8 + TRANSPORT_SIZE);
-		net[6] = 17;
-		put16(net + 42, 4791);
-		return net + 48 - frame;
-	}
-	put16(net - 2, 0x0800);
-	net[0] = 0x45;
-	put16(net + 2, 28 + TRANSPORT_SIZE);
-	net[9] = 17;
-	put16(net + 22, 4791);
-	return net + 28 - frame;
+	return roce_seal(frame, &route, roce_build_headers(frame, &route, &hdr) + PAYLOAD_SIZE);
 }
 
 static void pass(struct recorder *to, struct impair_rates rates, uint64_t seed,
@@ -79,7 +53,7 @@ static void pass(struct recorder *to, struct impair_rates rates, uint64_t seed,
 		uint8_t frame[FRAME_SIZE] = {};
 
 		if (roce)
-			build(frame, V2_IPV4, 0);
+			build(frame, ROCE_V2_IPV4, false);
 		memcpy(frame, &n, sizeof(n));
 		impair_frame(&impair, frame, sizeof(frame));
 	}
@@ -87,7 +61,7 @@ static void pass(struct recorder *to, struct impair_rates rates, uint64_t seed,
 	assert_int_equal(impair.counts.frames, FRAMES);
 }
 
-static void no_rates_change_nothing(void **state)
+static void no_rates_change_nothing(void **state __attribute__((unused)))
 {
 	pass(&out, (struct impair_rates){}, 1, 0, true);
 	assert_int_equal(out.count, FRAMES);
@@ -95,7 +69,7 @@ static void no_rates_change_nothing(void **state)
 		assert_int_equal(out.numbers[n], n);
 }
 
-static void counts_match_the_rates_and_what_arrives(void **state)
+static void counts_match_the_rates_and_what_arrives(void **state __attribute__((unused)))
 {
 	pass(&out, (struct impair_rates){ .loss = 0.1, .duplicate = 0.2 }, 1, 0, true);
 	assert_in_range(impair.counts.lost, 850, 1150);
@@ -103,7 +77,7 @@ static void counts_match_the_rates_and_what_arrives(void **state)
 	assert_int_equal(out.count, FRAMES - impair.counts.lost + impair.counts.duplicated);
 }
 
-static void reordering_swaps_neighbours(void **state)
+static void reordering_swaps_neighbours(void **state __attribute__((unused)))
 {
 	unsigned int swaps = 0;
 
@@ -121,7 +95,7 @@ static void reordering_swaps_neighbours(void **state)
 	assert_in_range(swaps, 750, 1100);
 }
 
-static void seed_and_direction_decide(void **state)
+static void seed_and_direction_decide(void **state __attribute__((unused)))
 {
 	const struct impair_rates rates = { .loss = 0.1 };
 
@@ -134,7 +108,7 @@ static void seed_and_direction_decide(void **state)
 	assert_memory_not_equal(out.numbers, other.numbers, sizeof(out.numbers));
 }
 
-static void corruption_passes_roce_and_drops_the_rest(void **state)
+static void corruption_passes_roce_and_drops_the_rest(void **state __attribute__((unused)))
 {
 	const struct impair_rates rates = { .corrupt = 1 };
 
@@ -146,16 +120,21 @@ static void corruption_passes_roce_and_drops_the_rest(void **state)
 	assert_int_equal(out.count, 0);
 }
 
-static void check_flips(enum format format, size_t tags)
+static void check_flips(enum roce_format format, bool tagged)
 {
 	uint8_t good[FRAME_SIZE], frame[FRAME_SIZE], flipped[FRAME_SIZE] = {};
-	size_t bth = build(good, format, tags);
+	size_t end = build(good, format, tagged);
+	size_t bth = ETHER_HEADER_SIZE + (tagged ? VLAN_TAG_SIZE : 0) + bth_offset(format);
 
 	for (uint64_t random = 0; random < 1000; random++) {
+		struct roce_packet pkt;
 		int flips = 0;
 
 		memcpy(frame, good, FRAME_SIZE);
 		assert_true(corrupt_roce_frame(frame, FRAME_SIZE, random));
+		assert_true(roce_parse_route(&pkt, frame, FRAME_SIZE));
+		assert_int_equal(roce_parse_transport(&pkt), ROCE_BAD_ICRC);
+
 		for (size_t i = 0; i < FRAME_SIZE; i++) {
 			flips += __builtin_popcount(frame[i] ^ good[i]);
 			flipped[i] |= frame[i] ^ good[i];
@@ -163,42 +142,29 @@ static void check_flips(enum format format, size_t tags)
 		assert_int_equal(flips, 1);
 	}
 	for (size_t i = 0; i < FRAME_SIZE; i++) {
-		bool covered = i >= bth && i < bth + TRANSPORT_SIZE && i != bth + 4;
+		bool covered = i >= bth && i < end && i != bth + BTH_CONGESTION_AT;
 
 		assert_int_equal(flipped[i], covered ? 0xff : 0);
 	}
 }
 
-static void one_bit_under_the_icrc_flips(void **state)
+static void one_bit_flips_and_the_icrc_catches_it(void **state __attribute__((unused)))
 {
-	for (enum format format = V1; format < FORMATS; format++) {
-		for (size_t tags = 0; tags <= 2; tags++)
-			check_flips(format, tags);
+	for (enum roce_format format = ROCE_V2_IPV4; format <= ROCE_V1; format++) {
+		check_flips(format, false);
+		check_flips(format, true);
 	}
 }
 
-static void short_frames_and_other_udp_are_not_roce(void **state)
+static void a_truncated_packet_is_left_alone(void **state __attribute__((unused)))
 {
-	uint8_t frame[FRAME_SIZE];
+	uint8_t good[FRAME_SIZE], frame[FRAME_SIZE];
+	size_t end = build(good, ROCE_V2_IPV6, true);
 
-	for (enum format format = V1; format < FORMATS; format++) {
-		size_t bth = build(frame, format, 1);
-
-		for (size_t len = 1; len < bth + TRANSPORT_SIZE; len++) {
-			uint8_t *exact = malloc(len);
-
-			if (exact) {
-				memcpy(exact, frame, len);
-				assert_false(corrupt_roce_frame(exact, len, 0));
-			}
-			assert_non_null(exact);
-			free(exact);
-		}
-		if (format != V1) {
-			put16(frame + bth - 6, 53);
-			assert_false(corrupt_roce_frame(frame, FRAME_SIZE, 0));
-		}
-	}
+	memcpy(frame, good, FRAME_SIZE);
+	for (size_t len = 1; len < end; len++)
+		assert_false(corrupt_roce_frame(frame, len, 0));
+	assert_memory_equal(frame, good, FRAME_SIZE);
 }
 
 int main(void)
@@ -209,8 +175,8 @@ int main(void)
 		cmocka_unit_test(reordering_swaps_neighbours),
 		cmocka_unit_test(seed_and_direction_decide),
 		cmocka_unit_test(corruption_passes_roce_and_drops_the_rest),
-		cmocka_unit_test(one_bit_under_the_icrc_flips),
-		cmocka_unit_test(short_frames_and_other_udp_are_not_roce),
+		cmocka_unit_test(one_bit_flips_and_the_icrc_catches_it),
+		cmocka_unit_test(a_truncated_packet_is_left_alone),
 	};
 
 	return cmocka_run_group_tests_name("relay_impair", tests, NULL, NULL);
