@@ -60,7 +60,9 @@ def debug() -> Kernel:
             cwd=sandbox.inside(folder)))
 
     folder = cache.entry("debug-kernel", [source.parent.name, *options], build, resumable=True)
-    return Kernel(folder.name, folder / "vmlinux", sandbox.inside(folder), None, kunit=True)
+    # With KASAN, the ELF file's direct entry point does not boot.
+    return Kernel(folder.name, folder / "arch/x86/boot/bzImage", sandbox.inside(folder), None,
+                  kunit=True)
 
 
 def boot_modules(kernel: Kernel, nic: str) -> list[Path]:
