@@ -177,7 +177,8 @@ class Lab:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="roce-")))
             stack.callback(self._show_logs)
             self.cluster = stack.enter_context(cluster.boot(
-                self.options, self.folder, _programs(), [log.extend for log in self.logs]))
+                self.options, self.folder, builds.test_programs(),
+                [log.extend for log in self.logs]))
             self._stack = stack.pop_all()
         self.nodes = [Node(self, index) for index in range(len(self.options.nics))]
         booted.append(self)
@@ -208,10 +209,6 @@ class Lab:
         """After shutdown, roce-wire's counts: frames, lost, corrupted, reordered, duplicated."""
         pairs = (item.split("=") for item in self.cluster.wire_counts.split())
         return {name: int(count) for name, count in pairs}
-
-
-def _programs():
-    return builds.test_programs() if (cache.CHECKOUT / "tests/programs/Makefile").exists() else []
 
 
 def on(*option_sets):

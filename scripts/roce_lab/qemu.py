@@ -35,11 +35,10 @@ def _configured() -> Path:
 def _add_device() -> None:
     source = sources.qemu()
     devices = (cache.SCRIPTS / "config/qemu-devices.mak").read_bytes()
-    if (cache.CHECKOUT / "qemu-device/add-to-qemu").exists():
-        step("adding roce-nic to QEMU's source", sandbox.command(
-            trees.base(), [sandbox.SOURCE / "qemu-device/add-to-qemu", sandbox.inside(source)]))
-        devices += b"CONFIG_ROCE_NIC=y\n"
-    checkout.mirror({"roce-lab.mak": devices}, source / "configs/devices/x86_64-softmmu")
+    step("adding roce-nic to QEMU's source", sandbox.command(
+        trees.base(), [sandbox.SOURCE / "qemu-device/add-to-qemu", sandbox.inside(source)]))
+    checkout.mirror({"roce-lab.mak": devices + b"CONFIG_ROCE_NIC=y\n"},
+                    source / "configs/devices/x86_64-softmmu")
 
 
 @contextlib.contextmanager
