@@ -138,7 +138,7 @@ void rnic_cmd_destroy(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id)
 	struct rnic_cmd_object cmd = { .id = cpu_to_le32(id) };
 	int err;
 
-	err = rnic_cmd_write(dev, opcode, &cmd);
+	err = rnic_cmd_write(dev, opcode, &cmd, sizeof(cmd));
 	if (err)
 		rnic_fail(dev, "command %#x did not destroy object %u: %d", opcode, id, err);
 }

@@ -7,7 +7,7 @@
 #include <roce_nic/cmd.h>
 
 #define RNIC_CMDQ_LOG_ENTRIES	4
-#define RNIC_CMDQ_ENTRIES	(1U << RNIC_CMDQ_LOG_ENTRIES)
+#define RNIC_CMDQ_ENTRIES	BIT(RNIC_CMDQ_LOG_ENTRIES)
 
 struct rnic_dev;
 
@@ -33,6 +33,10 @@ int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, 
 void rnic_cmd_destroy(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id);
 
 /* Runs a command that has no answer. */
-#define rnic_cmd_write(dev, opcode, in) rnic_cmd(dev, opcode, in, sizeof(*(in)), NULL, 0)
+static inline int rnic_cmd_write(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in,
+				 size_t in_len)
+{
+	return rnic_cmd(dev, opcode, in, in_len, NULL, 0);
+}
 
 #endif /* RNIC_CORE_CMD_H */

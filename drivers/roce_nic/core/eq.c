@@ -30,7 +30,7 @@ int rnic_eq_start(struct rnic_eq *eq, u16 vector)
 	int irq = pci_irq_vector(eq->dev->pdev, vector);
 	int err;
 
-	err = rnic_cmd_write(eq->dev, RNIC_CMD_CREATE_EQ, &cmd);
+	err = rnic_cmd_write(eq->dev, RNIC_CMD_CREATE_EQ, &cmd, sizeof(cmd));
 	if (err)
 		return err;
 

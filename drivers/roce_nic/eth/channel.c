@@ -24,7 +24,7 @@ int rnic_eth_ring_create(struct rnic_eth_ring *hw, enum rnic_eth_direction direc
 		return err;
 
 	cmd.ring = rnic_kernel_ring_desc(&hw->mem);
-	err = rnic_cmd_write(dev, RNIC_CMD_CREATE_ETH, &cmd);
+	err = rnic_cmd_write(dev, RNIC_CMD_CREATE_ETH, &cmd, sizeof(cmd));
 	if (err)
 		rnic_kernel_ring_free(&dev->pdev->dev, &hw->mem);
 	return err;

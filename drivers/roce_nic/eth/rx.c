@@ -8,7 +8,8 @@
 #include "eth.h"
 
 #define RNIC_RX_HEADROOM	(NET_SKB_PAD + NET_IP_ALIGN)
-#define RNIC_RX_BUF_SIZE	min_t(size_t, SKB_WITH_OVERHEAD(PAGE_SIZE) - RNIC_RX_HEADROOM, U16_MAX)
+#define RNIC_RX_PAGE_ROOM	(SKB_WITH_OVERHEAD(PAGE_SIZE) - RNIC_RX_HEADROOM)
+#define RNIC_RX_BUF_SIZE	min_t(size_t, RNIC_RX_PAGE_ROOM, U16_MAX)
 
 /* Returns whether the ring is full again. */
 static bool rnic_rx_refill(struct rnic_rxq *rx, gfp_t gfp)

@@ -71,7 +71,7 @@ static int rnic_cq_create_hw(struct rnic_dev *dev, struct rnic_cq *cq, u32 comp_
 		.ring = cq->queue.desc,
 	};
 
-	return rnic_cmd_write(dev, RNIC_CMD_CREATE_CQ, &cmd);
+	return rnic_cmd_write(dev, RNIC_CMD_CREATE_CQ, &cmd, sizeof(cmd));
 }
 
 int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,

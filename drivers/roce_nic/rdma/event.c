@@ -73,8 +73,10 @@ int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data)
 
 static void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id)
 {
+	struct rnic_comp_eq *comp_eq = container_of(eq, struct rnic_comp_eq, eq);
+
 	if (type == RNIC_EVENT_COMPLETION)
-		rnic_deliver_cq(container_of(eq, struct rnic_comp_eq, eq)->rdma, id, rnic_cq_notify);
+		rnic_deliver_cq(comp_eq->rdma, id, rnic_cq_notify);
 }
 
 static irqreturn_t rnic_comp_irq(int irq, void *eq)

@@ -43,7 +43,7 @@ static int rnic_mr_create(struct ib_pd *ibpd, struct rnic_mr *mr, int access,
 	cmd->key = cpu_to_le32(mr->ibmr.lkey);
 	cmd->pd = cpu_to_le32(to_rnic_pd(ibpd)->pdn);
 	cmd->access = cpu_to_le32(rnic_access(access));
-	err = rnic_cmd_write(rdma->dev, RNIC_CMD_CREATE_MR, cmd);
+	err = rnic_cmd_write(rdma->dev, RNIC_CMD_CREATE_MR, cmd, sizeof(*cmd));
 	if (err)
 		rnic_table_remove(&rdma->mrs, &mr->obj);
 	return err;

@@ -111,7 +111,7 @@ int rnic_add_gid(const struct ib_gid_attr *attr, void **context)
 
 	memcpy(cmd.entry.gid, attr->gid.raw, sizeof(cmd.entry.gid));
 	cmd.entry.vlan = cpu_to_le16(vlan < VLAN_N_VID ? vlan : RNIC_NO_VLAN);
-	return rnic_cmd_write(to_rnic_dev(attr->device), RNIC_CMD_SET_GID, &cmd);
+	return rnic_cmd_write(to_rnic_dev(attr->device), RNIC_CMD_SET_GID, &cmd, sizeof(cmd));
 }
 
 int rnic_del_gid(const struct ib_gid_attr *attr, void **context)
@@ -121,7 +121,7 @@ int rnic_del_gid(const struct ib_gid_attr *attr, void **context)
 		.index = cpu_to_le32(attr->index),
 		.entry.type = RNIC_GID_NONE,
 	};
-	int err = rnic_cmd_write(dev, RNIC_CMD_SET_GID, &cmd);
+	int err = rnic_cmd_write(dev, RNIC_CMD_SET_GID, &cmd, sizeof(cmd));
 
 	return rnic_halted(dev) ? 0 : err;
 }

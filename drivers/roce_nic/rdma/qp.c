@@ -104,7 +104,7 @@ static int rnic_qp_create_hw(struct rnic_dev *dev, struct rnic_qp *qp, struct ib
 		.rq = qp->rq.queue.desc,
 	};
 
-	return rnic_cmd_write(dev, RNIC_CMD_CREATE_QP, &cmd);
+	return rnic_cmd_write(dev, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
 }
 
 static void rnic_qp_init(struct rnic_qp *qp, const struct ib_qp_init_attr *init)

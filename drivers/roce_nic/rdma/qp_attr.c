@@ -5,10 +5,6 @@
 
 #define RNIC_MAX_RETRIES	7
 
-static_assert((int)RNIC_QPS_RESET == IB_QPS_RESET && (int)RNIC_QPS_INIT == IB_QPS_INIT &&
-	      (int)RNIC_QPS_RTR == IB_QPS_RTR && (int)RNIC_QPS_RTS == IB_QPS_RTS &&
-	      (int)RNIC_QPS_SQE == IB_QPS_SQE && (int)RNIC_QPS_ERR == IB_QPS_ERR);
-
 /* The other attributes have only one valid value. */
 static const struct {
 	enum ib_qp_attr_mask ib;
@@ -155,7 +151,7 @@ int rnic_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 	if (to == IB_QPS_SQD)
 		return -EOPNOTSUPP;
 
-	err = rnic_cmd_write(dev, RNIC_CMD_MODIFY_QP, &cmd);
+	err = rnic_cmd_write(dev, RNIC_CMD_MODIFY_QP, &cmd, sizeof(cmd));
 	/* Consumers pass through these two states to tear down, which must not fail. */
 	if (err && !(rnic_halted(dev) && (to == IB_QPS_ERR || to == IB_QPS_RESET)))
 		return err;

@@ -9,7 +9,8 @@ int rnic_check_user_ring(const struct rnic_uverbs_ring *ring, const struct rnic_
 		return -EOPNOTSUPP;
 	if (!IS_ALIGNED(ring->addr, RNIC_PAGE_SIZE))
 		return -EINVAL;
-	if (ring->log_entries > ilog2(needs->max_entries) || BIT(ring->log_entries) < needs->entries)
+	if (ring->log_entries > ilog2(needs->max_entries) ||
+	    BIT(ring->log_entries) < needs->entries)
 		return -EINVAL;
 	if (ring->log_stride > needs->max_log_stride || ring->log_stride < needs->log_stride)
 		return -EINVAL;
