@@ -57,6 +57,18 @@ static size_t data_size(const struct rnic_send_wqe *wqe)
 	return le32toh(wqe->inline_length) + wqe->num_sge * sizeof(struct rnic_sge);
 }
 
+/* Of the header's second part, only the form that the opcode uses counts. */
+static bool reserved_clear(const struct nic_qp *qp, const struct nic_request_type *type,
+			   const struct rnic_send_wqe *wqe)
+{
+	if (wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 || wqe->reserved1)
+		return false;
+	if (qp->type == RNIC_QP_UD)
+		return IS_ZERO(wqe->ud.reserved);
+	return !(roce_opcode_traits(type->opcodes.only) & ROCE_HAS_RETH) ||
+	       IS_ZERO(wqe->rdma.reserved);
+}
+
 /* Returns what is wrong with the entry, or NULL. */
 static const char *check_header(const struct nic_qp *qp, const struct rnic_send_wqe *wqe)
 {
@@ -67,7 +79,7 @@ static const char *check_header(const struct nic_qp *qp, const struct rnic_send_
 		return "the QP does not take its opcode";
 	type = &request_types[wqe->opcode];
 
-	if (wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 || wqe->reserved1)
+	if (!reserved_clear(qp, type, wqe))
 		return "a reserved field is set";
 	if (wqe->flags & RNIC_WQE_INLINE ? wqe->num_sge || type->reads : wqe->inline_length != 0)
 		return "it mixes inline data with SGEs or a READ";
