@@ -17,21 +17,25 @@ static bool has_flag(const struct rnic_tx_desc *desc, uint16_t flag)
 	return le16toh(desc->flags) & flag;
 }
 
+/* Counts a frame with too many to its end, so that its tail is not sent as another. */
 static bool fetch_descriptors(struct nic *nic, struct nic_eth_ring *eth, struct tx_frame *tx)
 {
-	uint32_t limit = min_u32(ring_used(&eth->ring), NIC_MAX_ETH_FRAGS);
+	struct rnic_tx_desc *desc;
 
 	tx->count = 0;
 	do {
-		if (!eth_fetch(nic, eth, tx->count, &tx->descs[tx->count]))
+		desc = &tx->descs[min_u32(tx->count, NIC_MAX_ETH_FRAGS - 1)];
+		if (!eth_fetch(nic, eth, tx->count++, desc))
 			return false;
-	} while (!has_flag(&tx->descs[tx->count++], RNIC_TX_LAST) && tx->count < limit);
+	} while (!has_flag(desc, RNIC_TX_LAST) && tx->count < ring_used(&eth->ring));
 	return true;
 }
 
 /* This and the next two return what is wrong with the frame, or NULL. */
 static const char *gather(struct nic *nic, struct tx_frame *tx, size_t room)
 {
+	if (tx->count > NIC_MAX_ETH_FRAGS)
+		return "it has too many descriptors";
 	if (!has_flag(&tx->descs[tx->count - 1], RNIC_TX_LAST))
 		return "it has no last descriptor";
 
