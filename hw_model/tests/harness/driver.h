@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A small driver: bring-up, commands, rings, event queues and completion queues. */
+#ifndef HARNESS_DRIVER_H
+#define HARNESS_DRIVER_H
+
+#include <roce_nic/eth.h>
+#include <roce_nic/event.h>
+#include <roce_nic/regs.h>
+#include <roce_nic/ring.h>
+
+#include "host.h"
+
+#define DRV_LOG_COMMANDS	3
+#define DRV_PORT_MTU		4200
+#define DRV_DOORBELL_PAGE	3
+#define DRV_PD			7
+#define DRV_VLAN		100
+#define DRV_ASYNC_VECTOR	1
+#define DRV_COMPLETION_VECTOR	2
+
+/* The GID entries that every node starts with. */
+enum drv_gid { GID_IPV4, GID_IPV6, GID_IPV4_VLAN, GID_IPV6_VLAN, DRV_GIDS };
+
+struct drv_ring {
+	struct node *node;
+	uint32_t id;
+	uint8_t *data;
+	struct rnic_ring_desc desc;
+	uint32_t entries;
+	uint32_t producer, consumer;
+};
+
+/* How the next QP is made. */
+struct qp_shape {
+	uint32_t qpn;
+	uint32_t pd;
+	uint8_t flags;
+	uint8_t log_wqes, log_cqes;
+	uint8_t log_send_stride, log_recv_stride;
+	size_t region_size;
+	struct layout region_layout;
+};
+
+struct node {
+	struct host host;
+	uint8_t mac[6];
+	struct rnic_gid_entry gids[DRV_GIDS];
+	struct rnic_device_info info;
+
+	struct rnic_cmd_slot *commands;
+	uint32_t command_index;
+	struct drv_ring *async_eq, *completion_eq;
+	uint32_t next_cqn, next_mr;
+
+	/* Defaults for the objects to come, which a test may change. */
+	struct layout ring_layout;
+	struct qp_shape shape;
+	struct rnic_qp_attr attr;
+};
+
+/* Plugs in a NIC and brings it up. @number makes its addresses and QPNs its own. */
+void drv_probe(struct node *node, const uint64_t *clock, uint8_t number);
+void drv_enable_commands(struct node *node);
+void drv_bring_up(struct node *node);
+uint64_t drv_counter(struct node *node, enum rnic_counter counter);
+
+/* Fills the next slot, without telling the device. */
+struct rnic_cmd_slot *drv_command_slot(struct node *node, uint16_t opcode, const void *in,
+				       size_t len);
+/* Tells the device of the slots filled, and lets it run. */
+void drv_run_commands(struct node *node);
+/* Returns the finished slot. */
+const struct rnic_cmd_slot *drv_command(struct node *node, uint16_t opcode, const void *in,
+					size_t len);
+const struct rnic_cmd_slot *drv_object_command(struct node *node, uint16_t opcode, uint32_t id);
+void drv_must(struct node *node, uint16_t opcode, const void *in, size_t len);
+void drv_destroy(struct node *node, uint16_t opcode, uint32_t id);
+void drv_set_gid(struct node *node, uint32_t index, const struct rnic_gid_entry *entry);
+
+/* Only the memory, with @extra bytes after the entries. */
+struct drv_ring *drv_ring_alloc(struct node *node, uint32_t id, uint8_t log_entries,
+				uint8_t log_stride, size_t extra);
+void *drv_ring_entry(const struct drv_ring *ring, uint32_t index);
+/* Consumes the next entry of an EQ or CQ, if the device has written it; else NULL. */
+const void *drv_ring_take(struct drv_ring *ring);
+
+struct drv_ring *drv_create_eq(struct node *node, uint32_t eqn, uint16_t vector,
+			       uint8_t log_entries);
+void drv_arm_eq(struct drv_ring *eq);
+
+struct drv_ring *drv_create_cq(struct node *node, uint32_t eqn, uint8_t log_entries);
+struct rnic_cq_record *drv_cq_record(const struct drv_ring *cq);
+void drv_arm_cq(struct drv_ring *cq, bool solicited);
+/* Takes a completion and frees its entry. */
+bool drv_poll(struct drv_ring *cq, struct rnic_cqe *cqe);
+
+#endif /* HARNESS_DRIVER_H */

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Builds and parses RoCE v2 frames. It shares no code and no constant with the
+ * model, so that the two cannot agree on a mistake.
+ */
+#ifndef HARNESS_FRAME_H
+#define HARNESS_FRAME_H
+
+#include "cases.h"
+
+#define FRAME_ROOM	9216
+
+enum frame_opcode {
+	SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM,
+	WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_LAST_IMM, WRITE_ONLY, WRITE_ONLY_IMM,
+	READ_REQUEST, READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY, ACKNOWLEDGE,
+	DATAGRAM = 0x64, DATAGRAM_IMM,
+};
+
+enum frame_syndrome {
+	ACK_PLAIN	= 0x1f,
+	NAK_RNR		= 0x20,
+	NAK_SEQUENCE	= 0x60,
+	NAK_INVALID	= 0x61,
+	NAK_ACCESS	= 0x62,
+	NAK_OPERATION	= 0x63,
+};
+
+/* Only the extension headers that @opcode has are built or parsed. */
+struct roce {
+	uint8_t dmac[6], smac[6];
+	bool tagged;
+	uint16_t tci;
+	uint8_t sgid[16], dgid[16];	/* IPv4 if mapped */
+	uint8_t traffic_class, hop_limit;
+	uint32_t flow_label;
+	uint16_t source_port, udp_checksum;
+
+	uint8_t opcode, version, congestion;
+	bool solicited, migrated, ack_request;
+	uint16_t pkey;
+	uint32_t dest_qpn, psn;
+
+	uint32_t qkey, source_qpn;
+	uint64_t addr;
+	uint32_t rkey, dma_len;
+	uint8_t syndrome;
+	uint32_t msn;
+	uint32_t imm;			/* as a number, not in wire order */
+
+	const uint8_t *payload;
+	size_t len;
+};
+
+static inline bool frame_is_response(uint8_t opcode)
+{
+	return opcode >= READ_FIRST && opcode <= ACKNOWLEDGE;
+}
+
+uint64_t frame_get(const uint8_t *at, size_t bytes);
+void frame_put(uint8_t *at, size_t bytes, uint64_t value);
+/* The folded ones' complement sum. */
+uint16_t frame_sum(const uint8_t *data, size_t len);
+
+/* Returns the length of the frame, which is not padded to 60 bytes. */
+size_t frame_build(const struct roce *packet, uint8_t *frame);
+/* Makes the IPv4 checksum and the ICRC right again, after an edit. */
+void frame_seal(uint8_t *frame, size_t len);
+/* Returns false unless it is UDP to the RoCE port; then any flaw fails the test. */
+bool frame_parse(const uint8_t *frame, size_t len, struct roce *packet);
+/* Only the BTH at @at and what follows it, up to the ICRC. */
+void frame_parse_transport(const uint8_t *at, const uint8_t *icrc, struct roce *packet);
+
+#endif /* HARNESS_FRAME_H */

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The host operations, in virtual time. */
+#include "host.h"
+
+#define DEFAULT_BUDGET	64
+
+static bool op_dma_read(void *opaque, uint64_t addr, void *buf, size_t len)
+{
+	return memory_read(&((struct host *)opaque)->memory, addr, buf, len);
+}
+
+static bool op_dma_write(void *opaque, uint64_t addr, const void *buf, size_t len)
+{
+	return memory_write(&((struct host *)opaque)->memory, addr, buf, len);
+}
+
+static void op_interrupt(void *opaque, unsigned int vector)
+{
+	require(vector < NIC_VECTORS);
+	((struct host *)opaque)->interrupts[vector]++;
+}
+
+static bool has_room(const struct host *host)
+{
+	return host->out.in_flight < host->out.capacity;
+}
+
+static uint8_t *op_frame_buffer(void *opaque)
+{
+	struct host *host = opaque;
+
+	host->wants_room = !has_room(host);
+	return host->wants_room ? NULL : host->frame;
+}
+
+static void op_send_frame(void *opaque, size_t len)
+{
+	struct host *host = opaque;
+
+	require(len <= NIC_MAX_FRAME && has_room(host));
+	link_send(&host->out, host->frame, len, *host->clock);
+	/* A byte that the NIC forgets to write must not be right by chance. */
+	memset(host->frame, 0xa5, NIC_MAX_FRAME);
+}
+
+static uint64_t op_now_ns(void *opaque)
+{
+	return *((struct host *)opaque)->clock;
+}
+
+static void op_set_timer(void *opaque, uint64_t deadline_ns)
+{
+	((struct host *)opaque)->deadline = deadline_ns;
+}
+
+static void op_trace(void *opaque, enum nic_trace_kind kind, const char *text)
+{
+	struct host *host = opaque;
+
+	require(kind < COUNT_OF(host->traces) && *text && !strchr(text, '\n'));
+	host->traces[kind]++;
+	if (getenv("ROCE_TRACE"))
+		print_message("%p: %s\n", opaque, text);
+}
+
+static const struct nic_host_ops ops = {
+	.dma_read = op_dma_read,
+	.dma_write = op_dma_write,
+	.interrupt = op_interrupt,
+	.frame_buffer = op_frame_buffer,
+	.send_frame = op_send_frame,
+	.now_ns = op_now_ns,
+	.set_timer = op_set_timer,
+	.trace = op_trace,
+};
+
+void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6])
+{
+	*host = (struct host){ .clock = clock, .deadline = NIC_NEVER, .budget = DEFAULT_BUDGET };
+	link_init(&host->out);
+	host->frame = memset(memory_alloc(&host->memory, NIC_MAX_FRAME), 0xa5, NIC_MAX_FRAME);
+	host->nic = nic_create(&ops, host, mac);
+	require(host->nic);
+}
+
+void host_stop(struct host *host)
+{
+	nic_destroy(host->nic);
+	link_free(&host->out);
+	memory_free(&host->memory);
+}
+
+bool host_step(struct host *host)
+{
+	if (host->deadline <= *host->clock) {
+		host->deadline = NIC_NEVER;
+		host->run_owed = true;
+	}
+	if (host->wants_room && has_room(host)) {
+		host->wants_room = false;
+		host->run_owed = true;
+	}
+	if (!host->run_owed)
+		return false;
+	host->run_owed = nic_run(host->nic, host->budget);
+	return true;
+}
+
+uint32_t host_read(struct host *host, uint64_t reg)
+{
+	return (uint32_t)nic_reg_read(host->nic, reg, 4);
+}
+
+void host_write(struct host *host, uint64_t reg, uint32_t value)
+{
+	nic_reg_write(host->nic, reg, value, 4);
+	host->run_owed = true;
+}
+
+void host_doorbell(struct host *host, uint32_t page, uint32_t offset, uint64_t value)
+{
+	nic_doorbell_write(host->nic, (uint64_t)page * RNIC_PAGE_SIZE + offset, value, 8);
+	host->run_owed = true;
+}
+
+void host_set_link(struct host *host, bool up)
+{
+	nic_set_link(host->nic, up);
+	host->run_owed = true;
+}
+
+void host_receive(struct host *host, const uint8_t *frame, size_t len)
+{
+	/* A copy of the exact size lets ASan see a read past the end, or a later one. */
+	uint8_t *copy = malloc(len ? len : 1);
+
+	require(copy);
+	memcpy(copy, frame, len);
+	nic_receive(host->nic, copy, len);
+	free(copy);
+	host->run_owed = true;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a NIC is plugged into. It calls nic_run() only when nic.h obliges it to,
+ * so a NIC that forgets to ask is left stuck. With ROCE_TRACE set in the
+ * environment, it prints the NIC's traces.
+ */
+#ifndef HARNESS_HOST_H
+#define HARNESS_HOST_H
+
+#include "nic/nic.h"
+
+#include "link.h"
+#include "memory.h"
+
+struct host {
+	struct nic *nic;
+	struct memory memory;
+	struct link out;
+	uint8_t *frame;
+
+	const uint64_t *clock;
+	uint64_t deadline;
+	unsigned int budget;
+	bool run_owed;
+	bool wants_room;
+
+	unsigned int interrupts[NIC_VECTORS];
+	unsigned int traces[NIC_TRACE_GUEST_ERROR + 1];
+};
+
+void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6]);
+void host_stop(struct host *host);
+/* Calls nic_run() once if that is due, and returns whether it was. */
+bool host_step(struct host *host);
+
+uint32_t host_read(struct host *host, uint64_t reg);
+void host_write(struct host *host, uint64_t reg, uint32_t value);
+void host_doorbell(struct host *host, uint32_t page, uint32_t offset, uint64_t value);
+void host_set_link(struct host *host, bool up);
+void host_receive(struct host *host, const uint8_t *frame, size_t len);
+
+#endif /* HARNESS_HOST_H */

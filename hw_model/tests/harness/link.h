@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One direction of a cable: bounded, logged, and as faulty as a test wants. */
+#ifndef HARNESS_LINK_H
+#define HARNESS_LINK_H
+
+#include <sys/queue.h>
+
+#include "frame.h"
+
+struct sent_frame {
+	STAILQ_ENTRY(sent_frame) next;
+	uint64_t time;
+	size_t number;		/* from 0, in the order sent */
+	bool is_roce;
+	struct roce roce;
+	size_t len;
+	uint8_t bytes[];
+};
+
+STAILQ_HEAD(sent_frames, sent_frame);
+
+enum link_fate {
+	FATE_PASS,
+	FATE_DROP,
+	FATE_CORRUPT,
+	FATE_DUPLICATE,
+	FATE_HOLD,		/* until the next frame that passes */
+};
+
+typedef enum link_fate link_fate_fn(const struct sent_frame *frame, void *context);
+
+struct link {
+	size_t capacity;	/* in frames */
+	bool stalled;		/* the receiver takes nothing */
+	link_fate_fn *fate;	/* without one, all pass */
+	void *context;
+
+	size_t sent;
+	size_t in_flight;
+	struct sent_frames flying, held;
+	struct sent_frames unread, read;	/* the log, of frames as they were sent */
+};
+
+void link_init(struct link *link);
+void link_free(struct link *link);
+void link_send(struct link *link, const uint8_t *bytes, size_t len, uint64_t time);
+/* The next frame to arrive, for the caller to free; or NULL. */
+struct sent_frame *link_arrival(struct link *link);
+
+/* The next frame in the log, valid until the log is cleared; or NULL. */
+const struct sent_frame *link_read_log(struct link *link);
+void link_clear_log(struct link *link);
+
+/* A fate for every frame. */
+enum link_fate link_drop_all(const struct sent_frame *frame, void *context);
+
+#endif /* HARNESS_LINK_H */

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Two nodes on one cable and one clock, made anew for each case. */
+#ifndef HARNESS_RIG_H
+#define HARNESS_RIG_H
+
+#include "verbs.h"
+
+/* Their first PSNs lie just short of the wrap, so that most cases cross it. */
+#define NEAR_FIRST_PSN	0xfffffeU
+#define FAR_FIRST_PSN	0xfffffdU
+
+/* The default path MTU and ACK timeout, and a time in which every retry ends. */
+#define PATH_MTU	((size_t)1024)
+#define ACK_TIMEOUT_NS	(4096ULL << 14)
+#define LONG_WAIT_NS	(100 * ACK_TIMEOUT_NS)
+
+extern struct node *const near, *const far;
+
+struct pair {
+	struct drv_qp *a, *b;
+};
+
+int rig_start(void **state);
+/* Fails if either NIC touched memory that was never mapped. */
+int rig_stop(void **state);
+
+uint64_t rig_now(void);
+/* Runs each NIC once and delivers what it sent. Returns whether anything happened. */
+bool rig_step(void);
+/* Steps until nothing happens, with the clock stopped. */
+void rig_settle(void);
+/* Lets @ns pass, stopping at each timer. */
+void rig_wait(uint64_t ns);
+
+/* Both apply to new QPs on both nodes. */
+void rig_use_gid(enum drv_gid index);
+void rig_use_mtu(uint8_t log_mtu);
+/* Takes two QPs in RESET to RTS, aimed at each other. */
+struct pair rig_connect(struct drv_qp *a, struct drv_qp *b);
+/* A new QP on near, and one on far. */
+struct pair rig_pair(uint8_t type);
+
+#endif /* HARNESS_RIG_H */

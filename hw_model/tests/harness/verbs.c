@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The RDMA objects and data path of the tests' driver. */
+#include <endian.h>
+
+#include "verbs.h"
+
+#define FIRST_IOVA	0x7f5500000000ULL
+#define KEY_VARIANT	0x5a
+
+struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_t access)
+{
+	const struct layout *layout = &node->shape.region_layout;
+	struct memory *mem = &node->host.memory;
+	struct buffer buffer = memory_buffer(mem, len, layout);
+	struct drv_mr *mr = memory_alloc(mem, sizeof(*mr));
+	struct rnic_cmd_create_mr in = {
+		.key = node->next_mr++ << RNIC_KEY_INDEX_SHIFT | KEY_VARIANT,
+		.pd = pd,
+		.access = access,
+		.type = RNIC_MR_PAGED,
+		.iova = FIRST_IOVA + layout->offset,
+		.length = layout->hole + len,
+		.pages = buffer.pages,
+	};
+
+	seeded_fill(buffer.data, len, (uint64_t)node->mac[5] << 32 | in.key);
+	*mr = (struct drv_mr){
+		.data = buffer.data,
+		.image = memcpy(memory_alloc(mem, len), buffer.data, len),
+		.len = len,
+		.addr = in.iova + layout->hole,
+		.key = in.key,
+		.pages = buffer.pages,
+	};
+	drv_must(node, RNIC_CMD_CREATE_MR, &in, sizeof(in));
+	return mr;
+}
+
+void drv_destroy_mr(struct node *node, const struct drv_mr *mr)
+{
+	drv_destroy(node, RNIC_CMD_DESTROY_MR, mr->key >> RNIC_KEY_INDEX_SHIFT);
+}
+
+struct rnic_sge drv_sge(const struct drv_mr *mr, size_t offset, size_t len)
+{
+	return (struct rnic_sge){ mr->addr + offset, len, mr->key };
+}
+
+struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_cq, uint8_t type)
+{
+	struct node *node = send_cq->node;
+	struct drv_qp *qp = memory_alloc(&node->host.memory, sizeof(*qp));
+	struct qp_shape *shape = &node->shape;
+	struct rnic_cmd_create_qp in = {
+		.qpn = shape->qpn++,
+		.pd = shape->pd,
+		.doorbell_page = DRV_DOORBELL_PAGE,
+		.send_cqn = send_cq->id,
+		.recv_cqn = recv_cq->id,
+		.type = type,
+		.flags = shape->flags,
+	};
+
+	qp->node = node;
+	qp->qpn = in.qpn;
+	qp->type = type;
+	qp->sq = drv_ring_alloc(node, in.qpn, shape->log_wqes, shape->log_send_stride, 0);
+	qp->rq = drv_ring_alloc(node, in.qpn, shape->log_wqes, shape->log_recv_stride, 0);
+	qp->send_cq = send_cq;
+	qp->recv_cq = recv_cq;
+	qp->mr = drv_create_mr(node, shape->region_size, shape->pd, DRV_ALL_ACCESS);
+	qp->attr = node->attr;
+	in.sq = qp->sq->desc;
+	in.rq = qp->rq->desc;
+	drv_must(node, RNIC_CMD_CREATE_QP, &in, sizeof(in));
+	return qp;
+}
+
+struct drv_qp *drv_create_qp(struct node *node, uint8_t type)
+{
+	uint32_t eqn = node->completion_eq->id;
+	struct drv_ring *send_cq = drv_create_cq(node, eqn, node->shape.log_cqes);
+
+	return drv_create_qp_on(send_cq, drv_create_cq(node, eqn, node->shape.log_cqes), type);
+}
+
+void drv_aim(struct drv_qp *qp, const struct node *node, uint32_t qpn)
+{
+	struct rnic_av *av = &qp->attr.av;
+
+	memcpy(av->dgid, node->gids[av->sgid_index].gid, sizeof(av->dgid));
+	memcpy(av->dmac, node->mac, sizeof(av->dmac));
+	qp->attr.dest_qpn = qpn;
+}
+
+uint32_t drv_state_mask(const struct drv_qp *qp, uint8_t state)
+{
+	static const uint32_t connected[RNIC_QPS_ERR + 1] = {
+		[RNIC_QPS_INIT] = RNIC_QP_SET_ACCESS,
+		[RNIC_QPS_RTR] = RNIC_QP_SET_MTU | RNIC_QP_SET_AV | RNIC_QP_SET_DEST_QPN |
+				 RNIC_QP_SET_RQ_PSN | RNIC_QP_SET_MIN_RNR_TIMER |
+				 RNIC_QP_SET_MAX_DEST_RD_ATOMIC,
+		[RNIC_QPS_RTS] = RNIC_QP_SET_SQ_PSN | RNIC_QP_SET_TIMEOUT |
+				 RNIC_QP_SET_RETRY_COUNT | RNIC_QP_SET_RNR_RETRY |
+				 RNIC_QP_SET_MAX_RD_ATOMIC,
+	};
+	static const uint32_t datagram[RNIC_QPS_ERR + 1] = {
+		[RNIC_QPS_INIT] = RNIC_QP_SET_QKEY,
+		[RNIC_QPS_RTS] = RNIC_QP_SET_SQ_PSN,
+	};
+
+	return RNIC_QP_SET_STATE | (qp->type == RNIC_QP_RC ? connected : datagram)[state];
+}
+
+uint8_t drv_modify(struct drv_qp *qp, uint8_t state, uint32_t mask)
+{
+	struct rnic_cmd_modify_qp in = { .qpn = qp->qpn, .mask = mask, .attr = qp->attr };
+
+	in.attr.state = state;
+	return drv_command(qp->node, RNIC_CMD_MODIFY_QP, &in, sizeof(in))->status;
+}
+
+void drv_enter(struct drv_qp *qp, uint8_t state)
+{
+	assert_int_equal(drv_modify(qp, state, drv_state_mask(qp, state)), RNIC_CMD_OK);
+	if (state == RNIC_QPS_RESET) {
+		qp->sq->producer = 0;
+		qp->rq->producer = 0;
+	}
+}
+
+void drv_raise(struct drv_qp *qp, uint8_t state)
+{
+	for (uint8_t now = drv_query(qp).state; now < state;)
+		drv_enter(qp, ++now);
+}
+
+struct rnic_qp_attr drv_query(struct drv_qp *qp)
+{
+	const struct rnic_cmd_slot *slot = drv_object_command(qp->node, RNIC_CMD_QUERY_QP, qp->qpn);
+	struct rnic_qp_attr attr;
+
+	assert_int_equal(slot->status, RNIC_CMD_OK);
+	assert_int_equal(slot->out_length, sizeof(attr));
+	memcpy(&attr, slot->data, sizeof(attr));
+	return attr;
+}
+
+struct send_entry drv_request(const struct drv_qp *qp, uint8_t opcode, size_t offset, size_t len)
+{
+	struct send_entry entry = {
+		.wqe.opcode = opcode,
+		.wqe.flags = RNIC_WQE_SIGNALED,
+		.wqe.num_sge = 1,
+		.wqe.imm = htobe32(DRV_IMM),
+	};
+
+	entry.sge[0] = drv_sge(qp->mr, offset, len);
+	if (qp->type == RNIC_QP_UD) {
+		entry.wqe.ud.dest_qpn = qp->attr.dest_qpn;
+		entry.wqe.ud.qkey = qp->attr.qkey;
+		entry.wqe.ud.av = qp->attr.av;
+	} else {
+		entry.wqe.rdma.addr = qp->remote_addr + offset;
+		entry.wqe.rdma.rkey = qp->rkey;
+	}
+	return entry;
+}
+
+void drv_make_inline(struct send_entry *entry, const uint8_t *data, size_t len)
+{
+	entry->wqe.flags |= RNIC_WQE_INLINE;
+	entry->wqe.num_sge = 0;
+	entry->wqe.inline_length = len;
+	memcpy(entry->bytes, data, len);
+}
+
+static void post(struct drv_ring *ring, const void *entry, uint32_t doorbell)
+{
+	memcpy(drv_ring_entry(ring, ring->producer++), entry, (size_t)1 << ring->desc.log_stride);
+	host_doorbell(&ring->node->host, DRV_DOORBELL_PAGE, doorbell,
+		      rnic_doorbell(ring->id, ring->producer));
+}
+
+void drv_post_entry(struct drv_qp *qp, const struct send_entry *entry)
+{
+	post(qp->sq, entry, RNIC_DB_SEND);
+}
+
+void drv_post(struct drv_qp *qp, uint8_t opcode, size_t offset, size_t len)
+{
+	struct send_entry entry = drv_request(qp, opcode, offset, len);
+
+	drv_post_entry(qp, &entry);
+}
+
+struct recv_entry drv_receive(const struct drv_qp *qp, size_t offset, size_t len)
+{
+	return (struct recv_entry){
+		.wqe.tag = drv_tag(qp->rq->producer),
+		.wqe.num_sge = 1,
+		.sge[0] = drv_sge(qp->mr, offset, len),
+	};
+}
+
+void drv_post_recv_entry(struct drv_qp *qp, const struct recv_entry *entry)
+{
+	post(qp->rq, entry, RNIC_DB_RECV);
+}
+
+void drv_post_recv(struct drv_qp *qp, size_t offset, size_t len)
+{
+	struct recv_entry entry = drv_receive(qp, offset, len);
+
+	drv_post_recv_entry(qp, &entry);
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Regions, queue pairs and work requests, on the tests' driver. */
+#ifndef HARNESS_VERBS_H
+#define HARNESS_VERBS_H
+
+#include "driver.h"
+
+#define DRV_IMM		0x0a0b0c0dU
+#define DRV_ALL_ACCESS \
+	(RNIC_ACCESS_LOCAL_WRITE | RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ)
+
+/* It starts full of bytes that no other region has. */
+struct drv_mr {
+	uint8_t *data;
+	uint8_t *image;		/* what @data should hold */
+	size_t len;
+	uint64_t addr;		/* of @data */
+	uint32_t key;
+	struct rnic_page_list pages;
+};
+
+/* Each has two CQs and a region of its own. */
+struct drv_qp {
+	struct node *node;
+	uint32_t qpn;
+	uint8_t type;
+	struct drv_ring *sq, *rq, *send_cq, *recv_cq;
+	struct drv_mr *mr;
+	struct rnic_qp_attr attr;
+
+	/* Where its requests go. */
+	uint64_t remote_addr;
+	uint32_t rkey;
+};
+
+struct send_entry {
+	struct rnic_send_wqe wqe;
+	union {
+		struct rnic_sge sge[28];
+		uint8_t bytes[448];
+	};
+};
+
+struct recv_entry {
+	struct rnic_recv_wqe wqe;
+	struct rnic_sge sge[31];
+};
+
+struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_t access);
+void drv_destroy_mr(struct node *node, const struct drv_mr *mr);
+struct rnic_sge drv_sge(const struct drv_mr *mr, size_t offset, size_t len);
+
+/* Both leave it in RESET. */
+struct drv_qp *drv_create_qp(struct node *node, uint8_t type);
+struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_cq, uint8_t type);
+/* Fills in the peer in @qp->attr, on the GID index that it already holds. */
+void drv_aim(struct drv_qp *qp, const struct node *node, uint32_t qpn);
+/* The fields that a QP of its type is given on its way up to @state. */
+uint32_t drv_state_mask(const struct drv_qp *qp, uint8_t state);
+/* Returns the command's status. */
+uint8_t drv_modify(struct drv_qp *qp, uint8_t state, uint32_t mask);
+void drv_enter(struct drv_qp *qp, uint8_t state);
+/* Takes it through every state above its own, up to @state. */
+void drv_raise(struct drv_qp *qp, uint8_t state);
+struct rnic_qp_attr drv_query(struct drv_qp *qp);
+
+/* A signalled request on @len bytes at @offset of both the local and the remote region. */
+struct send_entry drv_request(const struct drv_qp *qp, uint8_t opcode, size_t offset, size_t len);
+void drv_make_inline(struct send_entry *entry, const uint8_t *data, size_t len);
+void drv_post_entry(struct drv_qp *qp, const struct send_entry *entry);
+void drv_post(struct drv_qp *qp, uint8_t opcode, size_t offset, size_t len);
+
+/* The tag that the receive at a ring index carries. */
+static inline uint32_t drv_tag(uint32_t index)
+{
+	return 0xabc00000 + index;
+}
+
+struct recv_entry drv_receive(const struct drv_qp *qp, size_t offset, size_t len);
+void drv_post_recv_entry(struct drv_qp *qp, const struct recv_entry *entry);
+void drv_post_recv(struct drv_qp *qp, size_t offset, size_t len);
+
+#endif /* HARNESS_VERBS_H */
