@@ -30,12 +30,22 @@ enum rnic_cmd_opcode {				/* input -> answer */
 	RNIC_CMD_QUERY_GID	= 0x0301,	/* rnic_cmd_object -> rnic_gid_entry */
 	RNIC_CMD_CREATE_MR	= 0x0400,	/* rnic_cmd_create_mr */
 	RNIC_CMD_DESTROY_MR	= 0x0401,	/* rnic_cmd_object, with the key's index */
+	RNIC_CMD_MODIFY_MR	= 0x0402,	/* rnic_cmd_create_mr */
 	RNIC_CMD_CREATE_CQ	= 0x0500,	/* rnic_cmd_create_cq */
 	RNIC_CMD_DESTROY_CQ	= 0x0501,	/* rnic_cmd_object */
+	RNIC_CMD_RESIZE_CQ	= 0x0502,	/* rnic_cmd_resize */
+	RNIC_CMD_MODERATE_CQ	= 0x0503,	/* rnic_cmd_moderate_cq */
 	RNIC_CMD_CREATE_QP	= 0x0600,	/* rnic_cmd_create_qp */
 	RNIC_CMD_DESTROY_QP	= 0x0601,	/* rnic_cmd_object */
 	RNIC_CMD_MODIFY_QP	= 0x0602,	/* rnic_cmd_modify_qp */
 	RNIC_CMD_QUERY_QP	= 0x0603,	/* rnic_cmd_object -> rnic_qp_attr */
+	RNIC_CMD_CREATE_SRQ	= 0x0700,	/* rnic_cmd_create_srq */
+	RNIC_CMD_DESTROY_SRQ	= 0x0701,	/* rnic_cmd_object */
+	RNIC_CMD_RESIZE_SRQ	= 0x0702,	/* rnic_cmd_resize */
+	RNIC_CMD_ARM_SRQ	= 0x0703,	/* rnic_srq_limit */
+	RNIC_CMD_QUERY_SRQ	= 0x0704,	/* rnic_cmd_object -> rnic_srq_limit */
+	RNIC_CMD_ATTACH_GROUP	= 0x0800,	/* rnic_cmd_group */
+	RNIC_CMD_DETACH_GROUP	= 0x0801,	/* rnic_cmd_group */
 };
 
 enum rnic_cmd_status {
@@ -61,6 +71,9 @@ RNIC_ASSERT_SIZE(rnic_cmd_object, 8);
 #define RNIC_CAP_UD		0x0000000000000004ULL
 #define RNIC_CAP_ETH_CSUM	0x0000000000000008ULL
 #define RNIC_CAP_ETH_VLAN	0x0000000000000010ULL
+#define RNIC_CAP_ROCE_V1	0x0000000000000020ULL
+/* All else that version 1.0 describes: more transports, operations and objects. */
+#define RNIC_CAP_FULL_VERBS	0x0000000000000040ULL
 
 /* Objects are numbered by software, from 0 to below their limit. */
 struct rnic_device_info {
@@ -88,25 +101,21 @@ struct rnic_device_info {
 	__u8 max_eth_frags;
 	__u8 ack_delay;		/* at most 4.096 us << ack_delay */
 	__u8 reserved[2];
+	__le32 max_srq;
+	__le32 max_xrcd;
+	__le16 max_groups;
+	__le16 max_group_qps;	/* in each group */
+	__le32 clock_khz;
+	__le32 memory_offset;	/* of device memory, in the doorbell BAR */
+	__le32 memory_size;
 };
 
-RNIC_ASSERT_SIZE(rnic_device_info, 72);
+RNIC_ASSERT_SIZE(rnic_device_info, 96);
 
 /* A table is one RNIC_PAGE_SIZE page of __le64 bus addresses. */
 #define RNIC_TABLE_SHIFT	9
 #define RNIC_TABLE_ENTRIES	(1U << RNIC_TABLE_SHIFT)
 #define RNIC_MAX_TABLE_LEVELS	3
-
-/* A buffer in host memory. With no levels it is contiguous from @root. */
-struct rnic_page_list {
-	__le64 root;
-	__le32 offset;		/* of the first byte, within the first page */
-	__u8 page_shift;
-	__u8 levels;
-	__u8 reserved[2];
-};
-
-RNIC_ASSERT_SIZE(rnic_page_list, 16);
 
 /* The ring's first byte lies on a multiple of RNIC_PAGE_SIZE. */
 struct rnic_ring_desc {
@@ -168,17 +177,14 @@ struct rnic_cmd_set_gid {
 
 RNIC_ASSERT_SIZE(rnic_cmd_set_gid, 40);
 
-/* Numbered as the verbs access flags are. */
-#define RNIC_ACCESS_LOCAL_WRITE		0x01
-#define RNIC_ACCESS_REMOTE_WRITE	0x02
-#define RNIC_ACCESS_REMOTE_READ		0x04
-
-/* The bits above these select the region; all 32 must match. */
-#define RNIC_KEY_INDEX_SHIFT		8
-
 enum rnic_mr_type {
 	RNIC_MR_PAGED		= 1,
 	RNIC_MR_PHYSICAL	= 2,	/* all bus addresses; no range or pages */
+	RNIC_MR_DEVICE		= 3,	/* of the pages only @root, an offset in device memory */
+	/* These start invalid, with no access, range or pages. */
+	RNIC_MR_FAST		= 4,
+	RNIC_MR_WINDOW_1	= 5,
+	RNIC_MR_WINDOW_2	= 6,
 };
 
 struct rnic_cmd_create_mr {
@@ -204,16 +210,70 @@ struct rnic_cmd_create_cq {
 
 RNIC_ASSERT_SIZE(rnic_cmd_create_cq, 40);
 
+struct rnic_cmd_resize {
+	__le32 id;
+	__le32 reserved;
+	struct rnic_ring_desc ring;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_resize, 32);
+
+struct rnic_cmd_moderate_cq {
+	__le32 cqn;
+	__le16 count;
+	__le16 period_us;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_moderate_cq, 8);
+
+enum rnic_srq_type {
+	RNIC_SRQ_BASIC	= 1,
+	RNIC_SRQ_XRC	= 2,
+};
+
+struct rnic_cmd_create_srq {
+	__le32 srqn;
+	__le32 pd;
+	__le32 doorbell_page;
+	__le32 xrcd;		/* this and @cqn: for RNIC_SRQ_XRC, otherwise zero */
+	__le32 cqn;
+	__u8 type;
+	__u8 reserved[3];
+	struct rnic_ring_desc ring;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_create_srq, 48);
+
+struct rnic_srq_limit {
+	__le32 srqn;
+	__le32 limit;		/* 0: not armed */
+};
+
+RNIC_ASSERT_SIZE(rnic_srq_limit, 8);
+
+struct rnic_cmd_group {
+	__le32 qpn;
+	__le32 reserved;
+	__u8 gid[16];
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_group, 24);
+
 enum rnic_qp_type {
-	RNIC_QP_RC	= 1,
-	RNIC_QP_UD	= 2,
+	RNIC_QP_RC		= 1,
+	RNIC_QP_UD		= 2,
+	RNIC_QP_UC		= 3,
+	RNIC_QP_XRC_INITIATOR	= 4,	/* has no receive queue or its CQ */
+	RNIC_QP_XRC_TARGET	= 5,	/* has @xrcd, and no PD, page, queues or CQs */
 };
 
 /* QP 0 does not exist, and QP 1 must be a privileged UD QP. */
 #define RNIC_GSI_QPN		1
 
-#define RNIC_QP_PRIVILEGED	0x01	/* may use RNIC_MR_PHYSICAL keys */
+#define RNIC_QP_PRIVILEGED	0x01	/* may use RNIC_MR_PHYSICAL keys, and register */
+#define RNIC_QP_USES_SRQ	0x02	/* has @srqn in place of @rq */
 
+/* What a QP does not have is zero. */
 struct rnic_cmd_create_qp {
 	__le32 qpn;
 	__le32 pd;
@@ -222,7 +282,9 @@ struct rnic_cmd_create_qp {
 	__le32 recv_cqn;
 	__u8 type;
 	__u8 flags;
-	__u8 reserved[10];
+	__u8 reserved[2];
+	__le32 srqn;
+	__le32 xrcd;
 	struct rnic_ring_desc sq;
 	struct rnic_ring_desc rq;
 };
@@ -235,6 +297,7 @@ enum rnic_qp_state {
 	RNIC_QPS_INIT	= 1,
 	RNIC_QPS_RTR	= 2,
 	RNIC_QPS_RTS	= 3,
+	RNIC_QPS_SQD	= 4,
 	RNIC_QPS_SQE	= 5,
 	RNIC_QPS_ERR	= 6,
 };
@@ -251,12 +314,13 @@ struct rnic_qp_attr {
 	__u8 min_rnr_timer;
 	__u8 max_rd_atomic;
 	__u8 max_dest_rd_atomic;
-	__le32 access;		/* the RNIC_ACCESS_REMOTE_* that the peer may use */
+	__le32 access;		/* the REMOTE and FLUSH rights that the peer may use */
 	__le32 qkey;
 	__le32 dest_qpn;
 	__le32 rq_psn;		/* a query gives the next one expected */
 	__le32 sq_psn;		/* a query gives the next one never yet sent */
-	__le32 reserved;
+	__u8 draining;		/* from a query; a modify ignores it */
+	__u8 reserved[3];
 	struct rnic_av av;
 };
 
@@ -277,6 +341,8 @@ RNIC_ASSERT_SIZE(rnic_qp_attr, 64);
 #define RNIC_QP_SET_RQ_PSN		0x0800
 #define RNIC_QP_SET_SQ_PSN		0x1000
 #define RNIC_QP_SET_AV			0x2000
+/* No field: asks for RNIC_EVENT_QP_DRAINED, when going from RTS to SQD. */
+#define RNIC_QP_NOTIFY_DRAINED		0x4000
 
 struct rnic_cmd_modify_qp {
 	__le32 qpn;

@@ -16,6 +16,9 @@ enum rnic_event_type {				/* @id is */
 	RNIC_EVENT_QP_ACCESS_ERROR	= 5,	/* the QP */
 	RNIC_EVENT_QP_ESTABLISHED	= 6,	/* the QP */
 	RNIC_EVENT_PORT_CHANGE		= 7,	/* 0; read RNIC_REG_PORT_STATUS */
+	RNIC_EVENT_QP_DRAINED		= 8,	/* the QP */
+	RNIC_EVENT_QP_LAST_WQE		= 9,	/* the QP */
+	RNIC_EVENT_SRQ_LIMIT		= 10,	/* the SRQ */
 };
 
 struct rnic_eqe {

@@ -106,6 +106,7 @@ enum rnic_counter {
 	RNIC_CNT_RESP_REMOTE_ACCESS	= 71,
 	RNIC_CNT_RESP_CQE_ERROR		= 72,	/* flushes aside */
 	RNIC_CNT_RESP_CQE_FLUSH		= 73,
+	RNIC_CNT_RX_ATOMIC_REQUESTS	= 74,
 
 	/* The requester */
 	RNIC_CNT_PACKET_SEQ_ERR		= 96,

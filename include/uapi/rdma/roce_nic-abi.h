@@ -7,6 +7,7 @@
 #define ROCE_NIC_ABI_H
 
 #include <linux/types.h>
+#include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/roce_nic-queue.h>
 
 #define RNIC_UVERBS_ABI_VERSION	1
@@ -24,7 +25,10 @@ struct rnic_uverbs_context_resp {
 
 RNIC_ASSERT_SIZE(rnic_uverbs_context_resp, 40);
 
-/* A ring that user space allocated and zeroed, and that the kernel pins. */
+/*
+ * A ring that user space allocated and zeroed, and that the kernel pins. For a
+ * queue that the object does not have, all is zero.
+ */
 struct rnic_uverbs_ring {
 	__aligned_u64 addr;		/* a multiple of RNIC_PAGE_SIZE */
 	__u8 log_entries;
@@ -47,6 +51,26 @@ struct rnic_uverbs_create_cq_resp {
 
 RNIC_ASSERT_SIZE(rnic_uverbs_create_cq_resp, 8);
 
+struct rnic_uverbs_resize_cq {
+	struct rnic_uverbs_ring ring;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_resize_cq, 16);
+
+/* Also for a modify that sets max_wr, with the posted entries copied over. */
+struct rnic_uverbs_srq {
+	struct rnic_uverbs_ring ring;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_srq, 16);
+
+struct rnic_uverbs_create_srq_resp {
+	__u32 srqn;
+	__u32 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_create_srq_resp, 8);
+
 struct rnic_uverbs_create_qp {
 	struct rnic_uverbs_ring sq;
 	struct rnic_uverbs_ring rq;
@@ -59,5 +83,30 @@ struct rnic_uverbs_create_ah_resp {
 };
 
 RNIC_ASSERT_SIZE(rnic_uverbs_create_ah_resp, 32);
+
+struct rnic_uverbs_dm_resp {
+	__aligned_u64 offset;		/* mmap() @length, in whole pages, here */
+	__aligned_u64 length;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_dm_resp, 16);
+
+/* For the ioctl methods that carry no private data of their own. */
+enum rnic_uverbs_query_context_attrs {
+	RNIC_ATTR_QUERY_CONTEXT_RESP = 1U << UVERBS_ID_NS_SHIFT, /* rnic_uverbs_context_resp */
+};
+
+enum rnic_uverbs_alloc_dm_attrs {
+	RNIC_ATTR_ALLOC_DM_RESP = 1U << UVERBS_ID_NS_SHIFT,	/* rnic_uverbs_dm_resp */
+};
+
+enum rnic_uverbs_dm_methods {
+	RNIC_METHOD_QUERY_DM = 1U << UVERBS_ID_NS_SHIFT,
+};
+
+enum rnic_uverbs_query_dm_attrs {
+	RNIC_ATTR_QUERY_DM_HANDLE = 1U << UVERBS_ID_NS_SHIFT,
+	RNIC_ATTR_QUERY_DM_RESP,				/* rnic_uverbs_dm_resp */
+};
 
 #endif /* ROCE_NIC_ABI_H */

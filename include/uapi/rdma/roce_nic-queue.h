@@ -22,6 +22,9 @@
 #define RNIC_DB_SEND		0x000
 #define RNIC_DB_RECV		0x008
 #define RNIC_DB_ARM_CQ		0x010
+#define RNIC_DB_SRQ		0x018
+/* Not a doorbell: a 64-bit read here gives the device's clock. */
+#define RNIC_DB_CLOCK		0x400
 
 #define RNIC_DB_QUEUE_MASK	0x0000000000ffffffULL
 #define RNIC_DB_SOLICITED	0x0000000001000000ULL	/* RNIC_DB_ARM_CQ only */
@@ -29,9 +32,34 @@
 #define RNIC_DB_INDEX_SHIFT	32
 
 #define RNIC_QPN_MASK		0xffffffU
+#define RNIC_MULTICAST_QPN	0xffffffU
 #define RNIC_PSN_MASK		0xffffffU
 #define RNIC_FLOW_LABEL_MASK	0xfffffU
 #define RNIC_MAX_MESSAGE	0x80000000U
+
+/* Numbered as the verbs access flags are. */
+#define RNIC_ACCESS_LOCAL_WRITE		0x001
+#define RNIC_ACCESS_REMOTE_WRITE	0x002
+#define RNIC_ACCESS_REMOTE_READ		0x004
+#define RNIC_ACCESS_REMOTE_ATOMIC	0x008
+#define RNIC_ACCESS_BIND		0x010
+#define RNIC_ACCESS_ZERO_BASED		0x020	/* for a type 2 window only */
+#define RNIC_ACCESS_FLUSH_GLOBAL	0x100
+#define RNIC_ACCESS_FLUSH_PERSISTENT	0x200	/* for a QP only: no region has it */
+
+/* The bits above these select the region or window; all 32 must match. */
+#define RNIC_KEY_INDEX_SHIFT		8
+
+/* A buffer in host memory. With no levels it is contiguous from @root. */
+struct rnic_page_list {
+	__le64 root;
+	__le32 offset;		/* of the first byte, within the first page */
+	__u8 page_shift;
+	__u8 levels;
+	__u8 reserved[2];
+};
+
+RNIC_ASSERT_SIZE(rnic_page_list, 16);
 
 /* Where packets go. The source GID entry gives their format, MAC and VLAN. */
 struct rnic_av {
@@ -61,6 +89,14 @@ enum rnic_wqe_opcode {
 	RNIC_WQE_WRITE		= 0x03,
 	RNIC_WQE_WRITE_IMM	= 0x04,
 	RNIC_WQE_READ		= 0x05,
+	RNIC_WQE_SEND_INV	= 0x06,
+	RNIC_WQE_CMP_SWAP	= 0x07,
+	RNIC_WQE_FETCH_ADD	= 0x08,
+	RNIC_WQE_ATOMIC_WRITE	= 0x09,
+	RNIC_WQE_FLUSH		= 0x0a,
+	RNIC_WQE_LOCAL_INV	= 0x0b,
+	RNIC_WQE_REG_MR		= 0x0c,
+	RNIC_WQE_BIND_MW	= 0x0d,
 };
 
 #define RNIC_WQE_FENCE		0x01
@@ -68,13 +104,49 @@ enum rnic_wqe_opcode {
 #define RNIC_WQE_SOLICITED	0x04
 #define RNIC_WQE_INLINE		0x08
 
+/* Numbered as in verbs and on the wire. */
+#define RNIC_FLUSH_GLOBAL	0x01
+#define RNIC_FLUSH_PERSISTENT	0x02
+#define RNIC_FLUSH_RANGE	0
+#define RNIC_FLUSH_REGION	1
+
+#define RNIC_ATOMIC_SIZE	8
+
+/* For every operation on the peer's memory. */
 struct rnic_wqe_rdma {
 	__le64 addr;
 	__le32 rkey;
-	__u8 reserved[36];
+	__le32 flush_length;
+	__le64 swap_add;
+	__le64 compare;
+	__u8 flush_type;
+	__u8 flush_scope;
+	__u8 reserved[14];
 };
 
 RNIC_ASSERT_SIZE(rnic_wqe_rdma, 48);
+
+struct rnic_wqe_reg {
+	__le64 iova;
+	__le64 length;
+	__le32 key;		/* the region's index, with any low byte */
+	__le32 access;
+	struct rnic_page_list pages;
+	__u8 reserved[8];
+};
+
+RNIC_ASSERT_SIZE(rnic_wqe_reg, 48);
+
+struct rnic_wqe_bind {
+	__le64 addr;
+	__le64 length;
+	__le32 key;		/* the window's index, with any low byte */
+	__le32 access;
+	__le32 region_key;
+	__u8 reserved[20];
+};
+
+RNIC_ASSERT_SIZE(rnic_wqe_bind, 48);
 
 struct rnic_wqe_ud {
 	__le32 dest_qpn;
@@ -92,11 +164,16 @@ struct rnic_send_wqe {
 	__u8 num_sge;
 	__u8 reserved0;
 	__le32 inline_length;
-	__be32 imm;		/* opaque, so kept in wire order */
-	__le32 reserved1;
+	union {
+		__be32 imm;	/* opaque, so kept in wire order */
+		__le32 invalidate_key;
+	};
+	__le32 srqn;		/* the peer's, for XRC; otherwise zero */
 	union {
 		struct rnic_wqe_rdma rdma;
 		struct rnic_wqe_ud ud;
+		struct rnic_wqe_reg reg;
+		struct rnic_wqe_bind bind;
 	};
 };
 
@@ -131,6 +208,7 @@ enum rnic_cqe_status {
 	RNIC_WC_LOC_QP_OP_ERR		= 2,
 	RNIC_WC_LOC_PROT_ERR		= 4,
 	RNIC_WC_FLUSH_ERR		= 5,
+	RNIC_WC_MW_BIND_ERR		= 6,
 	RNIC_WC_BAD_RESP_ERR		= 7,
 	RNIC_WC_LOC_ACCESS_ERR		= 8,
 	RNIC_WC_REM_INV_REQ_ERR		= 9,
@@ -144,6 +222,8 @@ enum rnic_cqe_status {
 #define RNIC_CQE_WITH_IMM	0x01
 #define RNIC_CQE_WITH_GRH	0x02	/* also: src_qpn, smac and network */
 #define RNIC_CQE_WITH_VLAN	0x04
+#define RNIC_CQE_WITH_INV	0x08
+#define RNIC_CQE_WITH_SRQ	0x10	/* the receive came from @srqn */
 
 enum rnic_network {
 	RNIC_NETWORK_IPV4	= 1,
@@ -161,7 +241,10 @@ struct rnic_cqe {
 	__le32 qpn;
 	__le32 wqe;		/* a send's ring index, or a receive's tag */
 	__le32 byte_len;
-	__be32 imm;
+	union {
+		__be32 imm;
+		__le32 invalidated_key;
+	};
 	__u8 opcode;
 	__u8 status;
 	__u8 flags;
@@ -169,7 +252,9 @@ struct rnic_cqe {
 	__le32 src_qpn;
 	__le16 vlan_tci;
 	__u8 smac[6];
-	__u8 reserved[31];
+	__le64 timestamp;
+	__le32 srqn;
+	__u8 reserved[19];
 	__u8 owner;
 };
 
