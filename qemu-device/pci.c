@@ -194,8 +194,7 @@ static void register_bars(RoceNicState *s)
     memory_region_init_io(&s->regs, OBJECT(s), &regs_ops, s, "roce-nic-regs",
                           RNIC_REGS_SIZE);
     memory_region_init_io(&s->doorbells, OBJECT(s), &doorbells_ops, s,
-                          "roce-nic-doorbells",
-                          NIC_DOORBELL_PAGES * RNIC_PAGE_SIZE);
+                          "roce-nic-doorbells", NIC_DOORBELL_BAR_SIZE);
     pci_register_bar(dev, RNIC_BAR_REGS, type, &s->regs);
     pci_register_bar(dev, RNIC_BAR_DOORBELLS, type, &s->doorbells);
     pci_register_bar(dev, RNIC_BAR_MSIX, type, &s->msix);

@@ -29,7 +29,7 @@ void remove_object(struct table *table, uint32_t id)
 static enum rnic_cmd_status cmd_query_device(struct nic *nic, struct nic_command *cmd)
 {
 	cmd->out.device = (struct rnic_device_info){
-		.caps = htole64(RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD |
+		.caps = htole64(RNIC_CAP_ROCE_V1 | RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD |
 				RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN),
 		.page_sizes = htole64(NIC_PAGE_SIZES),
 		.max_mr_size = htole64(NIC_MAX_MR_SIZE),
@@ -52,6 +52,13 @@ static enum rnic_cmd_status cmd_query_device(struct nic *nic, struct nic_command
 		.log_max_eth_desc = NIC_LOG_MAX_ETH_DESC,
 		.max_eth_frags = NIC_MAX_ETH_FRAGS,
 		.ack_delay = NIC_ACK_DELAY,
+		.max_srq = htole32(NIC_MAX_SRQ),
+		.max_xrcd = htole32(NIC_MAX_XRCD),
+		.max_groups = htole16(NIC_MAX_GROUPS),
+		.max_group_qps = htole16(NIC_MAX_GROUP_QPS),
+		.clock_khz = htole32(NIC_CLOCK_KHZ),
+		.memory_offset = htole32(NIC_MEMORY_OFFSET),
+		.memory_size = htole32(NIC_MEMORY_SIZE),
 	};
 	memcpy(cmd->out.device.mac, nic->mac, MAC_SIZE);
 	return RNIC_CMD_OK;
@@ -78,12 +85,22 @@ static const struct command_type command_types[] = {
 	{ cmd_query_gid, RNIC_CMD_QUERY_GID, OBJECT, SIZE(rnic_gid_entry) },
 	{ cmd_create_mr, RNIC_CMD_CREATE_MR, SIZE(rnic_cmd_create_mr), 0 },
 	{ cmd_destroy_mr, RNIC_CMD_DESTROY_MR, OBJECT, 0 },
+	{ cmd_modify_mr, RNIC_CMD_MODIFY_MR, SIZE(rnic_cmd_create_mr), 0 },
 	{ cmd_create_cq, RNIC_CMD_CREATE_CQ, SIZE(rnic_cmd_create_cq), 0 },
 	{ cmd_destroy_cq, RNIC_CMD_DESTROY_CQ, OBJECT, 0 },
+	{ cmd_resize_cq, RNIC_CMD_RESIZE_CQ, SIZE(rnic_cmd_resize), 0 },
+	{ cmd_moderate_cq, RNIC_CMD_MODERATE_CQ, SIZE(rnic_cmd_moderate_cq), 0 },
 	{ cmd_create_qp, RNIC_CMD_CREATE_QP, SIZE(rnic_cmd_create_qp), 0 },
 	{ cmd_destroy_qp, RNIC_CMD_DESTROY_QP, OBJECT, 0 },
 	{ cmd_modify_qp, RNIC_CMD_MODIFY_QP, SIZE(rnic_cmd_modify_qp), 0 },
 	{ cmd_query_qp, RNIC_CMD_QUERY_QP, OBJECT, SIZE(rnic_qp_attr) },
+	{ cmd_create_srq, RNIC_CMD_CREATE_SRQ, SIZE(rnic_cmd_create_srq), 0 },
+	{ cmd_destroy_srq, RNIC_CMD_DESTROY_SRQ, OBJECT, 0 },
+	{ cmd_resize_srq, RNIC_CMD_RESIZE_SRQ, SIZE(rnic_cmd_resize), 0 },
+	{ cmd_arm_srq, RNIC_CMD_ARM_SRQ, SIZE(rnic_srq_limit), 0 },
+	{ cmd_query_srq, RNIC_CMD_QUERY_SRQ, OBJECT, SIZE(rnic_srq_limit) },
+	{ cmd_attach_group, RNIC_CMD_ATTACH_GROUP, SIZE(rnic_cmd_group), 0 },
+	{ cmd_detach_group, RNIC_CMD_DETACH_GROUP, SIZE(rnic_cmd_group), 0 },
 };
 
 static const struct command_type *find_type(uint16_t opcode)

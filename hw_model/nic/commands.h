@@ -17,12 +17,18 @@ struct nic_command {
 		struct rnic_cmd_create_cq create_cq;
 		struct rnic_cmd_create_qp create_qp;
 		struct rnic_cmd_modify_qp modify_qp;
+		struct rnic_cmd_resize resize;
+		struct rnic_cmd_moderate_cq moderate_cq;
+		struct rnic_cmd_create_srq create_srq;
+		struct rnic_srq_limit srq_limit;
+		struct rnic_cmd_group group;
 	} in;
 	union {
 		uint8_t bytes[RNIC_CMD_DATA_SIZE];
 		struct rnic_device_info device;
 		struct rnic_gid_entry gid;
 		struct rnic_qp_attr qp;
+		struct rnic_srq_limit srq_limit;
 	} out;
 	uint32_t id;	/* the first word of the input, which names the object */
 };
@@ -32,9 +38,11 @@ typedef enum rnic_cmd_status command_fn(struct nic *nic, struct nic_command *cmd
 command_fn cmd_create_eq, cmd_destroy_eq;
 command_fn cmd_create_eth, cmd_destroy_eth;
 command_fn cmd_set_gid, cmd_query_gid;
-command_fn cmd_create_mr, cmd_destroy_mr;
-command_fn cmd_create_cq, cmd_destroy_cq;
+command_fn cmd_create_mr, cmd_destroy_mr, cmd_modify_mr;
+command_fn cmd_create_cq, cmd_destroy_cq, cmd_resize_cq, cmd_moderate_cq;
 command_fn cmd_create_qp, cmd_destroy_qp, cmd_modify_qp, cmd_query_qp;
+command_fn cmd_create_srq, cmd_destroy_srq, cmd_resize_srq, cmd_arm_srq, cmd_query_srq;
+command_fn cmd_attach_group, cmd_detach_group;
 
 /* Puts a heap copy of @object in @table as @id. */
 enum rnic_cmd_status add_object(struct table *table, uint32_t id, uint32_t limit,

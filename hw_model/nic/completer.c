@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The RC completer: takes responses, completes requests, and decides when to go back. */
+/* The completer: takes responses, completes requests, and decides when to go back. */
 #include <inttypes.h>
 
 #include "nic/qp.h"
@@ -66,7 +66,7 @@ static void note_progress(struct nic *nic, struct nic_qp *qp)
 	req->resending = false;
 	req->refused_for_rnr = false;
 	req->waiting_for_rnr = false;
-	if (qp->attr.state != RNIC_QPS_RTS)
+	if (!qp_active(qp))
 		return;
 
 	/* The first sending got further than the resending has. */
@@ -77,71 +77,85 @@ static void note_progress(struct nic *nic, struct nic_qp *qp)
 	else
 		timer_stop(&req->timer);
 	qp_wake(nic, qp);
+	qp_check_drained(nic, qp);
 }
 
-/*
- * Takes every packet before @psn as executed. Returns false if there is no more
- * to do with the response: the QP has failed, or a READ's data went missing.
- */
-static bool acknowledge(struct nic *nic, struct nic_qp *qp, uint32_t psn)
+bool completer_acknowledge(struct nic *nic, struct nic_qp *qp, uint32_t psn)
 {
 	struct nic_requester *req = &qp->req;
 	uint32_t before = req->unacked_psn;
 
-	while (req->unacked_psn != psn && qp->attr.state == RNIC_QPS_RTS) {
+	while (req->unacked_psn != psn && qp_active(qp)) {
 		struct nic_request *request = oldest_request(qp);
 
-		if (request->type->reads)
+		if (request->type->kind & KINDS_WITH_REPLY)
 			break;
 		req->unacked_psn = psn_before(psn, request->end_psn) ? psn : request->end_psn;
 		if (req->unacked_psn == request->end_psn)
 			complete_request(nic, qp, request->status);
+		complete_local_requests(nic, qp);
 	}
 	if (req->unacked_psn != before)
 		note_progress(nic, qp);
-	if (qp->attr.state != RNIC_QPS_RTS)
+	if (!qp_active(qp))
 		return false;
 
 	/* What was in flight behind a hole all says the same, so go back only once. */
 	if (req->unacked_psn != psn && !req->resending)
-		retry(nic, qp, RNIC_CNT_IMPLIED_NAK, "missing READ response");
+		retry(nic, qp, RNIC_CNT_IMPLIED_NAK, "missing reply");
 	return req->unacked_psn == psn;
 }
 
 /* A resumed READ may be answered with or without a FIRST, so that is not checked. */
-static enum rnic_cqe_status place_read_data(struct nic *nic, struct nic_qp *qp,
-					    const struct roce_packet *pkt)
+static bool reply_suits(const struct nic_request *request, const struct roce_packet *pkt,
+			uint32_t offset)
+{
+	uint32_t kind = request->type->kind;
+
+	return kind & KINDS_WITH_REPLY && (offset || pkt->traits & ROCE_STARTS) &&
+	       pkt->traits & (kind == ROCE_IS_ATOMIC ? ROCE_IS_ATOMIC : ROCE_IS_READ);
+}
+
+static enum rnic_cqe_status place_reply(struct nic *nic, struct nic_qp *qp,
+					const struct roce_packet *pkt)
 {
 	const struct nic_request *request = oldest_request(qp);
 	uint32_t psn = qp->req.unacked_psn;
 	uint32_t offset = (psn - request->first_psn) << qp->attr.log_mtu;
 	uint32_t length = min_u32(request->length - offset, qp_mtu(qp));
+	uint64_t original = htole64(pkt->hdr.original);
 	bool ends = pkt->traits & ROCE_ENDS;
+	uint32_t kind = request->type->kind;
 
-	if (!request->type->reads || !(pkt->traits & ROCE_IS_READ) ||
-	    (!offset && !(pkt->traits & ROCE_STARTS)))
+	if (!reply_suits(request, pkt, offset))
 		return RNIC_WC_BAD_RESP_ERR;
-	if (pkt->hdr.payload_length != length || ends != (psn + 1 == request->end_psn)) {
+	if (pkt->hdr.payload_length != (kind == ROCE_IS_READ ? length : 0) ||
+	    ends != (psn + 1 == request->end_psn)) {
 		nic_trace(nic, NIC_TRACE_QP_ERROR,
-			  "QP %u: READ response of %u bytes at offset %u of %u, with path MTU %u",
+			  "QP %u: response of %u bytes at offset %u of %u, with path MTU %u",
 			  qp->qpn, pkt->hdr.payload_length, offset, request->length, qp_mtu(qp));
 		return RNIC_WC_LOC_LEN_ERR;
 	}
-	if (request_write(nic, qp, request, offset, pkt->payload, length))
+	if (kind & KINDS_THAT_FETCH &&
+	    request_write(nic, qp, request, offset,
+			  kind == ROCE_IS_READ ? pkt->payload : (const uint8_t *)&original, length))
 		return RNIC_WC_LOC_PROT_ERR;
 	return RNIC_WC_SUCCESS;
 }
 
-static void take_data(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt)
+static void take_reply(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt)
 {
-	enum rnic_cqe_status status = place_read_data(nic, qp, pkt);
+	enum rnic_cqe_status status = place_reply(nic, qp, pkt);
 
-	if (status || pkt->traits & ROCE_ENDS)
+	if (status) {
 		complete_request(nic, qp, status);
-	if (status)
 		return;
-	if (pkt->traits & ROCE_ENDS)
-		qp->req.reads_outstanding--;
+	}
+	if (pkt->traits & ROCE_ENDS) {
+		qp->req.replies_awaited--;
+		complete_request(nic, qp, RNIC_WC_SUCCESS);
+		complete_local_requests(nic, qp);
+	}
 	qp->req.unacked_psn++;
 	note_progress(nic, qp);
 }
@@ -197,11 +211,12 @@ static void take_nak(struct nic *nic, struct nic_qp *qp, uint8_t syndrome)
 	}
 }
 
-static bool well_formed(const struct roce_transport *hdr)
+static bool well_formed(const struct roce_packet *pkt)
 {
+	const struct roce_transport *hdr = &pkt->hdr;
 	uint8_t kind = hdr->syndrome & ROCE_SYNDROME_KIND_MASK;
 
-	if (hdr->opcode != ROCE_ACKNOWLEDGE)
+	if (pkt->traits & ROCE_KINDS)
 		return kind == ROCE_SYNDROME_ACK;
 	return !hdr->payload_length &&
 	       (kind == ROCE_SYNDROME_ACK || kind == ROCE_SYNDROME_RNR ||
@@ -214,7 +229,7 @@ void completer_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 	struct nic_requester *req = &qp->req;
 	uint32_t psn = psn_extend(hdr->psn, req->unacked_psn);
 
-	if (!well_formed(hdr)) {
+	if (!well_formed(pkt)) {
 		nic_drop(nic, RNIC_CNT_RX_MALFORMED,
 			 "response for QP %u: syndrome %#x and %u bytes do not suit opcode %#x",
 			 qp->qpn, hdr->syndrome, hdr->payload_length, hdr->opcode);
@@ -224,12 +239,12 @@ void completer_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 	if (psn_before(psn, req->unacked_psn) || !psn_before(psn, req->fresh_psn))
 		return;
 
-	if (hdr->opcode != ROCE_ACKNOWLEDGE) {
-		if (acknowledge(nic, qp, psn))
-			take_data(nic, qp, pkt);
+	if (pkt->traits & ROCE_KINDS) {
+		if (completer_acknowledge(nic, qp, psn))
+			take_reply(nic, qp, pkt);
 	} else if ((hdr->syndrome & ROCE_SYNDROME_KIND_MASK) == ROCE_SYNDROME_ACK) {
-		acknowledge(nic, qp, psn + 1);
-	} else if (acknowledge(nic, qp, psn)) {
+		completer_acknowledge(nic, qp, psn + 1);
+	} else if (completer_acknowledge(nic, qp, psn)) {
 		take_nak(nic, qp, hdr->syndrome);
 	}
 }

@@ -2,7 +2,8 @@
 /* Turning a QP's finished, failed and flushed work into completions. */
 #include "nic/qp.h"
 
-static bool push(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, bool solicited)
+static bool push(struct nic *nic, struct nic_qp *qp, struct nic_cq *cq, struct rnic_cqe *cqe,
+		 bool solicited)
 {
 	bool receive = cqe->opcode & RNIC_CQE_IS_RECV;
 
@@ -15,12 +16,11 @@ static bool push(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, bool 
 	}
 
 	cqe->qpn = htole32(qp->qpn);
-	if (cq_push(nic, receive ? qp->recv_cq : qp->send_cq, cqe, solicited))
+	if (cq_push(nic, cq, cqe, solicited))
 		return true;
 	if (!qp->lost_completion) {
 		qp->lost_completion = true;
-		eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_FATAL);
-		qp_enter_error(nic, qp);
+		qp_fail(nic, qp);
 	}
 	return false;
 }
@@ -37,8 +37,8 @@ void complete_request(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status s
 	};
 
 	request_free(nic, qp, request);
-	if (status != RNIC_WC_SUCCESS && qp->attr.state == RNIC_QPS_RTS) {
-		if (qp->type == RNIC_QP_RC) {
+	if (status != RNIC_WC_SUCCESS && qp_active(qp)) {
+		if (qp->type != RNIC_QP_UD && qp->type != RNIC_QP_UC) {
 			qp_enter_error(nic, qp);
 		} else {
 			qp->attr.state = RNIC_QPS_SQE;
@@ -46,14 +46,27 @@ void complete_request(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status s
 		}
 	}
 	if (signaled || status != RNIC_WC_SUCCESS)
-		push(nic, qp, &cqe, false);
+		push(nic, qp, qp->send_cq, &cqe, false);
+}
+
+void complete_local_requests(struct nic *nic, struct nic_qp *qp)
+{
+	while (qp->req.held && qp_active(qp) &&
+	       oldest_request(qp)->first_psn == oldest_request(qp)->end_psn)
+		complete_request(nic, qp, RNIC_WC_SUCCESS);
 }
 
 bool complete_receive(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, bool solicited)
 {
-	qp->resp.has_receive = false;
+	const struct nic_srq *srq = qp->resp.receive.srq;
+
+	receive_release(qp);
 	cqe->wqe = htole32(qp->resp.receive.tag);
-	return push(nic, qp, cqe, solicited);
+	if (srq) {
+		cqe->flags |= RNIC_CQE_WITH_SRQ;
+		cqe->srqn = htole32(srq->event.id);
+	}
+	return push(nic, qp, srq && srq->cq ? srq->cq : qp->recv_cq, cqe, solicited);
 }
 
 void fail_receive(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status status)
@@ -61,6 +74,17 @@ void fail_receive(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status statu
 	struct rnic_cqe cqe = { .opcode = RNIC_CQE_RECV, .status = status };
 
 	complete_receive(nic, qp, &cqe, false);
+}
+
+void report_refusal(struct nic *nic, struct nic_qp *qp, const struct nic_refusal *refusal)
+{
+	if (refusal->counter != NO_COUNTER)
+		nic_count(nic, refusal->counter);
+	qp_enter_error(nic, qp);
+	if (qp->resp.receive.in_use)
+		fail_receive(nic, qp, refusal->status);
+	else
+		eq_raise_async(nic, &qp->event, refusal->event);
 }
 
 bool qp_flush_send(struct nic *nic, struct nic_qp *qp)
@@ -73,7 +97,7 @@ bool qp_flush_send(struct nic *nic, struct nic_qp *qp)
 			.status = RNIC_WC_FLUSH_ERR,
 		};
 
-		push(nic, qp, &cqe, false);
+		push(nic, qp, qp->send_cq, &cqe, false);
 	} else {
 		return false;
 	}
@@ -86,10 +110,17 @@ static bool flush_one(struct nic *nic, struct nic_qp *qp)
 
 	if ((state == RNIC_QPS_ERR || state == RNIC_QPS_SQE) && qp_flush_send(nic, qp))
 		return true;
-	if (state != RNIC_QPS_ERR || receive_fetch(nic, qp) == RECEIVE_NONE)
+	if (state != RNIC_QPS_ERR)
 		return false;
-	fail_receive(nic, qp, RNIC_WC_FLUSH_ERR);
-	return true;
+	if (receive_fetch(nic, qp, NULL) != RECEIVE_NONE) {
+		fail_receive(nic, qp, RNIC_WC_FLUSH_ERR);
+		return true;
+	}
+	if ((qp->srq || qp->type == RNIC_QP_XRC_TARGET) && !qp->last_wqe_raised) {
+		qp->last_wqe_raised = true;
+		eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_LAST_WQE);
+	}
+	return false;
 }
 
 bool qp_flush_step(struct nic *nic)

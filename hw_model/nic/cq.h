@@ -4,6 +4,7 @@
 #define HW_MODEL_CQ_H
 
 #include "nic/eq.h"
+#include "nic/timer.h"
 
 enum cq_arming {
 	CQ_DISARMED,
@@ -24,6 +25,12 @@ struct nic_cq {
 	bool unannounced;
 	bool unannounced_solicited;
 	uint32_t solicited_index;
+
+	/* Moderation. The timer runs while an event that is due is held back. */
+	struct nic_timer timer;
+	uint16_t held_for;		/* completions so far */
+	uint16_t count;
+	uint16_t period_us;
 };
 
 /* Returns false if the CQ has failed, so that the completion is lost. */

@@ -104,7 +104,7 @@ void datagram_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pack
 			 qp->qpn, pkt->hdr.qkey, qp->attr.qkey);
 		return;
 	}
-	result = receive_fetch(nic, qp);
+	result = receive_fetch(nic, qp, qp->srq);
 	if (result == RECEIVE_NONE) {
 		nic_drop(nic, RNIC_CNT_OUT_OF_BUFFER, "datagram for QP %u: no receive is posted",
 			 qp->qpn);

@@ -43,9 +43,13 @@ struct nic {
 	struct table mrs;
 	struct table cqs;
 	struct table qps;
+	struct table srqs;
+	struct table groups;
+	uint8_t *memory;
 
 	struct list flushing;		/* QPs with entries to flush */
 	uint32_t requests_held;		/* by all QPs together */
+	uint64_t qps_created;
 	uint64_t counters[RNIC_COUNTERS];
 };
 
@@ -58,10 +62,21 @@ void nic_fail(struct nic *nic, uint32_t reason, const char *why);
 #define nic_drop(nic, counter, ...) \
 	(nic_count(nic, counter), nic_trace(nic, NIC_TRACE_DROP, __VA_ARGS__))
 
+static inline uint64_t nic_now(struct nic *nic)
+{
+	return nic->ops->now_ns(nic->host);
+}
+
 static inline void nic_count(struct nic *nic, enum rnic_counter counter)
 {
 	nic->counters[counter]++;
 }
+
+/* NULL if it cannot be allocated. */
+uint8_t *device_memory(struct nic *nic);
+/* Both return false for an access that is not within device memory. */
+bool device_memory_load(struct nic *nic, uint64_t bar_offset, unsigned int size, uint64_t *value);
+bool device_memory_store(struct nic *nic, uint64_t bar_offset, unsigned int size, uint64_t value);
 
 /* Runs one command. Returns false if none was waiting. */
 bool cmdq_step(struct nic *nic);

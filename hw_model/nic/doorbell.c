@@ -4,14 +4,12 @@
 
 #include "nic/qp.h"
 
-/* Both return why the doorbell was refused, or NULL. */
+/* Each returns why the doorbell was refused, or NULL. */
 static const char *ring_qp(struct nic *nic, uint64_t page, uint64_t value, bool send)
 {
 	struct nic_qp *qp = table_get(&nic->qps, value & RNIC_DB_QUEUE_MASK);
 
-	if (value & RNIC_DB_SOLICITED)
-		return "a reserved bit is set";
-	if (!qp || qp->doorbell_page != page)
+	if (!qp || qp->type == RNIC_QP_XRC_TARGET || qp->doorbell_page != page)
 		return "the page owns no such QP";
 	if (qp->attr.state == RNIC_QPS_RESET)
 		return "the QP is in RESET";
@@ -33,13 +31,25 @@ static const char *ring_cq(struct nic *nic, uint64_t page, uint64_t value)
 	return NULL;
 }
 
+static const char *ring_srq(struct nic *nic, uint64_t page, uint64_t value)
+{
+	struct nic_srq *srq = table_get(&nic->srqs, value & RNIC_DB_QUEUE_MASK);
+
+	if (!srq || srq->doorbell_page != page)
+		return "the page owns no such SRQ";
+	if (!ring_set_producer(&srq->ring, value >> RNIC_DB_INDEX_SHIFT))
+		return "the index is out of range";
+	return NULL;
+}
+
 static const char *ring(struct nic *nic, uint64_t offset, uint64_t value, unsigned int size)
 {
 	uint64_t page = offset >> RNIC_PAGE_SHIFT;
 
 	if (size != sizeof(value))
 		return "it is not one 64-bit write";
-	if (value & RNIC_DB_RESERVED_MASK)
+	if (value & RNIC_DB_RESERVED_MASK ||
+	    (value & RNIC_DB_SOLICITED && offset % RNIC_PAGE_SIZE != RNIC_DB_ARM_CQ))
 		return "a reserved bit is set";
 
 	switch (offset % RNIC_PAGE_SIZE) {
@@ -49,6 +59,8 @@ static const char *ring(struct nic *nic, uint64_t offset, uint64_t value, unsign
 		return ring_qp(nic, page, value, false);
 	case RNIC_DB_ARM_CQ:
 		return ring_cq(nic, page, value);
+	case RNIC_DB_SRQ:
+		return ring_srq(nic, page, value);
 	default:
 		return "no doorbell is there";
 	}
@@ -56,8 +68,11 @@ static const char *ring(struct nic *nic, uint64_t offset, uint64_t value, unsign
 
 void nic_doorbell_write(struct nic *nic, uint64_t offset, uint64_t value, unsigned int size)
 {
-	const char *refusal = nic->fatal_reason ? NULL : ring(nic, offset, value, size);
+	const char *refusal;
 
+	if (nic->fatal_reason || device_memory_store(nic, offset, size, value))
+		return;
+	refusal = ring(nic, offset, value, size);
 	if (refusal) {
 		nic_count(nic, RNIC_CNT_BAD_DOORBELL);
 		nic_trace(nic, NIC_TRACE_GUEST_ERROR, "doorbell %#" PRIx64 " at %#" PRIx64 ": %s",
@@ -67,6 +82,12 @@ void nic_doorbell_write(struct nic *nic, uint64_t offset, uint64_t value, unsign
 
 uint64_t nic_doorbell_read(struct nic *nic, uint64_t offset, unsigned int size)
 {
+	uint64_t value;
+
+	if (device_memory_load(nic, offset, size, &value))
+		return value;
+	if (offset % RNIC_PAGE_SIZE == RNIC_DB_CLOCK && size == sizeof(value))
+		return nic_now(nic);
 	nic_trace(nic, NIC_TRACE_GUEST_ERROR, "read of %u bytes at doorbell %#" PRIx64, size,
 		  offset);
 	return 0;

@@ -7,12 +7,24 @@ static uint16_t vlan_id(uint16_t vlan)
 	return vlan == RNIC_NO_VLAN ? 0 : vlan;
 }
 
-bool gid_matches(const struct nic_gid *entry, const struct roce_route *route)
+static bool same_network(const struct nic_gid *entry, const struct roce_route *route)
 {
 	return entry->valid && entry->format == route->format &&
-	       !memcmp(entry->gid, route->dgid, ROCE_GID_SIZE) &&
-	       !memcmp(entry->mac, route->dmac, MAC_SIZE) &&
 	       vlan_id(entry->vlan) == (route->vlan_tci & VLAN_ID_MASK);
+}
+
+bool gid_matches(const struct nic_gid *entry, const struct roce_route *route)
+{
+	return same_network(entry, route) && !memcmp(entry->gid, route->dgid, ROCE_GID_SIZE) &&
+	       !memcmp(entry->mac, route->dmac, MAC_SIZE);
+}
+
+bool gid_on_network(const struct nic_gid_table *table, const struct roce_route *route)
+{
+	for (uint32_t i = 0; i < table->end; i++)
+		if (same_network(&table->entries[i], route))
+			return true;
+	return false;
 }
 
 bool gid_is_local(const struct nic_gid_table *table, const struct roce_route *route)
@@ -21,6 +33,11 @@ bool gid_is_local(const struct nic_gid_table *table, const struct roce_route *ro
 		if (gid_matches(&table->entries[i], route))
 			return true;
 	return false;
+}
+
+static enum roce_format v2_format(const uint8_t *gid)
+{
+	return roce_gid_is_ipv4(gid) ? ROCE_V2_IPV4 : ROCE_V2_IPV6;
 }
 
 bool av_valid(const struct rnic_av *av)
@@ -48,7 +65,7 @@ bool av_route(const struct nic_gid_table *table, const struct rnic_av *av,
 	memcpy(route->smac, source->mac, MAC_SIZE);
 	memcpy(route->dmac, av->dmac, MAC_SIZE);
 
-	return source->valid && (source->format == ROCE_V2_IPV4) == roce_gid_is_ipv4(av->dgid);
+	return source->valid && (source->format == ROCE_V1 || source->format == v2_format(av->dgid));
 }
 
 enum rnic_cmd_status cmd_set_gid(struct nic *nic, struct nic_command *cmd)
@@ -63,10 +80,10 @@ enum rnic_cmd_status cmd_set_gid(struct nic *nic, struct nic_command *cmd)
 	if (in->type != RNIC_GID_NONE) {
 		entry.valid = true;
 		entry.vlan = le16toh(in->vlan);
-		entry.format = roce_gid_is_ipv4(in->gid) ? ROCE_V2_IPV4 : ROCE_V2_IPV6;
+		entry.format = in->type == RNIC_GID_ROCE_V1 ? ROCE_V1 : v2_format(in->gid);
 		memcpy(entry.gid, in->gid, ROCE_GID_SIZE);
 		memcpy(entry.mac, in->mac, MAC_SIZE);
-		if (in->type != RNIC_GID_ROCE_V2 || vlan_id(entry.vlan) > VLAN_ID_MASK)
+		if (in->type > RNIC_GID_ROCE_V2 || vlan_id(entry.vlan) > VLAN_ID_MASK)
 			return RNIC_CMD_BAD_PARAM;
 	}
 
@@ -88,6 +105,7 @@ enum rnic_cmd_status cmd_query_gid(struct nic *nic, struct nic_command *cmd)
 	memcpy(out->gid, entry->gid, ROCE_GID_SIZE);
 	memcpy(out->mac, entry->mac, MAC_SIZE);
 	out->vlan = htole16(entry->vlan);
-	out->type = entry->valid ? RNIC_GID_ROCE_V2 : RNIC_GID_NONE;
+	if (entry->valid)
+		out->type = entry->format == ROCE_V1 ? RNIC_GID_ROCE_V1 : RNIC_GID_ROCE_V2;
 	return RNIC_CMD_OK;
 }

@@ -24,6 +24,8 @@ struct nic_gid_table {
 /* Whether a packet on @route is addressed to @entry. */
 bool gid_matches(const struct nic_gid *entry, const struct roce_route *route);
 bool gid_is_local(const struct nic_gid_table *table, const struct roce_route *route);
+/* Whether some entry has the format and VLAN of @route. */
+bool gid_on_network(const struct nic_gid_table *table, const struct roce_route *route);
 
 bool av_valid(const struct rnic_av *av);
 /* Fills all of @route but its UDP port. False if the source GID cannot reach the other. */

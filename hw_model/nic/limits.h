@@ -7,6 +7,10 @@
 #define NIC_MAX_CQ		(1U << 16)
 #define NIC_MAX_MR		(1U << 18)
 #define NIC_MAX_PD		(1U << 16)
+#define NIC_MAX_SRQ		(1U << 16)
+#define NIC_MAX_XRCD		(1U << 16)
+#define NIC_MAX_GROUPS		256
+#define NIC_MAX_GROUP_QPS	64
 #define NIC_MAX_EQ		16
 #define NIC_MAX_ETH_RINGS	64
 #define NIC_MAX_GID		256
@@ -24,5 +28,8 @@
 /* What three table levels hold in 4 KiB pages, less one for a start in mid-page. */
 #define NIC_MAX_MR_SIZE		((1ULL << 39) - 4096)
 #define NIC_SPEED_MBPS		800000
+#define NIC_CLOCK_KHZ		1000000
+#define NIC_MEMORY_OFFSET	(4U << 20)
+#define NIC_MEMORY_SIZE		(1U << 20)
 
 #endif /* HW_MODEL_LIMITS_H */

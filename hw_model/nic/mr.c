@@ -1,44 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
 
-#include "nic/commands.h"
-#include "nic/mr.h"
+#include "nic/key.h"
 
-#define KNOWN_RIGHTS \
-	(RNIC_ACCESS_LOCAL_WRITE | RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ)
-
-struct nic_mr {
-	struct nic_pages pages;
-	uint64_t iova;
-	uint64_t length;
-	uint32_t key;
-	uint32_t pd;
-	uint32_t rights;
-	bool physical;
-};
-
-static enum mr_fault judge(const struct nic_mr *mr, const struct mr_access *access,
-			   const struct nic_sge *range)
+static enum mr_fault judge(const struct nic_mr *mr, const struct mr_access *access, uint32_t key)
 {
-	if (!mr || mr->key != range->key)
+	if (!mr || !mr->valid || mr->key != key)
 		return MR_NO_KEY;
 	if (mr->pd != access->domain->pd)
 		return MR_OTHER_PD;
-	if (mr->physical && !access->domain->privileged)
+	if (mr->type == RNIC_MR_WINDOW_2 && mr->owner != access->domain->serial)
+		return MR_OTHER_QP;
+	if (mr->type == RNIC_MR_PHYSICAL && !access->domain->privileged)
 		return MR_PRIVILEGED;
-	if (access->rights & ~mr->rights)
+	/* A window is no local key, though a local read needs no right. */
+	if (access->rights & ~mr->rights || (mr->region && !access->rights))
 		return MR_NO_RIGHT;
-	if (range->addr < mr->iova || range->length > mr->length ||
-	    range->addr - mr->iova > mr->length - range->length)
-		return MR_OUT_OF_RANGE;
 	return MR_OK;
 }
 
 static enum mr_fault refuse(struct nic *nic, const struct nic_sge *range, enum mr_fault fault)
 {
 	static const char * const text[] = {
-		[MR_NO_KEY] = "no region has that key",
+		[MR_NO_KEY] = "no valid region or window has that key",
 		[MR_OTHER_PD] = "the region is in another PD",
+		[MR_OTHER_QP] = "the window is bound to another QP",
 		[MR_PRIVILEGED] = "the key is for privileged QPs",
 		[MR_NO_RIGHT] = "the region does not allow that access",
 		[MR_OUT_OF_RANGE] = "that is outside the region",
@@ -55,9 +41,19 @@ static enum mr_fault resolve(struct nic *nic, const struct mr_access *access,
 {
 	enum mr_fault fault;
 
-	*mr = table_get(&nic->mrs, range->key >> RNIC_KEY_INDEX_SHIFT);
-	fault = judge(*mr, access, range);
+	*mr = key_lookup(nic, range->key);
+	fault = judge(*mr, access, range->key);
+	if (!fault && !key_covers(*mr, range->addr, range->length))
+		fault = MR_OUT_OF_RANGE;
 	return fault ? refuse(nic, range, fault) : MR_OK;
+}
+
+enum mr_fault mr_check_key(struct nic *nic, const struct mr_access *access)
+{
+	uint32_t key = access->sges->key;
+	enum mr_fault fault = judge(key_lookup(nic, key), access, key);
+
+	return fault ? refuse(nic, access->sges, fault) : MR_OK;
 }
 
 enum mr_fault mr_check(struct nic *nic, const struct mr_access *access)
@@ -80,6 +76,29 @@ struct transfer {
 	bool ends_message;
 };
 
+/* Copies @len bytes between byte @at of @mr and byte @done of the transfer. */
+static bool copy_piece(struct nic *nic, const struct nic_mr *mr, uint64_t at,
+		       const struct transfer *t, uint32_t done, uint32_t len)
+{
+	if (mr->region) {
+		at += mr->region_offset;
+		mr = mr->region;
+	}
+	if (mr->type == RNIC_MR_DEVICE) {
+		uint8_t *memory = nic->memory + mr->pages.root + at;
+
+		if (t->into)
+			memcpy(t->into + done, memory, len);
+		else
+			memcpy(memory, t->from + done, len);
+		return true;
+	}
+	if (t->into)
+		return pages_read(nic, &mr->pages, at, t->into + done, len);
+	return pages_write(nic, &mr->pages, at, t->from + done, len,
+			   t->ends_message && done + len == t->length);
+}
+
 static enum mr_fault copy(struct nic *nic, const struct mr_access *access,
 			  const struct transfer *t)
 {
@@ -89,8 +108,6 @@ static enum mr_fault copy(struct nic *nic, const struct mr_access *access,
 		const struct nic_mr *mr;
 		enum mr_fault fault;
 		uint32_t piece;
-		uint64_t at;
-		bool copied;
 
 		if (skip >= sge->length) {
 			skip -= sge->length;
@@ -100,14 +117,8 @@ static enum mr_fault copy(struct nic *nic, const struct mr_access *access,
 		if (fault)
 			return fault;
 
-		at = sge->addr - mr->iova + skip;
 		piece = min_u32(sge->length - skip, t->length - done);
-		if (t->into)
-			copied = pages_read(nic, &mr->pages, at, t->into + done, piece);
-		else
-			copied = pages_write(nic, &mr->pages, at, t->from + done, piece,
-					     t->ends_message && done + piece == t->length);
-		if (!copied)
+		if (!copy_piece(nic, mr, sge->addr - mr->iova + skip, t, done, piece))
 			return refuse(nic, sge, MR_BUS_ERROR);
 		done += piece;
 		skip = 0;
@@ -132,50 +143,4 @@ enum mr_fault mr_write(struct nic *nic, const struct mr_access *access, uint32_t
 	};
 
 	return copy(nic, access, &t);
-}
-
-static bool rights_valid(uint32_t rights)
-{
-	return !(rights & ~KNOWN_RIGHTS) &&
-	       (!(rights & RNIC_ACCESS_REMOTE_WRITE) || rights & RNIC_ACCESS_LOCAL_WRITE);
-}
-
-static bool set_range(struct nic_mr *mr, const struct rnic_cmd_create_mr *in)
-{
-	switch (in->type) {
-	case RNIC_MR_PAGED:
-		mr->iova = le64toh(in->iova);
-		mr->length = le64toh(in->length);
-		return (!mr->length || mr->length - 1 <= UINT64_MAX - mr->iova) &&
-		       pages_init(&mr->pages, &in->pages, mr->length);
-	case RNIC_MR_PHYSICAL:
-		mr->physical = true;
-		mr->length = UINT64_MAX;
-		return !in->iova && !in->length && IS_ZERO(in->pages);
-	default:
-		return false;
-	}
-}
-
-enum rnic_cmd_status cmd_create_mr(struct nic *nic, struct nic_command *cmd)
-{
-	const struct rnic_cmd_create_mr *in = &cmd->in.create_mr;
-	struct nic_mr mr = {
-		.key = le32toh(in->key),
-		.pd = le32toh(in->pd),
-		.rights = le32toh(in->access),
-	};
-
-	if (!IS_ZERO(in->reserved) || mr.pd >= NIC_MAX_PD || !rights_valid(mr.rights) ||
-	    !set_range(&mr, in))
-		return RNIC_CMD_BAD_PARAM;
-	return add_object(&nic->mrs, mr.key >> RNIC_KEY_INDEX_SHIFT, NIC_MAX_MR, &mr, sizeof(mr));
-}
-
-enum rnic_cmd_status cmd_destroy_mr(struct nic *nic, struct nic_command *cmd)
-{
-	if (!table_get(&nic->mrs, cmd->id))
-		return RNIC_CMD_NO_OBJECT;
-	remove_object(&nic->mrs, cmd->id);
-	return RNIC_CMD_OK;
 }

@@ -7,6 +7,7 @@
 
 /* Whose keys a QP may use. */
 struct nic_domain {
+	uint64_t serial;	/* unlike a QP's number, never used again */
 	uint32_t pd;
 	bool privileged;
 };
@@ -22,6 +23,7 @@ enum mr_fault {
 	MR_OK,
 	MR_NO_KEY,
 	MR_OTHER_PD,
+	MR_OTHER_QP,
 	MR_PRIVILEGED,
 	MR_NO_RIGHT,
 	MR_OUT_OF_RANGE,
@@ -37,6 +39,8 @@ struct mr_access {
 };
 
 enum mr_fault mr_check(struct nic *nic, const struct mr_access *access);
+/* Checks all but the range, for a single key. */
+enum mr_fault mr_check_key(struct nic *nic, const struct mr_access *access);
 /*
  * Both copy @len bytes at @offset of the ranges laid end to end, which must
  * reach that far. With @ends_message, the last byte is written last.
@@ -45,5 +49,13 @@ enum mr_fault mr_read(struct nic *nic, const struct mr_access *access, uint32_t 
 		      uint8_t *buf, uint32_t len);
 enum mr_fault mr_write(struct nic *nic, const struct mr_access *access, uint32_t offset,
 		       const uint8_t *buf, uint32_t len, bool ends_message);
+
+/* Each returns why it was refused, or NULL. */
+const char *key_register(struct nic *nic, const struct nic_domain *domain,
+			 const struct rnic_wqe_reg *wqe);
+const char *key_bind(struct nic *nic, const struct nic_domain *domain,
+		     const struct rnic_wqe_bind *wqe);
+const char *key_invalidate(struct nic *nic, const struct nic_domain *domain, uint32_t key,
+			   bool by_peer);
 
 #endif /* HW_MODEL_MR_H */

@@ -35,10 +35,13 @@ void nic_fail(struct nic *nic, uint32_t reason, const char *why)
 static void free_objects(struct nic *nic)
 {
 	table_clear(&nic->qps, qp_free);
+	table_clear(&nic->groups, free);
+	table_clear(&nic->srqs, free);
 	table_clear(&nic->cqs, free);
 	table_clear(&nic->mrs, free);
 	table_clear(&nic->eth_rings, free);
 	table_clear(&nic->eqs, free);
+	free(nic->memory);
 }
 
 void nic_reset(struct nic *nic)

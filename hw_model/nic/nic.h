@@ -16,6 +16,8 @@
 
 #define NIC_VECTORS		16
 #define NIC_DOORBELL_PAGES	1024
+/* The doorbell pages, then device memory, rounded up to a power of two. */
+#define NIC_DOORBELL_BAR_SIZE	(8U << 20)
 #define NIC_MAX_MTU		9000
 /* The MAC header and two tags go on top of the MTU. */
 #define NIC_MAX_FRAME		(NIC_MAX_MTU + 22)

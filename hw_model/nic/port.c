@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nic/device.h"
 #include "nic/eth.h"
+#include "nic/group.h"
 #include "nic/qp.h"
 
 #define DEFAULT_MTU		1500
@@ -107,13 +108,18 @@ void port_send_packet(struct nic *nic, struct nic_outgoing *out)
 
 	nic_count(nic, RNIC_CNT_ROCE_TX_PACKETS);
 	nic->counters[RNIC_CNT_ROCE_TX_BYTES] += len;
-	if (out->path == NIC_PATH_LOOPBACK)
+	if (out->path == NIC_PATH_LOOPBACK) {
 		nic->port.loopback_length = len;
-	else
-		port_send_frame(nic, out->frame, len);
+		return;
+	}
+	if (group_for_route(nic, &out->route)) {
+		memmove(nic->port.loopback, out->frame, len);
+		nic->port.loopback_length = len;
+	}
+	port_send_frame(nic, out->frame, len);
 }
 
-static void receive_roce(struct nic *nic, struct roce_packet *pkt)
+static bool check_packet(struct nic *nic, struct roce_packet *pkt)
 {
 	enum roce_verdict verdict = roce_parse_transport(pkt);
 
@@ -122,32 +128,54 @@ static void receive_roce(struct nic *nic, struct roce_packet *pkt)
 							 RNIC_CNT_RX_MALFORMED,
 			 "RoCE frame of %zu bytes: %s", pkt->frame_length,
 			 roce_verdict_text(verdict));
-		return;
+		return false;
 	}
 	nic_count(nic, RNIC_CNT_ROCE_RX_PACKETS);
 	nic->counters[RNIC_CNT_ROCE_RX_BYTES] += pkt->frame_length;
 
-	if ((pkt->hdr.pkey | ROCE_PKEY_FULL_MEMBER) != ROCE_DEFAULT_PKEY)
-		nic_drop(nic, RNIC_CNT_RX_BAD_PKEY, "packet for QP %u: unknown P_Key %#x",
-			 pkt->hdr.dest_qpn, pkt->hdr.pkey);
+	if ((pkt->hdr.pkey | ROCE_PKEY_FULL_MEMBER) == ROCE_DEFAULT_PKEY)
+		return true;
+	nic_drop(nic, RNIC_CNT_RX_BAD_PKEY, "packet for QP %u: unknown P_Key %#x",
+		 pkt->hdr.dest_qpn, pkt->hdr.pkey);
+	return false;
+}
+
+/* Returns false if the frame is not RoCE for this port. */
+static bool receive_roce(struct nic *nic, const uint8_t *frame, size_t len)
+{
+	const struct nic_group *group;
+	struct roce_packet pkt;
+
+	if (!roce_parse_route(&pkt, frame, len))
+		return false;
+	group = group_for_route(nic, &pkt.route);
+	if (!group && !gid_is_local(&nic->gids, &pkt.route))
+		return false;
+	if (!check_packet(nic, &pkt))
+		return true;
+
+	if (!group)
+		qp_receive(nic, pkt.hdr.dest_qpn, &pkt);
+	else if (pkt.hdr.dest_qpn != RNIC_MULTICAST_QPN)
+		nic_drop(nic, RNIC_CNT_RX_BAD_QP, "multicast packet for QP %u alone",
+			 pkt.hdr.dest_qpn);
 	else
-		qp_receive(nic, pkt);
+		for (uint32_t i = 0; i < group->count; i++)
+			qp_receive(nic, group->qpns[i], &pkt);
+	return true;
 }
 
 void port_deliver_loopback(struct nic *nic)
 {
 	size_t len = nic->port.loopback_length;
-	struct roce_packet pkt;
 
 	nic->port.loopback_length = 0;
-	if (len && roce_parse_route(&pkt, nic->port.loopback, len))
-		receive_roce(nic, &pkt);
+	if (len)
+		receive_roce(nic, nic->port.loopback, len);
 }
 
 void nic_receive(struct nic *nic, const uint8_t *frame, size_t len)
 {
-	struct roce_packet pkt;
-
 	if (nic->fatal_reason || !port_is_up(nic)) {
 		nic_drop(nic, RNIC_CNT_RX_PORT_DOWN, "incoming frame: the port is down");
 		return;
@@ -158,8 +186,6 @@ void nic_receive(struct nic *nic, const uint8_t *frame, size_t len)
 	if (len < ETHER_HEADER_SIZE || ether_payload_size(frame, len) > nic->port.mtu)
 		nic_drop(nic, RNIC_CNT_RX_BAD_LENGTH,
 			 "frame of %zu bytes at a port whose MTU is %u", len, nic->port.mtu);
-	else if (roce_parse_route(&pkt, frame, len) && gid_is_local(&nic->gids, &pkt.route))
-		receive_roce(nic, &pkt);
-	else
+	else if (!receive_roce(nic, frame, len))
 		eth_receive(nic, frame, len);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "nic/commands.h"
+#include "nic/group.h"
 #include "nic/qp.h"
 
 void qp_free(void *object)
@@ -16,7 +17,7 @@ void qp_free(void *object)
 		node = node->next;
 		free(request);
 	}
-	free(qp->resp.reads);
+	free(qp->resp.replies);
 	free(qp);
 }
 
@@ -33,9 +34,11 @@ static void init_state(struct nic_qp *qp)
 	qp->rq.producer = 0;
 	qp->rq.consumer = 0;
 	qp->lost_completion = false;
+	qp->last_wqe_raised = false;
 	list_init(&qp->req.flow.node);
 	list_init(&qp->req.requests);
 	list_init(&qp->resp.flow.node);
+	list_init(&qp->resp.receive.borrower);
 	list_init(&qp->flush_node);
 	event_source_init(&qp->event, qp->qpn);
 }
@@ -48,9 +51,12 @@ void qp_reset(struct nic *nic, struct nic_qp *qp)
 	qp->attr.state = RNIC_QPS_RESET;
 	port_deliver_loopback(nic);
 
+	/* An SRQ lives on, and its software must learn that the entry is free. */
+	if (qp->resp.receive.in_use && qp->resp.receive.srq)
+		fail_receive(nic, qp, RNIC_WC_FLUSH_ERR);
 	while (qp->req.held)
 		request_free(nic, qp, oldest_request(qp));
-	free(qp->resp.reads);
+	free(qp->resp.replies);
 	sched_cancel(&qp->req.flow);
 	sched_cancel(&qp->resp.flow);
 	nic_timer_remove(nic, &qp->req.timer);
@@ -63,7 +69,7 @@ void qp_wake(struct nic *nic, struct nic_qp *qp)
 {
 	if (qp->attr.state == RNIC_QPS_ERR || qp->attr.state == RNIC_QPS_SQE)
 		list_append(&nic->flushing, &qp->flush_node);
-	else if (qp->attr.state == RNIC_QPS_RTS && (qp->req.sending || ring_used(&qp->sq)))
+	else if (qp_active(qp) && (qp->req.sending || ring_used(&qp->sq)))
 		sched_wake(nic, &qp->req.flow);
 }
 
@@ -75,34 +81,64 @@ void qp_enter_error(struct nic *nic, struct nic_qp *qp)
 	qp_wake(nic, qp);
 }
 
+void qp_fail(struct nic *nic, struct nic_qp *qp)
+{
+	eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_FATAL);
+	qp_enter_error(nic, qp);
+}
+
+void qp_check_drained(struct nic *nic, struct nic_qp *qp)
+{
+	if (qp->req.notify_drained && qp->attr.state == RNIC_QPS_SQD && !qp_draining(qp)) {
+		qp->req.notify_drained = false;
+		eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_DRAINED);
+	}
+}
+
+static bool takes_opcode(const struct nic_qp *qp, const struct roce_packet *pkt)
+{
+	bool response = pkt->traits & ROCE_IS_RESPONSE;
+
+	if ((pkt->hdr.opcode & ROCE_SERVICE_MASK) != qp_service(qp))
+		return false;
+	switch (qp->type) {
+	case RNIC_QP_UD:
+		return pkt->traits;
+	case RNIC_QP_XRC_INITIATOR:
+		return response;
+	case RNIC_QP_XRC_TARGET:
+		return !response;
+	default:
+		return true;
+	}
+}
+
 /* Returns why @qp cannot take the packet, or NULL. */
 static const char *check_destination(struct nic *nic, const struct nic_qp *qp,
 				     const struct roce_packet *pkt)
 {
-	uint8_t service = pkt->hdr.opcode & ROCE_SERVICE_MASK;
-
 	if (!qp)
 		return "there is no such QP";
 	if (qp->attr.state < RNIC_QPS_RTR || qp->attr.state == RNIC_QPS_ERR)
 		return "the QP is not ready to receive";
+	if (!takes_opcode(qp, pkt))
+		return "the QP is of another type";
 	if (qp->type == RNIC_QP_UD)
-		return pkt->traits & ROCE_HAS_DETH ? NULL : "the QP takes only datagrams";
-	if (service != ROCE_SERVICE_RC)
-		return "the QP takes only RC packets";
+		return NULL;
 	if (memcmp(pkt->route.sgid, qp->attr.av.dgid, ROCE_GID_SIZE) != 0 ||
 	    !gid_matches(&nic->gids.entries[le16toh(qp->attr.av.sgid_index)], &pkt->route))
 		return "the QP is connected between other addresses";
 	return NULL;
 }
 
-void qp_receive(struct nic *nic, const struct roce_packet *pkt)
+void qp_receive(struct nic *nic, uint32_t qpn, const struct roce_packet *pkt)
 {
-	struct nic_qp *qp = table_get(&nic->qps, pkt->hdr.dest_qpn);
+	struct nic_qp *qp = table_get(&nic->qps, qpn);
 	const char *fault = check_destination(nic, qp, pkt);
 
 	if (fault)
 		nic_drop(nic, RNIC_CNT_RX_BAD_QP, "packet with opcode %#x for QP %u: %s",
-			 pkt->hdr.opcode, pkt->hdr.dest_qpn, fault);
+			 pkt->hdr.opcode, qpn, fault);
 	else if (qp->type == RNIC_QP_UD)
 		datagram_receive(nic, qp, pkt);
 	else if (pkt->traits & ROCE_IS_RESPONSE)
@@ -111,45 +147,88 @@ void qp_receive(struct nic *nic, const struct roce_packet *pkt)
 		responder_receive(nic, qp, pkt);
 }
 
-static bool kind_valid(const struct nic_qp *qp)
+static bool kind_valid(const struct nic_qp *qp, uint8_t flags)
 {
+	bool xrc = qp->type == RNIC_QP_XRC_INITIATOR || qp->type == RNIC_QP_XRC_TARGET;
+
+	if (flags & ~(RNIC_QP_PRIVILEGED | (xrc ? 0 : RNIC_QP_USES_SRQ)))
+		return false;
 	if (qp->qpn == RNIC_GSI_QPN)
 		return qp->type == RNIC_QP_UD && qp->domain.privileged;
-	return qp->qpn && (qp->type == RNIC_QP_RC || qp->type == RNIC_QP_UD);
+	return qp->qpn && qp->type >= RNIC_QP_RC && qp->type <= RNIC_QP_XRC_TARGET;
+}
+
+/* Both return BAD_PARAM also for a field of a queue that the QP does not have. */
+static enum rnic_cmd_status find_send_side(struct nic *nic, struct nic_qp *qp,
+					   const struct rnic_cmd_create_qp *in)
+{
+	static const struct nic_ring_rules rules = {
+		NIC_LOG_MAX_WQE, RNIC_SEND_MIN_LOG_STRIDE, RNIC_MAX_LOG_STRIDE, 0
+	};
+
+	if (qp->type == RNIC_QP_XRC_TARGET)
+		return in->pd || in->doorbell_page || in->send_cqn || !IS_ZERO(in->sq) ||
+		       qp->xrcd >= NIC_MAX_XRCD ? RNIC_CMD_BAD_PARAM : RNIC_CMD_OK;
+	if (qp->xrcd || !ring_init(&qp->sq, &in->sq, &rules))
+		return RNIC_CMD_BAD_PARAM;
+	qp->send_cq = table_get(&nic->cqs, le32toh(in->send_cqn));
+	return qp->send_cq ? RNIC_CMD_OK : RNIC_CMD_NO_OBJECT;
+}
+
+static enum rnic_cmd_status find_receive_side(struct nic *nic, struct nic_qp *qp,
+					      const struct rnic_cmd_create_qp *in)
+{
+	if (qp_service(qp) == ROCE_SERVICE_XRC)
+		return in->recv_cqn || in->srqn || !IS_ZERO(in->rq) ? RNIC_CMD_BAD_PARAM :
+								      RNIC_CMD_OK;
+	if (in->flags & RNIC_QP_USES_SRQ) {
+		qp->srq = table_get(&nic->srqs, le32toh(in->srqn));
+		if (!qp->srq)
+			return RNIC_CMD_NO_OBJECT;
+		if (qp->srq->cq || !IS_ZERO(in->rq))
+			return RNIC_CMD_BAD_PARAM;
+	} else if (in->srqn || !ring_init(&qp->rq, &in->rq, &receive_ring_rules)) {
+		return RNIC_CMD_BAD_PARAM;
+	}
+	qp->recv_cq = table_get(&nic->cqs, le32toh(in->recv_cqn));
+	return qp->recv_cq ? RNIC_CMD_OK : RNIC_CMD_NO_OBJECT;
+}
+
+static void count_uses(const struct nic_qp *qp, int change)
+{
+	if (qp->send_cq)
+		qp->send_cq->users += change;
+	if (qp->recv_cq)
+		qp->recv_cq->users += change;
+	if (qp->srq)
+		qp->srq->users += change;
 }
 
 enum rnic_cmd_status cmd_create_qp(struct nic *nic, struct nic_command *cmd)
 {
-	static const struct nic_ring_rules sq_rules = {
-		NIC_LOG_MAX_WQE, RNIC_SEND_MIN_LOG_STRIDE, RNIC_MAX_LOG_STRIDE, 0
-	};
-	static const struct nic_ring_rules rq_rules = {
-		NIC_LOG_MAX_WQE, RNIC_RECV_MIN_LOG_STRIDE, RNIC_MAX_LOG_STRIDE, 0
-	};
 	const struct rnic_cmd_create_qp *in = &cmd->in.create_qp;
 	struct nic_qp draft = {
 		.qpn = cmd->id,
 		.type = in->type,
 		.doorbell_page = le32toh(in->doorbell_page),
-		.domain = { le32toh(in->pd), in->flags & RNIC_QP_PRIVILEGED },
-		.send_cq = table_get(&nic->cqs, le32toh(in->send_cqn)),
-		.recv_cq = table_get(&nic->cqs, le32toh(in->recv_cqn)),
+		.domain = { ++nic->qps_created, le32toh(in->pd), in->flags & RNIC_QP_PRIVILEGED },
+		.xrcd = le32toh(in->xrcd),
 	};
 	enum rnic_cmd_status status;
 
-	if (!IS_ZERO(in->reserved) || in->flags & ~RNIC_QP_PRIVILEGED || !kind_valid(&draft) ||
-	    draft.domain.pd >= NIC_MAX_PD || draft.doorbell_page >= NIC_DOORBELL_PAGES ||
-	    !ring_init(&draft.sq, &in->sq, &sq_rules) || !ring_init(&draft.rq, &in->rq, &rq_rules))
+	if (!IS_ZERO(in->reserved) || !kind_valid(&draft, in->flags) ||
+	    draft.domain.pd >= NIC_MAX_PD || draft.doorbell_page >= NIC_DOORBELL_PAGES)
 		return RNIC_CMD_BAD_PARAM;
-	if (!draft.send_cq || !draft.recv_cq)
-		return RNIC_CMD_NO_OBJECT;
-	status = add_object(&nic->qps, cmd->id, NIC_MAX_QP, &draft, sizeof(draft));
+	status = find_send_side(nic, &draft, in);
+	if (status == RNIC_CMD_OK)
+		status = find_receive_side(nic, &draft, in);
+	if (status == RNIC_CMD_OK)
+		status = add_object(&nic->qps, cmd->id, NIC_MAX_QP, &draft, sizeof(draft));
 	if (status != RNIC_CMD_OK)
 		return status;
 
 	init_state(nic->qps.slots[cmd->id]);
-	draft.send_cq->users++;
-	draft.recv_cq->users++;
+	count_uses(&draft, 1);
 	return RNIC_CMD_OK;
 }
 
@@ -160,8 +239,8 @@ enum rnic_cmd_status cmd_destroy_qp(struct nic *nic, struct nic_command *cmd)
 	if (!qp)
 		return RNIC_CMD_NO_OBJECT;
 	qp_reset(nic, qp);
-	qp->send_cq->users--;
-	qp->recv_cq->users--;
+	group_detach_all(nic, qp->qpn);
+	count_uses(qp, -1);
 	remove_object(&nic->qps, cmd->id);
 	return RNIC_CMD_OK;
 }

@@ -10,6 +10,7 @@
 
 #include "nic/cq.h"
 #include "nic/device.h"
+#include "nic/srq.h"
 #include "nic/wqe.h"
 
 #define PSN_HALF_RANGE		0x800000U
@@ -26,7 +27,8 @@ struct nic_requester {
 	uint32_t next_psn;		/* goes back to resend */
 	uint32_t fresh_psn;		/* the first never sent */
 	uint32_t asked_psn;		/* past the newest packet that obliges a response */
-	uint8_t reads_outstanding;
+	uint8_t replies_awaited;
+	bool notify_drained;
 
 	/* All since the last progress. */
 	uint8_t retries;
@@ -36,17 +38,20 @@ struct nic_requester {
 	bool waiting_for_rnr;
 };
 
-/* A READ that the responder has accepted, kept in case it is asked for again. */
-struct nic_read {
-	struct nic_sge range;
+/* The answer to a READ, atomic or FLUSH, kept in case it is asked for again. */
+struct nic_reply {
+	uint32_t kind;			/* 0 in a slot never used */
+	uint32_t pd;
+	struct nic_sge range;		/* of a READ */
+	uint64_t original;		/* of an atomic */
 	uint32_t first_psn;
 	uint32_t msn;
-	/* The response being sent, in packets from the start of @range. */
+	/* What is being sent, in packets from the start of @range. */
 	uint32_t start;
 	uint32_t next;
-	uint32_t end;			/* 0 in a slot never used */
+	uint32_t end;
 	uint32_t end_offset;		/* in bytes */
-	bool answered;			/* the last packet has left at least once */
+	bool unanswered;		/* the last packet has never left */
 };
 
 /* How a request that the responder refuses is reported, on the wire and locally. */
@@ -71,13 +76,12 @@ struct nic_responder {
 	uint32_t message_kind;		/* ROCE_IS_SEND, ROCE_IS_WRITE or 0 */
 	uint32_t offset;
 	struct nic_sge target;		/* of a WRITE */
-	bool has_receive;
 	struct nic_receive receive;
 
 	/* The replies owed, which leave in this order. */
-	struct nic_read *reads;		/* NIC_MAX_RD_ATOMIC of them, from the first READ on */
-	uint32_t reads_accepted;
-	uint32_t reads_replied;		/* no earlier READ has packets to send */
+	struct nic_reply *replies;	/* NIC_MAX_RD_ATOMIC of them, once one is needed */
+	uint32_t replies_owed;		/* counts all ever added */
+	uint32_t replies_sent;		/* no earlier one has packets to send */
 	bool ack_owed;
 	uint32_t ack_psn;		/* the newest SEND or WRITE packet executed */
 	uint8_t nak_owed;		/* a syndrome, or 0 */
@@ -107,7 +111,9 @@ struct nic_qp {
 	struct nic_domain domain;
 	struct nic_cq *send_cq;
 	struct nic_cq *recv_cq;
-	/* The consumer of each is the next entry to fetch. */
+	struct nic_srq *srq;
+	uint32_t xrcd;
+	/* The consumer of each is the next entry to fetch. One that is absent has no entries. */
 	struct nic_ring sq;
 	struct nic_ring rq;
 
@@ -117,6 +123,7 @@ struct nic_qp {
 	struct nic_event_source event;
 	struct list flush_node;
 	bool lost_completion;
+	bool last_wqe_raised;
 };
 
 static inline bool psn_before(uint32_t a, uint32_t b)
@@ -141,6 +148,35 @@ static inline uint32_t qp_packets(const struct nic_qp *qp, uint32_t length)
 	return length ? ((length - 1) >> qp->attr.log_mtu) + 1 : 1;
 }
 
+static inline uint8_t qp_service(const struct nic_qp *qp)
+{
+	switch (qp->type) {
+	case RNIC_QP_RC:
+		return ROCE_SERVICE_RC;
+	case RNIC_QP_UC:
+		return ROCE_SERVICE_UC;
+	case RNIC_QP_UD:
+		return ROCE_SERVICE_UD;
+	default:
+		return ROCE_SERVICE_XRC;
+	}
+}
+
+/* Whether requests that have started go on. */
+static inline bool qp_active(const struct nic_qp *qp)
+{
+	return qp->attr.state == RNIC_QPS_RTS || qp->attr.state == RNIC_QPS_SQD;
+}
+
+static inline bool qp_draining(const struct nic_qp *qp)
+{
+	const struct nic_requester *req = &qp->req;
+	bool in_mid_message = req->sending && req->sending->first_psn != req->fresh_psn;
+
+	return qp->attr.state == RNIC_QPS_SQD && qp->type != RNIC_QP_UD &&
+	       (req->unacked_psn != req->fresh_psn || in_mid_message);
+}
+
 static inline struct nic_request *oldest_request(struct nic_qp *qp)
 {
 	return list_first(&qp->req.requests, struct nic_request, node);
@@ -153,7 +189,11 @@ void qp_reset(struct nic *nic, struct nic_qp *qp);
 /* Schedules whatever the QP's state lets its queues do. */
 void qp_wake(struct nic *nic, struct nic_qp *qp);
 void qp_enter_error(struct nic *nic, struct nic_qp *qp);
-void qp_receive(struct nic *nic, const struct roce_packet *pkt);
+/* Enters ERR for a cause that no completion reports. */
+void qp_fail(struct nic *nic, struct nic_qp *qp);
+/* Raises the event that was asked for, once SQD has nothing left to finish. */
+void qp_check_drained(struct nic *nic, struct nic_qp *qp);
+void qp_receive(struct nic *nic, uint32_t qpn, const struct roce_packet *pkt);
 
 /* completion.c */
 /* Completes the oldest request. An error takes the QP out of RTS. */
@@ -161,6 +201,9 @@ void complete_request(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status s
 /* Completes the receive in use. False if the QP has failed for want of room in the CQ. */
 bool complete_receive(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, bool solicited);
 void fail_receive(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status status);
+/* Completes the local requests that were waiting only for their turn. */
+void complete_local_requests(struct nic *nic, struct nic_qp *qp);
+void report_refusal(struct nic *nic, struct nic_qp *qp, const struct nic_refusal *refusal);
 /* Both flush one entry, and return false if none was left. */
 bool qp_flush_send(struct nic *nic, struct nic_qp *qp);
 bool qp_flush_step(struct nic *nic);
@@ -172,15 +215,22 @@ void requester_seek(struct nic_qp *qp, uint32_t psn);
 
 /* completer.c */
 void completer_receive(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt);
+/*
+ * Takes every packet before @psn as executed. Returns false if there is no more
+ * to do with the response: the QP has failed, or a reply went missing.
+ */
+bool completer_acknowledge(struct nic *nic, struct nic_qp *qp, uint32_t psn);
 void completer_start_timer(struct nic *nic, struct nic_qp *qp);
 void completer_expire(struct nic *nic, struct nic_timer *timer);
 
 /* responder.c */
 void responder_receive(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt);
-const struct nic_refusal *responder_refusal_for(enum mr_fault fault);
 
 /* replier.c */
 enum flow_result replier_send(struct nic *nic, struct nic_flow *flow);
+void replier_add(struct nic *nic, struct nic_qp *qp, const struct nic_reply *reply);
+/* Answers a duplicate request again. False if its reply is no longer kept. */
+bool replier_repeat(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt, uint32_t psn);
 /* Drops every reply but an ACK that is ready to leave. */
 void replier_stop(struct nic_qp *qp);
 
@@ -188,9 +238,9 @@ void replier_stop(struct nic_qp *qp);
 enum flow_result datagram_send(struct nic *nic, struct nic_flow *flow);
 void datagram_receive(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt);
 
-static inline struct nic_read *responder_read(const struct nic_responder *resp, uint32_t number)
+static inline struct nic_reply *responder_reply(const struct nic_responder *resp, uint32_t number)
 {
-	return &resp->reads[number % NIC_MAX_RD_ATOMIC];
+	return &resp->replies[number % NIC_MAX_RD_ATOMIC];
 }
 
 #endif /* HW_MODEL_QP_H */

@@ -3,16 +3,20 @@
 #include "nic/commands.h"
 #include "nic/qp.h"
 
-#define KNOWN_FIELDS	(RNIC_QP_SET_AV * 2 - 1)
+#define KNOWN_FIELDS	(RNIC_QP_NOTIFY_DRAINED * 2 - 1)
 /* Packets in flight depend on these, so each is set once. */
 #define PATH_FIELDS \
 	(RNIC_QP_SET_MTU | RNIC_QP_SET_AV | RNIC_QP_SET_DEST_QPN | RNIC_QP_SET_RQ_PSN)
-#define REMOTE_RIGHTS	(RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ)
+#define PEER_RIGHTS	(RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ | \
+			 RNIC_ACCESS_REMOTE_ATOMIC | RNIC_ACCESS_FLUSH_GLOBAL | \
+			 RNIC_ACCESS_FLUSH_PERSISTENT)
 #define MAX_TIMER_CODE	31
 #define MAX_RETRIES	7
 
-static bool transition_valid(enum rnic_qp_state from, enum rnic_qp_state to)
+static bool transition_valid(const struct nic_qp *qp, enum rnic_qp_state to)
 {
+	enum rnic_qp_state from = qp->attr.state;
+
 	switch (to) {
 	case RNIC_QPS_RESET:
 	case RNIC_QPS_ERR:
@@ -22,7 +26,9 @@ static bool transition_valid(enum rnic_qp_state from, enum rnic_qp_state to)
 	case RNIC_QPS_RTR:
 		return from == RNIC_QPS_INIT;
 	case RNIC_QPS_RTS:
-		return from == RNIC_QPS_RTR || from == RNIC_QPS_RTS || from == RNIC_QPS_SQE;
+		return from == RNIC_QPS_RTR || qp_active(qp) || from == RNIC_QPS_SQE;
+	case RNIC_QPS_SQD:
+		return qp_active(qp) && !qp_draining(qp);
 	default:
 		return false;
 	}
@@ -30,11 +36,18 @@ static bool transition_valid(enum rnic_qp_state from, enum rnic_qp_state to)
 
 static bool mask_valid(const struct nic_qp *qp, enum rnic_qp_state to, uint32_t mask)
 {
-	bool connects = qp->type == RNIC_QP_RC && to == RNIC_QPS_RTR;
-	bool starts = qp->attr.state == RNIC_QPS_RTR && to == RNIC_QPS_RTS;
+	enum rnic_qp_state from = qp->attr.state;
+	uint32_t required = qp->type != RNIC_QP_UD && to == RNIC_QPS_RTR ? PATH_FIELDS : 0;
+	uint32_t allowed = required | (KNOWN_FIELDS & ~(PATH_FIELDS | RNIC_QP_SET_SQ_PSN |
+							RNIC_QP_NOTIFY_DRAINED));
 
-	return !(mask & ~KNOWN_FIELDS) && (mask & PATH_FIELDS) == (connects ? PATH_FIELDS : 0) &&
-	       (starts || !(mask & RNIC_QP_SET_SQ_PSN));
+	if (from == RNIC_QPS_RTR && to == RNIC_QPS_RTS)
+		allowed |= RNIC_QP_SET_SQ_PSN;
+	if (from == RNIC_QPS_RTS && to == RNIC_QPS_SQD)
+		allowed |= RNIC_QP_NOTIFY_DRAINED;
+	if (from == RNIC_QPS_SQD && to == RNIC_QPS_SQD && qp->type != RNIC_QP_UD)
+		allowed |= RNIC_QP_SET_AV;
+	return (mask & required) == required && !(mask & ~allowed);
 }
 
 static void merge(struct nic_qp_attr *attr, const struct rnic_qp_attr *in, uint32_t mask)
@@ -74,10 +87,10 @@ static bool values_valid(const struct nic_qp_attr *attr, const struct rnic_qp_at
 	if ((mask & RNIC_QP_SET_RQ_PSN && le32toh(in->rq_psn) > RNIC_PSN_MASK) ||
 	    (mask & RNIC_QP_SET_SQ_PSN && le32toh(in->sq_psn) > RNIC_PSN_MASK))
 		return false;
-	return !in->reserved && attr->timeout <= MAX_TIMER_CODE &&
+	return IS_ZERO(in->reserved) && attr->timeout <= MAX_TIMER_CODE &&
 	       attr->min_rnr_timer <= MAX_TIMER_CODE && attr->retry_count <= MAX_RETRIES &&
 	       attr->rnr_retry <= MAX_RETRIES && attr->max_rd_atomic <= NIC_MAX_RD_ATOMIC &&
-	       attr->max_dest_rd_atomic <= NIC_MAX_RD_ATOMIC && !(attr->access & ~REMOTE_RIGHTS) &&
+	       attr->max_dest_rd_atomic <= NIC_MAX_RD_ATOMIC && !(attr->access & ~PEER_RIGHTS) &&
 	       attr->dest_qpn <= RNIC_QPN_MASK && av_valid(&attr->av);
 }
 
@@ -113,7 +126,7 @@ enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
 		return RNIC_CMD_NO_OBJECT;
 	attr = qp->attr;
 	merge(&attr, in, mask);
-	if (!transition_valid(qp->attr.state, attr.state))
+	if (!transition_valid(qp, attr.state))
 		return RNIC_CMD_BAD_STATE;
 	if (!mask_valid(qp, attr.state, mask) || !values_valid(&attr, in, mask))
 		return RNIC_CMD_BAD_PARAM;
@@ -134,6 +147,8 @@ enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
 		qp_enter_error(nic, qp);
 	else
 		qp_wake(nic, qp);
+	qp->req.notify_drained = mask & RNIC_QP_NOTIFY_DRAINED;
+	qp_check_drained(nic, qp);
 	return RNIC_CMD_OK;
 }
 
@@ -157,6 +172,7 @@ enum rnic_cmd_status cmd_query_qp(struct nic *nic, struct nic_command *cmd)
 		.dest_qpn = htole32(qp->attr.dest_qpn),
 		.rq_psn = htole32(qp->resp.expected_psn & RNIC_PSN_MASK),
 		.sq_psn = htole32(qp->req.fresh_psn & RNIC_PSN_MASK),
+		.draining = qp_draining(qp),
 		.av = qp->attr.av,
 	};
 	return RNIC_CMD_OK;

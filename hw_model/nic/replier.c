@@ -1,89 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The sending half of the RC responder: READ responses, ACKs and NAKs, in PSN order. */
-#include "nic/qp.h"
+/* The sending half of the responder: replies, ACKs and NAKs, in PSN order. */
+#include "nic/execute.h"
 
-static struct nic_read *pending_read(struct nic_responder *resp)
+static struct nic_reply *pending_reply(struct nic_responder *resp)
 {
-	for (; resp->reads_replied != resp->reads_accepted; resp->reads_replied++) {
-		struct nic_read *read = responder_read(resp, resp->reads_replied);
+	for (; resp->replies_sent != resp->replies_owed; resp->replies_sent++) {
+		struct nic_reply *reply = responder_reply(resp, resp->replies_sent);
 
-		if (read->next != read->end)
-			return read;
+		if (reply->next != reply->end)
+			return reply;
 	}
 	return NULL;
+}
+
+/* A reply at @psn acknowledges all before it, and Soft-RoCE trips on an ACK in its midst. */
+static void owe_reply(struct nic *nic, struct nic_qp *qp, uint32_t psn)
+{
+	if (psn_before(qp->resp.ack_psn, psn))
+		qp->resp.ack_owed = false;
+	sched_wake(nic, &qp->resp.flow);
+}
+
+void replier_add(struct nic *nic, struct nic_qp *qp, const struct nic_reply *reply)
+{
+	struct nic_responder *resp = &qp->resp;
+
+	*responder_reply(resp, resp->replies_owed++) = *reply;
+	/* The oldest may have been in the middle of a repeat that nobody waits for. */
+	if (resp->replies_owed - resp->replies_sent > NIC_MAX_RD_ATOMIC)
+		resp->replies_sent++;
+	owe_reply(nic, qp, reply->first_psn);
+}
+
+/* Whether a repeated request asks for @reply, from its packet @start on. */
+static bool asks_for(const struct nic_qp *qp, const struct nic_reply *reply, uint32_t start,
+		     const struct roce_packet *pkt)
+{
+	uint32_t skipped = start << qp->attr.log_mtu;
+
+	if (!reply->kind || reply->kind != (pkt->traits & ROCE_KINDS) ||
+	    start >= qp_packets(qp, reply->range.length))
+		return false;
+	return reply->kind != ROCE_IS_READ ||
+	       (pkt->hdr.rkey == reply->range.key && pkt->hdr.addr == reply->range.addr + skipped &&
+		pkt->hdr.dma_length <= reply->range.length - skipped);
+}
+
+bool replier_repeat(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt, uint32_t psn)
+{
+	uint32_t length = pkt->traits & ROCE_IS_READ ? pkt->hdr.dma_length : 0;
+	struct nic_responder *resp = &qp->resp;
+
+	for (uint32_t age = 1; resp->replies && age <= NIC_MAX_RD_ATOMIC; age++) {
+		uint32_t number = resp->replies_owed - age;
+		struct nic_reply *reply = responder_reply(resp, number);
+		uint32_t start = psn - reply->first_psn;
+
+		if (!asks_for(qp, reply, start, pkt))
+			continue;
+		reply->start = start;
+		reply->next = start;
+		reply->end = start + qp_packets(qp, length);
+		reply->end_offset = (start << qp->attr.log_mtu) + length;
+		if (age > resp->replies_owed - resp->replies_sent)
+			resp->replies_sent = number;
+		owe_reply(nic, qp, psn);
+		return true;
+	}
+	return false;
 }
 
 void replier_stop(struct nic_qp *qp)
 {
 	struct nic_responder *resp = &qp->resp;
 
-	/* An ACK would overtake the READ data that is dropped here. */
-	if (pending_read(resp))
+	/* An ACK would overtake the replies that are dropped here. */
+	if (pending_reply(resp))
 		resp->ack_owed = false;
-	resp->reads_replied = resp->reads_accepted;
+	resp->replies_sent = resp->replies_owed;
 	resp->nak_owed = 0;
 	resp->refusal = NULL;
 }
 
-static void abandon_read(struct nic_qp *qp, struct nic_read *read, enum mr_fault fault)
+static void abandon_read(struct nic_qp *qp, struct nic_reply *reply, enum mr_fault fault)
 {
 	struct nic_responder *resp = &qp->resp;
 
 	/* A repeat never draws a NAK: its first answer may have arrived after all. */
-	if (read->answered) {
-		read->next = read->end;
+	if (!reply->unanswered) {
+		reply->next = reply->end;
 		return;
 	}
-	resp->reads_replied = resp->reads_accepted;
-	resp->expected_psn = read->first_psn + read->next;
-	resp->refusal = responder_refusal_for(fault);
+	resp->replies_sent = resp->replies_owed;
+	resp->expected_psn = reply->first_psn + reply->next;
+	resp->refusal = refusal_for_fault(fault);
 	resp->nak_owed = resp->refusal->syndrome;
 }
 
-static bool send_read_data(struct nic *nic, struct nic_qp *qp, struct nic_read *read)
+/* A FLUSH or an ATOMIC WRITE is answered like an empty READ. */
+static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *reply)
 {
 	static const struct roce_message_opcodes opcodes = {
 		ROCE_READ_FIRST, ROCE_READ_MIDDLE, ROCE_READ_LAST, ROCE_READ_ONLY
 	};
-	struct mr_access access = { &qp->domain, &read->range, 1, RNIC_ACCESS_REMOTE_READ };
-	uint32_t offset = read->next << qp->attr.log_mtu;
-	bool ends = read->next + 1 == read->end;
+	struct nic_domain domain = qp->domain;
+	struct mr_access access = { &domain, &reply->range, 1, RNIC_ACCESS_REMOTE_READ };
+	uint32_t offset = reply->next << qp->attr.log_mtu;
+	bool ends = reply->next + 1 == reply->end;
+	uint8_t operation = reply->kind == ROCE_IS_ATOMIC ? ROCE_ATOMIC_ACKNOWLEDGE :
+			    roce_pick_opcode(&opcodes, reply->next == reply->start, ends);
 	struct nic_outgoing out;
 	enum mr_fault fault;
 
 	out.hdr = (struct roce_transport){
-		.opcode = roce_pick_opcode(&opcodes, read->next == read->start, ends),
+		.opcode = qp_service(qp) | operation,
 		.dest_qpn = qp->attr.dest_qpn,
-		.psn = (read->first_psn + read->next) & RNIC_PSN_MASK,
+		.psn = (reply->first_psn + reply->next) & RNIC_PSN_MASK,
 		.syndrome = ROCE_ACK_NO_CREDITS,
-		.msn = read->msn,
-		.payload_length = min_u32(read->end_offset - offset, qp_mtu(qp)),
+		.msn = reply->msn,
+		.original = reply->original,
+		.payload_length = min_u32(reply->end_offset - offset, qp_mtu(qp)),
 	};
 	if (!port_begin_packet(nic, &out, &qp->attr.av, qp->qpn))
 		return false;
 
+	domain.pd = reply->pd;
 	fault = mr_read(nic, &access, offset, out.payload, out.hdr.payload_length);
 	if (fault) {
-		abandon_read(qp, read, fault);
+		abandon_read(qp, reply, fault);
 		return true;
 	}
 	port_send_packet(nic, &out);
-	read->next++;
-	read->answered |= ends;
+	reply->next++;
+	reply->unanswered &= !ends;
 	return true;
-}
-
-static void report_refusal(struct nic *nic, struct nic_qp *qp)
-{
-	const struct nic_refusal *refusal = qp->resp.refusal;
-
-	if (refusal->counter != NO_COUNTER)
-		nic_count(nic, refusal->counter);
-	qp_enter_error(nic, qp);
-	if (qp->resp.has_receive)
-		fail_receive(nic, qp, refusal->status);
-	else
-		eq_raise_async(nic, &qp->event, refusal->event);
 }
 
 /* A NAK acknowledges all before its PSN, so it stands in for an ACK. */
@@ -93,7 +143,7 @@ static bool send_acknowledgement(struct nic *nic, struct nic_qp *qp)
 	struct nic_outgoing out;
 
 	out.hdr = (struct roce_transport){
-		.opcode = ROCE_ACKNOWLEDGE,
+		.opcode = qp_service(qp) | ROCE_ACKNOWLEDGE,
 		.dest_qpn = qp->attr.dest_qpn,
 		.psn = (resp->nak_owed ? resp->expected_psn : resp->ack_psn) & RNIC_PSN_MASK,
 		.syndrome = resp->nak_owed ? resp->nak_owed : ROCE_ACK_NO_CREDITS,
@@ -107,17 +157,17 @@ static bool send_acknowledgement(struct nic *nic, struct nic_qp *qp)
 	resp->nak_owed = 0;
 	/* Only now, or software could destroy the QP before its peer heard why. */
 	if (resp->refusal)
-		report_refusal(nic, qp);
+		report_refusal(nic, qp, resp->refusal);
 	return true;
 }
 
 enum flow_result replier_send(struct nic *nic, struct nic_flow *flow)
 {
 	struct nic_qp *qp = container_of(flow, struct nic_qp, resp.flow);
-	struct nic_read *read = pending_read(&qp->resp);
+	struct nic_reply *reply = pending_reply(&qp->resp);
 
-	if (read)
-		return send_read_data(nic, qp, read) ? FLOW_MORE : FLOW_BLOCKED;
+	if (reply)
+		return send_reply(nic, qp, reply) ? FLOW_MORE : FLOW_BLOCKED;
 	if (!qp->resp.ack_owed && !qp->resp.nak_owed)
 		return FLOW_IDLE;
 	return send_acknowledgement(nic, qp) ? FLOW_IDLE : FLOW_BLOCKED;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The RC requester: cuts requests into packets, within the limits on what is in flight. */
+/* The requester of a connected QP: cuts requests into packets, within the limits on what is in flight. */
 #include "nic/qp.h"
 
 /* Unacknowledged packets: a megabyte at the largest MTU, and the most that one loss costs. */
@@ -9,21 +9,20 @@
 /* Bounds the model's memory. Past it, each QP holds one request at a time. */
 #define MAX_REQUESTS_HELD	65536
 
-static struct nic_request *request_after(struct nic_qp *qp, struct nic_request *request)
+static void seek_from(struct nic_requester *req, struct list *node, uint32_t psn)
 {
-	struct list *next = request->node.next;
-
-	return next == &qp->req.requests ? NULL : container_of(next, struct nic_request, node);
+	req->next_psn = psn;
+	for (; node != &req->requests; node = node->next) {
+		req->sending = container_of(node, struct nic_request, node);
+		if (psn_before(psn, req->sending->end_psn))
+			return;
+	}
+	req->sending = NULL;
 }
 
 void requester_seek(struct nic_qp *qp, uint32_t psn)
 {
-	struct nic_request *request = oldest_request(qp);
-
-	while (request && !psn_before(psn, request->end_psn))
-		request = request_after(qp, request);
-	qp->req.sending = request;
-	qp->req.next_psn = psn;
+	seek_from(&qp->req, qp->req.requests.next, psn);
 }
 
 static struct nic_request *next_request(struct nic *nic, struct nic_qp *qp)
@@ -31,7 +30,8 @@ static struct nic_request *next_request(struct nic *nic, struct nic_qp *qp)
 	struct nic_requester *req = &qp->req;
 	struct nic_request *request;
 
-	if (req->sending || (req->held && nic->requests_held >= MAX_REQUESTS_HELD))
+	if (req->sending || qp->attr.state == RNIC_QPS_SQD ||
+	    (req->held && nic->requests_held >= MAX_REQUESTS_HELD))
 		return req->sending;
 
 	request = request_fetch(nic, qp);
@@ -48,10 +48,13 @@ static bool may_start(const struct nic_qp *qp, const struct nic_request *request
 {
 	const struct nic_requester *req = &qp->req;
 
-	if (request->wqe.flags & RNIC_WQE_FENCE && req->reads_outstanding)
+	if (request->wqe.flags & RNIC_WQE_FENCE && req->replies_awaited)
 		return false;
-	return !request->type->reads ||
-	       (req->reads_outstanding < qp->attr.max_rd_atomic &&
+	/* An earlier request may yet need the key, to resend or to place its reply. */
+	if (request->wqe.opcode == RNIC_WQE_LOCAL_INV)
+		return req->held == 1;
+	return !(request->type->kind & KINDS_WITH_REPLY) ||
+	       (req->replies_awaited < qp->attr.max_rd_atomic &&
 		request->end_psn - req->unacked_psn <= PSN_HALF_RANGE);
 }
 
@@ -61,28 +64,38 @@ static uint32_t describe(const struct nic_qp *qp, const struct nic_request *requ
 {
 	const struct nic_requester *req = &qp->req;
 	const struct nic_request_type *type = request->type;
+	const struct rnic_send_wqe *wqe = &request->wqe;
 	uint32_t psn = req->next_psn;
 	bool ends = psn + 1 == request->end_psn;
 
 	*hdr = (struct roce_transport){
+		.opcode = qp_service(qp),
 		.dest_qpn = qp->attr.dest_qpn,
 		.psn = psn & RNIC_PSN_MASK,
-		.addr = le64toh(request->wqe.rdma.addr) + offset,
-		.rkey = le32toh(request->wqe.rdma.rkey),
-		.dma_length = request->length - offset,
-		.imm = be32toh(request->wqe.imm),
+		.srqn = le32toh(wqe->srqn),
+		.flush_type = wqe->rdma.flush_type,
+		.flush_scope = wqe->rdma.flush_scope,
+		.addr = le64toh(wqe->rdma.addr) + offset,
+		.rkey = le32toh(wqe->rdma.rkey),
+		.dma_length = type->kind == ROCE_IS_FLUSH ? le32toh(wqe->rdma.flush_length) :
+							    request->length - offset,
+		.swap_add = le64toh(wqe->rdma.swap_add),
+		.compare = wqe->opcode == RNIC_WQE_CMP_SWAP ? le64toh(wqe->rdma.compare) : 0,
+		.imm = wqe->opcode == RNIC_WQE_SEND_INV ? le32toh(wqe->invalidate_key) :
+							  be32toh(wqe->imm),
 	};
-	if (type->reads) {
-		hdr->opcode = type->opcodes.only;
+	if (type->kind & KINDS_THAT_FETCH) {
+		hdr->opcode |= type->opcodes.only;
 		hdr->ack_request = true;
 		return request->end_psn;
 	}
 
-	hdr->opcode = roce_pick_opcode(&type->opcodes, !offset, ends);
+	hdr->opcode |= roce_pick_opcode(&type->opcodes, !offset, ends);
 	hdr->payload_length = min_u32(request->length - offset, qp_mtu(qp));
-	hdr->solicited = ends && type->solicits && request->wqe.flags & RNIC_WQE_SOLICITED;
-	hdr->ack_request = ends || (psn + 1 - request->first_psn) % ACK_INTERVAL == 0 ||
-			   (req->resending && psn == req->unacked_psn);
+	hdr->solicited = ends && type->solicits && wqe->flags & RNIC_WQE_SOLICITED;
+	hdr->ack_request = qp->type != RNIC_QP_UC &&
+			   (ends || (psn + 1 - request->first_psn) % ACK_INTERVAL == 0 ||
+			    (req->resending && psn == req->unacked_psn));
 	return psn + 1;
 }
 
@@ -94,11 +107,16 @@ static void note_sent(struct nic *nic, struct nic_qp *qp, uint32_t after, bool a
 		nic_count(nic, RNIC_CNT_RETRANSMITTED);
 	} else {
 		req->fresh_psn = after;
-		req->reads_outstanding += req->sending->type->reads;
+		if (req->sending->type->kind & KINDS_WITH_REPLY)
+			req->replies_awaited++;
 	}
-	req->next_psn = after;
-	if (after == req->sending->end_psn)
-		req->sending = request_after(qp, req->sending);
+	seek_from(req, &req->sending->node, after);
+
+	/* Nothing answers UC, so a packet is done with once it has left. */
+	if (qp->type == RNIC_QP_UC) {
+		req->asked_psn = after;
+		completer_acknowledge(nic, qp, after);
+	}
 
 	if (asked && psn_before(req->asked_psn, after))
 		req->asked_psn = after;
@@ -115,6 +133,31 @@ static enum flow_result report_failure(struct nic *nic, struct nic_qp *qp,
 	return FLOW_IDLE;
 }
 
+/* A request that changes a key. It takes no PSN, and is not done again on a resend. */
+static enum flow_result run_local(struct nic *nic, struct nic_qp *qp, struct nic_request *request)
+{
+	const struct rnic_send_wqe *wqe = &request->wqe;
+	const char *fault;
+
+	if (wqe->opcode == RNIC_WQE_REG_MR)
+		fault = key_register(nic, &qp->domain, &wqe->reg);
+	else if (wqe->opcode == RNIC_WQE_BIND_MW)
+		fault = key_bind(nic, &qp->domain, &wqe->bind);
+	else
+		fault = key_invalidate(nic, &qp->domain, le32toh(wqe->invalidate_key), false);
+	if (fault) {
+		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u is refused: %s", qp->qpn,
+			  request->index, fault);
+		request->status = RNIC_WC_MW_BIND_ERR;
+		return report_failure(nic, qp, request);
+	}
+
+	request->end_psn = request->first_psn;
+	qp->req.sending = NULL;
+	complete_local_requests(nic, qp);
+	return FLOW_MORE;
+}
+
 enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 {
 	struct nic_qp *qp = container_of(flow, struct nic_qp, req.flow);
@@ -122,17 +165,22 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 	struct nic_request *request;
 	struct nic_outgoing out;
 	uint32_t offset, after;
+	bool started;
 
-	if (qp->attr.state != RNIC_QPS_RTS || req->waiting_for_rnr ||
-	    req->next_psn - req->unacked_psn >= WINDOW)
+	if (!qp_active(qp) || req->waiting_for_rnr || req->next_psn - req->unacked_psn >= WINDOW)
 		return FLOW_IDLE;
 	request = next_request(nic, qp);
 	if (!request)
 		return FLOW_IDLE;
+	started = request->first_psn != req->fresh_psn;
+	if (!started && qp->attr.state == RNIC_QPS_SQD)
+		return FLOW_IDLE;
 	if (request->status)
 		return report_failure(nic, qp, request);
-	if (request->first_psn == req->fresh_psn && !may_start(qp, request))
+	if (!started && !may_start(qp, request))
 		return FLOW_IDLE;
+	if (!request->type->kind)
+		return run_local(nic, qp, request);
 
 	offset = (req->next_psn - request->first_psn) << qp->attr.log_mtu;
 	after = describe(qp, request, offset, &out.hdr);

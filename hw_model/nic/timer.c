@@ -18,7 +18,7 @@ static void request_wakeup(struct nic *nic)
 
 void nic_timer_start(struct nic *nic, struct nic_timer *timer, uint64_t delay_ns)
 {
-	timer->deadline = nic->ops->now_ns(nic->host) + delay_ns;
+	timer->deadline = nic_now(nic) + delay_ns;
 	if (heap_holds(&timer->node) && timer->node.key <= timer->deadline)
 		return;
 	heap_remove(&nic->timers.heap, &timer->node);
@@ -39,7 +39,7 @@ void timers_fire(struct nic *nic)
 
 	if (timers->requested == NIC_NEVER)
 		return;
-	now = nic->ops->now_ns(nic->host);
+	now = nic_now(nic);
 	if (now < timers->requested)
 		return;
 

@@ -4,27 +4,41 @@
 #include "nic/qp.h"
 
 #define KNOWN_FLAGS	(RNIC_WQE_FENCE | RNIC_WQE_SIGNALED | RNIC_WQE_SOLICITED | RNIC_WQE_INLINE)
-#define RC		BIT(RNIC_QP_RC)
-#define UD		BIT(RNIC_QP_UD)
+#define RELIABLE	(BIT(RNIC_QP_RC) | BIT(RNIC_QP_XRC_INITIATOR))
+#define CONNECTED	(RELIABLE | BIT(RNIC_QP_UC))
+#define ANY		(CONNECTED | BIT(RNIC_QP_UD))
 
 static const struct nic_request_type request_types[] = {
 	[RNIC_WQE_SEND] = {
 		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST, ROCE_SEND_ONLY },
-		RC | UD, .solicits = true,
+		ANY, ROCE_IS_SEND, true
 	},
 	[RNIC_WQE_SEND_IMM] = {
 		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST_IMM, ROCE_SEND_ONLY_IMM },
-		RC | UD, .solicits = true,
+		ANY, ROCE_IS_SEND, true
+	},
+	[RNIC_WQE_SEND_INV] = {
+		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST_INV, ROCE_SEND_ONLY_INV },
+		RELIABLE, ROCE_IS_SEND, true
 	},
 	[RNIC_WQE_WRITE] = {
 		{ ROCE_WRITE_FIRST, ROCE_WRITE_MIDDLE, ROCE_WRITE_LAST, ROCE_WRITE_ONLY },
-		RC, .solicits = false,
+		CONNECTED, ROCE_IS_WRITE, false
 	},
 	[RNIC_WQE_WRITE_IMM] = {
 		{ ROCE_WRITE_FIRST, ROCE_WRITE_MIDDLE, ROCE_WRITE_LAST_IMM, ROCE_WRITE_ONLY_IMM },
-		RC, .solicits = true,
+		CONNECTED, ROCE_IS_WRITE, true
 	},
-	[RNIC_WQE_READ] = { { .only = ROCE_READ_REQUEST }, RC, .reads = true },
+	[RNIC_WQE_READ] = { { .only = ROCE_READ_REQUEST }, RELIABLE, ROCE_IS_READ, false },
+	[RNIC_WQE_CMP_SWAP] = { { .only = ROCE_CMP_SWAP }, RELIABLE, ROCE_IS_ATOMIC, false },
+	[RNIC_WQE_FETCH_ADD] = { { .only = ROCE_FETCH_ADD }, RELIABLE, ROCE_IS_ATOMIC, false },
+	[RNIC_WQE_ATOMIC_WRITE] = {
+		{ .only = ROCE_ATOMIC_WRITE }, RELIABLE, ROCE_IS_ATOMIC_WRITE, false
+	},
+	[RNIC_WQE_FLUSH] = { { .only = ROCE_FLUSH }, RELIABLE, ROCE_IS_FLUSH, false },
+	[RNIC_WQE_LOCAL_INV] = { .qp_types = CONNECTED },
+	[RNIC_WQE_REG_MR] = { .qp_types = CONNECTED },
+	[RNIC_WQE_BIND_MW] = { .qp_types = CONNECTED },
 };
 
 struct send_entry {
@@ -61,12 +75,16 @@ static size_t data_size(const struct rnic_send_wqe *wqe)
 static bool reserved_clear(const struct nic_qp *qp, const struct nic_request_type *type,
 			   const struct rnic_send_wqe *wqe)
 {
-	if (wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 || wqe->reserved1)
+	if (wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 ||
+	    le32toh(wqe->srqn) > (qp->type == RNIC_QP_XRC_INITIATOR ? RNIC_QPN_MASK : 0))
 		return false;
 	if (qp->type == RNIC_QP_UD)
 		return IS_ZERO(wqe->ud.reserved);
-	return !(roce_opcode_traits(type->opcodes.only) & ROCE_HAS_RETH) ||
-	       IS_ZERO(wqe->rdma.reserved);
+	if (wqe->opcode == RNIC_WQE_REG_MR)
+		return IS_ZERO(wqe->reg.reserved);
+	if (wqe->opcode == RNIC_WQE_BIND_MW)
+		return IS_ZERO(wqe->bind.reserved);
+	return !(type->kind & ~ROCE_IS_SEND) || IS_ZERO(wqe->rdma.reserved);
 }
 
 /* Returns what is wrong with the entry, or NULL. */
@@ -81,12 +99,17 @@ static const char *check_header(const struct nic_qp *qp, const struct rnic_send_
 
 	if (!reserved_clear(qp, type, wqe))
 		return "a reserved field is set";
-	if (wqe->flags & RNIC_WQE_INLINE ? wqe->num_sge || type->reads : wqe->inline_length != 0)
-		return "it mixes inline data with SGEs or a READ";
+	if (wqe->flags & RNIC_WQE_INLINE ? wqe->num_sge || type->kind & KINDS_THAT_FETCH :
+					   wqe->inline_length != 0)
+		return "it mixes inline data with SGEs, a READ or an atomic";
+	if ((!type->kind || type->kind == ROCE_IS_FLUSH) && data_size(wqe))
+		return "its opcode takes no data";
+	if (type->kind == ROCE_IS_FLUSH && !flush_valid(wqe->rdma.flush_type, wqe->rdma.flush_scope))
+		return "it is no known kind of FLUSH";
 	if (wqe->num_sge > NIC_MAX_SGE || sizeof(*wqe) + data_size(wqe) > BIT(qp->sq.log_stride))
 		return "it has too many SGEs or inline bytes";
-	if (type->reads && !qp->attr.max_rd_atomic)
-		return "the QP allows no outstanding READ";
+	if (type->kind & KINDS_WITH_REPLY && !qp->attr.max_rd_atomic)
+		return "the QP allows no outstanding READ or atomic";
 	if (qp->type == RNIC_QP_UD &&
 	    (!av_valid(&wqe->ud.av) || le32toh(wqe->ud.dest_qpn) & ~RNIC_QPN_MASK))
 		return "its destination is malformed";
@@ -116,7 +139,7 @@ static struct mr_access request_access(struct nic_qp *qp, const struct nic_reque
 		.domain = &qp->domain,
 		.sges = request->sges,
 		.count = request->wqe.num_sge,
-		.rights = request->type->reads ? RNIC_ACCESS_LOCAL_WRITE : 0,
+		.rights = request->type->kind & KINDS_THAT_FETCH ? RNIC_ACCESS_LOCAL_WRITE : 0,
 	};
 }
 
@@ -124,7 +147,8 @@ static enum rnic_cqe_status decode_request(struct nic *nic, struct nic_qp *qp,
 					   struct nic_request *request,
 					   const struct send_entry *entry)
 {
-	uint32_t limit = qp->type == RNIC_QP_UD ? port_path_mtu(&nic->port) : RNIC_MAX_MESSAGE;
+	uint32_t most = qp->type == RNIC_QP_UD ? port_path_mtu(&nic->port) : RNIC_MAX_MESSAGE;
+	uint32_t least = 0;
 	uint64_t length = le32toh(entry->wqe.inline_length);
 	struct mr_access access;
 
@@ -132,9 +156,13 @@ static enum rnic_cqe_status decode_request(struct nic *nic, struct nic_qp *qp,
 	request->type = &request_types[entry->wqe.opcode];
 	memcpy(request->sges, entry->data, length);
 	length += decode_sges(request->sges, entry->data, entry->wqe.num_sge);
-	if (length > limit) {
-		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u has %llu bytes, above %u",
-			  qp->qpn, request->index, (unsigned long long)length, limit);
+	if (request->type->kind & (ROCE_IS_ATOMIC | ROCE_IS_ATOMIC_WRITE)) {
+		least = RNIC_ATOMIC_SIZE;
+		most = RNIC_ATOMIC_SIZE;
+	}
+	if (length < least || length > most) {
+		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u has %llu bytes, not %u to %u",
+			  qp->qpn, request->index, (unsigned long long)length, least, most);
 		return RNIC_WC_LOC_LEN_ERR;
 	}
 	request->length = (uint32_t)length;
@@ -155,8 +183,7 @@ struct nic_request *request_fetch(struct nic *nic, struct nic_qp *qp)
 	request = malloc(sizeof(*request) + (fault ? 0 : data_size(&entry.wqe)));
 	if (!request) {
 		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: the model is out of memory", qp->qpn);
-		eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_FATAL);
-		qp_enter_error(nic, qp);
+		qp_fail(nic, qp);
 		return NULL;
 	}
 
@@ -205,26 +232,34 @@ enum mr_fault request_write(struct nic *nic, struct nic_qp *qp, const struct nic
 	return mr_write(nic, &access, offset, buf, len, offset + len == request->length);
 }
 
-enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp)
+enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp, struct nic_srq *srq)
 {
-	size_t size = min_u32(BIT(qp->rq.log_stride), sizeof(struct recv_entry));
+	struct nic_ring *ring = srq ? &srq->ring : &qp->rq;
+	size_t size = min_u32(BIT(ring->log_stride), sizeof(struct recv_entry));
 	struct nic_receive *receive = &qp->resp.receive;
 	struct recv_entry entry;
 	uint64_t length;
 	uint32_t index;
 	bool fetched;
 
-	if (qp->resp.has_receive)
-		return RECEIVE_READY;
-	if (!ring_used(&qp->rq))
+	if (receive->in_use)
+		return receive->malformed ? RECEIVE_MALFORMED : RECEIVE_READY;
+	if (!ring_used(ring))
 		return RECEIVE_NONE;
 
-	index = qp->rq.consumer++;
-	fetched = ring_read(nic, &qp->rq, index, 0, &entry, size);
-	qp->resp.has_receive = true;
+	index = ring->consumer++;
+	receive->in_use = true;
+	receive->srq = srq;
+	if (srq) {
+		list_append(&srq->borrowers, &receive->borrower);
+		srq_check_limit(nic, srq);
+	}
+
+	fetched = ring_read(nic, ring, index, 0, &entry, size);
 	receive->tag = fetched ? le32toh(entry.wqe.tag) : index;
-	if (!fetched || !IS_ZERO(entry.wqe.reserved) ||
-	    sizeof(entry.wqe) + entry.wqe.num_sge * sizeof(entry.sges[0]) > size)
+	receive->malformed = !fetched || !IS_ZERO(entry.wqe.reserved) ||
+			     sizeof(entry.wqe) + entry.wqe.num_sge * sizeof(entry.sges[0]) > size;
+	if (receive->malformed)
 		return RECEIVE_MALFORMED;
 
 	receive->num_sge = entry.wqe.num_sge;
@@ -233,15 +268,22 @@ enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp)
 	return RECEIVE_READY;
 }
 
+void receive_release(struct nic_qp *qp)
+{
+	qp->resp.receive.in_use = false;
+	list_remove(&qp->resp.receive.borrower);
+}
+
 enum mr_fault receive_write(struct nic *nic, struct nic_qp *qp, uint32_t offset,
 			    const uint8_t *buf, uint32_t len, bool ends_message)
 {
+	const struct nic_receive *receive = &qp->resp.receive;
+	struct nic_domain domain = qp->domain;
 	struct mr_access access = {
-		.domain = &qp->domain,
-		.sges = qp->resp.receive.sges,
-		.count = qp->resp.receive.num_sge,
-		.rights = RNIC_ACCESS_LOCAL_WRITE,
+		&domain, receive->sges, receive->num_sge, RNIC_ACCESS_LOCAL_WRITE
 	};
 
+	if (receive->srq)
+		domain.pd = receive->srq->pd;
 	return mr_write(nic, &access, offset, buf, len, ends_message);
 }

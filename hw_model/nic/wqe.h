@@ -9,14 +9,19 @@
 #include "wire/opcode.h"
 
 struct nic_qp;
+struct nic_srq;
 
 /* What a send opcode does. */
 struct nic_request_type {
 	struct roce_message_opcodes opcodes;
 	uint8_t qp_types;	/* a bit for each QP type that takes it */
+	uint32_t kind;		/* one of ROCE_KINDS, or 0 if it sends nothing */
 	bool solicits;		/* it uses up a receive */
-	bool reads;
 };
+
+/* Kinds that an ACK cannot complete, and those whose reply carries data. */
+#define KINDS_WITH_REPLY	(ROCE_KINDS & ~(ROCE_IS_SEND | ROCE_IS_WRITE))
+#define KINDS_THAT_FETCH	(ROCE_IS_READ | ROCE_IS_ATOMIC)
 
 struct nic_request {
 	struct list node;
@@ -25,17 +30,27 @@ struct nic_request {
 	uint32_t index;
 	uint32_t length;
 	uint32_t first_psn;
-	uint32_t end_psn;
+	uint32_t end_psn;			/* = @first_psn: local, and done */
 	enum rnic_cqe_status status;		/* reported once it is the oldest */
 	struct nic_sge sges[];			/* or the inline bytes */
 };
 
 struct nic_receive {
+	bool in_use;
+	bool malformed;
+	struct nic_srq *srq;			/* where it came from, if not the QP */
+	struct list borrower;			/* in that SRQ's list */
 	uint32_t tag;
 	uint32_t num_sge;
 	uint32_t length;			/* at most RNIC_MAX_MESSAGE */
 	struct nic_sge sges[NIC_MAX_SGE];
 };
+
+static inline bool flush_valid(uint8_t type, uint8_t scope)
+{
+	return type && type <= (RNIC_FLUSH_GLOBAL | RNIC_FLUSH_PERSISTENT) &&
+	       scope <= RNIC_FLUSH_REGION;
+}
 
 /*
  * Adds the next send entry to the QP's requests, with an error status if it is
@@ -54,8 +69,9 @@ enum receive_result {
 	RECEIVE_MALFORMED,	/* but in use, so that it can be failed */
 };
 
-/* Puts the next receive entry in use, unless one is already. */
-enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp);
+/* Puts the next entry of @srq, or else of the QP, in use, unless one is already. */
+enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp, struct nic_srq *srq);
+void receive_release(struct nic_qp *qp);
 enum mr_fault receive_write(struct nic *nic, struct nic_qp *qp, uint32_t offset,
 			    const uint8_t *buf, uint32_t len, bool ends_message);
 

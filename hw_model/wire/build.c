@@ -89,18 +89,37 @@ static uint8_t *build_transport(uint8_t *p, const struct roce_transport *hdr, ui
 		put_be32(p + 4, hdr->src_qpn);
 		p += DETH_SIZE;
 	}
+	if (traits & ROCE_HAS_XRCETH) {
+		put_be32(p, hdr->srqn);
+		p += XRCETH_SIZE;
+	}
+	if (traits & ROCE_HAS_FETH) {
+		put_be32(p, hdr->flush_scope << FETH_SCOPE_SHIFT | hdr->flush_type);
+		p += FETH_SIZE;
+	}
 	if (traits & ROCE_HAS_RETH) {
 		put_be64(p, hdr->addr);
 		put_be32(p + 8, hdr->rkey);
 		put_be32(p + 12, hdr->dma_length);
 		p += RETH_SIZE;
 	}
+	if (traits & ROCE_HAS_ATOMIC) {
+		put_be64(p, hdr->addr);
+		put_be32(p + 8, hdr->rkey);
+		put_be64(p + 12, hdr->swap_add);
+		put_be64(p + 20, hdr->compare);
+		p += ATOMIC_SIZE;
+	}
 	if (traits & ROCE_HAS_AETH) {
 		p[0] = hdr->syndrome;
 		put_be24(p + 1, hdr->msn);
 		p += AETH_SIZE;
 	}
-	if (traits & ROCE_HAS_IMM) {
+	if (traits & ROCE_HAS_ATOMIC_ACK) {
+		put_be64(p, hdr->original);
+		p += ATOMIC_ACK_SIZE;
+	}
+	if (traits & (ROCE_HAS_IMM | ROCE_HAS_IETH)) {
 		put_be32(p, hdr->imm);
 		p += IMM_SIZE;
 	}

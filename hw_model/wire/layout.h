@@ -56,7 +56,13 @@
 #define BTH_PSN_AT		9
 
 #define DETH_SIZE		8
+#define XRCETH_SIZE		4
+#define FETH_SIZE		4
+#define   FETH_TYPE_MASK	0x0f
+#define   FETH_SCOPE_SHIFT	4
+#define   FETH_SCOPE_MASK	0x03
 #define RETH_SIZE		16
+#define ATOMIC_SIZE		28
 #define AETH_SIZE		4
 #define ATOMIC_ACK_SIZE		8
 #define IMM_SIZE		4
@@ -78,10 +84,13 @@ static inline size_t transport_header_size(uint32_t traits)
 {
 	return BTH_SIZE +
 	       (traits & ROCE_HAS_DETH ? DETH_SIZE : 0) +
+	       (traits & ROCE_HAS_XRCETH ? XRCETH_SIZE : 0) +
+	       (traits & ROCE_HAS_FETH ? FETH_SIZE : 0) +
 	       (traits & ROCE_HAS_RETH ? RETH_SIZE : 0) +
+	       (traits & ROCE_HAS_ATOMIC ? ATOMIC_SIZE : 0) +
 	       (traits & ROCE_HAS_AETH ? AETH_SIZE : 0) +
 	       (traits & ROCE_HAS_ATOMIC_ACK ? ATOMIC_ACK_SIZE : 0) +
-	       (traits & ROCE_HAS_IMM ? IMM_SIZE : 0);
+	       (traits & (ROCE_HAS_IMM | ROCE_HAS_IETH) ? IMM_SIZE : 0);
 }
 
 /*

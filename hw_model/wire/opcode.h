@@ -10,7 +10,7 @@
 #define ROCE_SERVICE_RC		0x00
 #define ROCE_SERVICE_UC		0x20
 #define ROCE_SERVICE_UD		0x60
-#define ROCE_OPCODE_CNP		0x81
+#define ROCE_SERVICE_XRC	0xa0
 
 enum roce_operation {
 	ROCE_SEND_FIRST		= 0x00,
@@ -32,23 +32,37 @@ enum roce_operation {
 	ROCE_READ_ONLY		= 0x10,
 	ROCE_ACKNOWLEDGE	= 0x11,
 	ROCE_ATOMIC_ACKNOWLEDGE	= 0x12,
+	ROCE_CMP_SWAP		= 0x13,
+	ROCE_FETCH_ADD		= 0x14,
+	ROCE_SEND_LAST_INV	= 0x16,
+	ROCE_SEND_ONLY_INV	= 0x17,
+	ROCE_FLUSH		= 0x1c,
+	ROCE_ATOMIC_WRITE	= 0x1d,
 	ROCE_OPERATIONS		= 0x20,
 };
 
 /* Extension headers, in wire order */
 #define ROCE_HAS_DETH		BIT(0)
-#define ROCE_HAS_RETH		BIT(1)
-#define ROCE_HAS_AETH		BIT(2)
-#define ROCE_HAS_ATOMIC_ACK	BIT(3)
-#define ROCE_HAS_IMM		BIT(4)
+#define ROCE_HAS_XRCETH		BIT(1)
+#define ROCE_HAS_FETH		BIT(2)
+#define ROCE_HAS_RETH		BIT(3)
+#define ROCE_HAS_ATOMIC		BIT(4)
+#define ROCE_HAS_AETH		BIT(5)
+#define ROCE_HAS_ATOMIC_ACK	BIT(6)
+#define ROCE_HAS_IMM		BIT(7)
+#define ROCE_HAS_IETH		BIT(8)
 /* Place in the message; an ONLY packet has both */
-#define ROCE_STARTS		BIT(8)
-#define ROCE_ENDS		BIT(9)
-/* Meaning */
+#define ROCE_STARTS		BIT(12)
+#define ROCE_ENDS		BIT(13)
+#define ROCE_IS_RESPONSE	BIT(14)
+/* The kind of operation, of which each opcode has at most one */
 #define ROCE_IS_SEND		BIT(16)
 #define ROCE_IS_WRITE		BIT(17)
 #define ROCE_IS_READ		BIT(18)
-#define ROCE_IS_RESPONSE	BIT(19)
+#define ROCE_IS_ATOMIC		BIT(19)
+#define ROCE_IS_ATOMIC_WRITE	BIT(20)
+#define ROCE_IS_FLUSH		BIT(21)
+#define ROCE_KINDS		(BIT(22) - BIT(16))
 
 /* 0 for an opcode that is not known. */
 uint32_t roce_opcode_traits(uint8_t opcode);

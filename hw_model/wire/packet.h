@@ -45,12 +45,18 @@ struct roce_transport {
 	uint32_t psn;
 	uint32_t qkey;		/* DETH */
 	uint32_t src_qpn;
-	uint64_t addr;		/* RETH */
+	uint32_t srqn;		/* XRCETH */
+	uint8_t flush_type;	/* FETH */
+	uint8_t flush_scope;
+	uint64_t addr;		/* RETH, AtomicETH */
 	uint32_t rkey;
 	uint32_t dma_length;
+	uint64_t swap_add;
+	uint64_t compare;
+	uint64_t original;	/* AtomicAckETH */
 	uint8_t syndrome;	/* AETH */
 	uint32_t msn;
-	uint32_t imm;
+	uint32_t imm;		/* ImmDt, or the key in an IETH */
 	uint32_t payload_length;
 };
 
@@ -91,6 +97,7 @@ uint8_t *roce_build_headers(uint8_t *frame, const struct roce_route *route,
 size_t roce_seal(uint8_t *frame, const struct roce_route *route, uint8_t *end);
 
 bool roce_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE]);
+bool roce_gid_is_multicast(const uint8_t gid[ROCE_GID_SIZE]);
 /* The source port that Linux would choose, so that both directions take one path. */
 uint16_t roce_udp_source(uint32_t flow_label, uint32_t local_qpn, uint32_t remote_qpn);
 

@@ -8,6 +8,12 @@ bool roce_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE])
 	return !memcmp(gid, GID_IPV4_PREFIX, GID_IPV4_AT);
 }
 
+bool roce_gid_is_multicast(const uint8_t gid[ROCE_GID_SIZE])
+{
+	/* ff00::/8, or 224.0.0.0/4 */
+	return gid[0] == 0xff || (roce_gid_is_ipv4(gid) && gid[GID_IPV4_AT] >> 4 == 0xe);
+}
+
 static void map_ipv4(uint8_t gid[ROCE_GID_SIZE], const uint8_t *addr)
 {
 	static const uint8_t prefix[] = GID_IPV4_PREFIX;
@@ -111,18 +117,36 @@ static void parse_headers(struct roce_transport *hdr, const uint8_t *p, uint32_t
 		hdr->src_qpn = get_be24(p + 5);
 		p += DETH_SIZE;
 	}
+	if (traits & ROCE_HAS_XRCETH) {
+		hdr->srqn = get_be24(p + 1);
+		p += XRCETH_SIZE;
+	}
+	if (traits & ROCE_HAS_FETH) {
+		hdr->flush_type = p[3] & FETH_TYPE_MASK;
+		hdr->flush_scope = p[3] >> FETH_SCOPE_SHIFT & FETH_SCOPE_MASK;
+		p += FETH_SIZE;
+	}
 	if (traits & ROCE_HAS_RETH) {
 		hdr->addr = get_be64(p);
 		hdr->rkey = get_be32(p + 8);
 		hdr->dma_length = get_be32(p + 12);
 		p += RETH_SIZE;
 	}
+	if (traits & ROCE_HAS_ATOMIC) {
+		hdr->addr = get_be64(p);
+		hdr->rkey = get_be32(p + 8);
+		hdr->swap_add = get_be64(p + 12);
+		hdr->compare = get_be64(p + 20);
+		p += ATOMIC_SIZE;
+	}
 	if (traits & ROCE_HAS_AETH) {
 		hdr->syndrome = p[0];
 		hdr->msn = get_be24(p + 1);
 		p += AETH_SIZE;
 	}
-	if (traits & ROCE_HAS_IMM)
+	if (traits & ROCE_HAS_ATOMIC_ACK)
+		hdr->original = get_be64(p);
+	if (traits & (ROCE_HAS_IMM | ROCE_HAS_IETH))
 		hdr->imm = get_be32(p);
 }
 

@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "nic/execute.h"
+
+static const struct nic_refusal bad_opcode = {
+	ROCE_NAK_INVALID, RNIC_WC_REM_INV_REQ_ERR, RNIC_EVENT_QP_REQUEST_ERROR,
+	RNIC_CNT_RESP_INVALID_REQUEST
+};
+
+/* A wrong length or alignment, or one READ too many. */
+static const struct nic_refusal bad_request = {
+	ROCE_NAK_INVALID, RNIC_WC_REM_INV_REQ_ERR, RNIC_EVENT_QP_ACCESS_ERROR,
+	RNIC_CNT_RESP_INVALID_REQUEST
+};
+
+static const struct nic_refusal receive_too_small = {
+	ROCE_NAK_INVALID, RNIC_WC_LOC_LEN_ERR, RNIC_EVENT_QP_ACCESS_ERROR,
+	RNIC_CNT_RESP_LOCAL_LENGTH
+};
+
+static const struct nic_refusal bad_rkey = {
+	ROCE_NAK_ACCESS, RNIC_WC_LOC_ACCESS_ERR, RNIC_EVENT_QP_ACCESS_ERROR,
+	RNIC_CNT_RESP_REMOTE_ACCESS
+};
+
+static const struct nic_refusal bad_lkey = {
+	ROCE_NAK_OPERATION, RNIC_WC_LOC_PROT_ERR, RNIC_EVENT_QP_FATAL, NO_COUNTER
+};
+
+static const struct nic_refusal local_fault = {
+	ROCE_NAK_OPERATION, RNIC_WC_LOC_QP_OP_ERR, RNIC_EVENT_QP_FATAL, NO_COUNTER
+};
+
+/* One packet on its way through. */
+struct job {
+	struct nic *nic;
+	struct nic_qp *qp;
+	const struct roce_packet *pkt;
+	struct nic_srq *srq;		/* where receives come from, if not from the QP */
+	struct nic_domain domain;	/* for remote keys */
+};
+
+#define DONE	((struct outcome){ .kind = OUTCOME_DONE })
+#define LOST	((struct outcome){ .kind = OUTCOME_LOST })
+
+static struct outcome refuse(const struct nic_refusal *refusal, const char *why)
+{
+	return (struct outcome){ OUTCOME_REFUSED, refusal, why };
+}
+
+const struct nic_refusal *refusal_for_fault(enum mr_fault fault)
+{
+	return fault == MR_BUS_ERROR ? &local_fault : &bad_rkey;
+}
+
+static struct outcome take_receive(const struct job *job)
+{
+	switch (receive_fetch(job->nic, job->qp, job->srq)) {
+	case RECEIVE_READY:
+		return DONE;
+	case RECEIVE_MALFORMED:
+		return refuse(&local_fault, "the receive entry is malformed");
+	default:
+		nic_drop(job->nic, RNIC_CNT_OUT_OF_BUFFER, "packet for QP %u: no receive is posted",
+			 job->qp->qpn);
+		return (struct outcome){ .kind = OUTCOME_NOT_READY };
+	}
+}
+
+static struct outcome finish_receive(const struct job *job)
+{
+	const struct roce_packet *pkt = job->pkt;
+	struct nic_qp *qp = job->qp;
+	struct rnic_cqe cqe = {
+		.opcode = pkt->traits & ROCE_IS_WRITE ? RNIC_CQE_RECV_WRITE : RNIC_CQE_RECV,
+		.byte_len = htole32(qp->resp.offset + pkt->hdr.payload_length),
+	};
+
+	if (pkt->traits & ROCE_HAS_IMM) {
+		cqe.flags = RNIC_CQE_WITH_IMM;
+		cqe.imm = htobe32(pkt->hdr.imm);
+	} else if (pkt->traits & ROCE_HAS_IETH) {
+		const char *fault = key_invalidate(job->nic, &job->domain, pkt->hdr.imm, true);
+
+		/* The data has arrived, so the sender is not told. */
+		if (fault) {
+			nic_trace(job->nic, NIC_TRACE_QP_ERROR, "QP %u cannot invalidate %#x: %s",
+				  qp->qpn, pkt->hdr.imm, fault);
+			qp_enter_error(job->nic, qp);
+			fail_receive(job->nic, qp, RNIC_WC_REM_INV_REQ_ERR);
+			return DONE;
+		}
+		cqe.flags = RNIC_CQE_WITH_INV;
+		cqe.invalidated_key = htole32(pkt->hdr.imm);
+	}
+	return complete_receive(job->nic, qp, &cqe, pkt->hdr.solicited) ? DONE : LOST;
+}
+
+static struct outcome execute_send(const struct job *job)
+{
+	struct nic_responder *resp = &job->qp->resp;
+	uint32_t length = job->pkt->hdr.payload_length;
+	bool ends = job->pkt->traits & ROCE_ENDS;
+	struct outcome taken = take_receive(job);
+
+	if (taken.kind != OUTCOME_DONE)
+		return taken;
+	if (length > resp->receive.length - resp->offset)
+		return refuse(&receive_too_small, "the receive is too small");
+	if (receive_write(job->nic, job->qp, resp->offset, job->pkt->payload, length, ends))
+		return refuse(&bad_lkey, "the receive's memory cannot be written");
+	return ends ? finish_receive(job) : DONE;
+}
+
+static struct nic_sge named_range(const struct roce_transport *hdr)
+{
+	return (struct nic_sge){ hdr->addr, hdr->dma_length, hdr->rkey };
+}
+
+/* A bad key is reported on the receive if there is one, but never waits for one. */
+static struct outcome take_write_receive(const struct job *job, const struct mr_access *access)
+{
+	if (!mr_check(job->nic, access))
+		return take_receive(job);
+	receive_fetch(job->nic, job->qp, job->srq);
+	return refuse(&bad_rkey, "the WRITE was denied");
+}
+
+static struct outcome execute_write(const struct job *job)
+{
+	const struct roce_packet *pkt = job->pkt;
+	struct nic_responder *resp = &job->qp->resp;
+	struct mr_access access = { &job->domain, &resp->target, 1, RNIC_ACCESS_REMOTE_WRITE };
+	uint32_t length = pkt->hdr.payload_length;
+	bool notifies = pkt->traits & ROCE_HAS_IMM;
+	bool ends = pkt->traits & ROCE_ENDS;
+	struct outcome taken;
+	enum mr_fault fault;
+	uint32_t left;
+
+	if (pkt->traits & ROCE_STARTS)
+		resp->target = named_range(&pkt->hdr);
+	left = resp->target.length - resp->offset;
+	if (left > RNIC_MAX_MESSAGE || (ends ? length != left : length >= left))
+		return refuse(&bad_request, "that does not fit the WRITE's length");
+
+	taken = notifies ? take_write_receive(job, &access) : DONE;
+	if (taken.kind != OUTCOME_DONE)
+		return taken;
+	fault = mr_write(job->nic, &access, resp->offset, pkt->payload, length, ends);
+	if (fault)
+		return refuse(refusal_for_fault(fault), "the WRITE was denied");
+
+	if (ends)
+		nic_count(job->nic, RNIC_CNT_RX_WRITE_REQUESTS);
+	return notifies ? finish_receive(job) : DONE;
+}
+
+/* This and the next three fill in what is particular to their @reply. */
+static struct outcome execute_read(const struct job *job, struct nic_reply *reply)
+{
+	struct mr_access access = { &job->domain, &reply->range, 1, RNIC_ACCESS_REMOTE_READ };
+
+	reply->range = named_range(&job->pkt->hdr);
+	if (reply->range.length > RNIC_MAX_MESSAGE)
+		return refuse(&bad_request, "the READ is too long");
+	if (mr_check(job->nic, &access))
+		return refuse(&bad_rkey, "the READ was denied");
+
+	reply->end = qp_packets(job->qp, reply->range.length);
+	reply->end_offset = reply->range.length;
+	nic_count(job->nic, RNIC_CNT_RX_READ_REQUESTS);
+	return DONE;
+}
+
+static struct outcome execute_atomic(const struct job *job, struct nic_reply *reply)
+{
+	const struct roce_transport *hdr = &job->pkt->hdr;
+	struct nic_sge range = { hdr->addr, RNIC_ATOMIC_SIZE, hdr->rkey };
+	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_ATOMIC };
+	bool adds = (hdr->opcode & ~ROCE_SERVICE_MASK) == ROCE_FETCH_ADD;
+	enum mr_fault fault;
+	uint64_t word = 0;
+
+	if (hdr->addr % RNIC_ATOMIC_SIZE)
+		return refuse(&bad_request, "the atomic is not aligned");
+	fault = mr_read(job->nic, &access, 0, (uint8_t *)&word, sizeof(word));
+	reply->original = le64toh(word);
+	if (!fault && (adds || reply->original == hdr->compare)) {
+		word = htole64(hdr->swap_add + (adds ? reply->original : 0));
+		fault = mr_write(job->nic, &access, 0, (uint8_t *)&word, sizeof(word), false);
+	}
+	if (fault)
+		return refuse(refusal_for_fault(fault), "the atomic was denied");
+	nic_count(job->nic, RNIC_CNT_RX_ATOMIC_REQUESTS);
+	return DONE;
+}
+
+static struct outcome execute_atomic_write(const struct job *job)
+{
+	struct nic_sge range = named_range(&job->pkt->hdr);
+	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_WRITE };
+	enum mr_fault fault;
+
+	if (range.addr % RNIC_ATOMIC_SIZE || range.length != RNIC_ATOMIC_SIZE)
+		return refuse(&bad_request, "the ATOMIC WRITE is not of 8 aligned bytes");
+	fault = mr_write(job->nic, &access, 0, job->pkt->payload, RNIC_ATOMIC_SIZE, false);
+	if (fault)
+		return refuse(refusal_for_fault(fault), "the ATOMIC WRITE was denied");
+	nic_count(job->nic, RNIC_CNT_RX_WRITE_REQUESTS);
+	return DONE;
+}
+
+static uint32_t flush_rights(const struct roce_transport *hdr)
+{
+	return (hdr->flush_type & RNIC_FLUSH_GLOBAL ? RNIC_ACCESS_FLUSH_GLOBAL : 0) |
+	       (hdr->flush_type & RNIC_FLUSH_PERSISTENT ? RNIC_ACCESS_FLUSH_PERSISTENT : 0);
+}
+
+/* Each earlier write is visible already, so only the checks are left to do. */
+static struct outcome execute_flush(const struct job *job)
+{
+	const struct roce_transport *hdr = &job->pkt->hdr;
+	struct nic_sge range = named_range(hdr);
+	struct mr_access access = { &job->domain, &range, 1, flush_rights(hdr) };
+
+	if (!flush_valid(hdr->flush_type, hdr->flush_scope))
+		return refuse(&bad_request, "the FLUSH is of no known kind");
+	if (hdr->flush_scope == RNIC_FLUSH_REGION || !range.length ?
+	    mr_check_key(job->nic, &access) : mr_check(job->nic, &access))
+		return refuse(&bad_rkey, "the FLUSH was denied");
+	return DONE;
+}
+
+/* Soft-RoCE rounds the agreed depth up to a power of two, and does not count a FLUSH. */
+static bool within_depth(const struct nic_qp *qp)
+{
+	uint32_t depth = qp->attr.max_dest_rd_atomic, used = 0;
+
+	while (depth & (depth - 1))
+		depth++;
+	for (uint32_t n = qp->resp.replies_sent; n != qp->resp.replies_owed; n++) {
+		const struct nic_reply *reply = responder_reply(&qp->resp, n);
+
+		used += reply->unanswered && reply->kind != ROCE_IS_FLUSH;
+	}
+	return used < depth;
+}
+
+/* A request that an ACK cannot answer: its reply is queued, and kept for a repeat. */
+static struct outcome execute_with_reply(const struct job *job, uint32_t kind)
+{
+	struct nic_responder *resp = &job->qp->resp;
+	struct nic_reply reply = {
+		.kind = kind,
+		.pd = job->domain.pd,
+		.first_psn = resp->expected_psn,
+		.msn = resp->msn + 1,
+		.end = 1,
+		.unanswered = true,
+	};
+	struct outcome outcome;
+
+	if (job->pkt->hdr.payload_length != (kind == ROCE_IS_ATOMIC_WRITE ? RNIC_ATOMIC_SIZE : 0))
+		return refuse(&bad_request, "the length does not suit the opcode");
+	if (kind != ROCE_IS_FLUSH && !within_depth(job->qp))
+		return refuse(&bad_request, "too many READs and atomics are outstanding");
+	if (!resp->replies)
+		resp->replies = calloc(NIC_MAX_RD_ATOMIC, sizeof(reply));
+	if (!resp->replies)
+		return refuse(&local_fault, "the model is out of memory");
+	if (responder_reply(resp, resp->replies_owed)->unanswered)
+		return LOST;
+
+	if (kind == ROCE_IS_READ)
+		outcome = execute_read(job, &reply);
+	else if (kind == ROCE_IS_ATOMIC)
+		outcome = execute_atomic(job, &reply);
+	else
+		outcome = kind == ROCE_IS_FLUSH ? execute_flush(job) : execute_atomic_write(job);
+	if (outcome.kind == OUTCOME_DONE)
+		replier_add(job->nic, job->qp, &reply);
+	return outcome;
+}
+
+static bool enabled(const struct nic_qp *qp, const struct roce_packet *pkt)
+{
+	switch (pkt->traits & ROCE_KINDS) {
+	case ROCE_IS_SEND:
+		return true;
+	case ROCE_IS_WRITE:
+	case ROCE_IS_ATOMIC_WRITE:
+		return qp->attr.access & RNIC_ACCESS_REMOTE_WRITE;
+	case ROCE_IS_READ:
+		return qp->attr.access & RNIC_ACCESS_REMOTE_READ;
+	case ROCE_IS_ATOMIC:
+		return qp->attr.access & RNIC_ACCESS_REMOTE_ATOMIC;
+	case ROCE_IS_FLUSH:
+		return !(flush_rights(&pkt->hdr) & ~qp->attr.access);
+	default:
+		return false;
+	}
+}
+
+static bool length_suits_mtu(const struct nic_qp *qp, const struct roce_packet *pkt)
+{
+	uint32_t length = pkt->hdr.payload_length;
+
+	if (!(pkt->traits & ROCE_ENDS))
+		return length == qp_mtu(qp);
+	return length <= qp_mtu(qp) && (length || pkt->traits & ROCE_STARTS);
+}
+
+/* An XRC request runs in the PD of the SRQ that it names. */
+static bool enter_xrc_srq(struct job *job)
+{
+	const struct nic_receive *receive = &job->qp->resp.receive;
+
+	job->srq = table_get(&job->nic->srqs, job->pkt->hdr.srqn);
+	if (!job->srq || !job->srq->cq || job->srq->xrcd != job->qp->xrcd ||
+	    (receive->in_use && receive->srq != job->srq))
+		return false;
+	job->domain.pd = job->srq->pd;
+	return true;
+}
+
+struct outcome execute_packet(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt)
+{
+	struct job job = { nic, qp, pkt, qp->srq, qp->domain };
+	uint32_t kind = pkt->traits & ROCE_KINDS;
+
+	if (!enabled(qp, pkt))
+		return refuse(&bad_opcode, "the QP does not allow that operation");
+	if (qp->resp.message_kind != (pkt->traits & ROCE_STARTS ? 0 : kind))
+		return refuse(&bad_opcode, "the opcode is out of sequence");
+	if (!length_suits_mtu(qp, pkt))
+		return refuse(&bad_request, "the length does not suit the path MTU");
+	if (qp->type == RNIC_QP_XRC_TARGET && !enter_xrc_srq(&job))
+		return refuse(&bad_opcode, "it names no SRQ of the QP's XRC domain");
+
+	if (kind == ROCE_IS_SEND)
+		return execute_send(&job);
+	return kind == ROCE_IS_WRITE ? execute_write(&job) : execute_with_reply(&job, kind);
+}

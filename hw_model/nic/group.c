@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/commands.h"
+#include "nic/group.h"
+#include "nic/qp.h"
+
+/* The number of the group with @gid; or else the first free one. */
+static uint32_t find(const struct table *groups, const uint8_t *gid)
+{
+	uint32_t unused = groups->size;
+
+	for (uint32_t id = groups->size; id--;) {
+		const struct nic_group *group = groups->slots[id];
+
+		if (!group)
+			unused = id;
+		else if (!memcmp(group->gid, gid, ROCE_GID_SIZE))
+			return id;
+	}
+	return unused;
+}
+
+static uint32_t place_of(const struct nic_group *group, uint32_t qpn)
+{
+	uint32_t place = 0;
+
+	while (place < group->count && group->qpns[place] != qpn)
+		place++;
+	return place;
+}
+
+static bool detach(struct nic *nic, uint32_t id, uint32_t qpn)
+{
+	struct nic_group *group = table_get(&nic->groups, id);
+	uint32_t place = group ? place_of(group, qpn) : 0;
+
+	if (!group || place == group->count)
+		return false;
+	group->qpns[place] = group->qpns[--group->count];
+	if (!group->count)
+		remove_object(&nic->groups, id);
+	return true;
+}
+
+const struct nic_group *group_for_route(struct nic *nic, const struct roce_route *route)
+{
+	if (!mac_is_multicast(route->dmac) || !gid_on_network(&nic->gids, route))
+		return NULL;
+	return table_get(&nic->groups, find(&nic->groups, route->dgid));
+}
+
+void group_detach_all(struct nic *nic, uint32_t qpn)
+{
+	for (uint32_t id = 0; id < nic->groups.size; id++)
+		detach(nic, id, qpn);
+}
+
+enum rnic_cmd_status cmd_attach_group(struct nic *nic, struct nic_command *cmd)
+{
+	const struct rnic_cmd_group *in = &cmd->in.group;
+	const struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	uint32_t id = find(&nic->groups, in->gid);
+	struct nic_group *group = table_get(&nic->groups, id);
+
+	if (!qp)
+		return RNIC_CMD_NO_OBJECT;
+	if (in->reserved || qp->type != RNIC_QP_UD || !roce_gid_is_multicast(in->gid))
+		return RNIC_CMD_BAD_PARAM;
+
+	if (!group) {
+		struct nic_group draft = { .count = 1, .qpns = { qp->qpn } };
+
+		if (id >= NIC_MAX_GROUPS)
+			return RNIC_CMD_NO_MEMORY;
+		memcpy(draft.gid, in->gid, ROCE_GID_SIZE);
+		return add_object(&nic->groups, id, NIC_MAX_GROUPS, &draft, sizeof(draft));
+	}
+	if (place_of(group, qp->qpn) < group->count)
+		return RNIC_CMD_OK;
+	if (group->count == NIC_MAX_GROUP_QPS)
+		return RNIC_CMD_NO_MEMORY;
+	group->qpns[group->count++] = qp->qpn;
+	return RNIC_CMD_OK;
+}
+
+enum rnic_cmd_status cmd_detach_group(struct nic *nic, struct nic_command *cmd)
+{
+	if (cmd->in.group.reserved)
+		return RNIC_CMD_BAD_PARAM;
+	if (!detach(nic, find(&nic->groups, cmd->in.group.gid), cmd->id))
+		return RNIC_CMD_NO_OBJECT;
+	return RNIC_CMD_OK;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/commands.h"
+#include "nic/qp.h"
+
+const struct nic_ring_rules receive_ring_rules = {
+	NIC_LOG_MAX_WQE, RNIC_RECV_MIN_LOG_STRIDE, RNIC_MAX_LOG_STRIDE, 0
+};
+
+void srq_check_limit(struct nic *nic, struct nic_srq *srq)
+{
+	if (ring_used(&srq->ring) < srq->limit) {
+		srq->limit = 0;
+		eq_raise_async(nic, &srq->event, RNIC_EVENT_SRQ_LIMIT);
+	}
+}
+
+enum rnic_cmd_status cmd_create_srq(struct nic *nic, struct nic_command *cmd)
+{
+	const struct rnic_cmd_create_srq *in = &cmd->in.create_srq;
+	bool xrc = in->type == RNIC_SRQ_XRC;
+	struct nic_srq draft = {
+		.cq = xrc ? table_get(&nic->cqs, le32toh(in->cqn)) : NULL,
+		.pd = le32toh(in->pd),
+		.xrcd = le32toh(in->xrcd),
+		.doorbell_page = le32toh(in->doorbell_page),
+	};
+	enum rnic_cmd_status status;
+	struct nic_srq *srq;
+
+	if ((!xrc && (in->type != RNIC_SRQ_BASIC || in->xrcd || in->cqn)) ||
+	    !IS_ZERO(in->reserved) || draft.pd >= NIC_MAX_PD || draft.xrcd >= NIC_MAX_XRCD ||
+	    draft.doorbell_page >= NIC_DOORBELL_PAGES ||
+	    !ring_init(&draft.ring, &in->ring, &receive_ring_rules))
+		return RNIC_CMD_BAD_PARAM;
+	if (xrc && !draft.cq)
+		return RNIC_CMD_NO_OBJECT;
+	status = add_object(&nic->srqs, cmd->id, NIC_MAX_SRQ, &draft, sizeof(draft));
+	if (status != RNIC_CMD_OK)
+		return status;
+
+	srq = nic->srqs.slots[cmd->id];
+	event_source_init(&srq->event, cmd->id);
+	list_init(&srq->borrowers);
+	if (srq->cq)
+		srq->cq->users++;
+	return RNIC_CMD_OK;
+}
+
+enum rnic_cmd_status cmd_destroy_srq(struct nic *nic, struct nic_command *cmd)
+{
+	struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+
+	if (!srq)
+		return RNIC_CMD_NO_OBJECT;
+	if (srq->users)
+		return RNIC_CMD_IN_USE;
+
+	/* Only XRC targets can be left, which may belong to another process. */
+	while (!list_empty(&srq->borrowers)) {
+		struct nic_qp *qp = container_of(srq->borrowers.next, struct nic_qp,
+						 resp.receive.borrower);
+
+		receive_release(qp);
+		qp_fail(nic, qp);
+	}
+	event_source_cancel(&srq->event);
+	if (srq->cq)
+		srq->cq->users--;
+	remove_object(&nic->srqs, cmd->id);
+	return RNIC_CMD_OK;
+}
+
+enum rnic_cmd_status cmd_resize_srq(struct nic *nic, struct nic_command *cmd)
+{
+	struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+	struct nic_ring ring;
+
+	if (!srq)
+		return RNIC_CMD_NO_OBJECT;
+	if (cmd->in.resize.reserved || !ring_init(&ring, &cmd->in.resize.ring, &receive_ring_rules) ||
+	    ring.entries < ring_used(&srq->ring))
+		return RNIC_CMD_BAD_PARAM;
+	ring.producer = srq->ring.producer;
+	ring.consumer = srq->ring.consumer;
+	srq->ring = ring;
+	return RNIC_CMD_OK;
+}
+
+enum rnic_cmd_status cmd_arm_srq(struct nic *nic, struct nic_command *cmd)
+{
+	struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+	uint32_t limit = le32toh(cmd->in.srq_limit.limit);
+
+	if (!srq)
+		return RNIC_CMD_NO_OBJECT;
+	if (limit > srq->ring.entries)
+		return RNIC_CMD_BAD_PARAM;
+	srq->limit = limit;
+	return RNIC_CMD_OK;
+}
+
+enum rnic_cmd_status cmd_query_srq(struct nic *nic, struct nic_command *cmd)
+{
+	const struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+
+	if (!srq)
+		return RNIC_CMD_NO_OBJECT;
+	cmd->out.srq_limit = (struct rnic_srq_limit){ htole32(cmd->id), htole32(srq->limit) };
+	return RNIC_CMD_OK;
+}
