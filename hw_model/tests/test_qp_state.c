@@ -55,7 +55,7 @@ TEST(takes_only_on_entering_rtr)
 	const struct path_row *row = *state;
 	struct drv_qp *qp = peer_qp_in(RNIC_QP_RC, RNIC_QPS_RESET);
 
-	for (uint8_t to = RNIC_QPS_INIT; to <= RNIC_QPS_RTS; to++) {
+	for (int to = RNIC_QPS_INIT; to <= RNIC_QPS_RTS; to++) {
 		assert_int_equal(drv_modify(qp, to, drv_state_mask(qp, to) ^ row->field),
 				 RNIC_CMD_BAD_PARAM);
 		drv_enter(qp, to);

@@ -11,6 +11,7 @@
 #define LOG_SLOTS	3
 #define SLOTS		(1U << LOG_SLOTS)
 #define MAX_PIECES	4
+#define ONE_TABLE_BYTES	(RNIC_TABLE_ENTRIES << RNIC_PAGE_SHIFT)
 #define TICK_NS		100000
 #define MAX_IDLE_TICKS	100000
 
@@ -157,13 +158,16 @@ static uint32_t drive(struct run *run, struct flow *flow)
 
 static struct drv_qp *random_qp(struct run *run, struct node *node, const struct rnic_qp_attr *attr)
 {
+	struct layout *layout = &node->shape.region_layout;
 	struct drv_qp *qp;
 
 	node->shape.log_wqes = LOG_SLOTS;
 	node->shape.log_cqes = LOG_SLOTS;
 	node->shape.region_size = slot_offset(run, AREAS, 0);
-	node->shape.region_layout.levels = seeded_below(&run->seed, RNIC_MAX_TABLE_LEVELS + 1);
-	node->shape.region_layout.offset = seeded_below(&run->seed, RNIC_PAGE_SIZE);
+	layout->levels = seeded_below(&run->seed, RNIC_MAX_TABLE_LEVELS + 1);
+	layout->offset = seeded_below(&run->seed, RNIC_PAGE_SIZE);
+	if (layout->levels == 1 && layout->offset + node->shape.region_size > ONE_TABLE_BYTES)
+		layout->levels++;
 	qp = drv_create_qp(node, RNIC_QP_RC);
 	qp->attr = *attr;
 	qp->attr.sq_psn = RNIC_PSN_MASK - seeded_below(&run->seed, 200);
