@@ -94,7 +94,7 @@ RNIC_ASSERT_SIZE(rnic_device_info, 72);
 
 /* A table is one RNIC_PAGE_SIZE page of __le64 bus addresses. */
 #define RNIC_TABLE_SHIFT	9
-#define RNIC_TABLE_ENTRIES	(1U << RNIC_TABLE_SHIFT)
+#define RNIC_TABLE_ENTRIES	512U
 #define RNIC_MAX_TABLE_LEVELS	3
 
 /* A buffer in host memory. With no levels it is contiguous from @root. */

@@ -7,9 +7,14 @@
 #define ROCE_NIC_QUEUE_H
 
 #include <linux/types.h>
+#ifdef __KERNEL__
+#include <linux/build_bug.h>
+#else
+#include <assert.h>
+#endif
 
 #define RNIC_ASSERT_SIZE(name, size) \
-	_Static_assert(sizeof(struct name) == (size), "size of " #name)
+	static_assert(sizeof(struct name) == (size), "size of " #name)
 
 #define RNIC_PCI_VENDOR_ID	0x1af4
 #define RNIC_PCI_DEVICE_ID	0x10f0
