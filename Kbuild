@@ -11,3 +11,14 @@ rnic-parts := \
 
 obj-m += roce_nic.o
 roce_nic-y := $(addprefix drivers/roce_nic/, core/pci.o $(rnic-parts))
+
+# The suites get a copy of the driver, compiled from the same sources, so that
+# roce_nic.ko exports nothing and need not be loaded.
+obj-$(ROCE_NIC_KUNIT) += roce_nic_kunit.o
+roce_nic_kunit-y := \
+	$(addprefix kunit/, fake_device.o fake_verbs.o cmd_test.o device_test.o flush_test.o \
+			    pages_test.o poll_test.o post_test.o qp_test.o ring_test.o) \
+	$(addprefix kunit/driver/, $(rnic-parts))
+
+$(obj)/kunit/driver/%.o: $(src)/drivers/roce_nic/%.c FORCE
+	$(call if_changed_rule,cc_o_c)

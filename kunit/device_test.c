@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The device's limits, and event queues. */
+
+#include "fake.h"
+
+#define RNIC_LIMIT(field) { #field, offsetof(struct rnic_device_info, field), \
+			    sizeof_field(struct rnic_device_info, field) }
+
+static const struct rnic_limit {
+	const char *name;
+	size_t offset;
+	size_t size;
+} needed_limits[] = {
+	RNIC_LIMIT(caps), RNIC_LIMIT(page_sizes), RNIC_LIMIT(max_mtu), RNIC_LIMIT(max_qp),
+	RNIC_LIMIT(max_cq), RNIC_LIMIT(max_mr), RNIC_LIMIT(max_pd), RNIC_LIMIT(doorbell_pages),
+	RNIC_LIMIT(max_eq), RNIC_LIMIT(max_eth_rings), RNIC_LIMIT(max_gid),
+	RNIC_LIMIT(mac_filters), RNIC_LIMIT(max_sge), RNIC_LIMIT(log_max_eqe),
+	RNIC_LIMIT(log_max_eth_desc), RNIC_LIMIT(max_eth_frags),
+};
+
+static void limits_of_zero_are_refused(struct kunit *test)
+{
+	struct rnic_fake *fake = rnic_fake_create(test);
+
+	for (size_t i = 0; i < ARRAY_SIZE(needed_limits); i++) {
+		const struct rnic_limit *limit = &needed_limits[i];
+		struct rnic_device_info info = rnic_fake_info;
+
+		memset((u8 *)&info + limit->offset, 0, limit->size);
+		KUNIT_EXPECT_EQ_MSG(test, rnic_parse_limits(&fake->dev, &info), -ENODEV, "%s",
+				    limit->name);
+	}
+}
+
+static void huge_limits_are_cut_to_the_interface(struct kunit *test)
+{
+	struct rnic_fake *fake = rnic_fake_create(test);
+	const struct rnic_limits *limits = &fake->dev.limits;
+	struct rnic_device_info info;
+
+	memset(&info, 0xff, sizeof(info));
+	KUNIT_ASSERT_EQ(test, rnic_parse_limits(&fake->dev, &info), 0);
+
+	KUNIT_EXPECT_EQ(test, limits->max_qp - 1, RNIC_QPN_MASK);
+	KUNIT_EXPECT_EQ(test, limits->max_mr - 1, U32_MAX >> RNIC_KEY_INDEX_SHIFT);
+	KUNIT_EXPECT_EQ(test, (u64)limits->doorbell_pages * RNIC_PAGE_SIZE,
+			pci_resource_len(&fake->pdev, RNIC_BAR_DOORBELLS));
+	KUNIT_EXPECT_EQ(test, rnic_send_log_stride(limits->max_sge, limits->max_inline),
+			RNIC_MAX_LOG_STRIDE);
+	KUNIT_EXPECT_LE(test, (u64)limits->max_wqe << RNIC_MAX_LOG_STRIDE, INT_MAX);
+	KUNIT_EXPECT_LT(test, RNIC_REG_EQ_ARM(limits->max_eq - 1), RNIC_REG_ETH_PRODUCER(0));
+	KUNIT_EXPECT_LT(test, RNIC_REG_MAC_FILTER_HI(limits->mac_filters - 1),
+			RNIC_REG_VLAN_FILTER(0));
+}
+
+struct rnic_counting_eq {
+	struct rnic_eq eq;
+	u32 written;
+	u32 in_order;
+	bool endless;
+};
+
+static void rnic_write_event(struct rnic_counting_eq *counting)
+{
+	struct rnic_ring *ring = &counting->eq.mem.ring;
+	u32 index = counting->written++;
+
+	*(struct rnic_eqe *)rnic_ring_entry(ring, index) = (struct rnic_eqe) {
+		.id = cpu_to_le32(index),
+		.type = RNIC_EVENT_COMPLETION,
+		.owner = rnic_phase(index, ring->entries),
+	};
+}
+
+static void rnic_count_event(struct rnic_eq *eq, u8 type, u32 id)
+{
+	struct rnic_counting_eq *counting = container_of(eq, struct rnic_counting_eq, eq);
+
+	if (type == RNIC_EVENT_COMPLETION && id == counting->in_order)
+		counting->in_order++;
+	if (counting->endless)
+		rnic_write_event(counting);
+}
+
+static void events_come_in_order_and_rearm(struct kunit *test)
+{
+	struct rnic_fake *fake = rnic_fake_create(test);
+	struct rnic_counting_eq counting = {};
+
+	KUNIT_ASSERT_EQ(test, rnic_eq_alloc(&fake->dev, &counting.eq, 1, rnic_count_event), 0);
+
+	for (int burst = 0; burst < 6; burst++) {
+		for (int i = 0; i < 100; i++)
+			rnic_write_event(&counting);
+		rnic_eq_poll(&counting.eq);
+		KUNIT_EXPECT_EQ(test, counting.in_order, counting.written);
+		KUNIT_EXPECT_EQ(test, rnic_read(&fake->dev, RNIC_REG_EQ_ARM(1)), counting.written);
+	}
+	rnic_eq_free(&counting.eq);
+}
+
+static void endless_events_do_not_hold_the_cpu(struct kunit *test)
+{
+	struct rnic_fake *fake = rnic_fake_create(test);
+	struct rnic_counting_eq counting = { .endless = true };
+
+	KUNIT_ASSERT_EQ(test, rnic_eq_alloc(&fake->dev, &counting.eq, 1, rnic_count_event), 0);
+
+	rnic_write_event(&counting);
+	rnic_eq_poll(&counting.eq);
+	KUNIT_EXPECT_EQ(test, counting.in_order, counting.eq.mem.ring.entries);
+	rnic_eq_free(&counting.eq);
+}
+
+static struct kunit_case rnic_device_cases[] = {
+	KUNIT_CASE(limits_of_zero_are_refused),
+	KUNIT_CASE(huge_limits_are_cut_to_the_interface),
+	KUNIT_CASE(events_come_in_order_and_rearm),
+	KUNIT_CASE(endless_events_do_not_hold_the_cpu),
+	{}
+};
+
+static struct kunit_suite rnic_device_suite = {
+	.name = "roce_nic_device",
+	.test_cases = rnic_device_cases,
+};
+
+kunit_test_suite(rnic_device_suite);
