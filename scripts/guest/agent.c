@@ -233,8 +233,11 @@ static void drop_input(struct job *job)
 
 static void feed(struct job *job)
 {
-	ssize_t done = write(job->fd[IN], job->input, job->input_length);
+	ssize_t done;
 
+	if (!job->input)
+		return;
+	done = write(job->fd[IN], job->input, job->input_length);
 	if (done >= 0) {
 		job->input_length -= done;
 		memmove(job->input, job->input + done, job->input_length);

@@ -94,7 +94,7 @@ def main(arguments: list[str]) -> int:
 
     _table(samples, nics)
     processor = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    print(f"\n{given.runs} runs on {processor[1] if processor else 'an unnamed CPU'}.", end=" ")
+    print(f"\nRuns: {given.runs}. Host: {processor[1] if processor else 'unknown'}.", end=" ")
     print("The guests ran under KVM." if labs[nics[0]].kvm else
           "The guests' CPUs were emulated:\nSoft-RoCE's protocol runs on them, and the model's "
           "runs on the host's.")

@@ -78,17 +78,19 @@ def _try_sample(argv: Callable[[str], Sequence[str]], name: str, text: str, comp
         _must_catch(_tool(argv(str(sandbox.inside(folder / name)))), complaint)
 
 
-def _run_all(commands: Sequence[tuple[Sequence[str], Path]]) -> None:
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda command: _tool(*command), commands))
-    if any(status for status, _ in results):
-        raise Findings("".join(output for status, output in results if status))
+def _findings(argv: Sequence[str], cwd: Path = sandbox.SOURCE) -> str:
+    status, output = _tool(argv, cwd)
+    return (output or f"{argv[0]} ended with status {status}\n") if status else ""
+
+
+def _allow_none(findings: str) -> None:
+    if findings:
+        raise Findings(findings)
 
 
 def _simple(argv: Sequence[str], files: list[str], name: str, text: str, complaint: str) -> int:
     _try_sample(lambda sample: [*argv, sample], name, text, complaint)
-    if files:
-        _run_all([([*argv, *files], sandbox.SOURCE)])
+    _allow_none(_findings([*argv, *files]))
     return len(files)
 
 
@@ -96,8 +98,8 @@ def spdx() -> int:
     """Every file names its licence."""
     files = [name for name in project_files()
              if not name.startswith(("LICENSES/", "COPYING", "LICENSE"))]
-    if bare := [name for name in files if "SPDX-License-Identifier: " not in _head(name)]:
-        raise Findings("".join(f"{name}: no SPDX line near the top\n" for name in bare))
+    _allow_none("".join(f"{name}: no SPDX line near the top\n" for name in files
+                        if "SPDX-License-Identifier: " not in _head(name)))
     return len(files)
 
 
@@ -133,7 +135,7 @@ def checkpatch() -> int:
         # Only --strict objects to a second blank line.
         (folder / "sample.c").write_text("int a;\n\n\nint b;\n")
         _must_catch(_tool([*argv, "sample.c"], sandbox.inside(folder)), "LINE_SPACING")
-        _run_all([([*argv, *files], sandbox.inside(folder))])
+        _allow_none(_findings([*argv, *files], sandbox.inside(folder)))
     return len(files)
 
 
@@ -177,8 +179,9 @@ def _user_c(argv: Callable[[str, Sequence[str]], Sequence[str]], text: str, comp
     _try_sample(lambda sample: argv(sample, []), "sample.c", text, complaint)
     files = [name for name in project_files()
              if name.endswith(".c") and not name.startswith(KERNEL_CODE)]
-    with user_c.units(files) as units:
-        _run_all([(argv(unit.source, unit.flags), unit.folder) for unit in units])
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        _allow_none(user_c.for_each(files, lambda units: "".join(pool.map(
+            lambda unit: _findings(argv(unit.source, unit.flags), unit.folder), units))))
     return len(files)
 
 
@@ -207,6 +210,7 @@ def main(arguments: list[str]) -> int:
         raise UsageError(f"there is no checker {unknown[0]!r}; choose from {', '.join(CHECKERS)}")
     failed = []
     for name in arguments or CHECKERS:
+        say(f"running {name}")
         try:
             if not (count := CHECKERS[name]()):
                 raise Findings("it found no file to check")

@@ -1,17 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Learns from the builds themselves how each user-space C file is compiled."""
 
-import contextlib
 import json
 import os
 import shlex
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from roce_lab import cache, qemu, sandbox, sources, trees
-from roce_lab.report import LabError
 
 _MAKES = (("hw_model",), ("hw_model", "tests"), ("providers/roce_nic",), ("tests/programs",),
           ("scripts/guest",))
@@ -67,13 +65,13 @@ def _from_qemu(build: Path) -> Iterator[tuple[str, Unit]]:
             yield f"qemu-device/{copy.name}", Unit(str(copy), flags, sandbox.inside(build))
 
 
-@contextlib.contextmanager
-def units(files: Sequence[str]) -> Iterator[list[Unit]]:
-    """Yield a unit for each file. One that no build compiles is an error."""
+def for_each(files: Sequence[str], check: Callable[[list[Unit]], str]) -> str:
+    """Check the files' units, and return all findings. A file that no build compiles is one."""
+    made = dict(pair for make in reversed(_MAKES) for pair in _from_make(*make))
+    # Other labs wait while QEMU's build is held, so only its own files are checked there.
     with qemu.current_build() as build:
-        known = dict(_from_qemu(build))
-        for make in reversed(_MAKES):
-            known.update(_from_make(*make))
-        if unbuilt := [name for name in files if name not in known]:
-            raise LabError(f"no build compiles {', '.join(unbuilt)}")
-        yield [known[name] for name in files]
+        copied = dict(_from_qemu(build))
+        findings = check(list(copied.values()))
+    findings += check([made[name] for name in files if name in made])
+    return findings + "".join(f"{name}: no build compiles it\n" for name in files
+                              if name not in made and name not in copied)
