@@ -38,7 +38,10 @@ static const struct port_ops recorder_ops = { .send = record };
 static size_t build(uint8_t *frame, enum roce_format format, bool tagged)
 {
 	const struct roce_route route = { .format = format, .tagged = tagged };
-	const struct roce_transport hdr = { .opcode = RC_SEND_ONLY, .payload_length = PAYLOAD_SIZE };
+	const struct roce_transport hdr = {
+		.opcode = RC_SEND_ONLY,
+		.payload_length = PAYLOAD_SIZE,
+	};
 
 	memset(frame, 0, FRAME_SIZE);
 	return roce_seal(frame, &route, roce_build_headers(frame, &route, &hdr) + PAYLOAD_SIZE);
