@@ -143,10 +143,11 @@ static inline void rnic_cq_release(const struct rnic_ring *cq)
 }
 
 /*
- * Removes the unpolled completions of a QP that the device has reset or
- * destroyed. The others move up, in order, to close the gaps.
+ * Shows @discard each unpolled completion once, newest first, and removes those
+ * for which it returns true. The others move up, in order, to close the gaps.
  */
-static inline void rnic_cq_purge(struct rnic_ring *cq, __u32 qpn)
+static inline void rnic_cq_purge(struct rnic_ring *cq,
+				 bool (*discard)(const struct rnic_cqe *cqe, void *arg), void *arg)
 {
 	__u32 index = cq->consumer;
 	__u32 removed = 0;
@@ -157,7 +158,7 @@ static inline void rnic_cq_purge(struct rnic_ring *cq, __u32 qpn)
 	while (index-- != cq->consumer) {
 		struct rnic_cqe *cqe = rnic_ring_entry(cq, index);
 
-		if (__le32_to_cpu(cqe->qpn) == qpn)
+		if (discard(cqe, arg))
 			removed++;
 		else if (removed)
 			memcpy(rnic_ring_entry(cq, index + removed), cqe,
@@ -165,6 +166,76 @@ static inline void rnic_cq_purge(struct rnic_ring *cq, __u32 qpn)
 	}
 	cq->consumer += removed;
 	rnic_cq_release(cq);
+}
+
+#define RNIC_TAG_NONE	0xffffffffU
+#define RNIC_TAG_TAKEN	0xfffffffeU
+
+/*
+ * The tags of an SRQ, one for each entry of its ring. Receives complete in any
+ * order, so it is a free tag that says there is room, not a consumer index.
+ */
+struct rnic_tags {
+	__u32 *links;		/* by tag: the next free one, or RNIC_TAG_TAKEN */
+	__u32 count;
+	__u32 taken;
+	__u32 first_free;
+};
+
+/* Moves to @links, which holds @count, no fewer than before. The caller frees the old array. */
+static inline void rnic_tags_grow(struct rnic_tags *tags, __u32 *links, __u32 count)
+{
+	if (tags->count)
+		memcpy(links, tags->links, tags->count * sizeof(*links));
+	for (__u32 tag = count; tag-- > tags->count;) {
+		links[tag] = tags->first_free;
+		tags->first_free = tag;
+	}
+	tags->links = links;
+	tags->count = count;
+}
+
+static inline void rnic_tags_init(struct rnic_tags *tags, __u32 *links, __u32 count)
+{
+	*tags = (struct rnic_tags){ .first_free = RNIC_TAG_NONE };
+	rnic_tags_grow(tags, links, count);
+}
+
+/* Returns RNIC_TAG_NONE if the SRQ is full. */
+static inline __u32 rnic_tag_take(struct rnic_tags *tags)
+{
+	__u32 tag = tags->first_free;
+
+	if (tag != RNIC_TAG_NONE) {
+		tags->first_free = tags->links[tag];
+		tags->links[tag] = RNIC_TAG_TAKEN;
+		tags->taken++;
+	}
+	return tag;
+}
+
+/* Fails if @tag, which the device gave, is not one that was taken. */
+static inline bool rnic_tag_return(struct rnic_tags *tags, __u32 tag)
+{
+	if (tag >= tags->count || tags->links[tag] != RNIC_TAG_TAKEN)
+		return false;
+	tags->links[tag] = tags->first_free;
+	tags->first_free = tag;
+	tags->taken--;
+	return true;
+}
+
+/*
+ * Readies @to, of the same stride, to replace an SRQ's ring. Whatever the device
+ * has yet to read is among the last entries posted, one for each taken tag.
+ */
+static inline void rnic_srq_copy(struct rnic_ring *to, const struct rnic_ring *from,
+				 const struct rnic_tags *tags)
+{
+	to->producer = from->producer;
+	for (__u32 index = from->producer - tags->taken; index != from->producer; index++)
+		memcpy(rnic_ring_entry(to, index), rnic_ring_entry(from, index),
+		       (size_t)1 << from->log_stride);
 }
 
 #endif /* ROCE_NIC_RING_H */

@@ -73,13 +73,18 @@ int rnic_destroy_cq(struct ibv_cq *ibcq)
 	return 0;
 }
 
+static bool is_of_qp(const struct rnic_cqe *cqe, void *qpn)
+{
+	return le32toh(cqe->qpn) == *(uint32_t *)qpn;
+}
+
 /* Drops the unpolled completions of a QP that the device has reset or destroyed. */
 void rnic_cq_forget_qp(struct ibv_cq *ibcq, uint32_t qpn)
 {
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 
 	rnic_lock(&cq->lock);
-	rnic_cq_purge(&cq->queue.ring, qpn);
+	rnic_cq_purge(&cq->queue.ring, is_of_qp, &qpn);
 	rnic_unlock(&cq->lock);
 }
 

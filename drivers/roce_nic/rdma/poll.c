@@ -21,11 +21,18 @@ int rnic_wq_attach(struct rnic_wq *wq)
 			     GFP_KERNEL);
 }
 
+static bool rnic_cqe_is_of_qp(const struct rnic_cqe *cqe, void *arg)
+{
+	const struct rnic_qp *qp = arg;
+
+	return le32_to_cpu(cqe->qpn) == qp->obj.id;
+}
+
 /* The device has destroyed the QP, whose completions nobody can take any more. */
 void rnic_wq_detach(struct rnic_wq *wq)
 {
 	spin_lock_irq(&wq->cq->lock);
-	rnic_cq_purge(rnic_cq_ring(wq->cq), wq->qp->obj.id);
+	rnic_cq_purge(rnic_cq_ring(wq->cq), rnic_cqe_is_of_qp, wq->qp);
 	xa_erase(&wq->cq->wqs, rnic_wq_key(wq->qp->obj.id, wq->is_recv));
 	spin_unlock_irq(&wq->cq->lock);
 }
@@ -34,7 +41,7 @@ void rnic_wq_detach(struct rnic_wq *wq)
 void rnic_wq_reset(struct rnic_wq *wq)
 {
 	spin_lock_irq(&wq->cq->lock);
-	rnic_cq_purge(rnic_cq_ring(wq->cq), wq->qp->obj.id);
+	rnic_cq_purge(rnic_cq_ring(wq->cq), rnic_cqe_is_of_qp, wq->qp);
 	spin_lock(&wq->lock);
 	rnic_wq_ring(wq)->producer = 0;
 	rnic_wq_ring(wq)->consumer = 0;
