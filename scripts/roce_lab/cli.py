@@ -38,7 +38,7 @@ def _parser() -> options.Parser:
     up = action("up", "[options]", "boot, and keep the lab running")
     enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab")
     down = action("down", "[--name NAME]", "shut a running lab down")
-    tree = action("exec", "[--tools] -- COMMAND...", "run COMMAND in the guests' tree, on the host")
+    tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host")
     for each in (once, up):
         options.add_to(each)
     for each in (up, enter, down):
@@ -46,6 +46,7 @@ def _parser() -> options.Parser:
                           help="tells apart labs that are up at once")
     enter.add_argument("node", type=options.whole(0, options.MAX_NODES - 1), metavar="N")
     tree.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
+    options.add_sets_to(tree)
     return parser
 
 
@@ -68,7 +69,7 @@ def _dispatch(argv: list[str]) -> int:
         return kept.down(given.name)
     if given.action == "exec":
         host.require()
-        toolchain.enter(command, given.tools)
+        toolchain.enter(command, given.tools, given.sets)
     wanted = options.from_arguments(given)
     host.require()
     return kept.up(wanted, given.name) if given.action == "up" else run.run(wanted, command)

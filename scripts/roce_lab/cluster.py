@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import builds, initramfs, kernels, machine, qemu, sandbox, trees, wiring
+from . import builds, extras, initramfs, kernels, machine, qemu, sandbox, wiring
 from .agent import Agent, Kind, Sink
 from .barrier import Barrier
 from .console import Console
@@ -71,9 +71,10 @@ class Cluster:
         """Build what is stale and boot. The stack undoes it."""
         options = self.options
         kernel = kernels.BY_NAME[options.kernel]()
-        images = [initramfs.build(kernel, options.nics, node, programs)
+        disks = extras.disks(options.sets)
+        files, variables = extras.files(options.sets), extras.environment(options.sets)
+        images = [initramfs.build(kernel, options.nics, node, programs, files, variables)
                   for node in range(len(options.nics))]
-        disk = trees.image(trees.base())
         program = qemu.binary()
         self.kvm = options.kvm and machine.kvm_works(program, kernels.stock())
 
@@ -92,7 +93,7 @@ class Cluster:
             self.nodes.append(Node(
                 f"node{node}", Agent(ours, functools.partial(self.barrier.receive, node)),
                 Console(folder / f"console{node}"), folder / f"qmp{node}"))
-            line = machine.arguments(options, node, kernel, disk, self.kvm, theirs.fileno(),
+            line = machine.arguments(options, node, kernel, disks, self.kvm, theirs.fileno(),
                                      port.arguments)
             given = [theirs, *port.sockets]
             stack.callback(Service([sandbox.inside(program), *line], binds, logs[node],

@@ -50,11 +50,12 @@ def _driver_files(kernel: kernels.Kernel) -> dict[str, bytes]:
 
 
 def build(kernel: kernels.Kernel, nics: Sequence[str], node: int,
-          programs: Sequence[Path]) -> bytes:
+          programs: Sequence[Path], added: Mapping[str, bytes],
+          variables: Mapping[str, str]) -> bytes:
     """Return one node's initramfs. The programs go on its PATH."""
     guest = cache.SCRIPTS / "guest"
     environment = {**sandbox.ENVIRONMENT, "ROCE_NODE": node, "ROCE_NODES": len(nics),
-                   "ROCE_NIC": nics[node]}
+                   "ROCE_NIC": nics[node], **variables}
     hosts = "127.0.0.1 localhost\n::1 localhost\n" + "".join(
         f"{address(peer)} node{peer}\n" for peer in range(len(nics)))
 
@@ -63,6 +64,7 @@ def build(kernel: kernels.Kernel, nics: Sequence[str], node: int,
     if nics[node] == "roce_nic":
         root.update(_driver_files(kernel))
         environment["ROCE_MODULE"] = f"{HOME}/roce_nic.ko"
+    root.update(added)
     root["/etc/hosts"] = hosts.encode()
     root["/run/roce/environment"] = "".join(
         f"{name}={value}\n" for name, value in environment.items()).encode()

@@ -65,7 +65,7 @@ def nic(options: Options, node: int, attachment: str) -> list[str]:
     return ["-device", "pcie-root-port,id=bay,chassis=1", "-device", ",".join(filter(None, device))]
 
 
-def arguments(options: Options, node: int, kernel: Kernel, disk: Path, kvm: bool,
+def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path], kvm: bool,
               agent_fd: int, port: Sequence[str]) -> list[str]:
     """Return QEMU's arguments. No path of the user's is among them, so none needs escaping."""
     append = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
@@ -79,9 +79,10 @@ def arguments(options: Options, node: int, kernel: Kernel, disk: Path, kvm: bool
             "-qmp", f"unix:{RUN}/qmp{node},server=on,wait=off"]
     if options.iommu:
         line += ["-device", "intel-iommu,intremap=on"]
-    line += ["-drive", f"id=root,if=none,format=raw,readonly=on,file={sandbox.inside(disk)}",
-             "-device", "virtio-blk-pci,drive=root",
-             "-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",
+    for index, disk in enumerate(map(sandbox.inside, disks)):
+        line += ["-drive", f"id=root{index},if=none,format=raw,readonly=on,file={disk}",
+                 "-device", f"virtio-blk-pci,drive=root{index}"]
+    line += ["-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",
              "-device", "virtio-9p-pci,fsdev=host,mount_tag=host",
              "-chardev", f"socket,id=agent,fd={agent_fd}",
              "-device", "virtio-serial-pci,max_ports=2",

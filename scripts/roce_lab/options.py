@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from . import kernels
+from . import extras, kernels
 from .report import UsageError
 
 NICS = ("roce_nic", "rxe")
@@ -26,6 +26,7 @@ class Options:
 
     nics: tuple[str, ...]   # one for each node
     kernel: str
+    sets: tuple[str, ...]
     cpus: int
     memory: int             # MiB
     timeout: float | None
@@ -100,6 +101,19 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _sets(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not set(names) <= set(extras.SETS):
+        _refuse(text, f"one or more of {', '.join(extras.SETS)}, with commas between")
+    return names
+
+
+def add_sets_to(parser: argparse.ArgumentParser) -> None:
+    """Declare --with."""
+    parser.add_argument("--with", dest="sets", type=_sets, action="extend", default=[],
+                        metavar="SET[,SET]", help=f"add packages: {', '.join(extras.SETS)}")
+
+
 def add_to(parser: argparse.ArgumentParser) -> None:
     """Declare the cluster's options."""
     add = parser.add_argument
@@ -108,6 +122,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="roce_nic (default) or rxe, for all nodes or for each")
     add("--kernel", choices=kernels.BY_NAME, default="stock",
         help="Debian's (default), or one with KASAN, lockdep and KUnit")
+    add_sets_to(parser)
     add("--cpus", type=whole(1, MAX_CPUS), default=1, metavar="N",
         help="for each guest (default 1)")
     add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
@@ -142,7 +157,7 @@ def from_arguments(given: argparse.Namespace) -> Options:
         timeout=given.timeout, pcap=given.pcap and given.pcap.absolute(), iommu=given.iommu,
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
-        driver=not given.no_driver, kvm=not given.no_kvm)
+        driver=not given.no_driver, kvm=not given.no_kvm, sets=tuple(sorted(set(given.sets))))
 
 
 def parse(words: Sequence[str]) -> Options:

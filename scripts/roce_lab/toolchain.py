@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import cache, kernels, sandbox, sources, trees
+from . import cache, extras, kernels, sandbox, sources, trees
 
 
-def enter(argv: Sequence[str], tools: bool) -> NoReturn:
+def enter(argv: Sequence[str], tools: bool, sets: Sequence[str] = ()) -> NoReturn:
     """Replace this process with the command."""
-    tree = trees.tools() if tools else trees.base()
+    if sets:
+        tree = extras.tree(sets, trees.TOOL_PACKAGES if tools else ())
+    else:
+        tree = trees.tools() if tools else trees.base()
     here = Path.cwd()
     shared = (Path("/tmp"), cache.CHECKOUT, here)
     env = {"KDIR": str(kernels.stock().headers),

@@ -2,6 +2,7 @@
 """The Debian tree that is both toolchain and guest root, and the layers of packages on it."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,8 +58,8 @@ def base() -> Path:
     return cache.entry("tree", [SUITE, *options], build) / "root"
 
 
-def layer(name: str, packages: Sequence[str]) -> Path:
-    """Return the base tree with more packages in it."""
+def layer(name: str, packages: Sequence[str], keep: Sequence[str] = ()) -> Path:
+    """Return the base tree with more packages. Paths that match keep are never left out."""
     below = base()
 
     def build(folder: Path) -> None:
@@ -67,13 +68,18 @@ def layer(name: str, packages: Sequence[str]) -> Path:
         step(f"preparing the {name} layer", [
             "sh", "-ec", 'mkdir "$2"; cp -al "$1/usr" "$1/boot" "$2"; cp -a "$1/etc" "$1/var" "$2"',
             "sh", str(below), str(tree)])
+        (tree / "etc/dpkg/dpkg.cfg.d/keep").write_text(
+            "".join(f"path-include={pattern}\n" for pattern in keep))
+        # The installation shares the host's network, so no package may start its daemon.
+        (tree / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
+        (tree / "usr/sbin/policy-rc.d").chmod(0o755)
         # A user namespace has one user, so changes of owner can only be pretended.
         step(f"installing {' '.join(packages)} (once)", sandbox.command(
             tree, ["fakeroot", "sh", sandbox.SOURCE / "scripts/fetch", "install", *packages],
             env={"FAKEROOTDONTTRYCHOWN": "1", "DEBIAN_FRONTEND": "noninteractive"},
             network=True, writable=True))
 
-    return cache.entry(name, [below.parent.name, *packages], build) / "root"
+    return cache.entry(name, [below.parent.name, *packages, *keep], build) / "root"
 
 
 def tools() -> Path:
@@ -81,11 +87,32 @@ def tools() -> Path:
     return layer("tools", TOOL_PACKAGES)
 
 
+def _pack(title: str, files: Path, folder: Path) -> None:
+    step(title, sandbox.command(base(), [
+        "mkfs.erofs", "--all-root", "-x-1", sandbox.inside(folder / "root.img"),
+        sandbox.inside(files)]))
+
+
 def image(tree: Path) -> Path:
     """Return a tree as a read-only disk."""
     def build(folder: Path) -> None:
-        step("making the guests' root disk", sandbox.command(tree, [
-            "mkfs.erofs", "--all-root", "-x-1", sandbox.inside(folder / "root.img"),
-            sandbox.inside(tree)]))
+        _pack("making the guests' root disk", tree, folder)
 
     return cache.entry("disk", [tree.parent.name], build) / "root.img"
+
+
+def layer_image(tree: Path) -> Path:
+    """Return what a layer does not share with the base tree, as a disk to lay over that."""
+    below = base()
+
+    def build(folder: Path) -> None:
+        def link_if_new(source: str, target: str) -> None:
+            old = below / Path(source).relative_to(tree)
+            if not (os.path.lexists(old) and os.path.samestat(old.lstat(), os.lstat(source))):
+                os.link(source, target)
+
+        shutil.copytree(tree, folder / "new", symlinks=True, copy_function=link_if_new)
+        _pack("making the disk of added packages", folder / "new", folder)
+        shutil.rmtree(folder / "new")
+
+    return cache.entry("layer-disk", [tree.parent.name], build) / "root.img"
