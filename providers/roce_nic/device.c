@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <infiniband/cmd_ioctl.h>
+
 #include "roce_nic.h"
 
 RNIC_DECLARE_MESSAGE(rnic_context_resp, ib_uverbs_get_context_resp, rnic_uverbs_context_resp);
@@ -22,76 +24,148 @@ static int rnic_query_port(struct ibv_context *ibctx, uint8_t port, struct ibv_p
 	return ibv_cmd_query_port(ibctx, port, attr, &cmd, sizeof(cmd));
 }
 
+/* The count goes in tv_nsec whole, which is where applications look for it. */
+static int rnic_query_rt_values(struct ibv_context *ibctx, struct ibv_values_ex *values)
+{
+	if (!check_comp_mask(values->comp_mask, IBV_VALUES_MASK_RAW_CLOCK))
+		return EINVAL;
+	if (values->comp_mask)
+		values->raw_clock = (struct timespec){
+			.tv_nsec = mmio_read64(to_rnic_context(ibctx)->doorbells + RNIC_DB_CLOCK),
+		};
+	return 0;
+}
+
 static void rnic_free_context(struct ibv_context *ibctx)
 {
 	struct rnic_context *ctx = to_rnic_context(ibctx);
 
-	pthread_mutex_destroy(&ctx->qps_mutex);
 	munmap(ctx->doorbells, getpagesize());
-	free(ctx->qps);
+	rnic_table_free(&ctx->srqs);
+	rnic_table_free(&ctx->qps);
 	verbs_uninit_context(&ctx->vctx);
 	free(ctx);
 }
 
+/* What is left out fails with EOPNOTSUPP, or for query_qp_data_in_order promises nothing. */
 static const struct verbs_context_ops rnic_context_ops = {
+	.alloc_dm = rnic_alloc_dm,
+	.alloc_mw = rnic_alloc_mw,
+	.alloc_parent_domain = rnic_alloc_parent_domain,
 	.alloc_pd = rnic_alloc_pd,
+	.alloc_td = rnic_alloc_td,
+	.attach_mcast = ibv_cmd_attach_mcast,
+	.bind_mw = rnic_bind_mw,
+	.close_xrcd = rnic_close_xrcd,
 	.create_ah = rnic_create_ah,
 	.create_cq = rnic_create_cq,
+	.create_cq_ex = rnic_create_cq_ex,
 	.create_qp = rnic_create_qp,
+	.create_qp_ex = rnic_create_qp_ex,
+	.create_srq = rnic_create_srq,
+	.create_srq_ex = rnic_create_srq_ex,
+	.dealloc_mw = rnic_dealloc_mw,
 	.dealloc_pd = rnic_dealloc_pd,
+	.dealloc_td = rnic_dealloc_td,
 	.dereg_mr = rnic_dereg_mr,
 	.destroy_ah = rnic_destroy_ah,
 	.destroy_cq = rnic_destroy_cq,
 	.destroy_qp = rnic_destroy_qp,
+	.destroy_srq = rnic_destroy_srq,
+	.detach_mcast = ibv_cmd_detach_mcast,
 	.free_context = rnic_free_context,
+	.free_dm = rnic_free_dm,
+	.get_srq_num = rnic_get_srq_num,
+	.import_dm = rnic_import_dm,
+	.import_mr = rnic_import_mr,
+	.import_pd = rnic_import_pd,
+	.modify_cq = rnic_modify_cq,
 	.modify_qp = rnic_modify_qp,
+	.modify_srq = rnic_modify_srq,
+	.open_qp = rnic_open_qp,
+	.open_xrcd = rnic_open_xrcd,
 	.poll_cq = rnic_poll_cq,
 	.post_recv = rnic_post_recv,
 	.post_send = rnic_post_send,
+	.post_srq_recv = rnic_post_srq_recv,
 	.query_device_ex = rnic_query_device,
 	.query_port = rnic_query_port,
 	.query_qp = rnic_query_qp,
+	.query_rt_values = rnic_query_rt_values,
+	.query_srq = rnic_query_srq,
+	.reg_dm_mr = rnic_reg_dm_mr,
+	.reg_dmabuf_mr = rnic_reg_dmabuf_mr,
 	.reg_mr = rnic_reg_mr,
 	.req_notify_cq = rnic_req_notify_cq,
+	.rereg_mr = rnic_rereg_mr,
+	.resize_cq = rnic_resize_cq,
+	.unimport_dm = rnic_unimport_dm,
+	.unimport_mr = rnic_unimport_mr,
+	.unimport_pd = rnic_unimport_pd,
 };
 
-static struct verbs_context *rnic_alloc_context(struct ibv_device *ibdev, int cmd_fd,
-						void *private_data __attribute__((unused)))
+static int create_kernel_context(struct rnic_context *ctx)
 {
 	struct rnic_context_resp resp = {};
 	struct ibv_get_context cmd = {};
+	int err = ibv_cmd_get_context(&ctx->vctx, &cmd, sizeof(cmd), &resp.core, sizeof(resp));
+
+	ctx->limits = resp.drv;
+	return err;
+}
+
+static int query_kernel_context(struct rnic_context *ctx)
+{
+	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT, 1);
+
+	fill_attr_out_ptr(cmd, RNIC_ATTR_QUERY_CONTEXT_RESP, &ctx->limits);
+	return ibv_cmd_query_context(&ctx->vctx.context, cmd);
+}
+
+static struct verbs_context *open_context(struct ibv_device *ibdev, int cmd_fd,
+					  int (*get_limits)(struct rnic_context *ctx))
+{
 	struct rnic_context *ctx;
 
 	ctx = verbs_init_and_alloc_context(ibdev, cmd_fd, ctx, vctx, RDMA_DRIVER_UNKNOWN);
 	if (!ctx)
 		return NULL;
 
-	if (ibv_cmd_get_context(&ctx->vctx, &cmd, sizeof(cmd), &resp.core, sizeof(resp)))
+	if (get_limits(ctx) || rnic_table_init(&ctx->qps, ctx->limits.max_qp, rnic_qp_purge))
 		goto err_free_context;
-	ctx->limits = resp.drv;
-
-	ctx->qps = calloc(ctx->limits.max_qp, sizeof(struct rnic_qp *));
-	if (!ctx->qps)
-		goto err_free_context;
-
-	ctx->doorbells = mmap(NULL, getpagesize(), PROT_WRITE, MAP_SHARED, cmd_fd,
-			      (off_t)resp.drv.doorbell_offset);
-	if (ctx->doorbells == MAP_FAILED)
+	if (rnic_table_init(&ctx->srqs, ctx->limits.max_srq, rnic_srq_purge))
 		goto err_free_qps;
 
-	pthread_mutex_init(&ctx->qps_mutex, NULL);
+	ctx->doorbells = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, cmd_fd,
+			      (off_t)ctx->limits.doorbell_offset);
+	if (ctx->doorbells == MAP_FAILED)
+		goto err_free_srqs;
+
 	verbs_set_ops(&ctx->vctx, &rnic_context_ops);
 	return &ctx->vctx;
 
+err_free_srqs:
+	rnic_table_free(&ctx->srqs);
 err_free_qps:
-	free(ctx->qps);
+	rnic_table_free(&ctx->qps);
 err_free_context:
 	verbs_uninit_context(&ctx->vctx);
 	free(ctx);
 	return NULL;
 }
 
-static struct verbs_device *rnic_alloc_device(struct verbs_sysfs_dev *sysfs __attribute__((unused)))
+static struct verbs_context *rnic_alloc_context(struct ibv_device *ibdev, int cmd_fd,
+						void *private_data RNIC_UNUSED)
+{
+	return open_context(ibdev, cmd_fd, create_kernel_context);
+}
+
+static struct verbs_context *rnic_import_context(struct ibv_device *ibdev, int cmd_fd)
+{
+	return open_context(ibdev, cmd_fd, query_kernel_context);
+}
+
+static struct verbs_device *rnic_alloc_device(struct verbs_sysfs_dev *sysfs RNIC_UNUSED)
 {
 	return calloc(1, sizeof(struct verbs_device));
 }
@@ -115,6 +189,7 @@ static const struct verbs_device_ops rnic_device_ops = {
 	.alloc_device = rnic_alloc_device,
 	.uninit_device = rnic_uninit_device,
 	.alloc_context = rnic_alloc_context,
+	.import_context = rnic_import_context,
 };
 
 PROVIDER_DRIVER(roce_nic, rnic_device_ops)

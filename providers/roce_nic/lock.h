@@ -1,43 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The data path's spin lock, which costs no atomic operation in a process with one thread. */
+/* The data path's spin lock, which costs no atomic operation where there is one thread. */
 #ifndef ROCE_NIC_LOCK_H
 #define ROCE_NIC_LOCK_H
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <sys/single_threaded.h>
 
+/* Ready for use when zeroed. */
 struct rnic_lock {
-	pthread_spinlock_t spin;
-	bool taken;		/* the holder did lock @spin */
+	bool held;
+	bool unshared;		/* the application has promised one thread at a time */
 };
 
-static inline void rnic_lock_init(struct rnic_lock *lock)
+static inline bool rnic_lock_is_needless(const struct rnic_lock *lock)
 {
-	pthread_spin_init(&lock->spin, PTHREAD_PROCESS_PRIVATE);
-	lock->taken = false;
+	return __libc_single_threaded || lock->unshared;
 }
 
-static inline void rnic_lock_destroy(struct rnic_lock *lock)
+static inline void rnic_cpu_relax(void)
 {
-	pthread_spin_destroy(&lock->spin);
+#if defined(__x86_64__) || defined(__i386__)
+	__builtin_ia32_pause();
+#endif
 }
 
-/* A lone thread stays alone until it unlocks, since no holder starts a thread. */
 static inline void rnic_lock(struct rnic_lock *lock)
 {
-	if (__libc_single_threaded)
+	/* Still marked, since the application may start a thread inside a batch or a poll. */
+	if (__builtin_expect(rnic_lock_is_needless(lock), 1)) {
+		lock->held = true;
 		return;
-	pthread_spin_lock(&lock->spin);
-	lock->taken = true;
+	}
+	while (__atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE))
+		while (__atomic_load_n(&lock->held, __ATOMIC_RELAXED))
+			rnic_cpu_relax();
 }
 
 static inline void rnic_unlock(struct rnic_lock *lock)
 {
-	if (!lock->taken)
-		return;
-	lock->taken = false;
-	pthread_spin_unlock(&lock->spin);
+	__atomic_store_n(&lock->held, false, __ATOMIC_RELEASE);
 }
 
 #endif /* ROCE_NIC_LOCK_H */

@@ -4,30 +4,27 @@
 
 #include "roce_nic.h"
 
+#define INIT_ATTR_MASK	(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD | \
+			 IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
+
 RNIC_DECLARE_MESSAGE(rnic_create_qp_cmd, ibv_create_qp, rnic_uverbs_create_qp);
 
-static int wq_init(struct rnic_wq *wq, uint32_t depth, uint32_t log_stride, void *doorbell)
+static int wq_init(struct rnic_wq *wq, struct ibv_pd *ibpd, enum rnic_queue_kind kind,
+		   uint32_t depth, uint32_t log_stride)
 {
-	int err = rnic_queue_alloc(&wq->queue, depth, log_stride, 0);
+	struct rnic_pd *pd = to_rnic_pd(ibpd);
+	int err = rnic_queue_alloc(&wq->queue, pd, kind, depth, log_stride);
 
 	if (err)
 		return err;
 
 	wq->wr_ids = calloc(wq->queue.ring.entries, sizeof(*wq->wr_ids));
-	if (!wq->wr_ids) {
-		rnic_queue_free(&wq->queue);
+	if (!wq->wr_ids)
 		return ENOMEM;
-	}
-	wq->doorbell = doorbell;
-	rnic_lock_init(&wq->lock);
+	wq->doorbell = to_rnic_context(ibpd->context)->doorbells +
+		       (kind == RNIC_QUEUE_SEND ? RNIC_DB_SEND : RNIC_DB_RECV);
+	wq->lock.unshared = pd->parent.td;
 	return 0;
-}
-
-static void wq_free(struct rnic_wq *wq)
-{
-	rnic_lock_destroy(&wq->lock);
-	free(wq->wr_ids);
-	rnic_queue_free(&wq->queue);
 }
 
 /* The caller has purged the CQ, so no poller can move the consumer index. */
@@ -39,108 +36,228 @@ static void wq_reset(struct rnic_wq *wq)
 	rnic_unlock(&wq->lock);
 }
 
-static void purge_completions(const struct ibv_qp *ibqp)
+/* Also for a QP that is partly made. */
+static void free_qp(struct rnic_qp *qp)
 {
-	rnic_cq_forget_qp(ibqp->send_cq, ibqp->qp_num);
-	if (ibqp->recv_cq != ibqp->send_cq)
-		rnic_cq_forget_qp(ibqp->recv_cq, ibqp->qp_num);
+	free(qp->rq.wr_ids);
+	rnic_queue_free(&qp->rq.queue);
+	free(qp->sq.wr_ids);
+	rnic_queue_free(&qp->sq.queue);
+	free(qp);
 }
 
-/*
- * The kernel may hand out a number again before the thread that destroyed its
- * last owner reaches remove_from_table(). Whichever of the two comes first purges
- * the old completions, so that none is taken for the new QP's, or the reverse.
- */
-static void add_to_table(struct rnic_context *ctx, struct rnic_qp *qp)
+/* An XRC target has no rings, and its completions belong to the SRQs that it feeds. */
+static bool has_queues(const struct ibv_qp *ibqp)
 {
-	struct rnic_qp **slot = &ctx->qps[qp->vqp.qp.qp_num];
-
-	pthread_mutex_lock(&ctx->qps_mutex);
-	if (*slot)
-		purge_completions(&(*slot)->vqp.qp);
-	*slot = qp;
-	pthread_mutex_unlock(&ctx->qps_mutex);
+	return ibqp->qp_type != IBV_QPT_XRC_RECV;
 }
 
-static void remove_from_table(struct rnic_context *ctx, struct rnic_qp *qp)
+static bool discard_if_own(const struct rnic_cqe *cqe, void *arg)
 {
-	struct rnic_qp **slot = &ctx->qps[qp->vqp.qp.qp_num];
+	const struct ibv_qp *ibqp = arg;
+	uint64_t wr_id;
 
-	pthread_mutex_lock(&ctx->qps_mutex);
-	if (*slot == qp) {
-		purge_completions(&qp->vqp.qp);
-		*slot = NULL;
-	}
-	pthread_mutex_unlock(&ctx->qps_mutex);
+	if (le32toh(cqe->qpn) != ibqp->qp_num)
+		return false;
+	if (!(cqe->flags & RNIC_CQE_WITH_SRQ))
+		return true;
+	/* It may be an XRC SRQ's, from a target that had this number before. */
+	if (!ibqp->srq || !rnic_srq_owns(to_rnic_srq(ibqp->srq), cqe))
+		return false;
+	rnic_srq_complete(to_rnic_srq(ibqp->srq), le32toh(cqe->wqe), &wr_id);
+	return true;
 }
 
-/* Checks what sizes the rings. The kernel checks the rest. */
-static int check_init_attr(const struct rnic_context *ctx, const struct ibv_qp_init_attr *attr)
+/* Drops the unpolled completions of a QP that the device has reset or destroyed. */
+void rnic_qp_purge(void *object)
 {
-	const struct rnic_uverbs_context_resp *limits = &ctx->limits;
-	const struct ibv_qp_cap *cap = &attr->cap;
+	struct ibv_qp *ibqp = &((struct rnic_qp *)object)->vqp.qp;
 
-	if (attr->qp_type != IBV_QPT_RC && attr->qp_type != IBV_QPT_UD)
+	rnic_cq_discard(ibqp->send_cq, discard_if_own, ibqp);
+	if (ibqp->recv_cq && ibqp->recv_cq != ibqp->send_cq)
+		rnic_cq_discard(ibqp->recv_cq, discard_if_own, ibqp);
+}
+
+static int check_supported(const struct ibv_qp_init_attr_ex *attr)
+{
+	switch (attr->qp_type) {
+	case IBV_QPT_RC:
+	case IBV_QPT_UC:
+	case IBV_QPT_UD:
+	case IBV_QPT_XRC_SEND:
+	case IBV_QPT_XRC_RECV:
+		break;
+	default:
 		return EOPNOTSUPP;
-	if (!attr->send_cq || !attr->recv_cq ||
-	    attr->send_cq->context != &ctx->vctx.context ||
-	    attr->recv_cq->context != &ctx->vctx.context)
-		return EINVAL;
-	if (cap->max_send_wr > limits->max_qp_wr || cap->max_recv_wr > limits->max_qp_wr ||
-	    cap->max_send_sge > limits->max_sge || cap->max_recv_sge > limits->max_sge ||
-	    cap->max_inline_data > limits->max_inline)
-		return EINVAL;
+	}
+	if (!check_comp_mask(attr->comp_mask, INIT_ATTR_MASK) ||
+	    ((attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && attr->create_flags) ||
+	    ((attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) &&
+	     !check_comp_mask(attr->send_ops_flags, rnic_batch_operations(attr->qp_type))))
+		return EOPNOTSUPP;
 	return 0;
 }
 
-struct ibv_qp *rnic_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+/* What applies to the QP's type. Verbs ignore the rest, so it may hold anything. */
+static struct ibv_qp_init_attr_ex relevant_attr(const struct ibv_qp_init_attr_ex *given)
 {
-	struct rnic_context *ctx = to_rnic_context(pd->context);
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_context = given->qp_context,
+		.qp_type = given->qp_type,
+	};
+
+	if (given->qp_type == IBV_QPT_XRC_RECV) {
+		attr.comp_mask = IBV_QP_INIT_ATTR_XRCD;
+		attr.xrcd = given->comp_mask & IBV_QP_INIT_ATTR_XRCD ? given->xrcd : NULL;
+		return attr;
+	}
+
+	attr.comp_mask = IBV_QP_INIT_ATTR_PD;
+	attr.pd = given->comp_mask & IBV_QP_INIT_ATTR_PD ? given->pd : NULL;
+	attr.send_cq = given->send_cq;
+	attr.sq_sig_all = given->sq_sig_all;
+	attr.cap = given->cap;
+	if (given->qp_type != IBV_QPT_XRC_SEND) {
+		attr.recv_cq = given->recv_cq;
+		attr.srq = given->srq;
+	}
+	if (given->qp_type == IBV_QPT_XRC_SEND || given->srq) {
+		attr.cap.max_recv_wr = 0;
+		attr.cap.max_recv_sge = 0;
+	}
+	return attr;
+}
+
+/* Checks what sizes the rings, and what polling relies on. The kernel checks the rest. */
+static bool valid_attr(struct ibv_context *ibctx, const struct ibv_qp_init_attr_ex *attr)
+{
+	const struct rnic_uverbs_context_resp *limits = &to_rnic_context(ibctx)->limits;
+	const struct ibv_qp_cap *cap = &attr->cap;
+
+	if (attr->qp_type == IBV_QPT_XRC_RECV)
+		return attr->xrcd;
+	if (!attr->pd || attr->pd->context != ibctx ||
+	    !attr->send_cq || attr->send_cq->context != ibctx ||
+	    (attr->srq && attr->srq->context != ibctx))
+		return false;
+	if (attr->qp_type != IBV_QPT_XRC_SEND && (!attr->recv_cq || attr->recv_cq->context != ibctx))
+		return false;
+	return cap->max_send_wr <= limits->max_qp_wr && cap->max_recv_wr <= limits->max_qp_wr &&
+	       cap->max_send_sge <= limits->max_sge && cap->max_recv_sge <= limits->max_sge &&
+	       cap->max_inline_data <= limits->max_inline;
+}
+
+static int create_xrc_target(struct ibv_context *ibctx, struct rnic_qp *qp,
+			     struct ibv_qp_init_attr_ex *attr)
+{
+	struct ib_uverbs_create_qp_resp resp = {};
+	struct ibv_create_qp cmd = {};
+
+	return ibv_cmd_create_qp_ex(ibctx, &qp->vqp, attr, &cmd, sizeof(cmd), &resp, sizeof(resp));
+}
+
+static int create_with_queues(struct ibv_context *ibctx, struct rnic_qp *qp,
+			      struct ibv_qp_init_attr_ex *attr)
+{
 	struct ib_uverbs_create_qp_resp resp = {};
 	const struct ibv_qp_cap *cap = &attr->cap;
 	struct rnic_create_qp_cmd cmd = {};
-	struct rnic_qp *qp;
 	int err;
 
-	err = check_init_attr(ctx, attr);
+	err = wq_init(&qp->sq, attr->pd, RNIC_QUEUE_SEND, cap->max_send_wr,
+		      rnic_send_log_stride(cap->max_send_sge, cap->max_inline_data));
+	if (!err && attr->recv_cq && !attr->srq)
+		err = wq_init(&qp->rq, attr->pd, RNIC_QUEUE_RECV, cap->max_recv_wr,
+			      rnic_recv_log_stride(cap->max_recv_sge));
 	if (err)
-		return rnic_fail(err);
-
-	qp = calloc(1, sizeof(*qp));
-	if (!qp)
-		return NULL;
-
-	err = wq_init(&qp->sq, cap->max_send_wr,
-		      rnic_send_log_stride(cap->max_send_sge, cap->max_inline_data),
-		      ctx->doorbells + RNIC_DB_SEND);
-	if (err)
-		goto err_free_qp;
-	err = wq_init(&qp->rq, cap->max_recv_wr, rnic_recv_log_stride(cap->max_recv_sge),
-		      ctx->doorbells + RNIC_DB_RECV);
-	if (err)
-		goto err_free_sq;
+		return err;
 
 	cmd.drv.sq = rnic_queue_describe(&qp->sq.queue);
 	cmd.drv.rq = rnic_queue_describe(&qp->rq.queue);
-	err = ibv_cmd_create_qp(pd, &qp->vqp.qp, attr, &cmd.core, sizeof(cmd), &resp, sizeof(resp));
+	err = ibv_cmd_create_qp_ex(ibctx, &qp->vqp, attr, &cmd.core, sizeof(cmd),
+				   &resp, sizeof(resp));
 	if (err)
-		goto err_free_rq;
+		return err;
 
 	/* The kernel has raised the capacities to what the rings hold. */
 	qp->sq.max_sge = cap->max_send_sge;
 	qp->rq.max_sge = cap->max_recv_sge;
 	qp->max_inline = cap->max_inline_data;
+	qp->type_bit = 1U << attr->qp_type;
 	qp->forced_flags = attr->sq_sig_all ? RNIC_WQE_SIGNALED : 0;
-	add_to_table(ctx, qp);
-	return &qp->vqp.qp;
+	rnic_table_add(&to_rnic_context(ibctx)->qps, qp->vqp.qp.qp_num, qp);
+	return 0;
+}
 
-err_free_rq:
-	wq_free(&qp->rq);
-err_free_sq:
-	wq_free(&qp->sq);
-err_free_qp:
-	free(qp);
-	return rnic_fail(err);
+struct ibv_qp *rnic_create_qp_ex(struct ibv_context *ibctx, struct ibv_qp_init_attr_ex *given)
+{
+	struct ibv_qp_init_attr_ex attr = relevant_attr(given);
+	int err = check_supported(given);
+	struct rnic_qp *qp;
+
+	if (err)
+		return rnic_fail(err);
+	if (!valid_attr(ibctx, &attr))
+		return rnic_fail(EINVAL);
+
+	qp = calloc(1, sizeof(*qp));
+	if (!qp)
+		return NULL;
+
+	if (attr.qp_type == IBV_QPT_XRC_RECV)
+		err = create_xrc_target(ibctx, qp, &attr);
+	else
+		err = create_with_queues(ibctx, qp, &attr);
+	if (err) {
+		free_qp(qp);
+		return rnic_fail(err);
+	}
+
+	if (given->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) {
+		rnic_qp_set_batch_ops(&qp->vqp.qp_ex);
+		qp->vqp.comp_mask |= VERBS_QP_EX;
+	}
+	given->cap = attr.cap;
+	return &qp->vqp.qp;
+}
+
+struct ibv_qp *rnic_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
+{
+	struct ibv_qp_init_attr_ex attr_ex = {
+		.qp_context = attr->qp_context,
+		.send_cq = attr->send_cq,
+		.recv_cq = attr->recv_cq,
+		.srq = attr->srq,
+		.cap = attr->cap,
+		.qp_type = attr->qp_type,
+		.sq_sig_all = attr->sq_sig_all,
+		.comp_mask = IBV_QP_INIT_ATTR_PD,
+		.pd = pd,
+	};
+	struct ibv_qp *ibqp = rnic_create_qp_ex(pd->context, &attr_ex);
+
+	attr->cap = attr_ex.cap;
+	return ibqp;
+}
+
+/* Takes a reference to an XRC target, which is the only kind that the kernel opens. */
+struct ibv_qp *rnic_open_qp(struct ibv_context *ibctx, struct ibv_qp_open_attr *attr)
+{
+	struct rnic_qp *qp = calloc(1, sizeof(*qp));
+	struct ib_uverbs_create_qp_resp resp = {};
+	struct ibv_open_qp cmd = {};
+	int err;
+
+	if (!qp)
+		return NULL;
+
+	err = ibv_cmd_open_qp(ibctx, &qp->vqp, sizeof(qp->vqp), attr, &cmd, sizeof(cmd),
+			      &resp, sizeof(resp));
+	if (err) {
+		free_qp(qp);
+		return rnic_fail(err);
+	}
+	return &qp->vqp.qp;
 }
 
 int rnic_query_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask,
@@ -161,8 +278,8 @@ int rnic_modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 	if (err)
 		return err;
 
-	if ((mask & IBV_QP_STATE) && attr->qp_state == IBV_QPS_RESET) {
-		purge_completions(ibqp);
+	if ((mask & IBV_QP_STATE) && attr->qp_state == IBV_QPS_RESET && has_queues(ibqp)) {
+		rnic_qp_purge(qp);
 		wq_reset(&qp->sq);
 		wq_reset(&qp->rq);
 	}
@@ -177,9 +294,8 @@ int rnic_destroy_qp(struct ibv_qp *ibqp)
 	if (err)
 		return err;
 
-	remove_from_table(to_rnic_context(ibqp->context), qp);
-	wq_free(&qp->rq);
-	wq_free(&qp->sq);
-	free(qp);
+	if (has_queues(ibqp))
+		rnic_table_remove(&to_rnic_context(ibqp->context)->qps, ibqp->qp_num, qp);
+	free_qp(qp);
 	return 0;
 }

@@ -20,7 +20,7 @@ struct rnic_uverbs_context_resp {
 	__u32 max_sge;
 	__u32 max_inline;
 	__u32 max_cqe;
-	__u32 reserved;
+	__u32 max_srq;			/* every SRQ number is below this */
 };
 
 RNIC_ASSERT_SIZE(rnic_uverbs_context_resp, 40);

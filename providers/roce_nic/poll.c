@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Polls and arms completion queues, without entering the kernel. */
+#include <ccan/array_size.h>
+
+#include "roce_nic.h"
+
+#define VLAN_PRIORITY_SHIFT	13
+
+RNIC_SAME_VALUE(RNIC_WC_SUCCESS, IBV_WC_SUCCESS);
+RNIC_SAME_VALUE(RNIC_WC_LOC_LEN_ERR, IBV_WC_LOC_LEN_ERR);
+RNIC_SAME_VALUE(RNIC_WC_LOC_QP_OP_ERR, IBV_WC_LOC_QP_OP_ERR);
+RNIC_SAME_VALUE(RNIC_WC_LOC_PROT_ERR, IBV_WC_LOC_PROT_ERR);
+RNIC_SAME_VALUE(RNIC_WC_FLUSH_ERR, IBV_WC_WR_FLUSH_ERR);
+RNIC_SAME_VALUE(RNIC_WC_MW_BIND_ERR, IBV_WC_MW_BIND_ERR);
+RNIC_SAME_VALUE(RNIC_WC_BAD_RESP_ERR, IBV_WC_BAD_RESP_ERR);
+RNIC_SAME_VALUE(RNIC_WC_LOC_ACCESS_ERR, IBV_WC_LOC_ACCESS_ERR);
+RNIC_SAME_VALUE(RNIC_WC_REM_INV_REQ_ERR, IBV_WC_REM_INV_REQ_ERR);
+RNIC_SAME_VALUE(RNIC_WC_REM_ACCESS_ERR, IBV_WC_REM_ACCESS_ERR);
+RNIC_SAME_VALUE(RNIC_WC_REM_OP_ERR, IBV_WC_REM_OP_ERR);
+RNIC_SAME_VALUE(RNIC_WC_RETRY_EXC_ERR, IBV_WC_RETRY_EXC_ERR);
+RNIC_SAME_VALUE(RNIC_WC_RNR_RETRY_EXC_ERR, IBV_WC_RNR_RETRY_EXC_ERR);
+RNIC_SAME_VALUE(RNIC_WC_GENERAL_ERR, IBV_WC_GENERAL_ERR);
+
+static const uint8_t send_opcodes[16] = {
+	[RNIC_WQE_SEND]		= IBV_WC_SEND,
+	[RNIC_WQE_SEND_IMM]	= IBV_WC_SEND,
+	[RNIC_WQE_SEND_INV]	= IBV_WC_SEND,
+	[RNIC_WQE_WRITE]	= IBV_WC_RDMA_WRITE,
+	[RNIC_WQE_WRITE_IMM]	= IBV_WC_RDMA_WRITE,
+	[RNIC_WQE_READ]		= IBV_WC_RDMA_READ,
+	[RNIC_WQE_CMP_SWAP]	= IBV_WC_COMP_SWAP,
+	[RNIC_WQE_FETCH_ADD]	= IBV_WC_FETCH_ADD,
+	[RNIC_WQE_ATOMIC_WRITE]	= IBV_WC_ATOMIC_WRITE,
+	[RNIC_WQE_FLUSH]	= IBV_WC_FLUSH,
+	[RNIC_WQE_LOCAL_INV]	= IBV_WC_LOCAL_INV,
+	[RNIC_WQE_BIND_MW]	= IBV_WC_BIND_MW,
+};
+
+static inline void set_watched(struct rnic_cq *cq, const struct rnic_cqe *cqe, uint8_t phase)
+{
+	__atomic_store_n(&cq->watched, (uintptr_t)cqe | phase, __ATOMIC_RELEASE);
+	__atomic_store_n(&cq->turn, cq->turn + 1, __ATOMIC_RELEASE);
+}
+
+static inline void watch_next(struct rnic_cq *cq)
+{
+	const struct rnic_ring *ring = &cq->queue.ring;
+
+	set_watched(cq, rnic_ring_entry(ring, ring->consumer),
+		    rnic_phase(ring->consumer, ring->entries));
+}
+
+/* Lets polls tell without the lock that the CQ is empty. */
+void rnic_cq_watch(struct rnic_cq *cq)
+{
+	watch_next(cq);
+}
+
+/* Makes polls wait for the lock, by showing them an entry that is always there. */
+void rnic_cq_unwatch(struct rnic_cq *cq)
+{
+	static const struct rnic_cqe present = { .owner = RNIC_OWNER_PHASE };
+
+	set_watched(cq, &present, RNIC_OWNER_PHASE);
+}
+
+static inline bool surely_empty(const struct rnic_cq *cq)
+{
+	uint32_t turn = __atomic_load_n(&cq->turn, __ATOMIC_ACQUIRE);
+	uintptr_t watched = __atomic_load_n(&cq->watched, __ATOMIC_ACQUIRE);
+	const struct rnic_cqe *cqe = (const void *)(watched & ~(uintptr_t)RNIC_OWNER_PHASE);
+
+	if (!((__atomic_load_n(&cqe->owner, __ATOMIC_ACQUIRE) ^ watched) & RNIC_OWNER_PHASE))
+		return false;
+	/* The entry proves the ring empty only if no other thread has moved past it. */
+	return rnic_read_once(&cq->turn) == turn;
+}
+
+/* In this order, so that the device never reuses an entry that is still watched. */
+static inline void consume_up_to(struct rnic_cq *cq, uint32_t index)
+{
+	cq->queue.ring.consumer = index;
+	watch_next(cq);
+	rnic_cq_release(&cq->queue.ring);
+}
+
+/* Frees the request that @cqe names and those before it. Fails if it is not posted. */
+static inline bool retire_from_qp(const struct rnic_context *ctx, const struct rnic_cqe *cqe,
+				  bool receive, uint64_t *wr_id)
+{
+	struct rnic_qp *qp = rnic_table_get(&ctx->qps, le32toh(cqe->qpn));
+	uint32_t index = le32toh(cqe->wqe);
+	struct rnic_wq *wq;
+
+	if (!qp)
+		return false;
+	wq = receive ? &qp->rq : &qp->sq;
+	if (!rnic_ring_outstanding(&wq->queue.ring, index))
+		return false;
+
+	*wr_id = wq->wr_ids[rnic_ring_slot(&wq->queue.ring, index)];
+	/* From here on another thread may post into the slot. */
+	__atomic_store_n(&wq->queue.ring.consumer, index + 1, __ATOMIC_RELEASE);
+	return true;
+}
+
+/* The QP plays no part: an XRC target may be another process's, or gone. */
+static inline bool retire_from_srq(const struct rnic_context *ctx, const struct rnic_cqe *cqe,
+				   uint64_t *wr_id)
+{
+	struct rnic_srq *srq = rnic_table_get(&ctx->srqs, le32toh(cqe->srqn));
+
+	return srq && rnic_srq_complete(srq, le32toh(cqe->wqe), wr_id);
+}
+
+static inline void describe_receive(const struct rnic_cqe *cqe, struct ibv_wc *wc)
+{
+	wc->opcode = cqe->opcode == RNIC_CQE_RECV_WRITE ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV;
+	wc->imm_data = cqe->imm;
+	wc->src_qp = le32toh(cqe->src_qpn);
+	wc->wc_flags = 0;
+	wc->pkey_index = 0;
+	wc->slid = 0;
+	wc->sl = 0;
+	wc->dlid_path_bits = 0;
+
+	if (!(cqe->flags & ~RNIC_CQE_WITH_SRQ))
+		return;
+	if (cqe->flags & RNIC_CQE_WITH_IMM)
+		wc->wc_flags |= IBV_WC_WITH_IMM;
+	if (cqe->flags & RNIC_CQE_WITH_GRH)
+		wc->wc_flags |= IBV_WC_GRH;
+	if (cqe->flags & RNIC_CQE_WITH_VLAN)
+		wc->sl = le16toh(cqe->vlan_tci) >> VLAN_PRIORITY_SHIFT;
+	if (cqe->flags & RNIC_CQE_WITH_INV) {
+		wc->wc_flags |= IBV_WC_WITH_INV;
+		wc->invalidated_rkey = le32toh(cqe->invalidated_key);
+	}
+}
+
+/* Fills @wc and frees the requests that @cqe covers. Fails if it names no posted request. */
+static RNIC_ALWAYS_INLINE bool complete(const struct rnic_context *ctx, const struct rnic_cqe *cqe,
+					struct ibv_wc *wc)
+{
+	if (cqe->opcode & RNIC_CQE_IS_RECV) {
+		if (cqe->flags & RNIC_CQE_WITH_SRQ ? !retire_from_srq(ctx, cqe, &wc->wr_id) :
+						     !retire_from_qp(ctx, cqe, true, &wc->wr_id))
+			return false;
+		describe_receive(cqe, wc);
+	} else {
+		if (!retire_from_qp(ctx, cqe, false, &wc->wr_id))
+			return false;
+		wc->opcode = send_opcodes[cqe->opcode % ARRAY_SIZE(send_opcodes)];
+		wc->wc_flags = 0;
+	}
+	wc->status = cqe->status;
+	wc->vendor_err = 0;
+	wc->byte_len = le32toh(cqe->byte_len);
+	wc->qp_num = le32toh(cqe->qpn);
+	return true;
+}
+
+/* Not inlined, so that an empty poll saves no registers. */
+static RNIC_NOINLINE int poll_locked(struct rnic_cq *cq, int count, struct ibv_wc *wc)
+{
+	const struct rnic_context *ctx = to_rnic_context(cq->vcq.cq.context);
+	const struct rnic_ring *ring = &cq->queue.ring;
+	const struct rnic_cqe *cqe;
+	uint32_t index;
+	int polled = 0;
+
+	rnic_lock(&cq->lock);
+	index = ring->consumer;
+	while (polled < count && (cqe = rnic_cq_peek(ring, index))) {
+		if (!complete(ctx, cqe, &wc[polled])) {
+			/* Good completions go out first; the next call meets this one again. */
+			if (!polled) {
+				index++;
+				polled = -EIO;
+			}
+			break;
+		}
+		index++;
+		polled++;
+	}
+	consume_up_to(cq, index);
+	rnic_unlock(&cq->lock);
+	return polled;
+}
+
+int rnic_poll_cq(struct ibv_cq *ibcq, int count, struct ibv_wc *wc)
+{
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+
+	return surely_empty(cq) ? 0 : poll_locked(cq, count, wc);
+}
+
+int rnic_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
+{
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+	uint64_t flags = solicited_only ? RNIC_DB_SOLICITED : 0;
+
+	/* A resize renumbers the entries, so the index must not cross one. */
+	rnic_lock(&cq->lock);
+	mmio_write64(to_rnic_context(ibcq->context)->doorbells + RNIC_DB_ARM_CQ,
+		     rnic_doorbell(cq->cqn, cq->queue.ring.consumer) | flags);
+	rnic_unlock(&cq->lock);
+	return 0;
+}
+
+static inline struct rnic_cq *from_cq_ex(struct ibv_cq_ex *cq_ex)
+{
+	return container_of(cq_ex, struct rnic_cq, vcq.cq_ex);
+}
+
+/* Hands each entry back at once, since the application may post before it ends the poll. */
+static int next_poll(struct ibv_cq_ex *cq_ex)
+{
+	struct rnic_cq *cq = from_cq_ex(cq_ex);
+	uint32_t index = cq->queue.ring.consumer;
+	const struct rnic_cqe *cqe = rnic_cq_peek(&cq->queue.ring, index);
+	bool known;
+
+	if (!cqe)
+		return ENOENT;
+
+	known = complete(to_rnic_context(cq_ex->context), cqe, &cq->current);
+	cq->timestamp = le64toh(cqe->timestamp);
+	cq_ex->status = cq->current.status;
+	cq_ex->wr_id = cq->current.wr_id;
+	consume_up_to(cq, index + 1);
+	return known ? 0 : EIO;
+}
+
+static int start_poll(struct ibv_cq_ex *cq_ex, struct ibv_poll_cq_attr *attr)
+{
+	struct rnic_cq *cq = from_cq_ex(cq_ex);
+	int err;
+
+	if (attr->comp_mask)
+		return EINVAL;
+	if (surely_empty(cq))
+		return ENOENT;
+
+	rnic_lock(&cq->lock);
+	err = next_poll(cq_ex);
+	if (err)
+		rnic_unlock(&cq->lock);
+	return err;
+}
+
+static void end_poll(struct ibv_cq_ex *cq_ex)
+{
+	rnic_unlock(&from_cq_ex(cq_ex)->lock);
+}
+
+#define DEFINE_READER(type, field)				\
+	static type read_##field(struct ibv_cq_ex *cq_ex)	\
+	{							\
+		return from_cq_ex(cq_ex)->current.field;	\
+	}
+
+DEFINE_READER(enum ibv_wc_opcode, opcode)
+DEFINE_READER(uint32_t, vendor_err)
+DEFINE_READER(uint32_t, byte_len)
+DEFINE_READER(__be32, imm_data)
+DEFINE_READER(uint32_t, qp_num)
+DEFINE_READER(uint32_t, src_qp)
+DEFINE_READER(unsigned int, wc_flags)
+DEFINE_READER(uint32_t, slid)
+DEFINE_READER(uint8_t, sl)
+DEFINE_READER(uint8_t, dlid_path_bits)
+
+static uint64_t read_completion_ts(struct ibv_cq_ex *cq_ex)
+{
+	return from_cq_ex(cq_ex)->timestamp;
+}
+
+void rnic_cq_set_poll_ops(struct ibv_cq_ex *cq_ex)
+{
+	cq_ex->start_poll = start_poll;
+	cq_ex->next_poll = next_poll;
+	cq_ex->end_poll = end_poll;
+	cq_ex->read_opcode = read_opcode;
+	cq_ex->read_vendor_err = read_vendor_err;
+	cq_ex->read_byte_len = read_byte_len;
+	cq_ex->read_imm_data = read_imm_data;
+	cq_ex->read_qp_num = read_qp_num;
+	cq_ex->read_src_qp = read_src_qp;
+	cq_ex->read_wc_flags = read_wc_flags;
+	cq_ex->read_slid = read_slid;
+	cq_ex->read_sl = read_sl;
+	cq_ex->read_dlid_path_bits = read_dlid_path_bits;
+	cq_ex->read_completion_ts = read_completion_ts;
+}
