@@ -23,7 +23,8 @@ class PackageSet:
 SETS = {
     "storage": PackageSet("fio nfs-kernel-server nvme-cli"),
     "hpc": PackageSet(
-        "libfabric-bin libopenmpi-dev openmpi-bin openssh-client openssh-server ucx-utils",
+        "libfabric-bin libopenmpi-dev openmpi-bin openssh-client openssh-server python3-mpi4py "
+        "ucx-utils",
         {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
          # Open MPI otherwise takes UCX only on Mellanox devices.
          "OMPI_MCA_opal_common_ucx_devices": "any"},
