@@ -32,6 +32,11 @@ static const struct nic_refusal local_fault = {
 	ROCE_NAK_OPERATION, RNIC_WC_LOC_QP_OP_ERR, RNIC_EVENT_QP_FATAL, NO_COUNTER
 };
 
+/* The data has arrived, so the sender is not told. */
+static const struct nic_refusal bad_invalidation = {
+	ROCE_ACK_NO_CREDITS, RNIC_WC_REM_INV_REQ_ERR, RNIC_EVENT_QP_ACCESS_ERROR, NO_COUNTER
+};
+
 /* One packet on its way through. */
 struct job {
 	struct nic *nic;
@@ -83,14 +88,8 @@ static struct outcome finish_receive(const struct job *job)
 	} else if (pkt->traits & ROCE_HAS_IETH) {
 		const char *fault = key_invalidate(job->nic, &job->domain, pkt->hdr.imm, true);
 
-		/* The data has arrived, so the sender is not told. */
-		if (fault) {
-			nic_trace(job->nic, NIC_TRACE_QP_ERROR, "QP %u cannot invalidate %#x: %s",
-				  qp->qpn, pkt->hdr.imm, fault);
-			qp_enter_error(job->nic, qp);
-			fail_receive(job->nic, qp, RNIC_WC_REM_INV_REQ_ERR);
-			return DONE;
-		}
+		if (fault)
+			return (struct outcome){ OUTCOME_FAILED, &bad_invalidation, fault };
 		cqe.flags = RNIC_CQE_WITH_INV;
 		cqe.invalidated_key = htole32(pkt->hdr.imm);
 	}

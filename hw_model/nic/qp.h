@@ -86,7 +86,7 @@ struct nic_responder {
 	uint32_t ack_psn;		/* the newest SEND or WRITE packet executed */
 	uint8_t nak_owed;		/* a syndrome, or 0 */
 	uint32_t dropped_psn;		/* the packet that caused it */
-	const struct nic_refusal *refusal;	/* fails the QP once its NAK has left */
+	const struct nic_refusal *refusal;	/* fails the QP once its answer has left */
 };
 
 struct nic_qp_attr {
@@ -230,7 +230,8 @@ void responder_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 enum flow_result replier_send(struct nic *nic, struct nic_flow *flow);
 void replier_add(struct nic *nic, struct nic_qp *qp, const struct nic_reply *reply);
 /* Answers a duplicate request again. False if its reply is no longer kept. */
-bool replier_repeat(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt, uint32_t psn);
+bool replier_repeat(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt,
+		    uint32_t psn);
 /* Drops every reply but an ACK that is ready to leave. */
 void replier_stop(struct nic_qp *qp);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The requester of a connected QP: cuts requests into packets, within the limits on what is in flight. */
+/* The requester of a connected QP: cuts requests into packets, and limits what is in flight. */
 #include "nic/qp.h"
 
 /* Unacknowledged packets: a megabyte at the largest MTU, and the most that one loss costs. */
@@ -133,6 +133,14 @@ static enum flow_result report_failure(struct nic *nic, struct nic_qp *qp,
 	return FLOW_IDLE;
 }
 
+static void refuse(struct nic *nic, const struct nic_qp *qp, struct nic_request *request,
+		   enum rnic_cqe_status status, const char *why)
+{
+	nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u is refused: %s", qp->qpn,
+		  request->index, why);
+	request->status = status;
+}
+
 /* A request that changes a key. It takes no PSN, and is not done again on a resend. */
 static enum flow_result run_local(struct nic *nic, struct nic_qp *qp, struct nic_request *request)
 {
@@ -146,9 +154,7 @@ static enum flow_result run_local(struct nic *nic, struct nic_qp *qp, struct nic
 	else
 		fault = key_invalidate(nic, &qp->domain, le32toh(wqe->invalidate_key), false);
 	if (fault) {
-		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u is refused: %s", qp->qpn,
-			  request->index, fault);
-		request->status = RNIC_WC_MW_BIND_ERR;
+		refuse(nic, qp, request, RNIC_WC_MW_BIND_ERR, fault);
 		return report_failure(nic, qp, request);
 	}
 
@@ -175,6 +181,10 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 	started = request->first_psn != req->fresh_psn;
 	if (!started && qp->attr.state == RNIC_QPS_SQD)
 		return FLOW_IDLE;
+	/* The depth may change while a request waits, so this is not checked on fetching. */
+	if (!started && !request->status && request->type->kind & KINDS_WITH_REPLY &&
+	    !qp->attr.max_rd_atomic)
+		refuse(nic, qp, request, RNIC_WC_LOC_QP_OP_ERR, "the QP's READ depth is 0");
 	if (request->status)
 		return report_failure(nic, qp, request);
 	if (!started && !may_start(qp, request))

@@ -70,6 +70,12 @@ static void take_expected(struct nic *nic, struct nic_qp *qp, const struct roce_
 	case OUTCOME_DONE:
 		take_executed(nic, qp, pkt);
 		break;
+	case OUTCOME_FAILED:
+		trace_refusal(nic, qp, pkt, outcome.why);
+		take_executed(nic, qp, pkt);
+		qp->resp.refusal = outcome.refusal;
+		owe_ack(nic, qp);
+		break;
 	case OUTCOME_NOT_READY:
 		owe_nak(nic, qp, ROCE_SYNDROME_RNR | qp->attr.min_rnr_timer, psn);
 		break;

@@ -108,8 +108,6 @@ static const char *check_header(const struct nic_qp *qp, const struct rnic_send_
 		return "it is no known kind of FLUSH";
 	if (wqe->num_sge > NIC_MAX_SGE || sizeof(*wqe) + data_size(wqe) > BIT(qp->sq.log_stride))
 		return "it has too many SGEs or inline bytes";
-	if (type->kind & KINDS_WITH_REPLY && !qp->attr.max_rd_atomic)
-		return "the QP allows no outstanding READ or atomic";
 	if (qp->type == RNIC_QP_UD &&
 	    (!av_valid(&wqe->ud.av) || le32toh(wqe->ud.dest_qpn) & ~RNIC_QPN_MASK))
 		return "its destination is malformed";
