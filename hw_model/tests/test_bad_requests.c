@@ -5,7 +5,7 @@
 /* Posts @bad between two good requests, while another QP on the same CQ has work under way. */
 static void assert_fails_in_turn(struct pair pair, const struct send_entry *bad, uint8_t status)
 {
-	const bool datagram = pair.a->type == RNIC_QP_UD;
+	const bool unreliable = pair.a->type == RNIC_QP_UD || pair.a->type == RNIC_QP_UC;
 	struct drv_ring *cq = pair.a->recv_cq;
 	struct pair other = rig_connect(drv_create_qp_on(cq, cq, RNIC_QP_RC),
 					drv_create_qp(far, RNIC_QP_RC));
@@ -19,7 +19,7 @@ static void assert_fails_in_turn(struct pair pair, const struct send_entry *bad,
 	assert_sent(pair.a, 0, RNIC_WC_SUCCESS);
 	assert_sent(pair.a, 1, status);
 	assert_sent(pair.a, 2, RNIC_WC_FLUSH_ERR);
-	assert_state(pair.a, datagram ? RNIC_QPS_SQE : RNIC_QPS_ERR);
+	assert_state(pair.a, unreliable ? RNIC_QPS_SQE : RNIC_QPS_ERR);
 	assert_counter(near, REQ_CQE_ERROR, 1);
 	assert_int_not_equal(near->host.traces[NIC_TRACE_QP_ERROR], 0);
 	assert_no_event(near->async_eq);
@@ -46,14 +46,35 @@ static const struct send_row {
 	BAD(RC, SEND, 0, wqe.opcode, RNIC_CQE_RECV, LOC_QP_OP_ERR),
 	BAD(RC, SEND, 0, wqe.flags, 0x80, LOC_QP_OP_ERR),
 	BAD(RC, SEND, 0, wqe.reserved0, 1, LOC_QP_OP_ERR),
-	BAD(RC, SEND, 0, wqe.reserved1, 1, LOC_QP_OP_ERR),
-	BAD(RC, WRITE, 0, wqe.rdma.reserved[35], 1, LOC_QP_OP_ERR),
+	BAD(RC, SEND, 0, wqe.srqn, 1, LOC_QP_OP_ERR),
+	BAD(RC, WRITE, 0, wqe.rdma.reserved[13], 1, LOC_QP_OP_ERR),
 	BAD(RC, SEND, 0, wqe.num_sge, 255, LOC_QP_OP_ERR),
 	BAD(RC, SEND, 0, wqe.inline_length, 1, LOC_QP_OP_ERR),
 	BAD(RC, SEND, INLINE, wqe.num_sge, 1, LOC_QP_OP_ERR),
 	BAD(RC, SEND, INLINE, wqe.inline_length, 0xffffffff, LOC_QP_OP_ERR),
 	BAD(RC, READ, INLINE, wqe.inline_length, 8, LOC_QP_OP_ERR),
 	BAD(RC, WRITE, 0, sge[0].lkey, 0, LOC_PROT_ERR),
+	BAD(RC, SEND, 0, wqe.opcode, RNIC_WQE_BIND_MW + 1, LOC_QP_OP_ERR),
+	BAD(RC, FETCH_ADD, INLINE, wqe.inline_length, 8, LOC_QP_OP_ERR),
+	BAD(RC, FETCH_ADD, 0, sge[0].length, 7, LOC_LEN_ERR),
+	BAD(RC, CMP_SWAP, 0, sge[0].length, 9, LOC_LEN_ERR),
+	BAD(RC, CMP_SWAP, 0, sge[0].lkey, 0, LOC_PROT_ERR),
+	BAD(RC, ATOMIC_WRITE, INLINE, wqe.inline_length, 4, LOC_LEN_ERR),
+	BAD(RC, FLUSH, 0, wqe.num_sge, 1, LOC_QP_OP_ERR),
+	BAD(RC, FLUSH, 0, wqe.rdma.flush_type, 0, LOC_QP_OP_ERR),
+	BAD(RC, FLUSH, 0, wqe.rdma.flush_type, 4, LOC_QP_OP_ERR),
+	BAD(RC, FLUSH, 0, wqe.rdma.flush_scope, 2, LOC_QP_OP_ERR),
+	BAD(RC, LOCAL_INV, 0, wqe.num_sge, 1, LOC_QP_OP_ERR),
+	BAD(RC, LOCAL_INV, 0, wqe.num_sge, 0, MW_BIND_ERR),
+	BAD(XRC_INITIATOR, SEND, 0, wqe.srqn, RNIC_QPN_MASK + 1, LOC_QP_OP_ERR),
+	BAD(UC, SEND, 0, wqe.opcode, RNIC_WQE_READ, LOC_QP_OP_ERR),
+	BAD(UC, SEND, 0, wqe.opcode, RNIC_WQE_SEND_INV, LOC_QP_OP_ERR),
+	BAD(UC, SEND, 0, wqe.opcode, RNIC_WQE_FETCH_ADD, LOC_QP_OP_ERR),
+	BAD(UC, SEND, 0, wqe.opcode, RNIC_WQE_ATOMIC_WRITE, LOC_QP_OP_ERR),
+	BAD(UC, FLUSH, 0, wqe.opcode, RNIC_WQE_FLUSH, LOC_QP_OP_ERR),
+	BAD(UC, WRITE, 0, sge[0].lkey, 0, LOC_PROT_ERR),
+	BAD(UC, LOCAL_INV, 0, wqe.num_sge, 0, MW_BIND_ERR),
+	BAD(UD, LOCAL_INV, 0, wqe.num_sge, 0, LOC_QP_OP_ERR),
 	BAD(UD, SEND, 0, wqe.opcode, RNIC_WQE_WRITE, LOC_QP_OP_ERR),
 	BAD(UD, SEND, 0, wqe.opcode, RNIC_WQE_READ, LOC_QP_OP_ERR),
 	BAD(UD, SEND, 0, wqe.ud.dest_qpn, RNIC_QPN_MASK + 1, LOC_QP_OP_ERR),

@@ -74,8 +74,8 @@ TEST(describes_the_device)
 
 	assert_int_equal(drv_command(near, RNIC_CMD_QUERY_DEVICE, NULL, 0)->out_length,
 			 sizeof(*info));
-	assert_int_equal(info->caps, RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD |
-				     RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN);
+	assert_int_equal(info->caps, RNIC_CAP_ROCE_V1 | RNIC_CAP_ROCE_V2 | RNIC_CAP_RC |
+				     RNIC_CAP_UD | RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN);
 	assert_int_equal(info->page_sizes, 1U << 12 | 1U << 21 | 1U << 30);
 	assert_memory_equal(info->mac, near->mac, sizeof(info->mac));
 	assert_int_equal(info->max_mtu, NIC_MAX_MTU);
@@ -226,12 +226,11 @@ static const struct refusal_row {
 	BAD_ETH(ring.log_stride, 4),
 	BAD_GID(reserved, 1),
 	BAD_GID(entry.reserved[6], 1),
-	BAD_GID(entry.type, RNIC_GID_ROCE_V1),
 	BAD_GID(entry.type, 3),
 	BAD_GID(entry.vlan, 4096),
 	BAD_MR(reserved[2], 1),
 	BAD_MR(type, 0),
-	BAD_MR(type, 3),
+	BAD_MR(type, RNIC_MR_WINDOW_2 + 1),
 	BAD_MR(access, 0x80000000),
 	BAD_MR(access, RNIC_ACCESS_REMOTE_WRITE),
 	BAD_MR(iova, UINT64_MAX - 100),
@@ -245,7 +244,7 @@ static const struct refusal_row {
 	/* One table holds these entries, but not the record after them. */
 	BAD_CQ(ring.log_entries, 15),
 	SPOIL(CREATE_CQ, create_cq, eqn, 2, NO_OBJECT),
-	BAD_QP(reserved[9], 1),
+	BAD_QP(reserved[1], 1),
 	BAD_QP(qpn, 0),
 	BAD_QP(qpn, RNIC_GSI_QPN),
 	BAD_QP(type, 0),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Completion queues: arming, laps and overflow. */
+/* Completion queues: arming, moderation, laps, resizing, timestamps and overflow. */
 #include "harness/peer.h"
 
 static void receive_one(struct drv_qp *qp, bool solicited)
@@ -11,10 +11,36 @@ static void receive_one(struct drv_qp *qp, bool solicited)
 	peer_send_packet(&packet);
 }
 
+#define PERIOD_US	10
+
+static uint8_t moderate(uint32_t cqn, uint16_t count, uint16_t period_us)
+{
+	const struct rnic_cmd_moderate_cq in = { cqn, count, period_us };
+
+	return drv_status(near, RNIC_CMD_MODERATE_CQ, &in, sizeof(in));
+}
+
+static struct drv_ring *new_ring(const struct drv_ring *cq, uint8_t log_entries)
+{
+	return drv_ring_alloc(near, cq->id, log_entries, RNIC_CQE_LOG_STRIDE,
+			      sizeof(struct rnic_cq_record));
+}
+
+static uint8_t resize(struct drv_ring *cq, const struct drv_ring *ring)
+{
+	const struct rnic_cmd_resize in = { .id = cq->id, .ring = ring->desc };
+	uint8_t status = drv_status(near, RNIC_CMD_RESIZE_CQ, &in, sizeof(in));
+
+	if (status == RNIC_CMD_OK)
+		*cq = *ring;
+	return status;
+}
+
 /*
  * A script: A arms, S arms for solicited completions, c completes a plain
- * receive, s a solicited one, e one in error, and p polls one. An event is due
- * after each step that "!" follows, and after no other.
+ * receive, s a solicited one, e one in error, and p polls one. R resizes, a digit
+ * moderates to that count, and w waits half of the period. An event is due after
+ * each step that "!" follows, and after no other.
  */
 static const struct arm_row {
 	const char *name;
@@ -38,6 +64,17 @@ static const struct arm_row {
 	{ "already announced", "Ac!Ac!" },
 	{ "already announced, solicited", "Ss!Scs!" },
 	{ "written after the event", "Ac!cA!A" },
+	{ "armed across a resize", "cpARc!" },
+	{ "a crossing completion, resized", "ccpRA!" },
+	{ "a crossing solicited completion, resized", "ccsppRS!" },
+	{ "a polled solicited completion, resized", "sccpRSs!" },
+	{ "moderated by count", "3Accc!wwwAccc!" },
+	{ "moderated by time", "3Awwcwcw!wwAccc!" },
+	{ "moderated, from the solicited one on", "2Sccwwsc!" },
+	{ "moderated, crossing", "3cAwAw!" },
+	{ "moderated and unarmed", "2ccwww" },
+	{ "a count of 1", "1Ac!" },
+	{ "moderation ended", "3Ac0c!ww" },
 };
 
 TEST(arming)
@@ -63,12 +100,101 @@ TEST(arming)
 		case 'p':
 			assert_true(drv_poll(qp->recv_cq, &cqe));
 			break;
-		default:
+		case 'R':
+			assert_int_equal(resize(qp->recv_cq, new_ring(qp->recv_cq, 2)),
+					 RNIC_CMD_OK);
+			break;
+		case 'w':
+			rig_wait(PERIOD_US * 1000 / 2);
+			break;
+		case '!':
 			assert_event(near->completion_eq, RNIC_EVENT_COMPLETION, qp->recv_cq->id);
+			break;
+		default:
+			assert_int_equal(moderate(qp->recv_cq->id, *step - '0', PERIOD_US),
+					 RNIC_CMD_OK);
 		}
 		if (step[1] != '!')
 			assert_no_event(near->completion_eq);
 	}
+}
+
+TEST(moderation_needs_a_period_and_ends_with_the_cq)
+{
+	struct drv_qp *qp = peer_qp();
+	struct drv_ring *cq = qp->recv_cq;
+
+	for (uint16_t period = 0; period <= 1; period++) {
+		assert_int_equal(moderate(cq->id, 2, period), RNIC_CMD_OK);
+		drv_arm_cq(cq, false);
+		receive_one(qp, false);
+	}
+	drv_destroy(near, RNIC_CMD_DESTROY_QP, qp->qpn);
+	drv_destroy(near, RNIC_CMD_DESTROY_CQ, cq->id);
+	rig_wait(LONG_WAIT_NS);
+	assert_event(near->completion_eq, RNIC_EVENT_COMPLETION, cq->id);
+	assert_no_event(near->completion_eq);
+	assert_int_equal(moderate(cq->id, 2, 1), RNIC_CMD_NO_OBJECT);
+	assert_int_equal(resize(cq, new_ring(cq, 1)), RNIC_CMD_NO_OBJECT);
+}
+
+TEST(stamps_completions_with_the_clock_that_software_reads)
+{
+	const uint64_t at = (uint64_t)DRV_DOORBELL_PAGE * RNIC_PAGE_SIZE + RNIC_DB_CLOCK;
+	const uint64_t start = nic_doorbell_read(near->host.nic, at, 8), wait_ms = 5000;
+	const uint64_t later = start + wait_ms * near->info.clock_khz;
+	struct drv_qp *qp = peer_qp();
+
+	receive_one(qp, false);
+	rig_wait(wait_ms * 1000000);
+	assert_int_equal(nic_doorbell_read(near->host.nic, at, 8), later);
+	assert_int_equal(nic_doorbell_read(near->host.nic, at, 4), 0);
+	drv_post_recv(qp, 0, 8);
+	drv_enter(qp, RNIC_QPS_ERR);
+	assert_int_equal(assert_received(qp, 0, RNIC_WC_SUCCESS).timestamp, start);
+	assert_int_equal(assert_received(qp, 1, RNIC_WC_FLUSH_ERR).timestamp, later);
+}
+
+TEST(resizing_keeps_what_was_not_polled)
+{
+	static const uint8_t logs[] = { 7, 1, 3 };
+	struct drv_qp *qp;
+	uint32_t polled = 0;
+
+	near->shape.log_cqes = 2;
+	qp = peer_qp();
+	for (size_t i = 0; i < COUNT_OF(logs); i++) {
+		/* A full ring and then one more, so that the two that are left straddle its end. */
+		while (qp->rq->producer - polled < qp->recv_cq->entries)
+			receive_one(qp, false);
+		while (qp->rq->producer - polled > 1)
+			assert_received(qp, polled++, RNIC_WC_SUCCESS);
+		receive_one(qp, false);
+		assert_int_equal(resize(qp->recv_cq, new_ring(qp->recv_cq, 0)), RNIC_CMD_BAD_PARAM);
+		assert_int_equal(resize(qp->recv_cq, new_ring(qp->recv_cq, logs[i])), RNIC_CMD_OK);
+	}
+	assert_received(qp, polled, RNIC_WC_SUCCESS);
+	assert_received(qp, polled + 1, RNIC_WC_SUCCESS);
+	assert_no_completion(qp);
+	assert_no_event(near->async_eq);
+}
+
+TEST(a_refused_resize_leaves_the_old_ring_in_use)
+{
+	struct drv_qp *qp = peer_qp();
+	struct drv_ring *cq = qp->recv_cq, *ring = new_ring(cq, 3);
+	const struct rnic_cmd_resize reserved = { cq->id, 1, ring->desc };
+
+	receive_one(qp, false);
+	assert_int_equal(drv_status(near, RNIC_CMD_RESIZE_CQ, &reserved, sizeof(reserved)),
+			 RNIC_CMD_BAD_PARAM);
+	memory_fault(&near->host.memory, ring->data, 1, FAULT_WRITE);
+	assert_int_equal(resize(cq, ring), RNIC_CMD_BAD_PARAM);
+	ring->desc.log_entries = near->info.log_max_cqe + 1;
+	assert_int_equal(resize(cq, ring), RNIC_CMD_BAD_PARAM);
+	receive_one(qp, false);
+	assert_received(qp, 0, RNIC_WC_SUCCESS);
+	assert_received(qp, 1, RNIC_WC_SUCCESS);
 }
 
 TEST(a_solicited_send_is_not_solicited_at_its_sender)
@@ -157,6 +283,7 @@ TEST(fails_for_good)
 	drv_post(first.a, RNIC_WQE_WRITE, 0, 8);
 	assert_no_completion(first.a);
 	assert_no_event(near->async_eq);
+	assert_int_equal(resize(cq, new_ring(cq, 4)), RNIC_CMD_BAD_STATE);
 	assert_pair_works(bystanders);
 }
 
@@ -164,6 +291,10 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		TABLE(arming, arm_rows),
+		CASE(moderation_needs_a_period_and_ends_with_the_cq),
+		CASE(stamps_completions_with_the_clock_that_software_reads),
+		CASE(resizing_keeps_what_was_not_polled),
+		CASE(a_refused_resize_leaves_the_old_ring_in_use),
 		CASE(a_solicited_send_is_not_solicited_at_its_sender),
 		TABLE(uses_every_entry_on_every_lap, lap_rows),
 		TABLE(fails_for_good, failure_rows),

@@ -14,7 +14,7 @@ static const struct bad_row {
 } bad_rows[] = {
 	{ "the kernel's page", -DRV_DOORBELL_PAGE, 0, 8, 0, false },
 	{ "the next page", 1, 0, 8, 0, false },
-	{ "past the BAR", NIC_DOORBELL_PAGES, 0, 8, 0, false },
+	{ "past the BAR", NIC_DOORBELL_BAR_SIZE / RNIC_PAGE_SIZE, 0, 8, 0, false },
 	{ "unknown offset", 0, 0x800, 8, 0, false },
 	{ "misaligned", 0, 4, 8, 0, false },
 	{ "32 bits", 0, 0, 4, 0, false },

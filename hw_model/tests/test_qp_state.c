@@ -12,20 +12,22 @@ static const struct transition_row {
 	{ "RC RESET", RNIC_QP_RC, RNIC_QPS_RESET, TO(INIT) },
 	{ "RC INIT", RNIC_QP_RC, RNIC_QPS_INIT, TO(INIT) | TO(RTR) },
 	{ "RC RTR", RNIC_QP_RC, RNIC_QPS_RTR, TO(RTS) },
-	{ "RC RTS", RNIC_QP_RC, RNIC_QPS_RTS, TO(RTS) },
+	{ "RC RTS", RNIC_QP_RC, RNIC_QPS_RTS, TO(RTS) | TO(SQD) },
+	{ "RC SQD", RNIC_QP_RC, RNIC_QPS_SQD, TO(RTS) | TO(SQD) },
 	{ "RC ERR", RNIC_QP_RC, RNIC_QPS_ERR, 0 },
 	{ "UD RESET", RNIC_QP_UD, RNIC_QPS_RESET, TO(INIT) },
 	{ "UD INIT", RNIC_QP_UD, RNIC_QPS_INIT, TO(INIT) | TO(RTR) },
 	{ "UD RTR", RNIC_QP_UD, RNIC_QPS_RTR, TO(RTS) },
-	{ "UD RTS", RNIC_QP_UD, RNIC_QPS_RTS, TO(RTS) },
+	{ "UD RTS", RNIC_QP_UD, RNIC_QPS_RTS, TO(RTS) | TO(SQD) },
+	{ "UD SQD", RNIC_QP_UD, RNIC_QPS_SQD, TO(RTS) | TO(SQD) },
 	{ "UD ERR", RNIC_QP_UD, RNIC_QPS_ERR, 0 },
 };
 
 TEST(moves_on_from)
 {
 	static const uint8_t targets[] = {
-		RNIC_QPS_RESET, RNIC_QPS_INIT, RNIC_QPS_RTR, RNIC_QPS_RTS, RNIC_QPS_SQE,
-		RNIC_QPS_ERR,
+		RNIC_QPS_RESET, RNIC_QPS_INIT, RNIC_QPS_RTR, RNIC_QPS_RTS, RNIC_QPS_SQD,
+		RNIC_QPS_SQE, RNIC_QPS_ERR,
 	};
 	const struct transition_row *row = *state;
 
@@ -87,7 +89,7 @@ static const struct attr_row {
 	BAD(INIT, qpn, 0xffffffff, NO_OBJECT),
 	BAD(INIT, mask, 0x80000001, BAD_PARAM),
 	BAD(INIT, attr.state, 255, BAD_STATE),
-	BAD(INIT, attr.reserved, 1, BAD_PARAM),
+	BAD(INIT, attr.reserved[2], 1, BAD_PARAM),
 	BAD(INIT, attr.access, 0x80000000, BAD_PARAM),
 	BAD(RTR, attr.log_mtu, RNIC_MIN_LOG_MTU - 1, BAD_PARAM),
 	BAD(RTR, attr.log_mtu, RNIC_MAX_LOG_MTU + 1, BAD_PARAM),

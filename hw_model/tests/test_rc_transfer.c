@@ -65,6 +65,8 @@ static const struct path_row {
 	{ "1024, IPv4 on a VLAN", 10, GID_IPV4_VLAN },
 	{ "2048, IPv4", 11, GID_IPV4 },
 	{ "4096, IPv6 on a VLAN", 12, GID_IPV6_VLAN },
+	{ "256, v1", 8, GID_V1 },
+	{ "4096, v1 on a VLAN", 12, GID_V1_VLAN },
 };
 
 TEST(moves_every_size)
@@ -93,6 +95,7 @@ TEST(moves_every_size)
 TEST(puts_its_address_vector_in_each_frame)
 {
 	const struct path_row *row = *state;
+	const bool v1 = near->gids[row->gid].type == RNIC_GID_ROCE_V1;
 	struct rnic_av *av = &near->attr.av;
 	const struct sent_frame *frame;
 	uint8_t expected[FRAME_ROOM];
@@ -106,10 +109,11 @@ TEST(puts_its_address_vector_in_each_frame)
 	pair = rig_pair(RNIC_QP_RC);
 	assert_transfer(pair, RNIC_WQE_WRITE_IMM, 5, 3);
 	frame = assert_frame(near);
-	assert_in_range(frame->roce.source_port, 0xc000, 0xffff);
+	if (!v1)
+		assert_in_range(frame->roce.source_port, 0xc000, 0xffff);
 
 	packet = (struct roce){
-		.tagged = row->gid >= GID_IPV4_VLAN, .tci = 5 << 13 | DRV_VLAN,
+		.tagged = row->gid >= GID_IPV4_VLAN, .tci = 5 << 13 | DRV_VLAN, .v1 = v1,
 		.traffic_class = 106, .hop_limit = 9, .flow_label = 0x12345,
 		.source_port = frame->roce.source_port,
 		.opcode = WRITE_ONLY_IMM, .migrated = true, .ack_request = true, .pkey = 0xffff,

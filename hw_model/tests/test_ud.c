@@ -20,8 +20,10 @@ static const struct network_row {
 } network_rows[] = {
 	{ "IPv4", GID_IPV4, RNIC_NETWORK_IPV4, 14, 20 },
 	{ "IPv6", GID_IPV6, RNIC_NETWORK_IPV6, 14, 40 },
+	{ "v1", GID_V1, RNIC_NETWORK_ROCE_V1, 14, 40 },
 	{ "IPv4 on a VLAN", GID_IPV4_VLAN, RNIC_NETWORK_IPV4, 18, 20 },
 	{ "IPv6 on a VLAN", GID_IPV6_VLAN, RNIC_NETWORK_IPV6, 18, 40 },
+	{ "v1 on a VLAN", GID_V1_VLAN, RNIC_NETWORK_ROCE_V1, 18, 40 },
 };
 
 TEST(delivers_header_and_sender)

@@ -11,8 +11,6 @@
 
 #define MAX_VECTORS	256
 #define TYPE_LLDP	0x88cc
-#define TYPE_ROCE_V1	0x8915
-#define V1_BTH_AT	54
 
 struct vector {
 	char *name;
@@ -26,6 +24,7 @@ static void assert_same_route(const struct roce_route *route, const struct roce 
 	assert_memory_equal(route->smac, own->smac, sizeof(own->smac));
 	assert_memory_equal(route->dgid, own->dgid, sizeof(own->dgid));
 	assert_memory_equal(route->sgid, own->sgid, sizeof(own->sgid));
+	assert_int_equal(route->format == ROCE_V1, own->v1);
 	assert_int_equal(route->tagged, own->tagged);
 	assert_int_equal(route->vlan_tci, own->tci);
 	assert_int_equal(route->traffic_class, own->traffic_class);
@@ -44,12 +43,17 @@ static void assert_same_transport(const struct roce_transport *hdr, const struct
 	assert_int_equal(hdr->psn, own->psn);
 	assert_int_equal(hdr->qkey, own->qkey);
 	assert_int_equal(hdr->src_qpn, own->source_qpn);
+	assert_int_equal(hdr->srqn, own->srqn);
+	assert_int_equal(hdr->flush_scope << 4 | hdr->flush_type, own->feth);
+	assert_int_equal(hdr->swap_add, own->swap_add);
+	assert_int_equal(hdr->compare, own->compare);
+	assert_int_equal(hdr->original, own->original);
 	assert_int_equal(hdr->addr, own->addr);
 	assert_int_equal(hdr->rkey, own->rkey);
 	assert_int_equal(hdr->dma_length, own->dma_len);
 	assert_int_equal(hdr->syndrome, own->syndrome);
 	assert_int_equal(hdr->msn, own->msn);
-	assert_int_equal(hdr->imm, own->imm);
+	assert_int_equal(hdr->imm, own->imm | own->invalidate_key);
 	assert_int_equal(hdr->payload_length, own->len);
 }
 
@@ -60,15 +64,8 @@ static void assert_parsed_alike(uint8_t *frame, size_t len)
 
 	require(roce_parse_route(&packet, frame, len));
 	assert_int_equal(roce_parse_transport(&packet), ROCE_GOOD);
-	if (frame_get(frame + 12, 2) == TYPE_ROCE_V1) {
-		assert_int_equal(packet.route.format, ROCE_V1);
-		assert_memory_equal(packet.route.sgid, frame + V1_BTH_AT - 32, 16);
-		assert_memory_equal(packet.route.dgid, frame + V1_BTH_AT - 16, 16);
-		frame_parse_transport(frame + V1_BTH_AT, frame + len - 4, &own);
-	} else {
-		assert_true(frame_parse(frame, len, &own));
-		assert_same_route(&packet.route, &own);
-	}
+	assert_true(frame_parse(frame, len, &own));
+	assert_same_route(&packet.route, &own);
 	assert_same_transport(&packet.hdr, &own);
 	assert_ptr_equal(packet.payload, own.payload);
 
@@ -80,7 +77,15 @@ static void assert_parsed_alike(uint8_t *frame, size_t len)
 static const struct built_row {
 	const char *name;
 	enum drv_gid gid;
-} built_rows[] = { { "IPv4", GID_IPV4 }, { "IPv6 on a VLAN", GID_IPV6_VLAN } };
+} built_rows[] = { { "IPv4", GID_IPV4 }, { "IPv6 on a VLAN", GID_IPV6_VLAN }, { "v1", GID_V1 } };
+
+static bool is_defined(int opcode)
+{
+	uint8_t op = frame_operation(opcode);
+
+	return op <= FETCH_ADD || op == SEND_LAST_INV || op == SEND_ONLY_INV || op == FLUSH ||
+	       op == ATOMIC_WRITE || op == DATAGRAM || op == DATAGRAM_IMM;
+}
 
 TEST(parses_every_opcode_over)
 {
@@ -90,9 +95,14 @@ TEST(parses_every_opcode_over)
 
 	rig_use_gid(row->gid);
 	qp = peer_qp();
-	for (int op = 0; op <= DATAGRAM_IMM; op = op == ACKNOWLEDGE ? DATAGRAM : op + 1) {
+	for (int op = 0; op <= UINT8_MAX; op++) {
 		struct roce packet = peer_packet(qp, op, op, 0, 5 + 11 * op);
 
+		assert_int_equal(roce_opcode_traits(op) != 0, is_defined(op));
+		if (!is_defined(op))
+			continue;
+		packet.feth = 0x12;
+		packet.invalidate_key = PEER_RKEY;
 		packet.traffic_class = 0xa0 + op % 32;
 		packet.flow_label = 0x87654;
 		packet.solicited = op % 2;

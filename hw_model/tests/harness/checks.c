@@ -34,6 +34,12 @@ struct rnic_cqe assert_received(struct drv_qp *qp, uint32_t index, uint8_t statu
 	return cqe;
 }
 
+struct rnic_cqe assert_runs(struct drv_qp *qp, struct send_entry entry, uint8_t status)
+{
+	drv_post_entry(qp, &entry);
+	return assert_sent(qp, qp->sq->producer - 1, status);
+}
+
 void assert_no_completion(struct drv_qp *qp)
 {
 	rig_settle();

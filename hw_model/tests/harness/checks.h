@@ -8,6 +8,8 @@
 /* The next completion is for the entry at ring index @index, and has @status. */
 struct rnic_cqe assert_sent(struct drv_qp *qp, uint32_t index, uint8_t status);
 struct rnic_cqe assert_received(struct drv_qp *qp, uint32_t index, uint8_t status);
+/* Posts @entry, which is the next to complete. */
+struct rnic_cqe assert_runs(struct drv_qp *qp, struct send_entry entry, uint8_t status);
 void assert_no_completion(struct drv_qp *qp);
 
 void assert_event(struct drv_ring *eq, uint8_t type, uint32_t id);

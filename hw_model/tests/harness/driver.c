@@ -10,8 +10,10 @@ static void make_gids(struct node *node, uint8_t number)
 	static const uint8_t prefixes[DRV_GIDS][16] = {
 		[GID_IPV4] = { [10] = 0xff, 0xff, 192, 0, 2 },
 		[GID_IPV6] = { 0x20, 0x01, 0x0d, 0xb8 },
+		[GID_V1] = { [10] = 0xff, 0xff, 192, 0, 2 },
 		[GID_IPV4_VLAN] = { [10] = 0xff, 0xff, 198, 51, 100 },
 		[GID_IPV6_VLAN] = { 0x20, 0x01, 0x0d, 0xb8, 0, DRV_VLAN },
+		[GID_V1_VLAN] = { 0x20, 0x01, 0x0d, 0xb8, 0, DRV_VLAN },
 	};
 
 	for (int i = 0; i < DRV_GIDS; i++) {
@@ -21,7 +23,7 @@ static void make_gids(struct node *node, uint8_t number)
 		entry->gid[15] = number;
 		memcpy(entry->mac, node->mac, sizeof(entry->mac));
 		entry->vlan = i >= GID_IPV4_VLAN ? DRV_VLAN : RNIC_NO_VLAN;
-		entry->type = RNIC_GID_ROCE_V2;
+		entry->type = i == GID_V1 || i == GID_V1_VLAN ? RNIC_GID_ROCE_V1 : RNIC_GID_ROCE_V2;
 	}
 }
 
@@ -31,6 +33,7 @@ void drv_probe(struct node *node, const uint64_t *clock, uint8_t number)
 		.mac = { 0x02, 0x11, 0x22, 0x33, 0x44, number },
 		.next_cqn = 0x10,
 		.next_mr = 0x20 * number,
+		.next_srqn = 0x30 * number,
 		.ring_layout = { RNIC_PAGE_SHIFT, 1, 0, 0 },
 		.shape = {
 			.qpn = 0x100 * number,
@@ -50,7 +53,8 @@ void drv_probe(struct node *node, const uint64_t *clock, uint8_t number)
 			.min_rnr_timer = 12,
 			.max_rd_atomic = 4,
 			.max_dest_rd_atomic = 4,
-			.access = RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ,
+			.access = RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ |
+				  RNIC_ACCESS_REMOTE_ATOMIC | RNIC_ACCESS_FLUSH_GLOBAL,
 			.qkey = 0x11223344,
 			.av.hop_limit = 64,
 		},
@@ -135,9 +139,14 @@ const struct rnic_cmd_slot *drv_object_command(struct node *node, uint16_t opcod
 	return drv_command(node, opcode, &in, sizeof(in));
 }
 
+uint8_t drv_status(struct node *node, uint16_t opcode, const void *in, size_t len)
+{
+	return drv_command(node, opcode, in, len)->status;
+}
+
 void drv_must(struct node *node, uint16_t opcode, const void *in, size_t len)
 {
-	assert_int_equal(drv_command(node, opcode, in, len)->status, RNIC_CMD_OK);
+	assert_int_equal(drv_status(node, opcode, in, len), RNIC_CMD_OK);
 }
 
 void drv_destroy(struct node *node, uint16_t opcode, uint32_t id)

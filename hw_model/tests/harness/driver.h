@@ -14,12 +14,13 @@
 #define DRV_PORT_MTU		4200
 #define DRV_DOORBELL_PAGE	3
 #define DRV_PD			7
+#define DRV_XRCD		9
 #define DRV_VLAN		100
 #define DRV_ASYNC_VECTOR	1
 #define DRV_COMPLETION_VECTOR	2
 
-/* The GID entries that every node starts with. */
-enum drv_gid { GID_IPV4, GID_IPV6, GID_IPV4_VLAN, GID_IPV6_VLAN, DRV_GIDS };
+/* The GID entries that every node starts with. As in Linux, v1 and v2 share addresses. */
+enum drv_gid { GID_IPV4, GID_IPV6, GID_V1, GID_IPV4_VLAN, GID_IPV6_VLAN, GID_V1_VLAN, DRV_GIDS };
 
 struct drv_ring {
 	struct node *node;
@@ -35,6 +36,7 @@ struct qp_shape {
 	uint32_t qpn;
 	uint32_t pd;
 	uint8_t flags;
+	struct drv_ring *srq;		/* in place of a receive queue */
 	uint8_t log_wqes, log_cqes;
 	uint8_t log_send_stride, log_recv_stride;
 	size_t region_size;
@@ -50,7 +52,7 @@ struct node {
 	struct rnic_cmd_slot *commands;
 	uint32_t command_index;
 	struct drv_ring *async_eq, *completion_eq;
-	uint32_t next_cqn, next_mr;
+	uint32_t next_cqn, next_mr, next_srqn;
 
 	/* Defaults for the objects to come, which a test may change. */
 	struct layout ring_layout;
@@ -73,6 +75,7 @@ void drv_run_commands(struct node *node);
 const struct rnic_cmd_slot *drv_command(struct node *node, uint16_t opcode, const void *in,
 					size_t len);
 const struct rnic_cmd_slot *drv_object_command(struct node *node, uint16_t opcode, uint32_t id);
+uint8_t drv_status(struct node *node, uint16_t opcode, const void *in, size_t len);
 void drv_must(struct node *node, uint16_t opcode, const void *in, size_t len);
 void drv_destroy(struct node *node, uint16_t opcode, uint32_t id);
 void drv_set_gid(struct node *node, uint32_t index, const struct rnic_gid_entry *entry);

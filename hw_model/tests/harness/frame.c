@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* RoCE v2 frames, by byte offsets, with zlib's CRC. */
+/* RoCE frames, by byte offsets, with zlib's CRC. */
 #include <zlib.h>
 
 #include "frame.h"
@@ -7,7 +7,9 @@
 #define TYPE_IPV4	0x0800
 #define TYPE_IPV6	0x86dd
 #define TYPE_TAG	0x8100
+#define TYPE_V1		0x8915
 #define PROTOCOL_UDP	17
+#define PROTOCOL_BTH	0x1b
 #define PORT_ROCE	4791
 #define MIN_FRAME	60
 
@@ -44,9 +46,25 @@ static bool has_deth(uint8_t op)
 	return op == DATAGRAM || op == DATAGRAM_IMM;
 }
 
+static bool has_xrceth(uint8_t opcode)
+{
+	return (opcode & 0xe0) == SERVICE_XRC && !frame_is_response(opcode);
+}
+
 static bool has_reth(uint8_t op)
 {
-	return op == WRITE_FIRST || op == WRITE_ONLY || op == WRITE_ONLY_IMM || op == READ_REQUEST;
+	return op == WRITE_FIRST || op == WRITE_ONLY || op == WRITE_ONLY_IMM ||
+	       op == READ_REQUEST || op == FLUSH || op == ATOMIC_WRITE;
+}
+
+static bool has_atomic_eth(uint8_t op)
+{
+	return op == CMP_SWAP || op == FETCH_ADD;
+}
+
+static bool has_ieth(uint8_t op)
+{
+	return op == SEND_LAST_INV || op == SEND_ONLY_INV;
 }
 
 static bool has_aeth(uint8_t op)
@@ -66,18 +84,23 @@ static size_t network_offset(const uint8_t *frame)
 }
 
 /* Over the @len bytes from the network header at @ip through the pad. */
-static uint32_t invariant_crc(const uint8_t *ip, size_t len, bool ipv4)
+static uint32_t invariant_crc(const uint8_t *ip, size_t len)
 {
-	static const uint8_t variant4[] = { 1, 8, 10, 11, 26, 27, 32 };
-	static const uint8_t variant6[] = { 1, 2, 3, 7, 46, 47, 52 };
+	static const uint8_t variant4[] = { 1, 8, 10, 11, 26, 27, 32, 0 };
+	static const uint8_t variant6[] = { 1, 2, 3, 7, 46, 47, 52, 0 };
+	static const uint8_t variant1[] = { 1, 2, 3, 7, 44, 0 };
+	const uint64_t type = frame_get(ip - 2, 2);
+	const uint8_t *variant = type == TYPE_V1 ? variant1 : variant6;
 	uint8_t masked[8 + FRAME_ROOM];
 
 	memset(masked, 0xff, 8);
 	memcpy(masked + 8, ip, len);
-	for (size_t i = 0; i < sizeof(variant4); i++)
-		masked[8 + (ipv4 ? variant4 : variant6)[i]] = 0xff;
-	if (!ipv4)
+	if (type == TYPE_IPV4)
+		variant = variant4;
+	else
 		masked[8] |= 0x0f;
+	while (*variant)
+		masked[8 + *variant++] = 0xff;
 	return (uint32_t)crc32(0, masked, (uInt)(8 + len));
 }
 
@@ -91,7 +114,7 @@ void frame_seal(uint8_t *frame, size_t len)
 		frame_put(ip + 10, 2, 0);
 		frame_put(ip + 10, 2, (uint16_t)~frame_sum(ip, 20));
 	}
-	icrc = invariant_crc(ip, (size_t)(frame + len - 4 - ip), ipv4);
+	icrc = invariant_crc(ip, (size_t)(frame + len - 4 - ip));
 	memcpy(frame + len - 4, &icrc, 4);
 }
 
@@ -104,6 +127,7 @@ static void emit(uint8_t **at, size_t bytes, uint64_t value)
 /* Returns the length from the BTH through the ICRC. */
 static size_t build_transport(const struct roce *p, uint8_t *bth)
 {
+	const uint8_t op = frame_operation(p->opcode);
 	size_t pad = -p->len % 4;
 	uint8_t *at = bth;
 
@@ -118,17 +142,30 @@ static size_t build_transport(const struct roce *p, uint8_t *bth)
 		emit(&at, 4, p->qkey);
 		emit(&at, 4, p->source_qpn);
 	}
-	if (has_reth(p->opcode)) {
+	if (has_xrceth(p->opcode))
+		emit(&at, 4, p->srqn);
+	if (op == FLUSH)
+		emit(&at, 4, p->feth);
+	if (has_reth(op) || has_atomic_eth(op)) {
 		emit(&at, 8, p->addr);
 		emit(&at, 4, p->rkey);
-		emit(&at, 4, p->dma_len);
 	}
-	if (has_aeth(p->opcode)) {
+	if (has_reth(op))
+		emit(&at, 4, p->dma_len);
+	if (has_atomic_eth(op)) {
+		emit(&at, 8, p->swap_add);
+		emit(&at, 8, p->compare);
+	}
+	if (has_aeth(op)) {
 		emit(&at, 1, p->syndrome);
 		emit(&at, 3, p->msn);
 	}
-	if (has_imm(p->opcode))
+	if (op == ATOMIC_ACKNOWLEDGE)
+		emit(&at, 8, p->original);
+	if (has_imm(op))
 		emit(&at, 4, p->imm);
+	if (has_ieth(op))
+		emit(&at, 4, p->invalidate_key);
 	if (p->len)
 		at = mempcpy(at, p->payload, p->len);
 	emit(&at, pad + 4, 0);
@@ -137,35 +174,40 @@ static size_t build_transport(const struct roce *p, uint8_t *bth)
 
 size_t frame_build(const struct roce *p, uint8_t *frame)
 {
-	bool ipv4 = !memcmp(p->dgid, mapped_prefix, sizeof(mapped_prefix));
+	bool ipv4 = !p->v1 && !memcmp(p->dgid, mapped_prefix, sizeof(mapped_prefix));
 	uint8_t *at = mempcpy(mempcpy(frame, p->dmac, 6), p->smac, 6);
-	size_t udp_len, len;
+	size_t udp_size = p->v1 ? 0 : 8, carried, len;
 
 	if (p->tagged) {
 		emit(&at, 2, TYPE_TAG);
 		emit(&at, 2, p->tci);
 	}
-	emit(&at, 2, ipv4 ? TYPE_IPV4 : TYPE_IPV6);
-	udp_len = 8 + build_transport(p, at + (ipv4 ? 28 : 48));
+	if (p->v1)
+		emit(&at, 2, TYPE_V1);
+	else
+		emit(&at, 2, ipv4 ? TYPE_IPV4 : TYPE_IPV6);
+	carried = udp_size + build_transport(p, at + (ipv4 ? 20 : 40) + udp_size);
 	if (ipv4) {
 		emit(&at, 2, 0x4500 | p->traffic_class);
-		emit(&at, 2, 20 + udp_len);
+		emit(&at, 2, 20 + carried);
 		emit(&at, 4, 0x4000);
 		emit(&at, 1, p->hop_limit);
 		emit(&at, 3, PROTOCOL_UDP << 16);
 		at = mempcpy(mempcpy(at, p->sgid + 12, 4), p->dgid + 12, 4);
 	} else {
 		emit(&at, 4, 6U << 28 | (uint32_t)p->traffic_class << 20 | p->flow_label);
-		emit(&at, 2, udp_len);
-		emit(&at, 1, PROTOCOL_UDP);
+		emit(&at, 2, carried);
+		emit(&at, 1, p->v1 ? PROTOCOL_BTH : PROTOCOL_UDP);
 		emit(&at, 1, p->hop_limit);
 		at = mempcpy(mempcpy(at, p->sgid, 16), p->dgid, 16);
 	}
-	len = (size_t)(at - frame) + udp_len;
-	emit(&at, 2, p->source_port);
-	emit(&at, 2, PORT_ROCE);
-	emit(&at, 2, udp_len);
-	emit(&at, 2, p->udp_checksum);
+	len = (size_t)(at - frame) + carried;
+	if (!p->v1) {
+		emit(&at, 2, p->source_port);
+		emit(&at, 2, PORT_ROCE);
+		emit(&at, 2, carried);
+		emit(&at, 2, p->udp_checksum);
+	}
 	frame_seal(frame, len);
 	return len;
 }
@@ -176,8 +218,9 @@ static uint64_t take(const uint8_t **at, size_t bytes)
 	return frame_get(*at - bytes, bytes);
 }
 
-void frame_parse_transport(const uint8_t *at, const uint8_t *icrc, struct roce *p)
+static void parse_transport(const uint8_t *at, const uint8_t *icrc, struct roce *p)
 {
+	const uint8_t op = frame_operation(at[0]);
 	size_t pad = at[1] >> 4 & 3;
 
 	assert_int_equal((icrc - at) % 4, 0);
@@ -195,24 +238,37 @@ void frame_parse_transport(const uint8_t *at, const uint8_t *icrc, struct roce *
 		p->qkey = take(&at, 4);
 		p->source_qpn = take(&at, 4);
 	}
-	if (has_reth(p->opcode)) {
+	if (has_xrceth(p->opcode))
+		p->srqn = take(&at, 4);
+	if (op == FLUSH)
+		p->feth = take(&at, 4);
+	if (has_reth(op) || has_atomic_eth(op)) {
 		p->addr = take(&at, 8);
 		p->rkey = take(&at, 4);
-		p->dma_len = take(&at, 4);
 	}
-	if (has_aeth(p->opcode)) {
+	if (has_reth(op))
+		p->dma_len = take(&at, 4);
+	if (has_atomic_eth(op)) {
+		p->swap_add = take(&at, 8);
+		p->compare = take(&at, 8);
+	}
+	if (has_aeth(op)) {
 		p->syndrome = take(&at, 1);
 		p->msn = take(&at, 3);
 	}
-	if (has_imm(p->opcode))
+	if (op == ATOMIC_ACKNOWLEDGE)
+		p->original = take(&at, 8);
+	if (has_imm(op))
 		p->imm = take(&at, 4);
+	if (has_ieth(op))
+		p->invalidate_key = take(&at, 4);
 	require(at + pad <= icrc);
 	assert_int_equal(frame_get(icrc - pad, pad), 0);
 	p->payload = at;
 	p->len = (size_t)(icrc - at) - pad;
 }
 
-/* Returns the length that the header gives the UDP datagram. */
+/* Returns the length of what the header carries. */
 static size_t parse_network(const uint8_t *ip, bool ipv4, struct roce *p)
 {
 	if (!ipv4) {
@@ -236,30 +292,36 @@ static size_t parse_network(const uint8_t *ip, bool ipv4, struct roce *p)
 
 bool frame_parse(const uint8_t *frame, size_t len, struct roce *p)
 {
-	const uint8_t *ip, *udp, *end;
+	const uint8_t *ip, *at, *end;
 	uint32_t icrc;
-	bool ipv4;
+	bool ipv4, v1;
 
 	require(len >= MIN_FRAME);
 	ip = frame + network_offset(frame);
 	ipv4 = frame_get(ip - 2, 2) == TYPE_IPV4;
-	udp = ip + (ipv4 ? 20 : 40);
-	if ((!ipv4 && frame_get(ip - 2, 2) != TYPE_IPV6) || udp + 8 > frame + len ||
-	    ip[ipv4 ? 9 : 6] != PROTOCOL_UDP || frame_get(udp + 2, 2) != PORT_ROCE)
+	v1 = frame_get(ip - 2, 2) == TYPE_V1;
+	at = ip + (ipv4 ? 20 : 40);
+	if (!v1 && ((!ipv4 && frame_get(ip - 2, 2) != TYPE_IPV6) || at + 8 > frame + len ||
+		    ip[ipv4 ? 9 : 6] != PROTOCOL_UDP || frame_get(at + 2, 2) != PORT_ROCE))
 		return false;
 
-	*p = (struct roce){ .tagged = ip == frame + 18 };
+	*p = (struct roce){ .tagged = ip == frame + 18, .v1 = v1 };
 	memcpy(p->dmac, frame, 6);
 	memcpy(p->smac, frame + 6, 6);
 	p->tci = p->tagged ? frame_get(frame + 14, 2) : 0;
-	p->source_port = frame_get(udp, 2);
-	p->udp_checksum = frame_get(udp + 6, 2);
-	assert_int_equal(frame_get(udp + 4, 2), parse_network(ip, ipv4, p));
-	end = udp + frame_get(udp + 4, 2);
+	end = at + parse_network(ip, ipv4, p);
+	if (v1) {
+		assert_int_equal(ip[6], PROTOCOL_BTH);
+	} else {
+		p->source_port = frame_get(at, 2);
+		p->udp_checksum = frame_get(at + 6, 2);
+		assert_int_equal(frame_get(at + 4, 2), end - at);
+		at += 8;
+	}
 	assert_int_equal(len, end - frame < MIN_FRAME ? MIN_FRAME : end - frame);
 
 	memcpy(&icrc, end - 4, 4);
-	assert_int_equal(icrc, invariant_crc(ip, (size_t)(end - 4 - ip), ipv4));
-	frame_parse_transport(udp + 8, end - 4, p);
+	assert_int_equal(icrc, invariant_crc(ip, (size_t)(end - 4 - ip)));
+	parse_transport(at, end - 4, p);
 	return true;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Builds and parses RoCE v2 frames. It shares no code and no constant with the
+ * Builds and parses RoCE frames. It shares no code and no constant with the
  * model, so that the two cannot agree on a mistake.
  */
 #ifndef HARNESS_FRAME_H
@@ -14,8 +14,13 @@ enum frame_opcode {
 	SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM,
 	WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_LAST_IMM, WRITE_ONLY, WRITE_ONLY_IMM,
 	READ_REQUEST, READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY, ACKNOWLEDGE,
-	DATAGRAM = 0x64, DATAGRAM_IMM,
+	ATOMIC_ACKNOWLEDGE, CMP_SWAP, FETCH_ADD, SEND_LAST_INV = 0x16, SEND_ONLY_INV,
+	FLUSH = 0x1c, ATOMIC_WRITE, DATAGRAM = 0x64, DATAGRAM_IMM,
 };
+
+/* Added to an RC opcode. */
+#define SERVICE_UC	0x20
+#define SERVICE_XRC	0xa0
 
 enum frame_syndrome {
 	ACK_PLAIN	= 0x1f,
@@ -29,9 +34,9 @@ enum frame_syndrome {
 /* Only the extension headers that @opcode has are built or parsed. */
 struct roce {
 	uint8_t dmac[6], smac[6];
-	bool tagged;
+	bool tagged, v1;
 	uint16_t tci;
-	uint8_t sgid[16], dgid[16];	/* IPv4 if mapped */
+	uint8_t sgid[16], dgid[16];	/* in v2, IPv4 if mapped */
 	uint8_t traffic_class, hop_limit;
 	uint32_t flow_label;
 	uint16_t source_port, udp_checksum;
@@ -42,8 +47,11 @@ struct roce {
 	uint32_t dest_qpn, psn;
 
 	uint32_t qkey, source_qpn;
+	uint32_t srqn, feth;
 	uint64_t addr;
 	uint32_t rkey, dma_len;
+	uint64_t swap_add, compare, original;
+	uint32_t invalidate_key;
 	uint8_t syndrome;
 	uint32_t msn;
 	uint32_t imm;			/* as a number, not in wire order */
@@ -52,9 +60,19 @@ struct roce {
 	size_t len;
 };
 
+/* The RC opcode that a UC or XRC one stands for. Any other stays as it is. */
+static inline uint8_t frame_operation(uint8_t opcode)
+{
+	if (opcode >= SERVICE_UC && opcode <= SERVICE_UC + WRITE_ONLY_IMM)
+		return opcode - SERVICE_UC;
+	return (opcode & 0xe0) == SERVICE_XRC ? opcode - SERVICE_XRC : opcode;
+}
+
 static inline bool frame_is_response(uint8_t opcode)
 {
-	return opcode >= READ_FIRST && opcode <= ACKNOWLEDGE;
+	uint8_t op = frame_operation(opcode);
+
+	return op >= READ_FIRST && op <= ATOMIC_ACKNOWLEDGE;
 }
 
 uint64_t frame_get(const uint8_t *at, size_t bytes);
@@ -66,9 +84,7 @@ uint16_t frame_sum(const uint8_t *data, size_t len);
 size_t frame_build(const struct roce *packet, uint8_t *frame);
 /* Makes the IPv4 checksum and the ICRC right again, after an edit. */
 void frame_seal(uint8_t *frame, size_t len);
-/* Returns false unless it is UDP to the RoCE port; then any flaw fails the test. */
+/* Returns false unless it is v1, or UDP to the RoCE port; then any flaw fails the test. */
 bool frame_parse(const uint8_t *frame, size_t len, struct roce *packet);
-/* Only the BTH at @at and what follows it, up to the ICRC. */
-void frame_parse_transport(const uint8_t *at, const uint8_t *icrc, struct roce *packet);
 
 #endif /* HARNESS_FRAME_H */

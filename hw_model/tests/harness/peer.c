@@ -21,6 +21,8 @@ struct drv_qp *peer_qp_in(uint8_t type, uint8_t state)
 	drv_aim(qp, far, PEER_QPN);
 	qp->remote_addr = PEER_ADDR;
 	qp->rkey = PEER_RKEY;
+	if (type == RNIC_QP_XRC_INITIATOR)
+		qp->remote_srqn = PEER_SRQN;
 	if (state == RNIC_QPS_ERR) {
 		drv_raise(qp, RNIC_QPS_RTS);
 		drv_enter(qp, state);
@@ -43,7 +45,15 @@ static uint32_t psn_after(uint32_t first, int count)
 static bool ends_request(uint8_t opcode)
 {
 	return (opcode >= SEND_LAST && opcode <= SEND_ONLY_IMM) ||
-	       (opcode >= WRITE_LAST && opcode <= READ_REQUEST);
+	       (opcode >= WRITE_LAST && opcode <= READ_REQUEST) ||
+	       (opcode >= CMP_SWAP && opcode <= ATOMIC_WRITE);
+}
+
+static uint8_t service_of(const struct drv_qp *qp)
+{
+	if (qp->type == RNIC_QP_XRC_INITIATOR || qp->type == RNIC_QP_XRC_TARGET)
+		return SERVICE_XRC;
+	return qp->type == RNIC_QP_UC ? SERVICE_UC : 0;
 }
 
 struct roce peer_packet(const struct drv_qp *qp, uint8_t opcode, int psn, size_t offset, size_t len)
@@ -52,23 +62,29 @@ struct roce peer_packet(const struct drv_qp *qp, uint8_t opcode, int psn, size_t
 	uint32_t first = frame_is_response(opcode) ? qp->attr.sq_psn : qp->attr.rq_psn;
 	struct roce packet = {
 		.tagged = own->vlan != RNIC_NO_VLAN,
+		.v1 = own->type == RNIC_GID_ROCE_V1,
 		.tci = own->vlan,
 		.hop_limit = 63,
 		.source_port = 0xc123,
-		.opcode = opcode,
+		.opcode = service_of(qp) | opcode,
 		.ack_request = ends_request(opcode),
 		.pkey = 0xffff,
 		.dest_qpn = qp->qpn,
 		.psn = psn_after(first, psn),
 		.qkey = qp->attr.qkey,
 		.source_qpn = PEER_QPN,
+		.srqn = qp->rq->id,
+		.feth = RNIC_FLUSH_GLOBAL,
 		.addr = qp->mr->addr + offset,
 		.rkey = qp->mr->key,
 		.dma_len = len,
+		.swap_add = DRV_SWAP_ADD,
+		.compare = DRV_COMPARE,
+		.original = PEER_ORIGINAL,
 		.syndrome = ACK_PLAIN,
 		.imm = DRV_IMM,
 		.payload = peer_data(offset),
-		.len = opcode == READ_REQUEST ? 0 : len,
+		.len = opcode == READ_REQUEST || opcode == FLUSH ? 0 : len,
 	};
 
 	memcpy(packet.dmac, near->mac, sizeof(packet.dmac));
@@ -96,6 +112,15 @@ void peer_send(const struct drv_qp *qp, uint8_t opcode, int psn, size_t offset, 
 {
 	struct roce packet = peer_packet(qp, opcode, psn, offset, len);
 
+	peer_send_packet(&packet);
+}
+
+void peer_write(const struct drv_qp *qp, int psn, uint32_t key, uint64_t addr, size_t len)
+{
+	struct roce packet = peer_packet(qp, WRITE_ONLY, psn, 0, len);
+
+	packet.rkey = key;
+	packet.addr = addr;
 	peer_send_packet(&packet);
 }
 
@@ -135,11 +160,11 @@ const struct roce *assert_packet(const struct drv_qp *qp, uint8_t opcode, int ps
 	const struct roce *packet = &frame->roce;
 
 	assert_true(frame->is_roce);
-	assert_int_equal(packet->opcode, opcode);
+	assert_int_equal(packet->opcode, service_of(qp) | opcode);
 	assert_int_equal(packet->psn, psn_after(first, psn));
 	assert_int_equal(packet->dest_qpn, qp->attr.dest_qpn);
 	if (ends_request(opcode) && opcode != READ_REQUEST)
-		assert_true(packet->ack_request);
+		assert_int_equal(packet->ack_request, qp->type != RNIC_QP_UC);
 	return packet;
 }
 
@@ -169,4 +194,16 @@ const struct roce *assert_answer(const struct drv_qp *qp, uint8_t syndrome, int 
 	assert_int_equal(packet->syndrome, syndrome);
 	assert_silence(qp->node);
 	return packet;
+}
+
+void assert_nak_and_event(struct drv_qp *qp, uint8_t syndrome, int psn, uint8_t event)
+{
+	assert_answer(qp, syndrome, psn);
+	assert_event(qp->node->async_eq, event, qp->qpn);
+	assert_state(qp, RNIC_QPS_ERR);
+}
+
+void assert_access_nak(struct drv_qp *qp, int psn)
+{
+	assert_nak_and_event(qp, NAK_ACCESS, psn, RNIC_EVENT_QP_ACCESS_ERROR);
 }

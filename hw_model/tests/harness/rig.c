@@ -97,6 +97,8 @@ static void connect_to(struct drv_qp *qp, const struct drv_qp *peer)
 	qp->attr.rq_psn = peer->attr.sq_psn;
 	qp->remote_addr = peer->mr->addr;
 	qp->rkey = peer->mr->key;
+	if (qp->type == RNIC_QP_XRC_INITIATOR)
+		qp->remote_srqn = peer->rq->id;
 	drv_raise(qp, RNIC_QPS_RTS);
 }
 
@@ -109,5 +111,7 @@ struct pair rig_connect(struct drv_qp *a, struct drv_qp *b)
 
 struct pair rig_pair(uint8_t type)
 {
-	return rig_connect(drv_create_qp(near, type), drv_create_qp(far, type));
+	uint8_t other = type == RNIC_QP_XRC_INITIATOR ? RNIC_QP_XRC_TARGET : type;
+
+	return rig_connect(drv_create_qp(near, type), drv_create_qp(far, other));
 }

@@ -37,7 +37,7 @@ void rig_use_gid(enum drv_gid index);
 void rig_use_mtu(uint8_t log_mtu);
 /* Takes two QPs in RESET to RTS, aimed at each other. */
 struct pair rig_connect(struct drv_qp *a, struct drv_qp *b);
-/* A new QP on near, and one on far. */
+/* A new QP on near, and one on far that suits it. */
 struct pair rig_pair(uint8_t type);
 
 #endif /* HARNESS_RIG_H */

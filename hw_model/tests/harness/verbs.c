@@ -46,6 +46,62 @@ struct rnic_sge drv_sge(const struct drv_mr *mr, size_t offset, size_t len)
 	return (struct rnic_sge){ mr->addr + offset, len, mr->key };
 }
 
+uint32_t drv_create_key(struct node *node, uint8_t type)
+{
+	struct rnic_cmd_create_mr in = {
+		.key = node->next_mr++ << RNIC_KEY_INDEX_SHIFT | KEY_VARIANT,
+		.pd = DRV_PD,
+		.type = type,
+	};
+
+	drv_must(node, RNIC_CMD_CREATE_MR, &in, sizeof(in));
+	return in.key;
+}
+
+struct drv_ring *drv_create_srq(struct node *node, uint32_t pd, struct drv_ring *cq, uint32_t xrcd)
+{
+	struct drv_ring *srq = drv_ring_alloc(node, node->next_srqn++, node->shape.log_wqes,
+					      node->shape.log_recv_stride, 0);
+	struct rnic_cmd_create_srq in = {
+		.srqn = srq->id,
+		.pd = pd,
+		.doorbell_page = DRV_DOORBELL_PAGE,
+		.xrcd = xrcd,
+		.cqn = cq ? cq->id : 0,
+		.type = cq ? RNIC_SRQ_XRC : RNIC_SRQ_BASIC,
+		.ring = srq->desc,
+	};
+
+	drv_must(node, RNIC_CMD_CREATE_SRQ, &in, sizeof(in));
+	return srq;
+}
+
+static void add_receive_side(struct drv_qp *qp, struct rnic_cmd_create_qp *in)
+{
+	const struct qp_shape *shape = &qp->node->shape;
+
+	if (qp->type == RNIC_QP_XRC_TARGET) {
+		*in = (struct rnic_cmd_create_qp){
+			.qpn = qp->qpn, .type = qp->type, .xrcd = DRV_XRCD,
+		};
+		qp->rq = drv_create_srq(qp->node, shape->pd, qp->recv_cq, DRV_XRCD);
+		qp->on_srq = true;
+	} else if (shape->srq) {
+		in->recv_cqn = qp->recv_cq->id;
+		in->flags |= RNIC_QP_USES_SRQ;
+		in->srqn = shape->srq->id;
+		qp->rq = shape->srq;
+		qp->on_srq = true;
+	} else {
+		qp->rq = drv_ring_alloc(qp->node, qp->qpn, shape->log_wqes, shape->log_recv_stride,
+					0);
+		if (qp->type != RNIC_QP_XRC_INITIATOR) {
+			in->recv_cqn = qp->recv_cq->id;
+			in->rq = qp->rq->desc;
+		}
+	}
+}
+
 struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_cq, uint8_t type)
 {
 	struct node *node = send_cq->node;
@@ -56,7 +112,6 @@ struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_
 		.pd = shape->pd,
 		.doorbell_page = DRV_DOORBELL_PAGE,
 		.send_cqn = send_cq->id,
-		.recv_cqn = recv_cq->id,
 		.type = type,
 		.flags = shape->flags,
 	};
@@ -65,13 +120,12 @@ struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_
 	qp->qpn = in.qpn;
 	qp->type = type;
 	qp->sq = drv_ring_alloc(node, in.qpn, shape->log_wqes, shape->log_send_stride, 0);
-	qp->rq = drv_ring_alloc(node, in.qpn, shape->log_wqes, shape->log_recv_stride, 0);
 	qp->send_cq = send_cq;
 	qp->recv_cq = recv_cq;
 	qp->mr = drv_create_mr(node, shape->region_size, shape->pd, DRV_ALL_ACCESS);
 	qp->attr = node->attr;
 	in.sq = qp->sq->desc;
-	in.rq = qp->rq->desc;
+	add_receive_side(qp, &in);
 	drv_must(node, RNIC_CMD_CREATE_QP, &in, sizeof(in));
 	return qp;
 }
@@ -109,7 +163,7 @@ uint32_t drv_state_mask(const struct drv_qp *qp, uint8_t state)
 		[RNIC_QPS_RTS] = RNIC_QP_SET_SQ_PSN,
 	};
 
-	return RNIC_QP_SET_STATE | (qp->type == RNIC_QP_RC ? connected : datagram)[state];
+	return RNIC_QP_SET_STATE | (qp->type == RNIC_QP_UD ? datagram : connected)[state];
 }
 
 uint8_t drv_modify(struct drv_qp *qp, uint8_t state, uint32_t mask)
@@ -125,7 +179,8 @@ void drv_enter(struct drv_qp *qp, uint8_t state)
 	assert_int_equal(drv_modify(qp, state, drv_state_mask(qp, state)), RNIC_CMD_OK);
 	if (state == RNIC_QPS_RESET) {
 		qp->sq->producer = 0;
-		qp->rq->producer = 0;
+		if (!qp->on_srq)
+			qp->rq->producer = 0;
 	}
 }
 
@@ -153,6 +208,7 @@ struct send_entry drv_request(const struct drv_qp *qp, uint8_t opcode, size_t of
 		.wqe.flags = RNIC_WQE_SIGNALED,
 		.wqe.num_sge = 1,
 		.wqe.imm = htobe32(DRV_IMM),
+		.wqe.srqn = qp->remote_srqn,
 	};
 
 	entry.sge[0] = drv_sge(qp->mr, offset, len);
@@ -163,7 +219,55 @@ struct send_entry drv_request(const struct drv_qp *qp, uint8_t opcode, size_t of
 	} else {
 		entry.wqe.rdma.addr = qp->remote_addr + offset;
 		entry.wqe.rdma.rkey = qp->rkey;
+		entry.wqe.rdma.swap_add = DRV_SWAP_ADD;
+		entry.wqe.rdma.compare = DRV_COMPARE;
 	}
+	if (opcode == RNIC_WQE_FLUSH) {
+		entry.wqe.num_sge = 0;
+		entry.wqe.rdma.flush_length = len;
+		entry.wqe.rdma.flush_type = RNIC_FLUSH_GLOBAL;
+	}
+	return entry;
+}
+
+static struct send_entry local_request(uint8_t opcode)
+{
+	return (struct send_entry){ .wqe.opcode = opcode, .wqe.flags = RNIC_WQE_SIGNALED };
+}
+
+struct send_entry drv_register(uint32_t key, const struct drv_mr *mr)
+{
+	struct send_entry entry = local_request(RNIC_WQE_REG_MR);
+
+	entry.wqe.reg = (struct rnic_wqe_reg){
+		.iova = mr->addr,
+		.length = mr->len,
+		.key = key,
+		.access = DRV_ALL_ACCESS,
+		.pages = mr->pages,
+	};
+	return entry;
+}
+
+struct send_entry drv_bind(uint32_t key, const struct drv_mr *mr, size_t offset, size_t len)
+{
+	struct send_entry entry = local_request(RNIC_WQE_BIND_MW);
+
+	entry.wqe.bind = (struct rnic_wqe_bind){
+		.addr = mr->addr + offset,
+		.length = len,
+		.key = key,
+		.access = DRV_REMOTE_ACCESS,
+		.region_key = mr->key,
+	};
+	return entry;
+}
+
+struct send_entry drv_invalidate(uint32_t key)
+{
+	struct send_entry entry = local_request(RNIC_WQE_LOCAL_INV);
+
+	entry.wqe.invalidate_key = key;
 	return entry;
 }
 
@@ -205,7 +309,7 @@ struct recv_entry drv_receive(const struct drv_qp *qp, size_t offset, size_t len
 
 void drv_post_recv_entry(struct drv_qp *qp, const struct recv_entry *entry)
 {
-	post(qp->rq, entry, RNIC_DB_RECV);
+	post(qp->rq, entry, qp->on_srq ? RNIC_DB_SRQ : RNIC_DB_RECV);
 }
 
 void drv_post_recv(struct drv_qp *qp, size_t offset, size_t len)

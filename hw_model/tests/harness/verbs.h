@@ -6,8 +6,14 @@
 #include "driver.h"
 
 #define DRV_IMM		0x0a0b0c0dU
+#define DRV_SWAP_ADD	0x8102030405060708ULL
+#define DRV_COMPARE	0x1112131415161718ULL
+#define DRV_REMOTE_ACCESS \
+	(RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ | RNIC_ACCESS_REMOTE_ATOMIC)
 #define DRV_ALL_ACCESS \
-	(RNIC_ACCESS_LOCAL_WRITE | RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ)
+	(DRV_REMOTE_ACCESS | RNIC_ACCESS_LOCAL_WRITE | RNIC_ACCESS_BIND | RNIC_ACCESS_FLUSH_GLOBAL)
+/* The offset of the first aligned word in a region of the default shape. */
+#define DRV_WORD	5
 
 /* It starts full of bytes that no other region has. */
 struct drv_mr {
@@ -19,18 +25,19 @@ struct drv_mr {
 	struct rnic_page_list pages;
 };
 
-/* Each has two CQs and a region of its own. */
+/* Each has two CQs and a region of its own. An XRC target has an SRQ too, as its @rq. */
 struct drv_qp {
 	struct node *node;
 	uint32_t qpn;
 	uint8_t type;
+	bool on_srq;
 	struct drv_ring *sq, *rq, *send_cq, *recv_cq;
 	struct drv_mr *mr;
 	struct rnic_qp_attr attr;
 
 	/* Where its requests go. */
 	uint64_t remote_addr;
-	uint32_t rkey;
+	uint32_t rkey, remote_srqn;
 };
 
 struct send_entry {
@@ -50,6 +57,12 @@ struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_
 void drv_destroy_mr(struct node *node, const struct drv_mr *mr);
 struct rnic_sge drv_sge(const struct drv_mr *mr, size_t offset, size_t len);
 
+/* A fast region or a window, in DRV_PD. Returns its key. */
+uint32_t drv_create_key(struct node *node, uint8_t type);
+
+/* With a @cq it is an XRC SRQ, in @xrcd. */
+struct drv_ring *drv_create_srq(struct node *node, uint32_t pd, struct drv_ring *cq, uint32_t xrcd);
+
 /* Both leave it in RESET. */
 struct drv_qp *drv_create_qp(struct node *node, uint8_t type);
 struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_cq, uint8_t type);
@@ -66,6 +79,10 @@ struct rnic_qp_attr drv_query(struct drv_qp *qp);
 
 /* A signalled request on @len bytes at @offset of both the local and the remote region. */
 struct send_entry drv_request(const struct drv_qp *qp, uint8_t opcode, size_t offset, size_t len);
+/* Signalled too. The first gives @key all of @mr's memory, at @mr's address. */
+struct send_entry drv_register(uint32_t key, const struct drv_mr *mr);
+struct send_entry drv_bind(uint32_t key, const struct drv_mr *mr, size_t offset, size_t len);
+struct send_entry drv_invalidate(uint32_t key);
 void drv_make_inline(struct send_entry *entry, const uint8_t *data, size_t len);
 void drv_post_entry(struct drv_qp *qp, const struct send_entry *entry);
 void drv_post(struct drv_qp *qp, uint8_t opcode, size_t offset, size_t len);
