@@ -4,15 +4,20 @@
 O ?= build
 CFLAGS ?= -O2 -g
 
-NAMES := cases inject sink traffic
+NAMES := cases churn inject limits peers sink traffic
 SOURCES := $(wildcard */*.c)
-PREPROCESS := -std=gnu11 -D_GNU_SOURCE -Icommon
+PREPROCESS := -std=gnu11 -D_GNU_SOURCE -Icommon -Icases -Ipeers
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)/*.c common/*.c))
 
 .PHONY: all
 all: $(NAMES:%=$(O)/roce-%)
+
+# What other programs borrow from roce-cases and roce-peers.
+$(O)/roce-churn $(O)/roce-limits $(O)/roce-peers: $(O)/cases/fixture.o $(O)/cases/extended.o
+$(O)/roce-limits $(O)/roce-peers: $(O)/cases/main.o
+$(O)/roce-churn: $(O)/peers/link.o
 
 .SECONDEXPANSION:
 $(NAMES:%=$(O)/roce-%): $(O)/roce-%: $$(call objects,$$*)

@@ -4,13 +4,6 @@
 
 #include "cases.h"
 
-#define REFUSED(call, expected)			\
-	do {					\
-		errno = 0;			\
-		CHECK(!(call));			\
-		CHECK_EQ(errno, expected);	\
-	} while (0)
-
 CASE(query_port_refuses_other_ports)
 {
 	struct ibv_port_attr attr;

@@ -7,6 +7,7 @@
 #define CASES_H
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -25,6 +26,13 @@
 		offer_case(#name, name);				\
 	}								\
 	static void name(void)
+
+#define REFUSED(call, expected)			\
+	do {					\
+		errno = 0;			\
+		CHECK(!(call));			\
+		CHECK_EQ(errno, expected);	\
+	} while (0)
 
 void offer_case(const char *name, void (*run)(void));
 
@@ -81,5 +89,12 @@ void expect_working(const struct pair *pair);
 
 uint64_t read_counter(const char *name);
 void await_counter(const char *name, uint64_t at_least);
+
+/* completions.c */
+void expect_no_event(struct ibv_comp_channel *channel);
+
+/* process.c */
+extern atomic_int trapped_calls;
+void trap_system_calls(void);
 
 #endif /* CASES_H */

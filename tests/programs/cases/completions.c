@@ -16,7 +16,7 @@ static struct ibv_wc spin(struct ibv_cq *cq)
 }
 
 /* Events keep their order, so one that is raised now shows that none came before it. */
-static void expect_no_event(struct ibv_comp_channel *channel)
+void expect_no_event(struct ibv_comp_channel *channel)
 {
 	struct end marker = new_end(IBV_QPT_RC, new_cq(1, channel));
 

@@ -16,7 +16,7 @@
 #define THREADS			3
 #define REQUESTS_PER_THREAD	3000
 
-static atomic_int trapped_calls;
+atomic_int trapped_calls;
 
 static void count_call(int number __attribute__((unused)))
 {
@@ -24,7 +24,7 @@ static void count_call(int number __attribute__((unused)))
 }
 
 /* From here on, the calling thread's system calls are counted and not made. */
-static void trap_system_calls(void)
+void trap_system_calls(void)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),

@@ -8,7 +8,7 @@
 #include "pattern.h"
 #include "port.h"
 
-static const char *setting(const char *name)
+const char *setting(const char *name)
 {
 	const char *value = getenv(name);
 
@@ -100,6 +100,8 @@ void qp_bring_up(struct ibv_qp *qp, struct ibv_qp_attr path, enum ibv_qp_state l
 	for (size_t i = 0; i < ARRAY_SIZE(steps) && steps[i].state <= last; i++) {
 		int mask = qp->qp_type == IBV_QPT_UD ? steps[i].ud_mask : steps[i].rc_mask;
 
+		if (qp->qp_type == IBV_QPT_UC)
+			mask &= ~RELIABILITY_MASK;
 		path.qp_state = steps[i].state;
 		CHECK_OK(ibv_modify_qp(qp, &path, mask));
 	}

@@ -22,6 +22,8 @@
 			 IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER)
 #define RC_RTS_MASK	(IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | \
 			 IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC)
+#define RELIABILITY_MASK (IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER | IBV_QP_TIMEOUT | \
+			  IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC)
 
 struct port {
 	struct ibv_context *context;
@@ -32,11 +34,13 @@ struct port {
 	union ibv_gid gid;
 };
 
+/* An environment variable that must be set. */
+const char *setting(const char *name);
 /* The environment names the device, in ROCE_DEV, and the GID index, in ROCE_GID. */
 void port_open(struct port *port);
 struct ibv_mr *port_register(const struct port *port, size_t length, int access);
 
-/* Every attribute that an RC or UD QP needs to reach a peer; callers adjust them. */
+/* Every attribute that a QP of any type needs to reach a peer; callers adjust them. */
 struct ibv_qp_attr port_path(const struct port *port, const union ibv_gid *gid, uint32_t qpn);
 
 /* Takes a QP from RESET through each state up to @last. */

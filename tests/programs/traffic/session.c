@@ -68,10 +68,11 @@ static void connect_qps(struct session *session)
 void session_open(struct session *session, const struct options *options)
 {
 	size_t messages = plan_messages_per_qp(options) * options->qps;
+	int channel = channel_open(options->server, options->tcp_port);
 	struct port *port = &session->port;
 	struct greeting greeting;
 
-	*session = (struct session){ .options = options, .channel = channel_open(options) };
+	*session = (struct session){ .options = options, .channel = channel };
 	port_open(port);
 	session->mtu = choose_mtu(session);
 	session->cq = ibv_create_cq(port->context, (int)(2 * messages), NULL,

@@ -10,6 +10,7 @@
 
 #include <stdbool.h>
 
+#include "channel.h"
 #include "port.h"
 
 #define MAX_PIECES	16
@@ -95,10 +96,6 @@ void layout_erase(const struct layout *layout, uint8_t *arena);
 void layout_check(const struct layout *layout, const uint8_t *arena, const uint8_t *data,
 		  bool complete);
 int layout_to_sges(const struct layout *layout, const struct ibv_mr *arena, struct ibv_sge *sges);
-
-/* channel.c */
-int channel_open(const struct options *options);
-void channel_swap(int fd, const void *mine, void *theirs, size_t length);
 
 /* session.c */
 struct session {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The TCP side channel. */
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
+#include "channel.h"
 #include "check.h"
-#include "traffic.h"
+#include "port.h"
 
-int channel_open(const struct options *options)
+int channel_open(const char *server, const char *tcp_port)
 {
 	struct addrinfo *address, hints = {
 		.ai_flags = AI_PASSIVE,
@@ -19,8 +19,8 @@ int channel_open(const struct options *options)
 
 	CHECK(fd >= 0);
 	CHECK_OK(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)));
-	CHECK_OK(getaddrinfo(options->server, options->tcp_port, &hints, &address));
-	if (options->server) {
+	CHECK_OK(getaddrinfo(server, tcp_port, &hints, &address));
+	if (server) {
 		CHECK(!connect(fd, address->ai_addr, address->ai_addrlen));
 	} else {
 		int listener = fd;
