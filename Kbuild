@@ -6,8 +6,9 @@ ccflags-y := -I$(src)/include -I$(src)/include/uapi
 rnic-parts := \
 	$(addprefix core/, cmd.o device.o eq.o health.o limits.o pages.o) \
 	$(addprefix eth/, channel.o ethtool.o filter.o netdev.o rx.o tx.o) \
-	$(addprefix rdma/, ah.o context.o counters.o cq.o device.o event.o mr.o pd.o poll.o \
-			   port.o post.o qp.o qp_attr.o queue.o table.o user.o)
+	$(addprefix rdma/, ah.o context.o counters.o cq.o device.o dm.o event.o mcast.o \
+			   mmap.o mr.o mr_fast.o mw.o pd.o poll.o port.o post.o qp.o qp_attr.o \
+			   queue.o srq.o table.o user.o xrcd.o)
 
 obj-m += roce_nic.o
 roce_nic-y := $(addprefix drivers/roce_nic/, core/pci.o $(rnic-parts))

@@ -31,6 +31,10 @@ const struct rnic_device_info rnic_fake_info = {
 	.log_max_eqe = RNIC_EQ_LOG_ENTRIES,
 	.log_max_eth_desc = 8,
 	.max_eth_frags = 8,
+	.max_srq = cpu_to_le32(4),
+	.max_xrcd = cpu_to_le32(2),
+	.memory_offset = cpu_to_le32(4 * RNIC_PAGE_SIZE),
+	.memory_size = cpu_to_le32(4 * RNIC_PAGE_SIZE),
 };
 
 static int rnic_fake_config_read(struct pci_bus *bus, unsigned int devfn, int where, int size,

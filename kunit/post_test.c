@@ -125,7 +125,7 @@ static void chain_is_posted_up_to_a_bad_request(struct kunit *test)
 {
 	struct ib_qp *qp = rnic_fake_qp(test, IB_QPT_RC);
 	struct ib_send_wr bad[] = {
-		{ .opcode = IB_WR_ATOMIC_FETCH_AND_ADD },
+		{ .opcode = IB_WR_MASKED_ATOMIC_FETCH_AND_ADD },
 		{ .opcode = IB_WR_SEND, .num_sge = to_rnic_qp(qp)->cap.max_send_sge + 1 },
 		{ .opcode = IB_WR_SEND, .num_sge = -1 },
 	};

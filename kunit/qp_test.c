@@ -49,7 +49,7 @@ static void requests_past_the_limits_are_refused(struct kunit *test)
 		{ .max_send_wr = 1025 }, { .max_recv_wr = U32_MAX }, { .max_send_sge = 9 },
 		{ .max_recv_sge = 9 }, { .max_inline_data = 257 },
 	};
-	struct ib_qp_init_attr init = rnic_fake_qp_attr(test, IB_QPT_UC);
+	struct ib_qp_init_attr init = rnic_fake_qp_attr(test, IB_QPT_RAW_PACKET);
 
 	KUNIT_EXPECT_EQ(test, PTR_ERR(rnic_fake_create_qp(test, &init)), -EOPNOTSUPP);
 
@@ -170,7 +170,6 @@ static void transitions_start_from_the_devices_state(struct kunit *test)
 	*state = RNIC_QPS_SQE;
 	KUNIT_EXPECT_EQ(test, rnic_fake_move(qp, IB_QPS_RTS), 0);
 	KUNIT_EXPECT_EQ(test, *state, RNIC_QPS_RTS);
-	KUNIT_EXPECT_EQ(test, rnic_fake_move(qp, IB_QPS_SQD), -EOPNOTSUPP);
 
 	*state = RNIC_QPS_ERR;
 	KUNIT_EXPECT_EQ(test, rnic_fake_move(qp, IB_QPS_RTS), -EINVAL);

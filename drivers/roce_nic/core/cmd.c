@@ -132,13 +132,26 @@ int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, 
 	return 0;
 }
 
-/* Always leaves the object's memory safe to free: a device that refuses is halted. */
-void rnic_cmd_destroy(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id)
+/*
+ * For an object that user space can keep in use. Returns -EBUSY if it does, and
+ * otherwise 0 with the memory safe to free: a device that refuses is halted.
+ */
+int rnic_cmd_destroy_unused(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id)
 {
 	struct rnic_cmd_object cmd = { .id = cpu_to_le32(id) };
 	int err;
 
 	err = rnic_cmd_write(dev, opcode, &cmd, sizeof(cmd));
+	if (err == -EBUSY)
+		return err;
 	if (err)
 		rnic_fail(dev, "command %#x did not destroy object %u: %d", opcode, id, err);
+	return 0;
+}
+
+/* For an object that is known to be unused. Always leaves its memory safe to free. */
+void rnic_cmd_destroy(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id)
+{
+	if (rnic_cmd_destroy_unused(dev, opcode, id))
+		rnic_fail(dev, "command %#x found object %u in use", opcode, id);
 }

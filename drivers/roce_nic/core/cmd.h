@@ -30,6 +30,7 @@ int rnic_cmdq_init(struct rnic_dev *dev);
 void rnic_cmdq_cleanup(struct rnic_dev *dev);
 int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, size_t in_len,
 	     void *out, size_t out_len);
+int rnic_cmd_destroy_unused(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id);
 void rnic_cmd_destroy(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id);
 
 /* Runs a command that has no answer. */

@@ -36,6 +36,10 @@ struct rnic_limits {
 	u32 max_cq;
 	u32 max_mr;
 	u32 max_pd;
+	u32 max_srq;
+	u32 max_xrcd;
+	u32 max_groups;
+	u32 max_group_qps;
 	u32 max_eq;
 	u32 max_gid;
 	u32 max_wqe;
@@ -44,6 +48,9 @@ struct rnic_limits {
 	u32 max_inline;
 	u32 max_rd_atomic;
 	u32 doorbell_pages;
+	u32 memory_offset;
+	u32 memory_size;
+	u32 clock_khz;
 	u32 max_mtu;
 	u32 mac_filters;
 	u32 max_eth_desc;

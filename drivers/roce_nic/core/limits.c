@@ -36,7 +36,8 @@ static const char *rnic_shortage(const struct rnic_limits *lim,
 		return "capabilities";
 	if (!(lim->page_sizes & RNIC_PAGE_SIZE))
 		return "page sizes";
-	if (lim->max_qp <= RNIC_GSI_QPN + 1 || !lim->max_cq || lim->max_mr < 2 || !lim->max_pd)
+	if (lim->max_qp <= RNIC_GSI_QPN + 1 || !lim->max_cq || lim->max_mr < 2 || !lim->max_pd ||
+	    !lim->max_srq || !lim->max_xrcd)
 		return "RDMA objects";
 	if (lim->max_eq < 2 || info->log_max_eqe < RNIC_EQ_LOG_ENTRIES)
 		return "event queues";
@@ -56,9 +57,22 @@ static const char *rnic_shortage(const struct rnic_limits *lim,
 	return NULL;
 }
 
+/* Processes map device memory, so it is used only if it lies in the BAR, behind the doorbells. */
+static void rnic_parse_memory(struct rnic_limits *lim, const struct rnic_device_info *info,
+			      u64 bar_size)
+{
+	u64 offset = le32_to_cpu(info->memory_offset);
+	u64 size = le32_to_cpu(info->memory_size);
+	bool usable = PAGE_ALIGNED(offset) && offset + size <= bar_size &&
+		      offset >> RNIC_PAGE_SHIFT >= lim->doorbell_pages;
+
+	lim->memory_offset = usable ? offset : 0;
+	lim->memory_size = usable ? round_down(size, PAGE_SIZE) : 0;
+}
+
 int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 {
-	u64 bar_pages = pci_resource_len(dev->pdev, RNIC_BAR_DOORBELLS) >> RNIC_PAGE_SHIFT;
+	u64 bar_size = min_t(u64, pci_resource_len(dev->pdev, RNIC_BAR_DOORBELLS), U32_MAX);
 	u32 room = rnic_send_room(RNIC_MAX_LOG_STRIDE);
 	struct rnic_limits *lim = &dev->limits;
 	const char *shortage;
@@ -70,6 +84,10 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	lim->max_cq = min_t(u32, le32_to_cpu(info->max_cq), RNIC_MAX_OBJECTS);
 	lim->max_mr = min_t(u32, le32_to_cpu(info->max_mr), RNIC_MAX_OBJECTS);
 	lim->max_pd = min_t(u32, le32_to_cpu(info->max_pd), RNIC_MAX_OBJECTS);
+	lim->max_srq = min_t(u32, le32_to_cpu(info->max_srq), RNIC_MAX_OBJECTS);
+	lim->max_xrcd = min_t(u32, le32_to_cpu(info->max_xrcd), RNIC_MAX_OBJECTS);
+	lim->max_groups = le16_to_cpu(info->max_groups);
+	lim->max_group_qps = le16_to_cpu(info->max_group_qps);
 	lim->max_eq = min_t(u32, le16_to_cpu(info->max_eq), RNIC_MAX_EQS);
 	lim->max_gid = min_t(u32, le16_to_cpu(info->max_gid), RNIC_MAX_GIDS);
 	lim->max_wqe = rnic_max_entries(info->log_max_wqe);
@@ -77,13 +95,16 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	lim->max_sge = min_t(u32, info->max_sge, room / sizeof(struct rnic_sge));
 	lim->max_inline = min_t(u32, le16_to_cpu(info->max_inline), room);
 	lim->max_rd_atomic = info->max_rd_atomic;
-	lim->doorbell_pages = min_t(u64, le32_to_cpu(info->doorbell_pages), bar_pages);
+	lim->doorbell_pages = min_t(u64, le32_to_cpu(info->doorbell_pages),
+				    bar_size >> RNIC_PAGE_SHIFT);
+	lim->clock_khz = le32_to_cpu(info->clock_khz);
 	lim->max_mtu = min_t(u32, le16_to_cpu(info->max_mtu), RNIC_MAX_MTU);
 	lim->mac_filters = min_t(u32, le16_to_cpu(info->mac_filters), RNIC_MAX_MAC_FILTERS);
 	lim->max_eth_desc = rnic_max_entries(info->log_max_eth_desc);
 	lim->max_eth_frags = min_t(u32, info->max_eth_frags, MAX_SKB_FRAGS + 1);
 	lim->ack_delay = min_t(u8, info->ack_delay, RNIC_MAX_TIMER_CODE);
 	ether_addr_copy(lim->mac, info->mac);
+	rnic_parse_memory(lim, info, bar_size);
 
 	shortage = rnic_shortage(lim, info);
 	if (shortage)

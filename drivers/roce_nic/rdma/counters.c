@@ -19,6 +19,7 @@ static const struct rdma_stat_desc rnic_stats[] = {
 	RNIC_STAT("bad_doorbell",			RNIC_CNT_BAD_DOORBELL),
 	RNIC_STAT("rx_write_requests",			RNIC_CNT_RX_WRITE_REQUESTS),
 	RNIC_STAT("rx_read_requests",			RNIC_CNT_RX_READ_REQUESTS),
+	RNIC_STAT("rx_atomic_requests",			RNIC_CNT_RX_ATOMIC_REQUESTS),
 	RNIC_STAT("out_of_buffer",			RNIC_CNT_OUT_OF_BUFFER),
 	RNIC_STAT("out_of_sequence",			RNIC_CNT_OUT_OF_SEQUENCE),
 	RNIC_STAT("duplicate_request",			RNIC_CNT_DUPLICATE_REQUEST),

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Completion queues: their lifetime, and the calls to their consumers. */
 
-#include <rdma/uverbs_ioctl.h>
-
 #include "cq.h"
 
 void rnic_cq_notify(struct rnic_cq *cq)
@@ -74,23 +72,29 @@ static int rnic_cq_create_hw(struct rnic_dev *dev, struct rnic_cq *cq, u32 comp_
 	return rnic_cmd_write(dev, RNIC_CMD_CREATE_CQ, &cmd, sizeof(cmd));
 }
 
-int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		   struct uverbs_attr_bundle *attrs)
+static struct rnic_queue_needs rnic_cq_needs(const struct rnic_rdma *rdma, u32 entries)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
-	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
-	const struct rnic_queue_needs needs = {
-		.entries = attr->cqe,
+	return (struct rnic_queue_needs) {
+		.entries = entries,
 		.max_entries = rdma->dev->limits.max_cqe,
 		.log_stride = RNIC_CQE_LOG_STRIDE,
 		.max_log_stride = RNIC_CQE_LOG_STRIDE,
 		.extra_bytes = sizeof(struct rnic_cq_record),
 	};
+}
+
+int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		   struct uverbs_attr_bundle *attrs)
+{
+	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
+	const struct rnic_queue_needs needs = rnic_cq_needs(rdma, attr->cqe);
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 	struct rnic_uverbs_create_cq req;
 	int err;
 
-	if (attr->flags)
+	/* The device stamps every completion. */
+	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
 		return -EOPNOTSUPP;
 	if (!attr->cqe || attr->comp_vector >= rdma->ibdev.num_comp_vectors)
 		return -EINVAL;
@@ -100,6 +104,7 @@ int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 			return err;
 	}
 
+	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->handler_lock);
 	xa_init_flags(&cq->wqs, XA_FLAGS_LOCK_IRQ);
@@ -134,6 +139,42 @@ err_destroy_queue:
 	return err;
 }
 
+int rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+{
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
+	const struct rnic_queue_needs needs = rnic_cq_needs(rdma, entries);
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
+	struct rnic_uverbs_resize_cq req;
+	int err;
+
+	if (!udata)
+		return -EOPNOTSUPP;
+	if (entries < 1)
+		return -EINVAL;
+
+	err = rnic_udata_read(udata, &req, sizeof(req));
+	if (err)
+		return err;
+
+	guard(mutex)(&cq->resize_lock);
+
+	err = rnic_queue_resize(rdma, &cq->queue, &needs, &req.ring, RNIC_CMD_RESIZE_CQ, cq->obj.id);
+	if (!err)
+		ibcq->cqe = rnic_queue_entries(&cq->queue);
+	return err;
+}
+
+int rnic_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
+{
+	const struct rnic_cmd_moderate_cq cmd = {
+		.cqn = cpu_to_le32(to_rnic_cq(ibcq)->obj.id),
+		.count = cpu_to_le16(count),
+		.period_us = cpu_to_le16(period_us),
+	};
+
+	return rnic_cmd_write(to_rnic_dev(ibcq->device), RNIC_CMD_MODERATE_CQ, &cmd, sizeof(cmd));
+}
+
 /* The core is about to stop its poller, which a late event must not start again. */
 int rnic_pre_destroy_cq(struct ib_cq *ibcq)
 {
@@ -154,5 +195,6 @@ int rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	rnic_cq_unpublish(rdma, cq);
 	rnic_queue_destroy(rdma, &cq->queue);
 	xa_destroy(&cq->wqs);
+	mutex_destroy(&cq->resize_lock);
 	return 0;
 }

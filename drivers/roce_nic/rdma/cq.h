@@ -11,6 +11,7 @@ struct rnic_wq;
  * @ibcq: the core's part
  * @obj: its number
  * @queue: its ring
+ * @resize_lock: makes one step of a resize
  * @lock: taken before the lock of any of @wqs
  * @wqs: the kernel work queues that complete here, by rnic_wq_key()
  * @armed: a kernel consumer has asked for an event
@@ -23,6 +24,7 @@ struct rnic_cq {
 	struct ib_cq ibcq;
 	struct rnic_object obj;
 	struct rnic_queue queue;
+	struct mutex resize_lock;	/* guards the replacement of @queue */
 	spinlock_t lock;		/* guards a kernel ring, and removal from @wqs */
 	struct xarray wqs;
 	bool armed;
@@ -40,6 +42,8 @@ static inline struct rnic_cq *to_rnic_cq(struct ib_cq *ibcq)
 /* cq.c */
 int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		   struct uverbs_attr_bundle *attrs);
+int rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata);
+int rnic_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us);
 int rnic_pre_destroy_cq(struct ib_cq *ibcq);
 int rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 void rnic_cq_notify(struct rnic_cq *cq);

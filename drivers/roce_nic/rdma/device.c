@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <net/addrconf.h>
 
+#include "mr.h"
 #include "qp.h"
 
 /* Index 0 stays unused, so that a key left at zero opens nothing. */
@@ -24,13 +25,27 @@ static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.hw_ver = dev->version,
 		.device_cap_flags = IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
 				    IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
-				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN,
+				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN |
+				    IB_DEVICE_SRQ_RESIZE | IB_DEVICE_XRC |
+				    IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
+				    IB_DEVICE_MEM_WINDOW_TYPE_2B | IB_DEVICE_FLUSH_GLOBAL |
+				    IB_DEVICE_ATOMIC_WRITE,
 		.max_mr = limits->max_mr - RNIC_FIRST_MR,
+		.max_mw = limits->max_mr - RNIC_FIRST_MR,
+		.max_fast_reg_page_list_len = RNIC_MAX_FAST_PAGES,
+		.max_dm_size = limits->memory_size,
 		.max_mr_size = limits->max_mr_size,
 		.page_size_cap = limits->page_sizes,
 		.max_pd = limits->max_pd,
 		.max_cq = limits->max_cq,
 		.max_cqe = limits->max_cqe,
+		.cq_caps.max_cq_moderation_count = U16_MAX,
+		.cq_caps.max_cq_moderation_period = U16_MAX,
+		.timestamp_mask = U64_MAX,
+		.hca_core_clock = limits->clock_khz,
+		.max_srq = limits->max_srq,
+		.max_srq_wr = limits->max_wqe,
+		.max_srq_sge = limits->max_sge,
 		.max_qp = qps,
 		.max_qp_wr = limits->max_wqe,
 		.max_send_sge = limits->max_sge,
@@ -39,9 +54,13 @@ static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.max_qp_rd_atom = limits->max_rd_atomic,
 		.max_qp_init_rd_atom = limits->max_rd_atomic,
 		.max_res_rd_atom = min_t(u32, qps * limits->max_rd_atomic, INT_MAX),
+		.max_mcast_grp = limits->max_groups,
+		.max_mcast_qp_attach = limits->max_group_qps,
+		.max_total_mcast_qp_attach =
+			min_t(u32, limits->max_groups * limits->max_group_qps, INT_MAX),
 		.max_ah = INT_MAX,
 		.max_pkeys = 1,
-		.atomic_cap = IB_ATOMIC_NONE,
+		.atomic_cap = IB_ATOMIC_HCA,
 		.local_ca_ack_delay = limits->ack_delay,
 	};
 	return rnic_udata_empty(udata);
@@ -53,45 +72,75 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.uverbs_abi_ver		= RNIC_UVERBS_ABI_VERSION,
 
 	.add_gid		= rnic_add_gid,
+	.alloc_dm		= rnic_alloc_dm,
 	.alloc_hw_port_stats	= rnic_alloc_hw_port_stats,
+	.alloc_mr		= rnic_alloc_mr,
+	.alloc_mw		= rnic_alloc_mw,
 	.alloc_pd		= rnic_alloc_pd,
 	.alloc_ucontext		= rnic_alloc_ucontext,
+	.alloc_xrcd		= rnic_alloc_xrcd,
+	.attach_mcast		= rnic_attach_mcast,
 	.create_ah		= rnic_create_ah,
 	.create_cq		= rnic_create_cq,
 	.create_qp		= rnic_create_qp,
+	.create_srq		= rnic_create_srq,
 	.create_user_ah		= rnic_create_ah,
+	.dealloc_dm		= rnic_dealloc_dm,
+	.dealloc_mw		= rnic_dealloc_mw,
 	.dealloc_pd		= rnic_dealloc_pd,
 	.dealloc_ucontext	= rnic_dealloc_ucontext,
+	.dealloc_xrcd		= rnic_dealloc_xrcd,
 	.del_gid		= rnic_del_gid,
 	.dereg_mr		= rnic_dereg_mr,
 	.destroy_ah		= rnic_destroy_ah,
 	.destroy_cq		= rnic_destroy_cq,
 	.destroy_qp		= rnic_destroy_qp,
+	.destroy_srq		= rnic_destroy_srq,
+	.detach_mcast		= rnic_detach_mcast,
 	.disassociate_ucontext	= rnic_disassociate_ucontext,
 	.get_dma_mr		= rnic_get_dma_mr,
 	.get_hw_stats		= rnic_get_hw_stats,
 	.get_link_layer		= rnic_get_link_layer,
 	.get_port_immutable	= rnic_get_port_immutable,
+	.map_mr_sg		= rnic_map_mr_sg,
 	.mmap			= rnic_mmap,
 	.mmap_free		= rnic_mmap_free,
+	.modify_cq		= rnic_modify_cq,
 	.modify_qp		= rnic_modify_qp,
+	.modify_srq		= rnic_modify_srq,
 	.poll_cq		= rnic_poll_cq,
 	.post_recv		= rnic_post_recv,
 	.post_send		= rnic_post_send,
+	.post_srq_recv		= rnic_post_srq_recv,
 	.pre_destroy_cq		= rnic_pre_destroy_cq,
 	.query_ah		= rnic_query_ah,
 	.query_device		= rnic_query_device,
 	.query_pkey		= rnic_query_pkey,
 	.query_port		= rnic_query_port,
 	.query_qp		= rnic_query_qp,
+	.query_srq		= rnic_query_srq,
+	.query_ucontext		= rnic_query_ucontext,
+	.reg_dm_mr		= rnic_reg_dm_mr,
 	.reg_user_mr		= rnic_reg_user_mr,
+	.reg_user_mr_dmabuf	= rnic_reg_dmabuf_mr,
 	.req_notify_cq		= rnic_req_notify_cq,
+	.rereg_user_mr		= rnic_rereg_user_mr,
+	.resize_cq		= rnic_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, rnic_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, rnic_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_mw, rnic_mw, ibmw),
 	INIT_RDMA_OBJ_SIZE(ib_pd, rnic_pd, ibpd),
 	INIT_RDMA_OBJ_SIZE(ib_qp, rnic_qp, ibqp),
+	INIT_RDMA_OBJ_SIZE(ib_srq, rnic_srq, ibsrq),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, rnic_context, ibcontext),
+	INIT_RDMA_OBJ_SIZE(ib_xrcd, rnic_xrcd, ibxrcd),
+};
+
+static const struct uapi_definition rnic_uapi[] = {
+	UAPI_DEF_CHAIN(rnic_context_uapi),
+	UAPI_DEF_CHAIN(rnic_dm_uapi),
+	{}
 };
 
 /* An ib_device whose verbs work, but which has no interrupts and is not registered. */
@@ -104,11 +153,18 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	if (!rdma)
 		return NULL;
 
+	if (rnic_memory_init(&rdma->memory, limits->memory_size)) {
+		ib_dealloc_device(&rdma->ibdev);
+		return NULL;
+	}
+
 	rdma->dev = dev;
 	rnic_table_init(&rdma->qps, RNIC_FIRST_QP, limits->max_qp);
 	rnic_table_init(&rdma->cqs, 0, limits->max_cq);
+	rnic_table_init(&rdma->srqs, 0, limits->max_srq);
 	rnic_table_init(&rdma->mrs, RNIC_FIRST_MR, limits->max_mr);
 	ida_init(&rdma->pds);
+	ida_init(&rdma->xrcds);
 	ida_init(&rdma->contexts);
 
 	rdma->ibdev.dev.parent = &dev->pdev->dev;
@@ -116,6 +172,7 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	rdma->ibdev.phys_port_cnt = 1;
 	rdma->ibdev.num_comp_vectors = min(dev->vectors - RNIC_FIRST_COMP_VECTOR,
 					   limits->max_eq - rnic_comp_eqn(0));
+	rdma->ibdev.driver_def = rnic_uapi;
 	strscpy(rdma->ibdev.node_desc, RNIC_DRIVER_NAME);
 	ib_set_device_ops(&rdma->ibdev, &rnic_rdma_ops);
 
@@ -128,10 +185,13 @@ void rnic_rdma_free(struct rnic_rdma *rdma)
 {
 	atomic_notifier_chain_unregister(&rdma->dev->events, &rdma->events);
 	ida_destroy(&rdma->contexts);
+	ida_destroy(&rdma->xrcds);
 	ida_destroy(&rdma->pds);
 	rnic_table_cleanup(&rdma->mrs);
+	rnic_table_cleanup(&rdma->srqs);
 	rnic_table_cleanup(&rdma->cqs);
 	rnic_table_cleanup(&rdma->qps);
+	rnic_memory_cleanup(&rdma->memory);
 	ib_dealloc_device(&rdma->ibdev);
 }
 

@@ -25,15 +25,37 @@ static void rnic_deliver_qp(struct rnic_rdma *rdma, u32 qpn, enum ib_event_type 
 	rnic_object_put(obj);
 }
 
+static void rnic_deliver_srq_limit(struct rnic_rdma *rdma, u32 srqn)
+{
+	struct rnic_object *obj = rnic_table_get(&rdma->srqs, srqn);
+
+	if (!obj)
+		return;
+	rnic_srq_limit_reached(container_of(obj, struct rnic_srq, obj));
+	rnic_object_put(obj);
+}
+
+static void rnic_kick_qp(struct rnic_rdma *rdma, u32 qpn)
+{
+	struct rnic_object *obj = rnic_table_get(&rdma->qps, qpn);
+
+	if (!obj)
+		return;
+	rnic_qp_kick(container_of(obj, struct rnic_qp, obj));
+	rnic_object_put(obj);
+}
+
 static void rnic_device_failed(struct rnic_rdma *rdma)
 {
 	struct ib_event event = { .device = &rdma->ibdev, .event = IB_EVENT_DEVICE_FATAL };
 	struct rnic_object *obj;
-	unsigned long cqn;
+	unsigned long id;
 
 	/* @obj may be on its way out; only a lookup by number holds it. */
-	xa_for_each(&rdma->cqs.objects, cqn, obj)
-		rnic_deliver_cq(rdma, cqn, rnic_cq_kick);
+	xa_for_each(&rdma->cqs.objects, id, obj)
+		rnic_deliver_cq(rdma, id, rnic_cq_kick);
+	xa_for_each(&rdma->qps.objects, id, obj)
+		rnic_kick_qp(rdma, id);
 
 	if (ib_device_try_get(&rdma->ibdev)) {
 		ib_dispatch_event(&event);
@@ -61,6 +83,15 @@ int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data)
 		break;
 	case RNIC_EVENT_QP_ESTABLISHED:
 		rnic_deliver_qp(rdma, id, IB_EVENT_COMM_EST);
+		break;
+	case RNIC_EVENT_QP_DRAINED:
+		rnic_deliver_qp(rdma, id, IB_EVENT_SQ_DRAINED);
+		break;
+	case RNIC_EVENT_QP_LAST_WQE:
+		rnic_deliver_qp(rdma, id, IB_EVENT_QP_LAST_WQE_REACHED);
+		break;
+	case RNIC_EVENT_SRQ_LIMIT:
+		rnic_deliver_srq_limit(rdma, id);
 		break;
 	case RNIC_EVENT_DEVICE_FAILED:
 		rnic_device_failed(rdma);
@@ -90,6 +121,7 @@ static int rnic_comp_eq_create(struct rnic_rdma *rdma, u32 index)
 	struct rnic_eq *eq = &rdma->comp_eqs[index].eq;
 	u16 vector = RNIC_FIRST_COMP_VECTOR + index;
 	struct pci_dev *pdev = rdma->dev->pdev;
+	unsigned int cpu;
 	int err;
 
 	rdma->comp_eqs[index].rdma = rdma;
@@ -105,6 +137,10 @@ static int rnic_comp_eq_create(struct rnic_rdma *rdma, u32 index)
 	err = rnic_eq_start(eq, vector);
 	if (err)
 		goto err_free_irq;
+
+	/* A CPU for each vector, the nearest first. The administrator may move them. */
+	cpu = cpumask_local_spread(index, dev_to_node(&pdev->dev));
+	irq_set_affinity_and_hint(pci_irq_vector(pdev, vector), cpumask_of(cpu));
 	return 0;
 
 err_free_irq:
@@ -118,8 +154,10 @@ static void rnic_comp_eqs_release(struct rnic_rdma *rdma, u32 count)
 {
 	for (u32 i = 0; i < count; i++) {
 		struct rnic_eq *eq = &rdma->comp_eqs[i].eq;
+		u16 vector = RNIC_FIRST_COMP_VECTOR + i;
 
-		pci_free_irq(rdma->dev->pdev, RNIC_FIRST_COMP_VECTOR + i, eq);
+		irq_update_affinity_hint(pci_irq_vector(rdma->dev->pdev, vector), NULL);
+		pci_free_irq(rdma->dev->pdev, vector, eq);
 		rnic_eq_stop(eq);
 		rnic_eq_free(eq);
 	}

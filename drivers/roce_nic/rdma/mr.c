@@ -2,121 +2,221 @@
 /* Memory regions. */
 
 #include <linux/random.h>
+#include <rdma/ib_umem.h>
 
-#include "rdma.h"
+#include "mr.h"
 
-/*
- * Applications ask for the atomic and bind rights as a matter of course. They
- * grant nothing on a device that has no such operations.
- */
-#define RNIC_MR_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE |	\
-			 IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC |	\
-			 IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
-
-struct rnic_mr {
-	struct ib_mr ibmr;
-	struct rnic_object obj;
-	struct rnic_user_buf buf;	/* empty in a physical region */
-};
-
-u32 rnic_access(int ib_access)
-{
-	return (ib_access & IB_ACCESS_LOCAL_WRITE ? RNIC_ACCESS_LOCAL_WRITE : 0) |
-	       (ib_access & IB_ACCESS_REMOTE_WRITE ? RNIC_ACCESS_REMOTE_WRITE : 0) |
-	       (ib_access & IB_ACCESS_REMOTE_READ ? RNIC_ACCESS_REMOTE_READ : 0);
-}
-
-/* Gives the region a key, fills in the rest of @cmd, and runs it. */
-static int rnic_mr_create(struct ib_pd *ibpd, struct rnic_mr *mr, int access,
-			  struct rnic_cmd_create_mr *cmd)
+/* Gives a region or window a key in @ibpd, and runs @cmd, in which the key is left. */
+int rnic_key_create(struct ib_pd *ibpd, struct rnic_object *obj, struct rnic_cmd_create_mr *cmd)
 {
 	struct rnic_rdma *rdma = to_rnic_rdma(ibpd->device);
 	int err;
 
-	err = rnic_table_add(&rdma->mrs, &mr->obj);
+	err = rnic_table_add(&rdma->mrs, obj);
 	if (err)
 		return err;
 
-	mr->ibmr.lkey = mr->obj.id << RNIC_KEY_INDEX_SHIFT | get_random_u8();
-	mr->ibmr.rkey = mr->ibmr.lkey;
-
-	cmd->key = cpu_to_le32(mr->ibmr.lkey);
+	cmd->key = cpu_to_le32(obj->id << RNIC_KEY_INDEX_SHIFT | get_random_u8());
 	cmd->pd = cpu_to_le32(to_rnic_pd(ibpd)->pdn);
-	cmd->access = cpu_to_le32(rnic_access(access));
 	err = rnic_cmd_write(rdma->dev, RNIC_CMD_CREATE_MR, cmd, sizeof(*cmd));
 	if (err)
-		rnic_table_remove(&rdma->mrs, &mr->obj);
+		rnic_table_remove(&rdma->mrs, obj);
 	return err;
+}
+
+/**
+ * rnic_mr_create() - make a region of any type
+ * @ibpd: its domain
+ * @cmd: its type, range and pages
+ * @access: its verbs flags
+ * @buf: NULL, or memory that it takes over and that is released on failure
+ *
+ * Return: The region or an error pointer.
+ */
+struct ib_mr *rnic_mr_create(struct ib_pd *ibpd, struct rnic_cmd_create_mr *cmd, int access,
+			     struct rnic_user_buf *buf)
+{
+	struct rnic_mr *mr;
+	int err;
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	if (!mr) {
+		err = -ENOMEM;
+		goto err_unpin;
+	}
+
+	cmd->access = rnic_region_rights(access);
+	err = rnic_key_create(ibpd, &mr->obj, cmd);
+	if (err)
+		goto err_free_mr;
+
+	mr->ibmr.lkey = le32_to_cpu(cmd->key);
+	mr->ibmr.rkey = mr->ibmr.lkey;
+	/* For a process that imports the region. The core sets these only for plain ones. */
+	mr->ibmr.iova = le64_to_cpu(cmd->iova);
+	mr->ibmr.length = le64_to_cpu(cmd->length);
+	mr->access = access;
+	if (buf)
+		mr->buf = *buf;
+	return &mr->ibmr;
+
+err_free_mr:
+	kfree(mr);
+err_unpin:
+	if (buf)
+		rnic_user_buf_unpin(to_rnic_rdma(ibpd->device), buf);
+	return ERR_PTR(err);
 }
 
 struct ib_mr *rnic_get_dma_mr(struct ib_pd *ibpd, int access)
 {
 	struct rnic_cmd_create_mr cmd = { .type = RNIC_MR_PHYSICAL };
-	struct rnic_mr *mr;
-	int err;
 
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
+	return rnic_mr_create(ibpd, &cmd, access, NULL);
+}
 
-	err = rnic_mr_create(ibpd, mr, access, &cmd);
-	if (err) {
-		kfree(mr);
-		return ERR_PTR(err);
-	}
-	return &mr->ibmr;
+/* Starts the command for a paged region. The core has checked @access. */
+static int rnic_describe_paged(const struct rnic_dev *dev, struct rnic_cmd_create_mr *cmd,
+			       u64 iova, u64 length, int access)
+{
+	if (!length || length > dev->limits.max_mr_size || length > U64_MAX - iova)
+		return -EINVAL;
+
+	*cmd = (struct rnic_cmd_create_mr) {
+		.type = RNIC_MR_PAGED,
+		.iova = cpu_to_le64(access & IB_ZERO_BASED ? 0 : iova),
+		.length = cpu_to_le64(length),
+	};
+	return 0;
 }
 
 struct ib_mr *rnic_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
 			       struct ib_udata *udata)
 {
 	struct rnic_rdma *rdma = to_rnic_rdma(ibpd->device);
-	struct rnic_cmd_create_mr cmd = {
-		.type = RNIC_MR_PAGED,
-		.iova = cpu_to_le64(iova),
-		.length = cpu_to_le64(length),
-	};
-	struct rnic_mr *mr;
+	struct rnic_cmd_create_mr cmd;
+	struct rnic_user_buf buf;
 	int err;
 
 	err = rnic_udata_empty(udata);
 	if (err)
 		return ERR_PTR(err);
-	if (access & ~RNIC_MR_ACCESS)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (!length || length > rdma->dev->limits.max_mr_size || length > U64_MAX - iova)
-		return ERR_PTR(-EINVAL);
 
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
-
-	err = rnic_user_buf_pin(rdma, &mr->buf, start, length, access);
+	err = rnic_describe_paged(rdma->dev, &cmd, iova, length, access);
 	if (err)
-		goto err_free_mr;
+		return ERR_PTR(err);
 
-	cmd.pages = mr->buf.table.list;
-	err = rnic_mr_create(ibpd, mr, access, &cmd);
+	err = rnic_user_buf_pin(rdma, &buf, start, length, access);
 	if (err)
-		goto err_unpin;
-	return &mr->ibmr;
+		return ERR_PTR(err);
 
-err_unpin:
-	rnic_user_buf_unpin(rdma, &mr->buf);
-err_free_mr:
-	kfree(mr);
-	return ERR_PTR(err);
+	cmd.pages = buf.table.list;
+	return rnic_mr_create(ibpd, &cmd, access, &buf);
+}
+
+struct ib_mr *rnic_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova, int fd,
+				 int access, struct uverbs_attr_bundle *attrs)
+{
+	struct rnic_rdma *rdma = to_rnic_rdma(ibpd->device);
+	struct rnic_cmd_create_mr cmd;
+	struct rnic_user_buf buf;
+	int err;
+
+	err = rnic_describe_paged(rdma->dev, &cmd, iova, length, access);
+	if (err)
+		return ERR_PTR(err);
+
+	err = rnic_user_buf_pin_dmabuf(rdma, &buf, fd, offset, length, access);
+	if (err)
+		return ERR_PTR(err);
+
+	cmd.pages = buf.table.list;
+	return rnic_mr_create(ibpd, &cmd, access, &buf);
+}
+
+static int rnic_mr_modify(struct rnic_mr *mr, struct ib_pd *ibpd, struct rnic_cmd_create_mr *cmd,
+			  int access, const struct rnic_user_buf *buf)
+{
+	int err;
+
+	cmd->key = cpu_to_le32(mr->ibmr.lkey);
+	cmd->pd = cpu_to_le32(to_rnic_pd(ibpd)->pdn);
+	cmd->access = rnic_region_rights(access);
+	cmd->pages = buf->table.list;
+	err = rnic_cmd_write(to_rnic_dev(ibpd->device), RNIC_CMD_MODIFY_MR, cmd, sizeof(*cmd));
+	if (!err)
+		mr->access = access;
+	return err;
+}
+
+/* Changes the region in place, under the same key. After an error it is as it was. */
+static int rnic_mr_change(struct rnic_mr *mr, int flags, u64 start, u64 length, u64 iova,
+			  int access, struct ib_pd *ibpd)
+{
+	struct rnic_rdma *rdma = to_rnic_rdma(ibpd->device);
+	bool moves = flags & IB_MR_REREG_TRANS;
+	struct ib_umem *umem = mr->buf.umem;
+	struct rnic_cmd_create_mr cmd;
+	struct rnic_user_buf buf;
+	int err;
+
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = mr->access;
+	if (!moves) {
+		start = umem->address;
+		length = mr->ibmr.length;
+		iova = mr->ibmr.iova;
+	}
+
+	err = rnic_describe_paged(rdma->dev, &cmd, iova, length, access);
+	if (err)
+		return err;
+
+	/* Pages that were pinned for reading may be shared, so writing needs a new pin. */
+	if (!moves && (umem->writable || !ib_access_writable(access)))
+		return rnic_mr_modify(mr, ibpd, &cmd, access, &mr->buf);
+	if (umem->is_dmabuf)
+		return -EOPNOTSUPP;
+	/* To a process that imported the region, its address means something else. */
+	if (!moves && umem->owning_mm != current->mm)
+		return -EINVAL;
+
+	err = rnic_user_buf_pin(rdma, &buf, start, length, access);
+	if (err)
+		return err;
+
+	err = rnic_mr_modify(mr, ibpd, &cmd, access, &buf);
+	if (!err)
+		swap(mr->buf, buf);
+	rnic_user_buf_unpin(rdma, &buf);
+	return err;
+}
+
+/* The core holds the region exclusively, and has refused one in device memory. */
+struct ib_mr *rnic_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
+				 int access, struct ib_pd *ibpd, struct ib_udata *udata)
+{
+	int err;
+
+	err = rnic_udata_empty(udata);
+	if (!err)
+		err = rnic_mr_change(to_rnic_mr(ibmr), flags, start, length, iova, access, ibpd);
+	return err ? ERR_PTR(err) : NULL;
 }
 
 int rnic_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	struct rnic_mr *mr = container_of(ibmr, struct rnic_mr, ibmr);
 	struct rnic_rdma *rdma = to_rnic_rdma(ibmr->device);
+	struct rnic_mr *mr = to_rnic_mr(ibmr);
+	int err;
 
-	rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_MR, mr->obj.id);
+	/* A window may be bound. When a process exits, the core tries again once that is gone. */
+	err = rnic_cmd_destroy_unused(rdma->dev, RNIC_CMD_DESTROY_MR, mr->obj.id);
+	if (err)
+		return err;
+
 	rnic_table_remove(&rdma->mrs, &mr->obj);
-	if (mr->buf.umem)
-		rnic_user_buf_unpin(rdma, &mr->buf);
+	rnic_user_buf_unpin(rdma, &mr->buf);
 	kfree(mr);
 	return 0;
 }

@@ -21,18 +21,30 @@ int rnic_wq_attach(struct rnic_wq *wq)
 			     GFP_KERNEL);
 }
 
-static bool rnic_cqe_is_of_qp(const struct rnic_cqe *cqe, void *arg)
+/* Picks out a work queue's completions. An SRQ outlives it, and gets its tags back. */
+static bool rnic_wq_discard(const struct rnic_cqe *cqe, void *arg)
 {
-	const struct rnic_qp *qp = arg;
+	struct rnic_wq *wq = arg;
 
-	return le32_to_cpu(cqe->qpn) == qp->obj.id;
+	lockdep_assert_held(&wq->cq->lock);
+
+	if (le32_to_cpu(cqe->qpn) != wq->qp->obj.id ||
+	    !!(cqe->opcode & RNIC_CQE_IS_RECV) != wq->is_recv)
+		return false;
+
+	if (wq->srq) {
+		spin_lock(&wq->srq->lock);
+		rnic_tag_return(&wq->srq->tags, le32_to_cpu(cqe->wqe));
+		spin_unlock(&wq->srq->lock);
+	}
+	return true;
 }
 
 /* The device has destroyed the QP, whose completions nobody can take any more. */
 void rnic_wq_detach(struct rnic_wq *wq)
 {
 	spin_lock_irq(&wq->cq->lock);
-	rnic_cq_purge(rnic_cq_ring(wq->cq), rnic_cqe_is_of_qp, wq->qp);
+	rnic_cq_purge(rnic_cq_ring(wq->cq), rnic_wq_discard, wq);
 	xa_erase(&wq->cq->wqs, rnic_wq_key(wq->qp->obj.id, wq->is_recv));
 	spin_unlock_irq(&wq->cq->lock);
 }
@@ -41,7 +53,7 @@ void rnic_wq_detach(struct rnic_wq *wq)
 void rnic_wq_reset(struct rnic_wq *wq)
 {
 	spin_lock_irq(&wq->cq->lock);
-	rnic_cq_purge(rnic_cq_ring(wq->cq), rnic_cqe_is_of_qp, wq->qp);
+	rnic_cq_purge(rnic_cq_ring(wq->cq), rnic_wq_discard, wq);
 	spin_lock(&wq->lock);
 	rnic_wq_ring(wq)->producer = 0;
 	rnic_wq_ring(wq)->consumer = 0;
@@ -61,23 +73,39 @@ static bool rnic_cq_abandoned(struct rnic_cq *cq)
 	return rnic_halted(to_rnic_dev(cq->ibcq.device)) || cq->broken;
 }
 
-/* Retires the request at @index, and the unsignalled ones before it. */
-static void rnic_wq_complete(struct rnic_wq *wq, u32 index, enum ib_wc_status status,
-			     struct ib_wc *wc)
+static void rnic_fill_wc(struct rnic_qp *qp, const struct rnic_request *request,
+			 enum ib_wc_status status, struct ib_wc *wc)
 {
-	const struct rnic_request *request = rnic_wq_request(wq, index);
-
-	lockdep_assert_held(&wq->lock);
-
 	*wc = (struct ib_wc) {
 		.wr_id = request->wr_id,
 		.status = status,
 		.opcode = request->opcode,
 		.byte_len = status == IB_WC_SUCCESS ? request->length : 0,
-		.qp = &wq->qp->ibqp,
+		.qp = &qp->ibqp,
 		.port_num = RNIC_PORT_NUM,
 	};
+}
+
+/* Retires the request at @index, and the unsignalled ones before it. */
+static void rnic_wq_complete(struct rnic_wq *wq, u32 index, enum ib_wc_status status,
+			     struct ib_wc *wc)
+{
+	lockdep_assert_held(&wq->lock);
+
+	rnic_fill_wc(wq->qp, rnic_wq_request(wq, index), status, wc);
 	rnic_wq_ring(wq)->consumer = index + 1;
+}
+
+static enum rdma_network_type rnic_network_type(u8 network)
+{
+	switch (network) {
+	case RNIC_NETWORK_IPV4:
+		return RDMA_NETWORK_IPV4;
+	case RNIC_NETWORK_ROCE_V1:
+		return RDMA_NETWORK_ROCE_V1;
+	default:
+		return RDMA_NETWORK_IPV6;
+	}
 }
 
 static void rnic_read_datagram(const struct rnic_cqe *cqe, struct ib_wc *wc)
@@ -86,8 +114,7 @@ static void rnic_read_datagram(const struct rnic_cqe *cqe, struct ib_wc *wc)
 
 	wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_SMAC | IB_WC_WITH_NETWORK_HDR_TYPE;
 	wc->src_qp = le32_to_cpu(cqe->src_qpn) & RNIC_QPN_MASK;
-	wc->network_hdr_type = cqe->network == RNIC_NETWORK_IPV4 ? RDMA_NETWORK_IPV4 :
-								   RDMA_NETWORK_IPV6;
+	wc->network_hdr_type = rnic_network_type(cqe->network);
 	memcpy(wc->smac, cqe->smac, sizeof(wc->smac));
 
 	if (!(cqe->flags & RNIC_CQE_WITH_VLAN))
@@ -109,25 +136,51 @@ static void rnic_read_receive(const struct rnic_cqe *cqe, struct ib_wc *wc)
 	if (cqe->flags & RNIC_CQE_WITH_IMM) {
 		wc->wc_flags |= IB_WC_WITH_IMM;
 		wc->ex.imm_data = cqe->imm;
+	} else if (cqe->flags & RNIC_CQE_WITH_INV) {
+		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = le32_to_cpu(cqe->invalidated_key);
 	}
 	if (cqe->flags & RNIC_CQE_WITH_GRH)
 		rnic_read_datagram(cqe, wc);
 }
 
-static bool rnic_cqe_valid(struct rnic_wq *wq, const struct rnic_cqe *cqe)
+/* Consumers take the length as a promise about their buffer. */
+static bool rnic_receive_fits(const struct rnic_cqe *cqe, const struct rnic_request *request)
+{
+	return cqe->status != RNIC_WC_SUCCESS || cqe->opcode == RNIC_CQE_RECV_WRITE ||
+	       le32_to_cpu(cqe->byte_len) <= request->length;
+}
+
+/* Both return false, and retire nothing, for a completion that the device cannot owe. */
+static bool rnic_wq_retire(struct rnic_wq *wq, const struct rnic_cqe *cqe, struct ib_wc *wc)
 {
 	u32 index = le32_to_cpu(cqe->wqe);
 
-	if (!rnic_ring_outstanding(rnic_wq_ring(wq), index) || cqe->status > IB_WC_GENERAL_ERR)
+	guard(spinlock)(&wq->lock);
+
+	if (!rnic_ring_outstanding(rnic_wq_ring(wq), index))
 		return false;
-	if (!wq->is_recv)
-		return true;
-	if (index != rnic_wq_ring(wq)->consumer)
+	if (wq->is_recv && (index != rnic_wq_ring(wq)->consumer ||
+			    !rnic_receive_fits(cqe, rnic_wq_request(wq, index))))
 		return false;
 
-	/* Consumers take the length as a promise about their buffer. */
-	return cqe->status != RNIC_WC_SUCCESS || cqe->opcode == RNIC_CQE_RECV_WRITE ||
-	       le32_to_cpu(cqe->byte_len) <= rnic_wq_request(wq, index)->length;
+	rnic_wq_complete(wq, index, cqe->status, wc);
+	return true;
+}
+
+static bool rnic_srq_retire(struct rnic_wq *wq, const struct rnic_cqe *cqe, struct ib_wc *wc)
+{
+	struct rnic_srq *srq = wq->srq;
+	u32 tag = le32_to_cpu(cqe->wqe);
+
+	guard(spinlock)(&srq->lock);
+
+	if (tag >= srq->tags.count || !rnic_receive_fits(cqe, &srq->requests[tag]) ||
+	    !rnic_tag_return(&srq->tags, tag))
+		return false;
+
+	rnic_fill_wc(wq->qp, &srq->requests[tag], cqe->status, wc);
+	return true;
 }
 
 static bool rnic_read_cqe(struct rnic_cq *cq, const struct rnic_cqe *cqe, struct ib_wc *wc)
@@ -138,15 +191,10 @@ static bool rnic_read_cqe(struct rnic_cq *cq, const struct rnic_cqe *cqe, struct
 	lockdep_assert_held(&cq->lock);
 
 	wq = xa_load(&cq->wqs, rnic_wq_key(le32_to_cpu(cqe->qpn), cqe->opcode & RNIC_CQE_IS_RECV));
-	if (!wq)
+	if (!wq || cqe->status > IB_WC_GENERAL_ERR)
 		return false;
 
-	spin_lock(&wq->lock);
-	valid = rnic_cqe_valid(wq, cqe);
-	if (valid)
-		rnic_wq_complete(wq, le32_to_cpu(cqe->wqe), cqe->status, wc);
-	spin_unlock(&wq->lock);
-
+	valid = wq->srq ? rnic_srq_retire(wq, cqe, wc) : rnic_wq_retire(wq, cqe, wc);
 	if (valid && wq->is_recv && cqe->status == RNIC_WC_SUCCESS)
 		rnic_read_receive(cqe, wc);
 	return valid;

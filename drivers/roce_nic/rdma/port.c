@@ -75,8 +75,12 @@ int rnic_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr
 
 int rnic_get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable)
 {
+	const struct rnic_limits *limits = &to_rnic_dev(ibdev)->limits;
+
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
-	immutable->gid_tbl_len = to_rnic_dev(ibdev)->limits.max_gid;
+	if (limits->caps & RNIC_CAP_ROCE_V1)
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
+	immutable->gid_tbl_len = limits->max_gid;
 	immutable->pkey_tbl_len = RNIC_PKEYS;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
@@ -100,7 +104,8 @@ int rnic_add_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct rnic_cmd_set_gid cmd = {
 		.index = cpu_to_le32(attr->index),
-		.entry.type = RNIC_GID_ROCE_V2,
+		.entry.type = attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP ? RNIC_GID_ROCE_V2 :
+									     RNIC_GID_ROCE_V1,
 	};
 	u16 vlan;
 	int err;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Posting for kernel consumers. */
 
+#include "mr.h"
 #include "qp.h"
 
 /* Returns the bytes that the SGEs cover, or U32_MAX if there are more. */
@@ -33,16 +34,27 @@ static int rnic_write_inline(void *data, u32 room, const struct ib_send_wr *wr)
 	return length;
 }
 
+enum rnic_send_data {
+	RNIC_DATA_NONE,
+	RNIC_DATA_IN,		/* SGEs, for what the peer answers */
+	RNIC_DATA_OUT,		/* SGEs or inline */
+};
+
 static const struct rnic_send_op {
 	u8 wqe_opcode;
 	u8 wc_opcode;
-	bool has_imm;
+	u8 data;
 } rnic_send_ops[] = {
-	[IB_WR_SEND]			= { RNIC_WQE_SEND, IB_WC_SEND },
-	[IB_WR_SEND_WITH_IMM]		= { RNIC_WQE_SEND_IMM, IB_WC_SEND, true },
-	[IB_WR_RDMA_WRITE]		= { RNIC_WQE_WRITE, IB_WC_RDMA_WRITE },
-	[IB_WR_RDMA_WRITE_WITH_IMM]	= { RNIC_WQE_WRITE_IMM, IB_WC_RDMA_WRITE, true },
-	[IB_WR_RDMA_READ]		= { RNIC_WQE_READ, IB_WC_RDMA_READ },
+	[IB_WR_SEND]			= { RNIC_WQE_SEND, IB_WC_SEND, RNIC_DATA_OUT },
+	[IB_WR_SEND_WITH_IMM]		= { RNIC_WQE_SEND_IMM, IB_WC_SEND, RNIC_DATA_OUT },
+	[IB_WR_SEND_WITH_INV]		= { RNIC_WQE_SEND_INV, IB_WC_SEND, RNIC_DATA_OUT },
+	[IB_WR_RDMA_WRITE]		= { RNIC_WQE_WRITE, IB_WC_RDMA_WRITE, RNIC_DATA_OUT },
+	[IB_WR_RDMA_WRITE_WITH_IMM]	= { RNIC_WQE_WRITE_IMM, IB_WC_RDMA_WRITE, RNIC_DATA_OUT },
+	[IB_WR_RDMA_READ]		= { RNIC_WQE_READ, IB_WC_RDMA_READ, RNIC_DATA_IN },
+	[IB_WR_ATOMIC_CMP_AND_SWP]	= { RNIC_WQE_CMP_SWAP, IB_WC_COMP_SWAP, RNIC_DATA_IN },
+	[IB_WR_ATOMIC_FETCH_AND_ADD]	= { RNIC_WQE_FETCH_ADD, IB_WC_FETCH_ADD, RNIC_DATA_IN },
+	[IB_WR_LOCAL_INV]		= { RNIC_WQE_LOCAL_INV, IB_WC_LOCAL_INV, RNIC_DATA_NONE },
+	[IB_WR_REG_MR]			= { RNIC_WQE_REG_MR, IB_WC_REG_MR, RNIC_DATA_NONE },
 };
 
 static void rnic_write_header(const struct rnic_qp *qp, struct rnic_send_wqe *wqe,
@@ -50,8 +62,10 @@ static void rnic_write_header(const struct rnic_qp *qp, struct rnic_send_wqe *wq
 {
 	memset(wqe, 0, sizeof(*wqe));
 	wqe->opcode = op->wqe_opcode;
-	if (op->has_imm)
+	if (wr->opcode == IB_WR_SEND_WITH_IMM || wr->opcode == IB_WR_RDMA_WRITE_WITH_IMM)
 		wqe->imm = wr->ex.imm_data;
+	else if (wr->opcode == IB_WR_SEND_WITH_INV || wr->opcode == IB_WR_LOCAL_INV)
+		wqe->invalidate_key = cpu_to_le32(wr->ex.invalidate_rkey);
 
 	if (wr->send_flags & IB_SEND_SIGNALED || qp->signal_all)
 		wqe->flags |= RNIC_WQE_SIGNALED;
@@ -59,15 +73,47 @@ static void rnic_write_header(const struct rnic_qp *qp, struct rnic_send_wqe *wq
 		wqe->flags |= RNIC_WQE_FENCE;
 	if (wr->send_flags & IB_SEND_SOLICITED)
 		wqe->flags |= RNIC_WQE_SOLICITED;
+}
 
-	/* The opcode decides, not the QP's type: ib_drain_sq() posts a WRITE to any QP. */
-	if (op->wc_opcode != IB_WC_SEND) {
+static void rnic_write_atomic(struct rnic_wqe_rdma *rdma, const struct ib_atomic_wr *wr)
+{
+	rdma->addr = cpu_to_le64(wr->remote_addr);
+	rdma->rkey = cpu_to_le32(wr->rkey);
+	if (wr->wr.opcode == IB_WR_ATOMIC_CMP_AND_SWP) {
+		rdma->compare = cpu_to_le64(wr->compare_add);
+		rdma->swap_add = cpu_to_le64(wr->swap);
+	} else {
+		rdma->swap_add = cpu_to_le64(wr->compare_add);
+	}
+}
+
+/* The opcode decides, not the QP's type: ib_drain_sq() posts a WRITE to any QP. */
+static int rnic_write_target(const struct rnic_qp *qp, struct rnic_send_wqe *wqe,
+			     const struct ib_send_wr *wr)
+{
+	switch (wr->opcode) {
+	case IB_WR_SEND:
+	case IB_WR_SEND_WITH_IMM:
+		if (qp->type == RNIC_QP_UD) {
+			wqe->ud.dest_qpn = cpu_to_le32(ud_wr(wr)->remote_qpn);
+			wqe->ud.qkey = cpu_to_le32(ud_wr(wr)->remote_qkey);
+			wqe->ud.av = to_rnic_ah(ud_wr(wr)->ah)->av;
+		}
+		return 0;
+	case IB_WR_RDMA_WRITE:
+	case IB_WR_RDMA_WRITE_WITH_IMM:
+	case IB_WR_RDMA_READ:
 		wqe->rdma.addr = cpu_to_le64(rdma_wr(wr)->remote_addr);
 		wqe->rdma.rkey = cpu_to_le32(rdma_wr(wr)->rkey);
-	} else if (qp->ibqp.qp_type != IB_QPT_RC) {
-		wqe->ud.dest_qpn = cpu_to_le32(ud_wr(wr)->remote_qpn);
-		wqe->ud.qkey = cpu_to_le32(ud_wr(wr)->remote_qkey);
-		wqe->ud.av = to_rnic_ah(ud_wr(wr)->ah)->av;
+		return 0;
+	case IB_WR_ATOMIC_CMP_AND_SWP:
+	case IB_WR_ATOMIC_FETCH_AND_ADD:
+		rnic_write_atomic(&wqe->rdma, atomic_wr(wr));
+		return 0;
+	case IB_WR_REG_MR:
+		return rnic_write_reg(&wqe->reg, reg_wr(wr));
+	default:
+		return 0;
 	}
 }
 
@@ -75,7 +121,7 @@ static int rnic_wq_check(struct rnic_wq *wq, u32 num_sge, u32 max_sge)
 {
 	lockdep_assert_held(&wq->lock);
 
-	if (READ_ONCE(wq->qp->state) == IB_QPS_RESET || num_sge > max_sge)
+	if (READ_ONCE(wq->qp->state) == IB_QPS_RESET || wq->srq || num_sge > max_sge)
 		return -EINVAL;
 	return rnic_ring_full(rnic_wq_ring(wq)) ? -ENOMEM : 0;
 }
@@ -112,22 +158,26 @@ static int rnic_push_send(struct rnic_qp *qp, const struct ib_send_wr *wr)
 	struct rnic_ring *ring = rnic_wq_ring(&qp->sq);
 	const struct rnic_send_op *op;
 	struct rnic_send_wqe *wqe;
-	u32 length;
+	u32 length = 0;
 	int ret;
 
 	if (wr->opcode >= ARRAY_SIZE(rnic_send_ops) || !rnic_send_ops[wr->opcode].wqe_opcode)
 		return -EINVAL;
 	op = &rnic_send_ops[wr->opcode];
 
-	ret = rnic_wq_check(&qp->sq, wr->num_sge, qp->cap.max_send_sge);
+	ret = rnic_wq_check(&qp->sq, op->data == RNIC_DATA_NONE ? 0 : wr->num_sge,
+			    qp->cap.max_send_sge);
 	if (ret)
 		return ret;
 
 	wqe = rnic_ring_entry(ring, ring->producer);
 	rnic_write_header(qp, wqe, op, wr);
+	ret = rnic_write_target(qp, wqe, wr);
+	if (ret)
+		return ret;
 
 	if (wr->send_flags & IB_SEND_INLINE) {
-		if (wr->opcode == IB_WR_RDMA_READ)
+		if (op->data != RNIC_DATA_OUT)
 			return -EINVAL;
 		ret = rnic_write_inline(wqe + 1, qp->cap.max_inline_data, wr);
 		if (ret < 0)
@@ -135,7 +185,7 @@ static int rnic_push_send(struct rnic_qp *qp, const struct ib_send_wr *wr)
 		length = ret;
 		wqe->flags |= RNIC_WQE_INLINE;
 		wqe->inline_length = cpu_to_le32(length);
-	} else {
+	} else if (op->data != RNIC_DATA_NONE) {
 		wqe->num_sge = wr->num_sge;
 		length = rnic_write_sges((void *)(wqe + 1), wr->sg_list, wr->num_sge);
 	}
@@ -144,25 +194,48 @@ static int rnic_push_send(struct rnic_qp *qp, const struct ib_send_wr *wr)
 	return 0;
 }
 
+/* Fills the entry at the producer index, and returns the room in its buffers. */
+static u32 rnic_write_recv(struct rnic_ring *ring, u32 tag, const struct ib_recv_wr *wr)
+{
+	struct rnic_recv_wqe *wqe = rnic_ring_entry(ring, ring->producer);
+
+	*wqe = (struct rnic_recv_wqe) { .tag = cpu_to_le32(tag), .num_sge = wr->num_sge };
+	return rnic_write_sges((void *)(wqe + 1), wr->sg_list, wr->num_sge);
+}
+
 static int rnic_push_recv(struct rnic_qp *qp, const struct ib_recv_wr *wr)
 {
 	struct rnic_ring *ring = rnic_wq_ring(&qp->rq);
-	struct rnic_recv_wqe *wqe;
-	u32 length;
 	int err;
 
 	err = rnic_wq_check(&qp->rq, wr->num_sge, qp->cap.max_recv_sge);
 	if (err)
 		return err;
 
-	wqe = rnic_ring_entry(ring, ring->producer);
-	*wqe = (struct rnic_recv_wqe) {
-		.tag = cpu_to_le32(ring->producer),
-		.num_sge = wr->num_sge,
-	};
-	length = rnic_write_sges((void *)(wqe + 1), wr->sg_list, wr->num_sge);
+	rnic_wq_push(&qp->rq, wr->wr_id, rnic_write_recv(ring, ring->producer, wr), IB_WC_RECV);
+	return 0;
+}
 
-	rnic_wq_push(&qp->rq, wr->wr_id, length, IB_WC_RECV);
+static int rnic_push_srq_recv(struct rnic_srq *srq, const struct ib_recv_wr *wr)
+{
+	struct rnic_ring *ring = &srq->queue.kernel.ring;
+	u32 tag;
+
+	lockdep_assert_held(&srq->lock);
+
+	if ((u32)wr->num_sge > srq->max_sge)
+		return -EINVAL;
+
+	tag = rnic_tag_take(&srq->tags);
+	if (tag == RNIC_TAG_NONE)
+		return -ENOMEM;
+
+	srq->requests[tag] = (struct rnic_request) {
+		.wr_id = wr->wr_id,
+		.length = rnic_write_recv(ring, tag, wr),
+		.opcode = IB_WC_RECV,
+	};
+	ring->producer++;
 	return 0;
 }
 
@@ -205,5 +278,29 @@ int rnic_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	}
 	rnic_wq_publish(&qp->rq, start);
 	spin_unlock_irqrestore(&qp->rq.lock, flags);
+	return err;
+}
+
+int rnic_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+		       const struct ib_recv_wr **bad_wr)
+{
+	struct rnic_dev *dev = to_rnic_dev(ibsrq->device);
+	struct rnic_srq *srq = to_rnic_srq(ibsrq);
+	struct rnic_ring *ring = &srq->queue.kernel.ring;
+	unsigned long flags;
+	int err = 0;
+	u32 start;
+
+	spin_lock_irqsave(&srq->lock, flags);
+	for (start = ring->producer; wr; wr = wr->next) {
+		err = rnic_push_srq_recv(srq, wr);
+		if (err) {
+			*bad_wr = wr;
+			break;
+		}
+	}
+	if (ring->producer != start && !rnic_halted(dev))
+		rnic_ring_doorbell(dev, RNIC_DB_SRQ, rnic_doorbell(srq->obj.id, ring->producer));
+	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }

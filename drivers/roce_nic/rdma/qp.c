@@ -11,38 +11,100 @@ void rnic_qp_event(struct rnic_qp *qp, enum ib_event_type type)
 		.event = type,
 	};
 
+	if (type == IB_EVENT_QP_LAST_WQE_REACHED)
+		WRITE_ONCE(qp->last_wqe_told, true);
 	if (qp->ibqp.event_handler)
 		qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
 }
 
-static int rnic_check_qp_init(const struct rnic_limits *limits, const struct ib_qp_init_attr *init)
+static void rnic_last_wqe_work(struct work_struct *work)
 {
-	const struct ib_qp_cap *cap = &init->cap;
+	struct rnic_qp *qp = container_of(work, struct rnic_qp, last_wqe_work);
 
-	if (init->qp_type != IB_QPT_RC && init->qp_type != IB_QPT_UD && init->qp_type != IB_QPT_GSI)
+	if (!READ_ONCE(qp->last_wqe_told))
+		rnic_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+}
+
+/* Stands in for the event of a halted device that a drain waits for. Safe inside a verb. */
+void rnic_qp_kick(struct rnic_qp *qp)
+{
+	struct rnic_dev *dev = to_rnic_dev(qp->ibqp.device);
+
+	if (qp->rq.srq && rnic_halted(dev) && READ_ONCE(qp->state) != IB_QPS_RESET)
+		queue_work(dev->wq, &qp->last_wqe_work);
+}
+
+/* Returns the device's type for the QP, or a negative errno. */
+static int rnic_qp_type(const struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	switch (ibqp->qp_type) {
+	case IB_QPT_RC:
+		return RNIC_QP_RC;
+	case IB_QPT_UC:
+		return RNIC_QP_UC;
+	case IB_QPT_UD:
+	case IB_QPT_GSI:
+		return RNIC_QP_UD;
+	case IB_QPT_XRC_INI:
+		/* A kernel work request has no field for the peer's SRQ. */
+		return udata ? RNIC_QP_XRC_INITIATOR : -EOPNOTSUPP;
+	case IB_QPT_XRC_TGT:
+		/* A process's target comes with neither a PD nor udata. */
+		return ibqp->pd ? -EOPNOTSUPP : RNIC_QP_XRC_TARGET;
+	default:
 		return -EOPNOTSUPP;
-	if (init->create_flags || init->srq || init->rwq_ind_tbl)
+	}
+}
+
+/* Decides which queues the QP has. */
+static int rnic_qp_init(struct rnic_qp *qp, const struct ib_qp_init_attr *init,
+			struct ib_udata *udata)
+{
+	int type = rnic_qp_type(&qp->ibqp, udata);
+	bool sends = type != RNIC_QP_XRC_TARGET;
+	bool receives = sends && type != RNIC_QP_XRC_INITIATOR;
+
+	if (type < 0)
+		return type;
+	if (init->create_flags || init->rwq_ind_tbl)
 		return -EOPNOTSUPP;
-	if (!init->send_cq || !init->recv_cq)
+	if ((sends && !init->send_cq) || (receives && !init->recv_cq))
 		return -EINVAL;
-	if (cap->max_send_sge > limits->max_sge || cap->max_recv_sge > limits->max_sge ||
-	    cap->max_inline_data > limits->max_inline)
+	if (init->srq && (!receives || init->srq->srq_type != IB_SRQT_BASIC))
 		return -EINVAL;
+
+	qp->type = type;
+	qp->is_user = udata || !sends;
+	qp->sq.qp = qp;
+	qp->sq.cq = sends ? to_rnic_cq(init->send_cq) : NULL;
+	qp->rq.qp = qp;
+	qp->rq.cq = receives ? to_rnic_cq(init->recv_cq) : NULL;
+	qp->rq.srq = init->srq ? to_rnic_srq(init->srq) : NULL;
+	qp->rq.is_recv = true;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->state = IB_QPS_RESET;
+	mutex_init(&qp->modify_lock);
+	INIT_LIST_HEAD(&qp->groups);
+	INIT_WORK(&qp->last_wqe_work, rnic_last_wqe_work);
 	return 0;
 }
 
-static int rnic_wq_create(struct rnic_rdma *rdma, struct rnic_wq *wq, u32 entries, u32 log_stride,
-			  const struct rnic_uverbs_ring *user)
+static int rnic_wq_alloc_ring(struct rnic_rdma *rdma, struct rnic_wq *wq,
+			      const struct ib_qp_cap *cap, const struct rnic_uverbs_ring *user)
 {
-	const struct rnic_queue_needs needs = {
-		.entries = entries,
-		.max_entries = rdma->dev->limits.max_wqe,
-		.log_stride = log_stride,
-		.max_log_stride = RNIC_MAX_LOG_STRIDE,
-	};
+	u32 sges = wq->is_recv ? cap->max_recv_sge : cap->max_send_sge;
+	u32 inline_bytes = wq->is_recv ? 0 : cap->max_inline_data;
+	struct rnic_queue_needs needs;
 	int err;
 
-	spin_lock_init(&wq->lock);
+	if (sges > rdma->dev->limits.max_sge || inline_bytes > rdma->dev->limits.max_inline)
+		return -EINVAL;
+
+	if (wq->is_recv)
+		needs = rnic_work_queue_needs(rdma, cap->max_recv_wr, rnic_recv_log_stride(sges));
+	else
+		needs = rnic_work_queue_needs(rdma, cap->max_send_wr,
+					      rnic_send_log_stride(sges, inline_bytes));
 
 	err = rnic_queue_create(rdma, &wq->queue, &needs, user);
 	if (err || user)
@@ -50,73 +112,92 @@ static int rnic_wq_create(struct rnic_rdma *rdma, struct rnic_wq *wq, u32 entrie
 
 	wq->requests = kvcalloc(rnic_queue_entries(&wq->queue), sizeof(*wq->requests), GFP_KERNEL);
 	if (!wq->requests) {
-		err = -ENOMEM;
-		goto err_destroy_queue;
+		rnic_queue_destroy(rdma, &wq->queue);
+		return -ENOMEM;
 	}
+	return 0;
+}
+
+static void rnic_wq_free_ring(struct rnic_rdma *rdma, struct rnic_wq *wq)
+{
+	if (rnic_wq_has_ring(wq)) {
+		kvfree(wq->requests);
+		rnic_queue_destroy(rdma, &wq->queue);
+	}
+}
+
+static int rnic_wq_create(struct rnic_rdma *rdma, struct rnic_wq *wq, const struct ib_qp_cap *cap,
+			  const struct rnic_uverbs_ring *user)
+{
+	int err = 0;
+
+	spin_lock_init(&wq->lock);
+
+	if (rnic_wq_has_ring(wq))
+		err = rnic_wq_alloc_ring(rdma, wq, cap, user);
+	else if (user && !mem_is_zero(user, sizeof(*user)))
+		err = -EINVAL;
+	if (err || wq->qp->is_user)
+		return err;
 
 	err = rnic_wq_attach(wq);
 	if (err)
-		goto err_free_requests;
-	return 0;
-
-err_free_requests:
-	kvfree(wq->requests);
-err_destroy_queue:
-	rnic_queue_destroy(rdma, &wq->queue);
+		rnic_wq_free_ring(rdma, wq);
 	return err;
 }
 
 static void rnic_wq_destroy(struct rnic_rdma *rdma, struct rnic_wq *wq)
 {
-	if (!wq->queue.is_user) {
+	if (!wq->qp->is_user)
 		rnic_wq_detach(wq);
-		kvfree(wq->requests);
-	}
-	rnic_queue_destroy(rdma, &wq->queue);
+	rnic_wq_free_ring(rdma, wq);
 }
 
 /* All that the rings have room for, as far as the device allows. */
-static struct ib_qp_cap rnic_qp_capacity(const struct rnic_limits *limits, const struct rnic_qp *qp)
+static struct ib_qp_cap rnic_qp_capacity(const struct rnic_rdma *rdma, const struct rnic_qp *qp)
 {
-	u32 send_room = rnic_send_room(qp->sq.queue.desc.log_stride);
-	u32 recv_room = rnic_recv_room(qp->rq.queue.desc.log_stride);
+	const struct rnic_limits *limits = &rdma->dev->limits;
+	struct ib_qp_cap cap = {};
 
-	return (struct ib_qp_cap) {
-		.max_send_wr = rnic_queue_entries(&qp->sq.queue),
-		.max_recv_wr = rnic_queue_entries(&qp->rq.queue),
-		.max_send_sge = min_t(u32, send_room / sizeof(struct rnic_sge), limits->max_sge),
-		.max_recv_sge = min_t(u32, recv_room / sizeof(struct rnic_sge), limits->max_sge),
-		.max_inline_data = min(send_room, limits->max_inline),
-	};
+	if (rnic_wq_has_ring(&qp->sq)) {
+		u32 room = rnic_send_room(qp->sq.queue.desc.log_stride);
+
+		cap.max_send_wr = rnic_queue_entries(&qp->sq.queue);
+		cap.max_send_sge = min_t(u32, room / sizeof(struct rnic_sge), limits->max_sge);
+		cap.max_inline_data = min(room, limits->max_inline);
+	}
+	if (rnic_wq_has_ring(&qp->rq)) {
+		cap.max_recv_wr = rnic_queue_entries(&qp->rq.queue);
+		cap.max_recv_sge = rnic_queue_recv_sges(rdma, &qp->rq.queue);
+	}
+	return cap;
 }
 
-static int rnic_qp_create_hw(struct rnic_dev *dev, struct rnic_qp *qp, struct ib_udata *udata)
+static int rnic_qp_create_hw(struct rnic_dev *dev, struct rnic_qp *qp, struct ib_xrcd *ibxrcd,
+			     struct ib_udata *udata)
 {
 	struct rnic_cmd_create_qp cmd = {
 		.qpn = cpu_to_le32(qp->obj.id),
-		.pd = cpu_to_le32(to_rnic_pd(qp->ibqp.pd)->pdn),
-		.doorbell_page = cpu_to_le32(rnic_doorbell_page(udata)),
-		.send_cqn = cpu_to_le32(qp->sq.cq->obj.id),
-		.recv_cqn = cpu_to_le32(qp->rq.cq->obj.id),
-		.type = qp->ibqp.qp_type == IB_QPT_RC ? RNIC_QP_RC : RNIC_QP_UD,
-		.flags = udata ? 0 : RNIC_QP_PRIVILEGED,
+		.type = qp->type,
+		.flags = qp->is_user ? 0 : RNIC_QP_PRIVILEGED,
 		.sq = qp->sq.queue.desc,
 		.rq = qp->rq.queue.desc,
 	};
 
+	if (qp->type == RNIC_QP_XRC_TARGET) {
+		cmd.xrcd = cpu_to_le32(to_rnic_xrcd(ibxrcd)->xrcdn);
+	} else {
+		cmd.pd = cpu_to_le32(to_rnic_pd(qp->ibqp.pd)->pdn);
+		cmd.doorbell_page = cpu_to_le32(rnic_doorbell_page(udata));
+		cmd.send_cqn = cpu_to_le32(qp->sq.cq->obj.id);
+	}
+	if (qp->rq.cq)
+		cmd.recv_cqn = cpu_to_le32(qp->rq.cq->obj.id);
+	if (qp->rq.srq) {
+		cmd.flags |= RNIC_QP_USES_SRQ;
+		cmd.srqn = cpu_to_le32(qp->rq.srq->obj.id);
+	}
 	return rnic_cmd_write(dev, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
-}
-
-static void rnic_qp_init(struct rnic_qp *qp, const struct ib_qp_init_attr *init)
-{
-	qp->sq.qp = qp;
-	qp->sq.cq = to_rnic_cq(init->send_cq);
-	qp->rq.qp = qp;
-	qp->rq.cq = to_rnic_cq(init->recv_cq);
-	qp->rq.is_recv = true;
-	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	qp->state = IB_QPS_RESET;
-	mutex_init(&qp->modify_lock);
 }
 
 int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
@@ -127,13 +208,12 @@ int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_u
 	struct rnic_uverbs_create_qp req;
 	int err;
 
-	err = rnic_check_qp_init(&rdma->dev->limits, init);
+	err = rnic_qp_init(qp, init, udata);
 	if (!err && udata)
 		err = rnic_udata_read(udata, &req, sizeof(req));
 	if (err)
 		return err;
 
-	rnic_qp_init(qp, init);
 	if (init->qp_type == IB_QPT_GSI)
 		err = rnic_table_add_at(&rdma->qps, &qp->obj, RNIC_GSI_QPN);
 	else
@@ -142,22 +222,19 @@ int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_u
 		return err;
 	ibqp->qp_num = qp->obj.id;
 
-	err = rnic_wq_create(rdma, &qp->sq, cap->max_send_wr,
-			     rnic_send_log_stride(cap->max_send_sge, cap->max_inline_data),
-			     udata ? &req.sq : NULL);
+	err = rnic_wq_create(rdma, &qp->sq, cap, udata ? &req.sq : NULL);
 	if (err)
 		goto err_remove_qp;
 
-	err = rnic_wq_create(rdma, &qp->rq, cap->max_recv_wr,
-			     rnic_recv_log_stride(cap->max_recv_sge), udata ? &req.rq : NULL);
+	err = rnic_wq_create(rdma, &qp->rq, cap, udata ? &req.rq : NULL);
 	if (err)
 		goto err_destroy_sq;
 
-	err = rnic_qp_create_hw(rdma->dev, qp, udata);
+	err = rnic_qp_create_hw(rdma->dev, qp, init->xrcd, udata);
 	if (err)
 		goto err_destroy_rq;
 
-	qp->cap = rnic_qp_capacity(&rdma->dev->limits, qp);
+	qp->cap = rnic_qp_capacity(rdma, qp);
 	qp->cap.max_rdma_ctxs = cap->max_rdma_ctxs;
 	*cap = qp->cap;
 	return 0;
@@ -181,6 +258,7 @@ int rnic_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	rnic_wq_destroy(rdma, &qp->sq);
 	/* Last, as the CQs know the QP by its number. */
 	rnic_table_remove(&rdma->qps, &qp->obj);
+	cancel_work_sync(&qp->last_wqe_work);
 	mutex_destroy(&qp->modify_lock);
 	return 0;
 }

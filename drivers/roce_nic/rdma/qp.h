@@ -3,19 +3,17 @@
 #define RNIC_RDMA_QP_H
 
 #include "cq.h"
+#include "srq.h"
 
-/* What a posted request's completion needs, kept where the device cannot change it. */
-struct rnic_request {
-	u64 wr_id;
-	u32 length;
-	enum ib_wc_opcode opcode;
-};
-
-/* A send or receive queue. Only a kernel QP's have @requests, or use @lock. */
+/*
+ * A send or receive queue. One that the QP lacks has no @cq, and one with @srq
+ * has no ring. Only a kernel QP's have @requests, or use @lock.
+ */
 struct rnic_wq {
 	struct rnic_queue queue;
 	struct rnic_qp *qp;
 	struct rnic_cq *cq;
+	struct rnic_srq *srq;
 	bool is_recv;
 	spinlock_t lock;	/* guards the ring, its indexes and @requests */
 	struct rnic_request *requests;
@@ -28,9 +26,14 @@ struct rnic_wq {
  * @sq: the send queue
  * @rq: the receive queue
  * @cap: the real capacities
+ * @type: to the device
+ * @is_user: a process posts and polls, if anyone does
  * @signal_all: every send gives a completion
  * @modify_lock: makes one step of reading the state and changing it
  * @state: as last set; the device may since have left it for SQE or ERR
+ * @groups: the multicast groups that it is attached to
+ * @last_wqe_told: its consumer has had IB_EVENT_QP_LAST_WQE_REACHED since RESET
+ * @last_wqe_work: raises that event for a halted device
  */
 struct rnic_qp {
 	struct ib_qp ibqp;
@@ -38,9 +41,14 @@ struct rnic_qp {
 	struct rnic_wq sq;
 	struct rnic_wq rq;
 	struct ib_qp_cap cap;
+	enum rnic_qp_type type;
+	bool is_user;
 	bool signal_all;
-	struct mutex modify_lock;	/* guards the QP's attributes in the device */
+	struct mutex modify_lock;	/* guards @groups, and the attributes in the device */
 	enum ib_qp_state state;
+	struct list_head groups;
+	bool last_wqe_told;
+	struct work_struct last_wqe_work;
 };
 
 static inline struct rnic_qp *to_rnic_qp(struct ib_qp *ibqp)
@@ -48,9 +56,9 @@ static inline struct rnic_qp *to_rnic_qp(struct ib_qp *ibqp)
 	return container_of(ibqp, struct rnic_qp, ibqp);
 }
 
-static inline bool rnic_qp_is_user(const struct rnic_qp *qp)
+static inline bool rnic_wq_has_ring(const struct rnic_wq *wq)
 {
-	return qp->sq.queue.is_user;
+	return wq->cq && !wq->srq;
 }
 
 static inline struct rnic_ring *rnic_wq_ring(struct rnic_wq *wq)
@@ -63,6 +71,10 @@ static inline struct rnic_request *rnic_wq_request(struct rnic_wq *wq, u32 index
 	return &wq->requests[rnic_ring_slot(rnic_wq_ring(wq), index)];
 }
 
+/* mcast.c */
+int rnic_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
+int rnic_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid);
+
 /* post.c */
 int rnic_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		   const struct ib_send_wr **bad_wr);
@@ -73,6 +85,7 @@ int rnic_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int rnic_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
 void rnic_qp_event(struct rnic_qp *qp, enum ib_event_type type);
+void rnic_qp_kick(struct rnic_qp *qp);
 
 /* qp_attr.c */
 int rnic_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct ib_udata *udata);

@@ -5,6 +5,11 @@
 
 #define RNIC_MAX_RETRIES	7
 
+/* Numbered as the verbs' are. Applications pass a region's other flags too. */
+#define RNIC_PEER_RIGHTS	(RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ |	\
+				 RNIC_ACCESS_REMOTE_ATOMIC | RNIC_ACCESS_FLUSH_GLOBAL |	\
+				 RNIC_ACCESS_FLUSH_PERSISTENT)
+
 /* The other attributes have only one valid value. */
 static const struct {
 	enum ib_qp_attr_mask ib;
@@ -62,8 +67,7 @@ static int rnic_build_modify(const struct rnic_qp *qp, const struct ib_qp_attr *
 			.min_rnr_timer = attr->min_rnr_timer,
 			.max_rd_atomic = attr->max_rd_atomic,
 			.max_dest_rd_atomic = attr->max_dest_rd_atomic,
-			.access = cpu_to_le32(rnic_access(attr->qp_access_flags) &
-					      ~RNIC_ACCESS_LOCAL_WRITE),
+			.access = cpu_to_le32(attr->qp_access_flags & RNIC_PEER_RIGHTS),
 			.qkey = cpu_to_le32(attr->qkey),
 			.dest_qpn = cpu_to_le32(attr->dest_qp_num),
 			/* Applications pass 32 random bits. */
@@ -76,6 +80,8 @@ static int rnic_build_modify(const struct rnic_qp *qp, const struct ib_qp_attr *
 		if (mask & rnic_qp_masks[i].ib)
 			cmd->mask |= cpu_to_le32(rnic_qp_masks[i].hw);
 	}
+	if (mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify)
+		cmd->mask |= cpu_to_le32(RNIC_QP_NOTIFY_DRAINED);
 	return mask & IB_QP_AV ? rnic_av_from_attr(&cmd->attr.av, &attr->ah_attr) : 0;
 }
 
@@ -95,13 +101,16 @@ static int rnic_read_qp(struct rnic_dev *dev, struct rnic_qp *qp, struct rnic_qp
 	return 0;
 }
 
-/* Brings a kernel QP's queues in line with the state that the device has taken. */
+/* Brings the driver's side of a QP in line with the state that the device has taken. */
 static void rnic_qp_entered(struct rnic_qp *qp, enum ib_qp_state state)
 {
 	lockdep_assert_held(&qp->modify_lock);
 
 	WRITE_ONCE(qp->state, state);
-	if (rnic_qp_is_user(qp))
+	if (state == IB_QPS_RESET)
+		WRITE_ONCE(qp->last_wqe_told, false);
+	rnic_qp_kick(qp);
+	if (qp->is_user)
 		return;
 
 	if (state == IB_QPS_RESET) {
@@ -148,8 +157,6 @@ int rnic_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 		return -EINVAL;
 	if (!ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
 		return -EINVAL;
-	if (to == IB_QPS_SQD)
-		return -EOPNOTSUPP;
 
 	err = rnic_cmd_write(dev, RNIC_CMD_MODIFY_QP, &cmd, sizeof(cmd));
 	/* Consumers pass through these two states to tear down, which must not fail. */
@@ -163,7 +170,6 @@ int rnic_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 static void rnic_attr_from_hw(struct ib_qp_attr *attr, const struct rnic_qp_attr *hw)
 {
 	int mtu = hw->log_mtu - RNIC_MIN_LOG_MTU + IB_MTU_256;
-	u32 access = le32_to_cpu(hw->access);
 
 	*attr = (struct ib_qp_attr) {
 		.qp_state = hw->state,
@@ -174,6 +180,8 @@ static void rnic_attr_from_hw(struct ib_qp_attr *attr, const struct rnic_qp_attr
 		.rq_psn = le32_to_cpu(hw->rq_psn),
 		.sq_psn = le32_to_cpu(hw->sq_psn),
 		.dest_qp_num = le32_to_cpu(hw->dest_qpn),
+		.qp_access_flags = le32_to_cpu(hw->access) & RNIC_PEER_RIGHTS,
+		.sq_draining = !!hw->draining,
 		.max_rd_atomic = hw->max_rd_atomic,
 		.max_dest_rd_atomic = hw->max_dest_rd_atomic,
 		.min_rnr_timer = hw->min_rnr_timer,
@@ -182,10 +190,6 @@ static void rnic_attr_from_hw(struct ib_qp_attr *attr, const struct rnic_qp_attr
 		.retry_cnt = hw->retry_count,
 		.rnr_retry = hw->rnr_retry,
 	};
-	if (access & RNIC_ACCESS_REMOTE_WRITE)
-		attr->qp_access_flags |= IB_ACCESS_REMOTE_WRITE;
-	if (access & RNIC_ACCESS_REMOTE_READ)
-		attr->qp_access_flags |= IB_ACCESS_REMOTE_READ;
 }
 
 int rnic_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -201,7 +205,7 @@ int rnic_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	rnic_attr_from_hw(attr, &hw);
 	attr->cap = qp->cap;
-	if (ibqp->qp_type == IB_QPT_RC)
+	if (qp->type != RNIC_QP_UD)
 		rnic_av_to_attr(&hw.av, &attr->ah_attr);
 
 	*init = (struct ib_qp_init_attr) {
@@ -209,6 +213,8 @@ int rnic_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_context = ibqp->qp_context,
 		.send_cq = ibqp->send_cq,
 		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.xrcd = ibqp->xrcd,
 		.cap = qp->cap,
 		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
 		.qp_type = ibqp->qp_type,

@@ -64,6 +64,29 @@ int rnic_queue_create(struct rnic_rdma *rdma, struct rnic_queue *queue,
 	return 0;
 }
 
+/* Moves object @id to the ring that @user describes. After an error it keeps the old one. */
+int rnic_queue_resize(struct rnic_rdma *rdma, struct rnic_queue *queue,
+		      const struct rnic_queue_needs *needs, const struct rnic_uverbs_ring *user,
+		      enum rnic_cmd_opcode opcode, u32 id)
+{
+	struct rnic_cmd_resize cmd = { .id = cpu_to_le32(id) };
+	struct rnic_queue other;
+	int err;
+
+	err = rnic_queue_create(rdma, &other, needs, user);
+	if (err)
+		return err;
+
+	cmd.ring = other.desc;
+	err = rnic_cmd_write(rdma->dev, opcode, &cmd, sizeof(cmd));
+	if (!err) {
+		queue->desc = other.desc;
+		swap(queue->user, other.user);
+	}
+	rnic_queue_destroy(rdma, &other);
+	return err;
+}
+
 void rnic_queue_destroy(struct rnic_rdma *rdma, struct rnic_queue *queue)
 {
 	if (queue->is_user)

@@ -23,14 +23,41 @@ struct rnic_queue {
 	};
 };
 
+/* What a posted request's completion needs, kept where the device cannot change it. */
+struct rnic_request {
+	u64 wr_id;
+	u32 length;
+	enum ib_wc_opcode opcode;
+};
+
 static inline u32 rnic_queue_entries(const struct rnic_queue *queue)
 {
 	return 1U << queue->desc.log_entries;
 }
 
+static inline u32 rnic_queue_recv_sges(const struct rnic_rdma *rdma, const struct rnic_queue *queue)
+{
+	return min_t(u32, rnic_recv_room(queue->desc.log_stride) / sizeof(struct rnic_sge),
+		     rdma->dev->limits.max_sge);
+}
+
+static inline struct rnic_queue_needs rnic_work_queue_needs(const struct rnic_rdma *rdma,
+							    u32 entries, u32 log_stride)
+{
+	return (struct rnic_queue_needs) {
+		.entries = entries,
+		.max_entries = rdma->dev->limits.max_wqe,
+		.log_stride = log_stride,
+		.max_log_stride = RNIC_MAX_LOG_STRIDE,
+	};
+}
+
 int rnic_check_user_ring(const struct rnic_uverbs_ring *ring, const struct rnic_queue_needs *needs);
 int rnic_queue_create(struct rnic_rdma *rdma, struct rnic_queue *queue,
 		      const struct rnic_queue_needs *needs, const struct rnic_uverbs_ring *user);
+int rnic_queue_resize(struct rnic_rdma *rdma, struct rnic_queue *queue,
+		      const struct rnic_queue_needs *needs, const struct rnic_uverbs_ring *user,
+		      enum rnic_cmd_opcode opcode, u32 id);
 void rnic_queue_destroy(struct rnic_rdma *rdma, struct rnic_queue *queue);
 
 #endif /* RNIC_RDMA_QUEUE_H */

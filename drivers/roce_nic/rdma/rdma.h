@@ -7,6 +7,7 @@
 #include <linux/netdevice.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/roce_nic-abi.h>
+#include <rdma/uverbs_ioctl.h>
 
 #include "../core/device.h"
 #include "table.h"
@@ -19,6 +20,13 @@ struct rnic_comp_eq {
 	struct rnic_rdma *rdma;
 };
 
+/* Device memory, in host pages. */
+struct rnic_memory {
+	spinlock_t lock;	/* guards @used */
+	unsigned long *used;
+	u32 pages;
+};
+
 struct rnic_rdma {
 	struct ib_device ibdev;
 	struct rnic_dev *dev;
@@ -26,9 +34,12 @@ struct rnic_rdma {
 
 	struct rnic_table qps;
 	struct rnic_table cqs;
-	struct rnic_table mrs;
+	struct rnic_table srqs;
+	struct rnic_table mrs;		/* and windows */
 	struct ida pds;
+	struct ida xrcds;
 	struct ida contexts;
+	struct rnic_memory memory;
 
 	struct rnic_comp_eq *comp_eqs;
 	struct notifier_block events;
@@ -38,15 +49,28 @@ struct rnic_rdma {
 	enum ib_port_state announced_state;	/* under RTNL */
 };
 
+/* Holds part of the doorbell BAR for as long as it is mapped, which may be past its owner. */
+struct rnic_mapping {
+	struct rdma_user_mmap_entry entry;
+	struct rnic_rdma *rdma;
+	u32 bar_offset;
+	u32 length;
+	void (*release)(const struct rnic_mapping *mapping);
+};
+
 struct rnic_context {
 	struct ib_ucontext ibcontext;
-	struct rdma_user_mmap_entry *doorbell_entry;
-	u32 doorbell_page;
+	struct rnic_mapping *doorbell;
 };
 
 struct rnic_pd {
 	struct ib_pd ibpd;
 	u32 pdn;
+};
+
+struct rnic_xrcd {
+	struct ib_xrcd ibxrcd;
+	u32 xrcdn;
 };
 
 /* Needs no command, as each UD entry carries a copy. */
@@ -76,6 +100,11 @@ static inline struct rnic_pd *to_rnic_pd(struct ib_pd *ibpd)
 	return container_of(ibpd, struct rnic_pd, ibpd);
 }
 
+static inline struct rnic_xrcd *to_rnic_xrcd(struct ib_xrcd *ibxrcd)
+{
+	return container_of(ibxrcd, struct rnic_xrcd, ibxrcd);
+}
+
 static inline struct rnic_ah *to_rnic_ah(struct ib_ah *ibah)
 {
 	return container_of(ibah, struct rnic_ah, ibah);
@@ -100,12 +129,12 @@ int rnic_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);
 int rnic_destroy_ah(struct ib_ah *ibah, u32 flags);
 
 /* context.c */
+extern const struct uapi_definition rnic_context_uapi[];
 u32 rnic_doorbell_page(struct ib_udata *udata);
 int rnic_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);
+int rnic_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle *attrs);
 void rnic_dealloc_ucontext(struct ib_ucontext *ibcontext);
 void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext);
-int rnic_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma);
-void rnic_mmap_free(struct rdma_user_mmap_entry *entry);
 
 /* counters.c */
 struct rdma_hw_stats *rnic_alloc_hw_port_stats(struct ib_device *ibdev, u32 port);
@@ -122,12 +151,11 @@ int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data);
 int rnic_comp_eqs_create(struct rnic_rdma *rdma);
 void rnic_comp_eqs_destroy(struct rnic_rdma *rdma);
 
-/* mr.c */
-u32 rnic_access(int ib_access);
-struct ib_mr *rnic_get_dma_mr(struct ib_pd *ibpd, int access);
-struct ib_mr *rnic_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
-			       struct ib_udata *udata);
-int rnic_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);
+/* mmap.c */
+struct rnic_mapping *rnic_mapping_create(struct ib_ucontext *ibcontext, u32 bar_offset, u32 length,
+					 void (*release)(const struct rnic_mapping *mapping));
+int rnic_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma);
+void rnic_mmap_free(struct rdma_user_mmap_entry *entry);
 
 /* pd.c */
 int rnic_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
@@ -148,7 +176,13 @@ int rnic_udata_read(struct ib_udata *udata, void *in, size_t size);
 int rnic_udata_write(struct ib_udata *udata, void *out, size_t size);
 int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
 		      int access);
+int rnic_user_buf_pin_dmabuf(struct rnic_rdma *rdma, struct rnic_user_buf *buf, int fd, u64 offset,
+			     u64 length, int access);
 void rnic_user_buf_unpin(struct rnic_rdma *rdma, struct rnic_user_buf *buf);
+
+/* xrcd.c */
+int rnic_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
+int rnic_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
 
 /* For a verb that takes no driver data. */
 static inline int rnic_udata_empty(struct ib_udata *udata)

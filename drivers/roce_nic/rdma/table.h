@@ -6,7 +6,7 @@
 #include <linux/refcount.h>
 #include <linux/xarray.h>
 
-/* The part of a QP, CQ or MR that gives it a number, and lets events find it. */
+/* The part of a queue or key that gives it a number, and lets events find it. */
 struct rnic_object {
 	refcount_t refs;
 	struct completion unused;

@@ -47,21 +47,38 @@ static int rnic_user_buf_map(struct rnic_dev *dev, struct rnic_user_buf *buf)
 	return 0;
 }
 
-int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
-		      int access)
+/* Takes over @umem, and releases it on failure. */
+static int rnic_user_buf_init(struct rnic_rdma *rdma, struct rnic_user_buf *buf,
+			      struct ib_umem *umem)
 {
 	int err;
 
-	buf->umem = ib_umem_get(&rdma->ibdev, addr, length, access);
-	if (IS_ERR(buf->umem))
-		return PTR_ERR(buf->umem);
-
+	buf->umem = umem;
 	err = rnic_user_buf_map(rdma->dev, buf);
 	if (err)
-		ib_umem_release(buf->umem);
+		ib_umem_release(umem);
 	return err;
 }
 
+int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
+		      int access)
+{
+	struct ib_umem *umem = ib_umem_get(&rdma->ibdev, addr, length, access);
+
+	return IS_ERR(umem) ? PTR_ERR(umem) : rnic_user_buf_init(rdma, buf, umem);
+}
+
+/* The device cannot take a page fault, so the exporter may not move the buffer. */
+int rnic_user_buf_pin_dmabuf(struct rnic_rdma *rdma, struct rnic_user_buf *buf, int fd, u64 offset,
+			     u64 length, int access)
+{
+	struct ib_umem_dmabuf *dmabuf;
+
+	dmabuf = ib_umem_dmabuf_get_pinned(&rdma->ibdev, offset, length, fd, access);
+	return IS_ERR(dmabuf) ? PTR_ERR(dmabuf) : rnic_user_buf_init(rdma, buf, &dmabuf->umem);
+}
+
+/* Takes a buffer with no memory or no table too. */
 void rnic_user_buf_unpin(struct rnic_rdma *rdma, struct rnic_user_buf *buf)
 {
 	rnic_page_table_free(&rdma->dev->pdev->dev, &buf->table);

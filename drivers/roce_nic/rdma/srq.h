@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RNIC_RDMA_SRQ_H
+#define RNIC_RDMA_SRQ_H
+
+#include "queue.h"
+
+/**
+ * struct rnic_srq - a shared receive queue
+ * @ibsrq: the core's part
+ * @obj: its number
+ * @queue: its ring
+ * @max_sge: the real capacity of an entry
+ * @modify_lock: makes one step of a resize
+ * @lock: for a kernel SRQ only, as are the next two; taken after a CQ's
+ * @tags: one is taken for each receive that has not been polled
+ * @requests: by tag
+ */
+struct rnic_srq {
+	struct ib_srq ibsrq;
+	struct rnic_object obj;
+	struct rnic_queue queue;
+	u32 max_sge;
+	struct mutex modify_lock;	/* guards the replacement of @queue */
+	spinlock_t lock;		/* guards the ring, @tags and @requests */
+	struct rnic_tags tags;
+	struct rnic_request *requests;
+};
+
+static inline struct rnic_srq *to_rnic_srq(struct ib_srq *ibsrq)
+{
+	return container_of(ibsrq, struct rnic_srq, ibsrq);
+}
+
+/* post.c */
+int rnic_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+		       const struct ib_recv_wr **bad_wr);
+
+/* srq.c */
+int rnic_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct ib_udata *udata);
+int rnic_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
+		    struct ib_udata *udata);
+int rnic_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr);
+int rnic_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
+void rnic_srq_limit_reached(struct rnic_srq *srq);
+
+#endif /* RNIC_RDMA_SRQ_H */
