@@ -7,6 +7,8 @@
 #define TIMEOUT_UNIT_NS		4096ULL
 /* A timeout may be up to four times as long as asked. Using that outlasts a busy peer. */
 #define MAX_BACKOFF_SHIFT	2
+/* A loss halves the window, since all that follows it is sent in vain, but not below this. */
+#define MIN_WINDOW_AFTER_LOSS	16
 #define RNR_RETRY_FOREVER	7
 
 void completer_start_timer(struct nic *nic, struct nic_qp *qp)
@@ -41,6 +43,11 @@ static void retry(struct nic *nic, struct nic_qp *qp, enum rnic_counter counter,
 	}
 	nic_trace(nic, NIC_TRACE_RETRY, "QP %u: %s at PSN %#x", qp->qpn, cause, psn);
 	req->retries++;
+	/* A silent peer may only be slow, and a window of duplicates would slow it further. */
+	if (counter == RNIC_CNT_ACK_TIMEOUT)
+		req->window = 1;
+	else if (req->window >= 2 * MIN_WINDOW_AFTER_LOSS)
+		req->window /= 2;
 	completer_start_timer(nic, qp);
 	go_back(nic, qp);
 }
@@ -57,10 +64,11 @@ void completer_expire(struct nic *nic, struct nic_timer *timer)
 	}
 }
 
-static void note_progress(struct nic *nic, struct nic_qp *qp)
+static void note_progress(struct nic *nic, struct nic_qp *qp, uint32_t packets)
 {
 	struct nic_requester *req = &qp->req;
 
+	req->window = min_u32(req->window + packets, MAX_WINDOW);
 	req->retries = 0;
 	req->rnr_retries = 0;
 	req->resending = false;
@@ -96,7 +104,7 @@ bool completer_acknowledge(struct nic *nic, struct nic_qp *qp, uint32_t psn)
 		complete_local_requests(nic, qp);
 	}
 	if (req->unacked_psn != before)
-		note_progress(nic, qp);
+		note_progress(nic, qp, req->unacked_psn - before);
 	if (!qp_active(qp))
 		return false;
 
@@ -157,7 +165,7 @@ static void take_reply(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 		complete_local_requests(nic, qp);
 	}
 	qp->req.unacked_psn++;
-	note_progress(nic, qp);
+	note_progress(nic, qp, 1);
 }
 
 static void take_rnr_nak(struct nic *nic, struct nic_qp *qp, uint8_t code)

@@ -27,6 +27,7 @@ static void init_state(struct nic_qp *qp)
 	qp->req = (struct nic_requester){
 		.flow.send = qp->type == RNIC_QP_UD ? datagram_send : requester_send,
 		.timer = { .deadline = NIC_NEVER, .expire = completer_expire },
+		.window = MAX_WINDOW,
 	};
 	qp->resp = (struct nic_responder){ .flow.send = replier_send };
 	qp->sq.producer = 0;

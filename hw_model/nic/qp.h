@@ -14,6 +14,8 @@
 #include "nic/wqe.h"
 
 #define PSN_HALF_RANGE		0x800000U
+/* Unacknowledged packets: a megabyte at the largest MTU. */
+#define MAX_WINDOW		256
 
 /* What the requester and the completer share. */
 struct nic_requester {
@@ -27,6 +29,7 @@ struct nic_requester {
 	uint32_t next_psn;		/* goes back to resend */
 	uint32_t fresh_psn;		/* the first never sent */
 	uint32_t asked_psn;		/* past the newest packet that obliges a response */
+	uint32_t window;		/* shrinks at a loss, and grows by what is acknowledged */
 	uint8_t replies_awaited;
 	bool notify_drained;
 

@@ -2,8 +2,6 @@
 /* The requester of a connected QP: cuts requests into packets, and limits what is in flight. */
 #include "nic/qp.h"
 
-/* Unacknowledged packets: a megabyte at the largest MTU, and the most that one loss costs. */
-#define WINDOW			256
 /* A long message asks for an ACK this often, which keeps the window moving. */
 #define ACK_INTERVAL		32
 /* Bounds the model's memory. Past it, each QP holds one request at a time. */
@@ -58,6 +56,18 @@ static bool may_start(const struct nic_qp *qp, const struct nic_request *request
 		request->end_psn - req->unacked_psn <= PSN_HALF_RANGE);
 }
 
+static bool wants_ack(const struct nic_requester *req, const struct nic_request *request)
+{
+	uint32_t after = req->next_psn + 1;
+
+	if (after == request->end_psn || (after - request->first_psn) % ACK_INTERVAL == 0)
+		return true;
+	if (req->resending && req->next_psn == req->unacked_psn)
+		return true;
+	/* So small a window could close with no packet in it that asks. */
+	return req->window < ACK_INTERVAL && after - req->unacked_psn == req->window;
+}
+
 /* Describes the packet at next_psn, and returns the PSN after it. */
 static uint32_t describe(const struct nic_qp *qp, const struct nic_request *request,
 			 uint32_t offset, struct roce_transport *hdr)
@@ -93,9 +103,7 @@ static uint32_t describe(const struct nic_qp *qp, const struct nic_request *requ
 	hdr->opcode |= roce_pick_opcode(&type->opcodes, !offset, ends);
 	hdr->payload_length = min_u32(request->length - offset, qp_mtu(qp));
 	hdr->solicited = ends && type->solicits && wqe->flags & RNIC_WQE_SOLICITED;
-	hdr->ack_request = qp->type != RNIC_QP_UC &&
-			   (ends || (psn + 1 - request->first_psn) % ACK_INTERVAL == 0 ||
-			    (req->resending && psn == req->unacked_psn));
+	hdr->ack_request = qp->type != RNIC_QP_UC && wants_ack(req, request);
 	return psn + 1;
 }
 
@@ -173,7 +181,7 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 	uint32_t offset, after;
 	bool started;
 
-	if (!qp_active(qp) || req->waiting_for_rnr || req->next_psn - req->unacked_psn >= WINDOW)
+	if (!qp_active(qp) || req->waiting_for_rnr || req->next_psn - req->unacked_psn >= req->window)
 		return FLOW_IDLE;
 	request = next_request(nic, qp);
 	if (!request)

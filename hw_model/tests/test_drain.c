@@ -94,9 +94,8 @@ TEST(resends_what_had_started_and_nothing_more)
 	link_clear_log(&near->host.out);
 
 	for (int lap = 0; lap < 2; lap++) {
-		if (lap)
-			peer_ack(qp, NAK_RNR | 1, 0);
-		rig_wait(ACK_TIMEOUT_NS);
+		peer_ack(qp, lap ? NAK_RNR | 1 : NAK_SEQUENCE, 0);
+		rig_wait(ACK_TIMEOUT_NS / 2);
 		assert_packet(qp, SEND_ONLY, 0);
 		assert_read_request(qp, 1, 16, 8);
 		assert_silence(near);

@@ -88,7 +88,7 @@ TEST(takes_effect_at_once_completes_in_turn_and_is_not_resent)
 		assert_read_request(qp, 0, 0, 8);
 		assert_write_from(qp, 1, mr);
 		assert_no_completion(qp);
-		rig_wait(ACK_TIMEOUT_NS);
+		peer_ack(qp, NAK_SEQUENCE, 0);
 	}
 	peer_send(qp, READ_ONLY, 0, 0, 8);
 	assert_sent(qp, 0, RNIC_WC_SUCCESS);

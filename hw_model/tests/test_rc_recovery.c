@@ -199,7 +199,7 @@ static const struct random_row {
 	{ "no faults, a frame at a time", 0, 1, 1, { 2, 6, 100, 10000, true } },
 	{ "1% of each", 10, 64, 64, { 3, 16, 150, 10000, false } },
 	{ "1% of each, with loopback", 10, 7, 3, { 4, 9, 150, 10000, true } },
-	{ "1% of each, long messages", 10, 32, 16, { 5, 4, 20, 80000, false } },
+	{ "1% of each, long messages", 10, 32, 16, { 5, 4, 40, 80000, false } },
 	{ "1% of each, one pair", 10, 5, 64, { 6, 1, 2000, 3000, false } },
 	{ "3% of each, short messages", 30, 3, 8, { 7, 16, 300, 1500, false } },
 };

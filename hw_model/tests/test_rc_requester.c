@@ -134,6 +134,45 @@ TEST(bounds_its_window_and_asks_for_acks_within_it)
 		    1 << RNIC_MIN_LOG_MTU);
 }
 
+/* Exactly @count packets from @psn on, of which the last asks for an ACK. */
+static void assert_burst(struct drv_qp *qp, int psn, int count)
+{
+	for (int i = psn; i < psn + count - 1; i++)
+		assert_packet(qp, i ? WRITE_MIDDLE : WRITE_FIRST, i);
+	assert_true(assert_packet(qp, WRITE_MIDDLE, psn + count - 1)->ack_request);
+	assert_silence(near);
+}
+
+TEST(probes_with_one_packet_after_a_timeout_then_doubles)
+{
+	struct drv_qp *qp = peer_qp();
+	int psn = 1;
+
+	start(qp, RNIC_WQE_WRITE, 40 * MTU);
+	peer_ack(qp, ACK_PLAIN, 0);
+	await_timeout(ACK_TIMEOUT_NS, 0);
+	for (int count = 1; count <= 16; count *= 2) {
+		assert_burst(qp, psn, count);
+		psn += count;
+		peer_ack(qp, ACK_PLAIN, psn - 1);
+	}
+}
+
+TEST(halves_its_window_at_each_loss_down_to_16)
+{
+	static const int windows[] = { 128, 64, 32, 16, 16 };
+	struct drv_qp *qp = peer_qp();
+
+	for (int i = 0; i < WINDOW; i++)
+		start(qp, RNIC_WQE_WRITE, 0);
+	for (size_t i = 0; i < COUNT_OF(windows); i++) {
+		peer_ack(qp, NAK_SEQUENCE, 0);
+		for (int psn = 0; psn < windows[i]; psn++)
+			assert_packet(qp, WRITE_ONLY, psn);
+		assert_silence(near);
+	}
+}
+
 TEST(goes_back_to_a_sequence_nak)
 {
 	struct drv_qp *qp = peer_qp();
@@ -210,7 +249,6 @@ TEST(times_out_until_retries_run_out)
 	for (int i = 0; i < row->retries; i++) {
 		await_timeout(4096ULL << row->timeout, i);
 		assert_data(qp, SEND_FIRST, 0, 0, MTU);
-		assert_data(qp, SEND_LAST, 1, MTU, MTU);
 		assert_no_completion(qp);
 	}
 	await_timeout(4096ULL << row->timeout, row->retries);
@@ -242,6 +280,7 @@ TEST(progress_restarts_the_timer_and_reloads_retries)
 	for (int psn = 1; psn < 5; psn++) {
 		rig_wait(ACK_TIMEOUT_NS / 2);
 		peer_ack(qp, ACK_PLAIN, psn - 1);
+		link_clear_log(&near->host.out);
 		await_timeout(ACK_TIMEOUT_NS, 0);
 		assert_data(qp, WRITE_MIDDLE, psn, psn * MTU, MTU);
 		link_clear_log(&near->host.out);
@@ -590,6 +629,8 @@ int main(void)
 		TABLE(segments, segment_rows),
 		CASE(an_ack_covers_exactly_what_is_before_it),
 		CASE(bounds_its_window_and_asks_for_acks_within_it),
+		CASE(probes_with_one_packet_after_a_timeout_then_doubles),
+		CASE(halves_its_window_at_each_loss_down_to_16),
 		CASE(goes_back_to_a_sequence_nak),
 		CASE(takes_an_ack_from_beyond_the_resend_point),
 		CASE(resends_its_own_copy_of_an_entry),
