@@ -65,7 +65,8 @@ bool av_route(const struct nic_gid_table *table, const struct rnic_av *av,
 	memcpy(route->smac, source->mac, MAC_SIZE);
 	memcpy(route->dmac, av->dmac, MAC_SIZE);
 
-	return source->valid && (source->format == ROCE_V1 || source->format == v2_format(av->dgid));
+	return source->valid &&
+	       (source->format == ROCE_V1 || source->format == v2_format(av->dgid));
 }
 
 enum rnic_cmd_status cmd_set_gid(struct nic *nic, struct nic_command *cmd)

@@ -123,7 +123,8 @@ static bool write_array(struct nic *nic, uint64_t offset, uint32_t value)
 		port->mac_filters[n].written_lo = value;
 	} else if (IS_REG(RNIC_REG_MAC_FILTER_HI, NIC_MAC_FILTERS)) {
 		port->mac_filters[n].lo = port->mac_filters[n].written_lo;
-		port->mac_filters[n].hi = value & (RNIC_MAC_FILTER_VALID | RNIC_MAC_FILTER_ADDR_MASK);
+		port->mac_filters[n].hi = value & (RNIC_MAC_FILTER_VALID |
+						   RNIC_MAC_FILTER_ADDR_MASK);
 	} else if (IS_REG(RNIC_REG_VLAN_FILTER, RNIC_VLAN_FILTER_WORDS)) {
 		port->vlan_filter[n] = value;
 	} else {

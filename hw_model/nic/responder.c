@@ -96,8 +96,9 @@ static void take_duplicate(struct nic *nic, struct nic_qp *qp, const struct roce
 	if (pkt->traits & (ROCE_IS_SEND | ROCE_IS_WRITE))
 		owe_ack(nic, qp);
 	else if (!replier_repeat(nic, qp, pkt, psn))
-		nic_trace(nic, NIC_TRACE_DROP, "repeat for QP %u: PSN %#x matches no recent request",
-			  qp->qpn, pkt->hdr.psn);
+		nic_trace(nic, NIC_TRACE_DROP,
+			  "repeat for QP %u: PSN %#x matches no recent request", qp->qpn,
+			  pkt->hdr.psn);
 }
 
 static void count_gap(struct nic *nic, const struct nic_qp *qp, uint32_t psn)

@@ -77,7 +77,8 @@ enum rnic_cmd_status cmd_resize_srq(struct nic *nic, struct nic_command *cmd)
 
 	if (!srq)
 		return RNIC_CMD_NO_OBJECT;
-	if (cmd->in.resize.reserved || !ring_init(&ring, &cmd->in.resize.ring, &receive_ring_rules) ||
+	if (cmd->in.resize.reserved ||
+	    !ring_init(&ring, &cmd->in.resize.ring, &receive_ring_rules) ||
 	    ring.entries < ring_used(&srq->ring))
 		return RNIC_CMD_BAD_PARAM;
 	ring.producer = srq->ring.producer;

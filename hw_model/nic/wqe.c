@@ -104,7 +104,8 @@ static const char *check_header(const struct nic_qp *qp, const struct rnic_send_
 		return "it mixes inline data with SGEs, a READ or an atomic";
 	if ((!type->kind || type->kind == ROCE_IS_FLUSH) && data_size(wqe))
 		return "its opcode takes no data";
-	if (type->kind == ROCE_IS_FLUSH && !flush_valid(wqe->rdma.flush_type, wqe->rdma.flush_scope))
+	if (type->kind == ROCE_IS_FLUSH &&
+	    !flush_valid(wqe->rdma.flush_type, wqe->rdma.flush_scope))
 		return "it is no known kind of FLUSH";
 	if (wqe->num_sge > NIC_MAX_SGE || sizeof(*wqe) + data_size(wqe) > BIT(qp->sq.log_stride))
 		return "it has too many SGEs or inline bytes";
@@ -126,7 +127,8 @@ static const char *read_send_entry(struct nic *nic, struct nic_qp *qp, struct se
 	fault = check_header(qp, &entry->wqe);
 	size = sizeof(entry->wqe) + data_size(&entry->wqe);
 	if (!fault && size > first &&
-	    !ring_read(nic, &qp->sq, qp->sq.consumer, first, (uint8_t *)entry + first, size - first))
+	    !ring_read(nic, &qp->sq, qp->sq.consumer, first, (uint8_t *)entry + first,
+		       size - first))
 		return "it is out of reach";
 	return fault;
 }
@@ -159,8 +161,9 @@ static enum rnic_cqe_status decode_request(struct nic *nic, struct nic_qp *qp,
 		most = RNIC_ATOMIC_SIZE;
 	}
 	if (length < least || length > most) {
-		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u has %llu bytes, not %u to %u",
-			  qp->qpn, request->index, (unsigned long long)length, least, most);
+		nic_trace(nic, NIC_TRACE_QP_ERROR,
+			  "QP %u: send entry %u has %llu bytes, not %u to %u", qp->qpn,
+			  request->index, (unsigned long long)length, least, most);
 		return RNIC_WC_LOC_LEN_ERR;
 	}
 	request->length = (uint32_t)length;
