@@ -46,12 +46,12 @@ def gid_slots(address):
     return f"grep -ls {gid_of(address)} {PORT}/gids/* | grep -o '[0-9]*$'"
 
 
-def gid_index(node, address):
-    """Return the index of an address's RoCE v2 GID, once the kernel has added it."""
+def gid_index(node, address, version=2):
+    """Return the index of an address's GID for a RoCE version, once the kernel has added it."""
     return int(node.run(f"""while :; do
         for slot in $({gid_slots(address)}); do
             read -r type <{PORT}/gid_attrs/types/$slot
-            [ "$type" != "RoCE v2" ] || exec echo $slot
+            [ "${{type#*RoCE }}" != v{version} ] || exec echo $slot
         done
     done""").stdout)
 

@@ -19,10 +19,10 @@ def _words(options):
             yield ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def start(lab, *, client=1, addresses=None, mtus=None, **options):
+def start(lab, *, client=1, addresses=None, version=2, mtus=None, **options):
     """Return each node's process. The addresses choose GIDs; options are roce-traffic's."""
     def command(index):
-        gid = [f"ROCE_GID={gid_index(lab[index], addresses[index])}"] if addresses else []
+        gid = [f"ROCE_GID={gid_index(lab[index], addresses[index], version)}"] if addresses else []
         own = {"mtu": mtus[index]} if mtus else {}
         return ["env", *gid, "roce-traffic", *_words({"tcp_port": TCP_PORT, **options, **own})]
 
