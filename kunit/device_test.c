@@ -15,7 +15,8 @@ static const struct rnic_limit {
 	RNIC_LIMIT(max_cq), RNIC_LIMIT(max_mr), RNIC_LIMIT(max_pd), RNIC_LIMIT(doorbell_pages),
 	RNIC_LIMIT(max_eq), RNIC_LIMIT(max_eth_rings), RNIC_LIMIT(max_gid),
 	RNIC_LIMIT(mac_filters), RNIC_LIMIT(max_sge), RNIC_LIMIT(log_max_eqe),
-	RNIC_LIMIT(log_max_eth_desc), RNIC_LIMIT(max_eth_frags),
+	RNIC_LIMIT(log_max_eth_desc), RNIC_LIMIT(max_eth_frags), RNIC_LIMIT(max_srq),
+	RNIC_LIMIT(max_xrcd),
 };
 
 static void limits_of_zero_are_refused(struct kunit *test)
@@ -51,6 +52,23 @@ static void huge_limits_are_cut_to_the_interface(struct kunit *test)
 	KUNIT_EXPECT_LT(test, RNIC_REG_EQ_ARM(limits->max_eq - 1), RNIC_REG_ETH_PRODUCER(0));
 	KUNIT_EXPECT_LT(test, RNIC_REG_MAC_FILTER_HI(limits->mac_filters - 1),
 			RNIC_REG_VLAN_FILTER(0));
+}
+
+static void misplaced_device_memory_is_not_used(struct kunit *test)
+{
+	/* Over a doorbell page, off a page boundary, and past the end of the BAR. */
+	const u32 offsets[] = { 3 * RNIC_PAGE_SIZE, 4 * RNIC_PAGE_SIZE + 8, 8 * RNIC_PAGE_SIZE };
+	struct rnic_fake *fake = rnic_fake_create(test);
+	struct rnic_device_info info = rnic_fake_info;
+
+	KUNIT_EXPECT_EQ(test, fake->dev.limits.memory_size, le32_to_cpu(info.memory_size));
+
+	info.memory_size = cpu_to_le32(RNIC_PAGE_SIZE);
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
+		info.memory_offset = cpu_to_le32(offsets[i]);
+		KUNIT_ASSERT_EQ(test, rnic_parse_limits(&fake->dev, &info), 0);
+		KUNIT_EXPECT_EQ_MSG(test, fake->dev.limits.memory_size, 0, "at %#x", offsets[i]);
+	}
 }
 
 struct rnic_counting_eq {
@@ -115,6 +133,7 @@ static void endless_events_do_not_hold_the_cpu(struct kunit *test)
 static struct kunit_case rnic_device_cases[] = {
 	KUNIT_CASE(limits_of_zero_are_refused),
 	KUNIT_CASE(huge_limits_are_cut_to_the_interface),
+	KUNIT_CASE(misplaced_device_memory_is_not_used),
 	KUNIT_CASE(events_come_in_order_and_rearm),
 	KUNIT_CASE(endless_events_do_not_hold_the_cpu),
 	{}
