@@ -8,6 +8,7 @@ from scapy.contrib.roce import BTH
 from scapy.layers.inet import IP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Dot1Q, Ether
+from scapy.packet import Padding
 from scapy.utils import RawPcapReader
 
 import network
@@ -21,6 +22,15 @@ RC_OPCODES = set(range(0x12))   # from SEND FIRST to ACK
 UD_OPCODES = {0x64, 0x65}
 SEND_ONLY = 0x04
 SHORT_SIZES = list(range(1, 8))
+FORGER = "02:00:00:00:00:66"
+# These take short or random payloads, Soft-RoCE's too, for broken messages of their protocols.
+PAYLOAD_GUESSES = ["rpcrdma_infiniband", "eth_over_ib", "mellanox_eoib"]
+
+
+def unpadded(data):
+    """Return a frame without the bytes that fill it to 60, which scapy would take for payload."""
+    padding = Ether(data).getlayer(Padding)
+    return Ether(data[:-len(padding)] if padding else data)
 
 
 class Capture:
@@ -31,7 +41,7 @@ class Capture:
         self.mac = mac
         self.vlan_address = vlan_address
         with RawPcapReader(str(path)) as reader:
-            frames = [Ether(data) for data, _ in reader]
+            frames = [unpadded(data) for data, _ in reader]
         self.frames = [frame for frame in frames
                        if frame.src == mac and UDP in frame and frame[UDP].dport == ROCE_PORT]
 
@@ -52,13 +62,19 @@ def capture(tmp_path_factory):
                 exchange(lab, addresses=addresses, ud=True, sizes=SHORT_SIZES)
         rping(size=100, count=2).run(lab[0], lab[1])
         rping(size=100, count=2).run(lab[1], lab[0])
+        # Half a transport header, to show that tshark would object.
+        network.inject(lab[1], [Ether(src=FORGER, dst=mac)
+                                / IP(src=lab[1].address, dst=lab[0].address)
+                                / UDP(sport=0xc000, dport=ROCE_PORT) / bytes(6)])
     return Capture(path, mac, tagged[0])
 
 
-def test_tshark_finds_nothing_malformed(capture):
-    assert tshark(capture.path, "-o", "ip.check_checksum:TRUE", "-Y",
-                  f"udp.dstport == {ROCE_PORT} && "
-                  "(_ws.malformed || _ws.expert.severity == error)") == ""
+def test_tshark_finds_nothing_malformed_but_the_forged_frame(capture):
+    no_guesses = [word for name in PAYLOAD_GUESSES for word in ("--disable-heuristic", name)]
+    senders = tshark(capture.path, *no_guesses, "-o", "ip.check_checksum:TRUE",
+                     "-Y", "_ws.malformed || _ws.expert.severity == error",
+                     "-T", "fields", "-e", "eth.src")
+    assert senders.split() == [FORGER]
 
 
 def test_tshark_decodes_every_frame_as_roce(capture):

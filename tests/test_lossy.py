@@ -13,8 +13,11 @@ ACK_TIMEOUT = 16    # 268 ms, which each lost last packet costs
 
 @pytest.mark.parametrize("peer", ["roce_nic", "rxe"])
 def test_retransmission(peer):
+    # When Soft-RoCE serves a READ again, it goes by the length of the newest request, and
+    # its kernel warns if that one was empty.
+    sizes = [size for size in EDGE_SIZES if size or peer != "rxe"]
     with Lab("--nic", f"roce_nic,{peer}", *FAULTS) as lab:
-        exchange(lab, sizes=EDGE_SIZES, qps=16, ack_timeout=ACK_TIMEOUT)
+        exchange(lab, sizes=sizes, qps=16, ack_timeout=ACK_TIMEOUT)
         exchange(lab, sizes=[100 * KIB + 1], qps=16, sges=16, ack_timeout=ACK_TIMEOUT)
         counted = network.counters(lab[0])
 

@@ -175,8 +175,8 @@ def await_port(node, state):
     node.wait_until(f"grep -q {state} {network.PORT}/state")
 
 
-@on(PLAIN, NETDEV)
-def test_the_carrier_follows_the_cable(lab):
+@on(NETDEV)
+def test_the_carrier_follows_the_link(lab):
     for up in (False, True):
         lab[0].qmp("set_link", name="nic", up=up)
         lab[0].wait_until(f"grep -q {int(up)} /sys/class/net/$ROCE_NETDEV/carrier")
