@@ -3,33 +3,33 @@
 
 #include "fake.h"
 
-#define RNIC_LIMIT(field) { #field, offsetof(struct rnic_device_info, field), \
-			    sizeof_field(struct rnic_device_info, field) }
-
-static const struct rnic_limit {
-	const char *name;
-	size_t offset;
-	size_t size;
-} needed_limits[] = {
-	RNIC_LIMIT(caps), RNIC_LIMIT(page_sizes), RNIC_LIMIT(max_mtu), RNIC_LIMIT(max_qp),
-	RNIC_LIMIT(max_cq), RNIC_LIMIT(max_mr), RNIC_LIMIT(max_pd), RNIC_LIMIT(doorbell_pages),
-	RNIC_LIMIT(max_eq), RNIC_LIMIT(max_eth_rings), RNIC_LIMIT(max_gid),
-	RNIC_LIMIT(mac_filters), RNIC_LIMIT(max_sge), RNIC_LIMIT(log_max_eqe),
-	RNIC_LIMIT(log_max_eth_desc), RNIC_LIMIT(max_eth_frags),
-};
+#define RNIC_EXPECT_NEEDED(field) do {						\
+	struct rnic_device_info info = rnic_fake_info;				\
+										\
+	info.field = 0;								\
+	KUNIT_EXPECT_EQ(test, rnic_parse_limits(&fake->dev, &info), -ENODEV);	\
+} while (0)
 
 static void limits_of_zero_are_refused(struct kunit *test)
 {
 	struct rnic_fake *fake = rnic_fake_create(test);
 
-	for (size_t i = 0; i < ARRAY_SIZE(needed_limits); i++) {
-		const struct rnic_limit *limit = &needed_limits[i];
-		struct rnic_device_info info = rnic_fake_info;
-
-		memset((u8 *)&info + limit->offset, 0, limit->size);
-		KUNIT_EXPECT_EQ_MSG(test, rnic_parse_limits(&fake->dev, &info), -ENODEV, "%s",
-				    limit->name);
-	}
+	RNIC_EXPECT_NEEDED(caps);
+	RNIC_EXPECT_NEEDED(page_sizes);
+	RNIC_EXPECT_NEEDED(max_mtu);
+	RNIC_EXPECT_NEEDED(max_qp);
+	RNIC_EXPECT_NEEDED(max_cq);
+	RNIC_EXPECT_NEEDED(max_mr);
+	RNIC_EXPECT_NEEDED(max_pd);
+	RNIC_EXPECT_NEEDED(doorbell_pages);
+	RNIC_EXPECT_NEEDED(max_eq);
+	RNIC_EXPECT_NEEDED(max_eth_rings);
+	RNIC_EXPECT_NEEDED(max_gid);
+	RNIC_EXPECT_NEEDED(mac_filters);
+	RNIC_EXPECT_NEEDED(max_sge);
+	RNIC_EXPECT_NEEDED(log_max_eqe);
+	RNIC_EXPECT_NEEDED(log_max_eth_desc);
+	RNIC_EXPECT_NEEDED(max_eth_frags);
 }
 
 static void huge_limits_are_cut_to_the_interface(struct kunit *test)
