@@ -27,7 +27,7 @@ def growth(read, node):
     """Yield a dict that holds, after the block, how far each of read(node) has moved."""
     before, moved = read(node), {}
     yield moved
-    moved.update({name: value - before[name] for name, value in read(node).items()
+    moved.update({name: value - before.get(name, 0) for name, value in read(node).items()
                   if isinstance(value, int)})
 
 

@@ -71,7 +71,9 @@ def capture(tmp_path_factory):
 
 def test_tshark_finds_nothing_malformed_but_the_forged_frame(capture):
     no_guesses = [word for name in PAYLOAD_GUESSES for word in ("--disable-heuristic", name)]
+    # RoCE leaves the UDP checksum 0 on IPv6 too.
     senders = tshark(capture.path, *no_guesses, "-o", "ip.check_checksum:TRUE",
+                     "-o", "udp.ignore_ipv6_zero_checksum:TRUE",
                      "-Y", "_ws.malformed || _ws.expert.severity == error",
                      "-T", "fields", "-e", "eth.src")
     assert senders.split() == [FORGER]

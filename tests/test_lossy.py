@@ -8,17 +8,28 @@ from cluster import Lab
 from traffic import EDGE_SIZES, KIB, exchange
 
 FAULTS = ["--loss", "0.01", "--corrupt", "0.01", "--reorder", "0.01", "--duplicate", "0.01"]
-ACK_TIMEOUT = 16    # 268 ms, which each lost last packet costs
+# Each lost last packet costs one: 268 ms, or 1 s for a peer that runs on the emulated CPU.
+ACK_TIMEOUTS = {"roce_nic": 16, "rxe": 18}
+
+# Two faults of Soft-RoCE limit what it can be asked on such a link. When it sends a fenced
+# request again, it waits for ever for the READs behind it. When it serves a READ again, it goes
+# by the length of the newest request, and its kernel warns if that one was empty.
+SMALL = {"qps": 16, "sizes": EDGE_SIZES}
+LARGE = {"qps": 16, "sizes": [100 * KIB + 1], "sges": 16}
+NOT_EMPTY = {"qps": 8, "sizes": [size for size in EDGE_SIZES if size]}
+UNFENCED = {"ops": ["send", "send-imm", "write", "write-imm", "read"]}
+FENCED_BY_NIC = {"ops": ["fence"], "client": 0, "one_way": True}
+RUNS = {
+    "roce_nic": [SMALL, LARGE],
+    "rxe": [NOT_EMPTY | UNFENCED, LARGE | UNFENCED | {"qps": 4}, NOT_EMPTY | FENCED_BY_NIC],
+}
 
 
-@pytest.mark.parametrize("peer", ["roce_nic", "rxe"])
+@pytest.mark.parametrize("peer", RUNS)
 def test_retransmission(peer):
-    # When Soft-RoCE serves a READ again, it goes by the length of the newest request, and
-    # its kernel warns if that one was empty.
-    sizes = [size for size in EDGE_SIZES if size or peer != "rxe"]
     with Lab("--nic", f"roce_nic,{peer}", *FAULTS) as lab:
-        exchange(lab, sizes=sizes, qps=16, ack_timeout=ACK_TIMEOUT)
-        exchange(lab, sizes=[100 * KIB + 1], qps=16, sges=16, ack_timeout=ACK_TIMEOUT)
+        for options in RUNS[peer]:
+            exchange(lab, ack_timeout=ACK_TIMEOUTS[peer], **options)
         counted = network.counters(lab[0])
 
     for fault in ("lost", "corrupted", "reordered", "duplicated"):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs one round: posts both plans, then checks each completion and all memory. */
 #include <arpa/inet.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -191,8 +192,11 @@ static enum ibv_wc_status await_completions(struct round *round)
 	for (; round->awaited; round->awaited--) {
 		struct ibv_wc wc = cq_wait(round->session->cq);
 
-		if (wc.status != IBV_WC_SUCCESS)
+		if (wc.status != IBV_WC_SUCCESS) {
+			/* Said at once, since a peer that goes on waiting holds up the summary. */
+			fprintf(stderr, "QP %u: %s\n", wc.qp_num, ibv_wc_status_str(wc.status));
 			return wc.status;
+		}
 		if (wc.wr_id & RECEIVE_ID)
 			check_receive(round, &wc);
 		else
