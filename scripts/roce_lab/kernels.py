@@ -54,7 +54,7 @@ def debug() -> Kernel:
                if "CONFIG_" in line]
 
     def build(folder: Path) -> None:
-        step("building the debug kernel (about 10 minutes, once)", sandbox.command(
+        step("building the debug kernel (about 15 minutes, once)", sandbox.command(
             trees.base(), ["sh", sandbox.SOURCE / "scripts/build-debug-kernel",
                            sandbox.inside(source), sandbox.SOURCE / config, JOBS],
             cwd=sandbox.inside(folder)))
