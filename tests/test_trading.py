@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""UD multicast, and latency by completion timestamps, by the manual's recipes."""
+
+import re
+import time
+
+from cluster import on
+from labs import PLAIN, RXE
+from recipes import Roles, both_ways, packets
+
+DATAGRAMS = 100
+SAMPLES = 1000
+
+
+@on(PLAIN, RXE)
+@both_ways
+def test_mckey(lab, exchanged):
+    roles = Roles(lab, exchanged)
+    receiver = roles.server.start(roles("multicast-receiver"))
+    receiver.wait_for_output("receiving data transfers")
+    before = packets(roles.server)
+    assert "return status 0" in roles.client.run(roles("multicast-sender")).stdout
+    # It ends only when it has a completion for every datagram.
+    assert "return status 0" in receiver.wait().stdout
+    assert packets(roles.server) - before == DATAGRAMS
+
+
+@on(PLAIN, RXE)
+def test_latency_distribution(lab):
+    roles = Roles(lab, exchanged=True)      # Soft-RoCE can only be the echo
+    server = roles.server.start(roles("latency-server"))
+    roles.server.wait_for_rdma_cm()
+    started = time.monotonic()
+    summary, *rows = roles.client.run(roles("latency-client")).stdout.splitlines()
+    elapsed = time.monotonic() - started
+    server.wait()
+
+    assert summary.startswith(f"{SAMPLES} round trips")
+    least, median, *_, most = map(float, re.findall(r"\d+\.\d", summary))
+    assert 0 < least <= median < most
+    # However fast the host is, the samples fit in the run, unless the clock's rate is misstated.
+    assert median * SAMPLES / 2 < elapsed * 1e6
+    assert sum(int(row.split()[3]) for row in rows) == SAMPLES
+
+
+@on(RXE)
+def test_latency_names_a_device_without_timestamps(lab):
+    roles = Roles(lab)
+    roles.server.start(roles("latency-server"))
+    roles.server.wait_for_rdma_cm()
+    result = roles.client.run(roles("latency-client"), check=False)
+    assert (result.status, result.stderr) == (1, "latency: rxe0 has no completion timestamps\n")
