@@ -78,7 +78,7 @@ void rnic_qp_purge(void *object)
 		rnic_cq_discard(ibqp->recv_cq, discard_if_own, ibqp);
 }
 
-static int check_supported(const struct ibv_qp_init_attr_ex *attr)
+static bool is_supported(const struct ibv_qp_init_attr_ex *attr)
 {
 	switch (attr->qp_type) {
 	case IBV_QPT_RC:
@@ -88,14 +88,14 @@ static int check_supported(const struct ibv_qp_init_attr_ex *attr)
 	case IBV_QPT_XRC_RECV:
 		break;
 	default:
-		return EOPNOTSUPP;
+		return false;
 	}
-	if (!check_comp_mask(attr->comp_mask, INIT_ATTR_MASK) ||
-	    ((attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && attr->create_flags) ||
-	    ((attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) &&
-	     !check_comp_mask(attr->send_ops_flags, rnic_batch_operations(attr->qp_type))))
-		return EOPNOTSUPP;
-	return 0;
+	if ((attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) && attr->create_flags)
+		return false;
+	if ((attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) &&
+	    !check_comp_mask(attr->send_ops_flags, rnic_batch_operations(attr->qp_type)))
+		return false;
+	return check_comp_mask(attr->comp_mask, INIT_ATTR_MASK);
 }
 
 /* What applies to the QP's type. Verbs ignore the rest, so it may hold anything. */
@@ -128,23 +128,25 @@ static struct ibv_qp_init_attr_ex relevant_attr(const struct ibv_qp_init_attr_ex
 	return attr;
 }
 
-/* Checks what sizes the rings, and what polling relies on. The kernel checks the rest. */
-static bool valid_attr(struct ibv_context *ibctx, const struct ibv_qp_init_attr_ex *attr)
+static bool within_limits(struct ibv_context *ibctx, const struct ibv_qp_cap *cap)
 {
 	const struct rnic_uverbs_context_resp *limits = &to_rnic_context(ibctx)->limits;
-	const struct ibv_qp_cap *cap = &attr->cap;
 
-	if (attr->qp_type == IBV_QPT_XRC_RECV)
-		return attr->xrcd;
-	if (!attr->pd || attr->pd->context != ibctx ||
-	    !attr->send_cq || attr->send_cq->context != ibctx ||
-	    (attr->srq && attr->srq->context != ibctx))
-		return false;
-	if (attr->qp_type != IBV_QPT_XRC_SEND && (!attr->recv_cq || attr->recv_cq->context != ibctx))
-		return false;
 	return cap->max_send_wr <= limits->max_qp_wr && cap->max_recv_wr <= limits->max_qp_wr &&
 	       cap->max_send_sge <= limits->max_sge && cap->max_recv_sge <= limits->max_sge &&
 	       cap->max_inline_data <= limits->max_inline;
+}
+
+/* Polling finds a QP through its CQ's context, so all must share one. */
+static bool has_its_objects(struct ibv_context *ibctx, const struct ibv_qp_init_attr_ex *attr)
+{
+	if (attr->qp_type == IBV_QPT_XRC_RECV)
+		return attr->xrcd;
+	if (attr->qp_type != IBV_QPT_XRC_SEND && (!attr->recv_cq || attr->recv_cq->context != ibctx))
+		return false;
+	return attr->pd && attr->pd->context == ibctx &&
+	       attr->send_cq && attr->send_cq->context == ibctx &&
+	       (!attr->srq || attr->srq->context == ibctx);
 }
 
 static int create_xrc_target(struct ibv_context *ibctx, struct rnic_qp *qp,
@@ -192,12 +194,14 @@ static int create_with_queues(struct ibv_context *ibctx, struct rnic_qp *qp,
 struct ibv_qp *rnic_create_qp_ex(struct ibv_context *ibctx, struct ibv_qp_init_attr_ex *given)
 {
 	struct ibv_qp_init_attr_ex attr = relevant_attr(given);
-	int err = check_supported(given);
 	struct rnic_qp *qp;
+	int err;
 
-	if (err)
-		return rnic_fail(err);
-	if (!valid_attr(ibctx, &attr))
+	if (!within_limits(ibctx, &attr.cap))
+		return rnic_fail(EINVAL);
+	if (!is_supported(given))
+		return rnic_fail(EOPNOTSUPP);
+	if (!has_its_objects(ibctx, &attr))
 		return rnic_fail(EINVAL);
 
 	qp = calloc(1, sizeof(*qp));
