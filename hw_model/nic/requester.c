@@ -181,7 +181,8 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 	uint32_t offset, after;
 	bool started;
 
-	if (!qp_active(qp) || req->waiting_for_rnr || req->next_psn - req->unacked_psn >= req->window)
+	if (!qp_active(qp) || req->waiting_for_rnr ||
+	    req->next_psn - req->unacked_psn >= req->window)
 		return FLOW_IDLE;
 	request = next_request(nic, qp);
 	if (!request)

@@ -245,6 +245,25 @@ TEST(drops_a_packet_for_another_of_its_addresses)
 	assert_counter(near, RX_BAD_QP, 1);
 }
 
+TEST(drops_a_packet_in_the_other_roce_version)
+{
+	for (int v1 = 0; v1 < 2; v1++) {
+		struct roce packet;
+		struct drv_qp *qp;
+
+		rig_use_gid(v1 ? GID_V1 : GID_IPV4);
+		qp = peer_qp();
+		packet = peer_packet(qp, WRITE_ONLY, 0, 0, 8);
+		packet.v1 = !v1;
+		peer_send_packet(&packet);
+		assert_counter(near, RX_BAD_QP, v1 + 1);
+		assert_silence(near);
+		packet.v1 = v1;
+		peer_send_packet(&packet);
+		assert_int_equal(assert_answer(qp, ACK_PLAIN, 0)->v1, v1);
+	}
+}
+
 TEST(drops_a_packet_above_the_port_mtu)
 {
 	struct drv_qp *qp = peer_qp();
@@ -302,6 +321,7 @@ int main(void)
 		CASE(drops_a_bad_ipv4_checksum),
 		CASE(drops_a_pad_longer_than_the_payload),
 		CASE(drops_a_packet_for_another_of_its_addresses),
+		CASE(drops_a_packet_in_the_other_roce_version),
 		CASE(drops_a_packet_above_the_port_mtu),
 		CASE(survives_random_headers),
 	};

@@ -11,6 +11,7 @@ union command {
 	struct rnic_cmd_create_mr mr;
 	struct rnic_cmd_create_cq cq;
 	struct rnic_cmd_create_qp qp;
+	struct rnic_cmd_create_srq srq;
 	uint8_t bytes[RNIC_CMD_DATA_SIZE];
 };
 
@@ -47,6 +48,12 @@ static size_t good_command(uint16_t opcode, union command *in)
 		in->cq.cqn = NEW_ID;
 		in->cq.ring = new_ring(RNIC_CQE_LOG_STRIDE);
 		return sizeof(in->cq);
+	case RNIC_CMD_CREATE_SRQ:
+		in->srq.srqn = NEW_ID;
+		in->srq.cqn = drv_create_cq(near, 0, 2)->id;
+		in->srq.type = RNIC_SRQ_XRC;
+		in->srq.ring = new_ring(RNIC_RECV_MIN_LOG_STRIDE);
+		return sizeof(in->srq);
 	default:
 		in->qp.qpn = NEW_ID;
 		in->qp.send_cqn = drv_create_cq(near, 0, 2)->id;
@@ -60,7 +67,7 @@ static size_t good_command(uint16_t opcode, union command *in)
 
 static uint8_t status_of(uint16_t opcode, const void *in, size_t len)
 {
-	return drv_command(near, opcode, in, len)->status;
+	return drv_status(near, opcode, in, len);
 }
 
 static uint8_t object_status(uint16_t opcode, uint32_t id)
@@ -161,6 +168,7 @@ static const struct object_row {
 	{ "MR", RNIC_CMD_CREATE_MR, RNIC_CMD_DESTROY_MR },
 	{ "CQ", RNIC_CMD_CREATE_CQ, RNIC_CMD_DESTROY_CQ },
 	{ "QP", RNIC_CMD_CREATE_QP, RNIC_CMD_DESTROY_QP },
+	{ "SRQ", RNIC_CMD_CREATE_SRQ, RNIC_CMD_DESTROY_SRQ },
 };
 
 TEST(creates_and_destroys)
@@ -202,6 +210,7 @@ TEST(takes_long_input_only_if_zero)
 #define BAD_MR(field, value)	SPOIL(CREATE_MR, create_mr, field, value, BAD_PARAM)
 #define BAD_CQ(field, value)	SPOIL(CREATE_CQ, create_cq, field, value, BAD_PARAM)
 #define BAD_QP(field, value)	SPOIL(CREATE_QP, create_qp, field, value, BAD_PARAM)
+#define BAD_SRQ(field, value)	SPOIL(CREATE_SRQ, create_srq, field, value, BAD_PARAM)
 
 static const struct refusal_row {
 	const char *name;
@@ -231,6 +240,11 @@ static const struct refusal_row {
 	BAD_MR(reserved[2], 1),
 	BAD_MR(type, 0),
 	BAD_MR(type, RNIC_MR_WINDOW_2 + 1),
+	BAD_MR(type, RNIC_MR_FAST),
+	BAD_MR(type, RNIC_MR_WINDOW_1),
+	BAD_MR(access, RNIC_ACCESS_REMOTE_ATOMIC),
+	BAD_MR(access, RNIC_ACCESS_ZERO_BASED),
+	BAD_MR(access, RNIC_ACCESS_FLUSH_PERSISTENT),
 	BAD_MR(access, 0x80000000),
 	BAD_MR(access, RNIC_ACCESS_REMOTE_WRITE),
 	BAD_MR(iova, UINT64_MAX - 100),
@@ -256,6 +270,16 @@ static const struct refusal_row {
 	BAD_QP(rq.log_stride, RNIC_MAX_LOG_STRIDE + 1),
 	SPOIL(CREATE_QP, create_qp, send_cqn, 1, NO_OBJECT),
 	SPOIL(CREATE_QP, create_qp, recv_cqn, 1, NO_OBJECT),
+	SPOIL(CREATE_QP, create_qp, flags, RNIC_QP_USES_SRQ, NO_OBJECT),
+	BAD_QP(srqn, 1),
+	BAD_QP(xrcd, 1),
+	BAD_QP(type, RNIC_QP_XRC_INITIATOR),
+	BAD_QP(type, RNIC_QP_XRC_TARGET),
+	BAD_SRQ(reserved[2], 1),
+	BAD_SRQ(type, 0),
+	BAD_SRQ(type, RNIC_SRQ_BASIC),
+	BAD_SRQ(ring.log_stride, RNIC_RECV_MIN_LOG_STRIDE - 1),
+	SPOIL(CREATE_SRQ, create_srq, cqn, 1, NO_OBJECT),
 };
 
 TEST(refuses)
@@ -300,6 +324,11 @@ static const struct limit_row {
 	LIMIT(CREATE_QP, create_qp, doorbell_page, 0, doorbell_pages, false),
 	LIMIT(CREATE_QP, create_qp, sq.log_entries, 0, log_max_wqe, true),
 	LIMIT(CREATE_QP, create_qp, rq.log_entries, 0, log_max_wqe, true),
+	LIMIT(CREATE_SRQ, create_srq, srqn, 0, max_srq, false),
+	LIMIT(CREATE_SRQ, create_srq, pd, 0, max_pd, false),
+	LIMIT(CREATE_SRQ, create_srq, xrcd, 0, max_xrcd, false),
+	LIMIT(CREATE_SRQ, create_srq, doorbell_page, 0, doorbell_pages, false),
+	LIMIT(CREATE_SRQ, create_srq, ring.log_entries, 0, log_max_wqe, true),
 };
 
 TEST(holds_to_its_limit)
@@ -322,6 +351,77 @@ TEST(holds_to_its_limit)
 	field.value = highest << row->shift;
 	poke_apply(&field, &in);
 	drv_must(near, row->opcode, &in, len);
+}
+
+TEST(holds_all_its_objects_at_once)
+{
+	const struct {
+		uint16_t create;
+		uint32_t limit, shift;
+	} kinds[] = {
+		{ RNIC_CMD_CREATE_QP, near->info.max_qp, 0 },
+		{ RNIC_CMD_CREATE_SRQ, near->info.max_srq, 0 },
+		{ RNIC_CMD_CREATE_MR, near->info.max_mr, RNIC_KEY_INDEX_SHIFT },
+		{ RNIC_CMD_CREATE_CQ, near->info.max_cq, 0 },
+	};
+	/* The numbers below this are left to the harness. */
+	const uint32_t first = 0x200;
+	struct pair pair = rig_pair(RNIC_QP_RC);
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		union command in;
+		size_t len = good_command(kinds[i].create, &in);
+
+		for (uint32_t id = first; id <= kinds[i].limit; id++) {
+			poke_apply(&(struct poke){ 0, sizeof(id), id << kinds[i].shift }, &in);
+			assert_int_equal(status_of(kinds[i].create, &in, len),
+					 id < kinds[i].limit ? RNIC_CMD_OK : RNIC_CMD_BAD_PARAM);
+		}
+	}
+	assert_pair_works(pair);
+}
+
+TEST(a_qp_on_an_srq_has_no_ring_and_no_xrc_srq)
+{
+	union command in;
+	size_t len = good_command(RNIC_CMD_CREATE_QP, &in);
+	const uint32_t plain = drv_create_srq(near, DRV_PD, NULL, 0)->id;
+
+	in.qp.flags = RNIC_QP_USES_SRQ;
+	in.qp.srqn = plain;
+	assert_int_equal(status_of(RNIC_CMD_CREATE_QP, &in, len), RNIC_CMD_BAD_PARAM);
+	memset(&in.qp.rq, 0, sizeof(in.qp.rq));
+	in.qp.srqn = drv_create_srq(near, DRV_PD, drv_create_cq(near, 0, 2), 0)->id;
+	assert_int_equal(status_of(RNIC_CMD_CREATE_QP, &in, len), RNIC_CMD_BAD_PARAM);
+	in.qp.srqn = plain;
+	drv_must(near, RNIC_CMD_CREATE_QP, &in, len);
+}
+
+TEST(an_xrc_target_has_only_its_domain)
+{
+	const struct poke extras[] = {
+		POKE(rnic_cmd_create_qp, pd, 1),
+		POKE(rnic_cmd_create_qp, doorbell_page, 1),
+		POKE(rnic_cmd_create_qp, send_cqn, 1),
+		POKE(rnic_cmd_create_qp, recv_cqn, 1),
+		POKE(rnic_cmd_create_qp, srqn, 1),
+		POKE(rnic_cmd_create_qp, flags, RNIC_QP_USES_SRQ),
+		POKE(rnic_cmd_create_qp, sq.log_entries, 1),
+		POKE(rnic_cmd_create_qp, rq.log_entries, 1),
+		POKE(rnic_cmd_create_qp, xrcd, near->info.max_xrcd),
+	};
+	const struct rnic_cmd_create_qp good = {
+		.qpn = NEW_ID, .type = RNIC_QP_XRC_TARGET, .xrcd = near->info.max_xrcd - 1,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(extras); i++) {
+		struct rnic_cmd_create_qp bad = good;
+
+		poke_apply(&extras[i], &bad);
+		assert_int_equal(status_of(RNIC_CMD_CREATE_QP, &bad, sizeof(bad)),
+				 RNIC_CMD_BAD_PARAM);
+	}
+	drv_must(near, RNIC_CMD_CREATE_QP, &good, sizeof(good));
 }
 
 TEST(keeps_what_is_in_use)
@@ -390,6 +490,9 @@ int main(void)
 		TABLE(takes_long_input_only_if_zero, object_rows),
 		TABLE(refuses, refusal_rows),
 		TABLE(holds_to_its_limit, limit_rows),
+		CASE(holds_all_its_objects_at_once),
+		CASE(a_qp_on_an_srq_has_no_ring_and_no_xrc_srq),
+		CASE(an_xrc_target_has_only_its_domain),
 		CASE(keeps_what_is_in_use),
 		CASE(a_refused_qp_holds_no_cq),
 		CASE(qp_1_must_be_privileged_and_ud),

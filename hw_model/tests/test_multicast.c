@@ -72,7 +72,8 @@ TEST(one_frame_reaches_each_member_once_on_both_nics)
 		member(far, row->group), member(far, row->group),
 	};
 	struct drv_qp *qp = members[0];
-	struct drv_qp *outsider = member(far, row->group == &ipv4_group ? &ipv6_group : &ipv4_group);
+	const struct group *another = row->group == &ipv4_group ? &ipv6_group : &ipv4_group;
+	struct drv_qp *outsider = member(far, another);
 	const struct roce *packet;
 
 	attach(members[2], row->group);

@@ -209,6 +209,51 @@ TEST(moves_more_than_a_window)
 	assert_counter(near, RETRANSMITTED, 0);
 }
 
+#define HUGE_SHIFT	21
+#define HUGE_PAGE	((size_t)1 << HUGE_SHIFT)
+
+/* A region of the largest message, in which every page but the last is the same memory. */
+static struct drv_qp *qp_with_aliased_pages(void)
+{
+	struct memory *mem = &near->host.memory;
+	__le64 *root, *low = memory_alloc(mem, RNIC_PAGE_SIZE), *high;
+	struct drv_qp *qp;
+
+	near->shape.region_size = 2 * HUGE_PAGE;
+	near->shape.region_layout =
+		(struct layout){ HUGE_SHIFT, 2, 0, RNIC_MAX_MESSAGE - 2 * HUGE_PAGE };
+	qp = drv_create_qp(near, RNIC_QP_RC);
+	qp->mr->addr -= near->shape.region_layout.hole;
+
+	root = (__le64 *)memory_at(mem, qp->mr->pages.root, RNIC_PAGE_SIZE);
+	require(root);
+	root[0] = memory_map(mem, low, RNIC_PAGE_SIZE);
+	high = (__le64 *)memory_at(mem, root[1], RNIC_PAGE_SIZE);
+	require(high);
+	for (size_t i = 0; i < RNIC_TABLE_ENTRIES; i++) {
+		low[i] = high[RNIC_TABLE_ENTRIES - 2];
+		if (!high[i])
+			high[i] = low[i];
+	}
+	return qp;
+}
+
+TEST(moves_2_gib_in_one_message)
+{
+	struct drv_qp *first;
+	struct pair pair;
+
+	rig_use_mtu(RNIC_MAX_LOG_MTU);
+	first = qp_with_aliased_pages();
+	pair = rig_connect(first, qp_with_aliased_pages());
+	drv_post_recv(pair.b, 0, RNIC_MAX_MESSAGE);
+	drv_post(pair.a, RNIC_WQE_SEND, 0, RNIC_MAX_MESSAGE);
+	assert_completed(pair, RNIC_WQE_SEND, RNIC_MAX_MESSAGE);
+	assert_landed(pair.b->mr, 0, pair.a->mr->image, 2 * HUGE_PAGE);
+	assert_int_equal(drv_query(pair.b).rq_psn,
+			 (NEAR_FIRST_PSN + (RNIC_MAX_MESSAGE >> RNIC_MAX_LOG_MTU)) & RNIC_PSN_MASK);
+}
+
 TEST(takes_inline_data_from_the_entry)
 {
 	const size_t lens[] = { 0, 1, 65, near->info.max_inline };
@@ -466,6 +511,7 @@ int main(void)
 		TABLE(walks_page_tables, layout_rows),
 		CASE(ignores_address_bits_below_a_page),
 		CASE(moves_more_than_a_window),
+		CASE(moves_2_gib_in_one_message),
 		CASE(takes_inline_data_from_the_entry),
 		CASE(gathers_and_scatters),
 		CASE(works_on_the_smallest_rings),

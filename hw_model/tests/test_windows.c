@@ -9,9 +9,9 @@
 static uint32_t bound_window(struct drv_qp *qp, uint8_t type)
 {
 	uint32_t key = drv_create_key(near, type) + 1;
+	struct rnic_cqe cqe = assert_runs(qp, drv_bind(key, qp->mr, START, SIZE), RNIC_WC_SUCCESS);
 
-	assert_int_equal(assert_runs(qp, drv_bind(key, qp->mr, START, SIZE), RNIC_WC_SUCCESS).opcode,
-			 RNIC_WQE_BIND_MW);
+	assert_int_equal(cqe.opcode, RNIC_WQE_BIND_MW);
 	return key;
 }
 

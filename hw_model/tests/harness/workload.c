@@ -2,7 +2,8 @@
 /*
  * A QP's region has three areas, each with a slot for every ring entry: bytes
  * that never change, room for what it reads, and room for what its peer sends
- * or writes. So the order between QPs does not matter to the image.
+ * or writes. So the order between QPs does not matter to the image. Behind them
+ * lies a word that its peer adds to.
  */
 #include <endian.h>
 
@@ -30,6 +31,8 @@ struct flow {
 	uint32_t completed;		/* requests */
 	uint32_t offered;		/* requests whose receive, if any, is posted */
 	uint32_t received;		/* receives */
+	uint32_t window;
+	bool bound;
 };
 
 struct run {
@@ -44,7 +47,15 @@ static size_t slot_offset(const struct run *run, enum area area, uint32_t index)
 
 static bool takes_receive(const struct request *request)
 {
-	return request->opcode != RNIC_WQE_WRITE && request->opcode != RNIC_WQE_READ;
+	return request->opcode == RNIC_WQE_SEND || request->opcode == RNIC_WQE_SEND_IMM ||
+	       request->opcode == RNIC_WQE_WRITE_IMM;
+}
+
+static size_t word_offset(const struct run *run, const struct drv_mr *mr)
+{
+	size_t end = slot_offset(run, AREAS, 0);
+
+	return end + -(mr->addr + end) % RNIC_ATOMIC_SIZE;
 }
 
 static uint8_t split(struct run *run, struct rnic_sge *sges)
@@ -61,19 +72,16 @@ static uint8_t split(struct run *run, struct rnic_sge *sges)
 	return count;
 }
 
-static void post_request(struct run *run, struct flow *flow)
+static struct send_entry transfer(struct run *run, struct flow *flow, struct request *request)
 {
 	const size_t max_len = run->workload->max_len;
 	struct drv_qp *qp = flow->qp;
 	uint32_t index = qp->sq->producer;
-	struct request *request = &flow->requests[index % SLOTS];
 	struct send_entry entry;
 
 	request->opcode = RNIC_WQE_SEND + seeded_below(&run->seed, RNIC_WQE_READ);
 	request->len = seeded_below(&run->seed, seeded_below(&run->seed, 3) ? max_len + 1 : 64);
 	request->source = seeded_below(&run->seed, (SLOTS - 1) * max_len);
-	request->signalled = seeded_below(&run->seed, 2) || index % (SLOTS / 2) == 0 ||
-			     index == run->workload->requests - 1;
 
 	if (request->opcode == RNIC_WQE_READ) {
 		entry = drv_request(qp, request->opcode, slot_offset(run, AREA_READ, index),
@@ -84,13 +92,52 @@ static void post_request(struct run *run, struct flow *flow)
 		entry.wqe.rdma.addr = qp->remote_addr + slot_offset(run, AREA_INBOUND, index);
 	}
 	entry.wqe.imm = htobe32(index);
-	entry.wqe.flags = (request->signalled ? RNIC_WQE_SIGNALED : 0) |
-			  (seeded_below(&run->seed, 8) ? 0 : RNIC_WQE_FENCE);
 	if (request->opcode != RNIC_WQE_READ && request->len < 32)
 		drv_make_inline(&entry, qp->mr->data + request->source, request->len);
 	else
 		entry.wqe.num_sge = split(run, entry.sge);
-	drv_post_entry(qp, &entry);
+	return entry;
+}
+
+/* An addition that ran twice would show in the word, and a binding would fail. */
+static struct send_entry extra(struct run *run, struct flow *flow)
+{
+	struct drv_qp *qp = flow->qp;
+	size_t slot = slot_offset(run, AREA_READ, qp->sq->producer);
+	struct send_entry entry;
+
+	switch (seeded_below(&run->seed, 3)) {
+	case 0:
+		entry = drv_request(qp, RNIC_WQE_FETCH_ADD, slot, RNIC_ATOMIC_SIZE);
+		entry.wqe.rdma.addr = qp->remote_addr + word_offset(run, flow->peer->mr);
+		entry.wqe.num_sge = split(run, entry.sge);
+		return entry;
+	case 1:
+		return drv_request(qp, RNIC_WQE_FLUSH, 0, 1);
+	default:
+		flow->bound = !flow->bound;
+		return flow->bound ? drv_bind(flow->window, qp->mr, 0, 1) :
+				     drv_invalidate(flow->window);
+	}
+}
+
+static void post_request(struct run *run, struct flow *flow)
+{
+	uint32_t index = flow->qp->sq->producer;
+	struct request *request = &flow->requests[index % SLOTS];
+	struct send_entry entry;
+
+	*request = (struct request){
+		.signalled = seeded_below(&run->seed, 2) || index % (SLOTS / 2) == 0 ||
+			     index == run->workload->requests - 1,
+	};
+	entry = seeded_below(&run->seed, 4) ? transfer(run, flow, request) : extra(run, flow);
+	request->opcode = entry.wqe.opcode;
+	if (!request->signalled)
+		entry.wqe.flags &= ~RNIC_WQE_SIGNALED;
+	if (!seeded_below(&run->seed, 8))
+		entry.wqe.flags |= RNIC_WQE_FENCE;
+	drv_post_entry(flow->qp, &entry);
 }
 
 static void offer_receive(struct run *run, struct flow *flow)
@@ -105,17 +152,30 @@ static void offer_receive(struct run *run, struct flow *flow)
 	drv_post_recv_entry(flow->peer, &entry);
 }
 
+static void add_to_image(uint8_t *word, uint8_t *original)
+{
+	uint64_t value;
+
+	memcpy(original, word, sizeof(value));
+	memcpy(&value, word, sizeof(value));
+	value += DRV_SWAP_ADD;
+	memcpy(word, &value, sizeof(value));
+}
+
 /* By the time that a request completes, its bytes and its receive's completion are in place. */
 static void retire(struct run *run, struct flow *flow)
 {
 	uint32_t index = flow->completed++;
 	const struct request *request = &flow->requests[index % SLOTS];
-	const bool read = request->opcode == RNIC_WQE_READ;
+	const bool adds = request->opcode == RNIC_WQE_FETCH_ADD;
+	const bool read = adds || request->opcode == RNIC_WQE_READ;
 	const struct drv_mr *from = (read ? flow->peer : flow->qp)->mr;
 	const struct drv_mr *to = (read ? flow->qp : flow->peer)->mr;
 	size_t offset = slot_offset(run, read ? AREA_READ : AREA_INBOUND, index);
 	struct rnic_cqe cqe;
 
+	if (adds)
+		add_to_image(from->image + word_offset(run, from), to->image + offset);
 	memcpy(to->image + offset, from->image + request->source, request->len);
 	assert_int_equal(memcmp(to->data + offset, to->image + offset, run->workload->max_len), 0);
 	if (flow->offered == index) {
@@ -163,7 +223,9 @@ static struct drv_qp *random_qp(struct run *run, struct node *node, const struct
 
 	node->shape.log_wqes = LOG_SLOTS;
 	node->shape.log_cqes = LOG_SLOTS;
-	node->shape.region_size = slot_offset(run, AREAS, 0);
+	node->shape.region_size = slot_offset(run, AREAS, 0) + 2 * sizeof(uint64_t);
+	node->shape.srq = seeded_below(&run->seed, 3) ? NULL :
+			  drv_create_srq(node, DRV_PD, NULL, 0);
 	layout->levels = seeded_below(&run->seed, RNIC_MAX_TABLE_LEVELS + 1);
 	layout->offset = seeded_below(&run->seed, RNIC_PAGE_SIZE);
 	if (layout->levels == 1 && layout->offset + node->shape.region_size > ONE_TABLE_BYTES)
@@ -191,6 +253,13 @@ static struct pair random_pair(struct run *run, struct node *other)
 	return rig_connect(first, random_qp(run, other, &attr));
 }
 
+static struct flow new_flow(struct drv_qp *qp, struct drv_qp *peer)
+{
+	return (struct flow){
+		.qp = qp, .peer = peer, .window = drv_create_key(qp->node, RNIC_MR_WINDOW_2),
+	};
+}
+
 void workload_run(const struct workload *workload)
 {
 	const unsigned int count = 2 * workload->pairs;
@@ -201,8 +270,8 @@ void workload_run(const struct workload *workload)
 	for (unsigned int i = 0; i < count; i += 2) {
 		struct pair pair = random_pair(&run, workload->loopback && i % 3 == 0 ? near : far);
 
-		flows[i] = (struct flow){ .qp = pair.a, .peer = pair.b };
-		flows[i + 1] = (struct flow){ .qp = pair.b, .peer = pair.a };
+		flows[i] = new_flow(pair.a, pair.b);
+		flows[i + 1] = new_flow(pair.b, pair.a);
 	}
 	while (left) {
 		for (unsigned int i = 0; i < count; i++) {
