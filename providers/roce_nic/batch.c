@@ -189,9 +189,10 @@ static void wr_bind_mw(struct ibv_qp_ex *qp_ex, struct ibv_mw *mw, uint32_t rkey
 {
 	struct rnic_send_wqe *wqe = begin_request(qp_ex, IBV_WR_BIND_MW);
 
-	if (wqe)
-		note_result(&from_qp_ex(qp_ex)->batch,
-			    mw->type == IBV_MW_TYPE_2 ? rnic_put_bind(wqe, mw, rkey, info) : EINVAL);
+	if (!wqe)
+		return;
+	note_result(&from_qp_ex(qp_ex)->batch,
+		    mw->type == IBV_MW_TYPE_2 ? rnic_put_bind(wqe, mw, rkey, info) : EINVAL);
 }
 
 /* Whether there is an entry to set anything in, and @allowed holds. If not, the batch fails. */
@@ -232,7 +233,9 @@ static inline void wr_set_sge_list(struct ibv_qp_ex *qp_ex, size_t count,
 
 static void wr_set_sge(struct ibv_qp_ex *qp_ex, uint32_t lkey, uint64_t addr, uint32_t length)
 {
-	wr_set_sge_list(qp_ex, 1, &(struct ibv_sge){ .addr = addr, .length = length, .lkey = lkey });
+	const struct ibv_sge sge = { .addr = addr, .length = length, .lkey = lkey };
+
+	wr_set_sge_list(qp_ex, 1, &sge);
 }
 
 static inline void wr_set_inline_data_list(struct ibv_qp_ex *qp_ex, size_t count,

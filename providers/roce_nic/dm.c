@@ -59,7 +59,8 @@ static int copy_from_dm(void *host, struct ibv_dm *ibdm, uint64_t offset, size_t
 		__le64 word;
 
 		size = access_size(offset + done, length - done);
-		word = htole64(size == sizeof(uint64_t) ? mmio_read64(device) : mmio_read32(device));
+		word = htole64(size == sizeof(uint64_t) ? mmio_read64(device) :
+							  mmio_read32(device));
 		memcpy((char *)host + done, &word, size);
 	}
 	return 0;

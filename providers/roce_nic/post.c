@@ -5,9 +5,8 @@
  */
 #include "wqe.h"
 
-/* The header of whatever is neither a datagram nor plain. Kept out of the common path. */
-static RNIC_NOINLINE int put_details(struct rnic_send_wqe *wqe, const struct rnic_qp *qp,
-				     const struct ibv_send_wr *wr)
+static int put_details(struct rnic_send_wqe *wqe, const struct rnic_qp *qp,
+		       const struct ibv_send_wr *wr)
 {
 	const struct ibv_mw *mw;
 
@@ -43,8 +42,8 @@ static RNIC_NOINLINE int put_details(struct rnic_send_wqe *wqe, const struct rni
 	return 0;
 }
 
-static inline int put_data(struct rnic_send_wqe *wqe, const struct rnic_qp *qp,
-			   const struct ibv_send_wr *wr)
+static RNIC_ALWAYS_INLINE int put_data(struct rnic_send_wqe *wqe, const struct rnic_qp *qp,
+				       const struct ibv_send_wr *wr)
 {
 	if ((uint32_t)wr->num_sge > qp->sq.max_sge)
 		return EINVAL;
@@ -64,6 +63,20 @@ static inline int put_data(struct rnic_send_wqe *wqe, const struct rnic_qp *qp,
 	return 0;
 }
 
+/* For whatever is neither plain nor a datagram. Kept out of the common path. */
+static RNIC_NOINLINE int put_uncommon(struct rnic_send_wqe *wqe, const struct rnic_qp *qp,
+				      const struct ibv_send_wr *wr)
+{
+	int err = put_details(wqe, qp, wr);
+
+	if (err)
+		return err;
+	if (rnic_operations[wr->opcode].has_data)
+		return put_data(wqe, qp, wr);
+	rnic_put_no_data(wqe);
+	return 0;
+}
+
 static inline int put_send(struct rnic_qp *qp, const struct ibv_send_wr *wr)
 {
 	const struct rnic_operation *op;
@@ -78,18 +91,13 @@ static inline int put_send(struct rnic_qp *qp, const struct ibv_send_wr *wr)
 		return err;
 
 	wqe->imm = wr->imm_data;
-	if (op->plain_on & qp->type_bit) {
+	if (op->plain_on & qp->type_bit)
 		rnic_put_remote(wqe, wr->wr.rdma.remote_addr, wr->wr.rdma.rkey);
-	} else if (qp->type_bit == RNIC_ON(UD)) {
-		err = rnic_put_ud(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn, wr->wr.ud.remote_qkey);
-	} else {
-		err = put_details(wqe, qp, wr);
-		if (!op->has_data) {
-			rnic_put_no_data(wqe);
-			return err;
-		}
-	}
-	return err ? err : put_data(wqe, qp, wr);
+	else if (qp->type_bit != RNIC_ON(UD))
+		return put_uncommon(wqe, qp, wr);
+	else if (rnic_put_ud(wqe, wr->wr.ud.ah, wr->wr.ud.remote_qpn, wr->wr.ud.remote_qkey))
+		return EINVAL;
+	return put_data(wqe, qp, wr);
 }
 
 int rnic_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)

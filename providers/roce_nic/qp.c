@@ -142,7 +142,8 @@ static bool has_its_objects(struct ibv_context *ibctx, const struct ibv_qp_init_
 {
 	if (attr->qp_type == IBV_QPT_XRC_RECV)
 		return attr->xrcd;
-	if (attr->qp_type != IBV_QPT_XRC_SEND && (!attr->recv_cq || attr->recv_cq->context != ibctx))
+	if (attr->qp_type != IBV_QPT_XRC_SEND &&
+	    (!attr->recv_cq || attr->recv_cq->context != ibctx))
 		return false;
 	return attr->pd && attr->pd->context == ibctx &&
 	       attr->send_cq && attr->send_cq->context == ibctx &&

@@ -10,7 +10,8 @@
 /* A mapping of its own, so that keeping it from a child takes nothing else away. */
 static void *map_memory(size_t bytes)
 {
-	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
 
 	if (memory == MAP_FAILED)
 		return NULL;
@@ -45,7 +46,8 @@ int rnic_queue_alloc(struct rnic_queue *queue, struct rnic_pd *pd, enum rnic_que
 		     uint32_t depth, uint32_t log_stride)
 {
 	uint32_t entries = roundup_pow_of_two(depth ? depth : 1);
-	size_t used = kind == RNIC_QUEUE_CQ ? rnic_cq_bytes(entries) : (size_t)entries << log_stride;
+	size_t used = kind == RNIC_QUEUE_CQ ? rnic_cq_bytes(entries) :
+					      (size_t)entries << log_stride;
 	size_t count = DIV_ROUND_UP(used, RNIC_PAGE_SIZE);
 	void **pages = calloc(count, sizeof(*pages));
 	char *memory;

@@ -15,7 +15,7 @@ struct rnic_operation {
 	uint8_t opcode;
 	uint8_t flags;		/* those that it accepts */
 	uint16_t qp_types;	/* those that run it, as RNIC_ON() bits */
-	uint16_t plain_on;	/* those on which it needs only an address, a key and an immediate */
+	uint16_t plain_on;	/* those on which an address, a key and an immediate say all */
 	bool has_data;
 };
 
@@ -82,7 +82,8 @@ static inline int rnic_open_send(struct rnic_qp *qp, const struct rnic_operation
 {
 	const struct rnic_ring *ring = &qp->sq.queue.ring;
 
-	if (qp->vqp.qp.state < IBV_QPS_RTS || !(op->qp_types & qp->type_bit) || (flags & ~op->flags))
+	if (qp->vqp.qp.state < IBV_QPS_RTS || !(op->qp_types & qp->type_bit) ||
+	    (flags & ~op->flags))
 		return EINVAL;
 	if (rnic_ring_full(ring))
 		return ENOMEM;
