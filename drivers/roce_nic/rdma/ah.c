@@ -10,12 +10,13 @@ int rnic_av_from_attr(struct rnic_av *av, const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 
-	if (rdma_ah_get_sl(attr) > RNIC_MAX_SL || grh->flow_label & ~RNIC_FLOW_LABEL_MASK)
+	if (rdma_ah_get_sl(attr) > RNIC_MAX_SL)
 		return -EINVAL;
 
 	*av = (struct rnic_av) {
 		.sgid_index = cpu_to_le16(grh->sgid_attr->index),
-		.flow_label = cpu_to_le32(grh->flow_label),
+		/* UCX sets all 32 bits, and other drivers let it. */
+		.flow_label = cpu_to_le32(grh->flow_label & RNIC_FLOW_LABEL_MASK),
 		.traffic_class = grh->traffic_class,
 		.hop_limit = grh->hop_limit,
 		.sl = rdma_ah_get_sl(attr),

@@ -158,8 +158,6 @@ struct ib_mr *rnic_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm, struct ib_d
 		.pages.root = cpu_to_le64(offset),
 	};
 
-	if (!attr->length)
-		return ERR_PTR(-EINVAL);
 	return rnic_mr_create(ibpd, &cmd, attr->access_flags, NULL);
 }
 
