@@ -42,6 +42,8 @@ static enum mr_fault resolve(struct nic *nic, const struct mr_access *access,
 	enum mr_fault fault;
 
 	*mr = key_lookup(nic, range->key);
+	if (!*mr)
+		return refuse(nic, range, MR_NO_KEY);
 	fault = judge(*mr, access, range->key);
 	if (!fault && !key_covers(*mr, range->addr, range->length))
 		fault = MR_OUT_OF_RANGE;
