@@ -158,7 +158,8 @@ int rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 
 	guard(mutex)(&cq->resize_lock);
 
-	err = rnic_queue_resize(rdma, &cq->queue, &needs, &req.ring, RNIC_CMD_RESIZE_CQ, cq->obj.id);
+	err = rnic_queue_resize(rdma, &cq->queue, &needs, &req.ring, RNIC_CMD_RESIZE_CQ,
+				cq->obj.id);
 	if (!err)
 		ibcq->cqe = rnic_queue_entries(&cq->queue);
 	return err;

@@ -93,8 +93,11 @@ static struct rnic_mapping *rnic_dm_take(struct ib_ucontext *ibcontext,
 
 	/* First, as another thread can map the entry as soon as it exists. */
 	err = rnic_memory_zero(rdma->dev, bar_offset, PAGE_ALIGN(attr->length));
-	mapping = err ? ERR_PTR(err) :
-			rnic_mapping_create(ibcontext, bar_offset, attr->length, rnic_release_memory);
+	if (err)
+		mapping = ERR_PTR(err);
+	else
+		mapping = rnic_mapping_create(ibcontext, bar_offset, attr->length,
+					      rnic_release_memory);
 	if (IS_ERR(mapping))
 		rnic_memory_free(&rdma->memory, offset, attr->length);
 	return mapping;
@@ -170,7 +173,8 @@ static int UVERBS_HANDLER(RNIC_METHOD_QUERY_DM)(struct uverbs_attr_bundle *attrs
 }
 
 #define RNIC_DM_RESP_ATTR(id) \
-	UVERBS_ATTR_PTR_OUT(id, UVERBS_ATTR_STRUCT(struct rnic_uverbs_dm_resp, length), UA_MANDATORY)
+	UVERBS_ATTR_PTR_OUT(id, UVERBS_ATTR_STRUCT(struct rnic_uverbs_dm_resp, length), \
+			    UA_MANDATORY)
 
 DECLARE_UVERBS_NAMED_METHOD(RNIC_METHOD_QUERY_DM,
 			    UVERBS_ATTR_IDR(RNIC_ATTR_QUERY_DM_HANDLE, UVERBS_OBJECT_DM,
