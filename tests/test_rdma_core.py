@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""rdma-core's Python tests, unmodified, over RoCE v2 and v1, with a test for each of its cases."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from cluster import ROCE_LAB, on
+
+SUITE = Path(__file__).parent / "rdma_core/suite.py"
+SKIPS = {line for line in SUITE.with_name("skips.txt").read_text().splitlines()
+         if line and not line.startswith("#")}
+GID_TYPES = {"v2": "RoCE v2", "v1": "IB/RoCE v1"}
+HUGE_PAGES = "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"
+RUN_SECONDS = 1800
+
+pytestmark = on("--nodes 1 --with pyverbs")
+
+runs = {}   # each version runs once, even if a failure has the cluster booted anew
+
+
+def unpack(folder):
+    """Unpack the suite at the host's speed, and return the names of its cases."""
+    return subprocess.run([ROCE_LAB, "exec", "--with", "pyverbs", "--", "python3", SUITE, "unpack",
+                           folder], stdout=subprocess.PIPE, text=True, check=True).stdout.split()
+
+
+with tempfile.TemporaryDirectory(prefix="roce-", dir="/tmp") as scratch:
+    CASES = unpack(scratch)
+
+
+def gid_index(node, gid_type):
+    """Return the index of the GID of that type for the node's IPv4 address."""
+    return int(node.run(f"""
+        cd /sys/class/infiniband/$ROCE_DEV/ports/1
+        for index in $(seq 0 15); do
+            [ "$(cat gids/$index)" = "$(cat gids/$ROCE_GID)" ] &&
+                [ "$(cat gid_attrs/types/$index)" = "{gid_type}" ] && echo $index && exit
+        done""").stdout)
+
+
+def run_suite(lab, gid_type):
+    node = lab[0]
+    folder = lab.folder / "rdma-core"
+    unpack(folder)
+    runner = shutil.copy(SUITE, folder)
+    # rdma_cm chooses its own GID, so --gid alone would leave its tests on the default version.
+    config = "/sys/kernel/config/rdma_cm/$ROCE_DEV"
+    mode = f"{config}/ports/1/default_roce_mode"
+    usual_mode = node.run(f"modprobe rdma_cm && mkdir {config} && cat {mode}").stdout.strip()
+    node.run(f"echo '{gid_type}' >{mode} && echo 8 >{HUGE_PAGES}")
+    done = node.run(f"python3 {runner} run {folder} --dev $ROCE_DEV "
+                    f"--gid {gid_index(node, gid_type)}", timeout=RUN_SECONDS)
+    node.run(f"echo '{usual_mode}' >{mode} && rmdir {config} && echo 0 >{HUGE_PAGES}")
+
+    results = {result["case"]: result for result in map(json.loads, done.stdout.splitlines())}
+    for section in ("\n" + done.stderr).split("\n== ")[1:]:
+        name, _, output = section.partition("\n")
+        results.setdefault(name, {"outcome": "crashed", "detail": ""})["output"] = output
+    return results
+
+
+@pytest.fixture(params=GID_TYPES)
+def results(request, lab):
+    """What unittest said of each case, by name."""
+    version = request.param
+    if version not in runs:
+        runs[version] = {}
+        runs[version] = run_suite(lab, GID_TYPES[version])
+    return runs[version]
+
+
+def test_only_the_listed_cases_skip(results):
+    skipped = {name for name, result in results.items() if result["outcome"] == "skipped"}
+    assert skipped == SKIPS
+    assert set(results) == set(CASES)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case not in SKIPS])
+def test_case(results, case):
+    assert case in results, "its process ended before it ran"
+    result = results[case]
+    if result["outcome"] != "passed":
+        pytest.fail(f"{result['outcome']}: {result['detail']}\n{result['output']}", pytrace=False)
