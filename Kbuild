@@ -18,7 +18,8 @@ roce_nic-y := $(addprefix drivers/roce_nic/, core/pci.o $(rnic-parts))
 obj-$(ROCE_NIC_KUNIT) += roce_nic_kunit.o
 roce_nic_kunit-y := \
 	$(addprefix kunit/, fake_device.o fake_verbs.o cmd_test.o device_test.o flush_test.o \
-			    pages_test.o poll_test.o post_test.o qp_test.o ring_test.o) \
+			    mr_test.o pages_test.o poll_test.o post_test.o qp_test.o ring_test.o \
+			    srq_test.o) \
 	$(addprefix kunit/driver/, $(rnic-parts))
 
 $(obj)/kunit/driver/%.o: $(src)/drivers/roce_nic/%.c FORCE

@@ -55,6 +55,23 @@ static void huge_limits_are_cut_to_the_interface(struct kunit *test)
 			RNIC_REG_VLAN_FILTER(0));
 }
 
+static void misplaced_device_memory_is_not_used(struct kunit *test)
+{
+	/* Over a doorbell page, off a page boundary, and past the end of the BAR. */
+	const u32 offsets[] = { 3 * RNIC_PAGE_SIZE, 4 * RNIC_PAGE_SIZE + 8, 8 * RNIC_PAGE_SIZE };
+	struct rnic_fake *fake = rnic_fake_create(test);
+	struct rnic_device_info info = rnic_fake_info;
+
+	KUNIT_EXPECT_EQ(test, fake->dev.limits.memory_size, le32_to_cpu(info.memory_size));
+
+	info.memory_size = cpu_to_le32(RNIC_PAGE_SIZE);
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++) {
+		info.memory_offset = cpu_to_le32(offsets[i]);
+		KUNIT_ASSERT_EQ(test, rnic_parse_limits(&fake->dev, &info), 0);
+		KUNIT_EXPECT_EQ_MSG(test, fake->dev.limits.memory_size, 0, "at %#x", offsets[i]);
+	}
+}
+
 struct rnic_counting_eq {
 	struct rnic_eq eq;
 	u32 written;
@@ -117,6 +134,7 @@ static void endless_events_do_not_hold_the_cpu(struct kunit *test)
 static struct kunit_case rnic_device_cases[] = {
 	KUNIT_CASE(limits_of_zero_are_refused),
 	KUNIT_CASE(huge_limits_are_cut_to_the_interface),
+	KUNIT_CASE(misplaced_device_memory_is_not_used),
 	KUNIT_CASE(events_come_in_order_and_rearm),
 	KUNIT_CASE(endless_events_do_not_hold_the_cpu),
 	{}

@@ -51,7 +51,7 @@ struct rnic_fake_verbs {
 	struct ib_cq *cq;
 	u32 cqes;			/* written to @cq so far */
 	struct completion cq_event;	/* done by @cq's completion handler */
-	enum ib_event_type last_event;	/* given to a CQ's or QP's event handler */
+	enum ib_event_type last_event;	/* given to rnic_fake_on_event() */
 	unsigned int events;
 };
 
@@ -78,6 +78,7 @@ void rnic_fake_hang(struct rnic_fake *fake);
 void rnic_fake_event(struct rnic_fake *fake, enum rnic_event_type type, u32 id);
 
 /* fake_verbs.c */
+void rnic_fake_on_event(struct ib_event *event, void *context);
 int rnic_fake_verbs_init(struct kunit *test);
 struct ib_qp_init_attr rnic_fake_qp_attr(struct kunit *test, enum ib_qp_type type);
 struct ib_qp *rnic_fake_create_qp(struct kunit *test, struct ib_qp_init_attr *init);

@@ -15,7 +15,7 @@ static void rnic_fake_on_completion(struct ib_cq *cq, void *context)
 	complete(&verbs->cq_event);
 }
 
-static void rnic_fake_on_event(struct ib_event *event, void *context)
+void rnic_fake_on_event(struct ib_event *event, void *context)
 {
 	struct rnic_fake_verbs *verbs = context;
 
@@ -111,7 +111,7 @@ int rnic_fake_move(struct ib_qp *qp, enum ib_qp_state state)
 
 	if (state == IB_QPS_INIT)
 		mask |= IB_QP_PKEY_INDEX | IB_QP_PORT |
-			(qp->qp_type == IB_QPT_RC ? IB_QP_ACCESS_FLAGS : IB_QP_QKEY);
+			(qp->qp_type == IB_QPT_UD ? IB_QP_QKEY : IB_QP_ACCESS_FLAGS);
 	return rnic_modify_qp(qp, &attr, mask, NULL);
 }
 

@@ -64,6 +64,31 @@ static void datagram_completion_serves_the_cm(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, wc.wc_flags & IB_WC_WITH_VLAN);
 	KUNIT_EXPECT_EQ(test, wc.network_hdr_type, RDMA_NETWORK_IPV6);
 	KUNIT_EXPECT_EQ(test, wc.sl, 3);
+
+	cqe.wqe = cpu_to_le32(2);
+	cqe.network = RNIC_NETWORK_ROCE_V1;
+	KUNIT_ASSERT_EQ(test, rnic_fake_recv(qp, 9, 296), 0);
+	rnic_fake_write_cqe(test, &cqe);
+	wc = rnic_expect_wc(test, 9, IB_WC_SUCCESS);
+	KUNIT_EXPECT_EQ(test, wc.network_hdr_type, RDMA_NETWORK_ROCE_V1);
+}
+
+static void receive_names_the_key_it_invalidated(struct kunit *test)
+{
+	struct ib_qp *qp = rnic_fake_qp(test, IB_QPT_RC);
+	const struct rnic_cqe cqe = {
+		.qpn = cpu_to_le32(qp->qp_num),
+		.invalidated_key = cpu_to_le32(0xbeef),
+		.opcode = RNIC_CQE_RECV,
+		.flags = RNIC_CQE_WITH_INV,
+	};
+	struct ib_wc wc;
+
+	KUNIT_ASSERT_EQ(test, rnic_fake_recv(qp, 7, 0), 0);
+	rnic_fake_write_cqe(test, &cqe);
+	wc = rnic_expect_wc(test, 7, IB_WC_SUCCESS);
+	KUNIT_EXPECT_EQ(test, wc.wc_flags, IB_WC_WITH_INVALIDATE);
+	KUNIT_EXPECT_EQ(test, wc.ex.invalidate_rkey, 0xbeef);
 }
 
 static void write_with_immediate_needs_no_buffer(struct kunit *test)
@@ -163,6 +188,7 @@ static void bad_completion_halts_and_flushes(struct kunit *test)
 static struct kunit_case rnic_poll_cases[] = {
 	KUNIT_CASE(completion_retires_unsignalled_sends),
 	KUNIT_CASE(datagram_completion_serves_the_cm),
+	KUNIT_CASE(receive_names_the_key_it_invalidated),
 	KUNIT_CASE(write_with_immediate_needs_no_buffer),
 	KUNIT_CASE(arming_reports_missed_completions),
 	KUNIT_CASE(destroyed_qp_leaves_a_shared_cq),

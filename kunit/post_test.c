@@ -81,6 +81,71 @@ static void datagram_entry_carries_its_address(struct kunit *test)
 			  sizeof(two_sges_in_entry[0]));
 }
 
+/* Checks the header that @wr gives on a new QP of @type. */
+static void rnic_expect_header(struct kunit *test, enum ib_qp_type type,
+			       const struct ib_send_wr *wr, const struct rnic_send_wqe *want)
+{
+	struct ib_qp *qp = rnic_fake_qp(test, type);
+
+	KUNIT_ASSERT_EQ(test, ib_post_send(qp, wr, NULL), 0);
+	KUNIT_EXPECT_MEMEQ(test, rnic_ring_entry(rnic_wq_ring(&to_rnic_qp(qp)->sq), 0), want,
+			   sizeof(*want));
+}
+
+static void atomic_operands_find_their_fields(struct kunit *test)
+{
+	struct ib_atomic_wr wr = {
+		.wr = { .opcode = IB_WR_ATOMIC_CMP_AND_SWP, .sg_list = two_sges, .num_sge = 1 },
+		.remote_addr = 0x1000,
+		.rkey = 0xbeef,
+		.compare_add = 5,
+		.swap = 6,
+	};
+	struct rnic_send_wqe want = {
+		.opcode = RNIC_WQE_CMP_SWAP,
+		.num_sge = 1,
+		.rdma = {
+			.addr = cpu_to_le64(0x1000),
+			.rkey = cpu_to_le32(0xbeef),
+			.compare = cpu_to_le64(5),
+			.swap_add = cpu_to_le64(6),
+		},
+	};
+
+	rnic_expect_header(test, IB_QPT_RC, &wr.wr, &want);
+
+	wr.wr.opcode = IB_WR_ATOMIC_FETCH_AND_ADD;
+	want.opcode = RNIC_WQE_FETCH_ADD;
+	want.rdma.compare = 0;
+	want.rdma.swap_add = cpu_to_le64(5);
+	rnic_expect_header(test, IB_QPT_RC, &wr.wr, &want);
+}
+
+static void invalidations_carry_their_key(struct kunit *test)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND_WITH_INV, .ex.invalidate_rkey = 0xbeef };
+	struct rnic_send_wqe want = {
+		.opcode = RNIC_WQE_SEND_INV,
+		.invalidate_key = cpu_to_le32(0xbeef),
+	};
+
+	rnic_expect_header(test, IB_QPT_RC, &wr, &want);
+
+	/* This one has no data, whatever the count says. */
+	wr.opcode = IB_WR_LOCAL_INV;
+	wr.num_sge = 99;
+	want.opcode = RNIC_WQE_LOCAL_INV;
+	rnic_expect_header(test, IB_QPT_RC, &wr, &want);
+}
+
+static void unreliable_connection_needs_no_address(struct kunit *test)
+{
+	const struct ib_ud_wr wr = { .wr.opcode = IB_WR_SEND, .remote_qpn = 1 };
+	const struct rnic_send_wqe want = { .opcode = RNIC_WQE_SEND };
+
+	rnic_expect_header(test, IB_QPT_UC, &wr.wr, &want);
+}
+
 static void inline_data_is_gathered_and_bounded(struct kunit *test)
 {
 	struct ib_qp *qp = rnic_fake_qp(test, IB_QPT_RC);
@@ -155,6 +220,9 @@ static void full_queues_refuse(struct kunit *test)
 static struct kunit_case rnic_post_cases[] = {
 	KUNIT_CASE(write_entry_has_every_field),
 	KUNIT_CASE(datagram_entry_carries_its_address),
+	KUNIT_CASE(atomic_operands_find_their_fields),
+	KUNIT_CASE(invalidations_carry_their_key),
+	KUNIT_CASE(unreliable_connection_needs_no_address),
 	KUNIT_CASE(inline_data_is_gathered_and_bounded),
 	KUNIT_CASE(receive_entry_has_its_sges),
 	KUNIT_CASE(chain_is_posted_up_to_a_bad_request),

@@ -214,6 +214,80 @@ static void events_reach_only_living_qps(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, verbs->events, 1);
 }
 
+static void draining_is_asked_for_and_reported(struct kunit *test)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_SQD, .en_sqd_async_notify = 1 };
+	struct ib_qp *qp = rnic_fake_qp(test, IB_QPT_RC);
+	struct rnic_fake_verbs *verbs = test->priv;
+	const struct rnic_cmd_modify_qp *cmd = (void *)verbs->fake->last.data;
+	struct ib_qp_init_attr init;
+
+	verbs->fake->qps[qp->qp_num].state = RNIC_QPS_RTS;
+	KUNIT_ASSERT_EQ(test, ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_EN_SQD_ASYNC_NOTIFY), 0);
+	KUNIT_EXPECT_EQ(test, le32_to_cpu(cmd->mask), RNIC_QP_SET_STATE | RNIC_QP_NOTIFY_DRAINED);
+
+	verbs->fake->qps[qp->qp_num].draining = 1;
+	KUNIT_ASSERT_EQ(test, ib_query_qp(qp, &attr, 0, &init), 0);
+	KUNIT_EXPECT_EQ(test, attr.qp_state, IB_QPS_SQD);
+	KUNIT_EXPECT_EQ(test, attr.sq_draining, 1);
+
+	rnic_fake_event(verbs->fake, RNIC_EVENT_QP_DRAINED, qp->qp_num);
+	KUNIT_EXPECT_EQ(test, verbs->last_event, IB_EVENT_SQ_DRAINED);
+}
+
+static void xrc_target_has_only_its_domain(struct kunit *test)
+{
+	struct ib_qp_init_attr init = { .qp_type = IB_QPT_XRC_TGT, .cap.max_send_wr = 1 };
+	struct rnic_cmd_create_qp want = { .type = RNIC_QP_XRC_TARGET, .xrcd = cpu_to_le32(1) };
+	struct rnic_fake_verbs *verbs = test->priv;
+	struct ib_xrcd *first;
+	struct ib_qp *qp;
+
+	first = ib_alloc_xrcd_user(verbs->ibdev, NULL, NULL);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, first);
+	init.xrcd = ib_alloc_xrcd_user(verbs->ibdev, NULL, NULL);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, init.xrcd);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(ib_alloc_xrcd_user(verbs->ibdev, NULL, NULL)), -ENOMEM);
+
+	/* Only uverbs can have the core make one. */
+	qp = kunit_kzalloc(test, sizeof(struct rnic_qp), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, qp);
+	qp->device = verbs->ibdev;
+	qp->qp_type = init.qp_type;
+	KUNIT_ASSERT_EQ(test, rnic_create_qp(qp, &init, NULL), 0);
+	want.qpn = cpu_to_le32(qp->qp_num);
+	KUNIT_EXPECT_MEMEQ(test, verbs->fake->last.data, &want, sizeof(want));
+	KUNIT_EXPECT_EQ(test, init.cap.max_send_wr, 0);
+	KUNIT_EXPECT_EQ(test, rnic_fake_move(qp, IB_QPS_RESET), 0);
+
+	KUNIT_EXPECT_EQ(test, rnic_destroy_qp(qp, NULL), 0);
+	KUNIT_EXPECT_EQ(test, ib_dealloc_xrcd_user(init.xrcd, NULL), 0);
+	KUNIT_EXPECT_EQ(test, ib_dealloc_xrcd_user(first, NULL), 0);
+}
+
+static void group_is_left_at_the_last_detach(struct kunit *test)
+{
+	struct ib_qp *qp = rnic_fake_qp(test, IB_QPT_UD);
+	union ib_gid gid = { .raw = { 0xff, 0x0e, [15] = 1 } };
+	struct rnic_fake_verbs *verbs = test->priv;
+	const struct rnic_cmd_slot *last = &verbs->fake->last;
+
+	KUNIT_ASSERT_EQ(test, ib_attach_mcast(qp, &gid, 1), 0);
+	KUNIT_EXPECT_EQ(test, le16_to_cpu(last->opcode), RNIC_CMD_ATTACH_GROUP);
+	KUNIT_ASSERT_EQ(test, ib_attach_mcast(qp, &gid, 2), 0);
+
+	KUNIT_EXPECT_EQ(test, ib_detach_mcast(qp, &gid, 1), 0);
+	KUNIT_EXPECT_NE(test, le16_to_cpu(last->opcode), RNIC_CMD_DETACH_GROUP);
+	KUNIT_EXPECT_EQ(test, ib_detach_mcast(qp, &gid, 2), 0);
+	KUNIT_EXPECT_EQ(test, le16_to_cpu(last->opcode), RNIC_CMD_DETACH_GROUP);
+	KUNIT_EXPECT_EQ(test, ib_detach_mcast(qp, &gid, 2), -EINVAL);
+
+	KUNIT_ASSERT_EQ(test, ib_attach_mcast(qp, &gid, 1), 0);
+	rnic_halt(&verbs->fake->dev);
+	KUNIT_EXPECT_EQ(test, ib_detach_mcast(qp, &gid, 1), 0);
+	rnic_fake_destroy_qp(test, qp);
+}
+
 static struct kunit_case rnic_qp_cases[] = {
 	KUNIT_CASE(capacities_are_rounded_up),
 	KUNIT_CASE(requests_past_the_limits_are_refused),
@@ -224,6 +298,9 @@ static struct kunit_case rnic_qp_cases[] = {
 	KUNIT_CASE(transitions_start_from_the_devices_state),
 	KUNIT_CASE(reset_forgets_requests_and_completions),
 	KUNIT_CASE(events_reach_only_living_qps),
+	KUNIT_CASE(draining_is_asked_for_and_reported),
+	KUNIT_CASE(xrc_target_has_only_its_domain),
+	KUNIT_CASE(group_is_left_at_the_last_detach),
 	{}
 };
 
