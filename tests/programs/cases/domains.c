@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parent domains that supply the rings, and thread domains that spare the locks. */
 #include <pthread.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 #include "extended.h"
@@ -119,37 +118,28 @@ CASE(an_allocator_that_runs_dry_gets_back_what_it_gave)
 	CHECK_OK(ibv_dealloc_pd(domain));
 }
 
-static __thread unsigned int locks_taken;
-
-/* The provider's calls come here instead of to the C library. */
-int pthread_spin_lock(pthread_spinlock_t *lock)
+/* A batch and a poll keep their lock until they end: with one, these would spin for ever. */
+static void enter_twice(const struct pair *pair)
 {
-	locks_taken++;
-	while (pthread_spin_trylock(lock))
-		sched_yield();
-	return 0;
+	struct ibv_cq_ex *cq = (struct ibv_cq_ex *)pair->a.cq;
+	struct ibv_qp_ex *batch = start_batch(&pair->a, 0);
+
+	ibv_wr_start(batch);
+	ibv_wr_rdma_write(batch, 0, 0);
+	ibv_wr_set_sge_list(batch, 0, NULL);
+	CHECK_OK(ibv_wr_complete(batch));
+	while (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){}))
+		;
+	CHECK_OK(cq->status);
+	CHECK_OK(ibv_poll_cq(pair->a.cq, 0, NULL));
+	ibv_end_poll(cq);
 }
 
-struct worker {
-	pthread_t thread;
-	struct pair pair;
-	unsigned int locks_taken;
-};
-
-static void *work(void *argument)
+static void *work(void *pair)
 {
-	struct worker *worker = argument;
-
-	for (int i = 0; i < 100; i++) {
-		struct ibv_qp_ex *batch = start_batch(&worker->pair.a, 0);
-
-		ibv_wr_rdma_write(batch, 0, 0);
-		ibv_wr_set_sge_list(batch, 0, NULL);
-		CHECK_OK(ibv_wr_complete(batch));
-		EXPECT(&worker->pair.a, 0, IBV_WC_SUCCESS);
-		expect_working(&worker->pair);
-	}
-	worker->locks_taken = locks_taken;
+	enter_twice(pair);
+	for (int i = 0; i < 100; i++)
+		expect_working(pair);
 	return NULL;
 }
 
@@ -164,10 +154,10 @@ static struct end end_in(struct ibv_pd *domain)
 
 CASE(a_thread_domain_takes_no_lock)
 {
-	/* The first has no domain, and shows that locks are seen. */
-	struct worker workers[3] = { { .pair = extended_pair(IBV_QPT_RC) } };
+	struct pair pairs[2];
+	pthread_t threads[2];
 
-	for (size_t i = 1; i < ARRAY_SIZE(workers); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
 		struct ibv_parent_domain_init_attr init = {
 			.pd = port.pd,
 			.td = ibv_alloc_td(port.context, &(struct ibv_td_init_attr){}),
@@ -176,12 +166,9 @@ CASE(a_thread_domain_takes_no_lock)
 
 		CHECK(init.td && domain);
 		CHECK_EQ(ibv_dealloc_td(init.td), EBUSY);
-		workers[i].pair = join_ends(end_in(domain), end_in(domain));
+		pairs[i] = join_ends(end_in(domain), end_in(domain));
+		CHECK_OK(pthread_create(&threads[i], NULL, work, &pairs[i]));
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(workers); i++)
-		CHECK_OK(pthread_create(&workers[i].thread, NULL, work, &workers[i]));
-	for (size_t i = 0; i < ARRAY_SIZE(workers); i++) {
-		CHECK_OK(pthread_join(workers[i].thread, NULL));
-		CHECK_EQ(workers[i].locks_taken > 0, i == 0);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		CHECK_OK(pthread_join(threads[i], NULL));
 }

@@ -21,7 +21,7 @@ CASE(a_request_has_16_sges_or_256_inline_bytes)
 	init.cap = (struct ibv_qp_cap){ 4, 4, SGES, SGES, INLINE_BYTES };
 	pair = join_ends(extended_end(init), extended_end(init));
 	for (int inlined = 0; inlined < 2; inlined++) {
-		size_t piece = inlined ? INLINE_BYTES / SGES : 999;
+		size_t piece = inlined ? INLINE_BYTES / SGES : 901;
 
 		/* Gathered backwards, and scattered with gaps. */
 		for (size_t i = 0; i < SGES; i++) {

@@ -8,6 +8,7 @@
 #define REGIONS		65536
 /* The kernel's own objects, and the runner's. */
 #define HELD_BY_OTHERS	32
+#define RENEWED_EVERY	17
 
 static struct ibv_cq *try_cq(void)
 {
@@ -96,32 +97,31 @@ CASE(all_of_65536_regions_are_reached)
 	free(regions);
 }
 
-/* Makes objects until the device has no more, and frees them. Returns how many it got. */
-static int exhaust(int advertised, void *(*make)(void), int (*destroy)(void *object))
+/* The device runs out where it says, and what is then freed can all be had again. */
+static void expect_limit(int advertised, void *(*make)(void), int (*destroy)(void *object))
 {
 	void **objects = allocate(advertised + 1, sizeof(void *));
+	struct census before = take_census();
 	int count = 0;
 
 	while ((objects[count] = make()))
 		CHECK(++count <= advertised);
 	CHECK_EQ(errno, ENOMEM);
 	CHECK(count > advertised - HELD_BY_OTHERS);
+
+	for (int i = 0; i < count; i += RENEWED_EVERY)
+		CHECK_OK(destroy(objects[i]));
+	for (int i = 0; i < count; i += RENEWED_EVERY) {
+		objects[i] = make();
+		CHECK(objects[i]);
+	}
+	REFUSED(make(), ENOMEM);
+
 	for (int i = 0; i < count; i++)
 		CHECK_OK(destroy(objects[i]));
+	expect_census(&before);
 	free(objects);
-	return count;
 }
-
-static struct ibv_cq *common_cq;
-
-#define RUNS_OUT(limit, make, destroy)						\
-	do {									\
-		struct census before = take_census();				\
-		int count = exhaust(port.limits.limit, make, destroy);		\
-										\
-		CHECK_EQ(exhaust(port.limits.limit, make, destroy), count);	\
-		expect_census(&before);						\
-	} while (0)
 
 static void *make_cq(void)
 {
@@ -135,8 +135,10 @@ static int destroy_cq(void *cq)
 
 CASE(cqs_run_out_cleanly)
 {
-	RUNS_OUT(max_cq, make_cq, destroy_cq);
+	expect_limit(port.limits.max_cq, make_cq, destroy_cq);
 }
+
+static struct ibv_cq *common_cq;
 
 static void *make_qp(void)
 {
@@ -151,7 +153,7 @@ static int destroy_qp(void *qp)
 CASE(qps_run_out_cleanly)
 {
 	common_cq = new_cq(1, NULL);
-	RUNS_OUT(max_qp, make_qp, destroy_qp);
+	expect_limit(port.limits.max_qp, make_qp, destroy_qp);
 }
 
 static void *make_region(void)
@@ -168,5 +170,5 @@ static int destroy_region(void *mr)
 
 CASE(regions_run_out_cleanly)
 {
-	RUNS_OUT(max_mr, make_region, destroy_region);
+	expect_limit(port.limits.max_mr, make_region, destroy_region);
 }

@@ -39,6 +39,7 @@ static void expect_shut(const struct link *link, const struct link *owner, uint3
 	CHECK_OK(try_post(&link->a, &request));
 	expect_refusal(link, IBV_WC_REM_ACCESS_ERR);
 	CHECK(is_guard(owner->b.buffer, BUFFER_BYTES));
+	meet();
 }
 
 /* A refusal breaks a link, so this one takes a new one. */

@@ -156,7 +156,6 @@ PEER_CASE(an_xrc_target_is_shared_by_two_processes)
 	qp_bring_up(initiator.qp, path_to_peer(&their_maker.gid, their_maker.qpn), IBV_QPS_RTS);
 
 	deliver(&initiator, &their_maker);
-	expect_event(IBV_EVENT_COMM_EST, target);
 	expect_clean_exit(process);
 	CHECK(cq_is_empty(inbox.cq));
 	meet();

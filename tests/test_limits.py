@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The NIC has the capacity of a real one, and runs out cleanly."""
+
+import re
+
+import pytest
+
+from cluster import on
+from labs import IOMMU
+from peers import cases_in
+
+
+@pytest.mark.parametrize("case", cases_in("limits/*.c"))
+def test_limit(lab, case):
+    lab[0].run(["roce-limits", case])
+
+
+def completion_interrupts(node):
+    lines = node.run("grep roce_nic-comp /proc/interrupts").stdout.splitlines()
+    return [sum(map(int, re.match(r" *\d+:((?: +\d+ )+)", line)[1].split())) for line in lines]
+
+
+@on(IOMMU)
+def test_each_cpu_has_a_completion_vector_with_its_own_interrupt(lab):
+    before = completion_interrupts(lab[0])
+    lab[0].run("roce-cases every_vector_delivers_events")
+    after = completion_interrupts(lab[0])
+    assert [now > then for then, now in zip(before, after)] == [True, True]
