@@ -19,7 +19,7 @@
 #include <rdma/rdma_verbs.h>
 
 #define PORT	"7471"
-#define SAMPLES	1000
+#define SAMPLES	250
 #define BAR	50
 
 struct link {

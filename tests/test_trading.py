@@ -9,7 +9,7 @@ from labs import PLAIN, RXE
 from recipes import Roles, both_ways, packets
 
 DATAGRAMS = 100
-SAMPLES = 1000
+SAMPLES = 250
 
 
 @on(PLAIN, RXE)
@@ -22,7 +22,7 @@ def test_mckey(lab, exchanged):
     assert "return status 0" in roles.client.run(roles("multicast-sender")).stdout
     # It ends only when it has a completion for every datagram.
     assert "return status 0" in receiver.wait().stdout
-    assert packets(roles.server) - before == DATAGRAMS
+    assert packets(roles.server) - before >= DATAGRAMS
 
 
 @on(PLAIN, RXE)

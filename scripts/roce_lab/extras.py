@@ -27,7 +27,9 @@ SETS = {
         "ucx-utils",
         {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
          # Open MPI otherwise takes UCX only on Mellanox devices.
-         "OMPI_MCA_opal_common_ucx_devices": "any"},
+         "OMPI_MCA_opal_common_ucx_devices": "any",
+         # This check reads a datagram's IP version from wc.sl, where only mlx5 puts it.
+         "UCX_UD_VERBS_ETH_DGID_CHECK": "n"},
         ssh=True),
     "pyverbs": PackageSet("python3-pyverbs", documents=["/usr/share/doc/rdma-core/*"]),
 }
