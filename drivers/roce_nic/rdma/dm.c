@@ -10,7 +10,7 @@
 
 int rnic_memory_init(struct rnic_memory *memory, u32 size)
 {
-	spin_lock_init(&memory->lock);
+	mutex_init(&memory->lock);
 	memory->pages = size >> PAGE_SHIFT;
 	memory->used = bitmap_zalloc(memory->pages, GFP_KERNEL);
 	return memory->used ? 0 : -ENOMEM;
@@ -19,6 +19,7 @@ int rnic_memory_init(struct rnic_memory *memory, u32 size)
 void rnic_memory_cleanup(struct rnic_memory *memory)
 {
 	bitmap_free(memory->used);
+	mutex_destroy(&memory->lock);
 }
 
 /* Returns an offset in device memory, or a negative errno. */
@@ -30,7 +31,7 @@ long rnic_memory_alloc(struct rnic_memory *memory, u64 length, u32 log_align)
 	if (!length || length > size || log_align > ilog2(size))
 		return -EINVAL;
 
-	guard(spinlock)(&memory->lock);
+	guard(mutex)(&memory->lock);
 
 	first = bitmap_find_next_zero_area(memory->used, memory->pages, 0, PFN_UP(length),
 					   PFN_UP(BIT(log_align)) - 1);
@@ -43,7 +44,7 @@ long rnic_memory_alloc(struct rnic_memory *memory, u64 length, u32 log_align)
 
 void rnic_memory_free(struct rnic_memory *memory, u32 offset, u64 length)
 {
-	guard(spinlock)(&memory->lock);
+	guard(mutex)(&memory->lock);
 
 	bitmap_clear(memory->used, offset >> PAGE_SHIFT, PFN_UP(length));
 }

@@ -156,7 +156,7 @@ static bool rnic_wq_retire(struct rnic_wq *wq, const struct rnic_cqe *cqe, struc
 {
 	u32 index = le32_to_cpu(cqe->wqe);
 
-	guard(spinlock)(&wq->lock);
+	lockdep_assert_held(&wq->lock);
 
 	if (!rnic_ring_outstanding(rnic_wq_ring(wq), index))
 		return false;
@@ -173,7 +173,7 @@ static bool rnic_srq_retire(struct rnic_wq *wq, const struct rnic_cqe *cqe, stru
 	struct rnic_srq *srq = wq->srq;
 	u32 tag = le32_to_cpu(cqe->wqe);
 
-	guard(spinlock)(&srq->lock);
+	lockdep_assert_held(&srq->lock);
 
 	if (tag >= srq->tags.count || !rnic_receive_fits(cqe, &srq->requests[tag]) ||
 	    !rnic_tag_return(&srq->tags, tag))
@@ -194,7 +194,16 @@ static bool rnic_read_cqe(struct rnic_cq *cq, const struct rnic_cqe *cqe, struct
 	if (!wq || cqe->status > IB_WC_GENERAL_ERR)
 		return false;
 
-	valid = wq->srq ? rnic_srq_retire(wq, cqe, wc) : rnic_wq_retire(wq, cqe, wc);
+	if (wq->srq) {
+		spin_lock(&wq->srq->lock);
+		valid = rnic_srq_retire(wq, cqe, wc);
+		spin_unlock(&wq->srq->lock);
+	} else {
+		spin_lock(&wq->lock);
+		valid = rnic_wq_retire(wq, cqe, wc);
+		spin_unlock(&wq->lock);
+	}
+
 	if (valid && wq->is_recv && cqe->status == RNIC_WC_SUCCESS)
 		rnic_read_receive(cqe, wc);
 	return valid;

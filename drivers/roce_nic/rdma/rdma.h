@@ -22,7 +22,7 @@ struct rnic_comp_eq {
 
 /* Device memory, in host pages. */
 struct rnic_memory {
-	spinlock_t lock;	/* guards @used */
+	struct mutex lock;	/* guards @used */
 	unsigned long *used;
 	u32 pages;
 };
