@@ -65,6 +65,8 @@ def build(kernel: kernels.Kernel, nics: Sequence[str], node: int,
         root.update(_driver_files(kernel))
         environment["ROCE_MODULE"] = f"{HOME}/roce_nic.ko"
     root.update(added)
+    root["/etc/modprobe.d/built-in.conf"] = "".join(
+        f"install {name} true\n" for name in kernel.built_in).encode()
     root["/etc/hosts"] = hosts.encode()
     root["/run/roce/environment"] = "".join(
         f"{name}={value}\n" for name, value in environment.items()).encode()

@@ -22,6 +22,7 @@ class Kernel:
     headers: Path           # KDIR, as a sandbox names it
     modules: Path | None    # None if all that the guests need is built in
     kunit: bool = False
+    built_in: tuple[str, ...] = ()  # modules of which no index in the guest tells modprobe
 
 
 def _unpacked(image: Path) -> Path:
@@ -60,9 +61,10 @@ def debug() -> Kernel:
             cwd=sandbox.inside(folder)))
 
     folder = cache.entry("debug-kernel", [source.parent.name, *options], build, resumable=True)
+    built_in = tuple(Path(path).stem for path in (folder / "modules.builtin").read_text().split())
     # With KASAN, the ELF file's direct entry point does not boot.
     return Kernel(folder.name, folder / "arch/x86/boot/bzImage", sandbox.inside(folder), None,
-                  kunit=True)
+                  kunit=True, built_in=built_in)
 
 
 def boot_modules(kernel: Kernel, nic: str) -> list[Path]:
