@@ -32,6 +32,7 @@ def roce_lab(*words, **how):
     ("run --nic mlx5 -- true", "roce_nic or rxe"),
     ("run --nodes 1 --nic rxe,rxe -- true", "one for each node"),
     ("run --kernel mine -- true", "'debug'"),
+    ("run --with hpc,games -- true", "storage, hpc, pyverbs"),
     ("run --cpus 0 -- true", "from 1 to 16"),
     ("run --memory 12 -- true", "512M"),
     ("run --memory lots -- true", "512M"),
