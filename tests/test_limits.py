@@ -9,10 +9,12 @@ from cluster import on
 from labs import IOMMU
 from peers import cases_in
 
+SECONDS_FOR_A_CASE = 900    # some make and free a quarter of a million objects
+
 
 @pytest.mark.parametrize("case", cases_in("limits/*.c"))
 def test_limit(lab, case):
-    lab[0].run(["roce-limits", case])
+    lab[0].run(["roce-limits", case], timeout=SECONDS_FOR_A_CASE)
 
 
 def completion_interrupts(node):
