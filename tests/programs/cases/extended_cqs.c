@@ -140,7 +140,8 @@ CASE(timestamps_lie_between_two_readings_of_the_clock)
 		post(&pair, IBV_WR_SEND, n);
 		received = poll_timestamp(receives, n);
 		acknowledged = poll_timestamp(sends, n);
-		CHECK(before < received && received <= acknowledged && acknowledged < device_clock());
+		CHECK(before < received && received <= acknowledged);
+		CHECK(acknowledged < device_clock());
 	}
 }
 

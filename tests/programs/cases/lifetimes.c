@@ -12,7 +12,8 @@ CASE(a_bound_window_holds_its_region)
 		struct pair pair = extended_pair(IBV_QPT_RC);
 		struct ibv_mw *window = new_window(window_types[i]);
 		struct ibv_mr *mr = pair.b.mr;
-		uint32_t key = bind_window(&pair.b, window, window_on(mr, 0, BUFFER_BYTES, REMOTE_ACCESS));
+		uint32_t key = bind_window(&pair.b, window,
+					   window_on(mr, 0, BUFFER_BYTES, REMOTE_ACCESS));
 
 		CHECK_EQ(ibv_dereg_mr(mr), EBUSY);
 		CHECK_EQ(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, pair.a.buffer,
@@ -49,7 +50,8 @@ static void leave_everything_in_use(void *argument __attribute__((unused)))
 	port_open(&port);
 	for (size_t i = 0; i < ARRAY_SIZE(older); i++)
 		older[i] = new_window(window_types[i]);
-	pair = join_ends(usual_end(IBV_QPT_RC), sharing_end(IBV_QPT_RC, new_srq(1), new_cq(1, NULL)));
+	pair = join_ends(usual_end(IBV_QPT_RC),
+			 sharing_end(IBV_QPT_RC, new_srq(1), new_cq(1, NULL)));
 	on_device = ibv_reg_dm_mr(port.pd, all_device_memory(), 0, PAGE_BYTES,
 				  FULL_ACCESS | IBV_ACCESS_MW_BIND | IBV_ACCESS_ZERO_BASED);
 	CHECK(on_device);

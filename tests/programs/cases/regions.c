@@ -153,7 +153,8 @@ CASE(reregistration_changes_rights_and_pd)
 	CHECK_OK(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_PD, port.pd, NULL, 0, 0));
 	CHECK_OK(ibv_dealloc_pd(other));
 	expect_backed_by(mr, addr, mr->addr, BUFFER_BYTES);
-	CHECK_OK(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, IBV_ACCESS_LOCAL_WRITE));
+	CHECK_OK(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+			      IBV_ACCESS_LOCAL_WRITE));
 	expect_unreachable(addr, mr->rkey);
 }
 
@@ -192,7 +193,8 @@ CASE(device_memory_is_reached_by_copies_and_by_rdma)
 	memset(copy, 0, BUFFER_BYTES);
 	CHECK_OK(ibv_memcpy_from_dm(copy, dm, 0, BUFFER_BYTES));
 	CHECK(!memcmp(copy + START, pair.a.buffer, LENGTH));
-	CHECK(is_guard(copy, START) && is_guard(copy + START + LENGTH, BUFFER_BYTES - START - LENGTH));
+	CHECK(is_guard(copy, START));
+	CHECK(is_guard(copy + START + LENGTH, BUFFER_BYTES - START - LENGTH));
 
 	CHECK_OK(ibv_memcpy_to_dm(dm, START, pair.a.buffer + LENGTH, LENGTH));
 	CHECK_OK(transfer(&pair.a, IBV_WR_RDMA_WRITE, (struct ibv_sge){ 0, LENGTH, mr->lkey },

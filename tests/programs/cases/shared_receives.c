@@ -13,8 +13,8 @@ static struct pair pair_on(struct ibv_srq *srq)
 /* Entry n is for the n-th piece of the buffer. */
 static int try_entry(const struct pair *pair, uint64_t n)
 {
-	return try_srq_receive(pair->b.qp->srq, part_of(pair->b.mr, n * MESSAGE_BYTES, MESSAGE_BYTES),
-			       n);
+	return try_srq_receive(pair->b.qp->srq,
+			       part_of(pair->b.mr, n * MESSAGE_BYTES, MESSAGE_BYTES), n);
 }
 
 static void send_one(const struct pair *pair)

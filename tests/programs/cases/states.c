@@ -14,7 +14,9 @@ static struct ibv_qp_attr live(const struct end *end)
 
 CASE(sqd_finishes_started_requests_and_holds_later_ones)
 {
-	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1, .timeout = 19 };
+	struct ibv_qp_attr attr = {
+		.qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1, .timeout = 19,
+	};
 	struct pair pair = connected_pair(IBV_QPT_RC);
 	struct pair back = { .a = pair.b, .b = pair.a };
 	struct request later = new_request(&pair, IBV_WR_RDMA_WRITE, BUFFER_BYTES);

@@ -74,7 +74,8 @@ static struct ibv_mr *tiled_region(size_t (*offset_of)(size_t tile))
 	CHECK_OK(ftruncate(file, offset_of(TILES - 1) + TILE));
 	for (size_t tile = 0; tile < TILES; tile++)
 		CHECK(mmap(base + tile * TILE, TILE, PROT_READ | PROT_WRITE,
-			   MAP_SHARED | MAP_FIXED | MAP_POPULATE, file, offset_of(tile)) != MAP_FAILED);
+			   MAP_SHARED | MAP_FIXED | MAP_POPULATE, file,
+			   offset_of(tile)) != MAP_FAILED);
 	mr = ibv_reg_mr(port.pd, base, MESSAGE, FULL_ACCESS);
 	CHECK(mr);
 	return mr;

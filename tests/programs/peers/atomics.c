@@ -22,7 +22,8 @@ static uint64_t operate(const struct link *link, enum ibv_wr_opcode opcode, uint
 {
 	struct ibv_wc wc = run_request(link, atomic_request(link, opcode, compare_add, swap));
 
-	CHECK_EQ(wc.opcode, opcode == IBV_WR_ATOMIC_CMP_AND_SWP ? IBV_WC_COMP_SWAP : IBV_WC_FETCH_ADD);
+	CHECK_EQ(wc.opcode,
+		 opcode == IBV_WR_ATOMIC_CMP_AND_SWP ? IBV_WC_COMP_SWAP : IBV_WC_FETCH_ADD);
 	CHECK_EQ(wc.byte_len, WORD);
 	return word_at(link->a.buffer, 0);
 }
@@ -80,7 +81,8 @@ PEER_CASE(every_atomic_runs_exactly_once)
 		for (size_t i = 0; i < (size_t)LINKS * PAIRS; i++) {
 			const struct link *link = &links[i % LINKS];
 			uint64_t pair = i / LINKS, count = round * PAIRS + pair;
-			struct request add = atomic_request(link, IBV_WR_ATOMIC_FETCH_AND_ADD, 1, 0);
+			struct request add = atomic_request(link, IBV_WR_ATOMIC_FETCH_AND_ADD, 1,
+							    0);
 			struct request swap = atomic_request(link, IBV_WR_ATOMIC_CMP_AND_SWP, count,
 							     count + 1);
 

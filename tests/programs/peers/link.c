@@ -59,7 +59,9 @@ static void fill_as(uint8_t *buffer, const struct card *owner)
 
 struct link link_ends(struct end a, struct end b)
 {
-	struct card card = { port.gid, (uintptr_t)b.buffer, b.mr->rkey, a.qp->qp_num, b.qp->qp_num };
+	struct card card = {
+		port.gid, (uintptr_t)b.buffer, b.mr->rkey, a.qp->qp_num, b.qp->qp_num,
+	};
 	struct link link = { .a = a, .b = b, .incoming = allocate(BUFFER_BYTES, 1) };
 
 	swap_with_peer(&card, &link.peer, sizeof(card));
@@ -78,7 +80,8 @@ struct link new_link(enum ibv_qp_type type)
 
 struct request link_request(const struct link *link, enum ibv_wr_opcode opcode, uint32_t length)
 {
-	struct request request = new_request(&(struct pair){ link->a, link->b, NULL }, opcode, length);
+	struct pair ours = { .a = link->a, .b = link->b };
+	struct request request = new_request(&ours, opcode, length);
 
 	request.wr.imm_data = IMMEDIATE;
 	request.wr.wr.rdma.remote_addr = link->peer.addr;

@@ -102,7 +102,8 @@ PEER_CASE(an_srq_serves_many_qps_at_once)
 	for (size_t i = 0; i < LINKS; i++)
 		links[i] = link_ends(usual_end(IBV_QPT_RC), sharing_end(IBV_QPT_RC, srq, cq));
 	for (size_t i = 0; i < (size_t)LINKS * EACH; i++) {
-		struct request request = link_request(&links[i % LINKS], IBV_WR_SEND_WITH_IMM, LENGTH);
+		struct request request = link_request(&links[i % LINKS], IBV_WR_SEND_WITH_IMM,
+						      LENGTH);
 
 		request.sge.addr += i / LINKS;
 		request.wr.imm_data = i % LINKS;
@@ -117,8 +118,8 @@ PEER_CASE(an_srq_serves_many_qps_at_once)
 		CHECK(wc.wr_id < SLOTS && from < LINKS);
 		CHECK_EQ(wc.qp_num, links[from].b.qp->qp_num);
 		CHECK_EQ(wc.byte_len, LENGTH);
-		CHECK(!memcmp((uint8_t *)inbox->addr + offset, links[from].incoming + arrived[from]++,
-			      LENGTH));
+		CHECK(!memcmp((uint8_t *)inbox->addr + offset,
+			      links[from].incoming + arrived[from]++, LENGTH));
 		CHECK_OK(try_srq_receive(srq, part_of(inbox, offset, LENGTH), wc.wr_id));
 	}
 	for (int i = 0; i < LINKS * EACH; i++)

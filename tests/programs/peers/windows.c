@@ -20,7 +20,8 @@ static void expect_open(const struct link *link, uint32_t key, uint64_t addr, si
 
 	CHECK_OK(transfer(&link->a, IBV_WR_RDMA_WRITE, part_of(link->a.mr, 0, LENGTH), addr, key));
 	memset(copy, 0, LENGTH);
-	CHECK_OK(transfer(&link->a, IBV_WR_RDMA_READ, part_of(link->a.mr, LENGTH, LENGTH), addr, key));
+	CHECK_OK(transfer(&link->a, IBV_WR_RDMA_READ, part_of(link->a.mr, LENGTH, LENGTH), addr,
+			  key));
 	CHECK(!memcmp(copy, link->a.buffer, LENGTH));
 	meet();
 	expect_arrived(link, offset, LENGTH);
@@ -81,7 +82,8 @@ PEER_CASE(a_type_1_window_follows_each_bind)
 	expect_shut_to_others(&link, offer(&link, window, START, IBV_ACCESS_REMOTE_READ), START);
 
 	offer(&link, window, START, REMOTE_ACCESS);
-	key = swap_number(bind_window(&link.b, window, window_on(link.b.mr, START, 0, REMOTE_ACCESS)));
+	key = swap_number(bind_window(&link.b, window,
+				      window_on(link.b.mr, START, 0, REMOTE_ACCESS)));
 	expect_shut(&link, &link, key, START);
 }
 
