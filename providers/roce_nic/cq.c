@@ -57,6 +57,7 @@ struct ibv_cq_ex *rnic_create_cq_ex(struct ibv_context *ibctx, struct ibv_cq_ini
 
 	cq->cqn = resp.drv.cqn;
 	cq->lock.unshared = (flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED) || (pd && pd->parent.td);
+	cq->arm_lock.unshared = cq->lock.unshared;
 	rnic_cq_watch(cq);
 	rnic_cq_set_poll_ops(&cq->vcq.cq_ex);
 	return &cq->vcq.cq_ex;
@@ -87,11 +88,13 @@ static int swap_ring(struct rnic_cq *cq, struct rnic_queue *queue, int cqe)
 	int err;
 
 	rnic_cq_unwatch(cq);
+	rnic_lock(&cq->arm_lock);
 	err = ibv_cmd_resize_cq(&cq->vcq.cq, cqe, &cmd.core, sizeof(cmd), &resp, sizeof(resp));
 	if (!err) {
 		cq->queue = *queue;
 		*queue = old;
 	}
+	rnic_unlock(&cq->arm_lock);
 	rnic_cq_watch(cq);
 	return err;
 }

@@ -79,7 +79,7 @@ static inline bool surely_empty(const struct rnic_cq *cq)
 /* In this order, so that the device never reuses an entry that is still watched. */
 static inline void consume_up_to(struct rnic_cq *cq, uint32_t index)
 {
-	cq->queue.ring.consumer = index;
+	rnic_write_once(&cq->queue.ring.consumer, index);
 	watch_next(cq);
 	rnic_cq_release(&cq->queue.ring);
 }
@@ -200,11 +200,11 @@ int rnic_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 	uint64_t flags = solicited_only ? RNIC_DB_SOLICITED : 0;
 
-	/* A resize renumbers the entries, so the index must not cross one. */
-	rnic_lock(&cq->lock);
+	/* Not the CQ's own lock: the caller may be inside an extended poll, which holds that. */
+	rnic_lock(&cq->arm_lock);
 	mmio_write64(to_rnic_context(ibcq->context)->doorbells + RNIC_DB_ARM_CQ,
-		     rnic_doorbell(cq->cqn, cq->queue.ring.consumer) | flags);
-	rnic_unlock(&cq->lock);
+		     rnic_doorbell(cq->cqn, rnic_read_once(&cq->queue.ring.consumer)) | flags);
+	rnic_unlock(&cq->arm_lock);
 	return 0;
 }
 

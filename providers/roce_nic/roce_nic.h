@@ -84,6 +84,8 @@ struct rnic_cq {
 	struct rnic_lock lock;		/* guards all below; taken before an SRQ's lock */
 	struct rnic_queue queue;
 	uint32_t cqn;
+	/* Inside @lock. Keeps an arming from crossing a resize, which renumbers the entries. */
+	struct rnic_lock arm_lock;
 
 	/* Also read without the lock, by a poll that expects to find nothing. */
 	uintptr_t watched;		/* the next entry, with its phase in the low bit */

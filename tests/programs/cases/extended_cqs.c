@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Resizing and moderating CQs, the extended poll, and timestamps. */
+#include <pthread.h>
+
 #include "extended.h"
 
 static struct pair pair_receiving_on(enum ibv_qp_type type, struct ibv_cq *cq)
@@ -175,4 +177,37 @@ CASE(the_extended_poll_reads_each_field)
 	CHECK(cq->wr_id == 3 && cq->status == IBV_WC_WR_FLUSH_ERR);
 	CHECK_EQ(ibv_next_poll(cq), ENOENT);
 	ibv_end_poll(cq);
+}
+
+static void *do_nothing(void *argument)
+{
+	return argument;
+}
+
+CASE(a_threaded_process_can_arm_inside_an_extended_poll)
+{
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(port.context);
+	struct ibv_cq_init_attr_ex init = { .cqe = 4, .channel = channel };
+	struct ibv_cq_ex *cq = ibv_create_cq_ex(port.context, &init);
+	struct ibv_poll_cq_attr attr = {};
+	struct ibv_cq *announced;
+	struct pair pair;
+	pthread_t thread;
+	void *context;
+
+	/* From its second thread on, a process takes real locks. */
+	CHECK_OK(pthread_create(&thread, NULL, do_nothing, NULL));
+	CHECK(channel && cq);
+	pair = pair_receiving_on(IBV_QPT_RC, ibv_cq_ex_to_cq(cq));
+	deliver(&pair, 1);
+
+	CHECK_OK(ibv_start_poll(cq, &attr));
+	CHECK_OK(ibv_req_notify_cq(ibv_cq_ex_to_cq(cq), 0));
+	ibv_end_poll(cq);
+	expect_no_event(channel);
+
+	deliver(&pair, 2);
+	CHECK_OK(ibv_get_cq_event(channel, &announced, &context));
+	expect_message(&pair, 2);
+	CHECK_OK(pthread_join(thread, NULL));
 }
