@@ -62,13 +62,32 @@ static void refusals_become_errnos(struct kunit *test)
 		[RNIC_CMD_IN_USE] = -EBUSY,
 		[RNIC_CMD_BAD_STATE] = -EINVAL,
 		[RNIC_CMD_NO_MEMORY] = -ENOMEM,
-		[RNIC_CMD_NO_MEMORY + 1] = -EIO,
 	};
 	struct rnic_fake *fake = rnic_fake_create(test);
 
 	for (fake->status = 0; fake->status < ARRAY_SIZE(errnos); fake->status++)
 		KUNIT_EXPECT_EQ(test, rnic_any_command(fake, NULL, 0), errnos[fake->status]);
 	KUNIT_EXPECT_FALSE(test, rnic_halted(&fake->dev));
+}
+
+static void unknown_status_halts(struct kunit *test)
+{
+	struct rnic_fake *fake = rnic_fake_create(test);
+
+	fake->status = RNIC_CMD_NO_MEMORY + 1;
+	KUNIT_EXPECT_EQ(test, rnic_any_command(fake, NULL, 0), -EIO);
+	KUNIT_EXPECT_TRUE(test, rnic_halted(&fake->dev));
+}
+
+static void losing_the_command_ring_halts(struct kunit *test)
+{
+	struct rnic_fake *fake = rnic_fake_create(test);
+
+	rnic_check_health(&fake->dev);
+	KUNIT_EXPECT_FALSE(test, rnic_halted(&fake->dev));
+	*rnic_fake_reg(fake, RNIC_REG_CMDQ_CONTROL) = 0;
+	rnic_check_health(&fake->dev);
+	KUNIT_EXPECT_TRUE(test, rnic_halted(&fake->dev));
 }
 
 static void timeout_stops_dma_and_later_commands(struct kunit *test)
@@ -112,6 +131,8 @@ static struct kunit_case rnic_cmd_cases[] = {
 	KUNIT_CASE(answers_are_padded_or_cut),
 	KUNIT_CASE(answer_past_the_slot_halts),
 	KUNIT_CASE(refusals_become_errnos),
+	KUNIT_CASE(unknown_status_halts),
+	KUNIT_CASE(losing_the_command_ring_halts),
 	KUNIT_CASE(timeout_stops_dma_and_later_commands),
 	KUNIT_CASE(removal_ends_a_waiting_command),
 	KUNIT_CASE(refused_destroy_halts),

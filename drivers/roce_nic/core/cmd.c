@@ -35,7 +35,7 @@ void rnic_cmdq_cleanup(struct rnic_dev *dev)
 	dma_free_coherent(&dev->pdev->dev, RNIC_CMDQ_BYTES, cmdq->slots, cmdq->dma);
 }
 
-static int rnic_cmd_errno(u8 status)
+static int rnic_cmd_errno(struct rnic_dev *dev, u16 opcode, u8 status)
 {
 	switch (status) {
 	case RNIC_CMD_OK:
@@ -54,6 +54,8 @@ static int rnic_cmd_errno(u8 status)
 	case RNIC_CMD_NO_MEMORY:
 		return -ENOMEM;
 	default:
+		/* Nothing says that it was refused, so the device may hold its memory. */
+		rnic_fail(dev, "command %#x has the unknown status %u", opcode, status);
 		return -EIO;
 	}
 }
@@ -76,7 +78,7 @@ static int rnic_cmd_wait(struct rnic_dev *dev, const struct rnic_cmd_slot *slot,
 
 	/* The answer is written before @done. */
 	dma_rmb();
-	return rnic_cmd_errno(READ_ONCE(slot->status));
+	return rnic_cmd_errno(dev, opcode, READ_ONCE(slot->status));
 }
 
 /**

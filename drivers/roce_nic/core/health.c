@@ -64,6 +64,8 @@ void rnic_check_health(struct rnic_dev *dev)
 		rnic_fail(dev, "fatal error %u", rnic_read(dev, RNIC_REG_FATAL_REASON));
 	else if (!(status & RNIC_STATUS_READY))
 		rnic_fail(dev, "it is no longer ready");
+	else if (!(rnic_read(dev, RNIC_REG_CMDQ_CONTROL) & RNIC_CMDQ_ENABLE))
+		rnic_fail(dev, "it was reset");
 }
 
 static void rnic_health_work(struct work_struct *work)
