@@ -49,7 +49,7 @@ struct nic {
 
 	struct list flushing;		/* QPs with entries to flush */
 	uint32_t requests_held;		/* by all QPs together */
-	uint64_t qps_created;
+	uint64_t last_serial;
 	uint64_t counters[RNIC_COUNTERS];
 };
 

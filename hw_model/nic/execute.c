@@ -253,7 +253,8 @@ static struct outcome execute_with_reply(const struct job *job, uint32_t kind)
 	struct nic_responder *resp = &job->qp->resp;
 	struct nic_reply reply = {
 		.kind = kind,
-		.pd = job->domain.pd,
+		.srqn = job->pkt->hdr.srqn,
+		.srq_serial = job->srq ? job->srq->serial : 0,
 		.first_psn = resp->expected_psn,
 		.msn = resp->msn + 1,
 		.end = 1,

@@ -212,7 +212,7 @@ enum rnic_cmd_status cmd_create_qp(struct nic *nic, struct nic_command *cmd)
 		.qpn = cmd->id,
 		.type = in->type,
 		.doorbell_page = le32toh(in->doorbell_page),
-		.domain = { ++nic->qps_created, le32toh(in->pd), in->flags & RNIC_QP_PRIVILEGED },
+		.domain = { ++nic->last_serial, le32toh(in->pd), in->flags & RNIC_QP_PRIVILEGED },
 		.xrcd = le32toh(in->xrcd),
 	};
 	enum rnic_cmd_status status;

@@ -44,7 +44,8 @@ struct nic_requester {
 /* The answer to a READ, atomic or FLUSH, kept in case it is asked for again. */
 struct nic_reply {
 	uint32_t kind;			/* 0 in a slot never used */
-	uint32_t pd;
+	uint32_t srqn;			/* this and the next: of the SRQ that XRC named */
+	uint64_t srq_serial;
 	struct nic_sge range;		/* of a READ */
 	uint64_t original;		/* of an atomic */
 	uint32_t first_psn;

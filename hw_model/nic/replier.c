@@ -2,6 +2,8 @@
 /* The sending half of the responder: replies, ACKs and NAKs, in PSN order. */
 #include "nic/execute.h"
 
+#define NO_PD	NIC_MAX_PD
+
 static struct nic_reply *pending_reply(struct nic_responder *resp)
 {
 	for (; resp->replies_sent != resp->replies_owed; resp->replies_sent++) {
@@ -97,13 +99,27 @@ static void abandon_read(struct nic_qp *qp, struct nic_reply *reply, enum mr_fau
 	resp->nak_owed = resp->refusal->syndrome;
 }
 
+/* An XRC reply reads in its SRQ's PD, whose number may be another's once the SRQ is gone. */
+static struct nic_domain reply_domain(struct nic *nic, const struct nic_qp *qp,
+				      const struct nic_reply *reply)
+{
+	struct nic_domain domain = qp->domain;
+
+	if (qp->type == RNIC_QP_XRC_TARGET) {
+		const struct nic_srq *srq = table_get(&nic->srqs, reply->srqn);
+
+		domain.pd = srq && srq->serial == reply->srq_serial ? srq->pd : NO_PD;
+	}
+	return domain;
+}
+
 /* A FLUSH or an ATOMIC WRITE is answered like an empty READ. */
 static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *reply)
 {
 	static const struct roce_message_opcodes opcodes = {
 		ROCE_READ_FIRST, ROCE_READ_MIDDLE, ROCE_READ_LAST, ROCE_READ_ONLY
 	};
-	struct nic_domain domain = qp->domain;
+	struct nic_domain domain = reply_domain(nic, qp, reply);
 	struct mr_access access = { &domain, &reply->range, 1, RNIC_ACCESS_REMOTE_READ };
 	uint32_t offset = reply->next << qp->attr.log_mtu;
 	bool ends = reply->next + 1 == reply->end;
@@ -124,7 +140,6 @@ static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *rep
 	if (!port_begin_packet(nic, &out, &qp->attr.av, qp->qpn))
 		return false;
 
-	domain.pd = reply->pd;
 	fault = mr_read(nic, &access, offset, out.payload, out.hdr.payload_length);
 	if (fault) {
 		abandon_read(qp, reply, fault);

@@ -20,6 +20,7 @@ enum rnic_cmd_status cmd_create_srq(struct nic *nic, struct nic_command *cmd)
 	bool xrc = in->type == RNIC_SRQ_XRC;
 	struct nic_srq draft = {
 		.cq = xrc ? table_get(&nic->cqs, le32toh(in->cqn)) : NULL,
+		.serial = ++nic->last_serial,
 		.pd = le32toh(in->pd),
 		.xrcd = le32toh(in->xrcd),
 		.doorbell_page = le32toh(in->doorbell_page),

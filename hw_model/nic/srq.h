@@ -10,6 +10,7 @@ struct nic_srq {
 	struct nic_event_source event;	/* its id is the SRQ's number */
 	struct nic_cq *cq;		/* only an XRC SRQ has one */
 	struct list borrowers;		/* QPs that have one of its entries in use */
+	uint64_t serial;		/* unlike its number, never used again */
 	uint32_t pd;
 	uint32_t xrcd;
 	uint32_t doorbell_page;

@@ -172,6 +172,19 @@ TEST(destroying_an_srq_fails_only_the_targets_in_mid_message)
 	assert_state(idle, RNIC_QPS_RTS);
 }
 
+TEST(a_read_is_not_repeated_once_its_srq_is_gone)
+{
+	struct drv_qp view = through_new_srq(target(), DRV_PD, DRV_XRCD);
+
+	for (int lap = 0; lap < 2; lap++) {
+		peer_send(&view, READ_REQUEST, 0, 0, 8);
+		assert_data(&view, READ_ONLY, 0, 0, 8);
+	}
+	drv_destroy(near, RNIC_CMD_DESTROY_SRQ, view.rq->id);
+	peer_send(&view, READ_REQUEST, 0, 0, 8);
+	assert_silence(near);
+}
+
 TEST(a_destroyed_target_gives_its_entry_back)
 {
 	struct drv_qp *qp = target();
@@ -195,6 +208,7 @@ int main(void)
 		CASE(a_plain_srq_is_not_in_domain_0),
 		CASE(refuses_a_change_of_srq_in_mid_message),
 		CASE(destroying_an_srq_fails_only_the_targets_in_mid_message),
+		CASE(a_read_is_not_repeated_once_its_srq_is_gone),
 		CASE(a_destroyed_target_gives_its_entry_back),
 	};
 
