@@ -14,7 +14,9 @@ EXTENDED = [f"cases/{source.name}" for source in sorted(PROGRAMS.glob("cases/*.c
 def test_extended_verbs_leave_no_report(lab):
     node = lab[0]
     for case in cases_in(*EXTENDED):
-        node.run(["roce-cases", case])
+        # That trap needs seccomp, which the debug kernel is built without.
+        if not case.endswith("no_system_call"):
+            node.run(["roce-cases", case])
     for case in CASES:
         node.run(f"ROCE_ALONE=1 roce-peers {case}")
 
