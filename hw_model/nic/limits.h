@@ -17,7 +17,8 @@
 #define NIC_MAC_FILTERS		128
 #define NIC_MAX_INLINE		448
 #define NIC_MAX_SGE		16
-#define NIC_MAX_RD_ATOMIC	16
+/* As Soft-RoCE has, since perftest takes on its peer's depth without looking at ours. */
+#define NIC_MAX_RD_ATOMIC	128
 #define NIC_LOG_MAX_WQE		14
 #define NIC_LOG_MAX_CQE		20
 #define NIC_LOG_MAX_EQE		16
