@@ -85,8 +85,8 @@ static bool bar_accepts(void *opaque, hwaddr addr, unsigned size, bool is_write,
 
 /* Accesses reach the model as they were made, for it to judge. */
 #define BAR_OPS(read_fn, write_fn) {                                           \
-    .read = read_fn,                                                           \
-    .write = write_fn,                                                         \
+    .read = (read_fn),                                                         \
+    .write = (write_fn),                                                       \
     .endianness = DEVICE_LITTLE_ENDIAN,                                        \
     .valid = { .min_access_size = 1, .max_access_size = 8, .unaligned = true,  \
                .accepts = bar_accepts },                                       \
