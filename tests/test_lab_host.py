@@ -185,6 +185,31 @@ def test_splats_are_told_from_other_messages(line, is_splat):
     assert bool(console.find_splat(f"[    1.000000] fine\n[   12.345678] {line}\n")) == is_splat
 
 
+def dma_report(complaint, caller):
+    return "".join(f"[   56.387861] {line}\n" for line in (
+        "------------[ cut here ]------------", f"DMA-API: roce_nic 0000:01:00.0: {complaint}",
+        "WARNING: CPU: 0 PID: 102 at kernel/dma/debug.c:601", "Call Trace:", f" {caller}+0x5/0x9",
+        "---[ end trace 0000000000000000 ]---", "DMA-API: Mapped at:", f" {caller}+0x5/0x9"))
+
+
+PINNED_TWICE = dma_report("cacheline tracking EEXIST", "ib_umem_get")
+
+
+@pytest.mark.parametrize("text, is_splat", [
+    (PINNED_TWICE * 2, False),
+    (dma_report("cacheline tracking EEXIST", "rnic_rx_refill") + PINNED_TWICE, True),
+    (PINNED_TWICE + dma_report("cacheline tracking EEXIST", "rnic_rx_refill"), True),
+    (dma_report("device driver frees DMA memory with different size", "ib_umem_get"), True),
+], ids=["only", "before", "after", "other complaint"])
+def test_only_a_page_pinned_twice_is_excused(text, is_splat, tmp_path):
+    reader = console.Console(tmp_path / "console")
+    found = ""
+    for end in range(len(text) + 1):
+        (tmp_path / "console").write_text(text[:end])
+        found += reader.new_splat()
+    assert bool(found) == is_splat
+
+
 def test_the_benchmark_reads_columns_by_their_titles():
     latency, bandwidth = bench.MEASURES[0], bench.MEASURES[-1]
     assert bench.figure(latency, (

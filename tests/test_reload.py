@@ -52,7 +52,7 @@ def test_traffic_and_reload_leave_no_report(lab):
 
     assert node.run(SCAN_FOR_LEAKS).stdout == ""
     # Each of these aids turns itself off when it gives up or has reported.
-    assert node.run(f"cat {DEBUGFS}/dma-api/disabled {DEBUGFS}/dma-api/error_count"
-                    ).stdout.split() == ["N", "0"]
+    assert node.run(f"cat {DEBUGFS}/dma-api/disabled {DEBUGFS}/dma-api/all_errors"
+                    ).stdout.split() == ["N", "1"]
     assert node.run("grep debug_locks: /proc/lockdep_stats").stdout.split()[-1] == "1"
     load(node)

@@ -7,13 +7,25 @@ from pathlib import Path
 _SPLAT = re.compile(r"""^(?:\[[ 0-9.]+\]\ )?(?:
     -+\[\ cut\ here\ \]-+ | WARNING: | BUG: | kernel\ BUG\ at | Oops | Kernel\ panic | UBSAN: |
     general\ protection\ fault | watchdog:\ BUG: | (?:rcu:\ )?INFO:\ (?:task|rcu_|trying) |
-    .*\bDMA-API:\ (?!debugging\ enabled|preallocated) |
+    .*\bDMA-API:\ (?!debugging\ enabled|preallocated|Mapped\ at:) |
     DMAR:\ .*\bfault\b | unregister_netdevice:\ waiting | Call\ Trace:
 )""", re.MULTILINE | re.VERBOSE)
+_STAMP = r"\[[ 0-9.]+\] "
+_OVERLAP = r"DMA-API: .*(?:cacheline tracking EEXIST|overlapping mappings of cacheline)"
+_OPENING = rf"^{_STAMP}-+\[ cut here \]-+\n"
+_BODY = r"(?:(?!.*(?:\[ cut here \]|\[ end trace )).*\n)*?"
+# Verbs lets two regions share a page, as rping's do. The RDMA core maps it for each, and DMA
+# debugging objects to that whatever the driver.
+_PAGE_PINNED_TWICE = re.compile(
+    rf"{_OPENING}{_STAMP}{_OVERLAP}.*\n{_BODY}{_STAMP} ib_umem_(?:get|dmabuf_map_pages)\+.*\n"
+    rf"{_BODY}{_STAMP}-+\[ end trace .*\n", re.MULTILINE)
+# What may yet turn out to be such a report.
+_UNFINISHED = re.compile(rf"{_OPENING}(?:{_STAMP}{_OVERLAP}.*\n{_BODY})?\Z", re.MULTILINE)
 
 
 def find_splat(text: str) -> str:
     """Return the text from its first report of a kernel bug on, or nothing."""
+    text = _PAGE_PINNED_TWICE.sub("", text)
     match = _SPLAT.search(text)
     return text[match.start():] if match else ""
 
@@ -34,4 +46,6 @@ class Console:
         """Return any report that has begun since the last call."""
         text = self.text()
         start, self._checked = self._checked, text.rfind("\n") + 1
-        return find_splat(text[start:])
+        if unfinished := _UNFINISHED.search(text, start, self._checked):
+            self._checked = unfinished.start()
+        return find_splat(text[start:self._checked])

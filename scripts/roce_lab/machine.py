@@ -69,6 +69,8 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
               agent_fd: int, port: Sequence[str]) -> list[str]:
     """Return QEMU's arguments. No path of the user's is among them, so none needs escaping."""
     append = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
+    # nvme-rdma maps 16-byte buffers, which DMA debugging wants in cache lines of their own.
+    append += ["slab_debug=U,kmalloc-16"] if options.kernel == "debug" else []
     line = [*_BARE, "-name", f"node{node},debug-threads=on",
             "-machine", _MACHINE + (",kernel-irqchip=split" if kvm and options.iommu else ""),
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
