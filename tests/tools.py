@@ -12,6 +12,7 @@ ITERATIONS = 100
 TCP_PORT = 18515
 IPERF_PORT = 5201
 ACK_TIMEOUT = 18    # 1 s; on a busy host Soft-RoCE is slower than perftest's 67 ms
+LISTEN_FIRST = "LD_PRELOAD=$(command -v roce-listen-first.so)"
 
 
 @dataclass
@@ -43,8 +44,8 @@ def pingpong(name):
 
 def perftest(name, rdma_cm):
     size = 65536 if name.endswith("_bw") else 2
-    command = (f"{name} -d $ROCE_DEV {'-R' if rdma_cm else '-x $ROCE_GID'} -F "
-               f"-s {size} -n {ITERATIONS} -u {ACK_TIMEOUT}")
+    start = f"{LISTEN_FIRST} {name} -R" if rdma_cm else f"{name} -x $ROCE_GID"
+    command = f"{start} -d $ROCE_DEV -F -s {size} -n {ITERATIONS} -u {ACK_TIMEOUT}"
     return Tool(command, command, rf"^ *{size} +{ITERATIONS} ", rdma_cm)
 
 

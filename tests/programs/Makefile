@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# make O=DIR builds DIR/roce-NAME from each folder NAME, against stock libibverbs.
+# make O=DIR builds DIR/roce-NAME from each folder NAME, against stock libibverbs, and a
+# library to preload.
 
 O ?= build
 CFLAGS ?= -O2 -g
@@ -12,7 +13,10 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototy
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)/*.c common/*.c))
 
 .PHONY: all
-all: $(NAMES:%=$(O)/roce-%)
+all: $(NAMES:%=$(O)/roce-%) $(O)/roce-listen-first.so
+
+$(O)/roce-listen-first.so: $(O)/listen-first/gate.o $(O)/common/check.o
+	$(CC) $(LDFLAGS) -shared -o $@ $^
 
 # What other programs borrow from roce-cases and roce-peers.
 $(O)/roce-churn $(O)/roce-limits $(O)/roce-peers: $(O)/cases/fixture.o $(O)/cases/extended.o
@@ -25,6 +29,6 @@ $(NAMES:%=$(O)/roce-%): $(O)/roce-%: $$(call objects,$$*)
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -MMD -MP -c -o $@ $<
 
 -include $(SOURCES:%.c=$(O)/%.d)
