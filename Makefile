@@ -7,6 +7,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 modules clean:
 	@test -e "$(KDIR)/Makefile" || { \
 		echo "no kernel headers in $(KDIR): install them, or give KDIR=FOLDER" >&2; exit 1; }
+	@test $(words $(CURDIR)) = 1 || { \
+		echo "Kbuild cannot work in a path with a space: move this folder" >&2; exit 1; }
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $@
 
 # DEMO, TESTS, CHECKS and BENCH reach roce-dev in the environment, where no shell can alter them.
