@@ -69,6 +69,9 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
               agent_fd: int, port: Sequence[str]) -> list[str]:
     """Return QEMU's arguments. No path of the user's is among them, so none needs escaping."""
     append = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
+    # On a busy host, one of several emulated CPUs can miss a timer interrupt. A one-shot timer
+    # is then never set again, and the guest hangs; a periodic one carries on.
+    append += ["nohz=off", "highres=off"] if options.cpus > 1 and not kvm else []
     # nvme-rdma maps 16-byte buffers, which DMA debugging wants in cache lines of their own.
     append += ["slab_debug=U,kmalloc-16"] if options.kernel == "debug" else []
     line = [*_BARE, "-name", f"node{node},debug-threads=on",
