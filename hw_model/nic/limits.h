@@ -12,7 +12,7 @@
 #define NIC_MAX_GROUPS		256
 #define NIC_MAX_GROUP_QPS	64
 #define NIC_MAX_EQ		16
-#define NIC_MAX_ETH_RINGS	64
+#define NIC_MAX_ETH_RINGS	128
 #define NIC_MAX_GID		256
 #define NIC_MAC_FILTERS		128
 #define NIC_MAX_INLINE		448
@@ -28,7 +28,7 @@
 #define NIC_PAGE_SIZES		(1ULL << 12 | 1ULL << 21 | 1ULL << 30)
 /* What three table levels hold in 4 KiB pages, less one for a start in mid-page. */
 #define NIC_MAX_MR_SIZE		((1ULL << 39) - 4096)
-#define NIC_SPEED_MBPS		800000
+#define NIC_RECEIVE_MEMORY	(32U << 20)
 #define NIC_CLOCK_KHZ		1000000
 #define NIC_MEMORY_OFFSET	(4U << 20)
 #define NIC_MEMORY_SIZE		(1U << 20)

@@ -14,6 +14,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "dcb/line.h"
+
 #define NIC_VECTORS		16
 #define NIC_DOORBELL_PAGES	1024
 /* The doorbell pages, then device memory, rounded up to a power of two. */
@@ -21,6 +23,8 @@
 #define NIC_MAX_MTU		9000
 /* The MAC header and two tags go on top of the MTU. */
 #define NIC_MAX_FRAME		(NIC_MAX_MTU + 22)
+#define NIC_MAX_SPEED_MBPS	800000
+#define NIC_UNLIMITED		UINT32_MAX
 #define NIC_NEVER		UINT64_MAX
 
 enum nic_trace_kind {
@@ -67,6 +71,14 @@ void nic_reg_write(struct nic *nic, uint64_t offset, uint64_t value, unsigned in
 uint64_t nic_doorbell_read(struct nic *nic, uint64_t offset, unsigned int size);
 void nic_doorbell_write(struct nic *nic, uint64_t offset, uint64_t value, unsigned int size);
 
+/*
+ * What the port is plugged into; at first a line of the top speed with no pacing.
+ * A paced NIC sends a frame at the time of its first bit.
+ */
+void nic_set_line(struct nic *nic, const struct line *line);
+/* How fast the NIC works off what it receives: at first NIC_UNLIMITED. 0 stalls it. */
+void nic_set_receive_rate(struct nic *nic, uint32_t mbps);
+
 void nic_set_link(struct nic *nic, bool up);
 /* Always takes the frame, which may lie in memory that its sender can still write. */
 void nic_receive(struct nic *nic, const uint8_t *frame, size_t len);
@@ -76,5 +88,15 @@ void nic_receive(struct nic *nic, const uint8_t *frame, size_t len);
  * command or flushed entry. Returns true if it should be called again soon.
  */
 bool nic_run(struct nic *nic, unsigned int budget);
+
+/* DCQCN's state, for a host that watches it. */
+struct nic_rate {
+	uint32_t current_kbps;
+	uint32_t target_kbps;
+	double alpha;
+};
+
+/* False if there is no such QP. */
+bool nic_query_rate(struct nic *nic, uint32_t qpn, struct nic_rate *rate);
 
 #endif /* HW_MODEL_NIC_H */

@@ -63,7 +63,7 @@ struct nic_refusal {
 	uint8_t syndrome;
 	uint8_t status;			/* of the receive in use, or else: */
 	uint8_t event;
-	uint8_t counter;
+	uint16_t counter;
 };
 
 #define NO_COUNTER		RNIC_COUNTERS

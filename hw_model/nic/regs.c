@@ -61,7 +61,7 @@ static uint32_t read_register(struct nic *nic, uint64_t offset)
 	case RNIC_REG_PORT_STATUS:
 		return nic->link_up ? RNIC_PORT_LINK_UP : 0;
 	case RNIC_REG_PORT_SPEED:
-		return NIC_SPEED_MBPS;
+		return NIC_MAX_SPEED_MBPS;
 	case RNIC_REG_PORT_CONTROL:
 		return nic->port.control;
 	case RNIC_REG_PORT_MTU:

@@ -13,11 +13,13 @@
 #define ETHER_TYPE_IPV4		0x0800
 #define ETHER_TYPE_VLAN		0x8100
 #define ETHER_TYPE_IPV6		0x86dd
+#define ETHER_TYPE_CONTROL	0x8808
 #define ETHER_TYPE_QINQ		0x88a8
 #define ETHER_TYPE_ROCE		0x8915
 
 #define VLAN_TAG_SIZE		4
 #define VLAN_ID_MASK		0x0fff
+#define VLAN_DROP_ELIGIBLE	0x1000
 #define VLAN_PRIORITY_SHIFT	13
 
 static inline bool mac_is_multicast(const uint8_t *mac)

@@ -16,8 +16,8 @@
 #define RNIC_TX_VLAN		0x0004
 
 /*
- * Offloads are taken from a frame's first descriptor, and @status is written
- * in its last.
+ * Offloads and @priority are taken from a frame's first descriptor, and @status
+ * is written in its last.
  */
 struct rnic_tx_desc {
 	__le64 addr;
@@ -26,7 +26,8 @@ struct rnic_tx_desc {
 	__le16 csum_start;	/* from the start of the frame, before tagging */
 	__le16 csum_offset;	/* of the checksum field, from @csum_start */
 	__le16 vlan_tci;
-	__u8 reserved[13];
+	__u8 priority;
+	__u8 reserved[12];
 	__u8 status;
 };
 

@@ -66,6 +66,8 @@
 #define RNIC_REG_VLAN_FILTER(word)	(0x3800 + 4 * (word))
 #define RNIC_VLAN_FILTER_WORDS		128
 
+/* 0x4000 to 0x4fff: see dcb.h. */
+
 /* 64 bits each, read-only, indexed by enum rnic_counter. */
 #define RNIC_REG_COUNTER(n)		(0x8000 + 8 * (n))
 
@@ -81,6 +83,14 @@ enum rnic_counter {
 	RNIC_CNT_RX_FILTERED		= 7,	/* by MAC or VLAN */
 	RNIC_CNT_ETH_RX_NO_BUFFER	= 8,
 	RNIC_CNT_ETH_BAD_DESCRIPTOR	= 9,
+	RNIC_CNT_RX_PAUSE_FRAMES	= 10,	/* PFC and link-wide, obeyed or not */
+	RNIC_CNT_TX_PAUSE_FRAMES	= 11,
+	RNIC_CNT_RX_LINK_PAUSE		= 12,	/* link-wide frames obeyed */
+	RNIC_CNT_TX_LINK_PAUSE		= 13,
+	RNIC_CNT_RX_LINK_PAUSE_US	= 14,
+	RNIC_CNT_TX_LINK_PAUSE_US	= 15,
+	RNIC_CNT_RX_BAD_CONTROL		= 16,	/* MAC control frames that are no pause */
+	RNIC_CNT_PAUSE_STORMS		= 17,	/* that the guard ended */
 
 	/* RoCE packets, loopback included */
 	RNIC_CNT_ROCE_RX_PACKETS	= 32,
@@ -94,6 +104,10 @@ enum rnic_counter {
 	RNIC_CNT_RX_BAD_QP		= 40,	/* number, type, state or peer */
 	RNIC_CNT_TX_NO_PATH		= 41,	/* no source GID, or above the MTU */
 	RNIC_CNT_BAD_DOORBELL		= 42,
+	RNIC_CNT_ECN_MARKED		= 43,	/* packets that reached a QP with CE */
+	RNIC_CNT_CNP_SENT		= 44,
+	RNIC_CNT_CNP_HANDLED		= 45,
+	RNIC_CNT_CNP_IGNORED		= 46,
 
 	/* The responder */
 	RNIC_CNT_RX_WRITE_REQUESTS	= 64,
@@ -122,7 +136,23 @@ enum rnic_counter {
 	RNIC_CNT_REQ_CQE_FLUSH		= 106,
 	RNIC_CNT_CQ_OVERFLOW		= 107,
 
-	RNIC_COUNTERS			= 128,
+	RNIC_CNT_FIRST_PRIORITY		= 128,
+	RNIC_COUNTERS			= 256,
+};
+
+#define RNIC_CNT_PRIORITY(prio, which)	(RNIC_CNT_FIRST_PRIORITY + 16 * (prio) + (which))
+
+enum rnic_priority_counter {
+	RNIC_PRIO_RX_FRAMES		= 0,
+	RNIC_PRIO_RX_BYTES		= 1,
+	RNIC_PRIO_TX_FRAMES		= 2,
+	RNIC_PRIO_TX_BYTES		= 3,
+	RNIC_PRIO_RX_PAUSE		= 4,	/* PFC frames obeyed that name it, to stop or go */
+	RNIC_PRIO_TX_PAUSE		= 5,
+	RNIC_PRIO_RX_PAUSE_US		= 6,
+	RNIC_PRIO_TX_PAUSE_US		= 7,
+	RNIC_PRIO_RX_PAUSE_TRANSITIONS	= 8,	/* from going to stopped */
+	RNIC_PRIO_RX_BUFFER_FULL	= 9,	/* frames dropped */
 };
 
 #endif /* ROCE_NIC_REGS_H */
