@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A fabric's switches, links, routes and settings, read from lines of text. */
+#ifndef HW_MODEL_SWITCH_PLAN_H
+#define HW_MODEL_SWITCH_PLAN_H
+
+#include "dcb/line.h"
+#include "switch/settings.h"
+#include "wire/ether.h"
+
+#define PLAN_MAX_SWITCHES	256
+#define PLAN_MAX_PORTS		4096	/* of one switch */
+#define PLAN_MAX_ALL_PORTS	16384
+#define PLAN_MAX_HOSTS		4096
+#define PLAN_MAX_ROUTES		4096	/* route lines */
+#define PLAN_NAME_SIZE		32
+#define PLAN_ERROR_SIZE		256
+/* In place of an address, for the default route. */
+#define PLAN_ANY_ADDRESS	UINT64_MAX
+
+enum plan_peer { PLAN_PEER_NONE, PLAN_PEER_HOST, PLAN_PEER_SWITCH };
+
+struct plan_place {
+	unsigned int sw;
+	unsigned int port;
+};
+
+struct plan_port {
+	struct port_settings settings;
+	enum plan_peer peer;
+	struct plan_place far;	/* if the peer is a switch */
+	bool off_tree;		/* a link that the spanning tree leaves out */
+};
+
+struct plan_route {
+	uint64_t address;	/* a MAC address as a number */
+	uint32_t first;		/* in the switch's @hops */
+	uint32_t count;
+};
+
+struct plan_switch {
+	char name[PLAN_NAME_SIZE];
+	struct switch_settings settings;
+	struct plan_port *ports;
+	unsigned int port_count;
+	struct plan_route *routes;	/* in order of address */
+	unsigned int route_count;
+	uint16_t *hops;			/* port numbers */
+	unsigned int hop_count;
+};
+
+struct plan_host {
+	uint8_t mac[MAC_SIZE];
+	struct plan_place place;
+};
+
+/* Switches and hosts are in the order of their lines. */
+struct plan {
+	uint64_t seed;
+	struct fabric_settings settings;
+	struct plan_switch *switches;
+	unsigned int switch_count;
+	struct plan_host *hosts;
+	unsigned int host_count;
+};
+
+struct plan_error {
+	unsigned int line;	/* from 1; 0 if no one line is at fault */
+	char text[PLAN_ERROR_SIZE];
+};
+
+/* Returns NULL, and says why in @error, for a bad plan. */
+struct plan *plan_parse(const char *text, struct plan_error *error);
+/* Applies all of the "set" lines in @text, or none. */
+bool plan_change(struct plan *plan, const char *text, struct plan_error *error);
+void plan_free(struct plan *plan);
+
+/* The port's line, with no slack, and the round trip of its delay_ns as @delay_bytes. */
+struct line plan_line(const struct plan *plan, unsigned int sw, unsigned int port);
+
+static inline uint64_t mac_number(const uint8_t *mac)
+{
+	return (uint64_t)get_be16(mac) << 32 | get_be32(mac + 2);
+}
+
+#endif /* HW_MODEL_SWITCH_PLAN_H */

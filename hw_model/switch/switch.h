@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A shared-buffer Ethernet switch as its host sees it: the live fabric, a unit
+ * test or a simulator.
+ *
+ * The host serialises all calls on one switch, and makes none from inside a
+ * host operation. The other calls only note what is to be sent; switch_run()
+ * sends it. The host calls that after each of them, or each batch.
+ */
+#ifndef HW_MODEL_SWITCH_H
+#define HW_MODEL_SWITCH_H
+
+#include "switch/counters.h"
+#include "switch/plan.h"
+
+#define SWITCH_NEVER	UINT64_MAX
+
+struct switch_host_ops {
+	uint64_t (*now_ns)(void *host);
+	/* Optional. After false, for a full cable, the host calls switch_wake_port(). */
+	bool (*has_room)(void *host, unsigned int port);
+	/* A paced port sends a frame at the time of its first bit. */
+	void (*send_frame)(void *host, unsigned int port, const uint8_t *frame, size_t len);
+	/* Optional. @text is one line with the cause of a drop and its values. */
+	void (*trace)(void *host, const char *text);
+};
+
+struct eth_switch;
+
+/*
+ * Builds switch @index of @plan, and keeps no pointer into the plan. Every port
+ * starts with plan_line() and its link down. Returns NULL without memory.
+ */
+struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
+				 const struct plan *plan, unsigned int index);
+void switch_destroy(struct eth_switch *sw);
+/* Takes the settings of the same plan again, after plan_change(). */
+void switch_configure(struct eth_switch *sw, const struct plan *plan);
+
+/* For a host whose cable holds more than the plan says. Before any traffic. */
+void switch_set_line(struct eth_switch *sw, unsigned int port, const struct line *line);
+void switch_set_link(struct eth_switch *sw, unsigned int port, bool up);
+void switch_wake_port(struct eth_switch *sw, unsigned int port);
+/* Always takes the frame, at the time of its last bit. It must not change meanwhile. */
+void switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len);
+
+/* Does all that is due. Returns when to call it next, a later time or SWITCH_NEVER. */
+uint64_t switch_run(struct eth_switch *sw);
+
+/* Whether the port has a link and is enabled. */
+bool switch_port_up(const struct eth_switch *sw, unsigned int port);
+void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,
+			  struct switch_counters *counters);
+/* Peaks start again from the present depths. */
+void switch_clear_counters(struct eth_switch *sw);
+
+#endif /* HW_MODEL_SWITCH_H */
