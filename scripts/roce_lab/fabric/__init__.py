@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fabrics: their files, the plans that switches are built from, and the live switches."""

@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reads a TOML file table by table, so that each complaint names the file and the key."""
+
+import codecs
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+from ..report import UsageError
+from .values import Kind
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+FORMAT = 1
+MAX_BYTES = 4 * 2**20
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32",
+          codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+
+
+def shown(value: object) -> str:
+    """Return a user's value for a message: short, on one line and harmless to a terminal."""
+    try:
+        text = json.dumps(value, default=str, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return "this value"
+    text = "".join(each if each.isprintable() else f"\\u{ord(each):04x}" for each in text[:61])
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+class Table:
+    """One table. The keys that it is asked for are the ones that it allows."""
+
+    def __init__(self, source: str, content: Mapping[str, object], prefix: str = "") -> None:
+        self.source = source
+        self._content = content
+        self._prefix = prefix
+        self._known: dict[str, None] = {}
+        self._children: dict[str, list[Table]] = {}
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._content
+
+    def fail(self, key: str, problem: str) -> NoReturn:
+        """Refuse a key, or with "" the whole table."""
+        where = (self._prefix + key).rstrip(".")
+        raise UsageError(": ".join(filter(None, [self.source, where, problem])))
+
+    def get(self, key: str, kind: Kind[T], default: U) -> T | U:
+        """Return a key's value, or the default if it is absent."""
+        self._known[key] = None
+        if key not in self._content:
+            return default
+        try:
+            return kind.read(self._content[key])
+        except ValueError:
+            self.fail(key, f"{shown(self._content[key])} is not {kind.allowed}")
+
+    def require(self, key: str, kind: Kind[T]) -> T:
+        """Return the value of a key that must be there."""
+        value = self.get(key, kind, None)
+        if value is None:
+            others = [other for other in self._content if other not in self._known]
+            near = difflib.get_close_matches(key, others, 1, 0.75)
+            self.fail(key, f"is missing{f' (is {shown(near[0])} meant?)' if near else ''}; "
+                           f"give {kind.allowed}")
+        return value
+
+    def table(self, key: str) -> "Table":
+        """Return the table [key], which is empty if absent."""
+        self._known[key] = None
+        content = self._content.get(key, {})
+        if not isinstance(content, dict):
+            self.fail(key, f"must be one table, written [{self._header(key)}]")
+        return self._children.setdefault(
+            key, [Table(self.source, content, f"{self._prefix}{key}.")])[0]
+
+    def tables(self, key: str, limit: int) -> list["Table"]:
+        """Return the tables [[key]], which messages number from 1. A lone [key] counts as one."""
+        content = self._content.get(key, [])
+        if isinstance(content, dict):
+            return [self.table(key)]
+        self._known[key] = None
+        if not isinstance(content, list) or not all(isinstance(each, dict) for each in content):
+            self.fail(key, f"must be tables, each written [[{self._header(key)}]]")
+        if len(content) > limit:
+            self.fail(key, f"there are {len(content)} of these, and up to {limit} are allowed")
+        return self._children.setdefault(key, [
+            Table(self.source, each, f"{self._prefix}{key}[{number}].")
+            for number, each in enumerate(content, 1)])
+
+    def finish(self) -> None:
+        """Refuse any key, here or below, that was not asked for."""
+        for key in self._content:
+            if key not in self._known:
+                self.fail(key if re.fullmatch(r"[\w-]{1,40}", key) else shown(key),
+                          f"unknown key; {alternatives(key, self._known)}")
+        for children in self._children.values():
+            for child in children:
+                child.finish()
+
+    def _header(self, key: str) -> str:
+        return re.sub(r"\[\d+\]", "", self._prefix) + key
+
+
+def alternatives(word: str, known: Iterable[str]) -> str:
+    """Say which words are allowed in place of a wrong one."""
+    words = list(known)
+    near = difflib.get_close_matches(word[:60].casefold(), words, 1)
+    return (f"did you mean {near[0]}? " if near else "") + "allowed here: " + ", ".join(
+        words if len(words) <= 40 else [*words[:39], "..."])
+
+
+def _decode(data: bytes) -> str:
+    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
+    if encoding == "utf-8-sig" and data[:2].count(0) == 1:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError:
+        if encoding != "utf-8-sig":
+            raise
+        # What older Windows editors call ANSI. A micro sign is all that a value can hold of it.
+        return data.decode("cp1252")
+
+
+def _explain(error: tomllib.TOMLDecodeError, text: str) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.rstrip("\n").split("\n")[:int(place[1]) if place else None][-1].strip()
+    bare = re.fullmatch(r"""([\w.-]+)\s*=\s*([^"'\[{#\s][^"'#]*?)\s*(#.*)?""", line)
+    advice = (f"; a value with a unit or letters needs quotes: {bare[1][:40]} = {shown(bare[2])}"
+              if bare and "overwrite" not in str(error) else f": {shown(line)}")
+    return f"not TOML: {str(error)[:200]}{advice}"
+
+
+def load(path: Path) -> Table:
+    """Return a file's top table, with its format checked. Call finish() once it has been read."""
+    whole_file = Table(str(path), {})
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            whole_file.fail("", f"is larger than the {MAX_BYTES // 2**20} MiB allowed")
+        # Ctrl-Z ends a file for some Windows tools.
+        text = re.sub(r"\r+\n|\r", "\n", _decode(data)).lstrip("\ufeff").rstrip("\x1a")
+        content = tomllib.loads(text)
+    except OSError as error:
+        whole_file.fail("", f"cannot be read: {error.strerror}")
+    except UnicodeDecodeError:
+        whole_file.fail("", "is not text; save it as UTF-8")
+    except tomllib.TOMLDecodeError as error:
+        whole_file.fail("", _explain(error, text))
+    except (RecursionError, ValueError):
+        whole_file.fail("", "has a value that is nested too deeply, or a number that is too long")
+    top = Table(str(path), content)
+    top.require("format", Kind(f"{FORMAT}, the only format that this version reads", _format))
+    return top
+
+
+def _format(value: object) -> int:
+    if str(value) != str(FORMAT):
+        raise ValueError
+    return FORMAT

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Writes a fabric as the plan that the switches' code reads (hw_model/switch/plan.h)."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NoReturn
+
+from . import settings, topology
+from .document import Table
+from .topology import Change, Fabric, Line, Port
+
+
+def ranges(numbers: Iterable[int]) -> str:
+    """Write rising numbers as in "0-2,5"."""
+    runs = [[number for _, number in run] for _, run in
+            itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs) or "none"
+
+
+def by_value(entries: Iterable[tuple[int, str]]) -> dict[str, str]:
+    """Return each value, and the ranges of the indexes that have it."""
+    groups: dict[str, list[int]] = {}
+    for index, value in sorted(entries):
+        groups.setdefault(value, []).append(index)
+    return {value: ranges(indexes) for value, indexes in groups.items()}
+
+
+def _word(value: object, unit: int) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, Fraction):
+        return f"{float(value):.6f}"
+    if isinstance(value, tuple):
+        return ranges(value)
+    return str(value // unit if isinstance(value, int) else value)
+
+
+def _assignments(name: str, value: object) -> Iterator[str]:
+    key = settings.SWITCH_AND_PORT[name]
+    if isinstance(value, dict):
+        groups = by_value((index, _word(each, key.plan_unit)) for index, each in value.items())
+        yield from (f"{name}:{indexes}={word}" for word, indexes in groups.items())
+    else:
+        yield f"{name}{key.plan_suffix}={_word(value, key.plan_unit)}"
+
+
+@dataclass
+class Plan:
+    """Lines of a plan, and the key that each came from."""
+
+    top: Table
+    lines: list[str] = field(default_factory=list)
+    _origins: dict[int, tuple[Table, str]] = field(default_factory=dict)
+
+    def text(self) -> str:
+        """Return it all."""
+        return "".join(f"{line}\n" for line in self.lines)
+
+    def add(self, line: str, table: Table, key: str) -> None:
+        """Add a line that the switches' code may yet refuse."""
+        self.lines.append(line)
+        self._origins[len(self.lines)] = table, key
+
+    def change(self, change: Change) -> None:
+        """Add the lines that make a change."""
+        for name, value in change.settings.items():
+            words = " ".join(_assignments(name, value))
+            for switch, ports in change.where.items():
+                self.add(f"set {switch} {'*' if ports is None else ranges(ports)} {words}",
+                         change.table, name)
+
+    def refuse(self, line: int, problem: str) -> NoReturn:
+        """Pass on what the switches' code says of a line, counted from 1, or with 0 of them all."""
+        table, key = self._origins.get(line, (self.top, ""))
+        table.fail(key, problem)
+
+
+def _timing(port: Port, line: Line) -> str:
+    return (f"set {port.switch} {port.number} speed_mbps={line.rate // settings.MBPS} "
+            f"delay_ns={line.delay}")
+
+
+def write(fabric: Fabric, seed: int, time_scale: int, first: str = "") -> Plan:
+    """Return a fabric's plan. Its own settings win over first, words such as "dcbx=off"."""
+    plan = Plan(fabric.top)
+    lines = plan.lines
+    lines.append(f"fabric seed={seed} time_scale={time_scale} paced={_word(fabric.paced, 1)}")
+    lines += [f"switch {name} {len(ports)}" for name, ports in fabric.switches.items()]
+    lines += [f"set * * {first}"] if first else []
+    for number, host in enumerate(fabric.hosts):
+        lines.append(f"host {topology.mac(number)} {host.port.switch} {host.port.number}")
+        lines.append(_timing(host.port, host.line))
+    for link in fabric.links:
+        lines.append("link " + " ".join(f"{end.switch} {end.number}" for end in link.ends))
+        lines += [_timing(end, link.line) for end in link.ends]
+    for change in fabric.changes:
+        plan.change(change)
+    for route in fabric.routes:
+        plan.add(f"route {route.switch} {topology.mac(route.host)} {ranges(route.ports)}",
+                 route.table, "via")
+    return plan

@@ -1,0 +1,258 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reads a fabric: its switches, what their ports face, and the settings of each part."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from . import settings, values
+from .document import Table, alternatives
+from .settings import Settings
+
+DEFAULT_NAME = "switch0"
+DEFAULT_RATE = 25 * 10**9
+DEFAULT_MTU = 4200
+MAX_TABLES = 4096           # of each kind
+MAX_SWITCH_PORTS = 4096
+_MM_PER_NS = 200            # light in fibre
+_CABLE = values.length(0, 200 * 10**6).then(lambda length: round(length / _MM_PER_NS))
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How large a fabric may be."""
+
+    hosts: int
+    switches: int
+    ports: int
+
+
+LIVE = Limits(hosts=8, switches=16, ports=256)
+SIMULATED = Limits(hosts=4096, switches=256, ports=16384)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A cable, and the ports at its ends."""
+
+    rate: int       # bits per second
+    delay: int      # nanoseconds, one way
+
+
+@dataclass(frozen=True)
+class Port:
+    """A port of a switch."""
+
+    switch: str
+    number: int
+
+
+@dataclass
+class Host:
+    """A NIC, and where it plugs in."""
+
+    port: Port
+    line: Line
+    nic: Settings = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Link:
+    """A cable between two switches."""
+
+    ends: tuple[Port, Port]
+    line: Line
+
+
+@dataclass(frozen=True)
+class Change:
+    """Settings for some ports. In place of a switch's ports, None is all of them and itself."""
+
+    table: Table = field(compare=False)
+    where: dict[str, list[int] | None]
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Route:
+    """Next hops that replace the shortest paths to a host."""
+
+    table: Table = field(compare=False)
+    switch: str
+    host: int
+    ports: list[int]
+
+
+@dataclass
+class Fabric:
+    """All that a fabric file says."""
+
+    top: Table = field(compare=False)
+    limits: Limits
+    time_scale: int | None
+    paced: bool
+    mtu: int                # of the hosts
+    # What each port of each switch faces: a host's number, or a switch's name.
+    switches: dict[str, list[int | str]] = field(default_factory=dict)
+    hosts: list[Host] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)     # later ones win
+    routes: list[Route] = field(default_factory=list)
+
+    def host_numbers(self) -> values.Kind[tuple[int, ...]]:
+        """Return the kind of value that names some of the hosts."""
+        return values.members(len(self.hosts))
+
+    def named(self, table: Table, key: str, required: bool = False) -> Sequence[str]:
+        """Return the switches that a key names, by default none."""
+        kind = values.names(self.limits.switches)
+        names = table.require(key, kind) if required else table.get(key, kind, ())
+        for name in names:
+            if name not in self.switches:
+                table.fail(key, f"there is no switch {name}; {alternatives(name, self.switches)}")
+        return names
+
+
+def mac(host: int) -> str:
+    """Return a host's address."""
+    return (0x5254_0000_0201 + host).to_bytes(6, "big").hex(":")
+
+
+def _line(table: Table, default: Line) -> Line:
+    return Line(table.get("rate", settings.RATE, default.rate),
+                table.get("cable", _CABLE, default.delay))
+
+
+def _plug(fabric: Fabric, table: Table, switch: str, peer: int | str) -> Port:
+    ports = fabric.switches[switch]
+    if len(ports) == MAX_SWITCH_PORTS or len(fabric.hosts) + 2 * len(fabric.links) >= (
+            fabric.limits.ports - isinstance(peer, str)):
+        table.fail("", f"too many ports; up to {fabric.limits.ports} are allowed in all, and "
+                       f"{min(MAX_SWITCH_PORTS, fabric.limits.ports)} on one switch")
+    ports.append(peer)
+    return Port(switch, len(ports) - 1)
+
+
+def _read_switches(fabric: Fabric) -> dict[int, str]:
+    """Declare the switches, and return the switch of each host that the file places."""
+    limits = fabric.limits
+    tables = fabric.top.tables("switch", MAX_TABLES)
+    names = [table.get("name", values.names(limits.switches), ()) for table in tables]
+    for table, declared in zip(tables, names):
+        fabric.switches.update({name: [] for name in declared})
+        if len(fabric.switches) > limits.switches:
+            table.fail("name", f"too many switches; up to {limits.switches} are allowed")
+    fabric.switches = fabric.switches or {DEFAULT_NAME: []}
+
+    places: dict[int, str] = {}
+    for table, declared in zip(tables, names):
+        chosen = declared or tuple(fabric.switches)
+        hosts = table.get("hosts", values.numbers(limits.hosts - 1), ())
+        if len(hosts) % len(chosen):
+            table.fail("hosts", f"{len(hosts)} hosts cannot be shared evenly among {len(chosen)} "
+                                "switches; give each switch a table of its own")
+        for index, host in enumerate(hosts):
+            if host in places:
+                table.fail("hosts", f"host {host} is on {places[host]} already, and has one port")
+            places[host] = chosen[index * len(chosen) // len(hosts)]
+        fabric.changes.append(Change(table, dict.fromkeys(chosen), settings.read_switch(table)))
+    return places
+
+
+def _place_hosts(fabric: Fabric, places: dict[int, str], default: int | None, line: Line) -> None:
+    top, kind = fabric.top, values.whole(1, fabric.limits.hosts)
+    known = max(places) + 1 if places else default
+    count = top.get("hosts", kind, known) if known else top.require("hosts", kind)
+    if not places and len(fabric.switches) == 1:
+        places = dict.fromkeys(range(count), *fabric.switches)
+    if places and max(places) >= count:
+        top.fail("hosts", f"is {count}, but a switch has host {max(places)}; they count from 0")
+    for host in range(count):
+        if host not in places:
+            top.fail("switch", f"host {host} is on no switch; name it in one switch's hosts")
+        fabric.hosts.append(Host(_plug(fabric, top, places[host], host), line))
+
+
+def _read_links(fabric: Fabric, default: Line) -> None:
+    for table in fabric.top.tables("link", MAX_TABLES):
+        sides = [fabric.named(table, key, required=True) for key in ("from", "to")]
+        count = table.get("count", values.whole(1, 64), 1)
+        line = _line(table, default)
+        if both := [name for name in sides[0] if name in sides[1]]:
+            table.fail("to", f"{both[0]} cannot be linked to itself; name other switches")
+        for near, far, _ in itertools.product(sides[0], sides[1], range(count)):
+            ends = _plug(fabric, table, near, far), _plug(fabric, table, far, near)
+            fabric.links.append(Link(ends, line))
+
+
+def _check_joined(fabric: Fabric) -> None:
+    reached = [next(iter(fabric.switches))]
+    for name in reached:
+        reached += {peer for peer in fabric.switches[name] if isinstance(peer, str)} - set(reached)
+    for name in fabric.switches:
+        if name not in reached:
+            fabric.top.fail("link", f"no path joins {name} to {reached[0]}; add a [[link]]")
+
+
+def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
+    """Read settings, and the keys that say which ports they are for: switch, hosts and to."""
+    switches = fabric.named(table, "switch") or list(fabric.switches)
+    peers = {*table.get("hosts", fabric.host_numbers(), ()), *fabric.named(table, "to")}
+    where: dict[str, list[int] | None] = dict.fromkeys(switches)
+    keys = {name: key for name, key in settings.SWITCH_AND_PORT.items()
+            if not (running and key.fixed)}
+    if "hosts" in table or "to" in table:
+        keys = settings.PORT
+        where = {name: ports for name in switches if (ports := [
+            number for number, peer in enumerate(fabric.switches[name]) if peer in peers])}
+        if not where:
+            table.fail("hosts" if "hosts" in table else "to",
+                       "no port of the chosen switches faces these")
+    return Change(table, where, settings.read_switch(table, keys))
+
+
+def _read_nics(fabric: Fabric) -> None:
+    blamed: dict[int, Table] = {}
+    for table in fabric.top.tables("nic", MAX_TABLES):
+        given, line = settings.read_nic(table), _line(table, Line(-1, -1))
+        for number in table.get("hosts", fabric.host_numbers(), range(len(fabric.hosts))):
+            host = fabric.hosts[number]
+            host.line = Line(line.rate if "rate" in table else host.line.rate,
+                             line.delay if "cable" in table else host.line.delay)
+            host.nic = settings.merged(host.nic, given)
+            if "weight" in given or "buffer_size" in given:
+                blamed[number] = table
+    for number, table in blamed.items():
+        settings.check_nic(table, fabric.hosts[number].nic)
+
+
+def _read_routes(fabric: Fabric) -> None:
+    for table in fabric.top.tables("route", MAX_TABLES):
+        switches, via = (fabric.named(table, key, required=True) for key in ("switch", "via"))
+        hosts = table.require("hosts", fabric.host_numbers())
+        if len(fabric.routes) + len(switches) * len(hosts) > fabric.limits.ports:
+            table.fail("hosts", f"too many routes; up to {fabric.limits.ports} pairs of a switch "
+                                "and a host are allowed")
+        for switch in switches:
+            peers = fabric.switches[switch]
+            if apart := [name for name in via if name not in peers]:
+                table.fail("via", f"{switch} has no link to {apart[0]}; name its neighbours")
+            ports = [number for number, peer in enumerate(peers) if peer in via]
+            fabric.routes += [Route(table, switch, host, ports) for host in hosts]
+
+
+def read(top: Table, limits: Limits, hosts: int | None = None) -> Fabric:
+    """Read a fabric's keys, and leave any others. It has this many hosts unless the file says."""
+    line = _line(top, Line(DEFAULT_RATE, 0))
+    fabric = Fabric(top, limits, top.get("time_scale", values.whole(1, 10000), None),
+                    top.get("paced", values.FLAG, True), top.get("mtu", settings.MTU, DEFAULT_MTU))
+    places = _read_switches(fabric)
+    if "mtu" in top:
+        fabric.changes.insert(0, Change(top, dict.fromkeys(fabric.switches), {"mtu": fabric.mtu}))
+    _place_hosts(fabric, places, hosts, line)
+    _read_links(fabric, line)
+    _check_joined(fabric)
+    fabric.changes += [read_change(fabric, table) for table in top.tables("port", MAX_TABLES)]
+    _read_nics(fabric)
+    _read_routes(fabric)
+    return fabric
