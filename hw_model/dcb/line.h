@@ -10,6 +10,7 @@
 /* What the wire adds to a frame: the FCS, the preamble and the gap. */
 #define LINE_FRAME_OVERHEAD	24
 #define LINE_MAX_TIME_SCALE	10000
+#define KBPS_PER_MBPS		1000
 
 struct line {
 	uint32_t speed_mbps;
@@ -31,7 +32,12 @@ struct pacer {
 
 static inline uint32_t line_kbps(const struct line *line)
 {
-	return line->speed_mbps * 1000;
+	return line->speed_mbps * KBPS_PER_MBPS;
+}
+
+static inline uint64_t line_scaled_ns(const struct line *line, uint32_t us)
+{
+	return us * 1000ULL * line->time_scale;
 }
 
 /* How long a frame of @len bytes takes at @kbps, which is not 0. */

@@ -8,7 +8,10 @@
 #include <roce_nic/cmd.h>
 #include <roce_nic/regs.h>
 
+#include "nic/buffer.h"
+#include "nic/dcb.h"
 #include "nic/eq.h"
+#include "nic/flow_control.h"
 #include "nic/gid.h"
 #include "nic/limits.h"
 #include "nic/nic.h"
@@ -29,11 +32,16 @@ struct nic {
 	void *host;
 	uint8_t mac[MAC_SIZE];
 	bool link_up;
+	struct line line;
+	uint32_t receive_mbps;
 
 	/* A reset zeroes everything from here on. */
 	uint32_t fatal_reason;		/* nothing runs unless this is 0 */
 	struct nic_cmdq cmdq;
 	struct nic_port port;
+	struct nic_dcb dcb;
+	struct nic_buffers buffers;
+	struct nic_flow_control flow_control;
 	struct nic_sched sched;
 	struct nic_timers timers;
 	struct nic_gid_table gids;
@@ -70,6 +78,17 @@ static inline uint64_t nic_now(struct nic *nic)
 static inline void nic_count(struct nic *nic, enum rnic_counter counter)
 {
 	nic->counters[counter]++;
+}
+
+/* Indexed by enum rnic_priority_counter. */
+static inline uint64_t *priority_counters(struct nic *nic, unsigned int priority)
+{
+	return &nic->counters[RNIC_CNT_PRIORITY(priority, 0)];
+}
+
+static inline bool port_is_up(const struct nic *nic)
+{
+	return nic->link_up && nic->port.control & RNIC_PORT_ENABLE;
 }
 
 /* NULL if it cannot be allocated. */

@@ -46,7 +46,7 @@ bool eth_set_producer(struct nic *nic, uint32_t id, uint32_t producer)
 	if (!eth || !ring_set_producer(&eth->ring, producer))
 		return false;
 	if (eth->transmits)
-		sched_wake(nic, &eth->flow);
+		eth_schedule(nic, eth);
 	return true;
 }
 

@@ -26,6 +26,8 @@ bool eth_fetch(struct nic *nic, struct nic_eth_ring *eth, uint32_t ahead, void *
 void eth_hand_back(struct nic *nic, struct nic_eth_ring *eth, const void *tail, size_t len);
 void eth_notify(struct nic *nic, struct nic_eth_ring *eth);
 
+/* Lists a transmit ring under the priority of its oldest frame. */
+void eth_schedule(struct nic *nic, struct nic_eth_ring *eth);
 enum flow_result eth_transmit(struct nic *nic, struct nic_flow *flow);
 /* @len is at least a MAC header, and at most NIC_MAX_FRAME. */
 void eth_receive(struct nic *nic, const uint8_t *frame, size_t len);

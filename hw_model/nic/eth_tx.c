@@ -36,6 +36,8 @@ static const char *gather(struct nic *nic, struct tx_frame *tx, size_t room)
 {
 	if (tx->count > NIC_MAX_ETH_FRAGS)
 		return "it has too many descriptors";
+	if (tx->descs[0].priority >= RNIC_PRIORITIES)
+		return "there is no such priority";
 	if (!has_flag(&tx->descs[tx->count - 1], RNIC_TX_LAST))
 		return "it has no last descriptor";
 
@@ -90,6 +92,23 @@ static const char *assemble(struct nic *nic, struct tx_frame *tx, uint8_t *frame
 	return ether_payload_size(frame, tx->length) > nic->port.mtu ? "it exceeds the MTU" : NULL;
 }
 
+/* Looks ahead, since a pause of the last frame's priority must not hold up the next. */
+static bool find_priority(struct nic *nic, struct nic_eth_ring *eth)
+{
+	struct rnic_tx_desc desc;
+
+	if (!ring_used(&eth->ring) || !eth_fetch(nic, eth, 0, &desc))
+		return false;
+	eth->flow.priority = desc.priority % RNIC_PRIORITIES;
+	return true;
+}
+
+void eth_schedule(struct nic *nic, struct nic_eth_ring *eth)
+{
+	if (list_empty(&eth->flow.node) && find_priority(nic, eth))
+		sched_wake(nic, &eth->flow);
+}
+
 enum flow_result eth_transmit(struct nic *nic, struct nic_flow *flow)
 {
 	struct nic_eth_ring *eth = container_of(flow, struct nic_eth_ring, flow);
@@ -112,11 +131,11 @@ enum flow_result eth_transmit(struct nic *nic, struct nic_flow *flow)
 			 eth->id, fault);
 		status |= RNIC_ETH_ERROR;
 	} else {
-		port_send_frame(nic, frame, tx.length);
+		port_send_frame(nic, frame, tx.length, flow->priority);
 	}
 
 	eth->ring.consumer += tx.count - 1;
 	eth_hand_back(nic, eth, &status, sizeof(status));
 	eth_notify(nic, eth);
-	return ring_used(&eth->ring) ? FLOW_MORE : FLOW_IDLE;
+	return find_priority(nic, eth) ? FLOW_MORE : FLOW_IDLE;
 }

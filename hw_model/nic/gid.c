@@ -59,7 +59,7 @@ bool av_route(const struct nic_gid_table *table, const struct rnic_av *av,
 		.hop_limit = av->hop_limit,
 	};
 	if (route->tagged)
-		route->vlan_tci = source->vlan | av->sl % NIC_PRIORITIES << VLAN_PRIORITY_SHIFT;
+		route->vlan_tci = source->vlan | av->sl % DCB_PRIORITIES << VLAN_PRIORITY_SHIFT;
 	memcpy(route->sgid, source->gid, ROCE_GID_SIZE);
 	memcpy(route->dgid, av->dgid, ROCE_GID_SIZE);
 	memcpy(route->smac, source->mac, MAC_SIZE);

@@ -41,6 +41,7 @@ static void free_objects(struct nic *nic)
 	table_clear(&nic->mrs, free);
 	table_clear(&nic->eth_rings, free);
 	table_clear(&nic->eqs, free);
+	buffers_free(&nic->buffers);
 	free(nic->memory);
 }
 
@@ -54,6 +55,9 @@ void nic_reset(struct nic *nic)
 	port_init(&nic->port);
 	sched_init(&nic->sched);
 	timers_init(&nic->timers);
+	buffers_init(&nic->buffers);
+	flow_control_init(&nic->flow_control);
+	dcb_init(nic);
 }
 
 struct nic *nic_create(const struct nic_host_ops *ops, void *host, const uint8_t mac[6])
@@ -65,6 +69,8 @@ struct nic *nic_create(const struct nic_host_ops *ops, void *host, const uint8_t
 	nic->ops = ops;
 	nic->host = host;
 	nic->link_up = true;
+	nic->line = (struct line){ .speed_mbps = NIC_MAX_SPEED_MBPS, .time_scale = 1 };
+	nic->receive_mbps = NIC_UNLIMITED;
 	memcpy(nic->mac, mac, MAC_SIZE);
 	nic_reset(nic);
 	return nic;
@@ -79,8 +85,9 @@ void nic_destroy(struct nic *nic)
 /* One turn for each kind of work, so that none starves another. */
 static unsigned int take_turns(struct nic *nic)
 {
-	unsigned int steps = sched_step(nic);
+	unsigned int steps = buffers_step(nic);
 
+	steps += sched_step(nic);
 	steps += qp_flush_step(nic);
 	return steps + cmdq_step(nic);
 }
@@ -101,6 +108,6 @@ bool nic_run(struct nic *nic, unsigned int budget)
 			return false;
 		done += steps;
 	}
-	return sched_has_work(&nic->sched) || !list_empty(&nic->flushing) ||
+	return sched_has_work(nic) || buffers_have_work(nic) || !list_empty(&nic->flushing) ||
 	       nic->cmdq.consumer != nic->cmdq.producer;
 }

@@ -73,10 +73,14 @@ void nic_doorbell_write(struct nic *nic, uint64_t offset, uint64_t value, unsign
 
 /*
  * What the port is plugged into; at first a line of the top speed with no pacing.
- * A paced NIC sends a frame at the time of its first bit.
+ * The speed and time scale are within their limits, and not 0. A paced NIC
+ * sends a frame at the time of its first bit.
  */
 void nic_set_line(struct nic *nic, const struct line *line);
-/* How fast the NIC works off what it receives: at first NIC_UNLIMITED. 0 stalls it. */
+/*
+ * How fast the NIC works off what it receives: at first NIC_UNLIMITED, and 0
+ * stalls it. A reset keeps this and the line. nic_run() follows, as for a frame.
+ */
 void nic_set_receive_rate(struct nic *nic, uint32_t mbps);
 
 void nic_set_link(struct nic *nic, bool up);

@@ -7,7 +7,7 @@
 
 #include "nic/eq.h"
 #include "nic/limits.h"
-#include "wire/packet.h"
+#include "wire/marks.h"
 
 #define NIC_MIN_MTU		68
 
@@ -42,6 +42,7 @@ struct nic_outgoing {
 
 	struct roce_route route;
 	enum nic_path path;
+	uint8_t priority;
 	uint8_t *frame;
 };
 
@@ -50,15 +51,22 @@ void port_init(struct nic_port *port);
 uint32_t port_path_mtu(const struct nic_port *port);
 /* The scheduler's queue for traffic to @av. */
 uint8_t port_priority(struct nic *nic, const struct rnic_av *av);
+uint8_t port_received_priority(const struct nic *nic, const struct frame_marks *marks);
 
 /* NULL if the cable is full. The buffer may be left unused. */
 uint8_t *port_frame_buffer(struct nic *nic);
-void port_send_frame(struct nic *nic, uint8_t *frame, size_t len);
+void port_send_frame(struct nic *nic, uint8_t *frame, size_t len, uint8_t priority);
+/* A frame that belongs to no priority, while the port is up. */
+void port_send_control(struct nic *nic, size_t len);
 
 /* False if the cable is full. A packet that was begun need not be sent. */
 bool port_begin_packet(struct nic *nic, struct nic_outgoing *out, const struct rnic_av *av,
 		       uint32_t src_qpn);
-void port_send_packet(struct nic *nic, struct nic_outgoing *out);
+/* Returns the frame's length. */
+size_t port_send_packet(struct nic *nic, struct nic_outgoing *out);
+
+/* Gives a received frame to the transport or to Ethernet. */
+void port_deliver(struct nic *nic, const uint8_t *frame, size_t len);
 void port_deliver_loopback(struct nic *nic);
 
 #endif /* HW_MODEL_PORT_H */

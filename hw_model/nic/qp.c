@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "nic/commands.h"
+#include "nic/congestion.h"
 #include "nic/group.h"
-#include "nic/qp.h"
 
 void qp_free(void *object)
 {
@@ -18,6 +18,7 @@ void qp_free(void *object)
 		free(request);
 	}
 	free(qp->resp.replies);
+	free(qp->congestion);
 	free(qp);
 }
 
@@ -26,7 +27,6 @@ static void init_state(struct nic_qp *qp)
 	qp->attr = (struct nic_qp_attr){};
 	qp->req = (struct nic_requester){
 		.flow.send = qp->type == RNIC_QP_UD ? datagram_send : requester_send,
-		.timer = { .deadline = NIC_NEVER, .expire = completer_expire },
 		.window = MAX_WINDOW,
 	};
 	qp->resp = (struct nic_responder){ .flow.send = replier_send };
@@ -36,6 +36,7 @@ static void init_state(struct nic_qp *qp)
 	qp->rq.consumer = 0;
 	qp->lost_completion = false;
 	qp->last_wqe_raised = false;
+	timer_init(&qp->req.timer, completer_expire);
 	list_init(&qp->req.flow.node);
 	list_init(&qp->req.requests);
 	list_init(&qp->resp.flow.node);
@@ -58,6 +59,7 @@ void qp_reset(struct nic *nic, struct nic_qp *qp)
 	while (qp->req.held)
 		request_free(nic, qp, oldest_request(qp));
 	free(qp->resp.replies);
+	congestion_reset(nic, qp);
 	sched_cancel(&qp->req.flow);
 	sched_cancel(&qp->resp.flow);
 	nic_timer_remove(nic, &qp->req.timer);
@@ -72,6 +74,17 @@ void qp_wake(struct nic *nic, struct nic_qp *qp)
 		list_append(&nic->flushing, &qp->flush_node);
 	else if (qp_active(qp) && (qp->req.sending || ring_used(&qp->sq)))
 		sched_wake(nic, &qp->req.flow);
+}
+
+void qp_choose_priority(struct nic *nic, struct nic_qp *qp)
+{
+	uint8_t priority;
+
+	if (qp->type == RNIC_QP_UD)
+		return;
+	priority = port_priority(nic, &qp->attr.av);
+	sched_set_priority(nic, &qp->req.flow, priority);
+	sched_set_priority(nic, &qp->resp.flow, priority);
 }
 
 void qp_enter_error(struct nic *nic, struct nic_qp *qp)
@@ -100,6 +113,8 @@ static bool takes_opcode(const struct nic_qp *qp, const struct roce_packet *pkt)
 {
 	bool response = pkt->traits & ROCE_IS_RESPONSE;
 
+	if (pkt->hdr.opcode == ROCE_CNP)
+		return true;
 	if ((pkt->hdr.opcode & ROCE_SERVICE_MASK) != qp_service(qp))
 		return false;
 	switch (qp->type) {
@@ -137,10 +152,19 @@ void qp_receive(struct nic *nic, uint32_t qpn, const struct roce_packet *pkt)
 	struct nic_qp *qp = table_get(&nic->qps, qpn);
 	const char *fault = check_destination(nic, qp, pkt);
 
-	if (fault)
+	if (fault) {
 		nic_drop(nic, RNIC_CNT_RX_BAD_QP, "packet with opcode %#x for QP %u: %s",
 			 pkt->hdr.opcode, qpn, fault);
-	else if (qp->type == RNIC_QP_UD)
+		return;
+	}
+	if (pkt->hdr.opcode == ROCE_CNP) {
+		congestion_receive_cnp(nic, qp, pkt);
+		return;
+	}
+	if (pkt->route.format != ROCE_V1 && (pkt->route.traffic_class & ECN_MASK) == ECN_CONGESTED)
+		congestion_receive_mark(nic, qp, pkt);
+
+	if (qp->type == RNIC_QP_UD)
 		datagram_receive(nic, qp, pkt);
 	else if (pkt->traits & ROCE_IS_RESPONSE)
 		completer_receive(nic, qp, pkt);

@@ -124,6 +124,7 @@ struct nic_qp {
 	struct nic_qp_attr attr;
 	struct nic_requester req;
 	struct nic_responder resp;
+	struct nic_congestion *congestion;
 	struct nic_event_source event;
 	struct list flush_node;
 	bool lost_completion;
@@ -192,6 +193,8 @@ void qp_free(void *object);
 void qp_reset(struct nic *nic, struct nic_qp *qp);
 /* Schedules whatever the QP's state lets its queues do. */
 void qp_wake(struct nic *nic, struct nic_qp *qp);
+/* Puts a connected QP's flows on the priority that its address now has. */
+void qp_choose_priority(struct nic *nic, struct nic_qp *qp);
 void qp_enter_error(struct nic *nic, struct nic_qp *qp);
 /* Enters ERR for a cause that no completion reports. */
 void qp_fail(struct nic *nic, struct nic_qp *qp);

@@ -109,10 +109,8 @@ static void start_transport(struct nic *nic, struct nic_qp *qp, const struct rni
 		req->fresh_psn = req->next_psn;
 		req->asked_psn = req->next_psn;
 	}
-	if (mask & RNIC_QP_SET_AV) {
-		req->flow.priority = port_priority(nic, &qp->attr.av);
-		qp->resp.flow.priority = req->flow.priority;
-	}
+	if (mask & RNIC_QP_SET_AV)
+		qp_choose_priority(nic, qp);
 }
 
 enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)

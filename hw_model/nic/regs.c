@@ -21,6 +21,12 @@ static bool in_array(uint64_t offset, uint32_t first, uint32_t second, uint32_t 
 
 #define IS_REG(reg, count)	in_array(offset, reg(0), reg(1), count, &n)
 
+static uint64_t read_counter(struct nic *nic, uint32_t n)
+{
+	flow_control_count_time(nic);
+	return nic->counters[n];
+}
+
 static uint32_t read_array(struct nic *nic, uint64_t offset)
 {
 	uint32_t n;
@@ -32,10 +38,10 @@ static uint32_t read_array(struct nic *nic, uint64_t offset)
 	if (IS_REG(RNIC_REG_VLAN_FILTER, RNIC_VLAN_FILTER_WORDS))
 		return nic->port.vlan_filter[n];
 	if (IS_REG(RNIC_REG_COUNTER, RNIC_COUNTERS))
-		return (uint32_t)nic->counters[n];
+		return (uint32_t)read_counter(nic, n);
 	offset -= sizeof(uint32_t);
 	if (IS_REG(RNIC_REG_COUNTER, RNIC_COUNTERS))
-		return nic->counters[n] >> 32;
+		return read_counter(nic, n) >> 32;
 	return 0;
 }
 
@@ -61,13 +67,13 @@ static uint32_t read_register(struct nic *nic, uint64_t offset)
 	case RNIC_REG_PORT_STATUS:
 		return nic->link_up ? RNIC_PORT_LINK_UP : 0;
 	case RNIC_REG_PORT_SPEED:
-		return NIC_MAX_SPEED_MBPS;
+		return nic->line.speed_mbps;
 	case RNIC_REG_PORT_CONTROL:
 		return nic->port.control;
 	case RNIC_REG_PORT_MTU:
 		return nic->port.mtu;
 	default:
-		return read_array(nic, offset);
+		return dcb_has_register(offset) ? dcb_read(nic, offset) : read_array(nic, offset);
 	}
 }
 
@@ -78,7 +84,7 @@ uint64_t nic_reg_read(struct nic *nic, uint64_t offset, unsigned int size)
 	if (size == sizeof(uint32_t))
 		return read_register(nic, offset);
 	if (size == sizeof(uint64_t) && IS_REG(RNIC_REG_COUNTER, RNIC_COUNTERS))
-		return nic->counters[n];
+		return read_counter(nic, n);
 	nic_trace(nic, NIC_TRACE_GUEST_ERROR, "read of %u bytes at register %#" PRIx64, size,
 		  offset);
 	return 0;
@@ -156,6 +162,7 @@ static bool write_register(struct nic *nic, uint64_t offset, uint32_t value)
 		return true;
 	case RNIC_REG_PORT_CONTROL:
 		nic->port.control = value & PORT_CONTROL_BITS;
+		flow_control_configure(nic);
 		return true;
 	case RNIC_REG_PORT_MTU:
 		if (value < NIC_MIN_MTU || value > NIC_MAX_MTU)
@@ -163,7 +170,8 @@ static bool write_register(struct nic *nic, uint64_t offset, uint32_t value)
 		nic->port.mtu = value;
 		return true;
 	default:
-		return write_array(nic, offset, value);
+		return dcb_has_register(offset) ? dcb_write(nic, offset, value) :
+						  write_array(nic, offset, value);
 	}
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sending half of the responder: replies, ACKs and NAKs, in PSN order. */
+#include "nic/congestion.h"
 #include "nic/execute.h"
 
 #define NO_PD	NIC_MAX_PD
@@ -145,7 +146,7 @@ static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *rep
 		abandon_read(qp, reply, fault);
 		return true;
 	}
-	port_send_packet(nic, &out);
+	qp_send_packet(nic, qp, &qp->resp.flow, &out);
 	reply->next++;
 	reply->unanswered &= !ends;
 	return true;
@@ -181,6 +182,8 @@ enum flow_result replier_send(struct nic *nic, struct nic_flow *flow)
 	struct nic_qp *qp = container_of(flow, struct nic_qp, resp.flow);
 	struct nic_reply *reply = pending_reply(&qp->resp);
 
+	if (reply && !congestion_allows(qp))
+		return FLOW_IDLE;
 	if (reply)
 		return send_reply(nic, qp, reply) ? FLOW_MORE : FLOW_BLOCKED;
 	if (!qp->resp.ack_owed && !qp->resp.nak_owed)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The requester of a connected QP: cuts requests into packets, and limits what is in flight. */
-#include "nic/qp.h"
+#include "nic/congestion.h"
 
 /* A long message asks for an ACK this often, which keeps the window moving. */
 #define ACK_INTERVAL		32
@@ -200,6 +200,8 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 		return FLOW_IDLE;
 	if (!request->type->kind)
 		return run_local(nic, qp, request);
+	if (!congestion_allows(qp))
+		return FLOW_IDLE;
 
 	offset = (req->next_psn - request->first_psn) << qp->attr.log_mtu;
 	after = describe(qp, request, offset, &out.hdr);
@@ -209,7 +211,7 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 		request->status = RNIC_WC_LOC_PROT_ERR;
 		return report_failure(nic, qp, request);
 	}
-	port_send_packet(nic, &out);
+	qp_send_packet(nic, qp, flow, &out);
 
 	note_sent(nic, qp, after, out.hdr.ack_request);
 	return req->sending || ring_used(&qp->sq) ? FLOW_MORE : FLOW_IDLE;

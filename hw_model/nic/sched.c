@@ -5,8 +5,28 @@ void sched_init(struct nic_sched *sched)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sched->ready); i++)
 		list_init(&sched->ready[i]);
-	for (unsigned int class = 0; class < NIC_CLASSES; class++)
-		sched->class_priorities[class] = BIT(class);
+	throttle_init(&sched->line, NULL);
+	for (unsigned int class = 0; class < DCB_CLASSES; class++)
+		throttle_init(&sched->classes[class], NULL);
+}
+
+static uint32_t max_rate(const struct nic *nic, unsigned int class)
+{
+	return dcb_get(&nic->dcb, RNIC_REG_CLASS_MAX_RATE(class));
+}
+
+void sched_configure(struct nic *nic, const struct ets_config *ets)
+{
+	struct nic_sched *sched = &nic->sched;
+
+	ets_configure(&sched->ets, ets);
+	sched->limited_classes = 0;
+	for (unsigned int class = 0; class < DCB_CLASSES; class++) {
+		/* A wait that a very low rate began must not outlive that rate. */
+		throttle_clear(&sched->classes[class]);
+		if (max_rate(nic, class))
+			sched->limited_classes |= BIT(class);
+	}
 }
 
 void sched_wake(struct nic *nic, struct nic_flow *flow)
@@ -16,34 +36,55 @@ void sched_wake(struct nic *nic, struct nic_flow *flow)
 		nic->sched.ready_priorities |= BIT(flow->priority);
 }
 
-bool sched_has_work(const struct nic_sched *sched)
+void sched_set_priority(struct nic *nic, struct nic_flow *flow, uint8_t priority)
 {
-	return (sched->ready_priorities && !sched->cable_full) ||
+	bool moves = flow->priority != priority && !list_empty(&flow->node);
+
+	flow->priority = priority;
+	if (moves) {
+		sched_cancel(flow);
+		sched_wake(nic, flow);
+	}
+}
+
+void sched_charge_line(struct nic *nic, size_t len)
+{
+	if (nic->line.paced)
+		throttle_charge_line(nic, &nic->sched.line, len);
+}
+
+void sched_charge_class(struct nic *nic, uint8_t priority, size_t len)
+{
+	struct nic_sched *sched = &nic->sched;
+	unsigned int class = sched->ets.config.class_of[priority];
+
+	ets_charge(&sched->ets, priority, len);
+	if (sched->limited_classes & BIT(class))
+		throttle_charge(nic, &sched->classes[class], len, max_rate(nic, class));
+}
+
+static bool line_free(const struct nic_sched *sched)
+{
+	return !sched->cable_full && throttle_open(&sched->line);
+}
+
+static uint8_t eligible_priorities(const struct nic *nic)
+{
+	const struct nic_sched *sched = &nic->sched;
+	uint8_t eligible = sched->ready_priorities & ~nic->flow_control.paused;
+
+	for (unsigned int rest = sched->limited_classes; rest; rest &= rest - 1)
+		if (!throttle_open(&sched->classes[__builtin_ctz(rest)]))
+			eligible &= ~sched->ets.priorities_of[__builtin_ctz(rest)];
+	return eligible;
+}
+
+bool sched_has_work(const struct nic *nic)
+{
+	const struct nic_sched *sched = &nic->sched;
+
+	return (line_free(sched) && (nic->flow_control.frame_due || eligible_priorities(nic))) ||
 	       !list_empty(&sched->ready[NIC_LOOPBACK]);
-}
-
-/* The first bit of @mask after @last, going round. */
-static uint8_t next_in_turn(unsigned int mask, uint8_t last)
-{
-	unsigned int later = mask & ~(BIT(last + 1) - 1);
-
-	return (uint8_t)__builtin_ctz(later ? later : mask);
-}
-
-static uint8_t pick_priority(struct nic_sched *sched)
-{
-	unsigned int classes = 0;
-	uint8_t class;
-
-	for (unsigned int i = 0; i < NIC_CLASSES; i++)
-		if (sched->class_priorities[i] & sched->ready_priorities)
-			classes |= BIT(i);
-	class = next_in_turn(classes, sched->last_class);
-	sched->last_class = class;
-	sched->last_priority[class] =
-		next_in_turn(sched->class_priorities[class] & sched->ready_priorities,
-			     sched->last_priority[class]);
-	return sched->last_priority[class];
 }
 
 static unsigned int serve(struct nic *nic, struct list *ready)
@@ -65,17 +106,29 @@ static unsigned int serve(struct nic *nic, struct list *ready)
 	return 1;
 }
 
-unsigned int sched_step(struct nic *nic)
+static unsigned int serve_line(struct nic *nic)
 {
 	struct nic_sched *sched = &nic->sched;
 	unsigned int served = 0;
+	uint8_t eligible;
 
-	while (!served && sched->ready_priorities && !sched->cable_full) {
-		uint8_t priority = pick_priority(sched);
+	if (nic->flow_control.frame_due) {
+		sched->cable_full = !flow_control_send(nic);
+		return !sched->cable_full;
+	}
+	while (!served && !sched->cable_full && (eligible = eligible_priorities(nic))) {
+		uint8_t priority = ets_pick(&sched->ets, eligible);
 
 		served = serve(nic, &sched->ready[priority]);
 		if (list_empty(&sched->ready[priority]))
 			sched->ready_priorities &= ~BIT(priority);
 	}
-	return served + serve(nic, &sched->ready[NIC_LOOPBACK]);
+	return served;
+}
+
+unsigned int sched_step(struct nic *nic)
+{
+	unsigned int served = line_free(&nic->sched) ? serve_line(nic) : 0;
+
+	return served + serve(nic, &nic->sched.ready[NIC_LOOPBACK]);
 }

@@ -16,14 +16,19 @@ static void request_wakeup(struct nic *nic)
 	}
 }
 
-void nic_timer_start(struct nic *nic, struct nic_timer *timer, uint64_t delay_ns)
+void nic_timer_set(struct nic *nic, struct nic_timer *timer, uint64_t deadline_ns)
 {
-	timer->deadline = nic_now(nic) + delay_ns;
+	timer->deadline = deadline_ns;
 	if (heap_holds(&timer->node) && timer->node.key <= timer->deadline)
 		return;
 	heap_remove(&nic->timers.heap, &timer->node);
 	heap_insert(&nic->timers.heap, &timer->node, timer->deadline);
 	request_wakeup(nic);
+}
+
+void nic_timer_start(struct nic *nic, struct nic_timer *timer, uint64_t delay_ns)
+{
+	nic_timer_set(nic, timer, nic_now(nic) + delay_ns);
 }
 
 void nic_timer_remove(struct nic *nic, struct nic_timer *timer)
@@ -49,7 +54,8 @@ void timers_fire(struct nic *nic)
 		heap_remove(&timers->heap, &timer->node);
 		if (timer->deadline <= now) {
 			timer_stop(timer);
-			timer->expire(nic, timer);
+			if (timer->expire)
+				timer->expire(nic, timer);
 		} else if (timer_running(timer)) {
 			heap_insert(&timers->heap, &timer->node, timer->deadline);
 		}

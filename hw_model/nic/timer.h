@@ -10,16 +10,25 @@
 #include "nic/nic.h"
 #include "util/heap.h"
 
+struct nic_timer;
+
+typedef void nic_timer_fn(struct nic *nic, struct nic_timer *timer);
+
 struct nic_timer {
 	struct heap_node node;		/* its key is never past @deadline */
 	uint64_t deadline;
-	void (*expire)(struct nic *nic, struct nic_timer *timer);
+	nic_timer_fn *expire;		/* optional */
 };
 
 struct nic_timers {
 	struct heap heap;
 	uint64_t requested;		/* of the host */
 };
+
+static inline void timer_init(struct nic_timer *timer, nic_timer_fn *expire)
+{
+	*timer = (struct nic_timer){ .deadline = NIC_NEVER, .expire = expire };
+}
 
 static inline void timer_stop(struct nic_timer *timer)
 {
@@ -33,6 +42,7 @@ static inline bool timer_running(const struct nic_timer *timer)
 
 void timers_init(struct nic_timers *timers);
 void timers_fire(struct nic *nic);
+void nic_timer_set(struct nic *nic, struct nic_timer *timer, uint64_t deadline_ns);
 void nic_timer_start(struct nic *nic, struct nic_timer *timer, uint64_t delay_ns);
 /* Needed before the timer's memory goes. */
 void nic_timer_remove(struct nic *nic, struct nic_timer *timer);

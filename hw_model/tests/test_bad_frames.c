@@ -129,7 +129,8 @@ TEST(keeps_the_icrc_across_a_router)
 	size_t len = frame_build(&packet, frame);
 	uint64_t icrc = frame_get(frame + len - 4, 4);
 
-	packet.traffic_class = 0xff;
+	/* Every bit but the one that would make it a congestion mark, and draw a CNP. */
+	packet.traffic_class = 0xfd;
 	packet.hop_limit = 1;
 	packet.flow_label = 0xabcde;
 	packet.congestion = 0xd0;

@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define NS_PER_US		1000ULL
+#define NS_PER_MS		1000000ULL
 #define BIT(n)			(1U << (n))
 #define container_of(ptr, type, member) \
 	((type *)(void *)((char *)(ptr) - offsetof(type, member)))

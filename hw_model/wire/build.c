@@ -78,7 +78,7 @@ static uint8_t *build_transport(uint8_t *p, const struct roce_transport *hdr, ui
 	p[BTH_FLAGS_AT] = (hdr->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
 			  pad << BTH_PAD_SHIFT;
 	put_be16(p + BTH_PKEY_AT, hdr->pkey);
-	p[BTH_CONGESTION_AT] = 0;
+	p[BTH_CONGESTION_AT] = hdr->opcode == ROCE_CNP ? BTH_BECN : 0;
 	put_be24(p + BTH_QPN_AT, hdr->dest_qpn);
 	p[BTH_ACK_AT] = hdr->ack_request ? BTH_ACK_REQUEST : 0;
 	put_be24(p + BTH_PSN_AT, hdr->psn);

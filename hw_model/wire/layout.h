@@ -50,6 +50,7 @@
 #define   BTH_VERSION_MASK	0x0f
 #define BTH_PKEY_AT		2
 #define BTH_CONGESTION_AT	4
+#define   BTH_BECN		0x40
 #define BTH_QPN_AT		5
 #define BTH_ACK_AT		8
 #define   BTH_ACK_REQUEST	0x80

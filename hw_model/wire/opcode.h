@@ -12,6 +12,10 @@
 #define ROCE_SERVICE_UD		0x60
 #define ROCE_SERVICE_XRC	0xa0
 
+/* A congestion notification is no part of any service, and has no traits. */
+#define ROCE_CNP		0x81
+#define ROCE_CNP_PAYLOAD	16
+
 enum roce_operation {
 	ROCE_SEND_FIRST		= 0x00,
 	ROCE_SEND_MIDDLE	= 0x01,

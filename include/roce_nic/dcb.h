@@ -98,15 +98,15 @@ enum rnic_cc_parameter {			/* the values allowed */
 };
 
 /*
- * What can still arrive once a buffer has passed XOFF: a frame that holds up
- * the pause, the pause, a frame that the peer has begun, and @delay, the bytes
- * in the link's round trip. That is RNIC_REG_DCB_LINK_DELAY and whatever lies
- * beyond what the device knows of.
+ * What a buffer may have to hold above XOFF: the frame that passed it, what
+ * arrives while a frame holds up the pause and the pause leaves, a frame that the
+ * peer has begun, and @delay, the bytes in the link's round trip. That is
+ * RNIC_REG_DCB_LINK_DELAY and whatever lies beyond what the device knows of.
  */
 static inline __u32 rnic_headroom(__u32 mtu, __u32 delay)
 {
 	/* MAC header, two tags, FCS, preamble and gap; then a pause frame with those. */
-	return 2 * (mtu + 46) + 84 + delay;
+	return 3 * (mtu + 46) + 84 + delay;
 }
 
 #endif /* ROCE_NIC_DCB_H */

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/dcqcn.h"
+#include "util/base.h"
+
+/* A host that is later than this many periods loses the rest. */
+#define MAX_CATCH_UP	256
+
+static double fraction(uint32_t parameter)
+{
+	return (double)parameter / RNIC_CC_ONE;
+}
+
+double dcqcn_alpha(const struct dcqcn *state, const uint32_t *cc, const struct line *line,
+		   uint64_t now)
+{
+	uint64_t periods = (now - state->cut_ns) / line_scaled_ns(line, cc[RNIC_CC_ALPHA_PERIOD]);
+	double alpha = state->alpha, decay = 1 - fraction(cc[RNIC_CC_GAIN]);
+
+	if (!state->started)
+		return fraction(cc[RNIC_CC_INITIAL_ALPHA]);
+	/* By squaring rather than pow(), whose last bit differs between C libraries. */
+	for (; periods; periods >>= 1) {
+		if (periods & 1)
+			alpha *= decay;
+		decay *= decay;
+	}
+	return alpha;
+}
+
+void dcqcn_cut(struct dcqcn *state, const uint32_t *cc, const struct line *line, uint64_t now)
+{
+	double alpha = dcqcn_alpha(state, cc, line, now), gain = fraction(cc[RNIC_CC_GAIN]);
+	uint32_t rate = dcqcn_limits(state, line) ? state->current_kbps : line_kbps(line);
+	uint32_t floor = min_u32(cc[RNIC_CC_MIN_RATE] * KBPS_PER_MBPS, line_kbps(line));
+	bool keeps_target = state->started && !cc[RNIC_CC_CLAMP_TARGET] && !state->timer_count &&
+			    !state->byte_count;
+
+	*state = (struct dcqcn){
+		.started = true,
+		.current_kbps = max_u64((uint64_t)(rate * (1 - alpha / 2)), floor),
+		.target_kbps = max_u64(keeps_target ? state->target_kbps : rate, floor),
+		.alpha = (1 - gain) * alpha + gain,
+		.cut_ns = now,
+		.period_ns = now,
+	};
+}
+
+static void increase(struct dcqcn *state, const uint32_t *cc, const struct line *line)
+{
+	uint32_t threshold = cc[RNIC_CC_THRESHOLD], step_mbps = 0;
+
+	if (min_u32(state->timer_count, state->byte_count) > threshold)
+		step_mbps = cc[RNIC_CC_HYPER_STEP];
+	else if (max_u64(state->timer_count, state->byte_count) >= threshold)
+		step_mbps = cc[RNIC_CC_ADDITIVE_STEP];
+	state->target_kbps = min_u32(state->target_kbps + step_mbps * KBPS_PER_MBPS,
+				     line_kbps(line));
+	/* Rounding up lets the rate reach its target. */
+	state->current_kbps = (state->target_kbps + state->current_kbps + 1) / 2;
+}
+
+uint64_t dcqcn_tick(struct dcqcn *state, const uint32_t *cc, const struct line *line, uint64_t now)
+{
+	uint64_t length = line_scaled_ns(line, cc[RNIC_CC_INCREASE_PERIOD]);
+	uint64_t periods = (now - state->period_ns) / length;
+
+	state->period_ns += periods * length;
+	for (periods = min_u64(periods, MAX_CATCH_UP); periods; periods--) {
+		state->timer_count++;
+		increase(state, cc, line);
+	}
+	return state->period_ns + length;
+}
+
+void dcqcn_count_bytes(struct dcqcn *state, const uint32_t *cc, const struct line *line,
+		       size_t bytes)
+{
+	state->bytes += bytes;
+	if (state->bytes < cc[RNIC_CC_INCREASE_BYTES])
+		return;
+	state->bytes %= cc[RNIC_CC_INCREASE_BYTES];
+	state->byte_count++;
+	increase(state, cc, line);
+}
