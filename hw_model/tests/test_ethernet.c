@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The Ethernet rings, with their filters and offloads. */
-#include "harness/peer.h"
+#include "harness/dcb.h"
 
 #define TX_VECTOR	4
 #define RX_VECTOR	5
@@ -121,6 +121,31 @@ TEST(transmits_fragments_over_many_laps)
 	assert_counter(near, ROCE_TX_PACKETS, 0);
 }
 
+TEST(a_ring_waits_only_for_its_oldest_frame)
+{
+	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+
+	dcb_set(near, RNIC_REG_PAUSE, 1 << 3);
+	make_frame(0);
+	queue_frame(ring, 100, 2)->priority = 3;
+	produce(ring);
+	assert_on_wire(frame, 100);
+
+	peer_pause(1 << 3, LONGEST_PAUSE);
+	queue_frame(ring, 101, 1)->priority = 5;
+	queue_frame(ring, 102, 1)->priority = 3;
+	queue_frame(ring, 103, 1)->priority = 5;
+	produce(ring);
+	assert_on_wire(frame, 101);
+	assert_silence(near);
+
+	peer_pause(1 << 3, 0);
+	assert_on_wire(frame, 102);
+	assert_on_wire(frame, 103);
+	assert_priority_counter(near, 3, TX_BYTES, 100 + 102);
+	assert_priority_counter(near, 5, TX_FRAMES, 2);
+}
+
 TEST(pads_a_short_frame_with_zeros)
 {
 	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
@@ -189,6 +214,7 @@ static const struct bad_tx_row {
 	{ "no end", 100, POKE(rnic_tx_desc, flags, 0) },
 	{ "unknown flag", 100, POKE(rnic_tx_desc, flags, RNIC_TX_LAST | 0x8000) },
 	{ "reserved byte", 100, POKE(rnic_tx_desc, reserved[11], 1) },
+	{ "priority 8", 100, POKE(rnic_tx_desc, priority, 8) },
 	{ "checksum starts late", 100, POKE(rnic_tx_desc, csum_start, 99) },
 	{ "checksum field outside", 100, POKE(rnic_tx_desc, csum_offset, 0xffff) },
 };
@@ -622,6 +648,7 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		CASE(transmits_fragments_over_many_laps),
+		CASE(a_ring_waits_only_for_its_oldest_frame),
 		CASE(pads_a_short_frame_with_zeros),
 		TABLE(offloads, offload_rows),
 		TABLE(refuses_to_transmit, bad_tx_rows),
