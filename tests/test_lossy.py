@@ -11,17 +11,22 @@ FAULTS = ["--loss", "0.01", "--corrupt", "0.01", "--reorder", "0.01", "--duplica
 # Each lost last packet costs one: 268 ms, or 1 s for a peer that runs on the emulated CPU.
 ACK_TIMEOUTS = {"roce_nic": 16, "rxe": 18}
 
-# Two faults of Soft-RoCE limit what it can be asked on such a link. When it sends a fenced
-# request again, it waits for ever for the READs behind it. When it serves a READ again, it goes
-# by the length of the newest request, and its kernel warns if that one was empty.
+# Three faults of Soft-RoCE limit what it can be asked on such a link:
+# - When it sends a fenced request again, it waits for ever for the READs behind it.
+# - When it serves a READ again, it goes by the length of the newest request, and its kernel warns
+#   if that one was empty.
+# - When an ACK is reordered into the responses to its READ, it completes the READ without the
+#   rest of its data, and its kernel warns. So its READs get QPs that no ACK comes to.
 SMALL = {"qps": 16, "sizes": EDGE_SIZES}
 LARGE = {"qps": 16, "sizes": [100 * KIB + 1], "sges": 16}
 NOT_EMPTY = {"qps": 8, "sizes": [size for size in EDGE_SIZES if size]}
-UNFENCED = {"ops": ["send", "send-imm", "write", "write-imm", "read"]}
-FENCED_BY_NIC = {"ops": ["fence"], "client": 0, "one_way": True}
+ACKNOWLEDGED = {"ops": ["send", "send-imm", "write", "write-imm"]}
+READS = {"ops": ["read"]}
+ALL_BY_NIC = {"client": 0, "one_way": True}
 RUNS = {
     "roce_nic": [SMALL, LARGE],
-    "rxe": [NOT_EMPTY | UNFENCED, LARGE | UNFENCED | {"qps": 4}, NOT_EMPTY | FENCED_BY_NIC],
+    "rxe": [NOT_EMPTY | ACKNOWLEDGED, NOT_EMPTY | READS, LARGE | ACKNOWLEDGED | {"qps": 4},
+            LARGE | READS | {"qps": 4}, NOT_EMPTY | ALL_BY_NIC],
 }
 
 
