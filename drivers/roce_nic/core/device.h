@@ -7,10 +7,12 @@
 #include <linux/io.h>
 #include <linux/notifier.h>
 #include <linux/pci.h>
+#include <linux/rtnetlink.h>
 #include <linux/workqueue.h>
 #include <roce_nic/regs.h>
 
 #include "cmd.h"
+#include "dcb.h"
 #include "eq.h"
 
 #define RNIC_DRIVER_NAME	"roce_nic"
@@ -18,6 +20,9 @@
 /* The MSI-X vectors that follow RNIC_CONTROL_VECTOR. */
 #define RNIC_ETH_VECTOR		1
 #define RNIC_FIRST_COMP_VECTOR	2
+
+/* An Ethernet channel has a transmit ring for each traffic class, and a receive ring. */
+#define RNIC_CHANNEL_RINGS	(RNIC_CLASSES + 1)
 
 #define RNIC_KERNEL_DOORBELL_PAGE	0
 
@@ -69,6 +74,7 @@ struct rnic_limits {
  * @version: RNIC_REG_VERSION
  * @vectors: MSI-X vectors allocated
  * @limits: what the device can do
+ * @dcb: the DCB and congestion control settings
  * @cmdq: the command queue
  * @async_eq: takes every event but completions
  * @events: called with an event's type and a pointer to its u32 id
@@ -87,6 +93,7 @@ struct rnic_dev {
 	u32 version;
 	unsigned int vectors;
 	struct rnic_limits limits;
+	struct rnic_dcb dcb;
 	struct rnic_cmdq cmdq;
 	struct rnic_eq async_eq;
 	struct atomic_notifier_head events;
@@ -122,9 +129,26 @@ static inline u64 rnic_read_counter(const struct rnic_dev *dev, enum rnic_counte
 	return value == U64_MAX ? 0 : value;
 }
 
+static inline u64 rnic_read_priority_counter(const struct rnic_dev *dev, u32 prio,
+					     enum rnic_priority_counter counter)
+{
+	return rnic_read_counter(dev, RNIC_CNT_PRIORITY(prio, counter));
+}
+
+/* The settings in force. The caller holds RTNL. */
+static inline const struct rnic_dcb_config *rnic_dcb_config(const struct rnic_dev *dev)
+{
+	return rtnl_dereference(dev->dcb.config);
+}
+
 /* device.c */
 int rnic_dev_start(struct rnic_dev *dev);
 void rnic_dev_stop(struct rnic_dev *dev);
+
+/* devlink.c */
+struct rnic_dev *rnic_devlink_alloc(struct device *parent);
+int rnic_devlink_register(struct rnic_dev *dev);
+void rnic_devlink_unregister(struct rnic_dev *dev);
 
 /* health.c */
 int rnic_health_init(struct rnic_dev *dev);

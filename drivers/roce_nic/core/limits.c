@@ -47,8 +47,8 @@ static const char *rnic_shortage(const struct rnic_limits *lim,
 		return "SGEs";
 	if (!lim->doorbell_pages)
 		return "doorbell pages";
-	if (le16_to_cpu(info->max_eth_rings) < 2 || lim->max_eth_desc < RNIC_MIN_ETH_DESC ||
-	    lim->max_eth_frags < RNIC_MIN_ETH_FRAGS)
+	if (le16_to_cpu(info->max_eth_rings) < RNIC_CHANNEL_RINGS ||
+	    lim->max_eth_desc < RNIC_MIN_ETH_DESC || lim->max_eth_frags < RNIC_MIN_ETH_FRAGS)
 		return "Ethernet rings";
 	if (!lim->mac_filters)
 		return "MAC filters";

@@ -54,7 +54,7 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	struct rnic_dev *dev;
 	int err;
 
-	dev = devm_kzalloc(&pdev->dev, sizeof(*dev), GFP_KERNEL);
+	dev = rnic_devlink_alloc(&pdev->dev);
 	if (!dev)
 		return -ENOMEM;
 	dev->pdev = pdev;
@@ -68,9 +68,17 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		return err;
 
-	err = rnic_eth_add(dev);
+	err = rnic_dcb_init(dev);
 	if (err)
 		goto err_stop_dev;
+
+	err = rnic_devlink_register(dev);
+	if (err)
+		goto err_cleanup_dcb;
+
+	err = rnic_eth_add(dev);
+	if (err)
+		goto err_unregister_devlink;
 
 	err = rnic_rdma_add(dev, dev->eth->netdev);
 	if (err)
@@ -79,6 +87,10 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 err_remove_eth:
 	rnic_eth_remove(dev);
+err_unregister_devlink:
+	rnic_devlink_unregister(dev);
+err_cleanup_dcb:
+	rnic_dcb_cleanup(dev);
 err_stop_dev:
 	rnic_dev_stop(dev);
 	return err;
@@ -93,6 +105,8 @@ static void rnic_remove(struct pci_dev *pdev)
 
 	rnic_rdma_remove(dev);
 	rnic_eth_remove(dev);
+	rnic_devlink_unregister(dev);
+	rnic_dcb_cleanup(dev);
 	rnic_dev_stop(dev);
 }
 

@@ -42,11 +42,12 @@ struct rnic_rxq {
 	bool discard;		/* drop buffers up to the end of this frame */
 };
 
-/* A pair of rings and their interrupt. It exists while the netdev is up. */
+/* Rings that share an interrupt. It exists while the netdev is up. */
 struct rnic_channel {
 	struct napi_struct napi;
-	struct rnic_txq tx;
+	struct rnic_txq tx[RNIC_CLASSES];
 	struct rnic_rxq rx;
+	unsigned long tx_used;	/* the classes that have ever sent; owned by NAPI */
 	u16 vector;
 };
 
@@ -55,11 +56,26 @@ struct rnic_eth {
 	struct net_device *netdev;
 	struct rnic_channel channel;
 	struct notifier_block events;
+	struct notifier_block netdev_events;
+	struct netdev_net_notifier netdev_events_net;
 	spinlock_t port_lock;	/* guards @port_control and the carrier */
 	u32 port_control;
 	u32 vlans[RNIC_VLAN_FILTER_WORDS];	/* under RTNL */
 	u8 macs[][ETH_ALEN];	/* each filter's address or zero; under the address lock */
 };
+
+static inline struct rnic_dev *rnic_netdev_dev(const struct net_device *netdev)
+{
+	const struct rnic_eth *eth = netdev_priv(netdev);
+
+	return eth->dev;
+}
+
+/* The caller holds RTNL. */
+static inline const struct rnic_dcb_config *rnic_netdev_dcb(const struct net_device *netdev)
+{
+	return rnic_dcb_config(rnic_netdev_dev(netdev));
+}
 
 static inline u32 rnic_eth_ring_entries(const struct rnic_dev *dev)
 {
@@ -77,6 +93,17 @@ void rnic_eth_ring_destroy(struct rnic_eth_ring *hw);
 int rnic_channel_open(struct rnic_eth *eth, struct rnic_channel *ch, u16 vector);
 void rnic_channel_close(struct rnic_eth *eth, struct rnic_channel *ch);
 
+/* dcbnl.c */
+#ifdef CONFIG_DCB
+void rnic_dcbnl_setup(struct net_device *netdev);
+int rnic_dcbnl_start(struct rnic_eth *eth);
+void rnic_dcbnl_stop(struct rnic_eth *eth);
+#else
+static inline void rnic_dcbnl_setup(struct net_device *netdev) {}
+static inline int rnic_dcbnl_start(struct rnic_eth *eth) { return 0; }
+static inline void rnic_dcbnl_stop(struct rnic_eth *eth) {}
+#endif
+
 /* ethtool.c */
 extern const struct ethtool_ops rnic_ethtool_ops;
 
@@ -88,8 +115,13 @@ int rnic_vlan_kill(struct net_device *netdev, __be16 proto, u16 vid);
 
 /* netdev.c */
 void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits);
+int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft);
 int rnic_eth_add(struct rnic_dev *dev);
 void rnic_eth_remove(struct rnic_dev *dev);
+
+/* priority.c */
+u8 rnic_skb_priority(const struct rnic_classifier *rules, const struct sk_buff *skb);
+u16 rnic_select_queue(struct net_device *netdev, struct sk_buff *skb, struct net_device *sb_dev);
 
 /* rx.c */
 int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u16 vector);
@@ -99,7 +131,7 @@ int rnic_rxq_poll(struct rnic_rxq *rx, int budget);
 /* tx.c */
 int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u16 vector);
 void rnic_txq_destroy(struct rnic_txq *tx);
-void rnic_txq_poll(struct rnic_txq *tx, int budget);
+bool rnic_txq_poll(struct rnic_txq *tx, int budget);
 netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev);
 
 #endif /* RNIC_ETH_H */

@@ -29,6 +29,18 @@ void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits)
 	spin_unlock_irqrestore(&eth->port_lock, flags);
 }
 
+/* The callers' interfaces carry no extack, so the reason for a refusal goes to the log. */
+int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft)
+{
+	struct netlink_ext_ack extack = {};
+	int err;
+
+	err = rnic_dcb_apply(rnic_netdev_dev(netdev), draft, &extack);
+	if (extack._msg)
+		netdev_err(netdev, "setting refused: %s\n", extack._msg);
+	return err;
+}
+
 static int rnic_eth_event(struct notifier_block *nb, unsigned long type, void *id)
 {
 	struct rnic_eth *eth = container_of(nb, struct rnic_eth, events);
@@ -79,9 +91,15 @@ static int rnic_set_mac_address(struct net_device *netdev, void *addr)
 /* A frame may span receive buffers, so the rings stay as they are. */
 static int rnic_change_mtu(struct net_device *netdev, int mtu)
 {
-	struct rnic_eth *eth = netdev_priv(netdev);
+	struct rnic_dcb_config draft = *rnic_netdev_dcb(netdev);
+	int err;
 
-	rnic_write(eth->dev, RNIC_REG_PORT_MTU, mtu);
+	draft.mtu = mtu;
+	err = rnic_eth_apply(netdev, &draft);
+	if (err)
+		return err;
+
+	rnic_write(rnic_netdev_dev(netdev), RNIC_REG_PORT_MTU, mtu);
 	WRITE_ONCE(netdev->mtu, mtu);
 	return 0;
 }
@@ -109,10 +127,12 @@ static void rnic_get_stats64(struct net_device *netdev, struct rtnl_link_stats64
 	stats->rx_errors += stats->rx_length_errors;
 }
 
+/* There is no ndo_tx_timeout: the peer may pause a queue for as long as it likes. */
 static const struct net_device_ops rnic_netdev_ops = {
 	.ndo_open		= rnic_open,
 	.ndo_stop		= rnic_stop,
 	.ndo_start_xmit		= rnic_start_xmit,
+	.ndo_select_queue	= rnic_select_queue,
 	.ndo_set_rx_mode	= rnic_set_rx_mode,
 	.ndo_set_mac_address	= rnic_set_mac_address,
 	.ndo_validate_addr	= eth_validate_addr,
@@ -138,6 +158,7 @@ static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limit
 
 	netdev->netdev_ops = &rnic_netdev_ops;
 	netdev->ethtool_ops = &rnic_ethtool_ops;
+	rnic_dcbnl_setup(netdev);
 	netdev->priv_flags |= IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
 	netdev->pcpu_stat_type = NETDEV_PCPU_STAT_TSTATS;
 	netdev->max_mtu = limits->max_mtu;
@@ -154,7 +175,8 @@ int rnic_eth_add(struct rnic_dev *dev)
 	struct rnic_eth *eth;
 	int err;
 
-	netdev = alloc_etherdev(struct_size(eth, macs, dev->limits.mac_filters));
+	netdev = alloc_etherdev_mqs(struct_size(eth, macs, dev->limits.mac_filters),
+				    RNIC_CLASSES, 1);
 	if (!netdev)
 		return -ENOMEM;
 	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
@@ -174,9 +196,15 @@ int rnic_eth_add(struct rnic_dev *dev)
 	if (err)
 		goto err_unregister_notifier;
 
+	err = rnic_dcbnl_start(eth);
+	if (err)
+		goto err_unregister_netdev;
+
 	dev->eth = eth;
 	return 0;
 
+err_unregister_netdev:
+	unregister_netdev(netdev);
 err_unregister_notifier:
 	atomic_notifier_chain_unregister(&dev->events, &eth->events);
 	free_netdev(netdev);
@@ -187,6 +215,7 @@ void rnic_eth_remove(struct rnic_dev *dev)
 {
 	struct rnic_eth *eth = dev->eth;
 
+	rnic_dcbnl_stop(eth);
 	atomic_notifier_chain_unregister(&dev->events, &eth->events);
 	unregister_netdev(eth->netdev);
 	free_netdev(eth->netdev);

@@ -92,9 +92,11 @@ static void rnic_tx_offloads(struct rnic_tx_desc *desc, const struct sk_buff *sk
 netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
-	struct rnic_txq *tx = &eth->channel.tx;
+	struct rnic_txq *tx = &eth->channel.tx[skb_get_queue_mapping(skb)];
 	struct rnic_ring *ring = &tx->hw.mem.ring;
+	const struct rnic_dcb_config *config;
 	u32 first = ring->producer;
+	struct rnic_tx_desc *desc;
 	struct rnic_tx_buf *buf;
 	bool publish;
 	u32 descs;
@@ -105,7 +107,11 @@ netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
 	descs = skb_shinfo(skb)->nr_frags + 1;
 	if (rnic_tx_map(tx, skb, first, descs))
 		goto err_drop;
-	rnic_tx_offloads(rnic_ring_entry(ring, first), skb);
+
+	config = rcu_dereference_bh(eth->dev->dcb.config);
+	desc = rnic_ring_entry(ring, first);
+	desc->priority = rnic_skb_priority(&config->classifier, skb);
+	rnic_tx_offloads(desc, skb);
 
 	buf = rnic_tx_buf(tx, first);
 	buf->skb = skb;
@@ -129,7 +135,8 @@ err_drop:
 	return NETDEV_TX_OK;
 }
 
-void rnic_txq_poll(struct rnic_txq *tx, int budget)
+/* Returns whether any frame had been sent. */
+bool rnic_txq_poll(struct rnic_txq *tx, int budget)
 {
 	struct rnic_ring *ring = &tx->hw.mem.ring;
 	struct net_device *netdev = tx->queue->dev;
@@ -160,10 +167,14 @@ void rnic_txq_poll(struct rnic_txq *tx, int budget)
 		index += buf->descs;
 	}
 
+	if (!packets)
+		return false;
+
 	/* The buffers were read before rnic_tx_room() offers them again. */
 	smp_store_release(&ring->consumer, index);
 	netif_txq_completed_wake(tx->queue, packets, bytes, rnic_tx_room(tx),
 				 rnic_tx_wake_room(tx));
+	return true;
 }
 
 int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u16 vector)
