@@ -2,7 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: modules clean demo test lint bench help
+.PHONY: modules clean demo test soak lint bench help
 
 modules clean:
 	@test -e "$(KDIR)/Makefile" || { \
@@ -11,8 +11,8 @@ modules clean:
 		echo "Kbuild cannot work in a path with a space: move this folder" >&2; exit 1; }
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $@
 
-# DEMO, TESTS, CHECKS and BENCH reach roce-dev in the environment, where no shell can alter them.
-demo test lint bench:
+# DEMO, TESTS and the like reach roce-dev in the environment, where no shell can alter them.
+demo test soak lint bench:
 	@scripts/roce-dev $@
 
 help:
@@ -20,5 +20,6 @@ help:
 	@echo 'make clean              remove what that built'
 	@echo 'make demo [DEMO=...]    boot two guests, with these lab options, and run RDMA tools'
 	@echo 'make test [TESTS=...]   run every test, or those that these pytest arguments select'
+	@echo 'make soak [SOAK=...]    run the long tests, or those that these pytest arguments select'
 	@echo 'make lint [CHECKS=...]  run every checker, or those named'
 	@echo 'make bench [BENCH=...]  compare roce_nic with Soft-RoCE; BENCH=--help lists its options'

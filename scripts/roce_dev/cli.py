@@ -8,11 +8,12 @@ from roce_lab import host
 from roce_lab.cli import guarded
 from roce_lab.report import UsageError
 
-from . import bench, demo, lint, suite
+from . import bench, demo, lint, soak, suite
 
 # Each target, and the make variable that holds its arguments.
 _TARGETS = {"demo": (demo.main, "DEMO"), "test": (suite.main, "TESTS"),
-            "lint": (lint.main, "CHECKS"), "bench": (bench.main, "BENCH")}
+            "lint": (lint.main, "CHECKS"), "bench": (bench.main, "BENCH"),
+            "soak": (soak.main, "SOAK")}
 
 
 def _dispatch(argv: list[str]) -> int:
