@@ -12,11 +12,16 @@
 #include "qemu/timer.h"
 #include "system/runstate.h"
 
+#include "cable/cable.h"
 #include "roce-nic.h"
 #include "roce_nic/regs.h"
 #include "trace.h"
+#include "wire/pause.h"
 
 QEMU_BUILD_BUG_ON(NIC_VECTORS > 32);
+
+/* About how long a busy host keeps a thread waiting */
+#define LINE_SLACK_NS (2 * SCALE_MS)
 
 static bool host_dma(RoceNicState *s, uint64_t addr, void *buf, size_t len,
                      DMADirection dir)
@@ -77,7 +82,9 @@ static void host_set_timer(void *host, uint64_t deadline_ns)
 {
     RoceNicState *s = host;
 
-    if (deadline_ns > INT64_MAX) {
+    if (s->line.paced && s->port_ops->set_timer) {
+        s->port_ops->set_timer(s, deadline_ns);
+    } else if (deadline_ns > INT64_MAX) {
         timer_del(s->timer);
     } else {
         timer_mod(s->timer, deadline_ns);
@@ -117,6 +124,25 @@ static void update_tracing(RoceNicState *s)
     s->host_ops.trace = wanted ? host_trace : NULL;
 }
 
+void roce_nic_apply_line(RoceNicState *s)
+{
+    s->line.slack_ns = LINE_SLACK_NS;
+    s->line.delay_bytes = CABLE_DELAY_BYTES;
+    nic_set_line(s->model, &s->line);
+    s->port_ops->defer(s);
+}
+
+void roce_nic_apply_receive_rate(RoceNicState *s)
+{
+    /* A NIC that works off every frame at once never sends a pause. */
+    if (s->port_ops->shorten) {
+        s->port_ops->shorten(s, s->line.paced ||
+                                s->receive_rate != NIC_UNLIMITED);
+    }
+    nic_set_receive_rate(s->model, s->receive_rate);
+    s->port_ops->defer(s);
+}
+
 void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write)
 {
     update_tracing(s);
@@ -145,7 +171,8 @@ bool roce_nic_can_receive(RoceNicState *s)
 void roce_nic_receive(RoceNicState *s, const uint8_t *frame, size_t len)
 {
     trace_roce_nic_receive(roce_nic_name(s), len);
-    if (s->jitter) {
+    /* No headroom would cover the time for which jitter can hold a pause. */
+    if (s->jitter && !ether_is_control(frame, len)) {
         roce_nic_jitter_hold_frame(s->jitter, frame, len);
     } else {
         update_tracing(s);

@@ -11,6 +11,7 @@
 #include "migration/vmstate.h"
 #include "net/eth.h"
 #include "qapi/error.h"
+#include "qapi/visitor.h"
 #include "qemu/module.h"
 #include "qemu/units.h"
 
@@ -137,6 +138,9 @@ static bool check_properties(RoceNicState *s, Error **errp)
         error_setg(errp, "'cable-end' needs 'cable'");
     } else if (is_multicast_ether_addr(s->conf.macaddr.a)) {
         error_setg(errp, "'mac' must not be a multicast address");
+    } else if (!s->line.speed_mbps || s->line.speed_mbps > NIC_MAX_SPEED_MBPS) {
+        error_setg(errp, "'speed' must be from 1 to %d Mb/s",
+                   NIC_MAX_SPEED_MBPS);
     } else {
         return true;
     }
@@ -219,6 +223,8 @@ static void roce_nic_realize(PCIDevice *dev, Error **errp)
         goto exit_host;
     }
 
+    roce_nic_apply_line(s);
+    roce_nic_apply_receive_rate(s);
     register_bars(s);
     return;
 
@@ -254,7 +260,70 @@ static const Property roce_nic_properties[] = {
     DEFINE_PROP_UINT8("cable-end", RoceNicState, cable_end, 0),
     DEFINE_PROP_BOOL("jitter", RoceNicState, use_jitter, false),
     DEFINE_PROP_UINT64("seed", RoceNicState, seed, 0),
+    DEFINE_PROP_UINT32("speed", RoceNicState, line.speed_mbps,
+                       NIC_MAX_SPEED_MBPS),
+    DEFINE_PROP_BOOL("paced", RoceNicState, line.paced, false),
 };
+
+static void get_time_scale(Object *obj, Visitor *v, const char *name,
+                           void *opaque, Error **errp)
+{
+    visit_type_uint32(v, name, &ROCE_NIC(obj)->line.time_scale, errp);
+}
+
+static void set_time_scale(Object *obj, Visitor *v, const char *name,
+                           void *opaque, Error **errp)
+{
+    RoceNicState *s = ROCE_NIC(obj);
+    uint32_t scale;
+
+    if (!visit_type_uint32(v, name, &scale, errp)) {
+        return;
+    }
+    if (!scale || scale > LINE_MAX_TIME_SCALE) {
+        error_setg(errp, "'%s' must be from 1 to %d", name,
+                   LINE_MAX_TIME_SCALE);
+        return;
+    }
+
+    s->line.time_scale = scale;
+    if (s->model) {
+        roce_nic_apply_line(s);
+    }
+}
+
+static void get_receive_rate(Object *obj, Visitor *v, const char *name,
+                             void *opaque, Error **errp)
+{
+    visit_type_uint32(v, name, &ROCE_NIC(obj)->receive_rate, errp);
+}
+
+static void set_receive_rate(Object *obj, Visitor *v, const char *name,
+                             void *opaque, Error **errp)
+{
+    RoceNicState *s = ROCE_NIC(obj);
+    uint32_t mbps;
+
+    if (!visit_type_uint32(v, name, &mbps, errp)) {
+        return;
+    }
+    if (mbps > NIC_MAX_SPEED_MBPS && mbps != NIC_UNLIMITED) {
+        error_setg(errp, "'%s' must be from 0 to %d Mb/s, or %u for no limit",
+                   name, NIC_MAX_SPEED_MBPS, NIC_UNLIMITED);
+        return;
+    }
+
+    s->receive_rate = mbps;
+    if (s->model) {
+        roce_nic_apply_receive_rate(s);
+    }
+}
+
+static void roce_nic_instance_init(Object *obj)
+{
+    ROCE_NIC(obj)->line.time_scale = 1;
+    ROCE_NIC(obj)->receive_rate = NIC_UNLIMITED;
+}
 
 static void roce_nic_class_init(ObjectClass *klass, void *data)
 {
@@ -277,6 +346,10 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
     dc->vmsd = &roce_nic_vmstate;
     set_bit(DEVICE_CATEGORY_NETWORK, dc->categories);
     device_class_set_props(dc, roce_nic_properties);
+    object_class_property_add(klass, "time-scale", "uint32", get_time_scale,
+                              set_time_scale, NULL, NULL);
+    object_class_property_add(klass, "receive-rate", "uint32", get_receive_rate,
+                              set_receive_rate, NULL, NULL);
 
     object_class_property_set_description(klass, "cable",
         "File of a shared-memory cable, in place of a netdev");
@@ -286,6 +359,14 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
         "Delay writes, work, frames and interrupts at random");
     object_class_property_set_description(klass, "seed",
         "Seed of the jitter");
+    object_class_property_set_description(klass, "speed",
+        "Speed of the link, in Mb/s");
+    object_class_property_set_description(klass, "time-scale",
+        "Divides rates, and stretches pauses and DCQCN's periods");
+    object_class_property_set_description(klass, "paced",
+        "Send no faster than the link's speed");
+    object_class_property_set_description(klass, "receive-rate",
+        "Mb/s at which received frames are worked off; can change at run time");
 }
 
 static const TypeInfo roce_nic_types[] = {
@@ -293,6 +374,7 @@ static const TypeInfo roce_nic_types[] = {
         .name = TYPE_ROCE_NIC,
         .parent = TYPE_PCI_DEVICE,
         .instance_size = sizeof(RoceNicState),
+        .instance_init = roce_nic_instance_init,
         .class_init = roce_nic_class_init,
         .interfaces = (InterfaceInfo[]) {
             { INTERFACE_PCIE_DEVICE },

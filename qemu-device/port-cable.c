@@ -32,6 +32,9 @@ QEMU_BUILD_BUG_ON(NIC_MAX_FRAME > CABLE_MAX_FRAME);
 typedef struct CablePort {
     /* Guarded by the BQL, and NULL once the device is gone */
     RoceNicState *device;
+    /* Guarded by the BQL: when a paced model is to run, on the virtual clock */
+    uint64_t deadline_ns;
+    QemuThread thread;
     struct cable *cable;
     QEMUTimer *probe_timer;
     Notifier qemu_exit;
@@ -46,7 +49,7 @@ static struct cable *cable_of(RoceNicState *s)
 
 static uint8_t *port_frame_buffer(RoceNicState *s)
 {
-    return cable_reserve(cable_of(s));
+    return cable_must_listen(cable_of(s)) ? NULL : cable_reserve(cable_of(s));
 }
 
 static void port_send_frame(RoceNicState *s, size_t len)
@@ -64,14 +67,57 @@ static void port_defer(RoceNicState *s)
     cable_kick(cable_of(s));
 }
 
+/* A paced line has a deadline for every frame: too many for the main loop. */
+static void port_set_timer(RoceNicState *s, uint64_t deadline_ns)
+{
+    CablePort *port = s->port;
+
+    port->deadline_ns = deadline_ns;
+    if (!qemu_thread_is_self(&port->thread)) {
+        cable_kick(port->cable);
+    }
+}
+
+static int64_t time_to_deadline(CablePort *port)
+{
+    if (port->deadline_ns > INT64_MAX || !runstate_is_running()) {
+        return CABLE_FOREVER;
+    }
+    return MAX((int64_t)port->deadline_ns -
+               qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL), 0);
+}
+
+static void port_shorten(RoceNicState *s, bool wanted)
+{
+    cable_shorten(cable_of(s), wanted);
+}
+
+/* Returns true if it stopped for the size of the batch. */
+static bool receive_batch(RoceNicState *s, struct cable *cable)
+{
+    /* The model can send a pause only between batches. */
+    size_t limit = cable_is_short(cable) ? CABLE_WINDOW : SIZE_MAX;
+    size_t bytes = 0, len;
+
+    for (unsigned i = 0; i < ROCE_NIC_BATCH && bytes < limit; i++) {
+        const uint8_t *frame;
+
+        if (!roce_nic_can_receive(s) || !(frame = cable_peek(cable, &len))) {
+            return false;
+        }
+        roce_nic_receive(s, frame, len);
+        cable_consume(cable);
+        bytes += len;
+    }
+    return true;
+}
+
 /* Returns true if there is more to do. Otherwise @events says what to await. */
 static bool port_serve(RoceNicState *s, unsigned *events)
 {
-    struct cable *cable = cable_of(s);
-    unsigned frames = 0;
-    const uint8_t *frame;
-    bool more = false;
-    size_t len;
+    CablePort *port = s->port;
+    struct cable *cable = port->cable;
+    bool more;
 
     *events = CABLE_ROOM;
     if (!runstate_is_running()) {
@@ -80,24 +126,22 @@ static bool port_serve(RoceNicState *s, unsigned *events)
 
     roce_nic_guard(s)->engaged_in_io = true;
     roce_nic_set_link(s, cable_link_up(cable));
-    while (frames < ROCE_NIC_BATCH && roce_nic_can_receive(s) &&
-           (frame = cable_peek(cable, &len))) {
-        roce_nic_receive(s, frame, len);
-        cable_consume(cable);
-        frames++;
-    }
+    more = receive_batch(s, cable);
     if (roce_nic_can_receive(s)) {
         *events |= CABLE_FRAMES;
     }
 
+    if (!time_to_deadline(port)) {
+        port->deadline_ns = NIC_NEVER;
+    }
     if (s->jitter) {
         roce_nic_jitter_schedule(s->jitter);
     } else {
-        more = roce_nic_step(s, ROCE_NIC_BATCH);
+        more |= roce_nic_step(s, ROCE_NIC_BATCH);
         roce_nic_signal(s);
     }
     roce_nic_guard(s)->engaged_in_io = false;
-    return more || frames == ROCE_NIC_BATCH;
+    return more;
 }
 
 /* @since is when the present spell of work began, or 0. */
@@ -123,6 +167,7 @@ static void *port_thread(void *opaque)
 
     for (;;) {
         uint32_t ticket = cable_ticket(port->cable);
+        int64_t timeout_ns;
         unsigned events;
         bool more;
 
@@ -132,16 +177,20 @@ static void *port_thread(void *opaque)
             break;
         }
         more = port_serve(port->device, &events);
+        timeout_ns = time_to_deadline(port);
         bql_unlock();
 
         /* Not under the BQL: the thread that this wakes may take our CPU. */
         cable_notify(port->cable);
 
-        if (more) {
+        if (more || !timeout_ns) {
             pause_if_overdue(&busy_since);
         } else {
             busy_since = 0;
-            cable_wait(port->cable, ticket, events, CABLE_FOREVER);
+            if (!(events & CABLE_FRAMES) ||
+                !cable_ask_for_frames(port->cable)) {
+                cable_sleep(port->cable, ticket, events, timeout_ns);
+            }
         }
     }
 
@@ -183,13 +232,14 @@ static const RoceNicPortOps cable_port_ops = {
     .send_frame = port_send_frame,
     .flush = port_flush,
     .defer = port_defer,
+    .set_timer = port_set_timer,
+    .shorten = port_shorten,
     .exit = port_exit,
 };
 
 bool roce_nic_cable_init(RoceNicState *s, Error **errp)
 {
     struct cable *cable;
-    QemuThread thread;
     CablePort *port;
     int err;
 
@@ -201,6 +251,7 @@ bool roce_nic_cable_init(RoceNicState *s, Error **errp)
 
     port = g_new0(CablePort, 1);
     port->device = s;
+    port->deadline_ns = NIC_NEVER;
     port->cable = cable;
     s->port = port;
     s->port_ops = &cable_port_ops;
@@ -210,7 +261,7 @@ bool roce_nic_cable_init(RoceNicState *s, Error **errp)
     port->probe_timer = timer_new_ms(QEMU_CLOCK_REALTIME, port_probe, port);
     port_probe(port);
 
-    qemu_thread_create(&thread, TYPE_ROCE_NIC, port_thread, port,
+    qemu_thread_create(&port->thread, TYPE_ROCE_NIC, port_thread, port,
                        QEMU_THREAD_DETACHED);
     return true;
 }

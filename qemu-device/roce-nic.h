@@ -32,6 +32,10 @@ typedef struct RoceNicPortOps {
     void (*flush)(RoceNicState *s);
     /* Soon, and from another context: offer waiting frames, run the model. */
     void (*defer)(RoceNicState *s);
+    /* Optional: stands in for the device's timer on a paced line. */
+    void (*set_timer)(RoceNicState *s, uint64_t deadline_ns);
+    /* Optional: whether to hold so little that a pause acts in time. */
+    void (*shorten)(RoceNicState *s, bool wanted);
     void (*exit)(RoceNicState *s);
 } RoceNicPortOps;
 
@@ -63,6 +67,8 @@ struct RoceNicState {
     uint8_t cable_end;
     bool use_jitter;
     uint64_t seed;
+    struct line line;
+    uint32_t receive_rate;
 };
 
 /* A write to one of the model's BARs */
@@ -87,6 +93,8 @@ static inline MemReentrancyGuard *roce_nic_guard(RoceNicState *s)
 bool roce_nic_host_init(RoceNicState *s, Error **errp);
 void roce_nic_host_exit(RoceNicState *s);
 void roce_nic_host_reset(RoceNicState *s);
+void roce_nic_apply_line(RoceNicState *s);
+void roce_nic_apply_receive_rate(RoceNicState *s);
 void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write);
 void roce_nic_set_link(RoceNicState *s, bool up);
 bool roce_nic_can_receive(RoceNicState *s);

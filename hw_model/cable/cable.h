@@ -15,6 +15,15 @@
 
 #define CABLE_MAX_FRAME		9216U
 #define CABLE_RING_SIZE		(1U << 20)
+/* A shortened cable takes a frame only while it holds less than this. */
+#define CABLE_WINDOW		(1U << 16)
+/*
+ * What a shortened cable can deliver once its receiver wants a pause. A window
+ * is in flight, and a sender heeds cable_must_listen() within two more. If the
+ * way back is full, it takes as much again to get the pause in, and the receiver
+ * may read a window before each attempt.
+ */
+#define CABLE_DELAY_BYTES	(8 * (CABLE_WINDOW + CABLE_MAX_FRAME))
 /* How often to call cable_probe(). */
 #define CABLE_PROBE_MS		500
 #define CABLE_FOREVER		(-1)
@@ -40,6 +49,10 @@ bool cable_link_up(const struct cable *cable);
 /* Notices another end that was killed, and so could not unplug. */
 void cable_probe(struct cable *cable);
 
+/* A cable is short, both ways, while either end wants it so. */
+void cable_shorten(struct cable *cable, bool wanted);
+bool cable_is_short(const struct cable *cable);
+
 /*
  * Sending. Returns room for CABLE_MAX_FRAME bytes, or NULL for a full cable, in
  * which case CABLE_ROOM follows. Frames wait for an end that has yet to come,
@@ -48,6 +61,11 @@ void cable_probe(struct cable *cable);
 uint8_t *cable_reserve(struct cable *cable);
 /* Sends the first @len bytes, at least one, of the last cable_reserve(). */
 void cable_send(struct cable *cable, size_t len);
+/*
+ * True if a short cable has taken a window while older frames lie unread. One
+ * may be a pause, so a sender that obeys pauses receives before it goes on.
+ */
+bool cable_must_listen(struct cable *cable);
 
 /* Receiving. The oldest frame, which its sender can still write, or NULL. */
 const uint8_t *cable_peek(struct cable *cable, size_t *len);
@@ -65,6 +83,13 @@ void cable_notify(struct cable *cable);
 uint32_t cable_ticket(const struct cable *cable);
 bool cable_wait(struct cable *cable, uint32_t ticket, unsigned int events, int timeout_ms);
 void cable_kick(struct cable *cable);
+
+/*
+ * The halves of a wait, which different threads may do. The first returns true
+ * if there are frames already; otherwise the next one ends a sleep.
+ */
+bool cable_ask_for_frames(struct cable *cable);
+bool cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int64_t timeout_ns);
 
 /* Asks that the calling thread, when woken, preempt one that spins. Best effort. */
 void cable_shorten_slice(void);

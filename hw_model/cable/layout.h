@@ -8,7 +8,7 @@
 
 #include "cable/cable.h"
 
-#define CABLE_FORMAT		0x52430001U
+#define CABLE_FORMAT		0x52430002U
 #define CABLE_LINE		64U
 
 /*
@@ -31,6 +31,8 @@ struct cable_end {
 
 	/* Grows whenever this end comes or goes, and is odd while it is there. */
 	alignas(CABLE_LINE) _Atomic uint32_t presence;
+	/* Not 0 while this end wants no more than CABLE_WINDOW in flight. */
+	_Atomic uint32_t shortened;
 
 	/* What this end sends. A record never wraps: it runs on into the slack. */
 	alignas(CABLE_LINE) uint8_t ring[CABLE_RING_SIZE + CABLE_MAX_RECORD];

@@ -74,6 +74,10 @@ static void plug_in(struct cable *cable)
 	cable->received = cable->far_sent;
 	atomic_store(&near->received, cable->far_sent);
 
+	cable->window_start = cable->sent;
+	cable->far_sent_at_start = cable->far_sent;
+	cable_shorten(cable, false);
+
 	cable->plugged = true;
 	atomic_store(&near->presence, (presence + 2) | 1);
 	cable_ring_bell(cable->far, CABLE_ANY_EVENT);

@@ -16,6 +16,9 @@ struct cable {
 	alignas(CABLE_LINE) uint32_t sent;
 	uint32_t far_received;	/* as last read */
 	bool discarding;	/* the last reservation was @nowhere */
+	/* Both ends' counts of bytes sent, when this end last began a window. */
+	uint32_t window_start;
+	uint32_t far_sent_at_start;
 
 	alignas(CABLE_LINE) _Atomic uint32_t received;
 	uint32_t far_sent;	/* as last read */

@@ -12,9 +12,20 @@ static _Atomic uint32_t *record_length(uint8_t *record)
 	return (_Atomic uint32_t *)record;
 }
 
+void cable_shorten(struct cable *cable, bool wanted)
+{
+	atomic_store(&cable->near->shortened, wanted);
+}
+
+bool cable_is_short(const struct cable *cable)
+{
+	return atomic_load(&cable->near->shortened) || atomic_load(&cable->far->shortened);
+}
+
 static bool has_room(struct cable *cable)
 {
-	const uint32_t limit = CABLE_RING_SIZE - CABLE_MAX_RECORD;
+	const uint32_t limit = cable_is_short(cable) ? CABLE_WINDOW - 1 :
+						       CABLE_RING_SIZE - CABLE_MAX_RECORD;
 
 	/* The other end keeps writing its index, so reading it costs a cache miss. */
 	if (cable->sent - cable->far_received > limit)
@@ -46,6 +57,23 @@ void cable_send(struct cable *cable, size_t len)
 			      memory_order_relaxed);
 	cable->sent += CABLE_RECORD_SIZE(len);
 	atomic_store_explicit(&cable->near->sent, cable->sent, memory_order_release);
+}
+
+bool cable_must_listen(struct cable *cable)
+{
+	uint32_t received, far_sent, unread;
+
+	if (cable->sent - cable->window_start < CABLE_WINDOW || !cable_is_short(cable))
+		return false;
+
+	received = cable->received;
+	far_sent = cable_far_sent(cable);
+	unread = cable->far_sent_at_start - received;
+	if (unread && unread <= far_sent - received)
+		return true;
+	cable->window_start = cable->sent;
+	cable->far_sent_at_start = far_sent;
+	return false;
 }
 
 static void set_received(struct cable *cable, uint32_t index)

@@ -32,6 +32,13 @@ void cable_kick(struct cable *cable)
 	cable_ring_bell(cable->near, KICKED);
 }
 
+/* A sender is woken for half a cable, not for every frame's worth. */
+static bool half_empty(const struct cable *cable)
+{
+	return cable_far_sent(cable) - cable->received <=
+	       (cable_is_short(cable) ? CABLE_WINDOW : CABLE_RING_SIZE) / 2;
+}
+
 void cable_notify(struct cable *cable)
 {
 	struct cable_end *near = cable->near, *far = cable->far;
@@ -42,8 +49,7 @@ void cable_notify(struct cable *cable)
 
 	if ((wanted & CABLE_FRAMES) && atomic_load(&near->sent) != atomic_load(&far->received))
 		events |= CABLE_FRAMES;
-	/* A sender is woken for half a ring, not for every frame's worth. */
-	if ((wanted & CABLE_ROOM) && cable_far_sent(cable) - cable->received <= CABLE_RING_SIZE / 2)
+	if ((wanted & CABLE_ROOM) && half_empty(cable))
 		events |= CABLE_ROOM;
 
 	if (events) {
@@ -62,35 +68,40 @@ static bool has_frames(const struct cable *cable)
 	return cable_far_sent(cable) != cable->received;
 }
 
-static struct timespec time_after(int ms)
+static struct timespec time_after(int64_t ns)
 {
 	struct timespec time;
-	int64_t ns;
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
-	ns = time.tv_nsec + (int64_t)ms * NS_PER_MS;
+	ns += time.tv_nsec;
 	time.tv_sec += ns / NS_PER_S;
 	time.tv_nsec = ns % NS_PER_S;
 	return time;
 }
 
-bool cable_wait(struct cable *cable, uint32_t ticket, unsigned int events, int timeout_ms)
+bool cable_ask_for_frames(struct cable *cable)
+{
+	if (has_frames(cable))
+		return true;
+	atomic_fetch_or(&cable->near->wanted, CABLE_FRAMES);
+	return has_frames(cable);
+}
+
+bool cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int64_t timeout_ns)
 {
 	struct timespec deadline;
 
-	if (events & CABLE_FRAMES) {
-		if (has_frames(cable))
-			return true;
-		atomic_fetch_or(&cable->near->wanted, CABLE_FRAMES);
-		if (has_frames(cable))
-			return true;
-	}
-
-	if (timeout_ms != CABLE_FOREVER)
-		deadline = time_after(timeout_ms);
+	if (timeout_ns >= 0)
+		deadline = time_after(timeout_ns);
 	return !syscall(SYS_futex, &cable->near->bell, FUTEX_WAIT_BITSET, ticket,
-			timeout_ms == CABLE_FOREVER ? NULL : &deadline, NULL, events | KICKED) ||
+			timeout_ns >= 0 ? &deadline : NULL, NULL, events | KICKED) ||
 	       errno != ETIMEDOUT;
+}
+
+bool cable_wait(struct cable *cable, uint32_t ticket, unsigned int events, int timeout_ms)
+{
+	return ((events & CABLE_FRAMES) && cable_ask_for_frames(cable)) ||
+	       cable_sleep(cable, ticket, events, timeout_ms * NS_PER_MS);
 }
 
 void cable_shorten_slice(void)
