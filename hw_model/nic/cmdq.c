@@ -59,6 +59,9 @@ static enum rnic_cmd_status cmd_query_device(struct nic *nic, struct nic_command
 		.clock_khz = htole32(NIC_CLOCK_KHZ),
 		.memory_offset = htole32(NIC_MEMORY_OFFSET),
 		.memory_size = htole32(NIC_MEMORY_SIZE),
+		.max_counter_sets = htole32(NIC_MAX_COUNTER_SETS),
+		.firmware_major = htole16(NIC_FIRMWARE_MAJOR),
+		.firmware_minor = htole16(NIC_FIRMWARE_MINOR),
 	};
 	memcpy(cmd->out.device.mac, nic->mac, MAC_SIZE);
 	return RNIC_CMD_OK;
@@ -77,6 +80,8 @@ struct command_type {
 
 static const struct command_type command_types[] = {
 	{ cmd_query_device, RNIC_CMD_QUERY_DEVICE, 0, SIZE(rnic_device_info) },
+	{ cmd_read_module, RNIC_CMD_READ_MODULE, SIZE(rnic_cmd_read_module),
+	  SIZE(rnic_module_page) },
 	{ cmd_create_eq, RNIC_CMD_CREATE_EQ, SIZE(rnic_cmd_create_eq), 0 },
 	{ cmd_destroy_eq, RNIC_CMD_DESTROY_EQ, OBJECT, 0 },
 	{ cmd_create_eth, RNIC_CMD_CREATE_ETH, SIZE(rnic_cmd_create_eth), 0 },
@@ -94,6 +99,7 @@ static const struct command_type command_types[] = {
 	{ cmd_destroy_qp, RNIC_CMD_DESTROY_QP, OBJECT, 0 },
 	{ cmd_modify_qp, RNIC_CMD_MODIFY_QP, SIZE(rnic_cmd_modify_qp), 0 },
 	{ cmd_query_qp, RNIC_CMD_QUERY_QP, OBJECT, SIZE(rnic_qp_attr) },
+	{ cmd_dump_qp, RNIC_CMD_DUMP_QP, OBJECT, SIZE(rnic_qp_dump) },
 	{ cmd_create_srq, RNIC_CMD_CREATE_SRQ, SIZE(rnic_cmd_create_srq), 0 },
 	{ cmd_destroy_srq, RNIC_CMD_DESTROY_SRQ, OBJECT, 0 },
 	{ cmd_resize_srq, RNIC_CMD_RESIZE_SRQ, SIZE(rnic_cmd_resize), 0 },
@@ -101,6 +107,11 @@ static const struct command_type command_types[] = {
 	{ cmd_query_srq, RNIC_CMD_QUERY_SRQ, OBJECT, SIZE(rnic_srq_limit) },
 	{ cmd_attach_group, RNIC_CMD_ATTACH_GROUP, SIZE(rnic_cmd_group), 0 },
 	{ cmd_detach_group, RNIC_CMD_DETACH_GROUP, SIZE(rnic_cmd_group), 0 },
+	{ cmd_create_counters, RNIC_CMD_CREATE_COUNTERS, OBJECT, 0 },
+	{ cmd_destroy_counters, RNIC_CMD_DESTROY_COUNTERS, OBJECT, 0 },
+	{ cmd_bind_counters, RNIC_CMD_BIND_COUNTERS, SIZE(rnic_cmd_bind_counters), 0 },
+	{ cmd_query_counters, RNIC_CMD_QUERY_COUNTERS, SIZE(rnic_cmd_query_counters),
+	  SIZE(rnic_counter_values) },
 };
 
 static const struct command_type *find_type(uint16_t opcode)
@@ -128,6 +139,9 @@ static enum rnic_cmd_status execute(struct nic *nic, struct rnic_cmd_slot *slot)
 	if (!all_zero(cmd.in.bytes + type->in_size, RNIC_CMD_DATA_SIZE - type->in_size))
 		return RNIC_CMD_BAD_PARAM;
 
+	if (fault_refuses_command(nic))
+		return RNIC_CMD_NO_MEMORY;
+
 	cmd.id = le32toh(cmd.in.object.id);
 	status = type->run(nic, &cmd);
 	if (status == RNIC_CMD_OK) {
@@ -143,7 +157,7 @@ bool cmdq_step(struct nic *nic)
 	struct rnic_cmd_slot slot;
 	uint64_t addr;
 
-	if (cmdq->consumer == cmdq->producer)
+	if (!cmdq_has_work(nic))
 		return false;
 	addr = cmdq->addr + (cmdq->consumer++ & (cmdq->entries - 1)) * sizeof(slot);
 	if (!dma_read(nic, addr, &slot, sizeof(slot))) {
@@ -157,6 +171,7 @@ bool cmdq_step(struct nic *nic)
 		nic_trace(nic, NIC_TRACE_GUEST_ERROR, "command %#x refused with status %u",
 			  le16toh(slot.opcode), slot.status);
 
+	fault_garble(nic, GARBAGE_COMMANDS, &slot, offsetof(struct rnic_cmd_slot, done));
 	if (dma_publish(nic, addr, &slot, sizeof(slot)))
 		nic->ops->interrupt(nic->host, RNIC_CONTROL_VECTOR);
 	else

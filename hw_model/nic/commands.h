@@ -22,6 +22,9 @@ struct nic_command {
 		struct rnic_cmd_create_srq create_srq;
 		struct rnic_srq_limit srq_limit;
 		struct rnic_cmd_group group;
+		struct rnic_cmd_read_module read_module;
+		struct rnic_cmd_bind_counters bind_counters;
+		struct rnic_cmd_query_counters query_counters;
 	} in;
 	union {
 		uint8_t bytes[RNIC_CMD_DATA_SIZE];
@@ -29,6 +32,9 @@ struct nic_command {
 		struct rnic_gid_entry gid;
 		struct rnic_qp_attr qp;
 		struct rnic_srq_limit srq_limit;
+		struct rnic_module_page module;
+		struct rnic_qp_dump qp_dump;
+		struct rnic_counter_values counters;
 	} out;
 	uint32_t id;	/* the first word of the input, which names the object */
 };
@@ -40,9 +46,11 @@ command_fn cmd_create_eth, cmd_destroy_eth;
 command_fn cmd_set_gid, cmd_query_gid;
 command_fn cmd_create_mr, cmd_destroy_mr, cmd_modify_mr;
 command_fn cmd_create_cq, cmd_destroy_cq, cmd_resize_cq, cmd_moderate_cq;
-command_fn cmd_create_qp, cmd_destroy_qp, cmd_modify_qp, cmd_query_qp;
+command_fn cmd_create_qp, cmd_destroy_qp, cmd_modify_qp, cmd_query_qp, cmd_dump_qp;
 command_fn cmd_create_srq, cmd_destroy_srq, cmd_resize_srq, cmd_arm_srq, cmd_query_srq;
 command_fn cmd_attach_group, cmd_detach_group;
+command_fn cmd_create_counters, cmd_destroy_counters, cmd_bind_counters, cmd_query_counters;
+command_fn cmd_read_module;
 
 /* Puts a heap copy of @object in @table as @id. */
 enum rnic_cmd_status add_object(struct table *table, uint32_t id, uint32_t limit,

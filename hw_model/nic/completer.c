@@ -28,16 +28,36 @@ static void go_back(struct nic *nic, struct nic_qp *qp)
 	qp_wake(nic, qp);
 }
 
+/* What this end can know of why its packets get nowhere. */
+static const char *likely_cause(struct nic *nic, const struct nic_qp *qp)
+{
+	uint8_t priority = qp->req.flow.priority;
+	struct roce_route route;
+
+	if (!av_route(&nic->gids, &qp->attr.av, &route))
+		return "its source GID is gone, or of another IP version";
+	if (qp_mtu(qp) > port_path_mtu(&nic->port))
+		return nic_detail(nic, "its path MTU of %u does not fit the port's MTU of %u",
+				  qp_mtu(qp), nic->port.mtu);
+	if (priority != NIC_LOOPBACK && !port_is_up(nic))
+		return port_down_text(nic);
+	if (nic->flow_control.paused & BIT(priority))
+		return nic_detail(nic, "priority %u is paused", priority);
+	return qp->heard_peer ? "the peer has stopped answering, or packets are being lost" :
+				"the peer has never answered, so it may have no such GID or QP";
+}
+
 static void retry(struct nic *nic, struct nic_qp *qp, enum rnic_counter counter, const char *cause)
 {
 	struct nic_requester *req = &qp->req;
 	uint32_t psn = req->unacked_psn & RNIC_PSN_MASK;
 
-	nic_count(nic, counter);
+	qp_count(nic, qp, counter);
 	if (req->retries >= qp->attr.retry_count) {
-		nic_count(nic, RNIC_CNT_REQ_RETRY_EXCEEDED);
-		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: %s at PSN %#x, after all %u retries",
-			  qp->qpn, cause, psn, req->retries);
+		qp_count(nic, qp, RNIC_CNT_REQ_RETRY_EXCEEDED);
+		qp_explain(nic, qp, "%u retries are used up after %s at PSN %#x to QP %u at %s: %s",
+			   req->retries, cause, psn, qp->attr.dest_qpn,
+			   gid_text(qp->attr.av.dgid).s, likely_cause(nic, qp));
 		complete_request(nic, qp, RNIC_WC_RETRY_EXC_ERR);
 		return;
 	}
@@ -60,7 +80,7 @@ void completer_expire(struct nic *nic, struct nic_timer *timer)
 		qp->req.waiting_for_rnr = false;
 		qp_wake(nic, qp);
 	} else {
-		retry(nic, qp, RNIC_CNT_ACK_TIMEOUT, "ACK timeout");
+		retry(nic, qp, RNIC_CNT_ACK_TIMEOUT, "an ACK timeout");
 	}
 }
 
@@ -110,7 +130,7 @@ bool completer_acknowledge(struct nic *nic, struct nic_qp *qp, uint32_t psn)
 
 	/* What was in flight behind a hole all says the same, so go back only once. */
 	if (req->unacked_psn != psn && !req->resending)
-		retry(nic, qp, RNIC_CNT_IMPLIED_NAK, "missing reply");
+		retry(nic, qp, RNIC_CNT_IMPLIED_NAK, "a missing reply");
 	return req->unacked_psn == psn;
 }
 
@@ -135,13 +155,16 @@ static enum rnic_cqe_status place_reply(struct nic *nic, struct nic_qp *qp,
 	bool ends = pkt->traits & ROCE_ENDS;
 	uint32_t kind = request->type->kind;
 
-	if (!reply_suits(request, pkt, offset))
+	if (!reply_suits(request, pkt, offset)) {
+		qp_explain(nic, qp, "a %s packet is no answer to send entry %u at offset %u",
+			   opcode_text(pkt->hdr.opcode).s, request->index, offset);
 		return RNIC_WC_BAD_RESP_ERR;
+	}
 	if (pkt->hdr.payload_length != (kind == ROCE_IS_READ ? length : 0) ||
 	    ends != (psn + 1 == request->end_psn)) {
-		nic_trace(nic, NIC_TRACE_QP_ERROR,
-			  "QP %u: response of %u bytes at offset %u of %u, with path MTU %u",
-			  qp->qpn, pkt->hdr.payload_length, offset, request->length, qp_mtu(qp));
+		qp_explain(nic, qp, "a %u-byte %s packet came at offset %u of %u: the QP's path MTU is %u",
+			   pkt->hdr.payload_length, opcode_text(pkt->hdr.opcode).s, offset,
+			   request->length, qp_mtu(qp));
 		return RNIC_WC_LOC_LEN_ERR;
 	}
 	if (kind & KINDS_THAT_FETCH &&
@@ -175,12 +198,11 @@ static void take_rnr_nak(struct nic *nic, struct nic_qp *qp, uint8_t code)
 
 	if (req->waiting_for_rnr)
 		return;
-	nic_count(nic, RNIC_CNT_RNR_NAK);
+	qp_count(nic, qp, RNIC_CNT_RNR_NAK);
 	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && req->rnr_retries++ >= qp->attr.rnr_retry) {
-		nic_count(nic, RNIC_CNT_REQ_RNR_RETRY_EXCEEDED);
-		nic_trace(nic, NIC_TRACE_QP_ERROR,
-			  "QP %u: the peer posted no receive in %u RNR retries", qp->qpn,
-			  qp->attr.rnr_retry);
+		qp_count(nic, qp, RNIC_CNT_REQ_RNR_RETRY_EXCEEDED);
+		qp_explain(nic, qp, "QP %u at %s posted no receive in %u RNR retries",
+			   qp->attr.dest_qpn, gid_text(qp->attr.av.dgid).s, qp->attr.rnr_retry);
 		complete_request(nic, qp, RNIC_WC_RNR_RETRY_EXC_ERR);
 		return;
 	}
@@ -195,24 +217,36 @@ static void take_rnr_nak(struct nic *nic, struct nic_qp *qp, uint8_t code)
 	go_back(nic, qp);
 }
 
+static void take_refusal(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status status,
+			 const char *why)
+{
+	const struct nic_request *request = oldest_request(qp);
+
+	qp_explain(nic, qp, "QP %u at %s refused send entry %u, of %u bytes: %s",
+		   qp->attr.dest_qpn, gid_text(qp->attr.av.dgid).s, request->index, request->length,
+		   why);
+	complete_request(nic, qp, status);
+}
+
 static void take_nak(struct nic *nic, struct nic_qp *qp, uint8_t syndrome)
 {
 	switch (syndrome) {
 	case ROCE_NAK_SEQUENCE:
 		/* Soft-RoCE follows an RNR NAK with one of these, though nothing was lost. */
 		if (!qp->req.refused_for_rnr)
-			retry(nic, qp, RNIC_CNT_PACKET_SEQ_ERR, "sequence NAK");
+			retry(nic, qp, RNIC_CNT_PACKET_SEQ_ERR, "a sequence NAK");
 		break;
 	case ROCE_NAK_INVALID:
-		nic_count(nic, RNIC_CNT_REQ_INVALID_REQUEST);
-		complete_request(nic, qp, RNIC_WC_REM_INV_REQ_ERR);
+		qp_count(nic, qp, RNIC_CNT_REQ_INVALID_REQUEST);
+		take_refusal(nic, qp, RNIC_WC_REM_INV_REQ_ERR,
+			     "its opcode, length or alignment does not suit that QP");
 		break;
 	case ROCE_NAK_ACCESS:
-		nic_count(nic, RNIC_CNT_REQ_REMOTE_ACCESS);
-		complete_request(nic, qp, RNIC_WC_REM_ACCESS_ERR);
+		qp_count(nic, qp, RNIC_CNT_REQ_REMOTE_ACCESS);
+		take_refusal(nic, qp, RNIC_WC_REM_ACCESS_ERR, "its remote key does not allow it");
 		break;
 	case ROCE_NAK_OPERATION:
-		complete_request(nic, qp, RNIC_WC_REM_OP_ERR);
+		take_refusal(nic, qp, RNIC_WC_REM_OP_ERR, "that QP has a fault of its own");
 		break;
 	default:
 		take_rnr_nak(nic, qp, syndrome & ROCE_SYNDROME_CODE_MASK);
@@ -238,14 +272,17 @@ void completer_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 	uint32_t psn = psn_extend(hdr->psn, req->unacked_psn);
 
 	if (!well_formed(pkt)) {
-		nic_drop(nic, RNIC_CNT_RX_MALFORMED,
-			 "response for QP %u: syndrome %#x and %u bytes do not suit opcode %#x",
-			 qp->qpn, hdr->syndrome, hdr->payload_length, hdr->opcode);
+		qp_drop(nic, qp, RNIC_CNT_RX_MALFORMED,
+			"response for QP %u: syndrome %#x and %u bytes do not suit opcode %#x",
+			qp->qpn, hdr->syndrome, hdr->payload_length, hdr->opcode);
 		return;
 	}
 	/* A repeat of an earlier response, or an answer to nothing that was sent. */
-	if (psn_before(psn, req->unacked_psn) || !psn_before(psn, req->fresh_psn))
+	if (psn_before(psn, req->unacked_psn) || !psn_before(psn, req->fresh_psn)) {
+		nic_trace(nic, NIC_TRACE_DROP, "response for QP %u: PSN %#x is not outstanding",
+			  qp->qpn, hdr->psn);
 		return;
+	}
 
 	if (pkt->traits & ROCE_KINDS) {
 		if (completer_acknowledge(nic, qp, psn))

@@ -7,19 +7,17 @@ static bool push(struct nic *nic, struct nic_qp *qp, struct nic_cq *cq, struct r
 {
 	bool receive = cqe->opcode & RNIC_CQE_IS_RECV;
 
-	if (cqe->status == RNIC_WC_FLUSH_ERR) {
-		nic_count(nic, receive ? RNIC_CNT_RESP_CQE_FLUSH : RNIC_CNT_REQ_CQE_FLUSH);
-	} else if (cqe->status != RNIC_WC_SUCCESS) {
-		nic_count(nic, receive ? RNIC_CNT_RESP_CQE_ERROR : RNIC_CNT_REQ_CQE_ERROR);
-		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: %s entry %u failed with status %u",
-			  qp->qpn, receive ? "receive" : "send", le32toh(cqe->wqe), cqe->status);
-	}
+	if (cqe->status == RNIC_WC_FLUSH_ERR)
+		qp_count(nic, qp, receive ? RNIC_CNT_RESP_CQE_FLUSH : RNIC_CNT_REQ_CQE_FLUSH);
+	else if (cqe->status != RNIC_WC_SUCCESS)
+		qp_count(nic, qp, receive ? RNIC_CNT_RESP_CQE_ERROR : RNIC_CNT_REQ_CQE_ERROR);
 
 	cqe->qpn = htole32(qp->qpn);
 	if (cq_push(nic, cq, cqe, solicited))
 		return true;
 	if (!qp->lost_completion) {
 		qp->lost_completion = true;
+		qp_explain(nic, qp, "lost a completion, since CQ %u has failed", cq->error_event.id);
 		qp_fail(nic, qp);
 	}
 	return false;
@@ -79,7 +77,7 @@ void fail_receive(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status statu
 void report_refusal(struct nic *nic, struct nic_qp *qp, const struct nic_refusal *refusal)
 {
 	if (refusal->counter != NO_COUNTER)
-		nic_count(nic, refusal->counter);
+		qp_count(nic, qp, refusal->counter);
 	qp_enter_error(nic, qp);
 	if (qp->resp.receive.in_use)
 		fail_receive(nic, qp, refusal->status);

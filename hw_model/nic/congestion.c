@@ -11,7 +11,7 @@ static bool enabled(const struct nic *nic, enum rnic_cc_parameter point, uint8_t
 static enum flow_result send_cnp(struct nic *nic, struct nic_flow *flow)
 {
 	struct nic_congestion *congestion = container_of(flow, struct nic_congestion, cnp_flow);
-	const struct nic_qp *qp = congestion->qp;
+	struct nic_qp *qp = congestion->qp;
 	const uint32_t *cc = dcb_cc(&nic->dcb);
 	struct rnic_av av = qp->attr.av;
 	struct nic_outgoing out;
@@ -23,12 +23,12 @@ static enum flow_result send_cnp(struct nic *nic, struct nic_flow *flow)
 		.dest_qpn = qp->attr.dest_qpn,
 		.payload_length = ROCE_CNP_PAYLOAD,
 	};
-	if (!port_begin_packet(nic, &out, &av, qp->qpn))
+	if (!port_begin_packet(nic, &out, &av, qp))
 		return FLOW_BLOCKED;
 	memset(out.payload, 0, ROCE_CNP_PAYLOAD);
 	port_send_packet(nic, &out);
 
-	nic_count(nic, RNIC_CNT_CNP_SENT);
+	qp_count(nic, qp, RNIC_CNT_CNP_SENT);
 	congestion->marked = false;
 	if (cc[RNIC_CC_CNP_INTERVAL])
 		nic_timer_start(nic, &congestion->interval_timer,
@@ -108,7 +108,7 @@ void congestion_receive_mark(struct nic *nic, struct nic_qp *qp, const struct ro
 {
 	struct frame_marks marks = marks_of_route(&pkt->route);
 
-	nic_count(nic, RNIC_CNT_ECN_MARKED);
+	qp_count(nic, qp, RNIC_CNT_ECN_MARKED);
 	if (qp->type == RNIC_QP_UD ||
 	    !enabled(nic, RNIC_CC_NP_PRIORITIES, port_received_priority(nic, &marks)) ||
 	    !congestion_of(qp))
@@ -121,10 +121,10 @@ void congestion_receive_cnp(struct nic *nic, struct nic_qp *qp, const struct roc
 {
 	if (qp->type == RNIC_QP_UD || pkt->route.format == ROCE_V1 ||
 	    !enabled(nic, RNIC_CC_RP_PRIORITIES, qp->req.flow.priority) || !congestion_of(qp)) {
-		nic_count(nic, RNIC_CNT_CNP_IGNORED);
+		qp_count(nic, qp, RNIC_CNT_CNP_IGNORED);
 		return;
 	}
-	nic_count(nic, RNIC_CNT_CNP_HANDLED);
+	qp_count(nic, qp, RNIC_CNT_CNP_HANDLED);
 	dcqcn_cut(&qp->congestion->dcqcn, dcb_cc(&nic->dcb), &nic->line, nic_now(nic));
 	increase_rate(nic, &qp->congestion->increase_timer);
 }

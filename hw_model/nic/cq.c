@@ -2,8 +2,6 @@
 #include "nic/commands.h"
 #include "nic/cq.h"
 
-#define NS_PER_US	1000ULL
-
 static const struct nic_ring_rules ring_rules = {
 	NIC_LOG_MAX_CQE, RNIC_CQE_LOG_STRIDE, RNIC_CQE_LOG_STRIDE, sizeof(struct rnic_cq_record)
 };
@@ -65,6 +63,7 @@ bool cq_push(struct nic *nic, struct nic_cq *cq, struct rnic_cqe *cqe, bool soli
 		return fail(nic, cq, "overflowed");
 	}
 	cqe->timestamp = htole64(nic_now(nic));
+	fault_garble(nic, GARBAGE_COMPLETIONS, cqe, sizeof(*cqe));
 	if (!append(nic, &cq->ring, cqe))
 		return fail(nic, cq, "cannot be written");
 

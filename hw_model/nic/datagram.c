@@ -19,7 +19,7 @@ static bool send_request(struct nic *nic, struct nic_qp *qp, struct nic_request 
 		.imm = be32toh(request->wqe.imm),
 		.payload_length = request->length,
 	};
-	if (!port_begin_packet(nic, &out, &ud->av, qp->qpn))
+	if (!port_begin_packet(nic, &out, &ud->av, qp))
 		return false;
 
 	if (request_read(nic, qp, request, 0, out.payload, request->length)) {
@@ -100,25 +100,27 @@ void datagram_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pack
 	enum receive_result result;
 
 	if (pkt->hdr.qkey != qp->attr.qkey) {
-		nic_drop(nic, RNIC_CNT_RX_BAD_QKEY, "datagram for QP %u: Q_Key %#x is not %#x",
-			 qp->qpn, pkt->hdr.qkey, qp->attr.qkey);
+		qp_drop(nic, qp, RNIC_CNT_RX_BAD_QKEY, "datagram for QP %u: Q_Key %#x is not %#x",
+			qp->qpn, pkt->hdr.qkey, qp->attr.qkey);
 		return;
 	}
 	result = receive_fetch(nic, qp, qp->srq);
 	if (result == RECEIVE_NONE) {
-		nic_drop(nic, RNIC_CNT_OUT_OF_BUFFER, "datagram for QP %u: no receive is posted",
-			 qp->qpn);
+		qp_drop(nic, qp, RNIC_CNT_OUT_OF_BUFFER, "datagram for QP %u: no receive is posted",
+			qp->qpn);
 		return;
 	}
 	if (result == RECEIVE_READY && needed > qp->resp.receive.length) {
-		nic_drop(nic, RNIC_CNT_RESP_LOCAL_LENGTH,
-			 "datagram for QP %u: it needs %u bytes, and the receive has %u", qp->qpn,
-			 needed, qp->resp.receive.length);
+		qp_drop(nic, qp, RNIC_CNT_RESP_LOCAL_LENGTH,
+			"datagram for QP %u: it needs %u bytes, and the receive has %u", qp->qpn,
+			needed, qp->resp.receive.length);
 		return;
 	}
 
 	status = result == RECEIVE_READY ? place(nic, qp, pkt) : RNIC_WC_LOC_QP_OP_ERR;
 	if (status) {
+		qp_explain(nic, qp, "cannot take a datagram: %s",
+			   result == RECEIVE_READY ? nic->detail : "the receive entry is malformed");
 		qp_enter_error(nic, qp);
 		fail_receive(nic, qp, status);
 	} else {

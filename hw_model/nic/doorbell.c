@@ -84,6 +84,8 @@ uint64_t nic_doorbell_read(struct nic *nic, uint64_t offset, unsigned int size)
 {
 	uint64_t value;
 
+	if (nic->ailments.reads_ones)
+		return UINT64_MAX;
 	if (device_memory_load(nic, offset, size, &value))
 		return value;
 	if (offset % RNIC_PAGE_SIZE == RNIC_DB_CLOCK && size == sizeof(value))

@@ -12,6 +12,7 @@ static bool write_event(struct nic *nic, struct nic_eq *eq, struct nic_event_sou
 	source->pending &= ~BIT(eqe.type);
 	if (!source->pending)
 		list_remove(&source->node);
+	fault_garble(nic, GARBAGE_EVENTS, &eqe, offsetof(struct rnic_eqe, owner));
 	return ring_publish(nic, &eq->ring, eq->ring.producer++, 0, &eqe, sizeof(eqe));
 }
 

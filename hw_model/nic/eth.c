@@ -31,12 +31,42 @@ void eth_hand_back(struct nic *nic, struct nic_eth_ring *eth, const void *tail, 
 		stop(nic, eth);
 }
 
+static void interrupt(struct nic *nic, struct nic_timer *timer)
+{
+	struct nic_eth_ring *eth = container_of(timer, struct nic_eth_ring, timer);
+
+	timer_stop(timer);
+	eth->armed = false;
+	eth->held_for = 0;
+	nic->ops->interrupt(nic->host, eth->vector);
+}
+
 void eth_notify(struct nic *nic, struct nic_eth_ring *eth)
 {
-	if (eth->armed && !eth->stopped) {
-		eth->armed = false;
-		nic->ops->interrupt(nic->host, eth->vector);
-	}
+	uint32_t us = eth->moderation & RNIC_MODERATION_US_MASK, frames = eth->moderation >> 16;
+
+	if (!eth->armed || eth->stopped)
+		return;
+	if (!us || (frames && ++eth->held_for >= frames))
+		interrupt(nic, &eth->timer);
+	else if (!timer_running(&eth->timer))
+		nic_timer_start(nic, &eth->timer, us * NS_PER_US);
+}
+
+bool eth_moderate(struct nic *nic, uint32_t id, uint32_t moderation)
+{
+	struct nic_eth_ring *eth = table_get(&nic->eth_rings, id);
+
+	if (eth)
+		eth->moderation = moderation;
+	return eth;
+}
+
+uint32_t eth_moderation(struct nic *nic, uint32_t id)
+{
+	const struct nic_eth_ring *eth = table_get(&nic->eth_rings, id);
+
+	return eth ? eth->moderation : 0;
 }
 
 bool eth_set_producer(struct nic *nic, uint32_t id, uint32_t producer)
@@ -87,6 +117,7 @@ enum rnic_cmd_status cmd_create_eth(struct nic *nic, struct nic_command *cmd)
 
 	eth = nic->eth_rings.slots[cmd->id];
 	list_init(&eth->flow.node);
+	timer_init(&eth->timer, interrupt);
 	return RNIC_CMD_OK;
 }
 
@@ -97,6 +128,7 @@ enum rnic_cmd_status cmd_destroy_eth(struct nic *nic, struct nic_command *cmd)
 	if (!eth)
 		return RNIC_CMD_NO_OBJECT;
 	sched_cancel(&eth->flow);
+	nic_timer_remove(nic, &eth->timer);
 	remove_object(&nic->eth_rings, cmd->id);
 	return RNIC_CMD_OK;
 }

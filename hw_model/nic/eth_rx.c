@@ -28,8 +28,21 @@ static bool passes_vlan_filter(const struct nic_port *port, const uint8_t *frame
 	return !id || port->vlan_filter[id / 32] & BIT(id % 32);
 }
 
-static struct nic_eth_ring *receive_ring(struct nic *nic)
+/* Fills in the hash, if there is one. */
+static struct nic_eth_ring *receive_ring(struct nic *nic, const uint8_t *frame, size_t len,
+					 struct rnic_rx_desc *last)
 {
+	if (nic->port.control & RNIC_PORT_RSS) {
+		const struct nic_rss *rss = &nic->port.rss;
+		struct nic_eth_ring *eth;
+		uint32_t hash = 0;
+
+		last->flags |= htole16(rss_hash(rss, frame, len, &hash));
+		last->hash = htole32(hash);
+		eth = table_get(&nic->eth_rings, rss->rings[hash % RNIC_RSS_ENTRIES]);
+		if (eth && !eth->transmits)
+			return eth;
+	}
 	for (uint32_t id = 0; id < nic->eth_rings.size; id++) {
 		struct nic_eth_ring *eth = nic->eth_rings.slots[id];
 
@@ -67,6 +80,7 @@ static void scatter(struct nic *nic, struct nic_eth_ring *eth, const struct rnic
 		if (i == count - 1)
 			done = last;
 		done.length = htole16(piece);
+		fault_garble(nic, GARBAGE_ETHERNET, &done, offsetof(struct rnic_rx_desc, status));
 		eth_hand_back(nic, eth, (const uint8_t *)&done + WRITTEN_AT,
 			      sizeof(done) - WRITTEN_AT);
 		data += piece;
@@ -82,9 +96,9 @@ void eth_receive(struct nic *nic, const uint8_t *frame, size_t len)
 {
 	struct rnic_rx_desc last = { .flags = htole16(RNIC_RX_LAST), .status = RNIC_ETH_DONE };
 	struct rnic_rx_desc descs[NIC_MAX_ETH_FRAGS];
-	struct nic_eth_ring *eth = receive_ring(nic);
 	const struct nic_port *port = &nic->port;
 	uint8_t copy[NIC_MAX_FRAME], *data = copy;
+	struct nic_eth_ring *eth;
 	uint32_t count;
 
 	/* The filters and the checksum must see the bytes that the guest will. */
@@ -92,8 +106,8 @@ void eth_receive(struct nic *nic, const uint8_t *frame, size_t len)
 	if (!(port->control & RNIC_PORT_PROMISC) &&
 	    !(passes_mac_filter(port, data) && passes_vlan_filter(port, data, len))) {
 		nic_drop(nic, RNIC_CNT_RX_FILTERED,
-			 "frame for %02x:%02x:%02x:%02x:%02x:%02x: no filter has its MAC and VLAN",
-			 data[0], data[1], data[2], data[3], data[4], data[5]);
+			 "frame for %s on VLAN %u: no filter has that MAC and VLAN", mac_text(data).s,
+			 ether_has_vlan(data, len) ? ether_vlan_tci(data) & VLAN_ID_MASK : 0);
 		return;
 	}
 
@@ -104,6 +118,7 @@ void eth_receive(struct nic *nic, const uint8_t *frame, size_t len)
 		len -= VLAN_TAG_SIZE;
 	}
 
+	eth = receive_ring(nic, data, len, &last);
 	count = eth ? fetch_descriptors(nic, eth, descs, len) : 0;
 	if (!count) {
 		nic_drop(nic, RNIC_CNT_ETH_RX_NO_BUFFER,

@@ -3,11 +3,13 @@
 #include "nic/device.h"
 #include "nic/eth.h"
 
-#define KNOWN_FLAGS	(RNIC_TX_LAST | RNIC_TX_CSUM | RNIC_TX_VLAN)
+#define KNOWN_FLAGS	(RNIC_TX_LAST | RNIC_TX_CSUM | RNIC_TX_VLAN | RNIC_TX_TSO)
 
 struct tx_frame {
 	struct rnic_tx_desc descs[NIC_MAX_ETH_FRAGS];
 	uint32_t count;
+	size_t total;		/* in all of them */
+	bool unfinished;	/* more segments follow this one */
 	uint8_t *data;
 	size_t length;
 };
@@ -31,8 +33,8 @@ static bool fetch_descriptors(struct nic *nic, struct nic_eth_ring *eth, struct 
 	return true;
 }
 
-/* This and the next two return what is wrong with the frame, or NULL. */
-static const char *gather(struct nic *nic, struct tx_frame *tx, size_t room)
+/* This and the next five return what is wrong with the frame, or NULL. */
+static const char *check_descriptors(struct tx_frame *tx)
 {
 	if (tx->count > NIC_MAX_ETH_FRAGS)
 		return "it has too many descriptors";
@@ -41,20 +43,56 @@ static const char *gather(struct nic *nic, struct tx_frame *tx, size_t room)
 	if (!has_flag(&tx->descs[tx->count - 1], RNIC_TX_LAST))
 		return "it has no last descriptor";
 
-	tx->length = 0;
-	for (uint32_t i = 0; i < tx->count; i++) {
-		const struct rnic_tx_desc *desc = &tx->descs[i];
-		size_t piece = le16toh(desc->length);
-
-		if (le16toh(desc->flags) & ~KNOWN_FLAGS || !IS_ZERO(desc->reserved))
+	tx->total = 0;
+	for (const struct rnic_tx_desc *desc = tx->descs; desc < tx->descs + tx->count; desc++) {
+		if (le16toh(desc->flags) & ~KNOWN_FLAGS || desc->reserved0 ||
+		    !IS_ZERO(desc->reserved))
 			return "a reserved field is set";
-		if (piece > room - tx->length)
-			return "it exceeds the MTU";
-		if (!dma_read(nic, le64toh(desc->addr), tx->data + tx->length, piece))
+		tx->total += le16toh(desc->length);
+	}
+	return tx->total < ETHER_HEADER_SIZE ? "it is shorter than a MAC header" : NULL;
+}
+
+/* Appends @len bytes from @offset of the buffers laid end to end, which reach that far. */
+static const char *gather(struct nic *nic, struct tx_frame *tx, size_t offset, size_t len,
+			  size_t room)
+{
+	if (len > room - tx->length)
+		return "it exceeds the MTU";
+	for (const struct rnic_tx_desc *desc = tx->descs; len; desc++) {
+		size_t skip = min_u64(offset, le16toh(desc->length));
+		size_t piece = min_u64(len, le16toh(desc->length) - skip);
+
+		if (!dma_read(nic, le64toh(desc->addr) + skip, tx->data + tx->length, piece))
 			return "a buffer is out of reach";
 		tx->length += piece;
+		offset -= skip;
+		len -= piece;
 	}
-	return tx->length < ETHER_HEADER_SIZE ? "it is shorter than a MAC header" : NULL;
+	return NULL;
+}
+
+/* The headers are read again for each segment, so software may have changed them. */
+static const char *cut_segment(struct nic *nic, struct tx_frame *tx, struct tcp_segment *segment,
+			       size_t room)
+{
+	const char *fault = gather(nic, tx, 0, min_u64(tx->total, RNIC_TSO_MAX_HEADERS), room);
+	size_t headers = fault ? 0 : tcp_data_offset(tx->data, tx->length);
+	size_t mss = le16toh(tx->descs[0].mss), start = headers + segment->offset;
+
+	if (!headers || !mss || start >= tx->total)
+		return fault ? fault : "it is no TCP packet with data, or has no segment size";
+	tx->length = headers;
+	fault = gather(nic, tx, start, min_u64(mss, tx->total - start), room);
+	if (fault)
+		return fault;
+
+	segment->last = start + mss >= tx->total;
+	tcp_finish_segment(tx->data, tx->length, segment);
+	segment->number++;
+	segment->offset += mss;
+	tx->unfinished = !segment->last;
+	return NULL;
 }
 
 static const char *insert_checksum(struct tx_frame *tx)
@@ -70,17 +108,28 @@ static const char *insert_checksum(struct tx_frame *tx)
 	return NULL;
 }
 
-static const char *assemble(struct nic *nic, struct tx_frame *tx, uint8_t *frame)
+static const char *copy_whole(struct nic *nic, struct tx_frame *tx, size_t room)
+{
+	const char *fault = gather(nic, tx, 0, tx->total, room);
+
+	return !fault && has_flag(&tx->descs[0], RNIC_TX_CSUM) ? insert_checksum(tx) : fault;
+}
+
+static const char *assemble(struct nic *nic, struct nic_eth_ring *eth, struct tx_frame *tx,
+			    uint8_t *frame)
 {
 	const struct rnic_tx_desc *first = &tx->descs[0];
 	size_t tag = has_flag(first, RNIC_TX_VLAN) ? VLAN_TAG_SIZE : 0;
-	const char *fault;
+	const char *fault = check_descriptors(tx);
 
 	/* Leaving room in front means that only the addresses move for a tag. */
 	tx->data = frame + tag;
-	fault = gather(nic, tx, NIC_MAX_FRAME - tag);
-	if (!fault && has_flag(first, RNIC_TX_CSUM))
-		fault = insert_checksum(tx);
+	tx->length = 0;
+	tx->unfinished = false;
+	if (!fault && has_flag(first, RNIC_TX_TSO))
+		fault = cut_segment(nic, tx, &eth->segment, NIC_MAX_FRAME - tag);
+	else if (!fault)
+		fault = copy_whole(nic, tx, NIC_MAX_FRAME - tag);
 	if (fault)
 		return fault;
 
@@ -125,15 +174,18 @@ enum flow_result eth_transmit(struct nic *nic, struct nic_flow *flow)
 	if (!fetch_descriptors(nic, eth, &tx))
 		return FLOW_IDLE;
 
-	fault = assemble(nic, &tx, frame);
+	fault = assemble(nic, eth, &tx, frame);
 	if (fault) {
 		nic_drop(nic, RNIC_CNT_ETH_BAD_DESCRIPTOR, "frame from Ethernet ring %u: %s",
 			 eth->id, fault);
 		status |= RNIC_ETH_ERROR;
 	} else {
 		port_send_frame(nic, frame, tx.length, flow->priority);
+		if (tx.unfinished)
+			return FLOW_MORE;
 	}
 
+	eth->segment = (struct tcp_segment){};
 	eth->ring.consumer += tx.count - 1;
 	eth_hand_back(nic, eth, &status, sizeof(status));
 	eth_notify(nic, eth);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "nic/execute.h"
@@ -67,8 +68,8 @@ static struct outcome take_receive(const struct job *job)
 	case RECEIVE_MALFORMED:
 		return refuse(&local_fault, "the receive entry is malformed");
 	default:
-		nic_drop(job->nic, RNIC_CNT_OUT_OF_BUFFER, "packet for QP %u: no receive is posted",
-			 job->qp->qpn);
+		qp_drop(job->nic, job->qp, RNIC_CNT_OUT_OF_BUFFER,
+			"packet for QP %u: no receive is posted", job->qp->qpn);
 		return (struct outcome){ .kind = OUTCOME_NOT_READY };
 	}
 }
@@ -106,9 +107,11 @@ static struct outcome execute_send(const struct job *job)
 	if (taken.kind != OUTCOME_DONE)
 		return taken;
 	if (length > resp->receive.length - resp->offset)
-		return refuse(&receive_too_small, "the receive is too small");
+		return refuse(&receive_too_small,
+			      nic_detail(job->nic, "the message has %u bytes so far, and its receive only %u",
+					 resp->offset + length, resp->receive.length));
 	if (receive_write(job->nic, job->qp, resp->offset, job->pkt->payload, length, ends))
-		return refuse(&bad_lkey, "the receive's memory cannot be written");
+		return refuse(&bad_lkey, job->nic->detail);
 	return ends ? finish_receive(job) : DONE;
 }
 
@@ -123,7 +126,7 @@ static struct outcome take_write_receive(const struct job *job, const struct mr_
 	if (!mr_check(job->nic, access))
 		return take_receive(job);
 	receive_fetch(job->nic, job->qp, job->srq);
-	return refuse(&bad_rkey, "the WRITE was denied");
+	return refuse(&bad_rkey, job->nic->detail);
 }
 
 static struct outcome execute_write(const struct job *job)
@@ -142,17 +145,19 @@ static struct outcome execute_write(const struct job *job)
 		resp->target = named_range(&pkt->hdr);
 	left = resp->target.length - resp->offset;
 	if (left > RNIC_MAX_MESSAGE || (ends ? length != left : length >= left))
-		return refuse(&bad_request, "that does not fit the WRITE's length");
+		return refuse(&bad_request,
+			      nic_detail(job->nic, "the WRITE has %u of its %u bytes left", left,
+					 resp->target.length));
 
 	taken = notifies ? take_write_receive(job, &access) : DONE;
 	if (taken.kind != OUTCOME_DONE)
 		return taken;
 	fault = mr_write(job->nic, &access, resp->offset, pkt->payload, length, ends);
 	if (fault)
-		return refuse(refusal_for_fault(fault), "the WRITE was denied");
+		return refuse(refusal_for_fault(fault), job->nic->detail);
 
 	if (ends)
-		nic_count(job->nic, RNIC_CNT_RX_WRITE_REQUESTS);
+		qp_count(job->nic, job->qp, RNIC_CNT_RX_WRITE_REQUESTS);
 	return notifies ? finish_receive(job) : DONE;
 }
 
@@ -165,11 +170,11 @@ static struct outcome execute_read(const struct job *job, struct nic_reply *repl
 	if (reply->range.length > RNIC_MAX_MESSAGE)
 		return refuse(&bad_request, "the READ is too long");
 	if (mr_check(job->nic, &access))
-		return refuse(&bad_rkey, "the READ was denied");
+		return refuse(&bad_rkey, job->nic->detail);
 
 	reply->end = qp_packets(job->qp, reply->range.length);
 	reply->end_offset = reply->range.length;
-	nic_count(job->nic, RNIC_CNT_RX_READ_REQUESTS);
+	qp_count(job->nic, job->qp, RNIC_CNT_RX_READ_REQUESTS);
 	return DONE;
 }
 
@@ -183,7 +188,9 @@ static struct outcome execute_atomic(const struct job *job, struct nic_reply *re
 	uint64_t word = 0;
 
 	if (hdr->addr % RNIC_ATOMIC_SIZE)
-		return refuse(&bad_request, "the atomic is not aligned");
+		return refuse(&bad_request,
+			      nic_detail(job->nic, "its address %#" PRIx64 " is no multiple of 8",
+					 hdr->addr));
 	fault = mr_read(job->nic, &access, 0, (uint8_t *)&word, sizeof(word));
 	reply->original = le64toh(word);
 	if (!fault && (adds || reply->original == hdr->compare)) {
@@ -191,8 +198,8 @@ static struct outcome execute_atomic(const struct job *job, struct nic_reply *re
 		fault = mr_write(job->nic, &access, 0, (uint8_t *)&word, sizeof(word), false);
 	}
 	if (fault)
-		return refuse(refusal_for_fault(fault), "the atomic was denied");
-	nic_count(job->nic, RNIC_CNT_RX_ATOMIC_REQUESTS);
+		return refuse(refusal_for_fault(fault), job->nic->detail);
+	qp_count(job->nic, job->qp, RNIC_CNT_RX_ATOMIC_REQUESTS);
 	return DONE;
 }
 
@@ -206,8 +213,8 @@ static struct outcome execute_atomic_write(const struct job *job)
 		return refuse(&bad_request, "the ATOMIC WRITE is not of 8 aligned bytes");
 	fault = mr_write(job->nic, &access, 0, job->pkt->payload, RNIC_ATOMIC_SIZE, false);
 	if (fault)
-		return refuse(refusal_for_fault(fault), "the ATOMIC WRITE was denied");
-	nic_count(job->nic, RNIC_CNT_RX_WRITE_REQUESTS);
+		return refuse(refusal_for_fault(fault), job->nic->detail);
+	qp_count(job->nic, job->qp, RNIC_CNT_RX_WRITE_REQUESTS);
 	return DONE;
 }
 
@@ -228,7 +235,7 @@ static struct outcome execute_flush(const struct job *job)
 		return refuse(&bad_request, "the FLUSH is of no known kind");
 	if (hdr->flush_scope == RNIC_FLUSH_REGION || !range.length ?
 	    mr_check_key(job->nic, &access) : mr_check(job->nic, &access))
-		return refuse(&bad_rkey, "the FLUSH was denied");
+		return refuse(&bad_rkey, job->nic->detail);
 	return DONE;
 }
 
@@ -265,7 +272,9 @@ static struct outcome execute_with_reply(const struct job *job, uint32_t kind)
 	if (job->pkt->hdr.payload_length != (kind == ROCE_IS_ATOMIC_WRITE ? RNIC_ATOMIC_SIZE : 0))
 		return refuse(&bad_request, "the length does not suit the opcode");
 	if (kind != ROCE_IS_FLUSH && !within_depth(job->qp))
-		return refuse(&bad_request, "too many READs and atomics are outstanding");
+		return refuse(&bad_request,
+			      nic_detail(job->nic, "max_dest_rd_atomic, which is %u, is used up",
+					 job->qp->attr.max_dest_rd_atomic));
 	if (!resp->replies)
 		resp->replies = calloc(NIC_MAX_RD_ATOMIC, sizeof(reply));
 	if (!resp->replies)
@@ -331,11 +340,12 @@ struct outcome execute_packet(struct nic *nic, struct nic_qp *qp, const struct r
 	uint32_t kind = pkt->traits & ROCE_KINDS;
 
 	if (!enabled(qp, pkt))
-		return refuse(&bad_opcode, "the QP does not allow that operation");
+		return refuse(&bad_opcode, "the QP's access flags do not allow that operation");
 	if (qp->resp.message_kind != (pkt->traits & ROCE_STARTS ? 0 : kind))
 		return refuse(&bad_opcode, "the opcode is out of sequence");
 	if (!length_suits_mtu(qp, pkt))
-		return refuse(&bad_request, "the length does not suit the path MTU");
+		return refuse(&bad_request,
+			      nic_detail(nic, "the QP's path MTU is %u", qp_mtu(qp)));
 	if (qp->type == RNIC_QP_XRC_TARGET && !enter_xrc_srq(&job))
 		return refuse(&bad_opcode, "it names no SRQ of the QP's XRC domain");
 

@@ -9,6 +9,7 @@
 #define NIC_MAX_PD		(1U << 16)
 #define NIC_MAX_SRQ		(1U << 16)
 #define NIC_MAX_XRCD		(1U << 16)
+#define NIC_MAX_COUNTER_SETS	4096
 #define NIC_MAX_GROUPS		256
 #define NIC_MAX_GROUP_QPS	64
 #define NIC_MAX_EQ		16
@@ -29,6 +30,8 @@
 /* What three table levels hold in 4 KiB pages, less one for a start in mid-page. */
 #define NIC_MAX_MR_SIZE		((1ULL << 39) - 4096)
 #define NIC_RECEIVE_MEMORY	(32U << 20)
+#define NIC_FIRMWARE_MAJOR	1
+#define NIC_FIRMWARE_MINOR	0
 #define NIC_CLOCK_KHZ		1000000
 #define NIC_MEMORY_OFFSET	(4U << 20)
 #define NIC_MEMORY_SIZE		(1U << 20)

@@ -19,6 +19,17 @@ static enum mr_fault judge(const struct nic_mr *mr, const struct mr_access *acce
 	return MR_OK;
 }
 
+static void describe_overrun(struct nic *nic, const struct nic_sge *range, const struct nic_mr *mr)
+{
+	bool early = range->addr < mr->iova;
+
+	nic_detail(nic, "%u bytes at %#" PRIx64 " with key %#x %s %" PRIu64 " bytes %s of their region, which has %" PRIu64 " at %#" PRIx64,
+		   range->length, range->addr, range->key, early ? "begin" : "reach",
+		   early ? mr->iova - range->addr :
+			   range->addr - mr->iova + range->length - mr->length,
+		   early ? "before the start" : "past the end", mr->length, mr->iova);
+}
+
 static enum mr_fault refuse(struct nic *nic, const struct nic_sge *range, enum mr_fault fault)
 {
 	static const char * const text[] = {
@@ -27,12 +38,11 @@ static enum mr_fault refuse(struct nic *nic, const struct nic_sge *range, enum m
 		[MR_OTHER_QP] = "the window is bound to another QP",
 		[MR_PRIVILEGED] = "the key is for privileged QPs",
 		[MR_NO_RIGHT] = "the region does not allow that access",
-		[MR_OUT_OF_RANGE] = "that is outside the region",
 		[MR_BUS_ERROR] = "the bus refused the DMA",
 	};
 
-	nic_trace(nic, NIC_TRACE_QP_ERROR, "%u bytes at %#" PRIx64 " with key %#x: %s",
-		  range->length, range->addr, range->key, text[fault]);
+	nic_detail(nic, "%u bytes at %#" PRIx64 " with key %#x: %s", range->length, range->addr,
+		   range->key, text[fault]);
 	return fault;
 }
 
@@ -45,9 +55,12 @@ static enum mr_fault resolve(struct nic *nic, const struct mr_access *access,
 	if (!*mr)
 		return refuse(nic, range, MR_NO_KEY);
 	fault = judge(*mr, access, range->key);
-	if (!fault && !key_covers(*mr, range->addr, range->length))
-		fault = MR_OUT_OF_RANGE;
-	return fault ? refuse(nic, range, fault) : MR_OK;
+	if (fault)
+		return refuse(nic, range, fault);
+	if (key_covers(*mr, range->addr, range->length))
+		return MR_OK;
+	describe_overrun(nic, range, *mr);
+	return MR_OUT_OF_RANGE;
 }
 
 enum mr_fault mr_check_key(struct nic *nic, const struct mr_access *access)

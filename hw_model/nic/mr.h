@@ -38,6 +38,7 @@ struct mr_access {
 	uint32_t rights;	/* RNIC_ACCESS_* */
 };
 
+/* A fault in any of these four is described in nic->detail. */
 enum mr_fault mr_check(struct nic *nic, const struct mr_access *access);
 /* Checks all but the range, for a single key. */
 enum mr_fault mr_check_key(struct nic *nic, const struct mr_access *access);

@@ -7,19 +7,29 @@
 #include "nic/device.h"
 #include "nic/qp.h"
 
-#define TRACE_LINE_SIZE		200
+#define TRACE_LINE_SIZE		320
 
-void nic_trace(struct nic *nic, enum nic_trace_kind kind, const char *format, ...)
+void nic_print_trace(struct nic *nic, enum nic_trace_kind kind, const char *format, ...)
 {
 	char text[TRACE_LINE_SIZE];
 	va_list args;
 
-	if (!nic->ops->trace)
-		return;
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	nic->ops->trace(nic->host, kind, text);
+}
+
+const char *nic_detail(struct nic *nic, const char *format, ...)
+{
+	va_list args;
+
+	if (!nic->ops->trace)
+		return "";
+	va_start(args, format);
+	(void)vsnprintf(nic->detail, sizeof(nic->detail), format, args);
+	va_end(args);
+	return nic->detail;
 }
 
 void nic_fail(struct nic *nic, uint32_t reason, const char *why)
@@ -41,6 +51,7 @@ static void free_objects(struct nic *nic)
 	table_clear(&nic->mrs, free);
 	table_clear(&nic->eth_rings, free);
 	table_clear(&nic->eqs, free);
+	table_clear(&nic->counter_sets, free);
 	buffers_free(&nic->buffers);
 	free(nic->memory);
 }
@@ -57,6 +68,7 @@ void nic_reset(struct nic *nic)
 	timers_init(&nic->timers);
 	buffers_init(&nic->buffers);
 	flow_control_init(&nic->flow_control);
+	phy_update(nic);
 	dcb_init(nic);
 }
 
@@ -68,8 +80,7 @@ struct nic *nic_create(const struct nic_host_ops *ops, void *host, const uint8_t
 		return NULL;
 	nic->ops = ops;
 	nic->host = host;
-	nic->link_up = true;
-	nic->line = (struct line){ .speed_mbps = NIC_MAX_SPEED_MBPS, .time_scale = 1 };
+	phy_init(&nic->phy);
 	nic->receive_mbps = NIC_UNLIMITED;
 	memcpy(nic->mac, mac, MAC_SIZE);
 	nic_reset(nic);
@@ -109,5 +120,5 @@ bool nic_run(struct nic *nic, unsigned int budget)
 		done += steps;
 	}
 	return sched_has_work(nic) || buffers_have_work(nic) || !list_empty(&nic->flushing) ||
-	       nic->cmdq.consumer != nic->cmdq.producer;
+	       cmdq_has_work(nic);
 }

@@ -53,6 +53,8 @@ struct nic_host_ops {
 	/* Asks for nic_run() at @deadline_ns, in place of any earlier request. */
 	void (*set_timer)(void *host, uint64_t deadline_ns);
 
+	/* Optional: the other end is to lose its link, or may have it again. */
+	void (*set_dark)(void *host, bool dark);
 	/* Optional. @text is one line with the cause and its values. */
 	void (*trace)(void *host, enum nic_trace_kind kind, const char *text);
 };
@@ -83,6 +85,7 @@ void nic_set_line(struct nic *nic, const struct line *line);
  */
 void nic_set_receive_rate(struct nic *nic, uint32_t mbps);
 
+/* Whether the other end sends light. */
 void nic_set_link(struct nic *nic, bool up);
 /* Always takes the frame, which may lie in memory that its sender can still write. */
 void nic_receive(struct nic *nic, const uint8_t *frame, size_t len);
@@ -92,6 +95,16 @@ void nic_receive(struct nic *nic, const uint8_t *frame, size_t len);
  * command or flushed entry. Returns true if it should be called again soon.
  */
 bool nic_run(struct nic *nic, unsigned int budget);
+
+#define NIC_ANSWER_SIZE		400
+
+/*
+ * Injects the fault that @text names, such as "module dim 3", or leaves the NIC as
+ * it was and says why in @answer. nic_run() follows, as for a frame.
+ */
+bool nic_inject(struct nic *nic, const char *text, char answer[NIC_ANSWER_SIZE]);
+/* The faults in force, as a JSON object. */
+void nic_describe_faults(struct nic *nic, char answer[NIC_ANSWER_SIZE]);
 
 /* DCQCN's state, for a host that watches it. */
 struct nic_rate {

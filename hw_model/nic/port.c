@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "nic/device.h"
-#include "nic/eth.h"
+/* The way out of the port. */
 #include "nic/group.h"
 #include "nic/qp.h"
 
@@ -21,20 +20,6 @@ uint32_t port_path_mtu(const struct nic_port *port)
 	while (mtu > BIT(RNIC_MIN_LOG_MTU) && mtu + ROCE_OVERHEAD > port->mtu)
 		mtu /= 2;
 	return mtu;
-}
-
-void nic_set_link(struct nic *nic, bool up)
-{
-	if (nic->link_up == up)
-		return;
-	nic->link_up = up;
-	flow_control_configure(nic);
-	eq_raise_async(nic, &nic->port.event, RNIC_EVENT_PORT_CHANGE);
-}
-
-void nic_set_line(struct nic *nic, const struct line *line)
-{
-	nic->line = *line;
 }
 
 static enum nic_path find_path(struct nic *nic, const struct rnic_av *av, struct roce_route *route)
@@ -62,14 +47,6 @@ static uint8_t choose_priority(const struct nic *nic, struct roce_route *route, 
 	return priority;
 }
 
-uint8_t port_received_priority(const struct nic *nic, const struct frame_marks *marks)
-{
-	uint8_t priority = classify(&nic->dcb.rules, marks);
-
-	return priority == DCB_NO_PRIORITY ? dcb_get(&nic->dcb, RNIC_REG_DEFAULT_PRIORITY) :
-					     priority;
-}
-
 uint8_t port_priority(struct nic *nic, const struct rnic_av *av)
 {
 	struct roce_route route;
@@ -77,6 +54,23 @@ uint8_t port_priority(struct nic *nic, const struct rnic_av *av)
 	if (find_path(nic, av, &route) == NIC_PATH_LOOPBACK)
 		return NIC_LOOPBACK;
 	return choose_priority(nic, &route, av->sl);
+}
+
+const char *port_down_text(const struct nic *nic)
+{
+	static const char * const faults[] = {
+		[RNIC_LINK_OK] = "the port is down, since its interface is",
+		[RNIC_LINK_NO_MODULE] = "the link is down, since the module is out",
+		[RNIC_LINK_NO_SIGNAL] = "the link is down, since no light comes from the other end",
+		[RNIC_LINK_WEAK_SIGNAL] = "the link is down, since a lane has too little light",
+		[RNIC_LINK_WRONG_SPEED] = "the link is down, since the other end has another speed",
+	};
+
+	if (nic->fatal_reason)
+		return "the device has failed";
+	if (nic->port.control & RNIC_PORT_LOOPBACK)
+		return "the port is in loopback";
+	return faults[nic->phy.status >> RNIC_PORT_FAULT_SHIFT];
 }
 
 /* A frame that will be dropped is built in the loopback buffer, which is free between flows. */
@@ -100,13 +94,19 @@ void port_send_control(struct nic *nic, size_t len)
 
 void port_send_frame(struct nic *nic, uint8_t *frame, size_t len, uint8_t priority)
 {
-	if (!port_is_up(nic)) {
-		nic_drop(nic, RNIC_CNT_TX_PORT_DOWN, "outgoing frame: the port is down");
-		return;
-	}
 	if (len < ETHER_MIN_FRAME) {
 		memset(frame + len, 0, ETHER_MIN_FRAME - len);
 		len = ETHER_MIN_FRAME;
+	}
+	if (nic->port.control & RNIC_PORT_LOOPBACK) {
+		nic->port.loopback_length = len;
+		nic->port.loopback_ethernet = true;
+		return;
+	}
+	if (!port_is_up(nic)) {
+		nic_drop(nic, RNIC_CNT_TX_PORT_DOWN, "outgoing frame of %zu bytes: %s", len,
+			 port_down_text(nic));
+		return;
 	}
 	priority_counters(nic, priority)[RNIC_PRIO_TX_FRAMES]++;
 	priority_counters(nic, priority)[RNIC_PRIO_TX_BYTES] += len;
@@ -125,8 +125,9 @@ static void set_ecn(const struct nic *nic, struct nic_outgoing *out)
 }
 
 bool port_begin_packet(struct nic *nic, struct nic_outgoing *out, const struct rnic_av *av,
-		       uint32_t src_qpn)
+		       struct nic_qp *qp)
 {
+	out->qp = qp;
 	out->path = find_path(nic, av, &out->route);
 	out->frame = out->path == NIC_PATH_WIRE ? port_frame_buffer(nic) : nic->port.loopback;
 	if (!out->frame)
@@ -136,32 +137,50 @@ bool port_begin_packet(struct nic *nic, struct nic_outgoing *out, const struct r
 						      choose_priority(nic, &out->route, av->sl);
 	if (out->route.format != ROCE_V1)
 		set_ecn(nic, out);
-	out->route.udp_source = roce_udp_source(out->route.flow_label, src_qpn, out->hdr.dest_qpn);
-	out->hdr.src_qpn = src_qpn;
+	out->route.udp_source = roce_udp_source(out->route.flow_label, qp->qpn, out->hdr.dest_qpn);
+	out->hdr.src_qpn = qp->qpn;
 	out->hdr.pkey = ROCE_DEFAULT_PKEY;
 	out->payload = roce_build_headers(out->frame, &out->route, &out->hdr);
 	return true;
 }
 
+/* Returns false if the packet is lost. */
+static bool suffer_faults(struct nic *nic, struct nic_outgoing *out, size_t len)
+{
+	enum packet_fate fate = fault_judge_packet(nic, PACKET_SENT, out->hdr.opcode,
+						   out->hdr.src_qpn);
+
+	if (fate == PACKET_CORRUPT)
+		roce_damage(out->frame, len);
+	if (fate == PACKET_MARK && out->route.format != ROCE_V1) {
+		out->route.traffic_class |= ECN_CONGESTED;
+		roce_build_headers(out->frame, &out->route, &out->hdr);
+	}
+	return fate != PACKET_DROP;
+}
+
 static void dispatch_packet(struct nic *nic, struct nic_outgoing *out, size_t len)
 {
+	struct nic_qp *qp = out->qp;
 	size_t carried = ether_payload_size(out->frame, len);
 
 	if (out->path == NIC_PATH_NONE) {
-		nic_drop(nic, RNIC_CNT_TX_NO_PATH,
-			 "packet from QP %u: its source GID is gone, or of another IP version",
-			 out->hdr.src_qpn);
+		qp_drop(nic, qp, RNIC_CNT_TX_NO_PATH,
+			"packet from QP %u to %s: its source GID is gone, or of another IP version",
+			qp->qpn, gid_text(out->route.dgid).s);
 		return;
 	}
 	if (carried > nic->port.mtu) {
-		nic_drop(nic, RNIC_CNT_TX_NO_PATH,
-			 "packet from QP %u: %zu bytes exceed the port's MTU of %u",
-			 out->hdr.src_qpn, carried, nic->port.mtu);
+		qp_drop(nic, qp, RNIC_CNT_TX_NO_PATH,
+			"packet from QP %u: %zu bytes exceed the port's MTU of %u", qp->qpn, carried,
+			nic->port.mtu);
 		return;
 	}
 
-	nic_count(nic, RNIC_CNT_ROCE_TX_PACKETS);
-	nic->counters[RNIC_CNT_ROCE_TX_BYTES] += len;
+	qp_count(nic, qp, RNIC_CNT_ROCE_TX_PACKETS);
+	qp_count_by(nic, qp, RNIC_CNT_ROCE_TX_BYTES, len);
+	if (nic->faults.packet_count && !suffer_faults(nic, out, len))
+		return;
 	if (out->path == NIC_PATH_LOOPBACK) {
 		nic->port.loopback_length = len;
 		return;
@@ -179,93 +198,4 @@ size_t port_send_packet(struct nic *nic, struct nic_outgoing *out)
 
 	dispatch_packet(nic, out, len);
 	return len;
-}
-
-static bool check_packet(struct nic *nic, struct roce_packet *pkt)
-{
-	enum roce_verdict verdict = roce_parse_transport(pkt);
-
-	if (verdict != ROCE_GOOD) {
-		nic_drop(nic, verdict == ROCE_BAD_ICRC ? RNIC_CNT_RX_BAD_ICRC :
-							 RNIC_CNT_RX_MALFORMED,
-			 "RoCE frame of %zu bytes: %s", pkt->frame_length,
-			 roce_verdict_text(verdict));
-		return false;
-	}
-	nic_count(nic, RNIC_CNT_ROCE_RX_PACKETS);
-	nic->counters[RNIC_CNT_ROCE_RX_BYTES] += pkt->frame_length;
-
-	if ((pkt->hdr.pkey | ROCE_PKEY_FULL_MEMBER) == ROCE_DEFAULT_PKEY)
-		return true;
-	nic_drop(nic, RNIC_CNT_RX_BAD_PKEY, "packet for QP %u: unknown P_Key %#x",
-		 pkt->hdr.dest_qpn, pkt->hdr.pkey);
-	return false;
-}
-
-/* Returns false if the frame is not RoCE for this port. */
-static bool receive_roce(struct nic *nic, const uint8_t *frame, size_t len)
-{
-	const struct nic_group *group;
-	struct roce_packet pkt;
-
-	if (!roce_parse_route(&pkt, frame, len))
-		return false;
-	group = group_for_route(nic, &pkt.route);
-	if (!group && !gid_is_local(&nic->gids, &pkt.route))
-		return false;
-	if (!check_packet(nic, &pkt))
-		return true;
-
-	if (!group)
-		qp_receive(nic, pkt.hdr.dest_qpn, &pkt);
-	else if (pkt.hdr.dest_qpn != RNIC_MULTICAST_QPN)
-		nic_drop(nic, RNIC_CNT_RX_BAD_QP, "multicast packet for QP %u alone",
-			 pkt.hdr.dest_qpn);
-	else
-		for (uint32_t i = 0; i < group->count; i++)
-			qp_receive(nic, group->qpns[i], &pkt);
-	return true;
-}
-
-void port_deliver_loopback(struct nic *nic)
-{
-	size_t len = nic->port.loopback_length;
-
-	nic->port.loopback_length = 0;
-	if (len)
-		receive_roce(nic, nic->port.loopback, len);
-}
-
-void port_deliver(struct nic *nic, const uint8_t *frame, size_t len)
-{
-	if (!receive_roce(nic, frame, len))
-		eth_receive(nic, frame, len);
-}
-
-static void admit(struct nic *nic, const uint8_t *frame, size_t len)
-{
-	struct frame_marks marks = marks_of_frame(frame, len);
-	uint8_t priority = port_received_priority(nic, &marks);
-
-	priority_counters(nic, priority)[RNIC_PRIO_RX_FRAMES]++;
-	priority_counters(nic, priority)[RNIC_PRIO_RX_BYTES] += len;
-	buffers_receive(nic, frame, len, priority);
-}
-
-void nic_receive(struct nic *nic, const uint8_t *frame, size_t len)
-{
-	if (nic->fatal_reason || !port_is_up(nic)) {
-		nic_drop(nic, RNIC_CNT_RX_PORT_DOWN, "incoming frame: the port is down");
-		return;
-	}
-	nic_count(nic, RNIC_CNT_RX_FRAMES);
-	nic->counters[RNIC_CNT_RX_BYTES] += len;
-
-	if (len < ETHER_HEADER_SIZE || ether_payload_size(frame, len) > nic->port.mtu)
-		nic_drop(nic, RNIC_CNT_RX_BAD_LENGTH,
-			 "frame of %zu bytes at a port whose MTU is %u", len, nic->port.mtu);
-	else if (ether_is_control(frame, len))
-		flow_control_receive(nic, frame, len);
-	else
-		admit(nic, frame, len);
 }

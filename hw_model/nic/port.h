@@ -7,9 +7,12 @@
 
 #include "nic/eq.h"
 #include "nic/limits.h"
+#include "nic/rss.h"
 #include "wire/marks.h"
 
 #define NIC_MIN_MTU		68
+
+struct nic_qp;
 
 struct nic_mac_filter {
 	uint32_t lo;
@@ -20,12 +23,15 @@ struct nic_mac_filter {
 struct nic_port {
 	uint32_t control;
 	uint32_t mtu;
+	uint32_t forced_mbps;
+	struct nic_rss rss;
 	struct nic_mac_filter mac_filters[NIC_MAC_FILTERS];
 	uint32_t vlan_filter[RNIC_VLAN_FILTER_WORDS];
 	struct nic_event_source event;
 
 	/* A frame for this NIC itself waits here until its sender has returned. */
 	size_t loopback_length;
+	bool loopback_ethernet;
 	uint8_t loopback[NIC_MAX_FRAME];
 };
 
@@ -40,6 +46,7 @@ struct nic_outgoing {
 	struct roce_transport hdr;
 	uint8_t *payload;
 
+	struct nic_qp *qp;
 	struct roce_route route;
 	enum nic_path path;
 	uint8_t priority;
@@ -53,6 +60,7 @@ uint32_t port_path_mtu(const struct nic_port *port);
 uint8_t port_priority(struct nic *nic, const struct rnic_av *av);
 uint8_t port_received_priority(const struct nic *nic, const struct frame_marks *marks);
 
+const char *port_down_text(const struct nic *nic);
 /* NULL if the cable is full. The buffer may be left unused. */
 uint8_t *port_frame_buffer(struct nic *nic);
 void port_send_frame(struct nic *nic, uint8_t *frame, size_t len, uint8_t priority);
@@ -61,7 +69,7 @@ void port_send_control(struct nic *nic, size_t len);
 
 /* False if the cable is full. A packet that was begun need not be sent. */
 bool port_begin_packet(struct nic *nic, struct nic_outgoing *out, const struct rnic_av *av,
-		       uint32_t src_qpn);
+		       struct nic_qp *qp);
 /* Returns the frame's length. */
 size_t port_send_packet(struct nic *nic, struct nic_outgoing *out);
 

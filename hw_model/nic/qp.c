@@ -34,6 +34,7 @@ static void init_state(struct nic_qp *qp)
 	qp->sq.consumer = 0;
 	qp->rq.producer = 0;
 	qp->rq.consumer = 0;
+	qp->heard_peer = false;
 	qp->lost_completion = false;
 	qp->last_wqe_raised = false;
 	timer_init(&qp->req.timer, completer_expire);
@@ -133,17 +134,28 @@ static bool takes_opcode(const struct nic_qp *qp, const struct roce_packet *pkt)
 static const char *check_destination(struct nic *nic, const struct nic_qp *qp,
 				     const struct roce_packet *pkt)
 {
+	static const char * const states[] = {
+		[RNIC_QPS_RESET] = "the QP is in RESET, not yet RTR",
+		[RNIC_QPS_INIT] = "the QP is in INIT, not yet RTR",
+		[RNIC_QPS_ERR] = "the QP is in ERR",
+	};
+	uint16_t index;
+
 	if (!qp)
 		return "there is no such QP";
-	if (qp->attr.state < RNIC_QPS_RTR || qp->attr.state == RNIC_QPS_ERR)
-		return "the QP is not ready to receive";
+	if (states[qp->attr.state])
+		return states[qp->attr.state];
 	if (!takes_opcode(qp, pkt))
 		return "the QP is of another type";
 	if (qp->type == RNIC_QP_UD)
 		return NULL;
-	if (memcmp(pkt->route.sgid, qp->attr.av.dgid, ROCE_GID_SIZE) != 0 ||
-	    !gid_matches(&nic->gids.entries[le16toh(qp->attr.av.sgid_index)], &pkt->route))
-		return "the QP is connected between other addresses";
+	if (memcmp(pkt->route.sgid, qp->attr.av.dgid, ROCE_GID_SIZE) != 0)
+		return nic_detail(nic, "the QP is connected to %s", gid_text(qp->attr.av.dgid).s);
+	index = le16toh(qp->attr.av.sgid_index);
+	if (!gid_matches(&nic->gids.entries[index], &pkt->route))
+		return nic_detail(nic, "it is for %s in RoCE v%d, which is not the QP's GID index %u",
+				  gid_text(pkt->route.dgid).s, pkt->route.format == ROCE_V1 ? 1 : 2,
+				  index);
 	return NULL;
 }
 
@@ -152,11 +164,14 @@ void qp_receive(struct nic *nic, uint32_t qpn, const struct roce_packet *pkt)
 	struct nic_qp *qp = table_get(&nic->qps, qpn);
 	const char *fault = check_destination(nic, qp, pkt);
 
+	qp_count_share(qp, RNIC_CNT_ROCE_RX_PACKETS, 1);
+	qp_count_share(qp, RNIC_CNT_ROCE_RX_BYTES, pkt->frame_length);
 	if (fault) {
-		nic_drop(nic, RNIC_CNT_RX_BAD_QP, "packet with opcode %#x for QP %u: %s",
-			 pkt->hdr.opcode, qpn, fault);
+		qp_drop(nic, qp, RNIC_CNT_RX_BAD_QP, "%s packet from %s for QP %u: %s",
+			opcode_text(pkt->hdr.opcode).s, gid_text(pkt->route.sgid).s, qpn, fault);
 		return;
 	}
+	qp->heard_peer = true;
 	if (pkt->hdr.opcode == ROCE_CNP) {
 		congestion_receive_cnp(nic, qp, pkt);
 		return;
@@ -264,6 +279,7 @@ enum rnic_cmd_status cmd_destroy_qp(struct nic *nic, struct nic_command *cmd)
 	if (!qp)
 		return RNIC_CMD_NO_OBJECT;
 	qp_reset(nic, qp);
+	qp_bind_counters(qp, NULL);
 	group_detach_all(nic, qp->qpn);
 	count_uses(qp, -1);
 	remove_object(&nic->qps, cmd->id);

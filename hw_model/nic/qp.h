@@ -125,11 +125,39 @@ struct nic_qp {
 	struct nic_requester req;
 	struct nic_responder resp;
 	struct nic_congestion *congestion;
+	struct nic_counter_set *counters;
 	struct nic_event_source event;
 	struct list flush_node;
+	bool heard_peer;
 	bool lost_completion;
 	bool last_wqe_raised;
 };
+
+/* Counts in the QP's counter set alone, for what the port has counted already. */
+static inline void qp_count_share(const struct nic_qp *qp, enum rnic_counter counter,
+				  uint64_t amount)
+{
+	if (qp && qp->counters)
+		qp->counters->values[counter] += amount;
+}
+
+static inline void qp_count_by(struct nic *nic, const struct nic_qp *qp, enum rnic_counter counter,
+			       uint64_t amount)
+{
+	nic->counters[counter] += amount;
+	qp_count_share(qp, counter, amount);
+}
+
+static inline void qp_count(struct nic *nic, const struct nic_qp *qp, enum rnic_counter counter)
+{
+	qp_count_by(nic, qp, counter, 1);
+}
+
+#define qp_drop(nic, qp, counter, ...) \
+	(qp_count(nic, qp, counter), nic_trace(nic, NIC_TRACE_DROP, __VA_ARGS__))
+/* The one line that explains a failed request or QP. */
+#define qp_explain(nic, qp, format, ...) \
+	nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: " format, (qp)->qpn, __VA_ARGS__)
 
 static inline bool psn_before(uint32_t a, uint32_t b)
 {
@@ -201,6 +229,9 @@ void qp_fail(struct nic *nic, struct nic_qp *qp);
 /* Raises the event that was asked for, once SQD has nothing left to finish. */
 void qp_check_drained(struct nic *nic, struct nic_qp *qp);
 void qp_receive(struct nic *nic, uint32_t qpn, const struct roce_packet *pkt);
+
+/* counters.c: @set may be NULL. */
+void qp_bind_counters(struct nic_qp *qp, struct nic_counter_set *set);
 
 /* completion.c */
 /* Completes the oldest request. An error takes the QP out of RTS. */

@@ -175,3 +175,39 @@ enum rnic_cmd_status cmd_query_qp(struct nic *nic, struct nic_command *cmd)
 	};
 	return RNIC_CMD_OK;
 }
+
+static uint8_t dump_flags(const struct nic *nic, const struct nic_qp *qp)
+{
+	return (nic->flow_control.paused & BIT(qp->req.flow.priority) ? RNIC_DUMP_PAUSED : 0) |
+	       (qp->req.waiting_for_rnr ? RNIC_DUMP_RNR_WAIT : 0) |
+	       (qp->req.resending ? RNIC_DUMP_RESENDING : 0) |
+	       (qp->resp.awaiting_resend ? RNIC_DUMP_NAK_SENT : 0) |
+	       (qp->req.flow.priority == NIC_LOOPBACK ? RNIC_DUMP_LOOPBACK : 0);
+}
+
+enum rnic_cmd_status cmd_dump_qp(struct nic *nic, struct nic_command *cmd)
+{
+	const struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	struct nic_rate rate;
+
+	if (!qp || !nic_query_rate(nic, cmd->id, &rate))
+		return RNIC_CMD_NO_OBJECT;
+	cmd->out.qp_dump = (struct rnic_qp_dump){
+		.state = qp->attr.state,
+		.priority = qp->req.flow.priority % DCB_PRIORITIES,
+		.flags = dump_flags(nic, qp),
+		.retries = qp->req.retries,
+		.sq_posted = htole32(qp->sq.producer),
+		.sq_fetched = htole32(qp->sq.consumer),
+		.sq_completed = htole32(qp->sq.consumer - qp->req.held),
+		.rq_posted = htole32(qp->rq.producer),
+		.rq_fetched = htole32(qp->rq.consumer),
+		.unacked_psn = htole32(qp->req.unacked_psn & RNIC_PSN_MASK),
+		.next_psn = htole32(qp->req.next_psn & RNIC_PSN_MASK),
+		.expected_psn = htole32(qp->resp.expected_psn & RNIC_PSN_MASK),
+		.msn = htole32(qp->resp.msn & RNIC_PSN_MASK),
+		.window = htole32(qp->req.window),
+		.rate_kbps = htole32(rate.current_kbps),
+	};
+	return RNIC_CMD_OK;
+}

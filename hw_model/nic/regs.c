@@ -6,7 +6,8 @@
 #include "nic/eth.h"
 
 #define PORT_CONTROL_BITS	(RNIC_PORT_ENABLE | RNIC_PORT_PROMISC | RNIC_PORT_ALLMULTI | \
-				 RNIC_PORT_VLAN_STRIP | RNIC_PORT_VLAN_FILTER)
+				 RNIC_PORT_VLAN_STRIP | RNIC_PORT_VLAN_FILTER | RNIC_PORT_RSS | \
+				 RNIC_PORT_NO_FEC | RNIC_PORT_LOOPBACK)
 
 /* Whether @offset is element @n of the @count registers that start at @first and @second. */
 static bool in_array(uint64_t offset, uint32_t first, uint32_t second, uint32_t count, uint32_t *n)
@@ -37,6 +38,12 @@ static uint32_t read_array(struct nic *nic, uint64_t offset)
 		return nic->port.mac_filters[n].hi;
 	if (IS_REG(RNIC_REG_VLAN_FILTER, RNIC_VLAN_FILTER_WORDS))
 		return nic->port.vlan_filter[n];
+	if (IS_REG(RNIC_REG_RSS_KEY, RNIC_RSS_KEY_WORDS))
+		return nic->port.rss.key[n];
+	if (IS_REG(RNIC_REG_RSS_RING, RNIC_RSS_ENTRIES))
+		return nic->port.rss.rings[n];
+	if (IS_REG(RNIC_REG_ETH_MODERATION, NIC_MAX_ETH_RINGS))
+		return eth_moderation(nic, n);
 	if (IS_REG(RNIC_REG_COUNTER, RNIC_COUNTERS))
 		return (uint32_t)read_counter(nic, n);
 	offset -= sizeof(uint32_t);
@@ -64,8 +71,14 @@ static uint32_t read_register(struct nic *nic, uint64_t offset)
 		return cmdq->entries ? RNIC_CMDQ_ENABLE | __builtin_ctz(cmdq->entries) : 0;
 	case RNIC_REG_CMDQ_PRODUCER:
 		return cmdq->producer;
+	case RNIC_REG_SCRATCH:
+		return nic->scratch;
 	case RNIC_REG_PORT_STATUS:
-		return nic->link_up ? RNIC_PORT_LINK_UP : 0;
+		return nic->phy.status;
+	case RNIC_REG_PORT_LANES:
+		return phy_lanes(nic);
+	case RNIC_REG_PORT_FORCED_SPEED:
+		return nic->port.forced_mbps;
 	case RNIC_REG_PORT_SPEED:
 		return nic->line.speed_mbps;
 	case RNIC_REG_PORT_CONTROL:
@@ -77,7 +90,7 @@ static uint32_t read_register(struct nic *nic, uint64_t offset)
 	}
 }
 
-uint64_t nic_reg_read(struct nic *nic, uint64_t offset, unsigned int size)
+static uint64_t read_sized(struct nic *nic, uint64_t offset, unsigned int size)
 {
 	uint32_t n;
 
@@ -88,6 +101,14 @@ uint64_t nic_reg_read(struct nic *nic, uint64_t offset, unsigned int size)
 	nic_trace(nic, NIC_TRACE_GUEST_ERROR, "read of %u bytes at register %#" PRIx64, size,
 		  offset);
 	return 0;
+}
+
+uint64_t nic_reg_read(struct nic *nic, uint64_t offset, unsigned int size)
+{
+	uint64_t value = nic->ailments.reads_ones ? UINT64_MAX : read_sized(nic, offset, size);
+
+	fault_garble(nic, GARBAGE_REGISTERS, &value, sizeof(value));
+	return size < sizeof(value) ? value & ((1ULL << 8 * size) - 1) : value;
 }
 
 static void write_cmdq_control(struct nic *nic, uint32_t value)
@@ -124,6 +145,8 @@ static bool write_array(struct nic *nic, uint64_t offset, uint32_t value)
 		return eth_set_producer(nic, n, value);
 	if (IS_REG(RNIC_REG_ETH_ARM, NIC_MAX_ETH_RINGS))
 		return eth_arm(nic, n, value);
+	if (IS_REG(RNIC_REG_ETH_MODERATION, NIC_MAX_ETH_RINGS))
+		return eth_moderate(nic, n, value);
 
 	if (IS_REG(RNIC_REG_MAC_FILTER_LO, NIC_MAC_FILTERS)) {
 		port->mac_filters[n].written_lo = value;
@@ -133,6 +156,10 @@ static bool write_array(struct nic *nic, uint64_t offset, uint32_t value)
 						   RNIC_MAC_FILTER_ADDR_MASK);
 	} else if (IS_REG(RNIC_REG_VLAN_FILTER, RNIC_VLAN_FILTER_WORDS)) {
 		port->vlan_filter[n] = value;
+	} else if (IS_REG(RNIC_REG_RSS_KEY, RNIC_RSS_KEY_WORDS)) {
+		port->rss.key[n] = value;
+	} else if (IS_REG(RNIC_REG_RSS_RING, RNIC_RSS_ENTRIES)) {
+		port->rss.rings[n] = value;
 	} else {
 		return false;
 	}
@@ -160,6 +187,11 @@ static bool write_register(struct nic *nic, uint64_t offset, uint32_t value)
 	case RNIC_REG_CMDQ_PRODUCER:
 		write_cmdq_producer(nic, value);
 		return true;
+	case RNIC_REG_SCRATCH:
+		nic->scratch = value;
+		return true;
+	case RNIC_REG_PORT_FORCED_SPEED:
+		return phy_force_speed(nic, value);
 	case RNIC_REG_PORT_CONTROL:
 		nic->port.control = value & PORT_CONTROL_BITS;
 		flow_control_configure(nic);
@@ -177,7 +209,7 @@ static bool write_register(struct nic *nic, uint64_t offset, uint32_t value)
 
 void nic_reg_write(struct nic *nic, uint64_t offset, uint64_t value, unsigned int size)
 {
-	if (nic->fatal_reason && offset != RNIC_REG_CONTROL)
+	if (nic->ailments.reads_ones || (nic->fatal_reason && offset != RNIC_REG_CONTROL))
 		return;
 	if (size != sizeof(uint32_t) || !write_register(nic, offset, (uint32_t)value))
 		nic_trace(nic, NIC_TRACE_GUEST_ERROR,

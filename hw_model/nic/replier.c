@@ -85,7 +85,8 @@ void replier_stop(struct nic_qp *qp)
 	resp->refusal = NULL;
 }
 
-static void abandon_read(struct nic_qp *qp, struct nic_reply *reply, enum mr_fault fault)
+static void abandon_read(struct nic *nic, struct nic_qp *qp, struct nic_reply *reply,
+			 enum mr_fault fault)
 {
 	struct nic_responder *resp = &qp->resp;
 
@@ -94,6 +95,7 @@ static void abandon_read(struct nic_qp *qp, struct nic_reply *reply, enum mr_fau
 		reply->next = reply->end;
 		return;
 	}
+	qp_explain(nic, qp, "gave up answering a READ: %s", nic->detail);
 	resp->replies_sent = resp->replies_owed;
 	resp->expected_psn = reply->first_psn + reply->next;
 	resp->refusal = refusal_for_fault(fault);
@@ -138,12 +140,12 @@ static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *rep
 		.original = reply->original,
 		.payload_length = min_u32(reply->end_offset - offset, qp_mtu(qp)),
 	};
-	if (!port_begin_packet(nic, &out, &qp->attr.av, qp->qpn))
+	if (!port_begin_packet(nic, &out, &qp->attr.av, qp))
 		return false;
 
 	fault = mr_read(nic, &access, offset, out.payload, out.hdr.payload_length);
 	if (fault) {
-		abandon_read(qp, reply, fault);
+		abandon_read(nic, qp, reply, fault);
 		return true;
 	}
 	qp_send_packet(nic, qp, &qp->resp.flow, &out);
@@ -165,7 +167,7 @@ static bool send_acknowledgement(struct nic *nic, struct nic_qp *qp)
 		.syndrome = resp->nak_owed ? resp->nak_owed : ROCE_ACK_NO_CREDITS,
 		.msn = resp->msn,
 	};
-	if (!port_begin_packet(nic, &out, &qp->attr.av, qp->qpn))
+	if (!port_begin_packet(nic, &out, &qp->attr.av, qp))
 		return false;
 	port_send_packet(nic, &out);
 

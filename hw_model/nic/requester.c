@@ -112,7 +112,7 @@ static void note_sent(struct nic *nic, struct nic_qp *qp, uint32_t after, bool a
 	struct nic_requester *req = &qp->req;
 
 	if (psn_before(req->next_psn, req->fresh_psn)) {
-		nic_count(nic, RNIC_CNT_RETRANSMITTED);
+		qp_count(nic, qp, RNIC_CNT_RETRANSMITTED);
 	} else {
 		req->fresh_psn = after;
 		if (req->sending->type->kind & KINDS_WITH_REPLY)
@@ -144,8 +144,7 @@ static enum flow_result report_failure(struct nic *nic, struct nic_qp *qp,
 static void refuse(struct nic *nic, const struct nic_qp *qp, struct nic_request *request,
 		   enum rnic_cqe_status status, const char *why)
 {
-	nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u is refused: %s", qp->qpn,
-		  request->index, why);
+	qp_explain(nic, qp, "send entry %u is refused: %s", request->index, why);
 	request->status = status;
 }
 
@@ -205,7 +204,7 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 
 	offset = (req->next_psn - request->first_psn) << qp->attr.log_mtu;
 	after = describe(qp, request, offset, &out.hdr);
-	if (!port_begin_packet(nic, &out, &qp->attr.av, qp->qpn))
+	if (!port_begin_packet(nic, &out, &qp->attr.av, qp))
 		return FLOW_BLOCKED;
 	if (request_read(nic, qp, request, offset, out.payload, out.hdr.payload_length)) {
 		request->status = RNIC_WC_LOC_PROT_ERR;

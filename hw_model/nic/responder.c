@@ -19,9 +19,15 @@ static void owe_ack(struct nic *nic, struct nic_qp *qp)
 static void trace_refusal(struct nic *nic, const struct nic_qp *qp, const struct roce_packet *pkt,
 			  const char *why)
 {
-	nic_trace(nic, NIC_TRACE_QP_ERROR,
-		  "QP %u (path MTU %u) refused opcode %#x with %u bytes at PSN %#x: %s", qp->qpn,
-		  qp_mtu(qp), pkt->hdr.opcode, pkt->hdr.payload_length, pkt->hdr.psn, why);
+	qp_explain(nic, qp, "refused a %u-byte %s packet at PSN %#x: %s", pkt->hdr.payload_length,
+		   opcode_text(pkt->hdr.opcode).s, pkt->hdr.psn, why);
+}
+
+static void trace_skipped(struct nic *nic, const struct nic_qp *qp, const struct roce_packet *pkt,
+			  const char *why)
+{
+	nic_trace(nic, NIC_TRACE_DROP, "packet for QP %u at PSN %#x: %s", qp->qpn, pkt->hdr.psn,
+		  why);
 }
 
 static void end_message(struct nic_responder *resp)
@@ -92,19 +98,17 @@ static void take_expected(struct nic *nic, struct nic_qp *qp, const struct roce_
 static void take_duplicate(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt,
 			   uint32_t psn)
 {
-	nic_count(nic, RNIC_CNT_DUPLICATE_REQUEST);
+	qp_count(nic, qp, RNIC_CNT_DUPLICATE_REQUEST);
 	if (pkt->traits & (ROCE_IS_SEND | ROCE_IS_WRITE))
 		owe_ack(nic, qp);
 	else if (!replier_repeat(nic, qp, pkt, psn))
-		nic_trace(nic, NIC_TRACE_DROP,
-			  "repeat for QP %u: PSN %#x matches no recent request", qp->qpn,
-			  pkt->hdr.psn);
+		trace_skipped(nic, qp, pkt, "it repeats no recent request");
 }
 
 static void count_gap(struct nic *nic, const struct nic_qp *qp, uint32_t psn)
 {
-	nic_drop(nic, RNIC_CNT_OUT_OF_SEQUENCE, "packet for QP %u: PSN %#x, but %#x is next",
-		 qp->qpn, psn & RNIC_PSN_MASK, qp->resp.expected_psn & RNIC_PSN_MASK);
+	qp_drop(nic, qp, RNIC_CNT_OUT_OF_SEQUENCE, "packet for QP %u: PSN %#x, but %#x is next",
+		qp->qpn, psn & RNIC_PSN_MASK, qp->resp.expected_psn & RNIC_PSN_MASK);
 }
 
 static void receive_reliable(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt,
@@ -119,6 +123,8 @@ static void receive_reliable(struct nic *nic, struct nic_qp *qp, const struct ro
 	} else if (!resp->awaiting_resend) {
 		count_gap(nic, qp, psn);
 		owe_nak(nic, qp, ROCE_NAK_SEQUENCE, psn);
+	} else {
+		trace_skipped(nic, qp, pkt, "an earlier one has yet to be sent again");
 	}
 }
 
@@ -135,6 +141,7 @@ static void receive_unreliable(struct nic *nic, struct nic_qp *qp, const struct 
 		end_message(resp);
 	resp->expected_psn = psn;
 	if (!resp->message_kind && !(pkt->traits & ROCE_STARTS)) {
+		trace_skipped(nic, qp, pkt, "the start of its message was lost");
 		resp->expected_psn++;
 		return;
 	}
@@ -154,7 +161,7 @@ static void receive_unreliable(struct nic *nic, struct nic_qp *qp, const struct 
 	if (outcome.refusal->syndrome == ROCE_NAK_OPERATION)
 		report_refusal(nic, qp, outcome.refusal);
 	else
-		nic_count(nic, outcome.refusal->counter);
+		qp_count(nic, qp, outcome.refusal->counter);
 }
 
 void responder_receive(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt)
@@ -162,8 +169,10 @@ void responder_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 	struct nic_responder *resp = &qp->resp;
 	uint32_t psn = psn_extend(pkt->hdr.psn, resp->expected_psn);
 
-	if (resp->refusal)
+	if (resp->refusal) {
+		trace_skipped(nic, qp, pkt, "the QP is failing");
 		return;
+	}
 	if (qp->attr.state == RNIC_QPS_RTR && !resp->established) {
 		resp->established = true;
 		eq_raise_async(nic, &qp->event, RNIC_EVENT_QP_ESTABLISHED);

@@ -61,6 +61,7 @@ enum rnic_cmd_status cmd_destroy_srq(struct nic *nic, struct nic_command *cmd)
 		struct nic_qp *qp = container_of(srq->borrowers.next, struct nic_qp,
 						 resp.receive.borrower);
 
+		qp_explain(nic, qp, "SRQ %u was destroyed in the middle of a SEND", cmd->id);
 		receive_release(qp);
 		qp_fail(nic, qp);
 	}

@@ -143,6 +143,15 @@ static struct mr_access request_access(struct nic_qp *qp, const struct nic_reque
 	};
 }
 
+static enum mr_fault explained(struct nic *nic, const struct nic_qp *qp,
+			       const struct nic_request *request, enum mr_fault fault)
+{
+	if (fault)
+		qp_explain(nic, qp, "send entry %u cannot use its own memory: %s", request->index,
+			   nic->detail);
+	return fault;
+}
+
 static enum rnic_cqe_status decode_request(struct nic *nic, struct nic_qp *qp,
 					   struct nic_request *request,
 					   const struct send_entry *entry)
@@ -161,15 +170,15 @@ static enum rnic_cqe_status decode_request(struct nic *nic, struct nic_qp *qp,
 		most = RNIC_ATOMIC_SIZE;
 	}
 	if (length < least || length > most) {
-		nic_trace(nic, NIC_TRACE_QP_ERROR,
-			  "QP %u: send entry %u has %llu bytes, not %u to %u", qp->qpn,
-			  request->index, (unsigned long long)length, least, most);
+		qp_explain(nic, qp, "send entry %u has %llu bytes, not %u to %u", request->index,
+			   (unsigned long long)length, least, most);
 		return RNIC_WC_LOC_LEN_ERR;
 	}
 	request->length = (uint32_t)length;
 
 	access = request_access(qp, request);
-	return mr_check(nic, &access) ? RNIC_WC_LOC_PROT_ERR : RNIC_WC_SUCCESS;
+	return explained(nic, qp, request, mr_check(nic, &access)) ? RNIC_WC_LOC_PROT_ERR :
+								     RNIC_WC_SUCCESS;
 }
 
 struct nic_request *request_fetch(struct nic *nic, struct nic_qp *qp)
@@ -183,7 +192,7 @@ struct nic_request *request_fetch(struct nic *nic, struct nic_qp *qp)
 	fault = read_send_entry(nic, qp, &entry);
 	request = malloc(sizeof(*request) + (fault ? 0 : data_size(&entry.wqe)));
 	if (!request) {
-		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: the model is out of memory", qp->qpn);
+		qp_explain(nic, qp, "the model has no memory for send entry %u", qp->sq.consumer);
 		qp_fail(nic, qp);
 		return NULL;
 	}
@@ -195,8 +204,7 @@ struct nic_request *request_fetch(struct nic *nic, struct nic_qp *qp)
 	nic->requests_held++;
 
 	if (fault) {
-		nic_trace(nic, NIC_TRACE_QP_ERROR, "QP %u: send entry %u is bad: %s", qp->qpn,
-			  request->index, fault);
+		qp_explain(nic, qp, "send entry %u is bad: %s", request->index, fault);
 		request->status = RNIC_WC_LOC_QP_OP_ERR;
 	} else {
 		request->status = decode_request(nic, qp, request, &entry);
@@ -220,7 +228,7 @@ enum mr_fault request_read(struct nic *nic, struct nic_qp *qp, const struct nic_
 	struct mr_access access = request_access(qp, request);
 
 	if (!(request->wqe.flags & RNIC_WQE_INLINE))
-		return mr_read(nic, &access, offset, buf, len);
+		return explained(nic, qp, request, mr_read(nic, &access, offset, buf, len));
 	memcpy(buf, (const uint8_t *)request->sges + offset, len);
 	return MR_OK;
 }
@@ -230,7 +238,8 @@ enum mr_fault request_write(struct nic *nic, struct nic_qp *qp, const struct nic
 {
 	struct mr_access access = request_access(qp, request);
 
-	return mr_write(nic, &access, offset, buf, len, offset + len == request->length);
+	return explained(nic, qp, request,
+			 mr_write(nic, &access, offset, buf, len, offset + len == request->length));
 }
 
 enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp, struct nic_srq *srq)

@@ -213,7 +213,7 @@ static const struct bad_tx_row {
 	{ "above any MTU", 100, POKE(rnic_tx_desc, length, 0xffff) },
 	{ "no end", 100, POKE(rnic_tx_desc, flags, 0) },
 	{ "unknown flag", 100, POKE(rnic_tx_desc, flags, RNIC_TX_LAST | 0x8000) },
-	{ "reserved byte", 100, POKE(rnic_tx_desc, reserved[11], 1) },
+	{ "reserved byte", 100, POKE(rnic_tx_desc, reserved[8], 1) },
 	{ "priority 8", 100, POKE(rnic_tx_desc, priority, 8) },
 	{ "checksum starts late", 100, POKE(rnic_tx_desc, csum_start, 99) },
 	{ "checksum field outside", 100, POKE(rnic_tx_desc, csum_offset, 0xffff) },

@@ -33,6 +33,7 @@
 #define GRH_SOURCE_AT		8
 #define GRH_DEST_AT		24
 
+#define PROTOCOL_TCP		6
 #define PROTOCOL_UDP		17
 #define PROTOCOL_BTH		0x1b
 

@@ -96,6 +96,12 @@ uint8_t *roce_build_headers(uint8_t *frame, const struct roce_route *route,
 /* Adds pad and ICRC after the payload, which ends at @end. Returns the frame's length. */
 size_t roce_seal(uint8_t *frame, const struct roce_route *route, uint8_t *end);
 
+/* Flips the last bit that the ICRC covers, in a frame with no padding. */
+static inline void roce_damage(uint8_t *frame, size_t len)
+{
+	frame[len - sizeof(uint32_t) - 1] ^= 1;
+}
+
 bool roce_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE]);
 bool roce_gid_is_multicast(const uint8_t gid[ROCE_GID_SIZE]);
 /* The source port that Linux would choose, so that both directions take one path. */

@@ -22,6 +22,7 @@ RNIC_ASSERT_SIZE(rnic_cmd_slot, 256);
 
 enum rnic_cmd_opcode {				/* input -> answer */
 	RNIC_CMD_QUERY_DEVICE	= 0x0001,	/* none -> rnic_device_info */
+	RNIC_CMD_READ_MODULE	= 0x0002,	/* rnic_cmd_read_module -> rnic_module_page */
 	RNIC_CMD_CREATE_EQ	= 0x0100,	/* rnic_cmd_create_eq */
 	RNIC_CMD_DESTROY_EQ	= 0x0101,	/* rnic_cmd_object */
 	RNIC_CMD_CREATE_ETH	= 0x0200,	/* rnic_cmd_create_eth */
@@ -39,6 +40,7 @@ enum rnic_cmd_opcode {				/* input -> answer */
 	RNIC_CMD_DESTROY_QP	= 0x0601,	/* rnic_cmd_object */
 	RNIC_CMD_MODIFY_QP	= 0x0602,	/* rnic_cmd_modify_qp */
 	RNIC_CMD_QUERY_QP	= 0x0603,	/* rnic_cmd_object -> rnic_qp_attr */
+	RNIC_CMD_DUMP_QP	= 0x0604,	/* rnic_cmd_object -> rnic_qp_dump */
 	RNIC_CMD_CREATE_SRQ	= 0x0700,	/* rnic_cmd_create_srq */
 	RNIC_CMD_DESTROY_SRQ	= 0x0701,	/* rnic_cmd_object */
 	RNIC_CMD_RESIZE_SRQ	= 0x0702,	/* rnic_cmd_resize */
@@ -46,6 +48,10 @@ enum rnic_cmd_opcode {				/* input -> answer */
 	RNIC_CMD_QUERY_SRQ	= 0x0704,	/* rnic_cmd_object -> rnic_srq_limit */
 	RNIC_CMD_ATTACH_GROUP	= 0x0800,	/* rnic_cmd_group */
 	RNIC_CMD_DETACH_GROUP	= 0x0801,	/* rnic_cmd_group */
+	RNIC_CMD_CREATE_COUNTERS = 0x0900,	/* rnic_cmd_object */
+	RNIC_CMD_DESTROY_COUNTERS = 0x0901,	/* rnic_cmd_object */
+	RNIC_CMD_BIND_COUNTERS	= 0x0902,	/* rnic_cmd_bind_counters */
+	RNIC_CMD_QUERY_COUNTERS	= 0x0903,	/* rnic_cmd_query_counters -> rnic_counter_values */
 };
 
 enum rnic_cmd_status {
@@ -106,9 +112,30 @@ struct rnic_device_info {
 	__le32 clock_khz;
 	__le32 memory_offset;	/* of device memory, in the doorbell BAR */
 	__le32 memory_size;
+	__le32 max_counter_sets;
+	__le16 firmware_major;
+	__le16 firmware_minor;
 };
 
-RNIC_ASSERT_SIZE(rnic_device_info, 96);
+RNIC_ASSERT_SIZE(rnic_device_info, 104);
+
+#define RNIC_MODULE_PAGE_SIZE	128
+
+/* Refused with BAD_STATE if there is no module, and with NO_OBJECT if it has no such page. */
+struct rnic_cmd_read_module {
+	__u8 upper;		/* 0 for the lower page; 1 for the upper one named here */
+	__u8 page;
+	__u8 bank;
+	__u8 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_read_module, 4);
+
+struct rnic_module_page {
+	__u8 bytes[RNIC_MODULE_PAGE_SIZE];
+};
+
+RNIC_ASSERT_SIZE(rnic_module_page, 128);
 
 /* A table is one RNIC_PAGE_SIZE page of __le64 bus addresses. */
 #define RNIC_TABLE_SHIFT	9
@@ -349,5 +376,56 @@ struct rnic_cmd_modify_qp {
 };
 
 RNIC_ASSERT_SIZE(rnic_cmd_modify_qp, 72);
+
+#define RNIC_DUMP_PAUSED	0x01	/* its priority is */
+#define RNIC_DUMP_RNR_WAIT	0x02
+#define RNIC_DUMP_RESENDING	0x04
+#define RNIC_DUMP_NAK_SENT	0x08	/* it waits for the peer to resend */
+#define RNIC_DUMP_LOOPBACK	0x10	/* it has no priority */
+
+/* Where a QP's work stands, for diagnosis. */
+struct rnic_qp_dump {
+	__u8 state;
+	__u8 priority;
+	__u8 flags;
+	__u8 retries;		/* since the last progress */
+	__le32 sq_posted;	/* ring indexes */
+	__le32 sq_fetched;
+	__le32 sq_completed;
+	__le32 rq_posted;
+	__le32 rq_fetched;
+	__le32 unacked_psn;	/* the oldest */
+	__le32 next_psn;
+	__le32 expected_psn;
+	__le32 msn;
+	__le32 window;		/* packets */
+	__le32 rate_kbps;	/* what congestion control allows */
+};
+
+RNIC_ASSERT_SIZE(rnic_qp_dump, 48);
+
+#define RNIC_NO_COUNTER_SET	0xffffffffU
+
+struct rnic_cmd_bind_counters {
+	__le32 qpn;
+	__le32 set;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_bind_counters, 8);
+
+struct rnic_cmd_query_counters {
+	__le32 set;
+	__le32 first;		/* an enum rnic_counter below RNIC_CNT_FIRST_PRIORITY */
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_query_counters, 8);
+
+#define RNIC_COUNTERS_A_QUERY	30
+
+struct rnic_counter_values {
+	__le64 values[RNIC_COUNTERS_A_QUERY];
+};
+
+RNIC_ASSERT_SIZE(rnic_counter_values, 240);
 
 #endif /* ROCE_NIC_CMD_H */

@@ -14,6 +14,9 @@
 #define RNIC_TX_LAST		0x0001	/* ends the frame */
 #define RNIC_TX_CSUM		0x0002
 #define RNIC_TX_VLAN		0x0004
+#define RNIC_TX_TSO		0x0008	/* makes the checksums too; RNIC_TX_CSUM is ignored */
+
+#define RNIC_TSO_MAX_HEADERS	160
 
 /*
  * Offloads and @priority are taken from a frame's first descriptor, and @status
@@ -27,7 +30,9 @@ struct rnic_tx_desc {
 	__le16 csum_offset;	/* of the checksum field, from @csum_start */
 	__le16 vlan_tci;
 	__u8 priority;
-	__u8 reserved[12];
+	__u8 reserved0;
+	__le16 mss;
+	__u8 reserved[9];
 	__u8 status;
 };
 
@@ -35,10 +40,12 @@ RNIC_ASSERT_SIZE(rnic_tx_desc, 32);
 
 #define RNIC_RX_LAST		0x0001	/* ends the frame */
 #define RNIC_RX_VLAN		0x0002	/* a tag was stripped into @vlan_tci */
+#define RNIC_RX_HASH_L3		0x0004	/* @hash is of the IP addresses */
+#define RNIC_RX_HASH_L4		0x0008	/* and of the TCP or UDP ports */
 
 /*
- * Software fills @addr and @size, and the device the second half. @vlan_tci
- * and @csum are valid in a frame's last descriptor.
+ * Software fills @addr and @size, and the device the second half. @vlan_tci,
+ * @csum and @hash are valid in a frame's last descriptor.
  */
 struct rnic_rx_desc {
 	__le64 addr;
@@ -48,7 +55,8 @@ struct rnic_rx_desc {
 	__le16 flags;
 	__le16 vlan_tci;
 	__be16 csum;		/* ones' complement sum of all past byte 14 */
-	__u8 reserved1[7];
+	__le32 hash;
+	__u8 reserved1[3];
 	__u8 status;
 };
 

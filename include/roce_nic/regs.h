@@ -29,6 +29,7 @@
 #define RNIC_REG_FATAL_REASON		0x000c
 #define   RNIC_FATAL_CMDQ		1	/* bad address, size or index */
 #define   RNIC_FATAL_EQ			2	/* an event could not be written */
+#define   RNIC_FATAL_INTERNAL		3
 
 #define RNIC_REG_CMDQ_ADDR_LO		0x0010
 #define RNIC_REG_CMDQ_ADDR_HI		0x0014
@@ -37,9 +38,23 @@
 #define   RNIC_CMDQ_ENABLE		0x80000000U
 #define   RNIC_CMDQ_MAX_LOG_ENTRIES	6
 #define RNIC_REG_CMDQ_PRODUCER		0x001c
+#define RNIC_REG_SCRATCH		0x0020	/* holds what was written */
 
 #define RNIC_REG_PORT_STATUS		0x0100
 #define   RNIC_PORT_LINK_UP		0x00000001U
+#define   RNIC_PORT_MODULE_ALARM	0x00000002U
+#define   RNIC_PORT_FAULT_MASK		0x0000ff00U
+#define   RNIC_PORT_FAULT_SHIFT		8
+
+/* Why there is no link. */
+enum rnic_link_fault {
+	RNIC_LINK_OK		= 0,
+	RNIC_LINK_NO_MODULE	= 1,
+	RNIC_LINK_NO_SIGNAL	= 2,
+	RNIC_LINK_WEAK_SIGNAL	= 3,	/* on a lane in use */
+	RNIC_LINK_WRONG_SPEED	= 4,	/* the other end cannot run at the forced one */
+};
+
 #define RNIC_REG_PORT_SPEED		0x0104	/* Mb/s */
 #define RNIC_REG_PORT_CONTROL		0x0108
 #define   RNIC_PORT_ENABLE		0x00000001U
@@ -47,12 +62,28 @@
 #define   RNIC_PORT_ALLMULTI		0x00000004U
 #define   RNIC_PORT_VLAN_STRIP		0x00000008U
 #define   RNIC_PORT_VLAN_FILTER		0x00000010U
+#define   RNIC_PORT_RSS			0x00000020U
+#define   RNIC_PORT_NO_FEC		0x00000040U	/* otherwise Reed-Solomon */
+#define   RNIC_PORT_LOOPBACK		0x00000080U
 #define RNIC_REG_PORT_MTU		0x010c	/* without MAC header and tag */
+#define RNIC_REG_PORT_LANES		0x0110
+/* Mb/s: 10, 25, 40, 50, 100, 200, 400 or 800 thousand; or 0 to follow the other end. */
+#define RNIC_REG_PORT_FORCED_SPEED	0x0114
+
+/* Byte n of the key is byte n % 4, counting from the lowest, of word n / 4. */
+#define RNIC_REG_RSS_KEY(word)		(0x0200 + 4 * (word))
+#define RNIC_RSS_KEY_WORDS		10
+/* The receive ring for a hash, by its low bits. */
+#define RNIC_REG_RSS_RING(entry)	(0x0400 + 4 * (entry))
+#define RNIC_RSS_ENTRIES		128
 
 /* Takes the consumer index, and asks for one interrupt. */
 #define RNIC_REG_EQ_ARM(eq)		(0x1000 + 4 * (eq))
 
 #define RNIC_REG_ETH_PRODUCER(ring)	(0x2000 + 4 * (ring))
+#define RNIC_REG_ETH_MODERATION(ring)	(0x2400 + 4 * (ring))
+#define   RNIC_MODERATION_US_MASK	0x0000ffffU
+#define   RNIC_MODERATION_FRAMES_MASK	0xffff0000U
 /* Takes the consumer index, and asks for one interrupt. */
 #define RNIC_REG_ETH_ARM(ring)		(0x2800 + 4 * (ring))
 
@@ -91,6 +122,10 @@ enum rnic_counter {
 	RNIC_CNT_TX_LINK_PAUSE_US	= 15,
 	RNIC_CNT_RX_BAD_CONTROL		= 16,	/* MAC control frames that are no pause */
 	RNIC_CNT_PAUSE_STORMS		= 17,	/* that the guard ended */
+	RNIC_CNT_RX_BAD_FCS		= 18,
+	RNIC_CNT_FEC_CORRECTED		= 19,	/* blocks */
+	RNIC_CNT_FEC_UNCORRECTABLE	= 20,
+	RNIC_CNT_LINK_DOWN		= 21,	/* times that the link was lost */
 
 	/* RoCE packets, loopback included */
 	RNIC_CNT_ROCE_RX_PACKETS	= 32,

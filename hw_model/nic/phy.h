@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The physical layer: whether there is a link, at what speed, and its bit errors. */
+#ifndef HW_MODEL_PHY_H
+#define HW_MODEL_PHY_H
+
+#include <roce_nic/regs.h>
+
+#include "nic/module.h"
+
+/* A reset keeps all of this. */
+struct nic_phy {
+	struct line given;	/* by the host */
+	bool signal;		/* the other end sends light */
+	bool cut;		/* by a fault */
+	bool dark;		/* as the host was last told */
+	struct nic_module module;
+	uint32_t status;	/* RNIC_REG_PORT_STATUS */
+	bool dim;		/* a lane in use has errors */
+};
+
+void phy_init(struct nic_phy *phy);
+/* Follows a change in any of the above, or in the speed asked for. */
+void phy_update(struct nic *nic);
+/* False for a speed that the port does not have. */
+bool phy_force_speed(struct nic *nic, uint32_t mbps);
+unsigned int phy_lanes(const struct nic *nic);
+/* For a @dim port. Counts the errors in a frame, and returns whether it survives them. */
+bool phy_receive(struct nic *nic, size_t len);
+
+#endif /* HW_MODEL_PHY_H */

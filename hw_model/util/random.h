@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef HW_MODEL_RANDOM_H
+#define HW_MODEL_RANDOM_H
+
+#include <stdint.h>
+
+/* SplitMix64, whose output is good from the first number of any seed. */
+static inline uint64_t random_next(uint64_t *state)
+{
+	uint64_t x;
+
+	*state += 0x9e3779b97f4a7c15ULL;
+	x = *state;
+	x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+	x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+	return x ^ (x >> 31);
+}
+
+#endif /* HW_MODEL_RANDOM_H */

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "wire/ip.h"
+
+#define TCP_SIZE		20
+#define TCP_SEQUENCE_AT		4
+#define TCP_OFFSET_AT		12
+#define TCP_FLAGS_AT		13
+#define   TCP_FIN		0x01
+#define   TCP_PSH		0x08
+#define   TCP_CWR		0x80
+#define TCP_CHECKSUM_AT		16
+
+bool ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len)
+{
+	size_t at = ETHER_HEADER_SIZE + (ether_has_vlan(frame, len) ? VLAN_TAG_SIZE : 0);
+	const uint8_t *header = frame + at;
+	uint16_t type;
+
+	if (len < at + IPV4_SIZE)
+		return false;
+	type = get_be16(header - sizeof(type));
+	if (type == ETHER_TYPE_IPV4)
+		*ip = (struct ip_layout){
+			.ipv4 = true,
+			.fragment = get_be16(header + IPV4_FRAGMENT_AT) & IPV4_FRAGMENT_MASK,
+			.protocol = header[IPV4_PROTOCOL_AT],
+			.addresses_at = at + IPV4_SOURCE_AT,
+			.addresses_size = (size_t)2 * IPV4_ADDR_SIZE,
+			.payload_at = at + (size_t)4 * (header[0] & 0xf),
+		};
+	else if (type == ETHER_TYPE_IPV6)
+		*ip = (struct ip_layout){
+			.protocol = header[GRH_NEXT_AT],
+			.addresses_at = at + GRH_SOURCE_AT,
+			.addresses_size = (size_t)2 * ROCE_GID_SIZE,
+			.payload_at = at + ROCE_GRH_SIZE,
+		};
+	else
+		return false;
+	ip->header_at = at;
+	return ip->payload_at >= at + IPV4_SIZE && ip->payload_at <= len;
+}
+
+size_t tcp_data_offset(const uint8_t *frame, size_t len)
+{
+	struct ip_layout ip;
+	size_t size;
+
+	if (!ip_locate(&ip, frame, len) || ip.protocol != PROTOCOL_TCP || ip.fragment ||
+	    len < ip.payload_at + TCP_SIZE)
+		return 0;
+	size = (size_t)4 * (frame[ip.payload_at + TCP_OFFSET_AT] >> 4);
+	return size >= TCP_SIZE && ip.payload_at + size <= len ? ip.payload_at + size : 0;
+}
+
+static void finish_ip(uint8_t *frame, size_t len, const struct ip_layout *ip, uint32_t number)
+{
+	uint8_t *header = frame + ip->header_at;
+
+	if (!ip->ipv4) {
+		put_be16(header + GRH_LENGTH_AT, len - ip->payload_at);
+		return;
+	}
+	put_be16(header + IPV4_LENGTH_AT, len - ip->header_at);
+	put_be16(header + IPV4_ID_AT, get_be16(header + IPV4_ID_AT) + number);
+	put_be16(header + IPV4_CHECKSUM_AT, 0);
+	put_be16(header + IPV4_CHECKSUM_AT,
+		 (uint16_t)~inet_sum(header, ip->payload_at - ip->header_at));
+}
+
+void tcp_finish_segment(uint8_t *frame, size_t len, const struct tcp_segment *segment)
+{
+	struct ip_layout ip;
+	uint32_t pseudo;
+	uint8_t *tcp;
+
+	/* The frame may lie where a peer can write it. */
+	if (!ip_locate(&ip, frame, len) || len < ip.payload_at + TCP_SIZE)
+		return;
+	finish_ip(frame, len, &ip, segment->number);
+
+	tcp = frame + ip.payload_at;
+	put_be32(tcp + TCP_SEQUENCE_AT, get_be32(tcp + TCP_SEQUENCE_AT) + segment->offset);
+	if (segment->number)
+		tcp[TCP_FLAGS_AT] &= ~TCP_CWR;
+	if (!segment->last)
+		tcp[TCP_FLAGS_AT] &= ~(TCP_FIN | TCP_PSH);
+
+	pseudo = inet_sum(frame + ip.addresses_at, ip.addresses_size) + PROTOCOL_TCP + len -
+		 ip.payload_at;
+	put_be16(tcp + TCP_CHECKSUM_AT, (pseudo & 0xffff) + (pseudo >> 16));
+	put_be16(tcp + TCP_CHECKSUM_AT, (uint16_t)~inet_sum(tcp, len - ip.payload_at));
+}

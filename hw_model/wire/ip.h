@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* IP and TCP in any frame, for the Ethernet offloads. */
+#ifndef HW_MODEL_IP_H
+#define HW_MODEL_IP_H
+
+#include "wire/layout.h"
+
+/* Places are counted from the start of the frame. */
+struct ip_layout {
+	bool ipv4;
+	bool fragment;
+	uint8_t protocol;
+	size_t header_at;
+	size_t addresses_at;	/* the source, then the destination */
+	size_t addresses_size;
+	size_t payload_at;	/* within the frame, or at its end */
+};
+
+/* False unless the frame holds a whole IP header, behind at most one tag. */
+bool ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len);
+/* Where the data of a TCP packet starts; 0 if it is none, or its headers are not all there. */
+size_t tcp_data_offset(const uint8_t *frame, size_t len);
+
+/* One of the packets that a long TCP packet is cut into. */
+struct tcp_segment {
+	uint32_t number;
+	uint32_t offset;	/* of its data, in the long packet's */
+	bool last;
+};
+
+/* @frame is the long packet's headers, which tcp_data_offset() took, and the segment's data. */
+void tcp_finish_segment(uint8_t *frame, size_t len, const struct tcp_segment *segment);
+
+#endif /* HW_MODEL_IP_H */
