@@ -107,7 +107,8 @@ TEST(announces_link_changes)
 	for (int up = 0; up <= 1; up++) {
 		host_set_link(&near->host, up);
 		assert_event(near->async_eq, RNIC_EVENT_PORT_CHANGE, 0);
-		assert_int_equal(host_read(&near->host, RNIC_REG_PORT_STATUS), up);
+		assert_int_equal(host_read(&near->host, RNIC_REG_PORT_STATUS),
+				 up ? RNIC_PORT_LINK_UP : RNIC_LINK_NO_SIGNAL << RNIC_PORT_FAULT_SHIFT);
 		host_set_link(&near->host, up);
 		assert_no_event(near->async_eq);
 	}
