@@ -11,7 +11,8 @@ FLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Werror -D_GNU_SOURCE -pthread -MMD -
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBS := -ldeflate -pthread
 
-LIBRARY := $(filter-out relay/main.c,$(wildcard util/*.c wire/*.c dcb/*.c nic/*.c cable/*.c relay/*.c))
+PARTS := util wire dcb nic switch cable relay live
+LIBRARY := $(filter-out %/main.c,$(wildcard $(PARTS:=/*.c)))
 HARNESS := $(wildcard tests/harness/*.c)
 TESTS := $(wildcard tests/test_*.c)
 

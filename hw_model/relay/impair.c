@@ -3,22 +3,11 @@
 
 #include "relay/corrupt.h"
 #include "relay/impair.h"
-
-/* SplitMix64, whose output is good from the first number of any seed. */
-static uint64_t next_random(uint64_t *state)
-{
-	uint64_t x;
-
-	*state += 0x9e3779b97f4a7c15ULL;
-	x = *state;
-	x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
-	x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
-	return x ^ (x >> 31);
-}
+#include "util/random.h"
 
 static bool happens(struct impair *impair, double rate)
 {
-	return (double)(next_random(&impair->random) >> 11) * 0x1p-53 < rate;
+	return (double)(random_next(&impair->random) >> 11) * 0x1p-53 < rate;
 }
 
 void impair_init(struct impair *impair, const struct impair_rates *rates, uint64_t seed,
@@ -26,7 +15,7 @@ void impair_init(struct impair *impair, const struct impair_rates *rates, uint64
 {
 	*impair = (struct impair){ .rates = *rates, .to = to };
 	for (unsigned int i = 0; i <= direction; i++)
-		impair->random = next_random(&seed);
+		impair->random = random_next(&seed);
 }
 
 static void forward(struct impair *impair, const uint8_t *frame, size_t len, bool twice)
@@ -52,7 +41,7 @@ void impair_frame(struct impair *impair, uint8_t *frame, size_t len)
 	bool corrupt = happens(impair, impair->rates.corrupt);
 	bool reorder = happens(impair, impair->rates.reorder);
 	bool duplicate = happens(impair, impair->rates.duplicate);
-	uint64_t bit = next_random(&impair->random);
+	uint64_t bit = random_next(&impair->random);
 
 	impair->counts.frames++;
 	if (lose || len > PORT_MAX_FRAME) {

@@ -8,7 +8,6 @@
 enum switch_drop {
 	/* Counted where the frame came in */
 	SWITCH_DROP_MALFORMED,
-	SWITCH_DROP_VLAN,
 	SWITCH_DROP_NO_ROUTE,
 	SWITCH_DROP_HEADROOM,
 	/* Counted where it was to go out */
@@ -16,6 +15,7 @@ enum switch_drop {
 	SWITCH_DROP_BUFFER_FULL,
 	SWITCH_DROP_WATCHDOG,
 	/* Counted at the port that is the cause */
+	SWITCH_DROP_VLAN,
 	SWITCH_DROP_MTU,
 	SWITCH_DROP_LINK_DOWN,
 	SWITCH_DROP_CAUSES

@@ -35,6 +35,7 @@ struct plan_route {
 	uint64_t address;	/* a MAC address as a number */
 	uint32_t first;		/* in the switch's @hops */
 	uint32_t count;
+	bool given;		/* by a line, and not computed */
 };
 
 struct plan_switch {

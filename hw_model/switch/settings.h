@@ -12,6 +12,10 @@
 #define SETTING_ONE	1000000
 #define VLAN_IDS	4096
 
+#define SWITCH_MAX_MTU		9194
+/* The MAC header and two tags go on top of the MTU. */
+#define SWITCH_MAX_FRAME	(SWITCH_MAX_MTU + 22)
+
 enum trust { TRUST_DSCP_PCP, TRUST_PCP_DSCP, TRUST_DSCP, TRUST_PCP, TRUST_NONE };
 enum watchdog_action { WATCHDOG_OFF, WATCHDOG_DROP, WATCHDOG_IGNORE };
 enum mark_point { MARK_AT_ENQUEUE, MARK_AT_DEQUEUE };

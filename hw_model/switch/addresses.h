@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where frames go: a plan's routes, and a bounded table of learned addresses. */
+#ifndef HW_MODEL_SWITCH_ADDRESSES_H
+#define HW_MODEL_SWITCH_ADDRESSES_H
+
+#include "switch/plan.h"
+#include "util/list.h"
+
+/* The ports that lead to an address. */
+struct hops {
+	const uint16_t *ports;
+	unsigned int count;
+};
+
+struct address {
+	struct address *next;	/* in its bucket */
+	uint64_t key;
+	struct hops hops;
+	/* Of a learned address */
+	struct list by_age;
+	uint64_t seen_ns;
+	uint16_t port;
+};
+
+struct addresses {
+	struct address **buckets;
+	uint32_t bucket_mask;
+	struct address *entries;
+	uint32_t used, capacity;
+	struct list by_age;	/* the oldest first */
+	uint16_t *route_ports;
+	uint64_t age_ns;
+	uint64_t salt;
+};
+
+/* False without memory; addresses_free() is due either way. */
+bool addresses_init(struct addresses *table, const struct plan_switch *plan, uint64_t salt);
+void addresses_free(struct addresses *table);
+/* A full table learns nothing until an entry has aged. */
+void addresses_learn(struct addresses *table, uint64_t mac, uint16_t vlan, uint16_t port,
+		     uint64_t now);
+/* Both give NULL if there is none. */
+const struct hops *addresses_route(const struct addresses *table, uint64_t mac);
+const struct hops *addresses_learned(const struct addresses *table, uint64_t mac, uint16_t vlan,
+				     uint64_t now);
+
+#endif /* HW_MODEL_SWITCH_ADDRESSES_H */

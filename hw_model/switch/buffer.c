@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The shared buffer. A frame counts once against the port and priority that it
+ * came in on, which decides pauses, and against each queue that it waits in.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "roce_nic/dcb.h"
+#include "switch/device.h"
+
+/* A short frame takes the room of its padding too. */
+static uint32_t room_for(size_t len)
+{
+	return max_u64(len, ETHER_MIN_FRAME);
+}
+
+static void grow(uint64_t *bytes, uint64_t *peak, uint32_t more)
+{
+	*bytes += more;
+	*peak = max_u64(*peak, *bytes);
+}
+
+/* The buffer may have been made smaller than what it holds. */
+static uint64_t shared_room(const struct eth_switch *sw)
+{
+	return sw->settings.buffer - min_u64(sw->shared_bytes, sw->settings.buffer);
+}
+
+static uint64_t xoff(const struct eth_switch *sw, const struct switch_port *port,
+		     unsigned int priority)
+{
+	uint64_t beta = port->settings.beta[priority];
+
+	return beta ? beta * shared_room(sw) / ((uint64_t)SETTING_ONE * DCB_PRIORITIES) :
+		      port->settings.xoff[priority];
+}
+
+static uint32_t headroom(const struct switch_port *port, unsigned int priority)
+{
+	uint32_t bytes = port->settings.headroom[priority];
+
+	return bytes == SETTING_WORD ? rnic_headroom(port->settings.mtu, port->line.delay_bytes) :
+				       bytes;
+}
+
+bool buffer_admits(struct eth_switch *sw, const struct arrival *in, struct switch_port *to)
+{
+	uint64_t depth = to->lanes[in->priority].counters.queue_bytes;
+	uint32_t limit = to->settings.queue_limit[in->priority], bytes = room_for(in->len);
+	bool lossy = !port_has_pfc(in->port, in->priority);
+
+	if ((to->storming & BIT(in->priority)) && to->settings.watchdog == WATCHDOG_DROP)
+		switch_drop(sw, to, in->priority, SWITCH_DROP_WATCHDOG,
+			    "a frame from port %u, during a pause storm", in->port->number);
+	else if (lossy && depth + bytes > limit)
+		switch_drop(sw, to, in->priority, SWITCH_DROP_QUEUE_FULL,
+			    "%u bytes from port %u, with %" PRIu64 " of %u queued", bytes,
+			    in->port->number, depth, limit);
+	else if (lossy && bytes > shared_room(sw))
+		switch_drop(sw, to, in->priority, SWITCH_DROP_BUFFER_FULL,
+			    "%u bytes from port %u, with %" PRIu64 " of %u in use", bytes,
+			    in->port->number, sw->shared_bytes, sw->settings.buffer);
+	else
+		return true;
+	return false;
+}
+
+static bool needs_headroom(const struct eth_switch *sw, const struct arrival *in, uint32_t bytes)
+{
+	const struct switch_port *port = in->port;
+
+	return port_has_pfc(port, in->priority) &&
+	       ((port->pauses.wanted & BIT(in->priority)) || bytes > shared_room(sw) ||
+		port->lanes[in->priority].counters.ingress_bytes + bytes >
+		xoff(sw, port, in->priority));
+}
+
+static bool charge_ingress(struct eth_switch *sw, const struct arrival *in)
+{
+	struct switch_port *port = in->port;
+	struct switch_counters *counters = &port->lanes[in->priority].counters;
+	uint32_t bytes = room_for(in->len);
+	bool over = needs_headroom(sw, in, bytes);
+	bool fits = !over || counters->headroom_bytes + bytes <= headroom(port, in->priority);
+
+	if (fits) {
+		grow(&counters->ingress_bytes, &counters->ingress_peak, bytes);
+		if (over)
+			grow(&counters->headroom_bytes, &counters->headroom_peak, bytes);
+		else
+			sw->shared_bytes += bytes;
+	} else {
+		switch_drop(sw, port, in->priority, SWITCH_DROP_HEADROOM,
+			    "%u bytes above XOFF, with %" PRIu64 " of %u in use", bytes,
+			    counters->headroom_bytes, headroom(port, in->priority));
+	}
+
+	/* Only a frame that leaves can end a pause, so there must be one. */
+	if (over && counters->ingress_bytes && !(port->pauses.wanted & BIT(in->priority))) {
+		port->pauses.wanted |= BIT(in->priority);
+		port_wake(sw, port);
+	}
+	return fits;
+}
+
+void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
+{
+	const struct switch_counters *counters = &port->lanes[priority].counters;
+
+	if (!(port->pauses.wanted & BIT(priority)) || counters->headroom_bytes)
+		return;
+	if (counters->ingress_bytes &&
+	    counters->ingress_bytes + port->settings.xon_offset[priority] > xoff(sw, port, priority))
+		return;
+	port->pauses.wanted &= ~BIT(priority);
+	port_wake(sw, port);
+}
+
+static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
+{
+	struct switch_counters *counters = &packet->ingress->lanes[packet->priority].counters;
+	uint32_t bytes = room_for(packet->len);
+	uint64_t of_headroom = min_u64(bytes, counters->headroom_bytes);
+
+	counters->ingress_bytes -= bytes;
+	counters->headroom_bytes -= of_headroom;
+	sw->shared_bytes -= bytes - of_headroom;
+	buffer_check_xon(sw, packet->ingress, packet->priority);
+}
+
+static void enqueue(struct eth_switch *sw, struct switch_port *port, struct packet *packet,
+		    struct copy *copy)
+{
+	struct lane *lane = &port->lanes[packet->priority];
+
+	*copy = (struct copy){
+		.packet = packet,
+		.marked = port->settings.ecn_at == MARK_AT_ENQUEUE &&
+			  ecn_chooses(sw, port, packet, lane->counters.queue_bytes),
+	};
+	if (lane->head) {
+		lane->tail->next = copy;
+	} else {
+		lane->head = copy;
+		port->queued |= BIT(packet->priority);
+		port_wake(sw, port);
+	}
+	lane->tail = copy;
+	grow(&lane->counters.queue_bytes, &lane->counters.queue_peak, room_for(packet->len));
+}
+
+void buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets)
+{
+	struct packet *packet = malloc(sizeof(*packet) + targets * sizeof(struct copy) + in->len);
+	uint8_t ecn = in->marks.ip ? in->marks.traffic_class & ECN_MASK : ECN_NOT_CAPABLE;
+
+	if (!packet) {
+		switch_drop(sw, &sw->ports[sw->targets[0]], in->priority, SWITCH_DROP_BUFFER_FULL,
+			    "the host has no memory for %zu bytes", in->len);
+		return;
+	}
+	if (!charge_ingress(sw, in)) {
+		free(packet);
+		return;
+	}
+
+	*packet = (struct packet){
+		.ingress = in->port,
+		.frame = (uint8_t *)&packet->copies[targets],
+		.len = in->len,
+		.waiting = targets,
+		.priority = in->priority,
+		.ecn_capable = ecn != ECN_NOT_CAPABLE && ecn != ECN_CONGESTED,
+	};
+	memcpy(packet->frame, in->frame, in->len);
+	for (unsigned int i = 0; i < targets; i++)
+		enqueue(sw, &sw->ports[sw->targets[i]], packet, &packet->copies[i]);
+}
+
+void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
+{
+	struct lane *lane = &port->lanes[priority];
+	struct packet *packet = lane->head->packet;
+
+	lane->head = lane->head->next;
+	if (!lane->head)
+		port->queued &= ~BIT(priority);
+	lane->counters.queue_bytes -= room_for(packet->len);
+	if (--packet->waiting)
+		return;
+	credit_ingress(sw, packet);
+	free(packet);
+}
+
+void buffer_flush(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
+		  enum switch_drop cause)
+{
+	while (port->lanes[priority].head) {
+		switch_drop(sw, port, priority, cause, "flushing %" PRIu64 " queued bytes",
+			    port->lanes[priority].counters.queue_bytes);
+		buffer_release(sw, port, priority);
+	}
+}

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A switch's state, and what its parts call in each other. */
+#ifndef HW_MODEL_SWITCH_DEVICE_H
+#define HW_MODEL_SWITCH_DEVICE_H
+
+#include "dcb/pause.h"
+#include "switch/addresses.h"
+#include "switch/switch.h"
+#include "util/heap.h"
+
+#define ETHER_TYPE_LLDP	0x88cc
+
+#define for_each_priority(priority, mask)						\
+	for (unsigned int rest_ = (mask), priority;					\
+	     rest_ && ((priority) = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
+
+struct packet;
+
+/* A packet's place in one egress queue. */
+struct copy {
+	struct copy *next;
+	struct packet *packet;
+	bool marked;
+};
+
+/* A frame in the buffer, stored once however many ports it waits for. Its bytes follow @copies. */
+struct packet {
+	struct switch_port *ingress;
+	uint8_t *frame;
+	uint16_t len;
+	uint16_t waiting;
+	uint8_t priority;
+	bool ecn_capable;
+	struct copy copies[];
+};
+
+/* One priority of one port. */
+struct lane {
+	struct copy *head, *tail;
+	struct switch_counters counters;	/* its depths are the buffer's accounts */
+	struct pause_clock stopped;
+	struct pause_clock peer_stopped;
+	uint64_t last_pause_ns;
+};
+
+struct switch_port {
+	unsigned int number;
+	uint8_t mac[MAC_SIZE];
+	bool to_switch;
+	bool floods;
+	bool has_link;
+	bool up;
+
+	/* Masks of priorities */
+	uint8_t queued;
+	uint8_t stopped;	/* may hold one whose pause has run out */
+	uint8_t storming;
+
+	struct list ready;
+	struct heap_node timer;
+	struct line line;
+	struct pacer pacer;
+	struct pause_sender pauses;
+	struct ets ets;
+	struct classifier classifier;
+
+	uint64_t lldp_due_ns;
+	uint64_t lldp_sent_ns;
+	unsigned int lldp_hurried;	/* frames still to send at the short interval */
+
+	struct port_settings settings;
+	struct lane lanes[DCB_PRIORITIES];
+};
+
+struct eth_switch {
+	const struct switch_host_ops *ops;
+	void *host;
+	unsigned int index;
+	char name[PLAN_NAME_SIZE];
+	struct switch_settings settings;
+	uint64_t now;		/* as of the host's present call */
+	uint64_t random;
+	uint64_t flow_salt;
+
+	uint64_t shared_bytes;	/* in the buffer, but for headroom */
+	struct addresses addresses;
+	struct list ready;	/* ports for switch_run() to look at */
+	struct heap timers;
+
+	struct switch_port *ports;
+	unsigned int port_count;
+	uint16_t *targets;	/* of the frame being received */
+	uint8_t scratch[SWITCH_MAX_FRAME];
+};
+
+/* A frame that is being received. */
+struct arrival {
+	struct switch_port *port;
+	const uint8_t *frame;
+	size_t len;
+	struct frame_marks marks;
+	uint16_t vlan;
+	uint8_t priority;
+};
+
+static inline void port_wake(struct eth_switch *sw, struct switch_port *port)
+{
+	list_append(&sw->ready, &port->ready);
+}
+
+static inline bool port_has_pfc(const struct switch_port *port, unsigned int priority)
+{
+	return port->settings.pfc & BIT(priority);
+}
+
+/* switch.c */
+void switch_drop(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
+		 enum switch_drop cause, const char *format, ...)
+	__attribute__((format(printf, 5, 6)));
+
+/* buffer.c. The first says whether @to takes the frame; the second queues it for sw->targets. */
+bool buffer_admits(struct eth_switch *sw, const struct arrival *in, struct switch_port *to);
+void buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets);
+/* Frees the oldest copy of a queue that has one. */
+void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority);
+void buffer_flush(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
+		  enum switch_drop cause);
+/* Lets the peer go on if there is room again. */
+void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned int priority);
+
+/* pfc.c */
+void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame, size_t len);
+/* Builds the pause that is due in sw->scratch, and returns its length. */
+size_t pfc_build(struct eth_switch *sw, struct switch_port *port);
+/* Follows a change of settings or link. */
+void pfc_configure(struct eth_switch *sw, struct switch_port *port);
+/* Ends pauses that have run out, and runs the watchdog. Returns when to do so again. */
+uint64_t pfc_watch(struct eth_switch *sw, struct switch_port *port);
+
+/* ecn.c */
+bool ecn_chooses(struct eth_switch *sw, const struct switch_port *port, const struct packet *packet,
+		 uint64_t depth);
+void ecn_mark(uint8_t *frame, size_t len);
+
+/* lldp.c */
+void lldp_restart(struct eth_switch *sw, struct switch_port *port);
+void lldp_answer(struct eth_switch *sw, struct switch_port *port);
+/* As pfc_build(). */
+size_t lldp_build(struct eth_switch *sw, struct switch_port *port);
+
+#endif /* HW_MODEL_SWITCH_DEVICE_H */

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sending: pauses first, then LLDP, then the queues as ETS orders them. */
+#include "switch/device.h"
+
+static void transmit(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame,
+		     size_t len)
+{
+	if (port->line.paced)
+		pacer_charge_line(&port->pacer, &port->line, sw->now, len);
+	sw->ops->send_frame(sw->host, port->number, frame, len);
+}
+
+static void send_queued(struct eth_switch *sw, struct switch_port *port)
+{
+	uint8_t priority = ets_pick(&port->ets, port->queued & ~port->stopped);
+	struct lane *lane = &port->lanes[priority];
+	struct packet *packet = lane->head->packet;
+	uint8_t *frame = packet->frame;
+
+	if (lane->head->marked ||
+	    (port->settings.ecn_at == MARK_AT_DEQUEUE &&
+	     ecn_chooses(sw, port, packet, lane->counters.queue_bytes - packet->len))) {
+		if (packet->waiting > 1)
+			frame = memcpy(sw->scratch, frame, packet->len);
+		ecn_mark(frame, packet->len);
+		lane->counters.ecn_marks++;
+	}
+	lane->counters.tx_frames++;
+	lane->counters.tx_bytes += packet->len;
+	ets_charge(&port->ets, priority, packet->len);
+	transmit(sw, port, frame, packet->len);
+	buffer_release(sw, port, priority);
+}
+
+/* Returns when there is more to send, unless that waits for a pause to end or for room. */
+static uint64_t send_all(struct eth_switch *sw, struct switch_port *port)
+{
+	for (;;) {
+		bool pause = pause_sender_due(&port->pauses, sw->now);
+		bool lldp = port->lldp_due_ns <= sw->now;
+
+		if (!pause && !lldp && !(port->queued & ~port->stopped))
+			return min_u64(port->lldp_due_ns,
+				       port->pauses.told ? port->pauses.refresh_ns : SWITCH_NEVER);
+		if (!pacer_ready(&port->pacer, sw->now))
+			return port->pacer.ready_ns;
+		if (sw->ops->has_room && !sw->ops->has_room(sw->host, port->number))
+			return SWITCH_NEVER;
+
+		if (pause)
+			transmit(sw, port, sw->scratch, pfc_build(sw, port));
+		else if (lldp)
+			transmit(sw, port, sw->scratch, lldp_build(sw, port));
+		else
+			send_queued(sw, port);
+	}
+}
+
+static void serve(struct eth_switch *sw, struct switch_port *port)
+{
+	uint64_t next = pfc_watch(sw, port);
+
+	if (port->up)
+		next = min_u64(next, send_all(sw, port));
+	if (heap_holds(&port->timer) && port->timer.key == next)
+		return;
+	heap_remove(&sw->timers, &port->timer);
+	if (next != SWITCH_NEVER)
+		heap_insert(&sw->timers, &port->timer, next);
+}
+
+uint64_t switch_run(struct eth_switch *sw)
+{
+	struct switch_port *port;
+
+	sw->now = sw->ops->now_ns(sw->host);
+	while (sw->timers.min && sw->timers.min->key <= sw->now) {
+		port = container_of(sw->timers.min, struct switch_port, timer);
+		heap_remove(&sw->timers, &port->timer);
+		port_wake(sw, port);
+	}
+	while ((port = list_first(&sw->ready, struct switch_port, ready))) {
+		list_remove(&port->ready);
+		serve(sw, port);
+	}
+	return sw->timers.min ? sw->timers.min->key : SWITCH_NEVER;
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Receiving a frame, and choosing the ports that it leaves by. */
+#include <inttypes.h>
+
+#include "switch/device.h"
+#include "util/random.h"
+#include "wire/layout.h"
+
+/* Frames to these 16 addresses end at the first switch. */
+#define LINK_LOCAL_FIRST	0x0180c2000000ULL
+#define LINK_LOCAL_MASK		0x0fULL
+#define PROTOCOL_TCP		6
+#define IPV4_HEADER_WORDS	0x0f
+
+static uint64_t hash_words(uint64_t hash, const uint8_t *data, size_t len)
+{
+	for (size_t i = 0; i < len; i += sizeof(uint32_t))
+		hash = random_mix(hash ^ get_be32(data + i));
+	return hash;
+}
+
+/* Of IP, the addresses, protocol and ports. Of anything else, the MAC addresses. */
+static uint64_t hash_flow(const struct eth_switch *sw, const struct arrival *in)
+{
+	size_t at = ETHER_HEADER_SIZE + (in->marks.tagged ? VLAN_TAG_SIZE : 0);
+	const uint8_t *ip = in->frame + at;
+	bool fragment = false;
+	uint8_t protocol;
+	uint64_t hash;
+
+	if (!in->marks.ip)
+		return hash_words(sw->flow_salt, in->frame, ETHER_TYPE_AT);
+	if (get_be16(ip - sizeof(uint16_t)) == ETHER_TYPE_IPV4) {
+		protocol = ip[IPV4_PROTOCOL_AT];
+		hash = hash_words(sw->flow_salt, ip + IPV4_SOURCE_AT, IPV4_SIZE - IPV4_SOURCE_AT);
+		fragment = get_be16(ip + IPV4_FRAGMENT_AT) & IPV4_FRAGMENT_MASK;
+		at += (ip[0] & IPV4_HEADER_WORDS) * sizeof(uint32_t);
+	} else {
+		protocol = ip[GRH_NEXT_AT];
+		hash = hash_words(sw->flow_salt, ip + GRH_SOURCE_AT, ROCE_GRH_SIZE - GRH_SOURCE_AT);
+		at += ROCE_GRH_SIZE;
+	}
+	if ((protocol == PROTOCOL_UDP || protocol == PROTOCOL_TCP) && !fragment &&
+	    at + sizeof(uint32_t) <= in->len)
+		hash = hash_words(hash, in->frame + at, sizeof(uint32_t));
+	return random_mix(hash ^ protocol);
+}
+
+/* The flow's hop, or the next that works. Failing that, one that is down, or NULL. */
+static struct switch_port *choose_hop(struct eth_switch *sw, const struct arrival *in,
+				      const struct hops *hops)
+{
+	unsigned int first = hops->count > 1 ? hash_flow(sw, in) % hops->count : 0;
+	struct switch_port *down = NULL;
+
+	for (unsigned int i = 0; i < hops->count; i++) {
+		struct switch_port *port = &sw->ports[hops->ports[(first + i) % hops->count]];
+
+		if (port == in->port)
+			continue;
+		if (port->up)
+			return port;
+		down = port;
+	}
+	return down;
+}
+
+static bool carries_vlan(const struct switch_port *port, const struct arrival *in)
+{
+	return set_has(port->settings.vlans, in->vlan);
+}
+
+/* Whether the frame may cross @port, in either direction. */
+static bool port_passes(struct eth_switch *sw, struct switch_port *port, const struct arrival *in)
+{
+	if (!port->up)
+		switch_drop(sw, port, in->priority, SWITCH_DROP_LINK_DOWN, "a frame from port %u",
+			    in->port->number);
+	else if (!carries_vlan(port, in))
+		switch_drop(sw, port, in->priority, SWITCH_DROP_VLAN, "not a member of VLAN %u",
+			    in->vlan);
+	else if (ether_payload_size(in->frame, in->len) > port->settings.mtu)
+		switch_drop(sw, port, in->priority, SWITCH_DROP_MTU,
+			    "a frame of %zu bytes, with an MTU of %u", in->len, port->settings.mtu);
+	else
+		return true;
+	return false;
+}
+
+static unsigned int add_target(struct eth_switch *sw, const struct arrival *in,
+			       struct switch_port *to, unsigned int count)
+{
+	if (port_passes(sw, to, in) && buffer_admits(sw, in, to))
+		sw->targets[count++] = to->number;
+	return count;
+}
+
+static unsigned int flood(struct eth_switch *sw, const struct arrival *in)
+{
+	unsigned int count = 0;
+
+	for (struct switch_port *to = sw->ports; to < sw->ports + sw->port_count; to++)
+		if (to != in->port && to->up && to->floods && carries_vlan(to, in))
+			count = add_target(sw, in, to, count);
+	return count;
+}
+
+/* Fills sw->targets, and returns how many there are. */
+static unsigned int forward(struct eth_switch *sw, const struct arrival *in)
+{
+	bool off_tree = in->port->to_switch && !in->port->floods, routed = false;
+	uint64_t destination = mac_number(in->frame);
+	const struct hops *hops = NULL;
+	struct switch_port *to;
+
+	if (!mac_is_multicast(in->frame)) {
+		hops = addresses_route(&sw->addresses, destination);
+		routed = hops;
+		if (!hops)
+			hops = addresses_learned(&sw->addresses, destination, in->vlan, sw->now);
+		if (!hops) {
+			hops = addresses_route(&sw->addresses, PLAN_ANY_ADDRESS);
+			routed = hops;
+		}
+	}
+	/* A routed frame may have left the tree, and then does not show the way back along it. */
+	if (!in->port->to_switch || !(routed || off_tree))
+		addresses_learn(&sw->addresses, mac_number(in->frame + MAC_SIZE), in->vlan,
+				in->port->number, sw->now);
+
+	if (!hops && !off_tree)
+		return flood(sw, in);
+	to = hops ? choose_hop(sw, in, hops) : NULL;
+	if (to)
+		return add_target(sw, in, to, 0);
+	switch_drop(sw, in->port, in->priority, SWITCH_DROP_NO_ROUTE, "%012" PRIx64 " %s",
+		    destination, hops ? "lies back this way" : "would flood from off the tree");
+	return 0;
+}
+
+/* Returns true if the frame is for the switch itself, or for nobody. */
+static bool ends_here(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame,
+		      size_t len)
+{
+	if (len < ETHER_HEADER_SIZE || len > SWITCH_MAX_FRAME)
+		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED, "a frame of %zu bytes", len);
+	else if (mac_is_multicast(frame + MAC_SIZE))
+		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED, "from the group address %012" PRIx64,
+			    mac_number(frame + MAC_SIZE));
+	else if (ether_is_control(frame, len))
+		pfc_receive(sw, port, frame, len);
+	else if ((mac_number(frame) & ~LINK_LOCAL_MASK) != LINK_LOCAL_FIRST)
+		return false;
+	else if (get_be16(frame + ETHER_TYPE_AT) == ETHER_TYPE_LLDP)
+		lldp_answer(sw, port);
+	return true;
+}
+
+void switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len)
+{
+	struct arrival in = { .port = &sw->ports[port], .frame = frame, .len = len };
+	struct switch_counters *counters;
+	unsigned int targets;
+
+	sw->now = sw->ops->now_ns(sw->host);
+	if (ends_here(sw, in.port, frame, len))
+		return;
+
+	in.marks = marks_of_frame(frame, len);
+	in.vlan = in.marks.tagged ? in.marks.vlan_tci & VLAN_ID_MASK : 0;
+	in.priority = classify(&in.port->classifier, &in.marks);
+	if (in.priority == DCB_NO_PRIORITY)
+		in.priority = in.port->settings.default_priority;
+	counters = &in.port->lanes[in.priority].counters;
+	counters->rx_frames++;
+	counters->rx_bytes += len;
+
+	targets = port_passes(sw, in.port, &in) ? forward(sw, &in) : 0;
+	if (targets)
+		buffer_store(sw, &in, targets);
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Pauses, sent and obeyed, and the watchdog that ends a storm of them. */
+#include "switch/device.h"
+
+void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame, size_t len)
+{
+	struct pause_frame pause;
+
+	if (!pause_parse(&pause, frame, len)) {
+		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED,
+			    "a control frame of %zu bytes that is no pause", len);
+		return;
+	}
+	for_each_priority(priority, port->up ? pause.priorities : 0) {
+		struct lane *lane = &port->lanes[priority];
+		uint16_t quanta = pause.quanta[priority];
+
+		if (pause.link_wide || !port_has_pfc(port, priority)) {
+			lane->counters.rx_pauses_ignored += !!quanta;
+			continue;
+		}
+		if (quanta) {
+			lane->counters.rx_pauses++;
+			lane->last_pause_ns = sw->now;
+		}
+		if (!(port->storming & BIT(priority))) {
+			pause_clock_set(&lane->stopped, &port->line, sw->now, quanta);
+			port->stopped |= BIT(priority);
+		}
+	}
+	port_wake(sw, port);
+}
+
+size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
+{
+	struct pause_frame pause = pause_sender_take(&port->pauses, &port->line, sw->now);
+
+	for_each_priority(priority, pause.priorities) {
+		struct lane *lane = &port->lanes[priority];
+
+		pause_clock_set(&lane->peer_stopped, &port->line, sw->now, pause.quanta[priority]);
+		lane->counters.tx_pauses += !!pause.quanta[priority];
+	}
+	pause_build(sw->scratch, port->mac, &pause);
+	return ETHER_MIN_FRAME;
+}
+
+static void resume(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
+{
+	pause_clock_set(&port->lanes[priority].stopped, &port->line, sw->now, 0);
+	port->stopped &= ~BIT(priority);
+}
+
+void pfc_configure(struct eth_switch *sw, struct switch_port *port)
+{
+	uint8_t obeyed = port->up ? port->settings.pfc : 0;
+
+	for_each_priority(priority, port->stopped & ~obeyed)
+		resume(sw, port, priority);
+	port->storming &= port->settings.watchdog == WATCHDOG_OFF ? 0 : obeyed;
+
+	port->pauses.wanted &= port->settings.pfc;
+	for_each_priority(priority, port->pauses.wanted)
+		buffer_check_xon(sw, port, priority);
+	if (port->up)
+		return;
+	for_each_priority(priority, port->pauses.told)
+		pause_clock_set(&port->lanes[priority].peer_stopped, &port->line, sw->now, 0);
+	port->pauses.told = 0;
+}
+
+static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
+{
+	struct lane *lane = &port->lanes[priority];
+	uint64_t storm_ns = lane->stopped.since_ns + port->settings.watchdog_detect_us * NS_PER_US;
+
+	if (!pause_clock_running(&lane->stopped, sw->now)) {
+		port->stopped &= ~BIT(priority);
+		return SWITCH_NEVER;
+	}
+	if (port->settings.watchdog == WATCHDOG_OFF)
+		return lane->stopped.until_ns;
+	if (sw->now < storm_ns)
+		return min_u64(storm_ns, lane->stopped.until_ns);
+
+	lane->counters.watchdog_storms++;
+	lane->last_pause_ns = sw->now;
+	port->storming |= BIT(priority);
+	resume(sw, port, priority);
+	if (port->settings.watchdog == WATCHDOG_DROP)
+		buffer_flush(sw, port, priority, SWITCH_DROP_WATCHDOG);
+	return SWITCH_NEVER;
+}
+
+static uint64_t watch_storm(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
+{
+	struct lane *lane = &port->lanes[priority];
+	uint64_t calm_ns = lane->last_pause_ns + port->settings.watchdog_restore_us * NS_PER_US;
+
+	if (sw->now < calm_ns)
+		return calm_ns;
+	lane->counters.watchdog_restores++;
+	port->storming &= ~BIT(priority);
+	return SWITCH_NEVER;
+}
+
+uint64_t pfc_watch(struct eth_switch *sw, struct switch_port *port)
+{
+	uint64_t next = SWITCH_NEVER;
+
+	for_each_priority(priority, port->stopped)
+		next = min_u64(next, watch_pause(sw, port, priority));
+	for_each_priority(priority, port->storming)
+		next = min_u64(next, watch_storm(sw, port, priority));
+	return next;
+}

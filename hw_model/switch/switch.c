@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Making a switch, changing its settings, and its counters. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "switch/device.h"
+#include "switch/keys.h"
+#include "switch/topology.h"
+#include "util/random.h"
+
+#define TRACE_SIZE	200
+
+const char *const switch_drop_names[SWITCH_DROP_CAUSES] = {
+	[SWITCH_DROP_MALFORMED]		= "malformed",
+	[SWITCH_DROP_VLAN]		= "vlan",
+	[SWITCH_DROP_NO_ROUTE]		= "no_route",
+	[SWITCH_DROP_HEADROOM]		= "headroom",
+	[SWITCH_DROP_QUEUE_FULL]	= "queue_full",
+	[SWITCH_DROP_BUFFER_FULL]	= "buffer_full",
+	[SWITCH_DROP_WATCHDOG]		= "watchdog",
+	[SWITCH_DROP_MTU]		= "mtu",
+	[SWITCH_DROP_LINK_DOWN]		= "link_down",
+};
+
+void switch_drop(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
+		 enum switch_drop cause, const char *format, ...)
+{
+	char text[TRACE_SIZE];
+	va_list args;
+	int used;
+
+	port->lanes[priority].counters.drops[cause]++;
+	if (!sw->ops->trace)
+		return;
+	used = snprintf(text, sizeof(text), "switch %s port %u priority %u: %s: ", sw->name,
+			port->number, priority, switch_drop_names[cause]);
+	va_start(args, format);
+	(void)vsnprintf(text + used, sizeof(text) - used, format, args);
+	va_end(args);
+	sw->ops->trace(sw->host, text);
+}
+
+static uint8_t priority_or_none(uint32_t setting)
+{
+	return setting == SETTING_WORD ? DCB_NO_PRIORITY : setting;
+}
+
+static void configure_classifier(struct classifier *rules, const struct port_settings *settings)
+{
+	rules->trust_dscp = settings->trust != TRUST_PCP && settings->trust != TRUST_NONE;
+	rules->trust_pcp = settings->trust != TRUST_DSCP && settings->trust != TRUST_NONE;
+	rules->pcp_first = settings->trust == TRUST_PCP_DSCP;
+	for (unsigned int dscp = 0; dscp < DCB_DSCP_VALUES; dscp++)
+		rules->by_dscp[dscp] = priority_or_none(settings->dscp_priority[dscp]);
+	for (unsigned int pcp = 0; pcp < DCB_PCP_VALUES; pcp++)
+		rules->by_pcp[pcp] = settings->pcp_priority[pcp % DCB_PRIORITIES];
+	rules->roce_v1 = priority_or_none(settings->roce_priority);
+	rules->roce_v2 = rules->roce_v1;
+}
+
+static void restart_port(struct eth_switch *sw, struct switch_port *port)
+{
+	port->up = port->has_link && port->settings.enabled;
+	if (!port->up)
+		for_each_priority(priority, port->queued)
+			buffer_flush(sw, port, priority, SWITCH_DROP_LINK_DOWN);
+	pfc_configure(sw, port);
+	lldp_restart(sw, port);
+	port_wake(sw, port);
+}
+
+void switch_configure(struct eth_switch *sw, const struct plan *plan)
+{
+	const struct plan_switch *wanted = &plan->switches[sw->index];
+	bool changed = memcmp(&sw->settings, &wanted->settings, sizeof(sw->settings));
+
+	sw->now = sw->ops->now_ns(sw->host);
+	sw->settings = wanted->settings;
+	sw->addresses.age_ns = sw->settings.mac_age_ms * NS_PER_MS;
+
+	for (unsigned int i = 0; i < sw->port_count; i++) {
+		const struct port_settings *settings = &wanted->ports[i].settings;
+		struct ets_config ets = port_settings_ets(settings);
+		struct switch_port *port = &sw->ports[i];
+
+		if (!changed && !memcmp(&port->settings, settings, sizeof(*settings)))
+			continue;
+		port->settings = *settings;
+		configure_classifier(&port->classifier, settings);
+		ets_configure(&port->ets, &ets);
+		restart_port(sw, port);
+	}
+}
+
+static void init_port(struct eth_switch *sw, const struct plan *plan, unsigned int number)
+{
+	const struct plan_port *planned = &plan->switches[sw->index].ports[number];
+	struct switch_port *port = &sw->ports[number];
+
+	*port = (struct switch_port){
+		.number = number,
+		.mac = { 0x02, 'S', 'W', sw->index, number >> 8, number & 0xff },
+		.to_switch = planned->peer == PLAN_PEER_SWITCH,
+		.floods = plan_port_floods(planned),
+		.line = plan_line(plan, sw->index, number),
+	};
+	list_init(&port->ready);
+}
+
+struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
+				 const struct plan *plan, unsigned int index)
+{
+	const struct plan_switch *planned = &plan->switches[index];
+	struct eth_switch *sw = calloc(1, sizeof(*sw));
+
+	if (!sw)
+		return NULL;
+	sw->ops = ops;
+	sw->host = host;
+	sw->index = index;
+	memcpy(sw->name, planned->name, sizeof(sw->name));
+	/* Switches that hashed alike would send the flows of one uplink all the same way. */
+	sw->random = random_mix(random_mix(plan->seed) + index);
+	sw->flow_salt = random_next(&sw->random);
+	list_init(&sw->ready);
+
+	sw->ports = calloc(planned->port_count, sizeof(*sw->ports));
+	sw->targets = calloc(planned->port_count, sizeof(*sw->targets));
+	if (!sw->ports || !sw->targets ||
+	    !addresses_init(&sw->addresses, planned, random_next(&sw->random))) {
+		switch_destroy(sw);
+		return NULL;
+	}
+	sw->port_count = planned->port_count;
+	for (unsigned int i = 0; i < sw->port_count; i++)
+		init_port(sw, plan, i);
+	switch_configure(sw, plan);
+	return sw;
+}
+
+void switch_destroy(struct eth_switch *sw)
+{
+	if (!sw)
+		return;
+	for (struct switch_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
+		while (port->queued)
+			buffer_release(sw, port, __builtin_ctz(port->queued));
+	addresses_free(&sw->addresses);
+	free(sw->targets);
+	free(sw->ports);
+	free(sw);
+}
+
+void switch_set_line(struct eth_switch *sw, unsigned int port, const struct line *line)
+{
+	sw->ports[port].line = *line;
+}
+
+void switch_set_link(struct eth_switch *sw, unsigned int port, bool up)
+{
+	if (sw->ports[port].has_link == up)
+		return;
+	sw->now = sw->ops->now_ns(sw->host);
+	sw->ports[port].has_link = up;
+	restart_port(sw, &sw->ports[port]);
+}
+
+void switch_wake_port(struct eth_switch *sw, unsigned int port)
+{
+	port_wake(sw, &sw->ports[port]);
+}
+
+bool switch_port_up(const struct eth_switch *sw, unsigned int port)
+{
+	return sw->ports[port].up;
+}
+
+void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,
+			  struct switch_counters *counters)
+{
+	const struct lane *lane = &sw->ports[port].lanes[priority];
+	const struct line *line = &sw->ports[port].line;
+	uint64_t now = sw->ops->now_ns(sw->host);
+
+	*counters = lane->counters;
+	counters->rx_pause_ns = pause_clock_total_ns(&lane->stopped, line, now) -
+				lane->counters.rx_pause_ns;
+	counters->tx_pause_ns = pause_clock_total_ns(&lane->peer_stopped, line, now) -
+				lane->counters.tx_pause_ns;
+}
+
+static void clear_lane(struct lane *lane, const struct line *line, uint64_t now)
+{
+	const struct switch_counters old = lane->counters;
+
+	lane->counters = (struct switch_counters){
+		/* The clocks go on, so these keep what to take off their readings. */
+		.rx_pause_ns = pause_clock_total_ns(&lane->stopped, line, now),
+		.tx_pause_ns = pause_clock_total_ns(&lane->peer_stopped, line, now),
+		.queue_bytes = old.queue_bytes,
+		.queue_peak = old.queue_bytes,
+		.ingress_bytes = old.ingress_bytes,
+		.ingress_peak = old.ingress_bytes,
+		.headroom_bytes = old.headroom_bytes,
+		.headroom_peak = old.headroom_bytes,
+	};
+}
+
+void switch_clear_counters(struct eth_switch *sw)
+{
+	uint64_t now = sw->ops->now_ns(sw->host);
+
+	for (struct switch_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
+		for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
+			clear_lane(&port->lanes[priority], &port->line, now);
+}
