@@ -20,6 +20,8 @@ FORMAT = 1
 MAX_BYTES = 4 * 2**20
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32",
           codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+# Text pasted from a document has no-break spaces and curly quotes, which no value needs.
+_PASTED = str.maketrans("\xa0\u202f\u201c\u201d\u2018\u2019", "  \"\"''")
 
 
 def shown(value: object) -> str:
@@ -147,6 +149,7 @@ def load(path: Path) -> Table:
             whole_file.fail("", f"is larger than the {MAX_BYTES // 2**20} MiB allowed")
         # Ctrl-Z ends a file for some Windows tools.
         text = re.sub(r"\r+\n|\r", "\n", _decode(data)).lstrip("\ufeff").rstrip("\x1a")
+        text = text.translate(_PASTED)
         content = tomllib.loads(text)
     except OSError as error:
         whole_file.fail("", f"cannot be read: {error.strerror}")

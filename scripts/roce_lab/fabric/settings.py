@@ -116,7 +116,7 @@ DCQCN: dict[str, Kind[Any]] = {
     "alpha_period": _CC_PERIOD.then(lambda time: time // US),
     "increase_period": _CC_PERIOD.then(lambda time: time // US),
     "increase_bytes": values.size(4096, 2**31),
-    "threshold": whole(1, 255),
+    "fast_recovery_steps": whole(1, 255),
     "additive_step": RATE.then(lambda bits: bits // MBPS),
     "hyper_step": RATE.then(lambda bits: bits // MBPS),
     "min_rate": RATE.then(lambda bits: bits // MBPS),

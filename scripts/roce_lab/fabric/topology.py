@@ -14,6 +14,7 @@ DEFAULT_RATE = 25 * 10**9
 DEFAULT_MTU = 4200
 MAX_TABLES = 4096           # of each kind
 MAX_SWITCH_PORTS = 4096
+_HOST_MTU = values.whole(1280, 9000)
 _MM_PER_NS = 200            # light in fibre
 _CABLE = values.length(0, 200 * 10**6).then(lambda length: round(length / _MM_PER_NS))
 
@@ -214,11 +215,10 @@ def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
 def _read_nics(fabric: Fabric) -> None:
     blamed: dict[int, Table] = {}
     for table in fabric.top.tables("nic", MAX_TABLES):
-        given, line = settings.read_nic(table), _line(table, Line(-1, -1))
+        given = settings.read_nic(table)
         for number in table.get("hosts", fabric.host_numbers(), range(len(fabric.hosts))):
             host = fabric.hosts[number]
-            host.line = Line(line.rate if "rate" in table else host.line.rate,
-                             line.delay if "cable" in table else host.line.delay)
+            host.line = _line(table, host.line)
             host.nic = settings.merged(host.nic, given)
             if "weight" in given or "buffer_size" in given:
                 blamed[number] = table
@@ -245,7 +245,7 @@ def read(top: Table, limits: Limits, hosts: int | None = None) -> Fabric:
     """Read a fabric's keys, and leave any others. It has this many hosts unless the file says."""
     line = _line(top, Line(DEFAULT_RATE, 0))
     fabric = Fabric(top, limits, top.get("time_scale", values.whole(1, 10000), None),
-                    top.get("paced", values.FLAG, True), top.get("mtu", settings.MTU, DEFAULT_MTU))
+                    top.get("paced", values.FLAG, True), top.get("mtu", _HOST_MTU, DEFAULT_MTU))
     places = _read_switches(fabric)
     if "mtu" in top:
         fabric.changes.insert(0, Change(top, dict.fromkeys(fabric.switches), {"mtu": fabric.mtu}))

@@ -12,6 +12,7 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 U = TypeVar("U")
+T_co = TypeVar("T_co", covariant=True)
 
 _NUMBER = r"\+?((?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:e[-+]?[0-9]{1,2})?)"
 _DECIMAL = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
@@ -32,13 +33,13 @@ _FLAGS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "
 
 
 @dataclass(frozen=True)
-class Kind(Generic[T]):
+class Kind(Generic[T_co]):
     """What a key allows. read() raises ValueError for anything else."""
 
     allowed: str
-    read: Callable[[object], T]
+    read: Callable[[object], T_co]
 
-    def then(self, convert: Callable[[T], U]) -> "Kind[U]":
+    def then(self, convert: Callable[[T_co], U]) -> "Kind[U]":
         """Return the same kind, with its values converted."""
         return Kind(self.allowed, lambda value: convert(self.read(value)))
 
