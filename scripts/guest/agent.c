@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A guest's process 1: runs commands for the host, over one virtio-serial port.
- * Under the name roce-barrier it is the client of its own barrier socket.
+ * Under any other name, such as roce-barrier, it is the client of its own socket,
+ * and asks the host to carry out its command line.
  * roce_lab/agent.py is the other end, and describes the messages.
  */
 #define _GNU_SOURCE
@@ -27,12 +28,13 @@
 
 #define MAX_JOBS	512
 #define CHUNK		32768
+#define MAX_REQUEST	4096
 #define ENVIRONMENT	"/run/roce/environment"
 #define FOLDER		"/run/roce/folder"
 
 enum kind {
-	SPAWN, SPAWN_TTY, INPUT, SIGNAL, RESIZE, RELEASE,
-	READY, OUTPUT, ERRORS, TAKEN, EXIT, ARRIVE, LEAVE,
+	SPAWN, SPAWN_TTY, INPUT, SIGNAL, RESIZE, ANSWER,
+	READY, OUTPUT, ERRORS, TAKEN, EXIT, REQUEST, LEAVE,
 };
 
 struct header {
@@ -41,16 +43,17 @@ struct header {
 
 enum stream { IN, OUT, ERR, WAITER, STREAMS };
 
-/* A command, or a process that waits at the barrier. Free when all of it has ended. */
+/* A command, or a process that waits for an answer. Free when all of it has ended. */
 struct job {
 	uint32_t id;
 	pid_t pid;
 	int fd[STREAMS];
 	char *input;		/* what the command has yet to read */
 	size_t input_length;
+	bool asked;		/* the waiter's request has gone to the host */
 };
 
-static const struct sockaddr_un barrier_address = { AF_UNIX, "/run/roce/barrier" };
+static const struct sockaddr_un address = { AF_UNIX, "/run/roce/requests" };
 static struct job jobs[MAX_JOBS];
 static int jobs_used;		/* no job at or past this index has ever been live */
 static int port;
@@ -276,6 +279,16 @@ static void reap(int signals)
 				finish(job, status);
 }
 
+/* The socket is made to hold it all, so that a waiter that does not read holds nobody up. */
+static void answer(struct job *job, const char *data, int length)
+{
+	int room = length + CHUNK;
+
+	setsockopt(job->fd[WAITER], SOL_SOCKET, SO_SNDBUFFORCE, &room, sizeof(room));
+	send(job->fd[WAITER], data, length, MSG_NOSIGNAL);
+	shut(job, WAITER);
+}
+
 static void obey(void)
 {
 	struct header header;
@@ -287,7 +300,7 @@ static void obey(void)
 	if (!data)
 		err(1, "message from the host");
 	transfer(data, header.length, false);
-	job = find_job(header.id, header.kind == RELEASE);
+	job = find_job(header.id, header.kind == ANSWER);
 
 	if (header.kind == SPAWN || header.kind == SPAWN_TTY) {
 		spawn(header.id, data, header.length, header.kind == SPAWN_TTY);
@@ -307,40 +320,50 @@ static void obey(void)
 			kill(job->pid, data[0]);
 	} else if (header.kind == RESIZE) {
 		ioctl(job->fd[IN], TIOCSWINSZ, data);
-	} else if (header.kind == RELEASE) {
-		send(job->fd[WAITER], data, header.length, MSG_NOSIGNAL);
-		shut(job, WAITER);
+	} else if (header.kind == ANSWER) {
+		answer(job, data, header.length);
 	}
 	free(data);
 }
 
-static void admit(int barrier)
+static void admit(int listener)
 {
 	static uint32_t arrivals;
-	int fd = accept4(barrier, NULL, NULL, SOCK_CLOEXEC);
+	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	struct job *job = fd < 0 ? NULL : new_job(arrivals++);
 
-	if (job) {
+	if (job)
 		job->fd[WAITER] = fd;
-		tell(ARRIVE, job->id, "", 0);
-	} else if (fd >= 0) {
+	else if (fd >= 0)
 		close(fd);
+}
+
+/* A request is a single write. Whatever follows it means that the waiter has gone. */
+static void hear(struct job *job)
+{
+	char request[MAX_REQUEST];
+	ssize_t length = job->asked ? 0 : read(job->fd[WAITER], request, sizeof(request));
+
+	if (length > 0) {
+		job->asked = true;
+		tell(REQUEST, job->id, request, length);
+	} else {
+		shut(job, WAITER);
+		tell(LEAVE, job->id, "", 0);
 	}
 }
 
 static void serve(struct job *job, enum stream stream)
 {
-	if (stream == IN) {
+	if (stream == IN)
 		feed(job);
-	} else if (stream == WAITER) {
-		shut(job, WAITER);
-		tell(LEAVE, job->id, "", 0);
-	} else {
+	else if (stream == WAITER)
+		hear(job);
+	else
 		forward(job, stream);
-	}
 }
 
-static void serve_once(int signals, int barrier)
+static void serve_once(int signals, int listener)
 {
 	static struct pollfd fds[3 + MAX_JOBS * STREAMS];
 	struct pollfd *streams = fds + 3;
@@ -348,7 +371,7 @@ static void serve_once(int signals, int barrier)
 
 	fds[0] = (struct pollfd){ .fd = port, .events = POLLIN };
 	fds[1] = (struct pollfd){ .fd = signals, .events = POLLIN };
-	fds[2] = (struct pollfd){ .fd = barrier, .events = POLLIN };
+	fds[2] = (struct pollfd){ .fd = listener, .events = POLLIN };
 	for (int i = 0; i < count; i++) {
 		const struct job *job = &jobs[i / STREAMS];
 		enum stream stream = i % STREAMS;
@@ -366,7 +389,7 @@ static void serve_once(int signals, int barrier)
 	if (fds[1].revents)
 		reap(signals);
 	if (fds[2].revents)
-		admit(barrier);
+		admit(listener);
 }
 
 /* The port appears some time after its driver has loaded. */
@@ -385,40 +408,54 @@ static int open_port(void)
 	}
 }
 
-static int wait_at_barrier(int fd)
+static int ask_host(int fd, char **argv)
 {
-	char answer[256] = "";
+	char text[MAX_REQUEST];
+	size_t length = 0;
+	uint8_t status;
+	ssize_t got;
 
-	if (connect(fd, (const struct sockaddr *)&barrier_address, sizeof(barrier_address)) ||
-	    read(fd, answer, sizeof(answer) - 1) <= 0)
+	argv[0] = program_invocation_short_name;
+	for (; *argv; argv++) {
+		size_t size = strlen(*argv) + 1;
+
+		if (size > sizeof(text) - length)
+			errx(2, "the arguments are longer than the %d bytes allowed", MAX_REQUEST);
+		memcpy(text + length, *argv, size);
+		length += size;
+	}
+	if (connect(fd, (const struct sockaddr *)&address, sizeof(address)) ||
+	    send(fd, text, length, MSG_NOSIGNAL) < 0 || read(fd, &status, sizeof(status)) <= 0)
 		errx(1, "the lab does not answer");
-	if (strcmp(answer, "go") != 0)
-		errx(1, "%s", answer);
-	return 0;
+	while ((got = read(fd, text, sizeof(text))) > 0)
+		if (fwrite(text, got, 1, status ? stderr : stdout) != 1)
+			break;
+	if (got || fflush(stdout))
+		err(1, "cannot pass the answer on");
+	return status;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	int barrier = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	sigset_t blocked;
 	int signals;
 
-	if (barrier < 0)
+	if (fd < 0)
 		err(1, "socket");
-	if (!strcmp(program_invocation_short_name, "roce-barrier"))
-		return wait_at_barrier(barrier);
+	if (argc && strcmp(program_invocation_short_name, "roce-agent") != 0)
+		return ask_host(fd, argv);
 
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGCHLD);
 	signals = signalfd(-1, &blocked, SFD_CLOEXEC);
 	sigaddset(&blocked, SIGPIPE);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
-	if (signals < 0 ||
-	    bind(barrier, (const struct sockaddr *)&barrier_address, sizeof(barrier_address)) ||
-	    chmod(barrier_address.sun_path, 0666) || listen(barrier, MAX_JOBS))
+	if (signals < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address)) ||
+	    chmod(address.sun_path, 0666) || listen(fd, MAX_JOBS))
 		err(1, "cannot start");
 	port = open_port();
 	tell(READY, 0, "", 0);
 	for (;;)
-		serve_once(signals, barrier);
+		serve_once(signals, fd);
 }

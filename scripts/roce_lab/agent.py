@@ -11,27 +11,28 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 
 _HEADER = struct.Struct("<III")     # kind, id, length of the data that follows
+_LONGEST = 1 << 22                  # more than any command line or piece of output
 LOST = 255                          # the status of a command whose guest went away
 
 Sink = Callable[[bytes], object]
 
 
 class Kind(enum.IntEnum):
-    """Messages to the guest up to RELEASE, and from it after that."""
+    """Messages to the guest up to ANSWER, and from it after that."""
 
     SPAWN = 0       # arguments, each ending in a NUL
     SPAWN_TTY = 1   # the same, on a terminal
     INPUT = 2       # bytes for stdin, one message until TAKEN; none for its end
     SIGNAL = 3      # one byte, for the command's process group
     RESIZE = 4      # struct winsize
-    RELEASE = 5     # to a barrier's waiter: "go", or why not
+    ANSWER = 5      # to a REQUEST: one byte of status, then stdout if it is 0 and stderr if not
     READY = 6
     OUTPUT = 7
     ERRORS = 8
     TAKEN = 9
     EXIT = 10       # one byte of status, as a shell gives it; none if the guest went away
-    ARRIVE = 11     # a process waits at the barrier
-    LEAVE = 12      # it was killed there
+    REQUEST = 11    # a process's arguments, each ending in a NUL, for the host to carry out
+    LEAVE = 12      # it was killed while it waited
 
 
 Listener = Callable[[Kind, int, bytes], None]
@@ -50,11 +51,13 @@ class Channel:
             self._connection.sendall(_HEADER.pack(kind, ident, len(data)) + data)
 
     def messages(self) -> Iterator[tuple[Kind, int, bytes]]:
-        """Yield messages until the other end closes, then close this one."""
+        """Yield messages until the other end closes or talks nonsense, then close this one."""
         with self._connection, self._connection.makefile("rb") as stream:
             with contextlib.suppress(ConnectionError):
                 while len(header := stream.read(_HEADER.size)) == _HEADER.size:
                     kind, ident, length = _HEADER.unpack(header)
+                    if kind > max(Kind) or length > _LONGEST:
+                        return
                     if len(data := stream.read(length)) == length:
                         yield Kind(kind), ident, data
 
@@ -109,11 +112,11 @@ class Command:
 class Agent:
     """Runs commands in one guest. Sinks and listeners are called on its thread."""
 
-    def __init__(self, connection: socket.socket, barrier: Listener | None = None) -> None:
+    def __init__(self, connection: socket.socket, requests: Listener | None = None) -> None:
         self.channel = Channel(connection)
         self.alive = True
         self.settled = threading.Event()    # the guest is ready, or has gone
-        self._barrier = barrier
+        self._requests = requests
         self._listeners: dict[int, Listener] = {}
         self._lock = threading.Lock()       # guards alive and _listeners
         threading.Thread(target=self._receive, daemon=True).start()
@@ -151,9 +154,9 @@ class Agent:
     def _dispatch(self, kind: Kind, ident: int, data: bytes) -> None:
         if kind == Kind.READY:
             self.settled.set()
-        elif kind in (Kind.ARRIVE, Kind.LEAVE):
-            if self._barrier:
-                self._barrier(kind, ident, data)
+        elif kind in (Kind.REQUEST, Kind.LEAVE):
+            if self._requests:
+                self._requests(kind, ident, data)
         elif listener := self._listeners.get(ident):
             if kind == Kind.EXIT:
                 with self._lock:

@@ -2,28 +2,33 @@
 """The host's side of roce-barrier. It works even when the guests' link does not."""
 
 import threading
-from collections.abc import Callable
 
-from .agent import Kind
+from .report import LabError, UsageError
+from .requests import MAX_WAITING, Request
 
 
 class Barrier:
     """Lets one waiter go on each node whenever every node has one."""
 
-    def __init__(self, nodes: int, release: Callable[[int, int, bytes], None]) -> None:
-        self._release = release
-        self._waiters: list[list[int]] = [[] for _ in range(nodes)]
+    def __init__(self, nodes: int) -> None:
+        self._waiters: list[list[Request]] = [[] for _ in range(nodes)]
         self._retired: set[int] = set()
         self._lock = threading.Lock()   # guards both
 
-    def receive(self, node: int, kind: Kind, ident: int, _data: bytes) -> None:
-        """Note that a process has come to the barrier, or was killed there."""
+    def arrive(self, request: Request) -> None:
+        """Note that a process has come to the barrier."""
+        if request.arguments:
+            raise UsageError("this takes no arguments, and waits until every node has called it")
         with self._lock:
-            if kind == Kind.ARRIVE:
-                self._waiters[node].append(ident)
-            elif ident in self._waiters[node]:
-                self._waiters[node].remove(ident)
+            if len(self._waiters[request.node]) == MAX_WAITING:
+                raise LabError(f"{MAX_WAITING} processes are waiting already")
+            self._waiters[request.node].append(request)
             self._settle()
+
+    def withdraw(self, node: int, ident: int) -> None:
+        """Note that a process was killed, perhaps at the barrier."""
+        with self._lock:
+            self._waiters[node] = [each for each in self._waiters[node] if each.ident != ident]
 
     def retire(self, node: int) -> None:
         """Note that a node will never come again, so that waiters fail rather than hang."""
@@ -33,10 +38,10 @@ class Barrier:
 
     def _settle(self) -> None:
         if all(self._waiters):
-            for node, waiters in enumerate(self._waiters):
-                self._release(node, waiters.pop(0), b"go")
+            for waiters in self._waiters:
+                waiters.pop(0).succeed()
         if self._retired:
             reason = f"node{min(self._retired)}'s command ended without coming to this barrier"
-            for node, waiters in enumerate(self._waiters):
+            for waiters in self._waiters:
                 while waiters:
-                    self._release(node, waiters.pop(), reason.encode())
+                    waiters.pop().fail(LabError(reason))

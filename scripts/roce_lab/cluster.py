@@ -2,7 +2,6 @@
 """Boots a set of guests, and shuts it down."""
 
 import contextlib
-import functools
 import socket
 import threading
 import time
@@ -11,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import builds, extras, initramfs, kernels, machine, qemu, sandbox, wiring
-from .agent import Agent, Kind, Sink
+from .agent import Agent, Sink
 from .barrier import Barrier
 from .console import Console
 from .options import Options
 from .output import Lines
 from .processes import Service, scratch_folder
 from .report import LabError, say
+from .requests import Desk
 
 BOOT_SECONDS = 600
 CONSOLE_LINES = 60
@@ -51,7 +51,7 @@ class Cluster:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.nodes: list[Node] = []
-        self.barrier = Barrier(len(options.nics), self._release)
+        self.barrier = Barrier(len(options.nics))
         self.kvm = False
         self.wire_counts = ""   # roce-wire's last line, once it has stopped
         self._wire: Service | None = None
@@ -63,8 +63,12 @@ class Cluster:
             found.append("roce-wire stopped unexpectedly")
         return found
 
-    def _release(self, node: int, ident: int, answer: bytes) -> None:
-        self.nodes[node].agent.channel.send(Kind.RELEASE, ident, answer)
+    def _connect(self, stack: contextlib.ExitStack, node: int, end: socket.socket) -> Agent:
+        desk = Desk(node, {"roce-barrier": self.barrier.arrive},
+                    self.barrier.withdraw,
+                    lambda *message: self.nodes[node].agent.channel.send(*message))
+        stack.callback(desk.close)
+        return Agent(end, desk.receive)
 
     def start(self, stack: contextlib.ExitStack, shared: Path, programs: Sequence[Path],
               logs: Sequence[Sink]) -> None:
@@ -91,7 +95,7 @@ class Cluster:
             (folder / f"initramfs{node}").write_bytes(images[node])
             ours, theirs = socket.socketpair()
             self.nodes.append(Node(
-                f"node{node}", Agent(ours, functools.partial(self.barrier.receive, node)),
+                f"node{node}", self._connect(stack, node, ours),
                 Console(folder / f"console{node}"), folder / f"qmp{node}"))
             line = machine.arguments(options, node, kernel, disks, self.kvm, theirs.fileno(),
                                      port.arguments)
