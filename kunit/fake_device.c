@@ -162,7 +162,7 @@ struct rnic_fake *rnic_fake_create(struct kunit *test)
 	dev->pdev = &fake->pdev;
 	dev->regs = (__force void __iomem *)fake->regs;
 	dev->doorbells = (__force void __iomem *)fake->doorbells;
-	dev->vectors = RNIC_FIRST_COMP_VECTOR + 1;
+	dev->comp_vectors = 1;
 	KUNIT_ASSERT_EQ(test, rnic_parse_limits(dev, &rnic_fake_info), 0);
 
 	KUNIT_ASSERT_EQ(test, rnic_cmdq_init(dev), 0);

@@ -17,9 +17,9 @@
 
 #define RNIC_DRIVER_NAME	"roce_nic"
 
-/* The MSI-X vectors that follow RNIC_CONTROL_VECTOR. */
-#define RNIC_ETH_VECTOR		1
-#define RNIC_FIRST_COMP_VECTOR	2
+/* The Ethernet channels' MSI-X vectors start here, and the completion vectors follow them. */
+#define RNIC_FIRST_ETH_VECTOR	(RNIC_CONTROL_VECTOR + 1)
+#define RNIC_MAX_CHANNELS	8U
 
 /* An Ethernet channel has a transmit ring for each traffic class, and a receive ring. */
 #define RNIC_CHANNEL_RINGS	(RNIC_CLASSES + 1)
@@ -72,7 +72,8 @@ struct rnic_limits {
  * @halted: the device makes no more DMA and takes no more commands
  * @halt_lock: makes whoever halts the device second wait for the first
  * @version: RNIC_REG_VERSION
- * @vectors: MSI-X vectors allocated
+ * @eth_vectors: MSI-X vectors for Ethernet channels
+ * @comp_vectors: MSI-X vectors for RDMA completions
  * @limits: what the device can do
  * @dcb: the DCB and congestion control settings
  * @cmdq: the command queue
@@ -91,7 +92,8 @@ struct rnic_dev {
 	bool halted;
 	spinlock_t halt_lock;	/* guards the change of @halted */
 	u32 version;
-	unsigned int vectors;
+	unsigned int eth_vectors;
+	unsigned int comp_vectors;
 	struct rnic_limits limits;
 	struct rnic_dcb dcb;
 	struct rnic_cmdq cmdq;
@@ -103,6 +105,11 @@ struct rnic_dev {
 	struct rnic_eth *eth;
 	struct rnic_rdma *rdma;
 };
+
+static inline u16 rnic_comp_vector(const struct rnic_dev *dev, u32 index)
+{
+	return RNIC_FIRST_ETH_VECTOR + dev->eth_vectors + index;
+}
 
 static inline u32 rnic_read(const struct rnic_dev *dev, u32 reg)
 {

@@ -41,11 +41,13 @@ static int rnic_pci_setup(struct rnic_dev *dev)
 		return ret;
 	dma_set_max_seg_size(&pdev->dev, UINT_MAX);
 
-	ret = pci_alloc_irq_vectors(pdev, RNIC_FIRST_COMP_VECTOR + 1,
-				    RNIC_FIRST_COMP_VECTOR + num_online_cpus(), PCI_IRQ_MSIX);
+	/* Each half of the driver needs one vector, and can use one for each CPU. */
+	ret = pci_alloc_irq_vectors(pdev, RNIC_FIRST_ETH_VECTOR + 2,
+				    RNIC_FIRST_ETH_VECTOR + 2 * num_online_cpus(), PCI_IRQ_MSIX);
 	if (ret < 0)
 		return dev_err_probe(&pdev->dev, ret, "cannot get MSI-X vectors\n");
-	dev->vectors = ret;
+	dev->eth_vectors = umin((ret - RNIC_FIRST_ETH_VECTOR) / 2, RNIC_MAX_CHANNELS);
+	dev->comp_vectors = ret - rnic_comp_vector(dev, 0);
 	return 0;
 }
 

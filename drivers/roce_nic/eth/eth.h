@@ -108,6 +108,7 @@ static inline void rnic_dcbnl_stop(struct rnic_eth *eth) {}
 extern const struct ethtool_ops rnic_ethtool_ops;
 
 /* filter.c */
+void rnic_filters_restore(struct rnic_eth *eth);
 void rnic_set_own_mac(struct rnic_eth *eth);
 void rnic_set_rx_mode(struct net_device *netdev);
 int rnic_vlan_add(struct net_device *netdev, __be16 proto, u16 vid);
@@ -116,6 +117,8 @@ int rnic_vlan_kill(struct net_device *netdev, __be16 proto, u16 vid);
 /* netdev.c */
 void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits);
 int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft);
+void rnic_eth_detach(struct rnic_dev *dev);
+int rnic_eth_attach(struct rnic_dev *dev);
 int rnic_eth_add(struct rnic_dev *dev);
 void rnic_eth_remove(struct rnic_dev *dev);
 

@@ -86,3 +86,18 @@ int rnic_vlan_kill(struct net_device *netdev, __be16 proto, u16 vid)
 	rnic_vlan_filter_set(netdev_priv(netdev), vid, false);
 	return 0;
 }
+
+/* Gives the filters to a device that was reset. The address lists may have changed meanwhile. */
+void rnic_filters_restore(struct rnic_eth *eth)
+{
+	ASSERT_RTNL();
+
+	for (u32 word = 0; word < RNIC_VLAN_FILTER_WORDS; word++)
+		rnic_write(eth->dev, RNIC_REG_VLAN_FILTER(word), eth->vlans[word]);
+
+	netif_addr_lock_bh(eth->netdev);
+	for (u32 i = 0; i < eth->dev->limits.mac_filters; i++)
+		rnic_mac_filter_write(eth, i, eth->macs[i]);
+	rnic_set_rx_mode(eth->netdev);
+	netif_addr_unlock_bh(eth->netdev);
+}

@@ -23,7 +23,8 @@ void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits)
 
 	spin_lock_irqsave(&eth->port_lock, flags);
 	eth->port_control = (eth->port_control & ~mask) | bits;
-	rnic_write(eth->dev, RNIC_REG_PORT_CONTROL, eth->port_control);
+	if (netif_device_present(eth->netdev))
+		rnic_write(eth->dev, RNIC_REG_PORT_CONTROL, eth->port_control);
 	if (mask & RNIC_PORT_ENABLE)
 		rnic_update_carrier(eth);
 	spin_unlock_irqrestore(&eth->port_lock, flags);
@@ -34,6 +35,9 @@ int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draf
 {
 	struct netlink_ext_ack extack = {};
 	int err;
+
+	if (!netif_device_present(netdev))
+		return -ENODEV;
 
 	err = rnic_dcb_apply(rnic_netdev_dev(netdev), draft, &extack);
 	if (extack._msg)
@@ -60,7 +64,7 @@ static int rnic_open(struct net_device *netdev)
 	struct rnic_eth *eth = netdev_priv(netdev);
 	int err;
 
-	err = rnic_channel_open(eth, &eth->channel, RNIC_ETH_VECTOR);
+	err = rnic_channel_open(eth, &eth->channel, RNIC_FIRST_ETH_VECTOR);
 	if (err)
 		return err;
 
@@ -73,6 +77,10 @@ static int rnic_open(struct net_device *netdev)
 static int rnic_stop(struct net_device *netdev)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
+
+	/* Detaching has done the rest. */
+	if (!netif_device_present(netdev))
+		return 0;
 
 	rnic_port_control(eth, RNIC_PORT_ENABLE, 0);
 	rnic_channel_close(eth, &eth->channel);
@@ -167,6 +175,70 @@ static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limit
 		eth_hw_addr_set(netdev, limits->mac);
 	else
 		eth_hw_addr_random(netdev);
+}
+
+/**
+ * rnic_eth_detach() - stop using the device, ahead of a reset
+ * @dev: the device, which may have been halted
+ *
+ * The netdev stays registered and keeps its settings, but has no carrier and
+ * refuses changes. Detaching twice is detaching once.
+ *
+ * Context: Takes RTNL.
+ */
+void rnic_eth_detach(struct rnic_dev *dev)
+{
+	struct net_device *netdev = dev->eth->netdev;
+
+	rtnl_lock();
+	if (netif_running(netdev))
+		rnic_stop(netdev);
+	netif_device_detach(netdev);
+	rtnl_unlock();
+}
+
+static int rnic_eth_restore(struct rnic_eth *eth)
+{
+	struct net_device *netdev = eth->netdev;
+	struct netlink_ext_ack extack = {};
+	bool running = netif_running(netdev);
+	int err;
+
+	err = rnic_dcb_program(eth->dev, rnic_dcb_config(eth->dev), &extack);
+	if (err) {
+		netdev_err(netdev, "cannot restore DCB: %s\n", extack._msg);
+		return err;
+	}
+	rnic_write(eth->dev, RNIC_REG_PORT_MTU, netdev->mtu);
+
+	if (running) {
+		err = rnic_channel_open(eth, &eth->channel, RNIC_FIRST_ETH_VECTOR);
+		if (err)
+			return err;
+	}
+
+	netif_device_attach(netdev);
+	rnic_filters_restore(eth);
+	rnic_port_control(eth, RNIC_PORT_ENABLE, running ? RNIC_PORT_ENABLE : 0);
+	return 0;
+}
+
+/**
+ * rnic_eth_attach() - give a device that was reset all of the port's settings
+ * @dev: the device, which runs commands and reports events again
+ *
+ * Context: Takes RTNL.
+ * Return: 0, or an error that leaves the netdev detached.
+ */
+int rnic_eth_attach(struct rnic_dev *dev)
+{
+	int err = 0;
+
+	rtnl_lock();
+	if (!netif_device_present(dev->eth->netdev))
+		err = rnic_eth_restore(dev->eth);
+	rtnl_unlock();
+	return err;
 }
 
 int rnic_eth_add(struct rnic_dev *dev)

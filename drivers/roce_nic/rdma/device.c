@@ -170,8 +170,7 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	rdma->ibdev.dev.parent = &dev->pdev->dev;
 	rdma->ibdev.node_type = RDMA_NODE_IB_CA;
 	rdma->ibdev.phys_port_cnt = 1;
-	rdma->ibdev.num_comp_vectors = min(dev->vectors - RNIC_FIRST_COMP_VECTOR,
-					   limits->max_eq - rnic_comp_eqn(0));
+	rdma->ibdev.num_comp_vectors = min(dev->comp_vectors, limits->max_eq - rnic_comp_eqn(0));
 	rdma->ibdev.driver_def = rnic_uapi;
 	strscpy(rdma->ibdev.node_desc, RNIC_DRIVER_NAME);
 	ib_set_device_ops(&rdma->ibdev, &rnic_rdma_ops);

@@ -119,7 +119,7 @@ static irqreturn_t rnic_comp_irq(int irq, void *eq)
 static int rnic_comp_eq_create(struct rnic_rdma *rdma, u32 index)
 {
 	struct rnic_eq *eq = &rdma->comp_eqs[index].eq;
-	u16 vector = RNIC_FIRST_COMP_VECTOR + index;
+	u16 vector = rnic_comp_vector(rdma->dev, index);
 	struct pci_dev *pdev = rdma->dev->pdev;
 	unsigned int cpu;
 	int err;
@@ -154,7 +154,7 @@ static void rnic_comp_eqs_release(struct rnic_rdma *rdma, u32 count)
 {
 	for (u32 i = 0; i < count; i++) {
 		struct rnic_eq *eq = &rdma->comp_eqs[i].eq;
-		u16 vector = RNIC_FIRST_COMP_VECTOR + i;
+		u16 vector = rnic_comp_vector(rdma->dev, i);
 
 		irq_update_affinity_hint(pci_irq_vector(rdma->dev->pdev, vector), NULL);
 		pci_free_irq(rdma->dev->pdev, vector, eq);
