@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-#   make O=DIR          DIR/roce-wire
+#   make O=DIR          DIR/roce-wire and DIR/roce-fabric
 #   make O=DIR tests    DIR/tests/test_*, under ASan and UBSan
 
 O ?= build
@@ -23,10 +23,12 @@ CHECKED := $(patsubst %.c,$(O)/checked/%.o,$(LIBRARY) $(HARNESS))
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(O)/roce-wire
+all: $(O)/roce-wire $(O)/roce-fabric
 tests: $(patsubst %.c,$(O)/%,$(TESTS))
 
 $(O)/roce-wire: $(O)/plain/relay/main.o $(O)/plain/libmodel.a
+$(O)/roce-fabric: $(O)/plain/live/main.o $(O)/plain/libmodel.a
+$(O)/roce-wire $(O)/roce-fabric:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(O)/tests/%: $(O)/checked/tests/%.o $(O)/checked/libmodel.a

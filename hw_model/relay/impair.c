@@ -67,3 +67,12 @@ void impair_frame(struct impair *impair, uint8_t *frame, size_t len)
 		impair_release(impair);
 	}
 }
+
+void impair_add_counts(struct impair_counts *sum, const struct impair_counts *counts)
+{
+	sum->frames += counts->frames;
+	sum->lost += counts->lost;
+	sum->corrupted += counts->corrupted;
+	sum->reordered += counts->reordered;
+	sum->duplicated += counts->duplicated;
+}

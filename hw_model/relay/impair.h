@@ -5,6 +5,9 @@
 
 #include "relay/port.h"
 
+/* How long a frame waits for another to overtake it. */
+#define IMPAIR_HOLD_MS	2
+
 /* Each is a fraction of frames. */
 struct impair_rates {
 	double loss, corrupt, reorder, duplicate;
@@ -33,5 +36,6 @@ void impair_init(struct impair *impair, const struct impair_rates *rates, uint64
 void impair_frame(struct impair *impair, uint8_t *frame, size_t len);
 /* Sends the held frame, if any, though nothing has overtaken it. */
 void impair_release(struct impair *impair);
+void impair_add_counts(struct impair_counts *sum, const struct impair_counts *counts);
 
 #endif /* HW_MODEL_RELAY_IMPAIR_H */

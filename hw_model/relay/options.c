@@ -11,30 +11,9 @@
 static const char help[] =
 	"usage: roce-wire [OPTION...] END END\n"
 	"Pass Ethernet frames between two ends until SIGTERM or SIGINT.\n"
-	"\n"
-	"END is one of\n"
-	"  cable:PATH     end 1 of a shared-memory cable\n"
-	"  stream:PATH    a new Unix socket, for QEMU's stream netdev to connect to\n"
-	"  none           nothing\n"
-	"\n"
-	"P is a fraction of frames, from 0 to 1\n"
-	"  --loss P       drop them\n"
-	"  --corrupt P    flip a bit in RoCE frames, and drop others\n"
-	"  --reorder P    let the next frame overtake them\n"
-	"  --duplicate P  send them twice\n"
-	"  --seed N       seed these choices (default 0)\n"
-	"  --pcap FILE    record frames as they were sent\n";
+	WIRE_HELP;
 
-static const struct option known_options[] = {
-	{ "loss", required_argument, NULL, 'l' },
-	{ "corrupt", required_argument, NULL, 'c' },
-	{ "reorder", required_argument, NULL, 'r' },
-	{ "duplicate", required_argument, NULL, 'd' },
-	{ "seed", required_argument, NULL, 's' },
-	{ "pcap", required_argument, NULL, 'p' },
-	{ "help", no_argument, NULL, 'h' },
-	{}
-};
+static const struct option known_options[] = { WIRE_OPTIONS, {} };
 
 static bool parse_rate(double *rate, const char *name, const char *text)
 {
@@ -59,21 +38,22 @@ static bool parse_seed(uint64_t *seed, const char *text)
 	return false;
 }
 
-static bool parse_option(struct relay_config *config, int option, const char *value)
+bool options_parse_one(int option, const char *value, struct impair_rates *rates, uint64_t *seed,
+		       const char **pcap)
 {
 	switch (option) {
 	case 'l':
-		return parse_rate(&config->rates.loss, "loss", value);
+		return parse_rate(&rates->loss, "loss", value);
 	case 'c':
-		return parse_rate(&config->rates.corrupt, "corrupt", value);
+		return parse_rate(&rates->corrupt, "corrupt", value);
 	case 'r':
-		return parse_rate(&config->rates.reorder, "reorder", value);
+		return parse_rate(&rates->reorder, "reorder", value);
 	case 'd':
-		return parse_rate(&config->rates.duplicate, "duplicate", value);
+		return parse_rate(&rates->duplicate, "duplicate", value);
 	case 's':
-		return parse_seed(&config->seed, value);
+		return parse_seed(seed, value);
 	case 'p':
-		config->pcap = value;
+		*pcap = value;
 		return true;
 	default:
 		/* getopt_long() has said what is wrong. */
@@ -92,7 +72,8 @@ enum options_result options_parse(struct relay_config *config, int argc, char **
 			printf("%s", help);
 			return OPTIONS_HELP;
 		}
-		if (!parse_option(config, option, optarg))
+		if (!options_parse_one(option, optarg, &config->rates, &config->seed,
+				       &config->pcap))
 			return OPTIONS_BAD;
 	}
 

@@ -14,6 +14,13 @@
 #define PORT_FOREVER	(-1)
 
 struct port;
+struct sockaddr_un;
+
+enum port_room {
+	PORT_HAS_ROOM,
+	PORT_FULL,
+	PORT_MUST_LISTEN,	/* see cable_must_listen() */
+};
 
 struct port_ops {
 	/*
@@ -28,6 +35,21 @@ struct port_ops {
 	void (*send)(struct port *port, const uint8_t *frame, size_t len);
 	/* Ends a batch of sends. */
 	void (*flush)(struct port *port);
+
+	/*
+	 * For a user that never waits in one port. It serialises these with its
+	 * receives and sends, while a thread of the port's own is in @watch.
+	 */
+	void (*shorten)(struct port *port);
+	bool (*is_plugged)(struct port *port);
+	/* Whether one frame can be sent without waiting. */
+	enum port_room (*room)(struct port *port);
+	/* Passes on what it can of a batch of sends. */
+	void (*push)(struct port *port);
+	/* Follows an empty receive. Returns true if that is worth trying again at once. */
+	bool (*ask_for_frames)(struct port *port);
+	/* Waits for frames that were asked for, room, or a change of plug. May end early. */
+	void (*watch)(struct port *port);
 
 	/* Wakes all waiters, to find @stopped set. */
 	void (*wake)(struct port *port);
@@ -47,5 +69,8 @@ void port_stop(struct port *port);
 struct port *port_open_cable(const char *path);
 struct port *port_open_stream(const char *path);
 struct port *port_open_none(void);
+
+/* Returns a Unix socket that listens at @path and does not block, or a negative errno. */
+int listen_at(struct sockaddr_un *address, const char *path);
 
 #endif /* HW_MODEL_RELAY_PORT_H */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "relay/port.h"
+#include "util/base.h"
 
 /* Received frames after which a sender that waits for room is looked for. */
 #define NOTIFY_INTERVAL	32
@@ -14,6 +15,7 @@ struct cable_port {
 	struct port port;
 	struct cable *cable;
 	unsigned int received;
+	uint32_t watch_ticket;
 };
 
 static struct cable_port *to_cable_port(struct port *port)
@@ -71,6 +73,40 @@ static void cable_port_flush(struct port *port)
 	cable_notify(to_cable_port(port)->cable);
 }
 
+static void cable_port_shorten(struct port *port)
+{
+	cable_shorten(to_cable_port(port)->cable, true);
+}
+
+static bool cable_port_is_plugged(struct port *port)
+{
+	return cable_link_up(to_cable_port(port)->cable);
+}
+
+static enum port_room cable_port_room(struct port *port)
+{
+	struct cable *cable = to_cable_port(port)->cable;
+
+	if (!cable_reserve(cable))
+		return PORT_FULL;
+	return cable_must_listen(cable) ? PORT_MUST_LISTEN : PORT_HAS_ROOM;
+}
+
+static bool cable_port_ask_for_frames(struct port *port)
+{
+	return cable_ask_for_frames(to_cable_port(port)->cable);
+}
+
+static void cable_port_watch(struct port *port)
+{
+	struct cable_port *cp = to_cable_port(port);
+
+	if (!cable_sleep(cp->cable, cp->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
+			 CABLE_PROBE_MS * NS_PER_MS))
+		cable_probe(cp->cable);
+	cp->watch_ticket = cable_ticket(cp->cable);
+}
+
 static void cable_port_wake(struct port *port)
 {
 	cable_kick(to_cable_port(port)->cable);
@@ -87,6 +123,12 @@ static const struct port_ops cable_port_ops = {
 	.wait = cable_port_wait,
 	.send = cable_port_send,
 	.flush = cable_port_flush,
+	.shorten = cable_port_shorten,
+	.is_plugged = cable_port_is_plugged,
+	.room = cable_port_room,
+	.push = cable_port_flush,
+	.ask_for_frames = cable_port_ask_for_frames,
+	.watch = cable_port_watch,
 	.wake = cable_port_wake,
 	.close = cable_port_close,
 };
@@ -101,6 +143,7 @@ struct port *port_open_cable(const char *path)
 		free(cp);
 		return NULL;
 	}
+	cp->watch_ticket = cable_ticket(cp->cable);
 	cp->port.ops = &cable_port_ops;
 	return &cp->port;
 }

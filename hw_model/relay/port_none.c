@@ -39,9 +39,26 @@ static void none_send(struct port *port, const uint8_t *frame, size_t len)
 	(void)len;
 }
 
-static void none_flush(struct port *port)
+static void none_ignore(struct port *port)
 {
 	(void)port;
+}
+
+static bool none_never(struct port *port)
+{
+	(void)port;
+	return false;
+}
+
+static enum port_room none_room(struct port *port)
+{
+	(void)port;
+	return PORT_HAS_ROOM;
+}
+
+static void none_watch(struct port *port)
+{
+	none_wait(port, PORT_FOREVER);
 }
 
 static void none_wake(struct port *port)
@@ -59,7 +76,13 @@ static const struct port_ops none_ops = {
 	.receive = none_receive,
 	.wait = none_wait,
 	.send = none_send,
-	.flush = none_flush,
+	.flush = none_ignore,
+	.shorten = none_ignore,
+	.is_plugged = none_never,
+	.room = none_room,
+	.push = none_ignore,
+	.ask_for_frames = none_never,
+	.watch = none_watch,
 	.wake = none_wake,
 	.close = none_close,
 };

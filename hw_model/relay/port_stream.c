@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -26,16 +27,18 @@ struct stream_port {
 	struct sockaddr_un address;
 	int listen_fd;
 	int stop_fd;
+	int watch_fd;	/* reports each change in the other three */
 
-	/* Guards @client_fd and @had_client, which only the receiving thread changes. */
+	/* Guards @client_fd and @clients, which only the receiving thread changes. */
 	pthread_mutex_t lock;
 	pthread_cond_t client_came;
 	int client_fd;
-	bool had_client;
+	uint64_t clients;	/* so far */
 
 	size_t in_start, in_end;
 	uint8_t in[BUFFER_SIZE];
 
+	uint64_t out_client;	/* whom stream_push() last served */
 	size_t out_len;
 	uint8_t out[BUFFER_SIZE];
 };
@@ -55,15 +58,27 @@ static bool await(struct stream_port *sp, int fd, short events, int timeout_ms)
 	return poll(fds, 2, timeout_ms);
 }
 
+static bool watch_fd(struct stream_port *sp, int fd, uint32_t events)
+{
+	struct epoll_event event = { .events = events | EPOLLET };
+
+	return !epoll_ctl(sp->watch_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
 static bool accept_client(struct stream_port *sp)
 {
 	int fd = accept4(sp->listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 	if (fd < 0)
 		return false;
+	if (!watch_fd(sp, fd, EPOLLIN | EPOLLOUT)) {
+		warn("stream:%s", sp->address.sun_path);
+		close(fd);
+		return false;
+	}
 	pthread_mutex_lock(&sp->lock);
 	sp->client_fd = fd;
-	sp->had_client = true;
+	sp->clients++;
 	pthread_cond_signal(&sp->client_came);
 	pthread_mutex_unlock(&sp->lock);
 	return true;
@@ -149,7 +164,7 @@ static void stream_flush(struct port *port)
 		return;
 
 	pthread_mutex_lock(&sp->lock);
-	while (!sp->had_client && !port->stopped)
+	while (!sp->clients && !port->stopped)
 		pthread_cond_wait(&sp->client_came, &sp->lock);
 
 	while (sp->client_fd >= 0 && done < sp->out_len) {
@@ -182,6 +197,59 @@ static void stream_send(struct port *port, const uint8_t *frame, size_t len)
 	sp->out_len += PREFIX + len;
 }
 
+/* The socket's buffer is the host's to size. */
+static void stream_shorten(struct port *port)
+{
+	(void)port;
+}
+
+static bool stream_is_plugged(struct port *port)
+{
+	return to_stream(port)->client_fd >= 0;
+}
+
+static void stream_push(struct port *port)
+{
+	struct stream_port *sp = to_stream(port);
+	ssize_t sent;
+
+	/* A new client must not get the rest of a frame. */
+	if (sp->client_fd < 0 || sp->out_client != sp->clients)
+		sp->out_len = 0;
+	sp->out_client = sp->clients;
+
+	while (sp->out_len) {
+		sent = send(sp->client_fd, sp->out, sp->out_len, MSG_NOSIGNAL);
+		if (sent < 0)
+			return;
+		sp->out_len -= sent;
+		memmove(sp->out, sp->out + sent, sp->out_len);
+	}
+}
+
+static enum port_room stream_room(struct port *port)
+{
+	const size_t limit = BUFFER_SIZE - PREFIX - PORT_MAX_FRAME;
+	struct stream_port *sp = to_stream(port);
+
+	if (sp->out_len > limit || sp->out_client != sp->clients)
+		stream_push(port);
+	return sp->out_len > limit ? PORT_FULL : PORT_HAS_ROOM;
+}
+
+/* A client that came before the last one left is not reported again. */
+static bool stream_ask_for_frames(struct port *port)
+{
+	return !stream_is_plugged(port) && accept_client(to_stream(port));
+}
+
+static void stream_watch(struct port *port)
+{
+	struct epoll_event event;
+
+	epoll_wait(to_stream(port)->watch_fd, &event, 1, PORT_FOREVER);
+}
+
 static void stream_wake(struct port *port)
 {
 	struct stream_port *sp = to_stream(port);
@@ -201,6 +269,7 @@ static void stream_close(struct port *port)
 	unlink(sp->address.sun_path);
 	close(sp->listen_fd);
 	close(sp->stop_fd);
+	close(sp->watch_fd);
 	pthread_cond_destroy(&sp->client_came);
 	pthread_mutex_destroy(&sp->lock);
 	free(sp);
@@ -211,31 +280,15 @@ static const struct port_ops stream_ops = {
 	.wait = stream_wait,
 	.send = stream_send,
 	.flush = stream_flush,
+	.shorten = stream_shorten,
+	.is_plugged = stream_is_plugged,
+	.room = stream_room,
+	.push = stream_push,
+	.ask_for_frames = stream_ask_for_frames,
+	.watch = stream_watch,
 	.wake = stream_wake,
 	.close = stream_close,
 };
-
-/* Returns a listening socket, or a negative errno. */
-static int listen_at(struct sockaddr_un *address, const char *path)
-{
-	size_t size = strlen(path) + 1;
-	int fd, err;
-
-	if (size > sizeof(address->sun_path))
-		return -ENAMETOOLONG;
-	address->sun_family = AF_UNIX;
-	memcpy(address->sun_path, path, size);
-
-	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (fd < 0)
-		return -errno;
-	if (bind(fd, (struct sockaddr *)address, sizeof(*address)) || listen(fd, 1)) {
-		err = -errno;
-		close(fd);
-		return err;
-	}
-	return fd;
-}
 
 struct port *port_open_stream(const char *path)
 {
@@ -259,7 +312,13 @@ struct port *port_open_stream(const char *path)
 	sp->client_fd = -1;
 	pthread_mutex_init(&sp->lock, NULL);
 	pthread_cond_init(&sp->client_came, NULL);
-	return &sp->port;
+	sp->watch_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (sp->watch_fd >= 0 && watch_fd(sp, sp->stop_fd, EPOLLIN) &&
+	    watch_fd(sp, sp->listen_fd, EPOLLIN))
+		return &sp->port;
+	warn("stream:%s", path);
+	stream_close(&sp->port);
+	return NULL;
 
 close_stop_fd:
 	close(sp->stop_fd);

@@ -8,8 +8,6 @@
 #include "relay/relay.h"
 
 #define BATCH		32
-/* How long a frame waits for another to overtake it. */
-#define HOLD_MS		2
 /* Enough to empty a cable of the shortest frames, yet an end to a flood. */
 #define LAST_BATCHES	(CABLE_RING_SIZE / 64 / BATCH)
 
@@ -67,7 +65,8 @@ static void *run_direction(void *arg)
 			continue;
 		if (dir->capture)
 			capture_flush(dir->capture);
-		if (!dir->from->ops->wait(dir->from, dir->impair.held_len ? HOLD_MS : PORT_FOREVER))
+		if (!dir->from->ops->wait(dir->from,
+					  dir->impair.held_len ? IMPAIR_HOLD_MS : PORT_FOREVER))
 			release_held(dir);
 	}
 
@@ -122,15 +121,6 @@ stop:
 	return NULL;
 }
 
-static void add_counts(struct impair_counts *sum, const struct impair_counts *counts)
-{
-	sum->frames += counts->frames;
-	sum->lost += counts->lost;
-	sum->corrupted += counts->corrupted;
-	sum->reordered += counts->reordered;
-	sum->duplicated += counts->duplicated;
-}
-
 bool relay_stop(struct relay *relay, struct impair_counts *totals)
 {
 	bool complete;
@@ -144,7 +134,7 @@ bool relay_stop(struct relay *relay, struct impair_counts *totals)
 	for (unsigned int i = 0; i < 2; i++) {
 		if (relay->directions[i].running)
 			pthread_join(relay->directions[i].thread, NULL);
-		add_counts(totals, &relay->directions[i].impair.counts);
+		impair_add_counts(totals, &relay->directions[i].impair.counts);
 	}
 
 	for (unsigned int i = 0; i < 2; i++) {

@@ -8,8 +8,6 @@
 #include "switch/switch.h"
 #include "util/heap.h"
 
-#define ETHER_TYPE_LLDP	0x88cc
-
 #define for_each_priority(priority, mask)						\
 	for (unsigned int rest_ = (mask), priority;					\
 	     rest_ && ((priority) = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)

@@ -15,6 +15,7 @@
 #define ETHER_TYPE_IPV6		0x86dd
 #define ETHER_TYPE_CONTROL	0x8808
 #define ETHER_TYPE_QINQ		0x88a8
+#define ETHER_TYPE_LLDP		0x88cc
 #define ETHER_TYPE_ROCE		0x8915
 
 #define VLAN_TAG_SIZE		4

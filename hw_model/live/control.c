@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The control socket: one request on each connection, answered with one JSON object. */
+#include <err.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "live/fabric.h"
+#include "switch/keys.h"
+
+#define MAX_REQUEST	65536
+/* For all of a request and its answer, since other clients wait meanwhile. */
+#define PATIENCE_S	10
+#define SPACES		" \t\r\n"
+
+struct control {
+	struct live *live;
+	struct worker worker;
+	struct sockaddr_un address;
+	int listen_fd;
+	int stop_fd;
+	int patience_fd;
+	char request[MAX_REQUEST + 1];
+};
+
+/* False if the fabric is stopping, or a client's time is up. */
+static bool await(struct control *control, int fd, short events)
+{
+	struct pollfd fds[] = {
+		{ .fd = fd, .events = events },
+		{ .fd = control->stop_fd, .events = POLLIN },
+		{ .fd = fd == control->listen_fd ? -1 : control->patience_fd, .events = POLLIN },
+	};
+
+	return TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1)) > 0 && !fds[1].revents &&
+	       !fds[2].revents;
+}
+
+static bool read_request(struct control *control, int fd, struct plan_error *error)
+{
+	size_t len = 0;
+	ssize_t got;
+
+	do {
+		got = await(control, fd, POLLIN) ?
+		      read(fd, control->request + len, sizeof(control->request) - len) : -1;
+		if (got < 0)
+			return plan_refuse(error, "the request did not end");
+		len += got;
+		if (len > MAX_REQUEST)
+			return plan_refuse(error, "a request has at most %d bytes", MAX_REQUEST);
+	} while (got);
+	control->request[len] = 0;
+	return strlen(control->request) == len || plan_refuse(error, "the request is not text");
+}
+
+static bool is_word(const char *request, const char *word)
+{
+	size_t len = strlen(word);
+
+	request += strspn(request, SPACES);
+	return !strncmp(request, word, len) && !request[len + strspn(request + len, SPACES)];
+}
+
+static bool execute(struct live *live, const char *request, FILE *out, struct plan_error *error)
+{
+	bool clear = is_word(request, "clear");
+
+	if (is_word(request, "show")) {
+		show_fabric(out, live);
+		return true;
+	}
+	if (!clear && !plan_change(live->plan, request, error))
+		return false;
+	for (unsigned int i = 0; i < live->plan->switch_count; i++)
+		if (clear)
+			switch_clear_counters(live->chassis[i].sw);
+		else
+			switch_configure(live->chassis[i].sw, live->plan);
+	(void)fputs("{}\n", out);
+	return true;
+}
+
+static void send_answer(struct control *control, int fd, const char *answer, size_t len)
+{
+	while (len && await(control, fd, POLLOUT)) {
+		ssize_t sent = send(fd, answer, len, MSG_NOSIGNAL);
+
+		if (sent < 0)
+			return;
+		answer += sent;
+		len -= sent;
+	}
+}
+
+static void serve_client(struct control *control, int fd)
+{
+	const struct itimerspec patience = { .it_value.tv_sec = PATIENCE_S };
+	struct live *live = control->live;
+	struct plan_error error = {};
+	char *answer = NULL;
+	size_t len = 0;
+	FILE *out = open_memstream(&answer, &len);
+	bool good;
+
+	if (!out)
+		return;
+	timerfd_settime(control->patience_fd, 0, &patience, NULL);
+	good = read_request(control, fd, &error);
+	if (good) {
+		/* The first pass brings the clock up to date, and the second acts on a change. */
+		pthread_mutex_lock(&live->lock);
+		fabric_pass(live);
+		good = execute(live, control->request, out, &error);
+		fabric_pass(live);
+		pthread_mutex_unlock(&live->lock);
+	}
+	if (!good)
+		show_error(out, &error);
+	if (!fclose(out))
+		send_answer(control, fd, answer, len);
+	free(answer);
+}
+
+static void *serve_clients(void *arg)
+{
+	struct control *control = arg;
+
+	while (await(control, control->listen_fd, POLLIN)) {
+		int fd = accept4(control->listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+		if (fd < 0)
+			continue;
+		serve_client(control, fd);
+		close(fd);
+	}
+	return NULL;
+}
+
+struct control *control_start(struct live *live, const char *path)
+{
+	struct control *control = calloc(1, sizeof(*control));
+	int fd = control ? listen_at(&control->address, path) : -ENOMEM;
+
+	if (fd < 0) {
+		warnx("%s: %s", path, strerror(-fd));
+		free(control);
+		return NULL;
+	}
+	control->live = live;
+	control->listen_fd = fd;
+	control->stop_fd = eventfd(0, EFD_CLOEXEC);
+	control->patience_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (control->stop_fd < 0 || control->patience_fd < 0)
+		warn("%s", path);
+	else if (worker_start(&control->worker, serve_clients, control))
+		return control;
+	control_stop(control);
+	return NULL;
+}
+
+void control_stop(struct control *control)
+{
+	eventfd_write(control->stop_fd, 1);
+	worker_join(&control->worker);
+	unlink(control->address.sun_path);
+	close(control->listen_fd);
+	close(control->stop_fd);
+	close(control->patience_fd);
+	free(control);
+}

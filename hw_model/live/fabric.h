@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The state of a live fabric. */
+#ifndef HW_MODEL_LIVE_FABRIC_H
+#define HW_MODEL_LIVE_FABRIC_H
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "live/live.h"
+#include "switch/switch.h"
+
+struct worker {
+	pthread_t thread;
+	bool running;
+};
+
+/* A guest's link. */
+struct end {
+	struct port inlet;	/* what @impair sends to */
+	struct live *live;
+	struct port *port;
+	struct worker watcher;
+	struct eth_switch *sw;
+	unsigned int number;	/* of the switch's port */
+	struct line line;
+
+	/* The switch has a frame for it; for a full cable, since this real time. */
+	bool refused;
+	uint64_t full_since_ns;
+
+	struct impair impair;
+	uint64_t release_ns;	/* for the frame that @impair holds */
+	struct pacer arrivals;
+	bool drained;		/* found empty in this pass */
+	size_t len;		/* of @frame, which waits for its time on the line */
+	uint8_t frame[PORT_MAX_FRAME];
+};
+
+struct flight;
+
+/* One direction of a link between switches. */
+struct trunk {
+	struct eth_switch *from, *to;
+	unsigned int from_port, to_port;
+	struct line line;
+	uint64_t delay_ns;
+	struct flight *head, *tail;
+	size_t bytes;
+	bool refused;
+};
+
+/* The host of one switch, and what is plugged into each port: one of the two, or nothing. */
+struct chassis {
+	struct live *live;
+	struct eth_switch *sw;
+	struct end *ends[LIVE_MAX_PORTS];
+	struct trunk *trunks[LIVE_MAX_PORTS];
+};
+
+struct live {
+	struct plan *plan;
+	struct capture *capture;
+	struct control *control;
+	struct switch_host_ops ops;
+	struct worker timer;
+	int timer_fd;
+	uint64_t max_lag_ns;
+
+	/* Guards all that follows, and the plan. Whichever thread is woken does all the work. */
+	pthread_mutex_t lock;
+	bool stopping;
+	uint64_t real_ns;	/* at the start of this pass */
+	uint64_t now_ns;	/* the switches' clock, which never passes real time */
+	uint64_t timer_ns;
+	struct chassis chassis[LIVE_MAX_SWITCHES];
+	struct end ends[LIVE_MAX_ENDS];
+	unsigned int end_count;
+	struct trunk trunks[LIVE_MAX_PORTS];
+	unsigned int trunk_count;
+};
+
+#define for_each_end(end, live) \
+	for (struct end *end = (live)->ends; (end) < (live)->ends + (live)->end_count; (end)++)
+
+/* live.c. On failure, the first says why. */
+bool worker_start(struct worker *worker, void *(*run)(void *arg), void *arg);
+void worker_join(struct worker *worker);
+
+/* pass.c. Does what is due, and sets the timer for the rest. */
+void fabric_pass(struct live *live);
+
+/* end.c */
+extern const struct port_ops end_inlet_ops;
+bool end_has_room(struct end *end);
+void end_send(struct end *end, const uint8_t *frame, size_t len);
+/* Starts a pass: looks at the plug and at a full cable. */
+void end_refresh(struct end *end);
+/* Until what real time the fabric waits for a full cable, or 0. */
+uint64_t end_holds_until(const struct end *end);
+void end_deliver(struct end *end);
+uint64_t end_next_event(const struct end *end);
+
+/* trunk.c */
+bool trunk_has_room(struct trunk *trunk);
+void trunk_send(struct trunk *trunk, uint64_t now, const uint8_t *frame, size_t len);
+void trunk_deliver(struct trunk *trunk, uint64_t now);
+uint64_t trunk_next_event(const struct trunk *trunk);
+void trunk_discard(struct trunk *trunk);
+
+/* control.c. On failure, the first says why and returns NULL. */
+struct control *control_start(struct live *live, const char *path);
+void control_stop(struct control *control);
+
+/* show.c */
+void show_fabric(FILE *out, const struct live *live);
+void show_error(FILE *out, const struct plan_error *error);
+
+#endif /* HW_MODEL_LIVE_FABRIC_H */

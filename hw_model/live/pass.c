@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The fabric's clock. Each pass plays the time since the last one event by
+ * event, so that frames which waited for the host still arrive and leave at line
+ * rate. Time beyond max_lag_ns is skipped, for every port alike.
+ */
+#include <sys/timerfd.h>
+#include <time.h>
+
+#include "live/fabric.h"
+#include "relay/capture.h"
+
+#define NS_PER_S	(1000 * NS_PER_MS)
+/* Then others get the lock. */
+#define MAX_STEPS	256
+/* Waking for less than this part of the lag would only cost CPU. */
+#define SLEEP_PARTS	16
+
+static uint64_t real_time(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static void set_timer(struct live *live, uint64_t when)
+{
+	const struct itimerspec timer = { .it_value = { when / NS_PER_S, when % NS_PER_S } };
+
+	/* One that fires too early only makes an empty pass. */
+	if (when == SWITCH_NEVER || (live->timer_ns > live->real_ns && live->timer_ns <= when))
+		return;
+	live->timer_ns = when;
+	timerfd_settime(live->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+}
+
+static uint64_t held_until(struct live *live)
+{
+	uint64_t until = 0;
+
+	for_each_end(end, live)
+		until = max_u64(until, end_holds_until(end));
+	return until;
+}
+
+/* Does what is due now, and returns the time of the next event. */
+static uint64_t step(struct live *live)
+{
+	uint64_t next = SWITCH_NEVER;
+
+	for_each_end(end, live)
+		end_deliver(end);
+	for (unsigned int i = 0; i < live->trunk_count; i++)
+		trunk_deliver(&live->trunks[i], live->now_ns);
+
+	for (unsigned int i = 0; i < live->plan->switch_count; i++)
+		next = min_u64(next, switch_run(live->chassis[i].sw));
+	for (unsigned int i = 0; i < live->trunk_count; i++)
+		next = min_u64(next, trunk_next_event(&live->trunks[i]));
+	for_each_end(end, live)
+		next = min_u64(next, end_next_event(end));
+	return next;
+}
+
+/* Returns the real time at which to go on. */
+static uint64_t catch_up(struct live *live)
+{
+	for (unsigned int steps = 0; steps < MAX_STEPS; steps++) {
+		uint64_t next = held_until(live);
+
+		if (next)
+			return next;
+		next = step(live);
+		live->now_ns = max_u64(live->now_ns, min_u64(next, live->real_ns));
+		if (next > live->real_ns && !held_until(live))
+			return max_u64(next, live->real_ns + live->max_lag_ns / SLEEP_PARTS);
+	}
+	return live->real_ns;
+}
+
+void fabric_pass(struct live *live)
+{
+	uint64_t next;
+
+	live->real_ns = real_time();
+	live->now_ns = max_u64(live->now_ns,
+			       live->real_ns - min_u64(live->max_lag_ns, live->real_ns));
+	for_each_end(end, live)
+		end_refresh(end);
+	next = catch_up(live);
+
+	for_each_end(end, live) {
+		end->port->ops->push(end->port);
+		if (end->drained && end->port->ops->ask_for_frames(end->port))
+			next = live->real_ns;
+	}
+	if (live->capture)
+		capture_flush(live->capture);
+	set_timer(live, next);
+}

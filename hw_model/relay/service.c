@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <err.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "relay/service.h"
+
+static sigset_t endings(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	return set;
+}
+
+void service_prepare(void)
+{
+	sigset_t blocked = endings();
+
+	/* The capture may be a pipe, whose reader must not take the wire with it. */
+	sigaddset(&blocked, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+}
+
+void service_wait(void)
+{
+	sigset_t set = endings();
+	int ending;
+
+	if (puts("ready") == EOF || fflush(stdout))
+		warn("standard output");
+	sigwait(&set, &ending);
+}
+
+int service_end(bool complete, const struct impair_counts *totals)
+{
+	printf("frames=%" PRIu64 " lost=%" PRIu64 " corrupted=%" PRIu64 " reordered=%" PRIu64
+	       " duplicated=%" PRIu64 "\n", totals->frames, totals->lost, totals->corrupted,
+	       totals->reordered, totals->duplicated);
+	return complete ? EXIT_SUCCESS : EXIT_FAILURE;
+}
