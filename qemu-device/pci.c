@@ -102,6 +102,9 @@ static uint32_t roce_nic_config_read(PCIDevice *dev, uint32_t addr, int len)
 {
     RoceNicState *s = ROCE_NIC(dev);
 
+    if (roce_nic_pulled_out(s)) {
+        return MAKE_64BIT_MASK(0, len * BITS_PER_BYTE);
+    }
     if (s->jitter) {
         roce_nic_jitter_flush_writes(s->jitter);
     }
@@ -113,6 +116,9 @@ static void roce_nic_config_write(PCIDevice *dev, uint32_t addr, uint32_t value,
 {
     RoceNicState *s = ROCE_NIC(dev);
 
+    if (roce_nic_pulled_out(s)) {
+        return;
+    }
     if (s->jitter) {
         roce_nic_jitter_flush_writes(s->jitter);
     }
@@ -238,6 +244,7 @@ static void roce_nic_exit(PCIDevice *dev)
 {
     RoceNicState *s = ROCE_NIC(dev);
 
+    g_clear_pointer(&s->removal_timer, timer_free);
     s->port_ops->exit(s);
     roce_nic_host_exit(s);
     exit_capabilities(s);
@@ -245,8 +252,10 @@ static void roce_nic_exit(PCIDevice *dev)
 
 static void roce_nic_reset_hold(Object *obj, ResetType type)
 {
-    pcie_cap_deverr_reset(PCI_DEVICE(obj));
-    roce_nic_host_reset(ROCE_NIC(obj));
+    if (!roce_nic_pulled_out(ROCE_NIC(obj))) {
+        pcie_cap_deverr_reset(PCI_DEVICE(obj));
+        roce_nic_host_reset(ROCE_NIC(obj));
+    }
 }
 
 static const VMStateDescription roce_nic_vmstate = {
@@ -350,11 +359,15 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
                               set_time_scale, NULL, NULL);
     object_class_property_add(klass, "receive-rate", "uint32", get_receive_rate,
                               set_receive_rate, NULL, NULL);
+    object_class_property_add_str(klass, "fault", roce_nic_get_fault,
+                                  roce_nic_set_fault);
 
     object_class_property_set_description(klass, "cable",
         "File of a shared-memory cable, in place of a netdev");
     object_class_property_set_description(klass, "cable-end",
         "Which end of the cable to take, 0 or 1");
+    object_class_property_set_description(klass, "fault",
+        "Set at run time to inject a fault; read for those in force");
     object_class_property_set_description(klass, "jitter",
         "Delay writes, work, frames and interrupts at random");
     object_class_property_set_description(klass, "seed",

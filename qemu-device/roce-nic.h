@@ -55,6 +55,8 @@ struct RoceNicState {
     uint32_t raised;
     QEMUTimer *timer;
     VMChangeStateEntry *vm_state;
+    /* Exists from a surprise removal on */
+    QEMUTimer *removal_timer;
 
     const RoceNicPortOps *port_ops;
     void *port;
@@ -88,6 +90,15 @@ static inline MemReentrancyGuard *roce_nic_guard(RoceNicState *s)
 {
     return &DEVICE(s)->mem_reentrancy_guard;
 }
+
+static inline bool roce_nic_pulled_out(RoceNicState *s)
+{
+    return s->removal_timer;
+}
+
+/* fault.c */
+void roce_nic_set_fault(Object *obj, const char *text, Error **errp);
+char *roce_nic_get_fault(Object *obj, Error **errp);
 
 /* host.c */
 bool roce_nic_host_init(RoceNicState *s, Error **errp);

@@ -16,7 +16,6 @@ import json
 import os
 import shlex
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -25,7 +24,7 @@ from pathlib import Path
 
 import pytest
 
-from roce_lab import builds, cache, cluster, initramfs, options
+from roce_lab import builds, cache, cluster, initramfs, options, qmp
 
 # Limits on a hang, far above what anything needs on a slow and busy host.
 SECONDS = 180
@@ -150,17 +149,12 @@ class Node:
 
     def qmp(self, command, **arguments):
         """Run a QEMU monitor command and return its answer. The NIC's id is "nic"."""
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(SECONDS)
-            connection.connect(str(self.guest.qmp))
-            with connection.makefile("rw") as stream:
-                for request in ({"execute": "qmp_capabilities"},
-                                {"execute": command, "arguments": arguments}):
-                    print(json.dumps(request), file=stream, flush=True)
-                    answer = next(reply for reply in map(json.loads, stream)
-                                  if "return" in reply or "error" in reply)
-        assert "error" not in answer, answer
-        return answer["return"]
+        return qmp.execute(self.guest.qmp, command, arguments)
+
+    def fault(self, *words):
+        """Do what `roce-lab fault` does. For "status", return the faults in force."""
+        output = self._lab.cluster.bays[self._index].inject([str(word) for word in words])
+        return json.loads(output) if output else None
 
 
 class Lab:

@@ -117,6 +117,11 @@ bool buffers_step(struct nic *nic)
 	return true;
 }
 
+uint32_t nic_receive_rate(const struct nic *nic)
+{
+	return nic->receive_mbps;
+}
+
 void nic_set_receive_rate(struct nic *nic, uint32_t mbps)
 {
 	nic->receive_mbps = mbps > NIC_MAX_SPEED_MBPS ? NIC_UNLIMITED : mbps;

@@ -84,6 +84,7 @@ void nic_set_line(struct nic *nic, const struct line *line);
  * stalls it. A reset keeps this and the line. nic_run() follows, as for a frame.
  */
 void nic_set_receive_rate(struct nic *nic, uint32_t mbps);
+uint32_t nic_receive_rate(const struct nic *nic);
 
 /* Whether the other end sends light. */
 void nic_set_link(struct nic *nic, bool up);

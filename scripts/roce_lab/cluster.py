@@ -13,6 +13,7 @@ from . import builds, extras, initramfs, kernels, machine, qemu, sandbox, wiring
 from .agent import Agent, Sink
 from .barrier import Barrier
 from .console import Console
+from .faults import Bay
 from .options import Options
 from .output import Lines
 from .processes import Service, scratch_folder
@@ -50,6 +51,7 @@ class Cluster:
 
     def __init__(self, options: Options) -> None:
         self.options = options
+        self.bays: list[Bay] = []
         self.nodes: list[Node] = []
         self.barrier = Barrier(len(options.nics))
         self.kvm = False
@@ -99,6 +101,7 @@ class Cluster:
                 Console(folder / f"console{node}"), folder / f"qmp{node}"))
             line = machine.arguments(options, node, kernel, disks, self.kvm, theirs.fileno(),
                                      port.arguments)
+            self.bays.append(Bay(self.nodes[node].qmp, port.arguments[-1]))
             given = [theirs, *port.sockets]
             stack.callback(Service([sandbox.inside(program), *line], binds, logs[node],
                                    [end.fileno() for end in given]).stop)

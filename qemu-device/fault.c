@@ -1,0 +1,124 @@
+/*
+ * RoCE NIC: the "fault" property, and the faults that belong to the bus
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/pci/msix.h"
+#include "hw/pci/pci_bus.h"
+#include "hw/pci/pcie.h"
+#include "hw/pci/pcie_aer.h"
+#include "qapi/error.h"
+#include "qemu/timer.h"
+
+#include "roce-nic.h"
+
+#define POWER_POLL_MS 50
+
+static const struct {
+    const char *text;
+    uint32_t status;
+    uint16_t flags;
+} aer_faults[] = {
+    { "aer correctable", PCI_ERR_COR_BAD_TLP, PCIE_AER_ERR_IS_CORRECTABLE },
+    { "aer nonfatal", PCI_ERR_UNC_COMP_TIME },
+    { "aer fatal", PCI_ERR_UNC_MALF_TLP },
+};
+
+static bool inject_aer(RoceNicState *s, const char *text)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(aer_faults); i++) {
+        if (!strcmp(text, aer_faults[i].text)) {
+            PCIEAERErr err = {
+                .status = aer_faults[i].status,
+                .flags = aer_faults[i].flags,
+                .source_id = pci_requester_id(PCI_DEVICE(s)),
+            };
+
+            pcie_aer_inject_error(PCI_DEVICE(s), &err);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The BARs of a device that QEMU has removed read 0, so that comes last. */
+static void remove_once_unpowered(void *opaque)
+{
+    RoceNicState *s = opaque;
+
+    timer_mod(s->removal_timer,
+              qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) + POWER_POLL_MS);
+    if (!PCI_DEVICE(s)->enabled) {
+        qdev_unplug(DEVICE(s), NULL);
+    }
+}
+
+static void pull_out(RoceNicState *s, Error **errp)
+{
+    PCIDevice *port = pci_get_bus(PCI_DEVICE(s))->parent_dev;
+    char answer[NIC_ANSWER_SIZE];
+    uint8_t *cap;
+
+    if (!port || !pci_is_express(port) || !msix_enabled(port)) {
+        error_setg(errp, "the NIC is not in a slot that the guest drives");
+        return;
+    }
+
+    roce_nic_host_reset(s);
+    nic_inject(s->model, "garbage ones", answer);
+    nic_inject(s->model, "link down", answer);
+    s->raised = 0;
+
+    cap = port->config + port->exp.exp_cap;
+    pci_word_test_and_clear_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_PDS);
+    pci_word_test_and_clear_mask(cap + PCI_EXP_LNKSTA, PCI_EXP_LNKSTA_DLLLA);
+    pci_word_test_and_set_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_PDC);
+
+    s->removal_timer = timer_new_ms(QEMU_CLOCK_VIRTUAL, remove_once_unpowered,
+                                    s);
+    timer_mod(s->removal_timer,
+              qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) + POWER_POLL_MS);
+    msix_notify(port, pcie_cap_flags_get_vector(port));
+}
+
+static bool is_in_its_slot(RoceNicState *s, Error **errp)
+{
+    if (!s->model || roce_nic_pulled_out(s)) {
+        error_setg(errp, "the NIC is not plugged in");
+        return false;
+    }
+    return true;
+}
+
+void roce_nic_set_fault(Object *obj, const char *text, Error **errp)
+{
+    RoceNicState *s = ROCE_NIC(obj);
+    char answer[NIC_ANSWER_SIZE];
+
+    if (!is_in_its_slot(s, errp) || inject_aer(s, text)) {
+        return;
+    }
+    if (!strcmp(text, "unplug surprise")) {
+        pull_out(s, errp);
+    } else if (!nic_inject(s->model, text, answer)) {
+        error_setg(errp, "%s", answer);
+    } else {
+        /* This also has the model run, and its interrupts signalled. */
+        s->receive_rate = nic_receive_rate(s->model);
+        roce_nic_apply_receive_rate(s);
+    }
+}
+
+char *roce_nic_get_fault(Object *obj, Error **errp)
+{
+    RoceNicState *s = ROCE_NIC(obj);
+    char answer[NIC_ANSWER_SIZE];
+
+    if (!is_in_its_slot(s, errp)) {
+        return NULL;
+    }
+    nic_describe_faults(s->model, answer);
+    return g_strdup(answer);
+}

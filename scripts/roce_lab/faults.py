@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`roce-lab fault` and `roce-fault`. The device model reads most of the words itself."""
+
+import json
+import re
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from . import qmp
+from .report import LabError, UsageError
+
+HELP = """faults:
+  link down | up                  cut the cable, or mend it
+  module out | in                 pull the optical module, or put in a new one
+  module dim [LANE [DBM]]         lower the power that a lane receives (default: lane 1, -11 dBm)
+  module temperature CELSIUS
+  receiver stall | slow MBPS | resume
+  drop | corrupt | mark [nth=N] [count=N] [opcode=NAME] [qp=N] [direction=tx|rx]
+                                  strike the Nth RoCE packet that matches, and count in all
+  commands hang                   run no command until a reset
+  commands refuse [nth=N] [count=N]
+  fatal                           report a fatal error
+  garbage registers | commands | events | completions | ethernet | ones
+                                  answer with nonsense until a reset
+  aer [correctable | nonfatal | fatal]    report a PCI Express error (default: fatal)
+  unplug [surprise] | plug
+  clear                           end every fault that needs no reset
+  status                          show the faults in force, as JSON"""
+
+UNPLUG_SECONDS = 120
+_NIC = {"path": "/machine/peripheral/nic", "property": "fault"}
+_AER_KINDS = ("correctable", "nonfatal", "fatal")
+
+
+class Bay:
+    """The slot that holds a node's NIC."""
+
+    def __init__(self, monitor: Path, device: str) -> None:
+        self._monitor = monitor
+        self._device = device   # as -device takes it
+        self._lock = threading.Lock()   # keeps a plug from overtaking an unplug
+
+    def inject(self, words: Sequence[str]) -> str:
+        """Carry out a fault, and return what there is to print."""
+        words = " ".join(words).lower().split()
+        if words in (["--help"], ["-h"], ["help"]):
+            return HELP + "\n"
+        if not words or not all(re.fullmatch(r"[a-z0-9=_.+-]{1,40}", word) for word in words):
+            raise UsageError(f"name one of these {HELP}")
+        if not self._device.startswith("roce-nic,"):
+            raise UsageError("this node runs Soft-RoCE; only a roce_nic has faults")
+        with self._lock:
+            return self._dispatch(words)
+
+    def _dispatch(self, words: Sequence[str]) -> str:
+        match words:
+            case ["status"]:
+                return json.dumps(self._status()) + "\n"
+            case ["plug"]:
+                self._plug()
+            case ["unplug"]:
+                self._unplug(lambda: qmp.execute(self._monitor, "device_del", {"id": "nic"}))
+            case ["unplug", "surprise"]:
+                self._unplug(lambda: self._set("unplug surprise"))
+            case ["aer"]:
+                self._set("aer fatal")
+            case ["aer", kind] if kind in _AER_KINDS:
+                self._set(f"aer {kind}")
+            case [("status" | "plug" | "unplug" | "aer") as name, *_]:
+                raise UsageError(f"that is no form of {name!r}; see these {HELP}")
+            case _:
+                self._set(" ".join(words))
+        return ""
+
+    def _occupied(self) -> bool:
+        found = qmp.execute(self._monitor, "qom-list", {"path": "/machine/peripheral"})
+        return isinstance(found, list) and any(each["name"] == "nic" for each in found)
+
+    def _require_nic(self) -> None:
+        if not self._occupied():
+            raise LabError("the NIC is unplugged; plug it in first")
+
+    def _status(self) -> dict[str, object]:
+        try:
+            return {"plugged": True, **json.loads(str(qmp.execute(self._monitor, "qom-get", _NIC)))}
+        except qmp.Refusal:
+            return {"plugged": False}
+
+    def _set(self, text: str) -> None:
+        self._require_nic()
+        try:
+            qmp.execute(self._monitor, "qom-set", {**_NIC, "value": text})
+        except qmp.Refusal as error:
+            unknown = "is none of the faults" in str(error)
+            raise UsageError(f"{text.split()[0]!r} is none of these {HELP}" if unknown
+                             else str(error)) from None
+
+    def _unplug(self, start: Callable[[], object]) -> None:
+        self._require_nic()
+        start()
+        deadline = time.monotonic() + UNPLUG_SECONDS
+        while self._occupied():
+            if time.monotonic() > deadline:
+                raise LabError(f"the guest has not let go of the NIC in {UNPLUG_SECONDS} s")
+            time.sleep(0.05)
+
+    def _plug(self) -> None:
+        if self._occupied():
+            raise LabError("the NIC is plugged in already")
+        # Unlike QMP's own command, this one takes properties as the command line does.
+        complaint = qmp.execute(self._monitor, "human-monitor-command",
+                                {"command-line": f"device_add {self._device}"})
+        if complaint:
+            raise LabError(f"cannot plug the NIC in: {str(complaint).strip()}")
