@@ -2,7 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: modules clean demo test soak lint bench help
+.PHONY: modules clean demo test soak lint bench sim-bench figures help
 
 modules clean:
 	@test -e "$(KDIR)/Makefile" || { \
@@ -12,7 +12,7 @@ modules clean:
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $@
 
 # DEMO, TESTS and the like reach roce-dev in the environment, where no shell can alter them.
-demo test soak lint bench:
+demo test soak lint bench sim-bench figures:
 	@scripts/roce-dev $@
 
 help:
@@ -23,3 +23,5 @@ help:
 	@echo 'make soak [SOAK=...]    run the long tests, or those that these pytest arguments select'
 	@echo 'make lint [CHECKS=...]  run every checker, or those named'
 	@echo 'make bench [BENCH=...]  compare roce_nic with Soft-RoCE; BENCH=--help lists its options'
+	@echo 'make sim-bench          measure how the simulator scales'
+	@echo 'make figures            draw the plots of the simulator page, and print its figures'

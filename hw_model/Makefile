@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 #   make O=DIR          DIR/roce-wire and DIR/roce-fabric
+#   make O=DIR sim      DIR/roce-sim
 #   make O=DIR tests    DIR/tests/test_*, under ASan and UBSan
 
 O ?= build
@@ -13,23 +14,29 @@ LIBS := -ldeflate -pthread
 
 PARTS := util wire dcb nic switch cable relay live
 LIBRARY := $(filter-out %/main.c,$(wildcard $(PARTS:=/*.c)))
+SIM := $(filter-out sim/main.c,$(wildcard sim/*.c))
 HARNESS := $(wildcard tests/harness/*.c)
 TESTS := $(wildcard tests/test_*.c)
 
 PLAIN := $(patsubst %.c,$(O)/plain/%.o,$(LIBRARY))
-CHECKED := $(patsubst %.c,$(O)/checked/%.o,$(LIBRARY) $(HARNESS))
+CHECKED := $(patsubst %.c,$(O)/checked/%.o,$(LIBRARY) $(SIM) $(HARNESS))
+FAST := $(patsubst %.c,$(O)/fast/%.o,$(filter-out cable/% relay/% live/%,$(LIBRARY)) $(SIM))
 
-.PHONY: all tests
+.PHONY: all sim tests
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(O)/roce-wire $(O)/roce-fabric
+sim: $(O)/roce-sim
 tests: $(patsubst %.c,$(O)/%,$(TESTS))
 
 $(O)/roce-wire: $(O)/plain/relay/main.o $(O)/plain/libmodel.a
 $(O)/roce-fabric: $(O)/plain/live/main.o $(O)/plain/libmodel.a
 $(O)/roce-wire $(O)/roce-fabric:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(O)/roce-sim: $(O)/fast/sim/main.o $(FAST)
+	$(CC) $(CFLAGS) -flto=auto $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(O)/tests/%: $(O)/checked/tests/%.o $(O)/checked/libmodel.a
 	@mkdir -p $(@D)
@@ -44,6 +51,10 @@ $(O)/plain/libmodel.a $(O)/checked/libmodel.a:
 $(O)/plain/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/fast/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CFLAGS) -flto -c -o $@ $<
 
 $(O)/checked/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -43,6 +43,11 @@ def wire() -> Path:
     return _make("wire", ["hw_model", "include"], products=["roce-wire"]) / "roce-wire"
 
 
+def simulator() -> Path:
+    """Return the program that runs NICs and switches in virtual time."""
+    return _make("simulator", ["hw_model", "include"], ["sim"], ["roce-sim"]) / "roce-sim"
+
+
 def model_tests() -> list[Path]:
     """Return the model's cmocka programs."""
     folder = _make("model-tests", ["hw_model", "include"], ["tests"])

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from . import host, kept, options, run, shell, toolchain
 from .report import LabError, UsageError, say
+from .sim import command as sim
 
 _EXAMPLES = """examples:
   roce-lab run -- ibv_devinfo
@@ -39,6 +40,7 @@ def _parser() -> options.Parser:
     enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab")
     down = action("down", "[--name NAME]", "shut a running lab down")
     tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host")
+    sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time"))
     for each in (once, up):
         options.add_to(each)
     for each in (up, enter, down):
@@ -56,6 +58,10 @@ def _dispatch(argv: list[str]) -> int:
     given, extra = _parser().parse_known_args(argv[:split])
     if extra and extra[0].startswith("-"):
         raise UsageError(f"unknown option {extra[0]!r} (see roce-lab {given.action} --help)")
+    if given.action == "sim":
+        if extra or command:
+            raise UsageError("sim takes one file and no command")
+        return sim.main(given)
     if given.action in ("up", "down"):
         if extra or command:
             raise UsageError(f"{given.action} takes no command; use run or shell")

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Failures after which a run's results would be worthless. */
+#ifndef HW_MODEL_SIM_FATAL_H
+#define HW_MODEL_SIM_FATAL_H
+
+#include <stddef.h>
+
+__attribute__((noreturn, format(printf, 1, 2))) void fatal(const char *format, ...);
+/* Returns @allocated, unless that is NULL. */
+void *must_have(void *allocated);
+/* Zeroed, and never NULL. */
+void *must_allocate(size_t count, size_t size);
+
+#endif /* HW_MODEL_SIM_FATAL_H */

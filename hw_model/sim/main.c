@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * roce-sim PLAN SCRIPT, which `roce-lab sim` runs. It writes CSV files in the current folder.
+ * Its output is progress, and then one of:
+ *
+ *   refused plan|script LINE TEXT
+ *   done CUT_FRAMES CPU_SECONDS PEAK_KIB
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "sim/fatal.h"
+#include "sim/record.h"
+
+#define EXIT_REFUSED	2
+
+static FILE *open_file(const char *path, const char *mode)
+{
+	FILE *file = fopen(path, mode);
+
+	if (!file)
+		fatal("%s: %m", path);
+	return file;
+}
+
+static void close_file(FILE *file, const char *path)
+{
+	if (fclose(file))
+		fatal("%s: %m", path);
+}
+
+static char *read_text(const char *path)
+{
+	FILE *file = open_file(path, "r");
+	char *text = NULL;
+	size_t room = 0;
+
+	if (getdelim(&text, &room, '\0', file) < 0)
+		fatal("%s is empty, or cannot be read", path);
+	close_file(file, path);
+	return text;
+}
+
+static void run(struct scenario *scenario)
+{
+	FILE *files[RECORD_FILES];
+	struct rusage usage;
+
+	for (unsigned int i = 0; i < RECORD_FILES; i++)
+		files[i] = open_file(record_file_names[i], "w");
+	record_run(scenario, files, stdout);
+	for (unsigned int i = 0; i < RECORD_FILES; i++)
+		close_file(files[i], record_file_names[i]);
+	getrusage(RUSAGE_SELF, &usage);
+	printf("done %" PRIu64 " %.3f %ld\n", network_cut_frames(&scenario->network),
+	       (double)clock() / CLOCKS_PER_SEC, usage.ru_maxrss);
+}
+
+int main(int argc, char **argv)
+{
+	struct scenario_error error;
+	struct scenario *scenario;
+	char *plan, *script;
+
+	if (argc != 3)
+		fatal("usage: roce-sim PLAN SCRIPT; `roce-lab sim FILE` writes both");
+	setlinebuf(stdout);
+	plan = read_text(argv[1]);
+	script = read_text(argv[2]);
+	scenario = scenario_create(plan, script, &error);
+	free(plan);
+	free(script);
+	if (!scenario) {
+		printf("refused %s %u %s\n", error.in_script ? "script" : "plan", error.fault.line,
+		       error.fault.text);
+		return EXIT_REFUSED;
+	}
+	run(scenario);
+	scenario_free(scenario);
+	return EXIT_SUCCESS;
+}

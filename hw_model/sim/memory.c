@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "sim/fatal.h"
+#include "sim/memory.h"
+
+/* The upper half of a bus address selects the area. */
+#define AREA_SHIFT	32
+/* A prime, so that a packet in the wrong place does not match. */
+#define PATTERN_PERIOD	251
+#define LONGEST_DMA	4096
+
+struct area {
+	uint8_t *bytes;
+	size_t size;
+	struct buffer *buffer;	/* in place of those two */
+};
+
+static uint8_t pattern[PATTERN_PERIOD + LONGEST_DMA];
+
+static __attribute__((constructor)) void fill_pattern(void)
+{
+	for (size_t i = 0; i < sizeof(pattern); i++)
+		pattern[i] = i % PATTERN_PERIOD;
+}
+
+static uint64_t add_area(struct memory *memory, struct area area)
+{
+	if (memory->count == memory->room) {
+		memory->room = 2 * memory->room + 8;
+		memory->areas = must_have(reallocarray(memory->areas, memory->room, sizeof(area)));
+	}
+	memory->areas[memory->count] = area;
+	return (uint64_t)memory->count++ << AREA_SHIFT;
+}
+
+void *memory_allocate(struct memory *memory, size_t size, uint64_t *bus)
+{
+	struct area area = { .bytes = must_allocate(1, size), .size = size };
+
+	*bus = add_area(memory, area);
+	return area.bytes;
+}
+
+uint64_t memory_add_buffer(struct memory *memory, struct buffer *buffer)
+{
+	return add_area(memory, (struct area){ .buffer = buffer });
+}
+
+void memory_release(struct memory *memory)
+{
+	for (uint32_t i = 0; i < memory->count; i++)
+		free(memory->areas[i].bytes);
+	free(memory->areas);
+}
+
+static const struct area *find_area(const struct memory *memory, uint64_t bus, size_t len)
+{
+	const struct area *area;
+
+	if (bus >> AREA_SHIFT >= memory->count)
+		return NULL;
+	area = &memory->areas[bus >> AREA_SHIFT];
+	if (area->buffer)
+		return len <= LONGEST_DMA ? area : NULL;
+	return (uint32_t)bus + len <= area->size ? area : NULL;
+}
+
+bool memory_dma_read(const struct memory *memory, uint64_t bus, void *into, size_t len)
+{
+	const struct area *area = find_area(memory, bus, len);
+	uint32_t at = bus;
+
+	if (area)
+		memcpy(into, area->buffer ? pattern + at % PATTERN_PERIOD : area->bytes + at, len);
+	return area;
+}
+
+bool memory_dma_write(const struct memory *memory, uint64_t bus, const void *from, size_t len)
+{
+	const struct area *area = find_area(memory, bus, len);
+	uint32_t at = bus;
+
+	if (!area)
+		return false;
+	if (area->buffer) {
+		area->buffer->written += len;
+		area->buffer->spoilt |= memcmp(from, pattern + at % PATTERN_PERIOD, len) != 0;
+	} else {
+		memcpy(area->bytes + at, from, len);
+	}
+	return true;
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "sim/fatal.h"
+#include "sim/meter.h"
+
+static void name_node(char *name, const struct network *network, const struct node *node)
+{
+	(void)snprintf(name, PLAN_NAME_SIZE, "host%u", (unsigned int)(node - network->nodes));
+}
+
+static void add_switch_port(struct meters *meters, struct plan_place place)
+{
+	const struct plan_switch *switches = meters->network->plan->switches;
+	const struct plan_port *planned = &switches[place.sw].ports[place.port];
+	struct metered_port *port;
+
+	if (planned->peer == PLAN_PEER_NONE)
+		return;
+	port = &meters->ports[meters->count++];
+	port->place = place;
+	memcpy(port->device, switches[place.sw].name, PLAN_NAME_SIZE);
+	if (planned->peer == PLAN_PEER_SWITCH)
+		memcpy(port->peer, switches[planned->far.sw].name, PLAN_NAME_SIZE);
+	else
+		name_node(port->peer, meters->network, network_node_at(meters->network, place));
+}
+
+void meters_init(struct meters *meters, struct network *network)
+{
+	const struct plan *plan = network->plan;
+	size_t most = plan->host_count;
+
+	for (unsigned int i = 0; i < plan->switch_count; i++)
+		most += plan->switches[i].port_count;
+	*meters = (struct meters){ network, must_allocate(most, sizeof(*meters->ports)), 0, 0 };
+
+	for (struct plan_place place = {}; place.sw < plan->switch_count; place.sw++)
+		for (place.port = 0; place.port < plan->switches[place.sw].port_count; place.port++)
+			add_switch_port(meters, place);
+	for (unsigned int i = 0; i < plan->host_count; i++) {
+		struct metered_port *port = &meters->ports[meters->count++];
+
+		port->node = &network->nodes[i];
+		name_node(port->device, network, port->node);
+		memcpy(port->peer, plan->switches[plan->hosts[i].place.sw].name, PLAN_NAME_SIZE);
+	}
+}
+
+void meters_free(struct meters *meters)
+{
+	free(meters->ports);
+}
+
+static uint64_t nic_count(struct node *node, unsigned int priority, unsigned int which)
+{
+	return driver_counter(&node->driver, RNIC_CNT_PRIORITY(priority, which));
+}
+
+static void read_node(struct meter *meter, struct node *node, unsigned int priority)
+{
+	uint64_t totals[TALLIES] = {
+		[TALLY_LINE_BYTES] = nic_count(node, priority, RNIC_PRIO_TX_BYTES) +
+			nic_count(node, priority, RNIC_PRIO_TX_FRAMES) * LINE_FRAME_OVERHEAD,
+		[TALLY_PAUSES_SENT] = node->pauses_sent[priority],
+		[TALLY_PAUSED_NS] = nic_count(node, priority, RNIC_PRIO_RX_PAUSE_US) * NS_PER_US,
+		[TALLY_DROPS] = nic_count(node, priority, RNIC_PRIO_RX_BUFFER_FULL),
+	};
+
+	for (unsigned int i = 0; i < TALLIES; i++)
+		meter->latest[i] = totals[i] - meter->total[i];
+}
+
+/* A switch's counters are cleared after each reading, which is what restarts its peaks. */
+static void read_switch(struct meter *meter, const struct eth_switch *sw, unsigned int port,
+			unsigned int priority)
+{
+	struct switch_counters now;
+
+	switch_read_counters(sw, port, priority, &now);
+	meter->latest[TALLY_LINE_BYTES] = now.tx_bytes + now.tx_frames * LINE_FRAME_OVERHEAD;
+	meter->latest[TALLY_PAUSES_SENT] = now.tx_pauses;
+	meter->latest[TALLY_PAUSED_NS] = now.rx_pause_ns;
+	meter->latest[TALLY_MARKS] = now.ecn_marks;
+	meter->latest[TALLY_DROPS] = switch_total_drops(&now);
+	meter->latest[TALLY_STORMS] = now.watchdog_storms;
+	meter->queue_bytes = now.queue_bytes;
+	meter->queue_peak = now.queue_peak;
+	meter->headroom_peak = max_u64(meter->headroom_peak, now.headroom_peak);
+}
+
+static void add_up(struct meter *meter, bool measured)
+{
+	uint64_t any = meter->queue_peak;
+
+	for (unsigned int i = 0; i < TALLIES; i++) {
+		meter->total[i] += meter->latest[i];
+		any |= meter->latest[i];
+	}
+	meter->used |= any != 0;
+	if (measured) {
+		meter->measured_bytes += meter->latest[TALLY_LINE_BYTES];
+		meter->measured_peak = max_u64(meter->measured_peak, meter->queue_peak);
+		meter->measured_queue_sum += meter->queue_bytes;
+	}
+}
+
+void meters_read(struct meters *meters, bool measured)
+{
+	const struct network *network = meters->network;
+
+	for (size_t i = 0; i < meters->count; i++) {
+		struct metered_port *port = &meters->ports[i];
+
+		for (unsigned int priority = 0; priority < RNIC_PRIORITIES; priority++) {
+			struct meter *meter = &port->priorities[priority];
+
+			if (port->node)
+				read_node(meter, port->node, priority);
+			else
+				read_switch(meter, network->switches[port->place.sw].model,
+					    port->place.port, priority);
+			add_up(meter, measured);
+		}
+	}
+	for (unsigned int i = 0; i < network->plan->switch_count; i++)
+		switch_clear_counters(network->switches[i].model);
+	meters->measured_readings += measured;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Watches each priority of every port that has a cable, on switches and NICs alike. */
+#ifndef HW_MODEL_SIM_METER_H
+#define HW_MODEL_SIM_METER_H
+
+#include "sim/network.h"
+
+enum tally {
+	TALLY_LINE_BYTES,	/* sent, with what the wire adds to each frame */
+	TALLY_PAUSES_SENT,
+	TALLY_PAUSED_NS,
+	TALLY_MARKS,
+	TALLY_DROPS,
+	TALLY_STORMS,
+	TALLIES
+};
+
+struct meter {
+	uint64_t latest[TALLIES];	/* between the last two readings */
+	uint64_t total[TALLIES];
+	uint64_t queue_bytes;
+	uint64_t queue_peak;		/* between the last two readings */
+	uint64_t headroom_peak;		/* ever */
+	bool used;
+	/* Over the readings that are measured */
+	uint64_t measured_bytes;
+	uint64_t measured_peak;
+	uint64_t measured_queue_sum;
+};
+
+struct metered_port {
+	char device[PLAN_NAME_SIZE], peer[PLAN_NAME_SIZE];
+	struct plan_place place;
+	struct node *node;		/* if this is its port, and @place has only the number */
+	struct meter priorities[RNIC_PRIORITIES];
+};
+
+struct meters {
+	struct network *network;
+	struct metered_port *ports;
+	size_t count;
+	uint64_t measured_readings;
+};
+
+void meters_init(struct meters *meters, struct network *network);
+void meters_free(struct meters *meters);
+void meters_read(struct meters *meters, bool measured);
+
+#endif /* HW_MODEL_SIM_METER_H */

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "sim/fatal.h"
+#include "sim/node.h"
+#include "wire/pause.h"
+
+static_assert(NIC_MAX_FRAME <= LANE_MAX_FRAME, "a lane carries a NIC's longest frame");
+
+static bool op_dma_read(void *host, uint64_t addr, void *buf, size_t len)
+{
+	return memory_dma_read(&((struct node *)host)->driver.memory, addr, buf, len);
+}
+
+static bool op_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
+{
+	return memory_dma_write(&((struct node *)host)->driver.memory, addr, buf, len);
+}
+
+static void op_interrupt(void *host, unsigned int vector)
+{
+	(void)host;
+	(void)vector;
+}
+
+static uint8_t *op_frame_buffer(void *host)
+{
+	return ((struct node *)host)->lane.medium->outgoing;
+}
+
+static void op_send_frame(void *host, size_t len)
+{
+	struct node *node = host;
+	const uint8_t *frame = op_frame_buffer(node);
+	struct pause_frame pause;
+
+	if (len == ETHER_MIN_FRAME && pause_parse(&pause, frame, len))
+		for (unsigned int i = 0; i < RNIC_PRIORITIES; i++)
+			node->pauses_sent[i] += pause.priorities & BIT(i) && pause.quanta[i];
+	lane_send(&node->lane, frame, len);
+}
+
+static uint64_t op_now_ns(void *host)
+{
+	return ((struct node *)host)->lane.medium->agenda.now;
+}
+
+static void op_set_timer(void *host, uint64_t deadline_ns)
+{
+	((struct node *)host)->deadline_ns = deadline_ns;
+}
+
+static const struct nic_host_ops ops = {
+	.dma_read = op_dma_read,
+	.dma_write = op_dma_write,
+	.interrupt = op_interrupt,
+	.frame_buffer = op_frame_buffer,
+	.send_frame = op_send_frame,
+	.now_ns = op_now_ns,
+	.set_timer = op_set_timer,
+};
+
+void node_run(struct node *node)
+{
+	struct agenda *agenda = &node->lane.medium->agenda;
+	bool more;
+
+	do {
+		if (node->deadline_ns <= agenda->now)
+			node->deadline_ns = NIC_NEVER;
+		more = nic_run(node->driver.nic, DRIVER_BUDGET);
+	} while (driver_poll(&node->driver) || more);
+	alarm_set(agenda, &node->alarm, node->deadline_ns);
+}
+
+static void wake(struct alarm *alarm)
+{
+	node_run(container_of(alarm, struct node, alarm));
+}
+
+static void receive(struct station *station, uint32_t port, const uint8_t *frame, size_t len)
+{
+	struct node *node = container_of(station, struct node, station);
+
+	(void)port;
+	nic_receive(node->driver.nic, frame, len);
+	node_run(node);
+}
+
+static void set_link(struct station *station, uint32_t port, bool up)
+{
+	struct node *node = container_of(station, struct node, station);
+
+	(void)port;
+	nic_set_link(node->driver.nic, up);
+	node_run(node);
+}
+
+void node_init(struct node *node, const uint8_t mac[6])
+{
+	node->station = (struct station){ receive, set_link };
+	node->deadline_ns = NIC_NEVER;
+	alarm_init(&node->alarm, wake);
+	node->driver.nic = must_have(nic_create(&ops, node, mac));
+	nic_set_line(node->driver.nic, &node->lane.line);
+}
+
+void node_free(struct node *node)
+{
+	lane_cut(&node->lane);
+	nic_destroy(node->driver.nic);
+	driver_free(&node->driver);
+}

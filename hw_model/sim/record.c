@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "sim/fatal.h"
+#include "sim/meter.h"
+#include "sim/record.h"
+
+#define PROGRESS_STEPS	1000
+#define KBPS_PER_GBPS	1e6
+#define PORT_COLUMNS	"device,port,peer,priority,line_gbps,"
+#define TALLY_COLUMNS	"pauses_sent,paused_us,marks,drops,watchdog_storms"
+
+const char *const record_file_names[RECORD_FILES] = {
+	"flows.csv", "ports.csv", "flow_totals.csv", "port_totals.csv", "host_totals.csv",
+};
+
+static const char *const headers[RECORD_FILES] = {
+	"time_us,flow,gbps,limit_gbps,alpha",
+	"time_us," PORT_COLUMNS "queue_bytes,queue_peak," TALLY_COLUMNS,
+	"flow,from,to,state,start_us,end_us,bytes,gbps,failure",
+	PORT_COLUMNS "queue_mean,queue_peak,headroom_peak," TALLY_COLUMNS,
+	"host",
+};
+
+static const struct {
+	const char *name;
+	enum rnic_counter counter;
+} host_columns[] = {
+	{ "packets_sent", RNIC_CNT_ROCE_TX_PACKETS },
+	{ "packets_resent", RNIC_CNT_RETRANSMITTED },
+	{ "out_of_sequence", RNIC_CNT_OUT_OF_SEQUENCE },
+	{ "ack_timeouts", RNIC_CNT_ACK_TIMEOUT },
+	{ "marks_received", RNIC_CNT_ECN_MARKED },
+	{ "cnps_sent", RNIC_CNT_CNP_SENT },
+	{ "cnps_handled", RNIC_CNT_CNP_HANDLED },
+	{ "guard_storms", RNIC_CNT_PAUSE_STORMS },
+	{ "link_down_drops", RNIC_CNT_TX_PORT_DOWN },
+};
+
+/* What a flow had delivered at two times. */
+struct flow_marks {
+	uint64_t at_sample, at_measure_from;
+};
+
+struct recorder {
+	struct scenario *scenario;
+	FILE *const *files;
+	struct meters meters;
+	struct flow_marks *flows;
+	uint64_t sampled_ns;
+};
+
+static __attribute__((format(printf, 2, 3))) void put(FILE *file, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	if (vfprintf(file, format, args) < 0)
+		fatal("cannot write the results: %m");
+	va_end(args);
+}
+
+static double microseconds(uint64_t ns)
+{
+	return (double)ns / NS_PER_US;
+}
+
+static double gbps(uint64_t bytes, uint64_t ns)
+{
+	return ns ? 8.0 * bytes / ns : 0;
+}
+
+static uint64_t end_or(const struct flow *flow, uint64_t now)
+{
+	return flow->state > FLOW_RUNNING ? flow->end_ns : now;
+}
+
+static void sample_flows(struct recorder *recorder, uint64_t now)
+{
+	const struct scenario *scenario = recorder->scenario;
+
+	for (size_t i = 0; i < scenario->flow_count; i++) {
+		const struct flow *flow = &scenario->flows[i];
+		struct flow_marks *marks = &recorder->flows[i];
+		uint64_t bytes = flow_delivered(flow) - marks->at_sample;
+		struct nic_rate rate;
+
+		marks->at_sample += bytes;
+		if (now == scenario->measure_from_ns)
+			marks->at_measure_from = marks->at_sample;
+		if (!bytes && (flow->state == FLOW_WAITING ||
+			       end_or(flow, now) < recorder->sampled_ns))
+			continue;
+		rate = flow_rate(flow);
+		put(recorder->files[RECORD_FLOWS], "%.3f,%s,%.4f,%.4f,%.4f\n", microseconds(now),
+		    flow->spec.name, gbps(bytes, now - recorder->sampled_ns),
+		    rate.current_kbps / KBPS_PER_GBPS, rate.alpha);
+	}
+}
+
+static void put_port(FILE *file, const struct metered_port *port, unsigned int priority,
+		     double line_gbps)
+{
+	put(file, "%s,%u,%s,%u,%.4f,", port->device, port->place.port, port->peer, priority,
+	    line_gbps);
+}
+
+static void put_tallies(FILE *file, const uint64_t *tallies)
+{
+	put(file, "%" PRIu64 ",%.3f,%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
+	    tallies[TALLY_PAUSES_SENT], microseconds(tallies[TALLY_PAUSED_NS]),
+	    tallies[TALLY_MARKS], tallies[TALLY_DROPS], tallies[TALLY_STORMS]);
+}
+
+static void sample_port(const struct recorder *recorder, const struct metered_port *port,
+			uint64_t now)
+{
+	FILE *file = recorder->files[RECORD_PORTS];
+
+	for (unsigned int priority = 0; priority < RNIC_PRIORITIES; priority++) {
+		const struct meter *meter = &port->priorities[priority];
+
+		if (!meter->used)
+			continue;
+		put(file, "%.3f,", microseconds(now));
+		put_port(file, port, priority,
+			 gbps(meter->latest[TALLY_LINE_BYTES], now - recorder->sampled_ns));
+		put(file, "%" PRIu64 ",%" PRIu64 ",", meter->queue_bytes, meter->queue_peak);
+		put_tallies(file, meter->latest);
+	}
+}
+
+static void sample(struct recorder *recorder, uint64_t now)
+{
+	sample_flows(recorder, now);
+	meters_read(&recorder->meters, now > recorder->scenario->measure_from_ns);
+	for (size_t i = 0; i < recorder->meters.count; i++)
+		sample_port(recorder, &recorder->meters.ports[i], now);
+	recorder->sampled_ns = now;
+}
+
+static void total_flow(const struct recorder *recorder, struct flow *flow, uint64_t unmeasured)
+{
+	static const char *const states[] = {
+		[FLOW_WAITING] = "waiting", [FLOW_RUNNING] = "running",
+		[FLOW_FINISHED] = "finished", [FLOW_STOPPED] = "stopped", [FLOW_FAILED] = "failed",
+	};
+	const struct scenario *scenario = recorder->scenario;
+	const struct flow_spec *spec = &flow->spec;
+	FILE *file = recorder->files[RECORD_FLOW_TOTALS];
+	uint64_t from = max_u64(spec->start_ns, scenario->measure_from_ns), end;
+
+	flow_check_data(flow);
+	end = end_or(flow, scenario->duration_ns);
+	put(file, "%s,%td,%td,%s,%.3f,%.3f,%" PRIu64 ",", spec->name,
+	    spec->from - scenario->network.nodes, spec->to - scenario->network.nodes,
+	    states[flow->state], microseconds(spec->start_ns), microseconds(end),
+	    flow_delivered(flow));
+	if (from < end)
+		put(file, "%.4f", gbps(flow_delivered(flow) - unmeasured, end - from));
+	put(file, ",%s\n", flow->failure ? flow->failure : "");
+}
+
+static void total_port(const struct recorder *recorder, const struct metered_port *port)
+{
+	const struct scenario *scenario = recorder->scenario;
+	uint64_t measured_ns = scenario->duration_ns - scenario->measure_from_ns;
+	FILE *file = recorder->files[RECORD_PORT_TOTALS];
+
+	for (unsigned int priority = 0; priority < RNIC_PRIORITIES; priority++) {
+		const struct meter *meter = &port->priorities[priority];
+
+		if (!meter->used)
+			continue;
+		put_port(file, port, priority, gbps(meter->measured_bytes, measured_ns));
+		put(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
+		    meter->measured_queue_sum / recorder->meters.measured_readings,
+		    meter->measured_peak, meter->headroom_peak);
+		put_tallies(file, meter->total);
+	}
+}
+
+static void write_totals(const struct recorder *recorder)
+{
+	struct scenario *scenario = recorder->scenario;
+	FILE *hosts = recorder->files[RECORD_HOST_TOTALS];
+
+	for (size_t i = 0; i < scenario->flow_count; i++)
+		total_flow(recorder, &scenario->flows[i], recorder->flows[i].at_measure_from);
+	for (size_t i = 0; i < recorder->meters.count; i++)
+		total_port(recorder, &recorder->meters.ports[i]);
+	for (unsigned int host = 0; host < scenario->network.plan->host_count; host++) {
+		struct driver *driver = &scenario->network.nodes[host].driver;
+
+		put(hosts, "%u", host);
+		for (size_t i = 0; i < ARRAY_SIZE(host_columns); i++)
+			put(hosts, ",%" PRIu64, driver_counter(driver, host_columns[i].counter));
+		put(hosts, "\n");
+	}
+}
+
+static void write_headers(FILE *const *files)
+{
+	for (unsigned int file = 0; file < RECORD_FILES; file++) {
+		put(files[file], "%s", headers[file]);
+		for (size_t i = 0; file == RECORD_HOST_TOTALS && i < ARRAY_SIZE(host_columns); i++)
+			put(files[file], ",%s", host_columns[i].name);
+		put(files[file], "\n");
+	}
+}
+
+static uint64_t next_multiple(uint64_t now, uint64_t step)
+{
+	return now - now % step + step;
+}
+
+void record_run(struct scenario *scenario, FILE *const files[RECORD_FILES], FILE *progress)
+{
+	uint64_t step = scenario->duration_ns / PROGRESS_STEPS + 1;
+	struct agenda *agenda = scenario_agenda(scenario);
+	struct recorder recorder = {
+		.scenario = scenario,
+		.files = files,
+		.flows = must_allocate(scenario->flow_count, sizeof(*recorder.flows)),
+	};
+
+	meters_init(&recorder.meters, &scenario->network);
+	write_headers(files);
+	while (agenda->now < scenario->duration_ns) {
+		uint64_t due = min_u64(next_multiple(agenda->now, scenario->sample_ns),
+				       agenda->now < scenario->measure_from_ns ?
+				       scenario->measure_from_ns : scenario->duration_ns);
+
+		agenda_run(agenda, min_u64(due, next_multiple(agenda->now, step)));
+		if (agenda->now == due)
+			sample(&recorder, due);
+		if (progress && agenda->now % step == 0)
+			put(progress, "time %" PRIu64 "\n", agenda->now);
+	}
+	write_totals(&recorder);
+	meters_free(&recorder.meters);
+	free(recorder.flows);
+}

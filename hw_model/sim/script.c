@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reads the lines that scenario.h lists. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "sim/dcb.h"
+#include "sim/fatal.h"
+#include "sim/scenario.h"
+
+#define MAX_TIME_NS	(3600 * 1000000000ULL)
+#define MIN_MTU		68
+#define MAX_TIMEOUT	31
+#define MAX_RETRIES	7
+
+/* After a fault, every word is empty and every number the least allowed. */
+struct reader {
+	struct scenario *scenario;
+	struct plan_error *error;
+	char *rest;		/* of the line */
+	bool failed;
+};
+
+static void require(struct reader *reader, bool condition, const char *fault)
+{
+	if (condition || reader->failed)
+		return;
+	reader->failed = true;
+	(void)snprintf(reader->error->text, sizeof(reader->error->text), "%s", fault);
+}
+
+static const char *word(struct reader *reader)
+{
+	require(reader, reader->rest, "a word is missing");
+	return reader->failed ? "" : strsep(&reader->rest, " ");
+}
+
+static uint64_t number(struct reader *reader, uint64_t least, uint64_t most)
+{
+	const char *text = word(reader);
+	uint64_t value;
+	char *end;
+
+	errno = 0;
+	value = strtoull(text, &end, 10);
+	require(reader, isdigit((uint8_t)*text) && !*end && !errno && value >= least &&
+		value <= most, "a number is out of range");
+	return reader->failed ? least : value;
+}
+
+static unsigned int choice(struct reader *reader, const char *const *words, unsigned int count)
+{
+	const char *text = word(reader);
+
+	for (unsigned int i = 0; i < count; i++)
+		if (!strcmp(text, words[i]))
+			return i;
+	require(reader, false, "a word is unknown");
+	return 0;
+}
+
+static struct node *node(struct reader *reader)
+{
+	struct network *network = &reader->scenario->network;
+
+	return &network->nodes[number(reader, 0, network->plan->host_count - 1)];
+}
+
+/* Doubles an array whenever @count reaches a power of two. */
+static void *with_room(void *array, size_t count, size_t size)
+{
+	return count & (count - 1) ? array : must_have(reallocarray(array, 2 * count + 1, size));
+}
+
+static void read_run(struct reader *reader)
+{
+	struct scenario *scenario = reader->scenario;
+	uint32_t mtu;
+
+	scenario->duration_ns = number(reader, 1, MAX_TIME_NS);
+	scenario->sample_ns = number(reader, 1, scenario->duration_ns);
+	scenario->measure_from_ns = number(reader, 0, scenario->duration_ns - 1);
+	mtu = number(reader, MIN_MTU, NIC_MAX_MTU);
+	for (unsigned int i = 0; i < scenario->network.plan->host_count; i++)
+		scenario->network.nodes[i].driver.mtu = mtu;
+}
+
+static void read_nic(struct reader *reader)
+{
+	struct driver *driver = &node(reader)->driver;
+	const char *name = word(reader);
+	uint32_t index = number(reader, 0, UINT32_MAX), value = number(reader, 0, UINT32_MAX);
+
+	require(reader, driver_stage(driver, name, index, value), "there is no such register");
+}
+
+static void read_commit(struct reader *reader)
+{
+	char why[PLAN_ERROR_SIZE];
+
+	require(reader, driver_commit(&node(reader)->driver, why, sizeof(why)), why);
+}
+
+static void read_flow(struct reader *reader)
+{
+	static const char *const names[] = { "write", "read", "send" };
+	static const uint8_t opcodes[] = { RNIC_WQE_WRITE, RNIC_WQE_READ, RNIC_WQE_SEND };
+	struct scenario *scenario = reader->scenario;
+	const char *name = word(reader);
+	struct flow_spec spec = {};
+
+	require(reader, strlen(name) < sizeof(spec.name) && !strpbrk(name, ",\""), "a bad name");
+	(void)snprintf(spec.name, sizeof(spec.name), "%s", name);
+	spec.from = node(reader);
+	spec.to = node(reader);
+	require(reader, spec.from != spec.to, "a flow needs two nodes");
+	spec.opcode = opcodes[choice(reader, names, ARRAY_SIZE(names))];
+	spec.dscp = number(reader, 0, RNIC_DSCP_VALUES - 1);
+	spec.timeout = number(reader, 0, MAX_TIMEOUT);
+	spec.retries = number(reader, 0, MAX_RETRIES);
+	spec.label = number(reader, 0, RNIC_FLOW_LABEL_MASK);
+	spec.message = number(reader, 1, RNIC_MAX_MESSAGE);
+	spec.depth = number(reader, 1, FLOW_MAX_DEPTH);
+	spec.size = number(reader, 1, UINT64_MAX);
+	spec.start_ns = number(reader, 0, MAX_TIME_NS);
+	spec.stop_ns = number(reader, spec.start_ns + 1, AGENDA_NEVER);
+
+	scenario->flows = with_room(scenario->flows, scenario->flow_count, sizeof(struct flow));
+	scenario->flows[scenario->flow_count++] = (struct flow){ .spec = spec };
+}
+
+static struct plan_place cabled_port(struct reader *reader)
+{
+	const struct plan *plan = reader->scenario->network.plan;
+	struct plan_place place;
+
+	place.sw = number(reader, 0, plan->switch_count - 1);
+	place.port = number(reader, 0, plan->switches[place.sw].port_count - 1);
+	require(reader, plan->switches[place.sw].ports[place.port].peer != PLAN_PEER_NONE,
+		"the port has no cable");
+	return place;
+}
+
+static struct event *last_event(const struct scenario *scenario)
+{
+	return scenario->event_count ? &scenario->events[scenario->event_count - 1] : NULL;
+}
+
+static void read_event(struct reader *reader)
+{
+	static const char *const kinds[] = {
+		[EVENT_RECEIVE] = "receive", [EVENT_LINK] = "link", [EVENT_CHANGE] = "change",
+	};
+	struct scenario *scenario = reader->scenario;
+	const struct event *last = last_event(scenario);
+	struct event event = { .line = reader->error->line };
+
+	event.at_ns = number(reader, last ? last->at_ns : 0, MAX_TIME_NS);
+	event.kind = choice(reader, kinds, ARRAY_SIZE(kinds));
+	if (event.kind == EVENT_RECEIVE) {
+		event.node = node(reader);
+		event.value = number(reader, 0, NIC_UNLIMITED);
+	} else if (event.kind == EVENT_LINK) {
+		event.place = cabled_port(reader);
+		event.value = number(reader, 0, 1);
+	} else {
+		event.change = must_have(strdup(""));
+	}
+	scenario->events = with_room(scenario->events, scenario->event_count, sizeof(event));
+	scenario->events[scenario->event_count++] = event;
+}
+
+static void read_set(struct reader *reader)
+{
+	struct event *event = last_event(reader->scenario);
+	char *longer;
+
+	if (!event || !event->change || !reader->rest) {
+		require(reader, false, "this belongs to no change");
+		return;
+	}
+	if (asprintf(&longer, "%sset %s\n", event->change, reader->rest) < 0)
+		longer = NULL;
+	free(event->change);
+	event->change = must_have(longer);
+	reader->rest = NULL;
+}
+
+static void read_line(struct reader *reader)
+{
+	static const char *const names[] = { "run", "nic", "commit", "flow", "at", "set" };
+	static void (*const readers[])(struct reader *reader) = {
+		read_run, read_nic, read_commit, read_flow, read_event, read_set,
+	};
+	unsigned int kind = choice(reader, names, ARRAY_SIZE(names));
+
+	require(reader, (readers[kind] == read_run) == (reader->error->line == 1),
+		"run must be the first line");
+	if (!reader->failed)
+		readers[kind](reader);
+	require(reader, !reader->rest, "there are too many words");
+}
+
+bool script_read(struct scenario *scenario, const char *script, struct plan_error *error)
+{
+	struct reader reader = { .scenario = scenario, .error = error };
+	char *copy = must_have(strdup(script)), *lines = copy;
+
+	error->line = 0;
+	require(&reader, scenario->network.plan->host_count, "the plan has no host");
+	while (!reader.failed && lines && (*lines || !error->line)) {
+		error->line++;
+		reader.rest = strsep(&lines, "\n");
+		read_line(&reader);
+	}
+	free(copy);
+	return !reader.failed;
+}

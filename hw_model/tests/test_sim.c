@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The simulator's own parts, under the sanitizers. tests/test_sim.py runs it as users do. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "sim/record.h"
+
+#include <cmocka.h>
+
+#define ALARMS		200
+#define FOR_EVER	"18446744073709551615"
+#define RUN		"run 2000000 100000 0 1500\n"
+
+static const char plan[] =
+	"switch a 4\nswitch b 3\nlink a 2 b 1\nlink a 3 b 2\n"
+	"host 02:00:00:00:00:01 a 0\nhost 02:00:00:00:00:02 a 1\nhost 02:00:00:00:00:03 b 0\n"
+	"set * * speed_mbps=10000 delay_ns=700 dcbx=off pfc=0 xoff=30000 ecn=0\n";
+
+static struct agenda agenda;
+static struct tested_alarm {
+	struct alarm alarm;
+	uint64_t due;
+} alarms[ALARMS];
+static unsigned int seed, rings;
+
+/* Near and far, on both sides of the wheel's edge. */
+static void set_at_random(struct tested_alarm *tested)
+{
+	static const uint64_t spans[] = { 2, 100, 2 * AGENDA_SLOTS, 1000000 };
+
+	tested->due = agenda.now + rand_r(&seed) % spans[rand_r(&seed) % ARRAY_SIZE(spans)];
+	if (rand_r(&seed) % 16 == 0)
+		tested->due = agenda.now + AGENDA_SLOTS - rand_r(&seed) % 2;
+	alarm_set(&agenda, &tested->alarm, tested->due);
+}
+
+static void check_ring(struct alarm *alarm)
+{
+	struct tested_alarm *tested = container_of(alarm, struct tested_alarm, alarm);
+	struct tested_alarm *other = &alarms[rand_r(&seed) % ALARMS];
+	uint64_t first = AGENDA_NEVER;
+
+	for (unsigned int i = 0; i < ALARMS; i++)
+		first = min_u64(first, alarms[i].due);
+	assert_int_equal(tested->due, agenda.now);
+	assert_int_equal(first, agenda.now);
+	rings++;
+	set_at_random(tested);
+	set_at_random(other);
+	if (rings % 50 == 0 && other != tested) {
+		other->due = AGENDA_NEVER;
+		alarm_set(&agenda, &other->alarm, AGENDA_NEVER);
+	}
+}
+
+static void alarms_ring_on_time_and_in_order(void **state)
+{
+	(void)state;
+	agenda_init(&agenda);
+	for (unsigned int i = 0; i < ALARMS; i++) {
+		alarm_init(&alarms[i].alarm, check_ring);
+		set_at_random(&alarms[i]);
+	}
+	while (rings < 50000) {
+		uint64_t end = agenda.now + 777;
+
+		agenda_run(&agenda, end);
+		assert_int_equal(agenda.now, end);
+		for (unsigned int i = 0; i < ALARMS; i++)
+			assert_true(alarms[i].due >= end);
+	}
+}
+
+static void memory_checks_bounds_and_data(void **state)
+{
+	struct memory memory = {};
+	struct buffer buffer = {};
+	uint64_t data = memory_add_buffer(&memory, &buffer), ring;
+	uint8_t bytes[1024];
+
+	(void)state;
+	memory_allocate(&memory, sizeof(bytes), &ring);
+	assert_true(memory_dma_read(&memory, ring, bytes, sizeof(bytes)));
+	assert_false(memory_dma_write(&memory, ring + 1, bytes, sizeof(bytes)));
+	assert_false(memory_dma_read(&memory, 2 * ring, bytes, 1));
+
+	assert_true(memory_dma_read(&memory, data + (1U << 30), bytes, sizeof(bytes)));
+	assert_true(memory_dma_write(&memory, data + (1U << 30), bytes, sizeof(bytes)));
+	assert_false(buffer.spoilt);
+	assert_true(memory_dma_write(&memory, data + (1U << 30) + 1024, bytes, sizeof(bytes)));
+	assert_true(buffer.spoilt);
+	assert_int_equal(buffer.written, 2 * sizeof(bytes));
+	memory_release(&memory);
+}
+
+/* Returns all of its tables as one text. */
+static char *run(struct scenario *scenario)
+{
+	FILE *files[RECORD_FILES];
+	size_t size;
+	char *text;
+
+	files[0] = open_memstream(&text, &size);
+	for (unsigned int i = 1; i < RECORD_FILES; i++)
+		files[i] = files[0];
+	record_run(scenario, files, NULL);
+	assert_int_equal(fclose(files[0]), 0);
+	return text;
+}
+
+static struct scenario *create(const char *script)
+{
+	struct scenario_error error;
+	struct scenario *scenario = scenario_create(plan, script, &error);
+
+	if (!scenario)
+		fail_msg("line %u: %s", error.fault.line, error.fault.text);
+	return scenario;
+}
+
+static void every_verb_and_event_gives_the_same_twice(void **state)
+{
+	static const char script[] = RUN
+		"nic 0 pfc 0 1\ncommit 0\nnic 2 pfc 0 1\nnic 2 buffer_size 0 20000\ncommit 2\n"
+		"flow w 0 2 write 0 5 7 1 10000 4 100001 0 " FOR_EVER "\n"
+		"flow r 1 2 read 0 5 7 2 70000 4 100002 0 " FOR_EVER "\n"
+		"flow s 2 0 send 0 5 7 3 100 8 10003 0 " FOR_EVER "\n"
+		"flow cut 1 0 send 0 5 7 4 5000 2 " FOR_EVER " 50 300000\n"
+		"flow on 0 1 write 0 5 7 5 5000 2 " FOR_EVER " 1900000 " FOR_EVER "\n"
+		"at 20000 receive 2 0\nat 60000 receive 2 5000\n"
+		"at 100000 link 1 0 0\nat 150000 link 1 0 1\n"
+		"at 200000 change\nset * * ecn_kmin=300000\nset * * ecn_kmax=400000\n";
+	static const enum flow_state states[] = {
+		FLOW_FINISHED, FLOW_FINISHED, FLOW_FINISHED, FLOW_STOPPED, FLOW_RUNNING,
+	};
+	char *texts[2];
+
+	(void)state;
+	for (unsigned int i = 0; i < ARRAY_SIZE(texts); i++) {
+		struct scenario *scenario = create(script);
+
+		texts[i] = run(scenario);
+		for (unsigned int flow = 0; flow < ARRAY_SIZE(states); flow++)
+			assert_int_equal(scenario->flows[flow].state, states[flow]);
+		assert_int_equal(flow_delivered(&scenario->flows[1]), 100002);
+		assert_true(network_cut_frames(&scenario->network) > 0);
+		scenario_free(scenario);
+	}
+	assert_string_equal(texts[0], texts[1]);
+	free(texts[0]);
+	free(texts[1]);
+}
+
+static void spoilt_data_fails_a_flow(void **state)
+{
+	struct scenario *scenario = create(RUN "flow w 0 1 write 0 5 7 1 1000 1 1000 0 9999999\n");
+
+	(void)state;
+	scenario->flows[0].responder.buffer.spoilt = true;
+	free(run(scenario));
+	assert_int_equal(scenario->flows[0].state, FLOW_FAILED);
+	scenario_free(scenario);
+}
+
+static void bad_scripts_are_refused_by_line(void **state)
+{
+	static const struct {
+		const char *script;
+		unsigned int line;
+	} cases[] = {
+		{ "", 1 },
+		{ "commit 0\n", 1 },
+		{ "run 100 0 0 1500\n", 1 },
+		{ "run 100 10 100 1500\n", 1 },
+		{ RUN RUN, 2 },
+		{ RUN "commit 3\n", 2 },
+		{ RUN "commit -1\n", 2 },
+		{ RUN "commit 0 0\n", 2 },
+		{ RUN "nic 0 weight 8 0\n", 2 },
+		{ RUN "nic 0 weight 0 306\ncommit 0\n", 3 },
+		{ RUN "nic 0 pfc 0 1\nnic 0 buffer_size 0 5000\ncommit 0\n", 4 },
+		{ RUN "flow f 0 0 write 0 5 7 1 1 1 1 0 1\n", 2 },
+		{ RUN "flow f 0 1 write 0 5 7 1 1 1025 1 0 1\n", 2 },
+		{ RUN "flow f 0 1 write\n", 2 },
+		{ RUN "at 5 link 1 3 0\n", 2 },
+		{ RUN "at 5 receive 0 0\nat 4 receive 0 0\n", 3 },
+		{ RUN "set * * pfc=none\n", 2 },
+		{ RUN "at 5 change\nset * * pfc=none\nset * * speed_mbps=1\n", 4 },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct scenario_error error;
+
+		assert_null(scenario_create(plan, cases[i].script, &error));
+		assert_true(error.in_script);
+		assert_int_equal(error.fault.line, cases[i].line);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(alarms_ring_on_time_and_in_order),
+		cmocka_unit_test(memory_checks_bounds_and_data),
+		cmocka_unit_test(every_verb_and_event_gives_the_same_twice),
+		cmocka_unit_test(spoilt_data_fails_a_flow),
+		cmocka_unit_test(bad_scripts_are_refused_by_line),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

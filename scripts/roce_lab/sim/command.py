@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`roce-lab sim`: runs a scenario file, and puts its results in place only once they are whole."""
+
+import argparse
+import os
+import signal
+from pathlib import Path
+
+from .. import host, options, output, processes
+from ..fabric import document
+from ..report import LabError, UsageError, say
+from . import engine, results, scenario, summary
+
+FLOWS_FAILED = 3    # the exit status
+_PRODUCTS = (*(f"{table}.csv" for table in results.TABLES), "summary.txt", engine.PLOT)
+
+
+def add_to(parser: argparse.ArgumentParser) -> None:
+    """Declare its arguments."""
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a scenario; examples/sim has some")
+    add("--out", type=Path, metavar="FOLDER",
+        help="for the results (default NAME-results here, for NAME.toml)")
+    add("--seed", type=options.whole(0, scenario.MAX_SEED), metavar="N",
+        help="in place of the file's")
+    add("--no-plot", action="store_true", help="write only the tables")
+
+
+def _check_folder(out: Path) -> Path:
+    """Return a folder in which to work, from which files can be renamed into out."""
+    beside = out if os.path.lexists(out) else out.parent
+    if not beside.is_dir() or not os.access(beside, os.W_OK | os.X_OK):
+        raise UsageError(f"--out: {str(beside)!r} is not a folder that you can write")
+    for name in _PRODUCTS:
+        if (out / name).is_dir():
+            raise UsageError(f"--out: {str(out / name)!r} is a folder, where a result must go")
+    return beside
+
+
+def _publish(work: Path, out: Path) -> None:
+    # Old results must not end up mixed with new ones.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    try:
+        out.mkdir(exist_ok=True)
+        for name in _PRODUCTS:
+            if (work / name).exists():
+                os.replace(work / name, out / name)
+            else:
+                (out / name).unlink(missing_ok=True)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def main(given: argparse.Namespace) -> int:
+    """Simulate, and return the exit status."""
+    wanted = scenario.read(document.load(given.file), given.seed)
+    out = given.out or Path(f"{given.file.stem}-results")
+    beside = _check_folder(out)
+    host.require()
+    with processes.scratch_folder(beside.absolute()) as work:
+        run = engine.run(wanted, work)
+        packets, failed = run.packets(), len(summary.failures(run))
+        say(f"{packets} packets in {run.cpu_seconds:.2f} s of CPU time, in "
+            f"{run.peak_bytes / 1e6:.0f} MB of memory")
+        text = "".join(f"{line}\n" for line in summary.lines(wanted, run))
+        (work / "summary.txt").write_text(text)
+        try:
+            if not given.no_plot:
+                engine.plot(work, os.fsencode(given.file.name).decode(errors="replace"))
+        except LabError:
+            _publish(work, out)
+            say(f"the tables are in {out}")
+            raise
+        _publish(work, out)
+    output.write(1, text.encode())
+    say(f"the results are in {out}")
+    if failed:
+        say(f"{failed} of {len(wanted.flows)} flows failed")
+    return FLOWS_FAILED if failed else 0

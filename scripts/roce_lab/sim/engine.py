@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the simulator's program and the plotter, each in a Debian tree, on one folder."""
+
+import contextlib
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import builds, sandbox, trees
+from ..fabric import plan
+from ..fabric.values import spell_time
+from ..report import LabError, say
+from . import results, script
+from .scenario import Scenario
+
+PLOT = "plot.png"
+PROGRESS_SECONDS = 2
+_WORK = Path("/run/sim")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run: where its tables are, and what it took."""
+
+    folder: Path
+    cut_frames: int         # that were on a cable when it went down
+    cpu_seconds: float
+    peak_bytes: int
+
+    def rows(self, table: str) -> list[results.Row]:
+        """Return one of its tables."""
+        return list(results.rows(self.folder, table))
+
+    def packets(self) -> int:
+        """Return how many RoCE packets the NICs sent."""
+        return results.total(self.rows("host_totals"), "packets_sent")
+
+
+@contextlib.contextmanager
+def _running(tree: Path, argv: Sequence[str | Path], folder: Path,
+             env: Mapping[str, str] | None = None) -> Iterator["subprocess.Popen[str]"]:
+    line = sandbox.command(tree, argv, cwd=_WORK, binds={_WORK: folder}, env=env)
+    with subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, text=True, errors="replace",
+                          start_new_session=True) as process:
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            raise
+
+
+def _follow(lines: Iterator[str], duration: int) -> str:
+    """Show the progress in a run's output, and return the rest of it."""
+    started = shown = time.monotonic()
+    rest = ""
+    for line in lines:
+        if not line.startswith("time "):
+            rest += line
+        elif time.monotonic() - shown >= PROGRESS_SECONDS:
+            shown, done = time.monotonic(), int(line.split()[1]) / duration
+            say(f"{done:.0%} of {spell_time(duration)} simulated; about "
+                f"{(shown - started) * (1 - done) / done:.0f} s to go")
+    return rest.strip()
+
+
+def run(scenario: Scenario, folder: Path) -> Run:
+    """Write a scenario's tables in a folder."""
+    inputs = {"plan": plan.write(scenario.fabric, scenario.seed, 1, first="dcbx=off"),
+              "script": script.write(scenario)}
+    for name, lines in inputs.items():
+        (folder / name).write_text(lines.text())
+    with _running(trees.base(), [sandbox.inside(builds.simulator()), *inputs], folder) as process:
+        assert process.stdout
+        output = _follow(process.stdout, scenario.duration)
+    match output.split(" ", 3):
+        case ["done", cut_frames, seconds, kibibytes] if not process.returncode:
+            return Run(folder, int(cut_frames), float(seconds), int(kibibytes) * 1024)
+        case ["refused", name, line, problem]:
+            inputs[name].refuse(int(line), problem)
+    raise LabError(f"the simulator failed: {output or f'status {process.returncode}'}")
+
+
+def plot(folder: Path, title: str, licence: str = "") -> None:
+    """Draw the tables in a folder, as PLOT there."""
+    tree = trees.layer("plots", ["python3-matplotlib"])
+    env = {"PYTHONPATH": str(sandbox.SOURCE / "scripts"), "OPENBLAS_NUM_THREADS": "1",
+           "MPLCONFIGDIR": str(sandbox.inside(tree.parent / "fonts"))}
+    with _running(tree, ["python3", "-B", "-m", "roce_lab.sim.plot", PLOT, title, licence], folder,
+                  env) as process:
+        output = process.communicate()[0]
+    if process.returncode:
+        raise LabError(f"plotting failed:\n{output.strip()}")

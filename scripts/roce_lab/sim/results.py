@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reads the CSV files of a run."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from .flows import GROUP_MARK
+
+TABLES = ("flows", "ports", "flow_totals", "port_totals", "host_totals")
+
+Row = dict[str, str]
+
+
+def rows(folder: Path, table: str) -> Iterator[Row]:
+    """Yield the rows of one of TABLES."""
+    with open(folder / f"{table}.csv", newline="") as file:
+        yield from csv.DictReader(file)
+
+
+def total(some: Iterable[Row], column: str) -> int:
+    """Return the sum of a column of counts."""
+    return sum(int(row[column]) for row in some)
+
+
+def group_of(flow: Row) -> str:
+    """Return the name of the [[flow]] table that a flow came from."""
+    return flow["flow"].partition(GROUP_MARK)[0]
+
+
+def groups(flows: Iterable[Row]) -> dict[str, list[Row]]:
+    """Return flows by their table's name."""
+    found: dict[str, list[Row]] = {}
+    for flow in flows:
+        found.setdefault(group_of(flow), []).append(flow)
+    return found
+
+
+def port_name(row: Row) -> str:
+    """Name a priority of a port for people."""
+    return f"{row['device']}:{row['port']} to {row['peer']}, priority {row['priority']}"
+
+
+def highest(some: Iterable[Row], column: str, count: int) -> list[Row]:
+    """Return up to count rows with the highest values, but none that the first dwarfs."""
+    best = sorted(some, key=lambda row: -float(row[column]))[:count]
+    return [row for row in best if float(row[column]) > float(best[0][column]) / 100]

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reads a scenario: a fabric, with flows, events and a duration."""
+
+from dataclasses import dataclass
+
+from ..fabric import topology, values
+from ..fabric.document import Table
+from ..fabric.settings import SECOND, US
+from ..fabric.topology import Fabric
+from . import events, flows
+
+MAX_DURATION = 60 * SECOND
+MAX_SEED = 2**32 - 1
+MAX_SAMPLES = 100_000
+MAX_READINGS = 20_000_000   # samples times flows and ports
+MAX_IN_FLIGHT = 10**9       # bytes that all the cables hold
+MTUS = range(352, 9001)     # from the least path MTU with its headers, to the NIC's greatest
+_DEFAULT_SAMPLES = 200
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """All that a scenario file says. Times are in nanoseconds."""
+
+    fabric: Fabric
+    seed: int
+    duration: int
+    sample: int
+    measure_from: int
+    flows: list[flows.Flow]
+    events: list[events.Event]
+
+
+def _check_fabric(fabric: Fabric) -> None:
+    top = fabric.top
+    if not fabric.paced:
+        top.fail("paced", "must be true, since a simulated link always has its rate")
+    if fabric.mtu not in MTUS:
+        top.fail("mtu", f"{fabric.mtu} is not from {MTUS[0]} to {MTUS[-1]}, as the NICs need")
+    lines = [host.line for host in fabric.hosts] + [link.line for link in fabric.links]
+    held = sum(2 * line.rate * line.delay for line in lines) // (8 * SECOND)
+    if held > MAX_IN_FLIGHT:
+        top.fail("cable", f"the cables hold {held // 10**6} MB in all at their rates, and up to "
+                          f"{MAX_IN_FLIGHT // 10**6} MB is allowed")
+
+
+def _sample(fabric: Fabric, duration: int, flow_count: int) -> int:
+    watched = flow_count + 2 * (len(fabric.hosts) + len(fabric.links))
+    most = min(MAX_SAMPLES, MAX_READINGS // watched)
+    sample = fabric.top.get("sample", values.time(US, duration),
+                            -(-duration // (_DEFAULT_SAMPLES * US)) * US)
+    if duration > most * sample:
+        fabric.top.fail("sample", f"makes {-(-duration // sample)} samples, and up to {most} are "
+                                  f"allowed for {watched} flows and ports; give a longer one")
+    return min(sample, duration)
+
+
+def read(top: Table, seed: int | None = None) -> Scenario:
+    """Read a whole file. A seed given here replaces the file's."""
+    fabric = topology.read(top, topology.SIMULATED)
+    _check_fabric(fabric)
+    duration = top.require("duration", values.time(US, MAX_DURATION))
+    own_seed = top.get("seed", values.whole(0, MAX_SEED), 1)
+    seed = own_seed if seed is None else seed
+    measure_from = top.get("measure_from", values.time(0, MAX_DURATION), 0)
+    if measure_from >= duration:
+        top.fail("measure_from", f"must be less than the duration, {values.spell_time(duration)}")
+    traffic = flows.read(fabric, duration, seed)
+    scenario = Scenario(fabric, seed, duration, _sample(fabric, duration, len(traffic)),
+                        measure_from, traffic, events.read(fabric, duration))
+    top.finish()
+    if not traffic:
+        top.fail("flow", "is missing; give at least one [[flow]], with from and to")
+    return scenario
