@@ -109,3 +109,10 @@ void assert_pair_works(struct pair pair)
 	memcpy(pair.b->mr->image, pair.b->mr->data, header);
 	assert_landed(pair.b->mr, header, pair.a->mr->image, len);
 }
+
+void assert_traced(struct node *node, enum nic_trace_kind kind, const char *part)
+{
+	rig_settle();
+	if (!strstr(node->host.last_traces[kind], part))
+		fail_msg("'%s' is not in '%s'", part, node->host.last_traces[kind]);
+}

@@ -21,6 +21,9 @@ void assert_state(struct drv_qp *qp, uint8_t state);
 #define assert_interrupts(node, vector, count) \
 	assert_int_equal((rig_settle(), (node)->host.interrupts[vector]), count)
 
+/* The last trace of @kind has @part in it. */
+void assert_traced(struct node *node, enum nic_trace_kind kind, const char *part);
+
 /* The region holds its image. */
 void assert_image(const struct drv_mr *mr);
 /* The region took these bytes, which join its image, and no others. */

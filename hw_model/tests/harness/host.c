@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The host operations, in virtual time. */
+#include <stdio.h>
+
 #include "host.h"
 
 #define DEFAULT_BUDGET	64
@@ -59,8 +61,14 @@ static void op_trace(void *opaque, enum nic_trace_kind kind, const char *text)
 
 	require(kind < COUNT_OF(host->traces) && *text && !strchr(text, '\n'));
 	host->traces[kind]++;
+	(void)snprintf(host->last_traces[kind], sizeof(host->last_traces[kind]), "%s", text);
 	if (getenv("ROCE_TRACE"))
 		print_message("%p: %s\n", opaque, text);
+}
+
+static void op_set_dark(void *opaque, bool dark)
+{
+	((struct host *)opaque)->dark = dark;
 }
 
 static const struct nic_host_ops ops = {
@@ -71,6 +79,7 @@ static const struct nic_host_ops ops = {
 	.send_frame = op_send_frame,
 	.now_ns = op_now_ns,
 	.set_timer = op_set_timer,
+	.set_dark = op_set_dark,
 	.trace = op_trace,
 };
 
@@ -126,6 +135,15 @@ void host_doorbell(struct host *host, uint32_t page, uint32_t offset, uint64_t v
 void host_set_link(struct host *host, bool up)
 {
 	nic_set_link(host->nic, up);
+	host->run_owed = true;
+}
+
+void host_inject(struct host *host, const char *text)
+{
+	char answer[NIC_ANSWER_SIZE];
+
+	if (!nic_inject(host->nic, text, answer))
+		fail_msg("%s: %s", text, answer);
 	host->run_owed = true;
 }
 

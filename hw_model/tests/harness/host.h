@@ -26,6 +26,8 @@ struct host {
 
 	unsigned int interrupts[NIC_VECTORS];
 	unsigned int traces[NIC_TRACE_GUEST_ERROR + 1];
+	char last_traces[NIC_TRACE_GUEST_ERROR + 1][NIC_ANSWER_SIZE];
+	bool dark;
 };
 
 void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6]);
@@ -37,6 +39,8 @@ uint32_t host_read(struct host *host, uint64_t reg);
 void host_write(struct host *host, uint64_t reg, uint32_t value);
 void host_doorbell(struct host *host, uint32_t page, uint32_t offset, uint64_t value);
 void host_set_link(struct host *host, bool up);
+/* Fails the test if the fault is refused. */
+void host_inject(struct host *host, const char *text);
 void host_receive(struct host *host, const uint8_t *frame, size_t len);
 
 #endif /* HARNESS_HOST_H */

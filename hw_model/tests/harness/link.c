@@ -71,7 +71,7 @@ void link_send(struct link *link, const uint8_t *bytes, size_t len, uint64_t tim
 
 	frame->time = time;
 	frame->number = link->sent++;
-	frame->is_roce = frame_parse(frame->bytes, len, &frame->roce);
+	frame->is_roce = !link->unchecked && frame_parse(frame->bytes, len, &frame->roce);
 
 	switch (link->fate ? link->fate(frame, link->context) : FATE_PASS) {
 	case FATE_DROP:

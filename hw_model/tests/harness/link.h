@@ -32,6 +32,7 @@ typedef enum link_fate link_fate_fn(const struct sent_frame *frame, void *contex
 struct link {
 	size_t capacity;	/* in frames */
 	bool stalled;		/* the receiver takes nothing */
+	bool unchecked;		/* the log parses nothing */
 	link_fate_fn *fate;	/* without one, all pass */
 	void *context;
 

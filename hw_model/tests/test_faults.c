@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Faults on demand. */
+#include "harness/dcb.h"
+
+static void assert_status_has(const char *part)
+{
+	char answer[NIC_ANSWER_SIZE];
+
+	nic_describe_faults(near->host.nic, answer);
+	if (!strstr(answer, part) || answer[strlen(answer) - 1] != '}')
+		fail_msg("'%s' is not in '%s'", part, answer);
+}
+
+static const struct bad_row {
+	const char *name;
+	const char *answer;
+} bad_rows[] = {
+	{ "", "none of the faults: link module receiver commands garbage fatal drop" },
+	{ "melt", "'melt' is none of the faults" },
+	{ "module", "'module' goes on with one of: out in dim temperature" },
+	{ "link sideways", "one of: down up" },
+	{ "link down now", "'link down' takes nothing more" },
+	{ "module temperature", "'module temperature' takes CELSIUS" },
+	{ "module dim 9", "LANE is a whole number from 1 to 8, not '9'" },
+	{ "module dim 1 -3.5", "DBM is a whole number from -40 to 0" },
+	{ "receiver slow 0", "MBPS is a whole number from 1 to 800000" },
+	{ "drop 3", "'3' is not of the form KEY=VALUE" },
+	{ "drop nth=0", "nth is a whole number from 1" },
+	{ "drop nth=", "nth is a whole number from 1" },
+	{ "drop count=99999999999999999999", "count is a whole number from 1" },
+	{ "drop qp=0x1000000", "qp is a whole number from 1 to 16777215" },
+	{ "drop opcode=wr", "opcode is a number, or one of send, write" },
+	{ "drop opcode=", "opcode is a number" },
+	{ "drop opcode=256", "opcode is a whole number from 0 to 255" },
+	{ "drop direction=up", "direction is tx or rx" },
+	{ "drop psn=1", "'psn' is none of nth, count" },
+	{ "drop a=1 b=2 c=3 d=4 e=5 f=6 g=7 h=8 i=9", "'drop' takes [nth=N]" },
+	{ "commands refuse qp=1", "'qp' is neither nth nor count" },
+};
+
+TEST(refuses_and_changes_nothing_for)
+{
+	char answer[NIC_ANSWER_SIZE], before[NIC_ANSWER_SIZE];
+	const struct bad_row *row = *state;
+
+	nic_describe_faults(near->host.nic, before);
+	assert_false(nic_inject(near->host.nic, row->name, answer));
+	if (!strstr(answer, row->answer))
+		fail_msg("%s", answer);
+	assert_status_has(before);
+}
+
+TEST(has_limits)
+{
+	char answer[NIC_ANSWER_SIZE], text[1000];
+
+	memset(text, 'x', sizeof(text) - 1);
+	text[sizeof(text) - 1] = '\0';
+	assert_false(nic_inject(near->host.nic, text, answer));
+	assert_string_equal(answer, "a fault has at most 200 characters");
+
+	for (int i = 0; i < 16; i++)
+		host_inject(&near->host, "drop");
+	assert_false(nic_inject(near->host.nic, "mark", answer));
+	assert_status_has("\"packet_faults_waiting\": 16");
+	host_inject(&near->host, "clear");
+	assert_pair_works(rig_pair(RNIC_QP_RC));
+}
+
+/* Near writes five packets, twice. */
+static const struct packet_row {
+	const char *name;
+	bool at_far;
+	enum rnic_counter far_counter;
+	uint64_t count;
+} packet_rows[] = {
+	{ "drop nth=2", false, RNIC_CNT_OUT_OF_SEQUENCE, 1 },
+	{ "drop nth=2", true, RNIC_CNT_OUT_OF_SEQUENCE, 1 },
+	{ "drop opcode=write-middle nth=5", true, RNIC_CNT_OUT_OF_SEQUENCE, 1 },
+	{ "drop opcode=ack nth=2", false, RNIC_CNT_DUPLICATE_REQUEST, 1 },
+	{ "drop direction=tx opcode=17 nth=2", true, RNIC_CNT_DUPLICATE_REQUEST, 1 },
+	{ "drop opcode=send", false, RNIC_CNT_ROCE_RX_PACKETS, 10 },
+	{ "drop direction=rx opcode=write", false, RNIC_CNT_ROCE_RX_PACKETS, 10 },
+	{ "drop qp=0x200", false, RNIC_CNT_ROCE_RX_PACKETS, 10 },
+	{ "drop qp=0x200", true, RNIC_CNT_OUT_OF_SEQUENCE, 1 },
+	{ "corrupt opcode=write count=2", false, RNIC_CNT_RX_BAD_ICRC, 2 },
+	{ "corrupt opcode=write-last", true, RNIC_CNT_RX_BAD_ICRC, 1 },
+	{ "mark nth=3 count=2", false, RNIC_CNT_ECN_MARKED, 2 },
+	{ "mark opcode=write-first", true, RNIC_CNT_CNP_SENT, 1 },
+};
+
+TEST(the_transport_recovers_from)
+{
+	const struct packet_row *row = *state;
+	struct pair pair = rig_pair(RNIC_QP_RC);
+
+	host_inject(&(row->at_far ? far : near)->host, row->name);
+	/* The log of what was sent takes a wrong ICRC for the model's mistake. */
+	near->host.out.unchecked = true;
+	for (uint32_t i = 0; i < 2; i++) {
+		drv_post(pair.a, RNIC_WQE_WRITE, 0, 5 * PATH_MTU);
+		rig_wait(LONG_WAIT_NS);
+		assert_sent(pair.a, i, RNIC_WC_SUCCESS);
+	}
+	assert_landed(pair.b->mr, 0, pair.a->mr->data, 5 * PATH_MTU);
+	assert_int_equal(drv_counter(far, row->far_counter), row->count);
+}
+
+TEST(faults_count_side_by_side)
+{
+	struct drv_qp *qp = flood_qp(0, 10);
+
+	host_inject(&near->host, "drop nth=2");
+	host_inject(&near->host, "drop nth=4");
+	drv_post(qp, RNIC_WQE_WRITE, 0, 5 * PATH_MTU);
+	assert_packet(qp, WRITE_FIRST, 0);
+	assert_packet(qp, WRITE_MIDDLE, 2);
+	assert_packet(qp, WRITE_LAST, 4);
+	assert_status_has("\"packet_faults_waiting\": 0, \"packets_struck\": 2");
+}
+
+static void reset_and_bring_up(void)
+{
+	host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
+	drv_bring_up(near);
+}
+
+TEST(commands_hang_until_a_reset_while_traffic_goes_on)
+{
+	struct pair pair = rig_pair(RNIC_QP_RC);
+	const struct rnic_cmd_slot *slot;
+
+	host_inject(&near->host, "commands hang");
+	slot = drv_command_slot(near, RNIC_CMD_QUERY_DEVICE, "", 0);
+	drv_run_commands(near);
+	assert_pair_works(pair);
+	assert_false(slot->done);
+	reset_and_bring_up();
+	assert_status_has("\"commands_hang\": false");
+}
+
+TEST(refuses_the_nth_command_even_after_a_reset)
+{
+	host_inject(&near->host, "commands refuse nth=2");
+	host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
+	drv_enable_commands(near);
+	for (int i = 1; i <= 3; i++)
+		assert_int_equal(drv_status(near, RNIC_CMD_QUERY_DEVICE, "", 0),
+				 i == 2 ? RNIC_CMD_NO_MEMORY : RNIC_CMD_OK);
+	assert_status_has("\"refusals_waiting\": 0, \"commands_refused\": 1");
+}
+
+TEST(a_fatal_error_interrupts_and_stops_the_device)
+{
+	unsigned int before = near->host.interrupts[RNIC_CONTROL_VECTOR];
+
+	host_inject(&near->host, "fatal");
+	assert_interrupts(near, RNIC_CONTROL_VECTOR, before + 1);
+	assert_int_equal(host_read(&near->host, RNIC_REG_STATUS), RNIC_STATUS_FATAL);
+	assert_int_equal(host_read(&near->host, RNIC_REG_FATAL_REASON), RNIC_FATAL_INTERNAL);
+	reset_and_bring_up();
+}
+
+TEST(only_the_bus_can_reset_a_device_that_reads_ones)
+{
+	host_inject(&near->host, "garbage ones");
+	host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
+	assert_int_equal(nic_reg_read(near->host.nic, RNIC_REG_STATUS, 4), UINT32_MAX);
+	assert_int_equal(nic_doorbell_read(near->host.nic, RNIC_DB_CLOCK, 8), UINT64_MAX);
+	nic_reset(near->host.nic);
+	assert_int_equal(host_read(&near->host, RNIC_REG_STATUS), RNIC_STATUS_READY);
+}
+
+TEST(garbage_is_still_delivered)
+{
+	struct pair pair = rig_pair(RNIC_QP_RC);
+	unsigned int wrong = 0;
+	struct rnic_cqe cqe;
+
+	host_inject(&near->host, "garbage completions");
+	host_inject(&near->host, "garbage registers");
+	for (int i = 0; i < 8; i++) {
+		drv_post(pair.a, RNIC_WQE_WRITE, 0, 8);
+		rig_settle();
+		require(drv_poll(pair.a->send_cq, &cqe));
+		wrong += cqe.qpn != pair.a->qpn && host_read(&near->host, RNIC_REG_SCRATCH);
+	}
+	assert_true(wrong);
+	reset_and_bring_up();
+	assert_status_has("\"garbage\": false");
+}
+
+int main(void)
+{
+	static const struct test_case cases[] = {
+		TABLE(refuses_and_changes_nothing_for, bad_rows),
+		CASE(has_limits),
+		TABLE(the_transport_recovers_from, packet_rows),
+		CASE(faults_count_side_by_side),
+		CASE(commands_hang_until_a_reset_while_traffic_goes_on),
+		CASE(refuses_the_nth_command_even_after_a_reset),
+		CASE(a_fatal_error_interrupts_and_stops_the_device),
+		CASE(only_the_bus_can_reset_a_device_that_reads_ones),
+		CASE(garbage_is_still_delivered),
+	};
+
+	return cases_run("faults", cases, COUNT_OF(cases));
+}
