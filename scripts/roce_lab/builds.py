@@ -38,9 +38,18 @@ def provider() -> Path:
                  [f"RDMA_CORE={sandbox.inside(sources.rdma_core())}"], [PROVIDER]) / PROVIDER
 
 
+def _relays() -> Path:
+    return _make("wire", ["hw_model", "include"], products=["roce-wire", "roce-fabric"])
+
+
 def wire() -> Path:
     """Return the program that joins two ports, and impairs and captures their frames."""
-    return _make("wire", ["hw_model", "include"], products=["roce-wire"]) / "roce-wire"
+    return _relays() / "roce-wire"
+
+
+def fabric() -> Path:
+    """Return the program that does the same for any number of ports, through switches."""
+    return _relays() / "roce-fabric"
 
 
 def simulator() -> Path:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from . import host, kept, options, run, shell, toolchain
+from .fabric import commands
 from .report import LabError, UsageError, say
 from .sim import command as sim
 
@@ -15,6 +16,7 @@ _EXAMPLES = """examples:
   roce-lab run -- ibv_devinfo
   roce-lab run --nic roce_nic,rxe --pcap out.pcap -- ./my-test.sh
   roce-lab up; roce-lab shell 0; roce-lab down
+  roce-lab up --nodes 3 --fabric lossless; roce-lab switch show
   roce-lab exec -- gcc -o app app.c -libverbs"""
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -23,6 +25,11 @@ def _name(text: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,63}", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not up to 64 letters, digits, '.' and '-'")
     return text
+
+
+def _add_name_to(parser: options.Parser) -> None:
+    parser.add_argument("--name", type=_name, default="default",
+                        help="tells apart labs that are up at once")
 
 
 def _parser() -> options.Parser:
@@ -39,20 +46,35 @@ def _parser() -> options.Parser:
     up = action("up", "[options]", "boot, and keep the lab running")
     enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab")
     down = action("down", "[--name NAME]", "shut a running lab down")
+    action("switch", "", "see and change a running lab's switches: show, set or clear")
     tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host")
     sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time"))
     for each in (once, up):
         options.add_to(each)
     for each in (up, enter, down):
-        each.add_argument("--name", type=_name, default="default",
-                          help="tells apart labs that are up at once")
+        _add_name_to(each)
     enter.add_argument("node", type=options.whole(0, options.MAX_NODES - 1), metavar="N")
     tree.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
     options.add_sets_to(tree)
     return parser
 
 
+def _switch(argv: list[str]) -> int:
+    """All but --name is for the command that guests have as roce-switch."""
+    parser = options.Parser(prog=kept.SWITCH_PROGRAM, add_help=False, allow_abbrev=False)
+    _add_name_to(parser)
+    given, words = parser.parse_known_args(argv)
+    try:
+        commands.parse(kept.SWITCH_PROGRAM, words)
+    except commands.Help as text:
+        print(f"{text}\nWith several labs up, choose one by --name NAME.")
+        return 0
+    return kept.switch(given.name, words)
+
+
 def _dispatch(argv: list[str]) -> int:
+    if argv[:1] == ["switch"]:
+        return _switch(argv[1:])
     split = argv.index("--") if "--" in argv else len(argv)
     command = argv[split + 1:]
     given, extra = _parser().parse_known_args(argv[:split])

@@ -9,16 +9,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import builds, extras, initramfs, kernels, machine, qemu, sandbox, wiring
+from . import extras, initramfs, kernels, machine, qemu, sandbox, wiring
 from .agent import Agent, Sink
 from .barrier import Barrier
 from .console import Console
+from .fabric import commands, live
 from .faults import Bay
 from .options import Options
 from .output import Lines
 from .processes import Service, scratch_folder
 from .report import LabError, say
-from .requests import Desk
+from .requests import Desk, Request
 
 BOOT_SECONDS = 600
 CONSOLE_LINES = 60
@@ -54,19 +55,22 @@ class Cluster:
         self.bays: list[Bay] = []
         self.nodes: list[Node] = []
         self.barrier = Barrier(len(options.nics))
+        self.switches: live.Switches | None = None
         self.kvm = False
-        self.wire_counts = ""   # roce-wire's last line, once it has stopped
-        self._wire: Service | None = None
+        self.wire_counts = ""   # the relay's last line, once it has stopped
+        self._relays: dict[str, Service] = {}
 
     def troubles(self) -> list[str]:
         """Return what has gone wrong since the last call, apart from commands failing."""
         found = [trouble for node in self.nodes if (trouble := node.trouble())]
-        if self._wire and not self._wire.running():
-            found.append("roce-wire stopped unexpectedly")
-        return found
+        return found + [f"{name} stopped unexpectedly" for name, relay in self._relays.items()
+                        if not relay.running()]
+
+    def _switch(self, request: Request) -> None:
+        request.succeed(commands.run(self.switches, request.name, request.arguments))
 
     def _connect(self, stack: contextlib.ExitStack, node: int, end: socket.socket) -> Agent:
-        desk = Desk(node, {"roce-barrier": self.barrier.arrive},
+        desk = Desk(node, {"roce-barrier": self.barrier.arrive, "roce-switch": self._switch},
                     self.barrier.withdraw,
                     lambda *message: self.nodes[node].agent.channel.send(*message))
         stack.callback(desk.close)
@@ -76,18 +80,22 @@ class Cluster:
               logs: Sequence[Sink]) -> None:
         """Build what is stale and boot. The stack undoes it."""
         options = self.options
+        # First, so that a mistake in the fabric does not wait for long builds.
+        folder = stack.enter_context(scratch_folder())
+        plan = wiring.plan(options, folder)
+
         kernel = kernels.BY_NAME[options.kernel]()
         disks = extras.disks(options.sets)
         files, variables = extras.files(options.sets), extras.environment(options.sets)
-        images = [initramfs.build(kernel, options.nics, node, programs, files, variables)
+        images = [initramfs.build(kernel, options, node, programs, files, variables)
                   for node in range(len(options.nics))]
         program = qemu.binary()
         self.kvm = options.kvm and machine.kvm_works(program, kernels.stock())
 
-        folder = stack.enter_context(scratch_folder())
-        plan = wiring.plan(options, folder)
-        if plan.wire:
-            self._start_wire(stack, folder, plan.wire)
+        if plan.relay:
+            self._start_relay(stack, folder, plan.relay, plan.arguments)
+        if options.fabric:
+            self.switches = live.Switches(options.fabric, folder / wiring.CONTROL)
         say(f"booting {', '.join(options.nics)} on the {options.kernel} kernel "
             f"({'KVM' if self.kvm else 'emulated CPU'})")
         binds = {machine.RUN: folder, machine.SHARED: shared}
@@ -109,7 +117,8 @@ class Cluster:
                 end.close()
         self._configure(sandbox.mount_point(shared))
 
-    def _start_wire(self, stack: contextlib.ExitStack, folder: Path, arguments: list[str]) -> None:
+    def _start_relay(self, stack: contextlib.ExitStack, folder: Path, program: Path,
+                     arguments: list[str]) -> None:
         binds = {machine.RUN: folder}
         if pcap := self.options.pcap:
             try:
@@ -118,7 +127,7 @@ class Cluster:
                 raise LabError(f"--pcap: cannot write {pcap}: {error.strerror}") from None
             binds[wiring.CAPTURE] = pcap
         ready = threading.Event()
-        complaints = Lines("wire", 2)
+        complaints = Lines(program.name.removeprefix("roce-"), 2)
 
         def listen(line: bytes) -> None:
             if line == b"ready\n":
@@ -128,21 +137,22 @@ class Cluster:
             else:
                 complaints(line)
 
-        self._wire = Service([sandbox.inside(builds.wire()), *arguments], binds, listen)
-        stack.callback(self._wire.stop)
+        relay = Service([sandbox.inside(program), *arguments], binds, listen)
+        stack.callback(relay.stop)
+        self._relays[program.name] = relay
         while not ready.wait(0.1):
-            if not self._wire.running():
-                raise LabError("roce-wire did not start")
+            if not relay.running():
+                raise LabError(f"{program.name} did not start")
 
     def _configure(self, shared: Path) -> None:
         deadline = time.monotonic() + BOOT_SECONDS
         setup = ["roce-boot", str(shared), *([] if self.options.driver else ["--no-driver"])]
-        commands = []
+        started = []
         for node in self.nodes:
             if not node.agent.settled.wait(deadline - time.monotonic()) or not node.agent.alive:
                 raise LabError(node.failure("did not boot"))
-            commands.append(node.agent.spawn(setup, lambda _: None, Lines(node.name, 2)))
-        for node, command in zip(self.nodes, commands):
+            started.append(node.agent.spawn(setup, lambda _: None, Lines(node.name, 2)))
+        for node, command in zip(self.nodes, started):
             if command.wait(deadline - time.monotonic()) != 0:
                 raise LabError(node.failure("could not set up its port"))
 

@@ -32,6 +32,7 @@ SETS = {
          "UCX_UD_VERBS_ETH_DGID_CHECK": "n"},
         ssh=True),
     "pyverbs": PackageSet("python3-pyverbs", documents=["/usr/share/doc/rdma-core/*"]),
+    "lldpad": PackageSet("lldpad"),
 }
 
 

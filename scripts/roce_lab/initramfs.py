@@ -7,9 +7,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from . import builds, cache, kernels, sandbox, trees
+from .fabric import guests, topology
+from .options import Options
 
 HOME = "/opt/roce"
 _SCRIPTS = ("roce-boot", "roce-port-up")
+_REQUESTS = ("roce-barrier", "roce-switch")     # the agent, under these names, asks the host
 
 
 def address(node: int) -> str:
@@ -49,13 +52,15 @@ def _driver_files(kernel: kernels.Kernel) -> dict[str, bytes]:
     return files
 
 
-def build(kernel: kernels.Kernel, nics: Sequence[str], node: int,
+def build(kernel: kernels.Kernel, options: Options, node: int,
           programs: Sequence[Path], added: Mapping[str, bytes],
           variables: Mapping[str, str]) -> bytes:
     """Return one node's initramfs. The programs go on its PATH."""
     guest = cache.SCRIPTS / "guest"
+    nics, fabric = options.nics, options.fabric
     environment = {**sandbox.ENVIRONMENT, "ROCE_NODE": node, "ROCE_NODES": len(nics),
-                   "ROCE_NIC": nics[node], **variables}
+                   "ROCE_NIC": nics[node],
+                   "ROCE_MTU": fabric.mtu if fabric else topology.DEFAULT_MTU, **variables}
     hosts = "127.0.0.1 localhost\n::1 localhost\n" + "".join(
         f"{address(peer)} node{peer}\n" for peer in range(len(nics)))
 
@@ -64,6 +69,8 @@ def build(kernel: kernels.Kernel, nics: Sequence[str], node: int,
     if nics[node] == "roce_nic":
         root.update(_driver_files(kernel))
         environment["ROCE_MODULE"] = f"{HOME}/roce_nic.ko"
+    if fabric and fabric.hosts[node].nic:
+        root[guests.SCRIPT] = guests.script(fabric.hosts[node].nic, nics[node] == "roce_nic")
     root.update(added)
     root["/etc/modprobe.d/built-in.conf"] = "".join(
         f"install {name} true\n" for name in kernel.built_in).encode()
@@ -76,4 +83,4 @@ def build(kernel: kernels.Kernel, nics: Sequence[str], node: int,
              **{f"files{name}": data for name, data in root.items()}}
     for module in kernels.boot_modules(kernel, nics[node]):
         files[f"modules/{module.name}"] = module.read_bytes()
-    return _archive(files, {"files/usr/local/sbin/roce-barrier": "roce-agent"})
+    return _archive(files, {f"files/usr/local/sbin/{name}": "roce-agent" for name in _REQUESTS})

@@ -16,14 +16,19 @@ import struct
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, cluster, run
+from . import cache, cluster, output, run
 from .agent import Agent, Channel, Kind
+from .fabric import commands
 from .options import Options
 from .report import LabError, say
 
-_DOWN = 255     # any other request is a node's number
+SWITCH_PROGRAM = "roce-lab switch"
+# Any other request is a node's number.
+_SWITCH = 254   # a line of JSON follows, with the command's words
+_DOWN = 255
 
 
 def _address(name: str) -> str:
@@ -45,13 +50,13 @@ def _answer(connection: socket.socket, status: int, lines: list[str]) -> None:
         connection.sendall(json.dumps([status, lines]).encode() + b"\n")
 
 
-def request(name: str, what: int) -> tuple[socket.socket, int]:
+def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int]:
     """Ask the keeper, show what it says, and return the connection and its status."""
     connection = socket.socket(socket.AF_UNIX)
     if connection.connect_ex(_address(name)) or not _is_ours(connection):
         raise LabError(f"no lab is up; start one with: roce-lab up{_flag(name)}")
     try:
-        connection.sendall(bytes([what]))
+        connection.sendall(bytes([what]) + more)
         with connection.makefile("rb", buffering=0) as stream:
             status, lines = json.loads(stream.readline())
     except (ConnectionError, ValueError):
@@ -73,6 +78,17 @@ def _relay(connection: socket.socket, agent: Agent) -> None:
         agent.channel.send(Kind.SIGNAL, ident, bytes([signal.SIGHUP]))
 
 
+def _switch(connection: socket.socket, lab: cluster.Cluster) -> None:
+    with connection, connection.makefile("rb") as stream, contextlib.suppress(OSError, ValueError):
+        try:
+            text = commands.run(lab.switches, SWITCH_PROGRAM, json.loads(stream.readline()))
+        except LabError as error:
+            _answer(connection, error.status, [str(error)])
+        else:
+            _answer(connection, 0, [])
+            connection.sendall(text.encode())
+
+
 def _serve(listener: socket.socket, lab: cluster.Cluster) -> socket.socket | None:
     """Serve shells until the timeout, or until a client asks for the end; return that client."""
     started = time.monotonic()
@@ -90,6 +106,8 @@ def _serve(listener: socket.socket, lab: cluster.Cluster) -> socket.socket | Non
             connection.close()
         elif asked[0] == _DOWN:
             return connection
+        elif asked[0] == _SWITCH:
+            threading.Thread(target=_switch, args=[connection, lab], daemon=True).start()
         elif asked[0] >= len(lab.nodes):
             with connection:
                 _answer(connection, 2, [f"there is no node {asked[0]}; "
@@ -109,8 +127,8 @@ def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> N
         if options.trace:
             say(f"trace events go to {log}")
         os.setsid()
-        with open(os.devnull, "rb") as nothing, open(log, "wb") as output:
-            for fd, file in enumerate([nothing, output, output]):
+        with open(os.devnull, "rb") as nothing, open(log, "wb") as logged:
+            for fd, file in enumerate([nothing, logged, logged]):
                 os.dup2(file.fileno(), fd)
         os.write(ready, b"up")
         client = _serve(listener, lab)
@@ -150,6 +168,14 @@ def up(options: Options, name: str) -> int:
         raise
     os.waitpid(keeper, 0)
     return 1
+
+
+def switch(name: str, words: Sequence[str]) -> int:
+    """Show or change the cluster's switches."""
+    connection, status = request(name, _SWITCH, json.dumps(words).encode() + b"\n")
+    with connection, connection.makefile("rb") as stream:
+        output.write(1, stream.read())
+    return status
 
 
 def down(name: str) -> int:

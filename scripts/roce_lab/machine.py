@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import cache, sandbox, trees
+from .fabric import live, topology
 from .kernels import Kernel
 from .options import Options
 from .report import say
 
-RUN = Path("/run/lab")          # the cluster's own folder, as QEMU and roce-wire see it
+RUN = Path("/run/lab")          # the cluster's own folder, as QEMU and the relay see it
 SHARED = Path("/run/shared")    # the user's folder, likewise
 KVM = Path("/dev/kvm")
 
@@ -61,7 +62,8 @@ def nic(options: Options, node: int, attachment: str) -> list[str]:
     else:
         device = ["roce-nic"]
         device += ["jitter=on", f"seed={(options.seed + node) % 2**32}"] if options.jitter else []
-    device += ["id=nic", "bus=bay", f"mac=52:54:00:00:02:{node + 1:02x}", attachment]
+        device += live.line_properties(options.fabric, node) if options.fabric else []
+    device += ["id=nic", "bus=bay", f"mac={topology.mac(node)}", attachment]
     return ["-device", "pcie-root-port,id=bay,chassis=1", "-device", ",".join(filter(None, device))]
 
 

@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import extras, kernels
+from .fabric import live, topology
 from .report import UsageError
 
 NICS = ("roce_nic", "rxe")
 IMPAIRMENTS = {"loss": "drop", "corrupt": "flip a bit in", "reorder": "hold back",
                "duplicate": "repeat"}
-MAX_NODES = 2
+DEFAULT_NODES = 2
+MAX_NODES = topology.LIVE.hosts
 MAX_CPUS = 16
 MIN_MEMORY = 256
 
@@ -25,6 +27,7 @@ class Options:
     """A cluster, as its user asked for it."""
 
     nics: tuple[str, ...]   # one for each node
+    fabric: topology.Fabric | None
     kernel: str
     sets: tuple[str, ...]
     cpus: int
@@ -117,8 +120,11 @@ def add_sets_to(parser: argparse.ArgumentParser) -> None:
 def add_to(parser: argparse.ArgumentParser) -> None:
     """Declare the cluster's options."""
     add = parser.add_argument
-    add("--nodes", type=whole(1, MAX_NODES), metavar="N", help="how many guests (default 2)")
-    add("--nic", type=_nics, default=NICS[:1], metavar="A[,B]",
+    add("--nodes", type=whole(1, MAX_NODES), metavar="N",
+        help=f"how many guests, up to {MAX_NODES} (default {DEFAULT_NODES})")
+    add("--fabric", metavar="F",
+        help=f"join them by a switch: {', '.join(live.PRESETS)}, or a TOML file")
+    add("--nic", type=_nics, default=NICS[:1], metavar="A[,B...]",
         help="roce_nic (default) or rxe, for all nodes or for each")
     add("--kernel", choices=kernels.BY_NAME, default="stock",
         help="Debian's (default), or one with KASAN, lockdep and KUnit")
@@ -143,17 +149,29 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--no-kvm", action="store_true", help="emulate the CPU even where KVM works")
 
 
+def _fabric(given: argparse.Namespace, nodes: int) -> topology.Fabric | None:
+    if given.fabric is None:
+        return live.load(live.PLAIN, nodes) if nodes > DEFAULT_NODES else None
+    fabric = live.load(given.fabric, nodes)
+    if given.nodes and given.nodes != len(fabric.hosts):
+        fabric.top.fail("hosts", f"the file has {len(fabric.hosts)} but --nodes is {given.nodes}; "
+                                 "make them agree, or leave --nodes out")
+    return fabric
+
+
 def from_arguments(given: argparse.Namespace) -> Options:
     """Check the options against each other."""
-    nodes = given.nodes or MAX_NODES
+    nodes = given.nodes or max(len(given.nic), DEFAULT_NODES)
+    if fabric := _fabric(given, nodes):
+        nodes = len(fabric.hosts)
     nics = given.nic * nodes if len(given.nic) == 1 else given.nic
     if len(nics) != nodes:
-        raise UsageError(f"--nic names {len(nics)} NICs but --nodes is {nodes}; "
+        raise UsageError(f"--nic names {len(nics)} NICs but the lab has {nodes}; "
                          "give one name, or one for each node")
     if given.pcap and (given.pcap.is_dir() or not given.pcap.parent.is_dir()):
         raise UsageError(f"--pcap: {str(given.pcap)!r} is not a file in a folder that exists")
     return Options(
-        nics=nics, kernel=given.kernel, cpus=given.cpus, memory=given.memory,
+        nics=nics, fabric=fabric, kernel=given.kernel, cpus=given.cpus, memory=given.memory,
         timeout=given.timeout, pcap=given.pcap and given.pcap.absolute(), iommu=given.iommu,
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),

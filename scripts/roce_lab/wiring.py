@@ -5,10 +5,12 @@ import socket
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import machine
+from . import builds, machine
+from .fabric import live
 from .options import Options
 
-CAPTURE = Path("/run/capture")  # the user's capture file, as roce-wire sees it
+CAPTURE = Path("/run/capture")  # the user's capture file, as the relay sees it
+CONTROL = "control"             # roce-fabric's socket, in the cluster's folder
 
 
 @dataclass
@@ -21,14 +23,15 @@ class Port:
 
 @dataclass
 class Wiring:
-    """The ports, and roce-wire's arguments if it stands between them."""
+    """The ports, and the relay that stands between them, if one does."""
 
     ports: list[Port]
-    wire: list[str] | None = None
+    relay: Path | None = None       # roce-wire or roce-fabric
+    arguments: list[str] = field(default_factory=list)
 
 
 def needs_wire(options: Options) -> bool:
-    """Return whether frames must pass through roce-wire."""
+    """Return whether frames must pass through roce-wire, where there is no switch."""
     kinds = {_cabled(options, node) for node in range(len(options.nics))}
     return bool(options.pcap or options.impairments) or len(kinds) > 1
 
@@ -46,7 +49,7 @@ def _netdev_port(options: Options, node: int, netdev: str) -> Port:
     return Port(["-netdev", f"{netdev},id=port", *machine.nic(options, node, "netdev=port")])
 
 
-def _through_wire(options: Options, folder: Path) -> Wiring:
+def _through_relay(options: Options, folder: Path) -> Wiring:
     ports, ends = [], []
     for node in range(len(options.nics)):
         path = machine.RUN / f"link{node}"
@@ -57,16 +60,20 @@ def _through_wire(options: Options, folder: Path) -> Wiring:
             ports.append(_netdev_port(options, node,
                                       f"stream,server=off,addr.type=unix,addr.path={path}"))
             ends.append(f"stream:{path}")
-    wire = ["--seed", str(options.seed)] + (["--pcap", str(CAPTURE)] if options.pcap else [])
+    flags = ["--seed", str(options.seed)] + (["--pcap", str(CAPTURE)] if options.pcap else [])
     for name, fraction in options.impairments.items():
-        wire += [f"--{name}", repr(fraction)]
-    return Wiring(ports, wire + [*ends, "none"][:2])
+        flags += [f"--{name}", repr(fraction)]
+    if not options.fabric:
+        return Wiring(ports, builds.wire(), flags + [*ends, "none"][:2])
+    (folder / "plan").write_text(live.checked_plan(options.fabric, options.seed))
+    return Wiring(ports, builds.fabric(), [*flags, "--control", str(machine.RUN / CONTROL),
+                                           str(machine.RUN / "plan"), *ends])
 
 
 def plan(options: Options, folder: Path) -> Wiring:
     """Create the cables in the cluster's folder, and say who plugs in where."""
-    if needs_wire(options):
-        return _through_wire(options, folder)
+    if options.fabric or needs_wire(options):
+        return _through_relay(options, folder)
     if len(options.nics) == 1:
         return Wiring([Port(machine.nic(options, 0, ""))])
     if _cabled(options, 0):

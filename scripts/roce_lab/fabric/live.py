@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The fabric of a lab with guests: choosing its file, and talking to its running switches."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from .. import builds, cache, sandbox, trees
+from ..report import LabError, UsageError
+from . import document, plan, settings, topology
+from .topology import Fabric
+
+FOLDER = cache.CHECKOUT / "examples/fabrics"
+PRESETS = ("lossy", "pfc", "ecn", "lossless")
+PLAIN = str(FOLDER / "plain.toml")
+DEFAULT_TIME_SCALE = 100
+ANSWER_SECONDS = 120
+
+
+def load(name: str, hosts: int) -> Fabric:
+    """Read a preset or a file. It has this many hosts unless it says otherwise."""
+    if name not in PRESETS and not os.path.lexists(name):
+        raise UsageError(f"--fabric: {name!r} is not {', '.join(PRESETS)} or a file that exists")
+    top = document.load(FOLDER / f"{name}.toml" if name in PRESETS else Path(name))
+    fabric = topology.read(top, topology.LIVE, hosts)
+    top.finish()
+    return fabric
+
+
+def time_scale(fabric: Fabric) -> int:
+    """Return how many times slower than its rates a fabric runs."""
+    return fabric.time_scale or DEFAULT_TIME_SCALE
+
+
+def line_properties(fabric: Fabric, node: int) -> list[str]:
+    """Return the properties that make a node's roce-nic agree with its port of the switch."""
+    return [f"speed={fabric.hosts[node].line.rate // settings.MBPS}",
+            f"time-scale={time_scale(fabric)}", f"paced={'on' if fabric.paced else 'off'}"]
+
+
+def checked_plan(fabric: Fabric, seed: int) -> str:
+    """Return the plan, once roce-fabric has found that its settings agree with each other."""
+    written = plan.write(fabric, seed, time_scale(fabric))
+    done = subprocess.run(
+        sandbox.command(trees.base(), [sandbox.inside(builds.fabric()), "--check", "/dev/stdin"]),
+        input=written.text(), capture_output=True, text=True, check=False)
+    if done.returncode:
+        refusal = re.fullmatch(r"roce-fabric: (?:line (\d+): )?(.*)\n", done.stderr)
+        if not refusal:
+            raise LabError(f"roce-fabric could not check the fabric: {done.stderr.strip()}")
+        written.refuse(int(refusal[1] or 0), refusal[2])
+    return written.text()
+
+
+class Switches:
+    """The control socket of roce-fabric. Any thread may use it."""
+
+    def __init__(self, fabric: Fabric, control: Path) -> None:
+        self.fabric = fabric
+        self._control = control
+
+    def show(self) -> dict[str, Any]:
+        """Return every setting and counter."""
+        return self._ask("show\n")
+
+    def clear(self) -> None:
+        """Zero the counters."""
+        self._ask("clear\n")
+
+    def change(self, change: topology.Change) -> None:
+        """Make all of a change, or none of it."""
+        lines = plan.Plan(change.table)
+        lines.change(change)
+        answer = self._ask(lines.text())
+        if "error" in answer:
+            lines.refuse(answer.get("line", 0), answer["error"])
+
+    def _ask(self, request: str) -> dict[str, Any]:
+        try:
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.settimeout(ANSWER_SECONDS)
+                connection.connect(str(self._control))
+                connection.sendall(request.encode())
+                connection.shutdown(socket.SHUT_WR)
+                with connection.makefile("rb") as stream:
+                    return dict(json.load(stream))
+        except (OSError, ValueError) as error:
+            raise LabError(f"the switch does not answer: {error}") from None
