@@ -91,6 +91,16 @@ static void host_set_timer(void *host, uint64_t deadline_ns)
     }
 }
 
+static void host_set_dark(void *host, bool dark)
+{
+    RoceNicState *s = host;
+
+    /* The model exists before its port does. */
+    if (s->port_ops && s->port_ops->set_dark) {
+        s->port_ops->set_dark(s, dark);
+    }
+}
+
 static void host_trace(void *host, enum nic_trace_kind kind, const char *text)
 {
     const char *name = roce_nic_name(host);
@@ -250,6 +260,7 @@ bool roce_nic_host_init(RoceNicState *s, Error **errp)
         .send_frame = host_send_frame,
         .now_ns = host_now_ns,
         .set_timer = host_set_timer,
+        .set_dark = host_set_dark,
     };
     update_tracing(s);
 

@@ -92,6 +92,11 @@ static void port_shorten(RoceNicState *s, bool wanted)
     cable_shorten(cable_of(s), wanted);
 }
 
+static void port_set_dark(RoceNicState *s, bool dark)
+{
+    cable_set_dark(cable_of(s), dark);
+}
+
 /* Returns true if it stopped for the size of the batch. */
 static bool receive_batch(RoceNicState *s, struct cable *cable)
 {
@@ -234,6 +239,7 @@ static const RoceNicPortOps cable_port_ops = {
     .defer = port_defer,
     .set_timer = port_set_timer,
     .shorten = port_shorten,
+    .set_dark = port_set_dark,
     .exit = port_exit,
 };
 

@@ -36,6 +36,8 @@ typedef struct RoceNicPortOps {
     void (*set_timer)(RoceNicState *s, uint64_t deadline_ns);
     /* Optional: whether to hold so little that a pause acts in time. */
     void (*shorten)(RoceNicState *s, bool wanted);
+    /* Optional: as in struct nic_host_ops */
+    void (*set_dark)(RoceNicState *s, bool dark);
     void (*exit)(RoceNicState *s);
 } RoceNicPortOps;
 

@@ -46,6 +46,8 @@ void cable_unplug(struct cable *cable);
 void cable_close(struct cable *cable);
 
 bool cable_link_up(const struct cable *cable);
+/* While this end is dark, the other has no link. */
+void cable_set_dark(struct cable *cable, bool dark);
 /* Notices another end that was killed, and so could not unplug. */
 void cable_probe(struct cable *cable);
 

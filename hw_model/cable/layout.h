@@ -33,6 +33,8 @@ struct cable_end {
 	alignas(CABLE_LINE) _Atomic uint32_t presence;
 	/* Not 0 while this end wants no more than CABLE_WINDOW in flight. */
 	_Atomic uint32_t shortened;
+	/* Not 0 while this end is there but gives the other no link. */
+	_Atomic uint32_t dark;
 
 	/* What this end sends. A record never wraps: it runs on into the slack. */
 	alignas(CABLE_LINE) uint8_t ring[CABLE_RING_SIZE + CABLE_MAX_RECORD];

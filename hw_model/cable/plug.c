@@ -77,6 +77,7 @@ static void plug_in(struct cable *cable)
 	cable->window_start = cable->sent;
 	cable->far_sent_at_start = cable->far_sent;
 	cable_shorten(cable, false);
+	atomic_store(&near->dark, false);
 
 	cable->plugged = true;
 	atomic_store(&near->presence, (presence + 2) | 1);
@@ -150,7 +151,13 @@ void cable_close(struct cable *cable)
 
 bool cable_link_up(const struct cable *cable)
 {
-	return atomic_load(&cable->far->presence) & 1;
+	return (atomic_load(&cable->far->presence) & 1) && !atomic_load(&cable->far->dark);
+}
+
+void cable_set_dark(struct cable *cable, bool dark)
+{
+	atomic_store(&cable->near->dark, dark);
+	cable_ring_bell(cable->far, CABLE_ANY_EVENT);
 }
 
 void cable_probe(struct cable *cable)

@@ -79,7 +79,8 @@ void end_refresh(struct end *end)
 	/* A stream finds its client by receiving. */
 	take_frame(end);
 	retry_sending(end);
-	switch_set_link(end->sw, end->number, end->port->ops->is_plugged(end->port) && !is_dead(end));
+	switch_set_link(end->sw, end->number,
+			end->port->ops->has_link(end->port) && !is_dead(end));
 }
 
 uint64_t end_holds_until(const struct end *end)

@@ -93,7 +93,7 @@ void fabric_pass(struct live *live);
 extern const struct port_ops end_inlet_ops;
 bool end_has_room(struct end *end);
 void end_send(struct end *end, const uint8_t *frame, size_t len);
-/* Starts a pass: looks at the plug and at a full cable. */
+/* Starts a pass: looks at the link and at a full cable. */
 void end_refresh(struct end *end);
 /* Until what real time the fabric waits for a full cable, or 0. */
 uint64_t end_holds_until(const struct end *end);

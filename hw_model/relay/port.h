@@ -41,14 +41,14 @@ struct port_ops {
 	 * receives and sends, while a thread of the port's own is in @watch.
 	 */
 	void (*shorten)(struct port *port);
-	bool (*is_plugged)(struct port *port);
+	bool (*has_link)(struct port *port);
 	/* Whether one frame can be sent without waiting. */
 	enum port_room (*room)(struct port *port);
 	/* Passes on what it can of a batch of sends. */
 	void (*push)(struct port *port);
 	/* Follows an empty receive. Returns true if that is worth trying again at once. */
 	bool (*ask_for_frames)(struct port *port);
-	/* Waits for frames that were asked for, room, or a change of plug. May end early. */
+	/* Waits for frames that were asked for, room, or a change of link. May end early. */
 	void (*watch)(struct port *port);
 
 	/* Wakes all waiters, to find @stopped set. */

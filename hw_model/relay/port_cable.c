@@ -78,7 +78,7 @@ static void cable_port_shorten(struct port *port)
 	cable_shorten(to_cable_port(port)->cable, true);
 }
 
-static bool cable_port_is_plugged(struct port *port)
+static bool cable_port_has_link(struct port *port)
 {
 	return cable_link_up(to_cable_port(port)->cable);
 }
@@ -124,7 +124,7 @@ static const struct port_ops cable_port_ops = {
 	.send = cable_port_send,
 	.flush = cable_port_flush,
 	.shorten = cable_port_shorten,
-	.is_plugged = cable_port_is_plugged,
+	.has_link = cable_port_has_link,
 	.room = cable_port_room,
 	.push = cable_port_flush,
 	.ask_for_frames = cable_port_ask_for_frames,

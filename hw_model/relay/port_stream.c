@@ -203,7 +203,7 @@ static void stream_shorten(struct port *port)
 	(void)port;
 }
 
-static bool stream_is_plugged(struct port *port)
+static bool stream_has_link(struct port *port)
 {
 	return to_stream(port)->client_fd >= 0;
 }
@@ -240,7 +240,7 @@ static enum port_room stream_room(struct port *port)
 /* A client that came before the last one left is not reported again. */
 static bool stream_ask_for_frames(struct port *port)
 {
-	return !stream_is_plugged(port) && accept_client(to_stream(port));
+	return !stream_has_link(port) && accept_client(to_stream(port));
 }
 
 static void stream_watch(struct port *port)
@@ -281,7 +281,7 @@ static const struct port_ops stream_ops = {
 	.send = stream_send,
 	.flush = stream_flush,
 	.shorten = stream_shorten,
-	.is_plugged = stream_is_plugged,
+	.has_link = stream_has_link,
 	.room = stream_room,
 	.push = stream_push,
 	.ask_for_frames = stream_ask_for_frames,

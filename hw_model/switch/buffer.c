@@ -110,8 +110,8 @@ void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned 
 
 	if (!(port->pauses.wanted & BIT(priority)) || counters->headroom_bytes)
 		return;
-	if (counters->ingress_bytes &&
-	    counters->ingress_bytes + port->settings.xon_offset[priority] > xoff(sw, port, priority))
+	if (counters->ingress_bytes && counters->ingress_bytes +
+	    port->settings.xon_offset[priority] > xoff(sw, port, priority))
 		return;
 	port->pauses.wanted &= ~BIT(priority);
 	port_wake(sw, port);

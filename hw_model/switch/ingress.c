@@ -145,7 +145,7 @@ static bool ends_here(struct eth_switch *sw, struct switch_port *port, const uin
 	if (len < ETHER_HEADER_SIZE || len > SWITCH_MAX_FRAME)
 		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED, "a frame of %zu bytes", len);
 	else if (mac_is_multicast(frame + MAC_SIZE))
-		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED, "from the group address %012" PRIx64,
+		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED, "group source %012" PRIx64,
 			    mac_number(frame + MAC_SIZE));
 	else if (ether_is_control(frame, len))
 		pfc_receive(sw, port, frame, len);

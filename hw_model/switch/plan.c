@@ -84,7 +84,8 @@ static bool parse_mac(struct reader *r, const char *text, uint8_t *mac)
 		if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]) ||
 		    at[2] != (i + 1 < MAC_SIZE ? ':' : 0))
 			return plan_refuse(r->error,
-					   "an address looks like 02:00:00:00:00:01, not '%s'", text);
+					   "an address looks like 02:00:00:00:00:01, not '%s'",
+					   text);
 		mac[i] = strtoul(at, NULL, 16);
 	}
 	return !mac_is_multicast(mac) || plan_refuse(r->error, "%s is a group address", text);
@@ -210,8 +211,8 @@ static bool read_route(struct reader *r)
 		return refuse_ports(r, sw, ports);
 	for (unsigned int i = 0; i < sw->route_count; i++)
 		if (sw->routes[i].address == address)
-			return plan_refuse(r->error, "switch %s has a route to %s already", sw->name,
-					   to);
+			return plan_refuse(r->error, "switch %s has a route to %s already",
+					   sw->name, to);
 	return route_add(sw, address, hops) || plan_refuse(r->error, "no memory for the route");
 }
 

@@ -74,7 +74,9 @@ static void explore(struct plan *plan, unsigned int root, uint16_t *distance, bo
 	for (unsigned int next = 0; next < queued; next++) {
 		struct plan_switch *sw = &plan->switches[queue[next]];
 
-		for (struct plan_port *port = sw->ports; port < sw->ports + sw->port_count; port++) {
+		for (unsigned int i = 0; i < sw->port_count; i++) {
+			struct plan_port *port = &sw->ports[i];
+
 			if (port->peer != PLAN_PEER_SWITCH || distance[port->far.sw] != UNREACHED)
 				continue;
 			if (tree) {

@@ -153,5 +153,6 @@ void assignment_apply(const struct assignment *assignment, void *settings)
 
 	for (unsigned int i = 0; i < key->words; i++)
 		if (set_has(assignment->indexes, i))
-			key_field(key, settings)[i] = assignment->value[key->kind == KEY_SET ? i : 0];
+			key_field(key, settings)[i] =
+				assignment->value[key->kind == KEY_SET ? i : 0];
 }

@@ -294,6 +294,30 @@ static void open_refuses_what_is_not_a_free_end(void **state)
 	assert_int_equal(cable_open(&cable, f->path, 0), -EBUSY);
 }
 
+static void a_short_cable_bounds_what_passes_an_unread_frame(void **state)
+{
+	struct fixture *f = joined(state);
+	unsigned int held, n = 0;
+	size_t bytes = 0;
+
+	cable_shorten(f->end[1], true);
+	held = fill(f->end[0]);
+	for (unsigned int i = 0; i < held; i++) {
+		assert_true(try_receive(f->end[1], i));
+		bytes += CABLE_RECORD_SIZE(length_of(i));
+	}
+	assert_in_range(bytes, CABLE_WINDOW, CABLE_WINDOW + CABLE_MAX_RECORD);
+
+	assert_false(cable_must_listen(f->end[0]));
+	assert_true(try_send(f->end[1], 0));
+	for (bytes = 0; !cable_must_listen(f->end[0]); bytes += length_of(n++)) {
+		assert_true(bytes < 2 * (CABLE_WINDOW + CABLE_MAX_FRAME));
+		assert_true(try_send(f->end[0], n) && try_receive(f->end[1], n));
+	}
+	assert_true(try_receive(f->end[0], 0));
+	assert_false(cable_must_listen(f->end[0]));
+}
+
 #define CABLE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -301,6 +325,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CABLE_TEST(link_follows_the_other_end),
 		CABLE_TEST(a_full_cable_pushes_back_and_loses_nothing),
+		CABLE_TEST(a_short_cable_bounds_what_passes_an_unread_frame),
 		CABLE_TEST(only_a_sleeper_is_woken_and_only_once),
 		CABLE_TEST(a_stream_crosses_in_order_as_the_indexes_wrap),
 		CABLE_TEST(an_end_that_left_never_blocks_and_its_successor_starts_afresh),

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A running fabric of two switches, with cables on hosts 0 to 2 and a stream on host 3. */
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "harness/net.h"
+#include "live/live.h"
+
+/* Far longer than any wait that a working fabric ends. */
+#define PATIENCE_MS	60000
+#define CABLES		3
+#define PAYLOAD		1024
+#define MANY		3000
+#define PLAN		"switch a 3\nswitch b 3\nlink a 2 b 2\n" \
+			"host 02:00:00:00:00:00 a 0\nhost 02:00:00:00:00:01 a 1\n" \
+			"host 02:00:00:00:00:02 b 0\nhost 02:00:00:00:00:03 b 1\n" \
+			"set * * dcbx=off\nfabric time_scale=1000\n"
+#define FAST		"set * * speed_mbps=400000\n"
+
+static struct fixture {
+	char folder[32];
+	struct live_config config;
+	struct live *live;
+	struct cable *cables[CABLES];
+	char answer[1 << 17];
+} f;
+
+static const char *const cable_names[CABLES] = { "0", "1", "2" };
+
+static int setup(void **state __attribute__((unused)))
+{
+	f = (struct fixture){
+		.folder = "/tmp/test_live.XXXXXX",
+		.config.ends = { "cable:0", "cable:1", "cable:2", "stream:3" },
+		.config.control = "control",
+	};
+	if (!mkdtemp(f.folder) || chdir(f.folder))
+		return -1;
+	for (unsigned int i = 0; i < CABLES; i++)
+		if (mknod(cable_names[i], S_IFREG | 0600, 0) ||
+		    cable_open(&f.cables[i], cable_names[i], 0))
+			return -1;
+	return 0;
+}
+
+static int teardown(void **state __attribute__((unused)))
+{
+	struct impair_counts totals;
+
+	if (f.live)
+		assert_true(live_stop(f.live, &totals));
+	plan_free(f.config.plan);
+	for (unsigned int i = 0; i < CABLES; i++) {
+		cable_close(f.cables[i]);
+		unlink(cable_names[i]);
+	}
+	unlink("pcap");
+	/* This fails if the fabric has left a socket behind. */
+	return chdir("/") || rmdir(f.folder);
+}
+
+static int connect_to(const char *path)
+{
+	const struct timeval patience = { .tv_sec = PATIENCE_MS / 1000 };
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+
+	memcpy(address.sun_path, path, strlen(path) + 1);
+	require(fd >= 0 && !setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) &&
+		!connect(fd, (const struct sockaddr *)&address, sizeof(address)));
+	return fd;
+}
+
+static const char *ask(const char *request)
+{
+	int fd = connect_to("control");
+	ssize_t len;
+
+	assert_int_equal(write(fd, request, strlen(request)), strlen(request));
+	shutdown(fd, SHUT_WR);
+	len = recv(fd, f.answer, sizeof(f.answer) - 1, MSG_WAITALL);
+	require(len > 0);
+	f.answer[len] = 0;
+	close(fd);
+	return f.answer;
+}
+
+/* The sum of all of show's values for a key. */
+static uint64_t total(const char *key)
+{
+	uint64_t sum = 0;
+
+	for (const char *at = strstr(ask("show"), key); at; at = strstr(at + 1, key))
+		sum += strtoull(at + strlen(key) + strlen("\":"), NULL, 10);
+	return sum;
+}
+
+static void await_text(const char *text)
+{
+	for (int waited = 0; !strstr(ask("show"), text); waited += 10) {
+		assert_true(waited < PATIENCE_MS);
+		usleep(10000);
+	}
+}
+
+static void start(const char *text)
+{
+	struct plan_error error;
+
+	f.config.plan = plan_parse(text, &error);
+	require(f.config.plan);
+	f.live = live_start(&f.config);
+	require(f.live);
+}
+
+static size_t build(uint8_t *frame, unsigned int from, unsigned int to, uint32_t psn)
+{
+	struct roce packet = net_packet(from, to, 3, PAYLOAD);
+
+	packet.psn = psn;
+	return frame_build(&packet, frame);
+}
+
+/* A guest that sends numbered frames, and obeys pauses. */
+struct guest {
+	unsigned int number, to;
+	uint32_t count, sent, received[CABLES + 1];
+	bool paused;
+};
+
+static void guest_receive(struct guest *guest)
+{
+	struct cable *cable = f.cables[guest->number];
+	const uint8_t *frame;
+	struct roce packet;
+	size_t len;
+
+	while ((frame = cable_peek(cable, &len))) {
+		if (frame_parse(frame, len, &packet))
+			assert_int_equal(packet.psn, guest->received[packet.smac[5]]++);
+		else
+			guest->paused = frame_get(frame + 24, 2);
+		cable_consume(cable);
+	}
+	cable_notify(cable);
+}
+
+static void guest_send(struct guest *guest)
+{
+	struct cable *cable = f.cables[guest->number];
+	uint8_t *room;
+
+	while (guest->sent < guest->count && !guest->paused && !cable_must_listen(cable) &&
+	       (room = cable_reserve(cable)))
+		cable_send(cable, build(room, guest->number, guest->to, guest->sent++));
+	cable_notify(cable);
+}
+
+/* Runs the first @count guests until *@progress reaches @goal. */
+static void run(struct guest *guests, unsigned int count, const uint32_t *progress, uint32_t goal)
+{
+	for (int waited = 0; *progress < goal; waited++) {
+		assert_true(waited < PATIENCE_MS);
+		for (unsigned int i = 0; i < count; i++) {
+			guest_receive(&guests[i]);
+			guest_send(&guests[i]);
+		}
+		usleep(1000);
+	}
+}
+
+static void send_incast(const char *plan)
+{
+	struct guest guests[] = {
+		{ 0, 2, .count = MANY }, { 1, 2, .count = MANY }, { .number = 2 },
+	};
+
+	start(plan);
+	run(guests, 3, &guests[2].received[0], MANY);
+	run(guests, 3, &guests[2].received[1], MANY);
+}
+
+TEST(a_paced_incast_is_paused_and_loses_nothing)
+{
+	send_incast(PLAN FAST "set * * pfc=3 xoff=30000");
+	assert_true(total("tx_pauses") > 0);
+}
+
+TEST(an_unpaced_incast_loses_nothing)
+{
+	send_incast(PLAN "fabric paced=off\nset * * pfc=3");
+}
+
+TEST(a_backlog_in_a_cable_makes_no_queue)
+{
+	struct guest guests[] = { { 0, 1, .count = 50 }, { .number = 1 } };
+
+	guest_send(&guests[0]);
+	assert_int_equal(guests[0].sent, 50);
+	start(PLAN FAST);
+	run(guests, 2, &guests[1].received[0], 50);
+	assert_in_range(total("queue_peak"), PAYLOAD, 3 * PAYLOAD);
+}
+
+TEST(a_guest_that_stops_reading_is_cut_off_until_it_reads)
+{
+	struct guest guests[] = {
+		{ 0, 2, .count = MANY }, { 1, 0, .count = MANY }, { .number = 2 },
+	};
+
+	start(PLAN FAST "set * * pfc=3");
+	run(guests, 2, &guests[0].received[1], MANY);
+	run(guests, 2, &guests[0].sent, MANY);
+	await_text("\"up\":false,\"host\":2");
+	assert_true(total("link_down") > 0);
+	guest_receive(&guests[2]);
+	await_text("\"up\":true,\"host\":2");
+}
+
+TEST(a_port_follows_its_guests_light_and_plug)
+{
+	start(PLAN);
+	await_text("\"up\":true,\"host\":1");
+	cable_set_dark(f.cables[1], true);
+	await_text("\"up\":false,\"host\":1");
+	cable_set_dark(f.cables[1], false);
+	await_text("\"up\":true,\"host\":1");
+	cable_unplug(f.cables[1]);
+	await_text("\"up\":false,\"host\":1");
+}
+
+TEST(streams_are_joined_impaired_and_captured)
+{
+	struct guest guest = { 0, 3, .count = 1 };
+	uint8_t sent[4 + FRAME_ROOM], got[FRAME_ROOM];
+	size_t len = build(sent + 4, 0, 3, 0);
+	struct stat pcap;
+	int fd;
+
+	f.config.rates.duplicate = 1;
+	f.config.pcap = "pcap";
+	start(PLAN);
+	fd = connect_to("3");
+	await_text("\"up\":true,\"host\":3");
+
+	guest_send(&guest);
+	frame_put(sent, 4, len);
+	for (unsigned int i = 0; i < 2; i++) {
+		assert_int_equal(recv(fd, got, 4 + len, MSG_WAITALL), 4 + len);
+		assert_memory_equal(got, sent, 4 + len);
+	}
+	ask("clear");
+	assert_int_equal(stat("pcap", &pcap), 0);
+	assert_int_equal(pcap.st_size, 24 + 16 + len);
+
+	build(sent + 4, 3, 0, 0);
+	assert_int_equal(write(fd, sent, 4 + len), 4 + len);
+	while (!cable_peek(f.cables[0], &len))
+		assert_true(cable_wait(f.cables[0], cable_ticket(f.cables[0]), CABLE_FRAMES,
+				       PATIENCE_MS));
+	assert_memory_equal(cable_peek(f.cables[0], &len), sent + 4, len);
+	close(fd);
+	await_text("\"up\":false,\"host\":3");
+}
+
+TEST(the_control_socket_sets_all_or_nothing)
+{
+	start(PLAN);
+	assert_string_equal(ask("set a 0 pfc=3,5\nset a 0 \"\xff=1\n"),
+			    "{\"error\":\"there is no key '\\u0022\\u00ff'\",\"line\":2}\n");
+	assert_null(strstr(ask("show\n"), "\"pfc\":[3,5]"));
+	assert_string_equal(ask("set a 0 pfc=3,5 vlans=0,5-7"), "{}\n");
+	assert_non_null(strstr(ask("show"), "\"pfc\":[3,5]"));
+	assert_non_null(strstr(f.answer, "\"vlans\":\"0,5-7\""));
+}
+
+#define LIVE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		LIVE_TEST(a_paced_incast_is_paused_and_loses_nothing),
+		LIVE_TEST(an_unpaced_incast_loses_nothing),
+		LIVE_TEST(a_backlog_in_a_cable_makes_no_queue),
+		LIVE_TEST(a_guest_that_stops_reading_is_cut_off_until_it_reads),
+		LIVE_TEST(a_port_follows_its_guests_light_and_plug),
+		LIVE_TEST(streams_are_joined_impaired_and_captured),
+		LIVE_TEST(the_control_socket_sets_all_or_nothing),
+	};
+
+	return cmocka_run_group_tests_name("live", tests, NULL, NULL);
+}
