@@ -79,8 +79,8 @@ struct live {
 	unsigned int trunk_count;
 };
 
-#define for_each_end(end, live) \
-	for (struct end *end = (live)->ends; (end) < (live)->ends + (live)->end_count; (end)++)
+#define for_each_end(it, live) \
+	for (struct end *(it) = (live)->ends; (it) < (live)->ends + (live)->end_count; (it)++)
 
 /* live.c. On failure, the first says why. */
 bool worker_start(struct worker *worker, void *(*run)(void *arg), void *arg);

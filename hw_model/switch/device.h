@@ -9,7 +9,7 @@
 #include "util/heap.h"
 
 #define for_each_priority(priority, mask)						\
-	for (unsigned int rest_ = (mask), priority;					\
+	for (unsigned int rest_ = (mask), (priority);					\
 	     rest_ && ((priority) = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
 
 struct packet;
