@@ -4,7 +4,8 @@ ccflags-y := -I$(src)/include -I$(src)/include/uapi
 
 # All of the driver but core/pci.o, which makes it a module and binds it.
 rnic-parts := \
-	$(addprefix core/, cmd.o dcb.o device.o devlink.o eq.o health.o limits.o pages.o) \
+	$(addprefix core/, cmd.o dcb.o device.o devlink.o eq.o health.o limits.o pages.o \
+			   recovery.o reporter.o) \
 	$(addprefix eth/, channel.o ethtool.o filter.o netdev.o priority.o rx.o tx.o) \
 	$(if $(CONFIG_DCB), eth/dcbnl.o) \
 	$(addprefix rdma/, ah.o context.o counters.o cq.o device.o dm.o event.o mcast.o \

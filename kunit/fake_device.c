@@ -169,6 +169,8 @@ struct rnic_fake *rnic_fake_create(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, rnic_undo_cmdq, dev), 0);
 	KUNIT_ASSERT_EQ(test, rnic_health_init(dev), 0);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, rnic_undo_health, dev), 0);
+	rnic_cmdq_start(dev);
+	rnic_health_start(dev);
 
 	fake->thread = kthread_run(rnic_fake_thread, fake, "rnic_fake");
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, fake->thread);

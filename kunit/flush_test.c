@@ -138,7 +138,7 @@ static void unarmed_cq_gets_no_event(struct kunit *test)
 	struct rnic_fake_verbs *verbs = test->priv;
 
 	rnic_halt(&verbs->fake->dev);
-	flush_work(&verbs->fake->dev.halt_work);
+	flush_work(&verbs->fake->dev.health.halt_work);
 	KUNIT_ASSERT_EQ(test, rnic_fake_send(qp, 1), 0);
 	flush_work(&to_rnic_cq(verbs->cq)->flush_work);
 

@@ -221,7 +221,7 @@ static void halt_gives_the_last_wqe_events_still_owed(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, completion_done(&owed->srq_completion));
 
 	rnic_halt(&verbs->fake->dev);
-	flush_work(&verbs->fake->dev.halt_work);
+	flush_work(&verbs->fake->dev.health.halt_work);
 	flush_workqueue(verbs->fake->dev.wq);
 	KUNIT_EXPECT_TRUE(test, completion_done(&owed->srq_completion));
 	KUNIT_EXPECT_EQ(test, verbs->events, 2);

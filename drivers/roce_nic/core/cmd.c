@@ -18,13 +18,22 @@ int rnic_cmdq_init(struct rnic_dev *dev)
 
 	mutex_init(&cmdq->lock);
 	init_waitqueue_head(&cmdq->wait);
-	cmdq->producer = 0;
 	cmdq->timeout = RNIC_CMD_TIMEOUT;
+	return 0;
+}
 
+/* Gives the ring to a device that has been reset. */
+void rnic_cmdq_start(struct rnic_dev *dev)
+{
+	struct rnic_cmdq *cmdq = &dev->cmdq;
+
+	/* Also waits for a command from before the reset to see the halt. */
+	guard(mutex)(&cmdq->lock);
+
+	WRITE_ONCE(cmdq->producer, 0);
 	rnic_write(dev, RNIC_REG_CMDQ_ADDR_LO, lower_32_bits(cmdq->dma));
 	rnic_write(dev, RNIC_REG_CMDQ_ADDR_HI, upper_32_bits(cmdq->dma));
 	rnic_write(dev, RNIC_REG_CMDQ_CONTROL, RNIC_CMDQ_ENABLE | RNIC_CMDQ_LOG_ENTRIES);
-	return 0;
 }
 
 void rnic_cmdq_cleanup(struct rnic_dev *dev)
@@ -78,6 +87,11 @@ static int rnic_cmd_wait(struct rnic_dev *dev, const struct rnic_cmd_slot *slot,
 
 	/* The answer is written before @done. */
 	dma_rmb();
+	if (le16_to_cpu(READ_ONCE(slot->opcode)) != opcode ||
+	    rnic_garbled(dev, slot->reserved, sizeof(slot->reserved))) {
+		rnic_fail(dev, "command %#x has a garbled answer", opcode);
+		return -EIO;
+	}
 	return rnic_cmd_errno(dev, opcode, READ_ONCE(slot->status));
 }
 
@@ -116,7 +130,9 @@ int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, 
 		memcpy(slot->data, in, in_len);
 	slot->opcode = cpu_to_le16(opcode);
 	slot->in_length = cpu_to_le16(in_len);
-	rnic_write(dev, RNIC_REG_CMDQ_PRODUCER, ++cmdq->producer);
+	WRITE_ONCE(cmdq->last_opcode, opcode);
+	WRITE_ONCE(cmdq->producer, cmdq->producer + 1);
+	rnic_write(dev, RNIC_REG_CMDQ_PRODUCER, cmdq->producer);
 
 	err = rnic_cmd_wait(dev, slot, opcode);
 	if (err) {

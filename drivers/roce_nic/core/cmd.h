@@ -13,10 +13,11 @@ struct rnic_dev;
 
 /* The device runs one command at a time, so the driver posts one at a time. */
 struct rnic_cmdq {
-	struct mutex lock;	/* guards @producer and the slots */
+	struct mutex lock;	/* guards the slots, @producer and @last_opcode */
 	struct rnic_cmd_slot *slots;
 	dma_addr_t dma;
 	u32 producer;
+	u16 last_opcode;
 	unsigned long timeout;	/* in jiffies */
 	wait_queue_head_t wait;
 };
@@ -27,6 +28,7 @@ static inline void rnic_cmdq_wake(struct rnic_cmdq *cmdq)
 }
 
 int rnic_cmdq_init(struct rnic_dev *dev);
+void rnic_cmdq_start(struct rnic_dev *dev);
 void rnic_cmdq_cleanup(struct rnic_dev *dev);
 int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, size_t in_len,
 	     void *out, size_t out_len);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Takes the device from reset to where it runs commands and reports events. */
 
-#include <linux/bitfield.h>
 #include <linux/interrupt.h>
 #include <linux/iopoll.h>
 
@@ -10,28 +9,75 @@
 #define RNIC_RESET_POLL_US	1000
 #define RNIC_RESET_TIMEOUT_US	USEC_PER_SEC
 
-static int rnic_reset(struct rnic_dev *dev)
+/* Whether the function answers configuration cycles, without which no reset can help. */
+bool rnic_reachable(struct rnic_dev *dev)
+{
+	return !pci_channel_offline(dev->pdev) && pci_device_is_present(dev->pdev);
+}
+
+void rnic_restore_config(struct rnic_dev *dev)
+{
+	pci_restore_state(dev->pdev);
+	/* Restoring uses the saved state up. */
+	pci_save_state(dev->pdev);
+}
+
+/* Not pci_reset_function(), which takes the device lock and calls back into the driver. */
+int rnic_reset_function(struct rnic_dev *dev)
+{
+	int err;
+
+	if (!rnic_reachable(dev))
+		return -ENODEV;
+
+	err = pcie_reset_flr(dev->pdev, PCI_RESET_DO_RESET);
+	if (!err)
+		rnic_restore_config(dev);
+	return err;
+}
+
+static bool rnic_version_known(u32 version)
+{
+	return FIELD_GET(RNIC_VERSION_MAJOR_MASK, version) == RNIC_VERSION_MAJOR;
+}
+
+static int rnic_reset_by_register(struct rnic_dev *dev)
 {
 	u32 status;
 	int err;
 
-	dev->version = rnic_read(dev, RNIC_REG_VERSION);
-	if (FIELD_GET(RNIC_VERSION_MAJOR_MASK, dev->version) != RNIC_VERSION_MAJOR)
-		return dev_err_probe(&dev->pdev->dev, -ENODEV,
-				     "unknown interface version %#x\n", dev->version);
+	if (!rnic_version_known(rnic_read(dev, RNIC_REG_VERSION)))
+		return -ENODEV;
 
 	rnic_write(dev, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
 	err = readl_poll_timeout(dev->regs + RNIC_REG_STATUS, status, status & RNIC_STATUS_READY,
 				 RNIC_RESET_POLL_US, RNIC_RESET_TIMEOUT_US);
 	if (err || status & RNIC_STATUS_FATAL)
-		return dev_err_probe(&dev->pdev->dev, err ?: -EIO,
-				     "not ready after a reset, status %#x\n", status);
-	return 0;
+		return err ?: -EIO;
+
+	/* Only now is the device sure to be in its right mind. */
+	dev->version = rnic_read(dev, RNIC_REG_VERSION);
+	return rnic_version_known(dev->version) ? 0 : -ENODEV;
+}
+
+static int rnic_reset(struct rnic_dev *dev)
+{
+	int err = rnic_reset_by_register(dev);
+
+	if (err && !rnic_reset_function(dev))
+		err = rnic_reset_by_register(dev);
+	if (err)
+		pci_err(dev->pdev, "unusable after a reset: interface version %#x, status %#x\n",
+			rnic_read(dev, RNIC_REG_VERSION), rnic_read(dev, RNIC_REG_STATUS));
+	return err;
 }
 
 static void rnic_async_event(struct rnic_eq *eq, u8 type, u32 id)
 {
-	atomic_notifier_call_chain(&eq->dev->events, type, &id);
+	if (type == RNIC_EVENT_COMPLETION)
+		rnic_fail(eq->dev, "a completion event came on the asynchronous queue");
+	else
+		atomic_notifier_call_chain(&eq->dev->events, type, &id);
 }
 
 static irqreturn_t rnic_control_irq(int irq, void *data)
@@ -55,59 +101,83 @@ static int rnic_query_limits(struct rnic_dev *dev)
 	return rnic_parse_limits(dev, &info);
 }
 
+/* Resets the device and sets it going. After an error it is halted. */
 int rnic_dev_start(struct rnic_dev *dev)
 {
 	int err;
 
-	/* Reset first: an earlier kernel may have left rings running. */
+	/* Even at probe: an earlier kernel may have left rings running. */
 	err = rnic_reset(dev);
 	if (err)
 		return err;
-	pci_set_master(dev->pdev);
-
-	err = rnic_cmdq_init(dev);
-	if (err)
-		goto err_clear_master;
 
 	err = rnic_eq_alloc(dev, &dev->async_eq, RNIC_ASYNC_EQN, rnic_async_event);
 	if (err)
-		goto err_cleanup_cmdq;
-
-	err = rnic_health_init(dev);
-	if (err)
-		goto err_free_eq;
+		return err;
 
 	err = pci_request_irq(dev->pdev, RNIC_CONTROL_VECTOR, rnic_control_irq, NULL, dev,
 			      RNIC_DRIVER_NAME "-control@%s", pci_name(dev->pdev));
-	if (err)
-		goto err_cleanup_health;
+	if (err) {
+		rnic_eq_free(&dev->async_eq);
+		return err;
+	}
 
-	err = rnic_query_limits(dev);
-	if (err)
-		goto err_free_irq;
+	pci_set_master(dev->pdev);
+	rnic_cmdq_start(dev);
+	rnic_health_start(dev);
+	dev->started = true;
 
 	err = rnic_eq_start(&dev->async_eq, RNIC_CONTROL_VECTOR);
 	if (err)
-		goto err_free_irq;
-	return 0;
-
-err_free_irq:
-	pci_free_irq(dev->pdev, RNIC_CONTROL_VECTOR, dev);
-err_cleanup_health:
-	rnic_health_cleanup(dev);
-err_free_eq:
-	rnic_eq_free(&dev->async_eq);
-err_cleanup_cmdq:
-	rnic_cmdq_cleanup(dev);
-err_clear_master:
-	pci_clear_master(dev->pdev);
+		rnic_dev_stop(dev);
 	return err;
 }
 
 void rnic_dev_stop(struct rnic_dev *dev)
 {
+	if (!dev->started)
+		return;
+
+	dev->started = false;
+	rnic_health_stop(dev);
 	pci_free_irq(dev->pdev, RNIC_CONTROL_VECTOR, dev);
-	rnic_health_cleanup(dev);
 	rnic_eq_free(&dev->async_eq);
+}
+
+/* Sets up what outlasts a reset, the limits included, and starts the device. */
+int rnic_dev_init(struct rnic_dev *dev)
+{
+	int err;
+
+	err = rnic_cmdq_init(dev);
+	if (err)
+		return err;
+
+	err = rnic_health_init(dev);
+	if (err)
+		goto err_cleanup_cmdq;
+
+	err = rnic_dev_start(dev);
+	if (err)
+		goto err_cleanup_health;
+
+	err = rnic_query_limits(dev);
+	if (err)
+		goto err_stop_dev;
+	return 0;
+
+err_stop_dev:
+	rnic_dev_stop(dev);
+err_cleanup_health:
+	rnic_health_cleanup(dev);
+err_cleanup_cmdq:
+	rnic_cmdq_cleanup(dev);
+	return err;
+}
+
+void rnic_dev_cleanup(struct rnic_dev *dev)
+{
+	rnic_dev_stop(dev);
+	rnic_health_cleanup(dev);
 	rnic_cmdq_cleanup(dev);
 }

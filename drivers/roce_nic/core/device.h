@@ -3,6 +3,7 @@
 #ifndef RNIC_CORE_DEVICE_H
 #define RNIC_CORE_DEVICE_H
 
+#include <linux/bitfield.h>
 #include <linux/if_ether.h>
 #include <linux/io.h>
 #include <linux/notifier.h>
@@ -14,6 +15,8 @@
 #include "cmd.h"
 #include "dcb.h"
 #include "eq.h"
+#include "health.h"
+#include "recovery.h"
 
 #define RNIC_DRIVER_NAME	"roce_nic"
 
@@ -64,13 +67,20 @@ struct rnic_limits {
 	u8 ack_delay;
 };
 
+#define RNIC_RDMA_NAME_SIZE	64
+
+/* Both are empty until the first ib_device sets them. */
+struct rnic_rdma_identity {
+	char name[RNIC_RDMA_NAME_SIZE];
+	__be64 node_guid;
+};
+
 /**
  * struct rnic_dev - one PCI function
  * @pdev: the function
  * @regs: the register BAR
  * @doorbells: the kernel's own doorbell page
- * @halted: the device makes no more DMA and takes no more commands
- * @halt_lock: makes whoever halts the device second wait for the first
+ * @started: rnic_dev_start() has yet to be undone, though the device may be halted
  * @version: RNIC_REG_VERSION
  * @eth_vectors: MSI-X vectors for Ethernet channels
  * @comp_vectors: MSI-X vectors for RDMA completions
@@ -80,17 +90,17 @@ struct rnic_limits {
  * @async_eq: takes every event but completions
  * @events: called with an event's type and a pointer to its u32 id
  * @wq: runs the work that must go on under memory pressure
- * @health_work: finds a failure that raised no interrupt
- * @halt_work: announces RNIC_EVENT_DEVICE_FAILED
+ * @health: whether the device runs
+ * @recovery: what restarts it
  * @eth: the Ethernet half
- * @rdma: the RDMA half
+ * @rdma: the RDMA half, which a reset replaces; NULL in between
+ * @rdma_identity: what each ib_device leaves to the next
  */
 struct rnic_dev {
 	struct pci_dev *pdev;
 	void __iomem *regs;
 	void __iomem *doorbells;
-	bool halted;
-	spinlock_t halt_lock;	/* guards the change of @halted */
+	bool started;
 	u32 version;
 	unsigned int eth_vectors;
 	unsigned int comp_vectors;
@@ -100,10 +110,11 @@ struct rnic_dev {
 	struct rnic_eq async_eq;
 	struct atomic_notifier_head events;
 	struct workqueue_struct *wq;
-	struct delayed_work health_work;
-	struct work_struct halt_work;
+	struct rnic_health health;
+	struct rnic_recovery recovery;
 	struct rnic_eth *eth;
 	struct rnic_rdma *rdma;
+	struct rnic_rdma_identity rdma_identity;
 };
 
 static inline u16 rnic_comp_vector(const struct rnic_dev *dev, u32 index)
@@ -125,8 +136,20 @@ static inline void rnic_write(const struct rnic_dev *dev, u32 reg, u32 value)
 /* Once this is true, the memory that the device was given may be freed. */
 static inline bool rnic_halted(const struct rnic_dev *dev)
 {
-	/* Pairs with rnic_halt(): the device's last writes are visible. */
-	return smp_load_acquire(&dev->halted);
+	/* Pairs with the stores in health.c: the device's last writes are visible. */
+	return smp_load_acquire(&dev->health.halted);
+}
+
+/* Whether the device may use fields and values that this driver takes for reserved. */
+static inline bool rnic_is_newer(const struct rnic_dev *dev)
+{
+	return FIELD_GET(RNIC_VERSION_MINOR_MASK, dev->version) > RNIC_VERSION_MINOR;
+}
+
+/* Whether reserved bytes that the device wrote show the rest of its entry to be garbage. */
+static inline bool rnic_garbled(const struct rnic_dev *dev, const void *reserved, size_t size)
+{
+	return !mem_is_zero(reserved, size) && !rnic_is_newer(dev);
 }
 
 static inline u64 rnic_read_counter(const struct rnic_dev *dev, enum rnic_counter counter)
@@ -149,20 +172,18 @@ static inline const struct rnic_dcb_config *rnic_dcb_config(const struct rnic_de
 }
 
 /* device.c */
+int rnic_dev_init(struct rnic_dev *dev);
+void rnic_dev_cleanup(struct rnic_dev *dev);
 int rnic_dev_start(struct rnic_dev *dev);
 void rnic_dev_stop(struct rnic_dev *dev);
+bool rnic_reachable(struct rnic_dev *dev);
+void rnic_restore_config(struct rnic_dev *dev);
+int rnic_reset_function(struct rnic_dev *dev);
 
 /* devlink.c */
 struct rnic_dev *rnic_devlink_alloc(struct device *parent);
 int rnic_devlink_register(struct rnic_dev *dev);
 void rnic_devlink_unregister(struct rnic_dev *dev);
-
-/* health.c */
-int rnic_health_init(struct rnic_dev *dev);
-void rnic_health_cleanup(struct rnic_dev *dev);
-void rnic_check_health(struct rnic_dev *dev);
-bool rnic_halt(struct rnic_dev *dev);
-__printf(2, 3) void rnic_fail(struct rnic_dev *dev, const char *fmt, ...);
 
 /* limits.c */
 int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info);

@@ -46,6 +46,20 @@ void rnic_eq_stop(struct rnic_eq *eq)
 	rnic_cmd_destroy(eq->dev, RNIC_CMD_DESTROY_EQ, eq->eqn);
 }
 
+/* To pass over a garbled event would leave its consumer waiting for ever. */
+static void rnic_eq_handle(struct rnic_eq *eq, const struct rnic_eqe *eqe)
+{
+	u32 id = le32_to_cpu(READ_ONCE(eqe->id));
+	u8 type = READ_ONCE(eqe->type);
+
+	if (!type || id > RNIC_QPN_MASK ||
+	    rnic_garbled(eq->dev, eqe->reserved, sizeof(eqe->reserved)))
+		rnic_fail(eq->dev, "EQ %u has a garbled event, of type %u for object %u", eq->eqn,
+			  type, id);
+	else
+		eq->handler(eq, type, id);
+}
+
 /* Handles at most a lap of events; arming brings another interrupt for the rest. */
 void rnic_eq_poll(struct rnic_eq *eq)
 {
@@ -60,7 +74,7 @@ void rnic_eq_poll(struct rnic_eq *eq)
 			break;
 		/* The owner byte is written last. */
 		dma_rmb();
-		eq->handler(eq, READ_ONCE(eqe->type), le32_to_cpu(READ_ONCE(eqe->id)));
+		rnic_eq_handle(eq, eqe);
 		ring->consumer++;
 	}
 

@@ -12,7 +12,7 @@
 struct rnic_dev;
 struct rnic_eq;
 
-/* Runs in the interrupt handler. @type and @id are the device's, unchecked. */
+/* Runs in the interrupt handler. @type may be unknown, and @id may name no object. */
 typedef void rnic_event_fn(struct rnic_eq *eq, u8 type, u32 id);
 
 /* Only its vector's handler reads an event queue, so it needs no lock. */

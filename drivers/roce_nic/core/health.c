@@ -5,61 +5,105 @@
 
 #define RNIC_HEALTH_INTERVAL	HZ
 
-static void rnic_stop_dma(struct rnic_dev *dev)
+void rnic_read_vitals(struct rnic_dev *dev, struct rnic_vitals *vitals)
 {
+	memset(vitals, 0xff, sizeof(*vitals));
+
+	/* Each read that goes unanswered holds the CPU for a completion time-out. */
+	vitals->status = rnic_read(dev, RNIC_REG_STATUS);
+	if (PCI_POSSIBLE_ERROR(vitals->status))
+		return;
+
+	vitals->version = rnic_read(dev, RNIC_REG_VERSION);
+	vitals->fatal_reason = rnic_read(dev, RNIC_REG_FATAL_REASON);
+	vitals->cmdq_control = rnic_read(dev, RNIC_REG_CMDQ_CONTROL);
+	vitals->cmdq_producer = rnic_read(dev, RNIC_REG_CMDQ_PRODUCER);
+	vitals->port_status = rnic_read(dev, RNIC_REG_PORT_STATUS);
+	vitals->port_control = rnic_read(dev, RNIC_REG_PORT_CONTROL);
+}
+
+static void rnic_halt_locked(struct rnic_dev *dev)
+{
+	lockdep_assert_held(&dev->health.lock);
+
 	/* A device that is too far gone to reset still loses the bus. */
 	pci_clear_master(dev->pdev);
 	rnic_write(dev, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
 	/* The answer to a read arrives behind the device's last writes. */
 	rnic_read(dev, RNIC_REG_STATUS);
+
+	/* Pairs with rnic_halted(). */
+	smp_store_release(&dev->health.halted, true);
+	rnic_cmdq_wake(&dev->cmdq);
+	/* The caller may be inside a verb, where no consumer can be called. */
+	queue_work(dev->wq, &dev->health.halt_work);
 }
 
 /**
- * rnic_halt() - stop the device for good
- * @dev: the device
+ * rnic_halt() - end the device's DMA, and make it forget every object
+ * @dev: the device, which may have been halted already
  *
  * Context: Any.
- * Return: true if it was running. Either way its DMA has ended.
  */
-bool rnic_halt(struct rnic_dev *dev)
+void rnic_halt(struct rnic_dev *dev)
 {
-	unsigned long flags;
-	bool running;
+	guard(spinlock_irqsave)(&dev->health.lock);
 
-	spin_lock_irqsave(&dev->halt_lock, flags);
-	running = !dev->halted;
-	if (running) {
-		rnic_stop_dma(dev);
-		/* Pairs with rnic_halted(). */
-		smp_store_release(&dev->halted, true);
-		rnic_cmdq_wake(&dev->cmdq);
-		/* The caller may be inside a verb, where no consumer can be called. */
-		queue_work(dev->wq, &dev->halt_work);
-	}
-	spin_unlock_irqrestore(&dev->halt_lock, flags);
-	return running;
+	if (!dev->health.halted)
+		rnic_halt_locked(dev);
 }
 
-/* Halts a device that broke the interface. Only the first reason is logged. */
+/**
+ * rnic_fail() - halt a device that broke the interface, and have it recovered
+ * @dev: the device
+ * @fmt: the reason, which counts only if the device was running
+ * @...: its values
+ *
+ * Context: Any.
+ */
 void rnic_fail(struct rnic_dev *dev, const char *fmt, ...)
 {
+	struct rnic_failure *failure = &dev->health.failure;
 	va_list args;
-	struct va_format reason = { .fmt = fmt, .va = &args };
 
-	if (!rnic_halt(dev))
+	guard(spinlock_irqsave)(&dev->health.lock);
+
+	if (dev->health.halted)
 		return;
 
 	va_start(args, fmt);
-	pci_err(dev->pdev, "device halted: %pV\n", &reason);
+	vsnprintf(failure->reason, sizeof(failure->reason), fmt, args);
 	va_end(args);
+	rnic_read_vitals(dev, &failure->vitals);
+	failure->commands_posted = READ_ONCE(dev->cmdq.producer);
+	failure->last_opcode = READ_ONCE(dev->cmdq.last_opcode);
+	dev->health.failures++;
+
+	rnic_halt_locked(dev);
+	pci_err(dev->pdev, "device halted: %s\n", failure->reason);
+}
+
+/* Returns how many there have been. If none, @failure is all zeros. */
+unsigned int rnic_last_failure(struct rnic_dev *dev, struct rnic_failure *failure)
+{
+	guard(spinlock_irqsave)(&dev->health.lock);
+
+	*failure = dev->health.failure;
+	return dev->health.failures;
 }
 
 void rnic_check_health(struct rnic_dev *dev)
 {
-	u32 status = rnic_read(dev, RNIC_REG_STATUS);
+	u32 status;
 
+	if (rnic_halted(dev))
+		return;
+
+	status = rnic_read(dev, RNIC_REG_STATUS);
 	if (PCI_POSSIBLE_ERROR(status))
-		rnic_fail(dev, "it is gone from the bus");
+		rnic_fail(dev, "it reads as all ones");
+	else if (rnic_read(dev, RNIC_REG_VERSION) != dev->version)
+		rnic_fail(dev, "its registers read as garbage");
 	else if (status & RNIC_STATUS_FATAL)
 		rnic_fail(dev, "fatal error %u", rnic_read(dev, RNIC_REG_FATAL_REASON));
 	else if (!(status & RNIC_STATUS_READY))
@@ -68,44 +112,60 @@ void rnic_check_health(struct rnic_dev *dev)
 		rnic_fail(dev, "it was reset");
 }
 
-static void rnic_health_work(struct work_struct *work)
+static void rnic_poll_work(struct work_struct *work)
 {
-	struct rnic_dev *dev = container_of(work, struct rnic_dev, health_work.work);
+	struct rnic_dev *dev = container_of(work, struct rnic_dev, health.poll_work.work);
 
 	rnic_check_health(dev);
 	if (!rnic_halted(dev))
-		queue_delayed_work(dev->wq, &dev->health_work,
+		queue_delayed_work(dev->wq, &dev->health.poll_work,
 				   round_jiffies_relative(RNIC_HEALTH_INTERVAL));
 }
 
 static void rnic_halt_work(struct work_struct *work)
 {
-	struct rnic_dev *dev = container_of(work, struct rnic_dev, halt_work);
+	struct rnic_dev *dev = container_of(work, struct rnic_dev, health.halt_work);
 	u32 id = 0;
 
 	atomic_notifier_call_chain(&dev->events, RNIC_EVENT_DEVICE_FAILED, &id);
 }
 
+/* The device has been reset and has its command ring. Nothing of an earlier run is left. */
+void rnic_health_start(struct rnic_dev *dev)
+{
+	scoped_guard(spinlock_irq, &dev->health.lock) {
+		/* Pairs with rnic_halted(). */
+		smp_store_release(&dev->health.halted, false);
+	}
+	queue_delayed_work(dev->wq, &dev->health.poll_work, RNIC_HEALTH_INTERVAL);
+}
+
+/* Halts the device, and waits until all have been told, so that the news cannot come late. */
+void rnic_health_stop(struct rnic_dev *dev)
+{
+	rnic_halt(dev);
+	cancel_delayed_work_sync(&dev->health.poll_work);
+	flush_work(&dev->health.halt_work);
+}
+
+/* The device counts as halted until it is started. */
 int rnic_health_init(struct rnic_dev *dev)
 {
-	spin_lock_init(&dev->halt_lock);
+	struct rnic_health *health = &dev->health;
+
+	spin_lock_init(&health->lock);
+	health->halted = true;
+	INIT_DELAYED_WORK(&health->poll_work, rnic_poll_work);
+	INIT_WORK(&health->halt_work, rnic_halt_work);
 	ATOMIC_INIT_NOTIFIER_HEAD(&dev->events);
-	INIT_DELAYED_WORK(&dev->health_work, rnic_health_work);
-	INIT_WORK(&dev->halt_work, rnic_halt_work);
 
 	/* Storage drivers wait for flush completions while they reclaim memory. */
 	dev->wq = alloc_workqueue(RNIC_DRIVER_NAME, WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
-	if (!dev->wq)
-		return -ENOMEM;
-
-	queue_delayed_work(dev->wq, &dev->health_work, RNIC_HEALTH_INTERVAL);
-	return 0;
+	return dev->wq ? 0 : -ENOMEM;
 }
 
-/* Leaves the device halted, since nothing watches it any more. */
 void rnic_health_cleanup(struct rnic_dev *dev)
 {
-	cancel_delayed_work_sync(&dev->health_work);
-	rnic_halt(dev);
+	rnic_health_stop(dev);
 	destroy_workqueue(dev->wq);
 }

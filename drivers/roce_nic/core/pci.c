@@ -48,7 +48,9 @@ static int rnic_pci_setup(struct rnic_dev *dev)
 		return dev_err_probe(&pdev->dev, ret, "cannot get MSI-X vectors\n");
 	dev->eth_vectors = umin((ret - RNIC_FIRST_ETH_VECTOR) / 2, RNIC_MAX_CHANNELS);
 	dev->comp_vectors = ret - rnic_comp_vector(dev, 0);
-	return 0;
+
+	/* What a reset goes back to: MSI-X on, and bus mastering still off. */
+	return pci_save_state(pdev);
 }
 
 static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
@@ -66,13 +68,13 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		return err;
 
-	err = rnic_dev_start(dev);
+	err = rnic_dev_init(dev);
 	if (err)
 		return err;
 
 	err = rnic_dcb_init(dev);
 	if (err)
-		goto err_stop_dev;
+		goto err_cleanup_dev;
 
 	err = rnic_devlink_register(dev);
 	if (err)
@@ -85,16 +87,22 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = rnic_rdma_add(dev, dev->eth->netdev);
 	if (err)
 		goto err_remove_eth;
+
+	err = rnic_recovery_init(dev);
+	if (err)
+		goto err_remove_rdma;
 	return 0;
 
+err_remove_rdma:
+	rnic_rdma_remove(dev);
 err_remove_eth:
 	rnic_eth_remove(dev);
 err_unregister_devlink:
 	rnic_devlink_unregister(dev);
 err_cleanup_dcb:
 	rnic_dcb_cleanup(dev);
-err_stop_dev:
-	rnic_dev_stop(dev);
+err_cleanup_dev:
+	rnic_dev_cleanup(dev);
 	return err;
 }
 
@@ -102,6 +110,7 @@ static void rnic_remove(struct pci_dev *pdev)
 {
 	struct rnic_dev *dev = pci_get_drvdata(pdev);
 
+	rnic_recovery_cleanup(dev);
 	/* After a surprise removal, spare the first command its wait. */
 	rnic_check_health(dev);
 
@@ -109,14 +118,69 @@ static void rnic_remove(struct pci_dev *pdev)
 	rnic_eth_remove(dev);
 	rnic_devlink_unregister(dev);
 	rnic_dcb_cleanup(dev);
-	rnic_dev_stop(dev);
+	rnic_dev_cleanup(dev);
 }
 
 /* A peer could otherwise go on writing into the next kernel's memory. */
 static void rnic_shutdown(struct pci_dev *pdev)
 {
-	rnic_halt(pci_get_drvdata(pdev));
+	struct rnic_dev *dev = pci_get_drvdata(pdev);
+
+	rnic_recovery_suspend(dev);
+	rnic_halt(dev);
 }
+
+/* Even an error that is not fatal has lost a transaction, and there is no telling which. */
+static pci_ers_result_t rnic_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
+{
+	struct rnic_dev *dev = pci_get_drvdata(pdev);
+
+	rnic_recovery_suspend(dev);
+	rnic_fail(dev, "%s PCI error", state == pci_channel_io_normal ? "non-fatal" : "fatal");
+	rnic_recovery_take_down(dev);
+
+	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
+						      PCI_ERS_RESULT_NEED_RESET;
+}
+
+static pci_ers_result_t rnic_slot_reset(struct pci_dev *pdev)
+{
+	if (!pci_device_is_present(pdev))
+		return PCI_ERS_RESULT_DISCONNECT;
+
+	rnic_restore_config(pci_get_drvdata(pdev));
+	return PCI_ERS_RESULT_RECOVERED;
+}
+
+static void rnic_reset_prepare(struct pci_dev *pdev)
+{
+	struct rnic_dev *dev = pci_get_drvdata(pdev);
+
+	rnic_recovery_suspend(dev);
+	/* A device that works is left running meanwhile, so that consumers can disconnect. */
+	rnic_check_health(dev);
+	rnic_recovery_take_down(dev);
+}
+
+static void rnic_reset_done(struct pci_dev *pdev)
+{
+	/* The PCI core has used up the state that it saved over the driver's. */
+	pci_save_state(pdev);
+	rnic_recovery_resume(pci_get_drvdata(pdev));
+}
+
+static void rnic_resume(struct pci_dev *pdev)
+{
+	rnic_recovery_resume(pci_get_drvdata(pdev));
+}
+
+static const struct pci_error_handlers rnic_error_handlers = {
+	.error_detected	= rnic_error_detected,
+	.slot_reset	= rnic_slot_reset,
+	.resume		= rnic_resume,
+	.reset_prepare	= rnic_reset_prepare,
+	.reset_done	= rnic_reset_done,
+};
 
 static const struct pci_device_id rnic_pci_ids[] = {
 	{ PCI_DEVICE(RNIC_PCI_VENDOR_ID, RNIC_PCI_DEVICE_ID) },
@@ -130,6 +194,7 @@ static struct pci_driver rnic_pci_driver = {
 	.probe		= rnic_probe,
 	.remove		= rnic_remove,
 	.shutdown	= rnic_shutdown,
+	.err_handler	= &rnic_error_handlers,
 };
 module_pci_driver(rnic_pci_driver);
 

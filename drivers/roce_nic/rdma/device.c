@@ -11,6 +11,8 @@
 #define RNIC_FIRST_MR	1
 #define RNIC_FIRST_QP	(RNIC_GSI_QPN + 1)
 
+static_assert(RNIC_RDMA_NAME_SIZE >= IB_DEVICE_NAME_MAX);
+
 static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			     struct ib_udata *udata)
 {
@@ -194,8 +196,25 @@ void rnic_rdma_free(struct rnic_rdma *rdma)
 	ib_dealloc_device(&rdma->ibdev);
 }
 
+/* Takes the last ib_device's name, unless another device has by now. */
+static int rnic_rdma_register(struct rnic_rdma *rdma)
+{
+	const char *name = rdma->dev->rdma_identity.name;
+	struct device *dma_device = &rdma->dev->pdev->dev;
+
+	/* The administrator may have chosen a name that the core would take for a format. */
+	if (name[0] && !strchr(name, '%')) {
+		int err = ib_register_device(&rdma->ibdev, name, dma_device);
+
+		if (err != -ENFILE)
+			return err;
+	}
+	return ib_register_device(&rdma->ibdev, "roce%d", dma_device);
+}
+
 int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 {
+	struct rnic_rdma_identity *identity = &dev->rdma_identity;
 	struct rnic_rdma *rdma;
 	int err;
 
@@ -204,7 +223,9 @@ int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 		return -ENOMEM;
 
 	rdma->netdev = netdev;
-	addrconf_addr_eui48((u8 *)&rdma->ibdev.node_guid, netdev->dev_addr);
+	if (!identity->node_guid)
+		addrconf_addr_eui48((u8 *)&identity->node_guid, netdev->dev_addr);
+	rdma->ibdev.node_guid = identity->node_guid;
 	err = ib_device_set_netdev(&rdma->ibdev, netdev, RNIC_PORT_NUM);
 	if (err)
 		goto err_free_rdma;
@@ -214,7 +235,7 @@ int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 	if (err)
 		goto err_free_rdma;
 
-	err = ib_register_device(&rdma->ibdev, "roce%d", &dev->pdev->dev);
+	err = rnic_rdma_register(rdma);
 	if (err)
 		goto err_destroy_eqs;
 
@@ -238,8 +259,12 @@ void rnic_rdma_remove(struct rnic_dev *dev)
 {
 	struct rnic_rdma *rdma = dev->rdma;
 
+	if (!rdma)
+		return;
+
 	rnic_port_unwatch(rdma);
 	ib_unregister_device(&rdma->ibdev);
+	strscpy(dev->rdma_identity.name, dev_name(&rdma->ibdev.dev));
 	rnic_comp_eqs_destroy(rdma);
 	rnic_rdma_free(rdma);
 	dev->rdma = NULL;

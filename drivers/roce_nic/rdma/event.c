@@ -108,6 +108,8 @@ static void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id)
 
 	if (type == RNIC_EVENT_COMPLETION)
 		rnic_deliver_cq(comp_eq->rdma, id, rnic_cq_notify);
+	else
+		rnic_fail(eq->dev, "an event of type %u came on EQ %u", type, eq->eqn);
 }
 
 static irqreturn_t rnic_comp_irq(int irq, void *eq)

@@ -191,7 +191,8 @@ static bool rnic_read_cqe(struct rnic_cq *cq, const struct rnic_cqe *cqe, struct
 	lockdep_assert_held(&cq->lock);
 
 	wq = xa_load(&cq->wqs, rnic_wq_key(le32_to_cpu(cqe->qpn), cqe->opcode & RNIC_CQE_IS_RECV));
-	if (!wq || cqe->status > IB_WC_GENERAL_ERR)
+	if (!wq || cqe->status > IB_WC_GENERAL_ERR ||
+	    rnic_garbled(to_rnic_dev(cq->ibcq.device), cqe->reserved, sizeof(cqe->reserved)))
 		return false;
 
 	if (wq->srq) {

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Takes the driver through a reset. The netdev stays, and its settings are
+ * programmed again. RDMA objects cannot be rebuilt, so the ib_device is replaced.
+ *
+ * Removal and the PCI error handlers wait for a recovery while they hold the
+ * device lock, so nothing here may take that.
+ */
+
+#include <net/devlink.h>
+
+#include "../eth/eth.h"
+#include "../rdma/rdma.h"
+#include "device.h"
+
+#define RNIC_RECOVERY_ATTEMPTS	3
+
+/* A device that fails again within this time waits longer and longer for its reset. */
+#define RNIC_RELAPSE_TIME	(2 * HZ)
+#define RNIC_MIN_BACKOFF	(HZ / 8UL)
+#define RNIC_MAX_BACKOFF	(8UL * HZ)
+
+/* Safe to repeat, and on a device that is only partly up. */
+static void rnic_take_down(struct rnic_dev *dev)
+{
+	devl_assert_locked(priv_to_devlink(dev));
+
+	rnic_rdma_remove(dev);
+	rnic_eth_detach(dev);
+	rnic_dev_stop(dev);
+}
+
+static int rnic_bring_up(struct rnic_dev *dev)
+{
+	int err;
+
+	err = rnic_dev_start(dev);
+	if (err)
+		return err;
+
+	err = rnic_eth_attach(dev);
+	if (err)
+		return err;
+
+	return rnic_rdma_add(dev, dev->eth->netdev);
+}
+
+static bool rnic_relapsed(const struct rnic_recovery *recovery)
+{
+	return jiffies - READ_ONCE(recovery->started) < RNIC_RELAPSE_TIME;
+}
+
+static int rnic_restart(struct rnic_dev *dev)
+{
+	int err = -ENODEV;
+
+	rnic_take_down(dev);
+
+	for (int attempt = 0; attempt < RNIC_RECOVERY_ATTEMPTS; attempt++) {
+		if (!rnic_reachable(dev))
+			return -ENODEV;
+		/* The reset register did not cure it. */
+		if (attempt)
+			rnic_reset_function(dev);
+
+		err = rnic_bring_up(dev);
+		if (!err) {
+			WRITE_ONCE(dev->recovery.started, jiffies);
+			pci_info(dev->pdev, "device restarted\n");
+			return 0;
+		}
+		rnic_take_down(dev);
+	}
+
+	pci_err(dev->pdev, "device left halted after %d attempts to restart it: %pe\n",
+		RNIC_RECOVERY_ATTEMPTS, ERR_PTR(err));
+	return err;
+}
+
+/* The health reporter's recovery, whether it or the administrator asks. */
+int rnic_recover(struct rnic_dev *dev, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	devl_assert_locked(priv_to_devlink(dev));
+
+	if (dev->recovery.suspended) {
+		dev->recovery.owed = true;
+		NL_SET_ERR_MSG_MOD(extack, "the PCI core is resetting the device");
+		return -EBUSY;
+	}
+	/* A failure in the middle of a restart is reported after a later attempt has cured it. */
+	if (!rnic_halted(dev))
+		return 0;
+
+	err = rnic_restart(dev);
+	if (err)
+		NL_SET_ERR_MSG_MOD(extack, "the device did not come back from its reset");
+	return err;
+}
+
+static void rnic_report_work(struct work_struct *work)
+{
+	struct rnic_dev *dev = container_of(work, struct rnic_dev, recovery.report_work.work);
+	struct rnic_recovery *recovery = &dev->recovery;
+	struct rnic_failure failure;
+	unsigned int failures;
+	bool news;
+
+	/* The reporter drops a report that comes during a recovery, so wait that out. */
+	devl_lock(priv_to_devlink(dev));
+	failures = rnic_last_failure(dev, &failure);
+	news = failures != recovery->reported;
+	recovery->reported = failures;
+	devl_unlock(priv_to_devlink(dev));
+
+	if (news)
+		devlink_health_report(recovery->reporter, failure.reason, NULL);
+}
+
+static int rnic_recovery_event(struct notifier_block *nb, unsigned long type, void *id)
+{
+	struct rnic_recovery *recovery = container_of(nb, struct rnic_recovery, events);
+
+	if (type != RNIC_EVENT_DEVICE_FAILED)
+		return NOTIFY_DONE;
+
+	if (rnic_relapsed(recovery))
+		recovery->backoff = clamp(2 * recovery->backoff, RNIC_MIN_BACKOFF,
+					  RNIC_MAX_BACKOFF);
+	else
+		recovery->backoff = 0;
+
+	/* Not on the driver's queue: unregistering waits for work that may need memory. */
+	queue_delayed_work(system_long_wq, &recovery->report_work, recovery->backoff);
+	return NOTIFY_OK;
+}
+
+/* Waits for a recovery that is under way, and lets no other start. */
+void rnic_recovery_suspend(struct rnic_dev *dev)
+{
+	devl_lock(priv_to_devlink(dev));
+	dev->recovery.suspended = true;
+	devl_unlock(priv_to_devlink(dev));
+}
+
+/* Readies a suspended device for the PCI core's reset. */
+void rnic_recovery_take_down(struct rnic_dev *dev)
+{
+	/* A failure is told to consumers, and reported, while the device is still as it left it. */
+	flush_work(&dev->health.halt_work);
+	flush_delayed_work(&dev->recovery.report_work);
+
+	devl_lock(priv_to_devlink(dev));
+	rnic_take_down(dev);
+	devl_unlock(priv_to_devlink(dev));
+}
+
+/* The PCI core has reset the device, and restored its configuration space. */
+void rnic_recovery_resume(struct rnic_dev *dev)
+{
+	enum devlink_health_reporter_state state = DEVLINK_HEALTH_REPORTER_STATE_HEALTHY;
+	struct rnic_recovery *recovery = &dev->recovery;
+
+	devl_lock(priv_to_devlink(dev));
+	if (rnic_restart(dev))
+		state = DEVLINK_HEALTH_REPORTER_STATE_ERROR;
+	else if (recovery->owed)
+		devlink_health_reporter_recovery_done(recovery->reporter);
+	devlink_health_reporter_state_update(recovery->reporter, state);
+	recovery->suspended = false;
+	recovery->owed = false;
+	devl_unlock(priv_to_devlink(dev));
+}
+
+/* The last step of probe, since a recovery may start at once. */
+int rnic_recovery_init(struct rnic_dev *dev)
+{
+	struct rnic_recovery *recovery = &dev->recovery;
+
+	INIT_DELAYED_WORK(&recovery->report_work, rnic_report_work);
+	recovery->started = jiffies - RNIC_RELAPSE_TIME;
+
+	recovery->reporter = rnic_reporter_create(dev);
+	if (IS_ERR(recovery->reporter))
+		return PTR_ERR(recovery->reporter);
+
+	recovery->events.notifier_call = rnic_recovery_event;
+	/* Consumers hear of a failure before they lose the ib_device. */
+	recovery->events.priority = INT_MIN;
+	atomic_notifier_chain_register(&dev->events, &recovery->events);
+
+	if (rnic_halted(dev))
+		queue_delayed_work(system_long_wq, &recovery->report_work, 0);
+	return 0;
+}
+
+/* Leaves the device either up or down, and never between. */
+void rnic_recovery_cleanup(struct rnic_dev *dev)
+{
+	struct rnic_recovery *recovery = &dev->recovery;
+
+	atomic_notifier_chain_unregister(&dev->events, &recovery->events);
+	cancel_delayed_work_sync(&recovery->report_work);
+	/* This waits for a recovery that the administrator has asked for. */
+	devlink_health_reporter_destroy(recovery->reporter);
+}
