@@ -1,299 +1,378 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * A QP's region has three areas, each with a slot for every ring entry: bytes
- * that never change, room for what it reads, and room for what its peer sends
- * or writes. So the order between QPs does not matter to the image. Behind them
- * lies a word that its peer adds to.
- */
+/* Sets a workload up, drives it, and checks all that arrives. */
 #include <endian.h>
 
-#include "workload.h"
+#include "nic/qp.h"
 
-#define LOG_SLOTS	3
-#define SLOTS		(1U << LOG_SLOTS)
-#define MAX_PIECES	4
+#include "workload_flow.h"
+
 #define ONE_TABLE_BYTES	(RNIC_TABLE_ENTRIES << RNIC_PAGE_SHIFT)
 #define TICK_NS		100000
 #define MAX_IDLE_TICKS	100000
-
-enum area { AREA_SOURCE, AREA_READ, AREA_INBOUND, AREAS };
-
-struct request {
-	uint8_t opcode;
-	bool signalled;
-	size_t source, len;
-};
-
-/* One direction of a pair. */
-struct flow {
-	struct drv_qp *qp, *peer;
-	struct request requests[SLOTS];
-	uint32_t completed;		/* requests */
-	uint32_t offered;		/* requests whose receive, if any, is posted */
-	uint32_t received;		/* receives */
-	uint32_t window;
-	bool bound;
-};
-
-struct run {
-	const struct workload *workload;
-	uint64_t seed;
-};
-
-static size_t slot_offset(const struct run *run, enum area area, uint32_t index)
-{
-	return (area * SLOTS + index % SLOTS) * run->workload->max_len;
-}
+#define RETRIES		7
+#define RETRIES_TO_CALM	4
 
 static bool takes_receive(const struct request *request)
 {
 	return request->opcode == RNIC_WQE_SEND || request->opcode == RNIC_WQE_SEND_IMM ||
-	       request->opcode == RNIC_WQE_WRITE_IMM;
+	       request->opcode == RNIC_WQE_SEND_INV || request->opcode == RNIC_WQE_WRITE_IMM;
 }
 
-static size_t word_offset(const struct run *run, const struct drv_mr *mr)
+static bool writes(const struct request *request)
 {
-	size_t end = slot_offset(run, AREAS, 0);
-
-	return end + -(mr->addr + end) % RNIC_ATOMIC_SIZE;
+	return request->opcode == RNIC_WQE_WRITE || request->opcode == RNIC_WQE_WRITE_IMM;
 }
 
-static uint8_t split(struct run *run, struct rnic_sge *sges)
+/* Returns the request's bytes in one piece, after @skip bytes of room. */
+static uint8_t *flatten(struct run *run, const struct request *request, size_t skip)
 {
-	uint8_t count = 1 + seeded_below(&run->seed, MAX_PIECES);
+	uint8_t *at = run->scratch + skip;
 
-	for (uint8_t i = 1; i < count; i++) {
-		uint32_t head = seeded_below(&run->seed, sges[i - 1].length + 1);
+	for (size_t i = 0; i < MAX_PIECES; i++)
+		if (request->pieces[i].len)
+			at = mempcpy(at, request->pieces[i].bytes, request->pieces[i].len);
+	return run->scratch;
+}
 
-		sges[i] = (struct rnic_sge){ sges[i - 1].addr + head, sges[i - 1].length - head,
-					     sges[0].lkey };
-		sges[i - 1].length = head;
+/* The ranges start with these bytes, which join the image. The first @skip may be any. */
+static void expect_bytes(const struct drv_mr *mr, const struct sge_list *list,
+			 const uint8_t *bytes, size_t skip, size_t len)
+{
+	for (const struct rnic_sge *sge = list->sges; len; sge++) {
+		size_t at = sge->addr - mr->addr, piece = min_u64(len, sge->length);
+		size_t any = min_u64(skip, piece);
+
+		memcpy(mr->image + at, bytes, piece);
+		memcpy(mr->image + at, mr->data + at, any);
+		if (memcmp(mr->data + at, mr->image + at, piece) != 0)
+			assert_memory_equal(mr->data + at, mr->image + at, piece);
+		bytes += piece;
+		len -= piece;
+		skip -= any;
 	}
-	return count;
 }
 
-static struct send_entry transfer(struct run *run, struct flow *flow, struct request *request)
+static void expect_written(struct run *run, const struct flow *flow, const struct request *request)
 {
-	const size_t max_len = run->workload->max_len;
-	struct drv_qp *qp = flow->qp;
-	uint32_t index = qp->sq->producer;
-	struct send_entry entry;
+	const struct drv_mr *mr = flow->peer->mr;
+	struct sge_list list = { { drv_sge(mr, request->target, request->len) }, 1 };
 
-	request->opcode = RNIC_WQE_SEND + seeded_below(&run->seed, RNIC_WQE_READ);
-	request->len = seeded_below(&run->seed, seeded_below(&run->seed, 3) ? max_len + 1 : 64);
-	request->source = seeded_below(&run->seed, (SLOTS - 1) * max_len);
+	expect_bytes(mr, &list, flatten(run, request, 0), 0, request->len);
+}
 
-	if (request->opcode == RNIC_WQE_READ) {
-		entry = drv_request(qp, request->opcode, slot_offset(run, AREA_READ, index),
-				    request->len);
-		entry.wqe.rdma.addr = qp->remote_addr + request->source;
-	} else {
-		entry = drv_request(qp, request->opcode, request->source, request->len);
-		entry.wqe.rdma.addr = qp->remote_addr + slot_offset(run, AREA_INBOUND, index);
+static void count_arrival(struct run *run, const struct flow *flow, const struct request *request)
+{
+	run->extras->arrived[flow->qp->type][request->opcode]++;
+}
+
+/* Takes the requests before @end as executed, as far as the first that needs a receive. */
+static void land_before(struct run *run, struct flow *flow, uint32_t end)
+{
+	for (; flow->landed < end && !takes_receive(&flow->requests[flow->landed]); flow->landed++) {
+		if (writes(&flow->requests[flow->landed]))
+			expect_written(run, flow, &flow->requests[flow->landed]);
+		count_arrival(run, flow, &flow->requests[flow->landed]);
 	}
-	entry.wqe.imm = htobe32(index);
-	if (request->opcode != RNIC_WQE_READ && request->len < 32)
-		drv_make_inline(&entry, qp->mr->data + request->source, request->len);
+}
+
+static size_t receive_size(const struct run *run)
+{
+	return RNIC_GRH_SIZE + run->workload->max_len;
+}
+
+static void post_receive(struct run *run, struct inbox *inbox, uint32_t slot)
+{
+	struct receive *receive = &inbox->receives[slot];
+	struct recv_entry entry = {};
+
+	receive->posted = true;
+	receive->tag = inbox->qp->rq->producer * DEPTH + slot;
+	receive->list = scatter_over(run, drv_sge(inbox->mr, slot * receive_size(run),
+						  receive_size(run)));
+	entry.wqe.tag = receive->tag;
+	entry.wqe.num_sge = receive->list.count;
+	memcpy(entry.sge, receive->list.sges, sizeof(receive->list.sges));
+	drv_post_recv_entry(inbox->qp, &entry);
+}
+
+/* A UC message that was given up may have left anything in its receive. */
+static void accept_leftovers(const struct run *run, struct inbox *inbox, uint32_t slot)
+{
+	size_t at = slot * receive_size(run);
+
+	if (inbox->qp->type == RNIC_QP_UC)
+		memcpy(inbox->mr->image + at, inbox->mr->data + at, receive_size(run));
+}
+
+/* Each receive is used once, and a QP uses them in the order posted. */
+static const struct receive *take_receive(struct run *run, struct flow *flow, uint32_t tag)
+{
+	struct receive *receive = &flow->inbox->receives[tag % DEPTH];
+
+	require(receive->posted && receive->tag == tag && tag / DEPTH >= flow->next_tag);
+	require(flow->inbox->shared || tag / DEPTH == flow->next_tag);
+	flow->next_tag = tag / DEPTH + 1;
+	receive->posted = false;
+	accept_leftovers(run, flow->inbox, tag % DEPTH);
+	return receive;
+}
+
+static uint32_t identify_message(struct run *run, struct flow *flow, const struct rnic_cqe *cqe)
+{
+	if (is_reliable(flow->qp)) {
+		land_before(run, flow, flow->qp->sq->producer);
+		return flow->landed;
+	}
+	require(!run->extras->wire_keeps_order || be32toh(cqe->imm) >= flow->landed);
+	return be32toh(cqe->imm);
+}
+
+static void take_message(struct run *run, struct flow *flow, const struct rnic_cqe *cqe)
+{
+	const size_t header = flow->qp->type == RNIC_QP_UD ? RNIC_GRH_SIZE : 0;
+	const struct receive *receive = take_receive(run, flow, cqe->wqe);
+	const uint32_t index = identify_message(run, flow, cqe);
+	const struct request *request = &flow->requests[index];
+
+	assert_int_equal(cqe->status, RNIC_WC_SUCCESS);
+	require(index < flow->qp->sq->producer && takes_receive(request));
+	flow->landed = index + 1;
+	assert_int_equal(cqe->qpn, flow->peer->qpn);
+	assert_int_equal(cqe->opcode, writes(request) ? RNIC_CQE_RECV_WRITE : RNIC_CQE_RECV);
+	assert_int_equal(cqe->byte_len, header + request->len);
+	if (request->opcode == RNIC_WQE_SEND_INV) {
+		assert_int_equal(cqe->invalidated_key, request->key);
+		flow->back->window = WINDOW_FREE;
+	} else if (request->opcode != RNIC_WQE_SEND) {
+		assert_int_equal(be32toh(cqe->imm), index);
+	}
+	if (writes(request))
+		expect_written(run, flow, request);
 	else
-		entry.wqe.num_sge = split(run, entry.sge);
-	return entry;
+		expect_bytes(flow->inbox->mr, &receive->list, flatten(run, request, header), header,
+			     cqe->byte_len);
+	count_arrival(run, flow, request);
 }
 
-/* An addition that ran twice would show in the word, and a binding would fail. */
-static struct send_entry extra(struct run *run, struct flow *flow)
+static void take_messages(struct run *run, struct flow *flow)
 {
-	struct drv_qp *qp = flow->qp;
-	size_t slot = slot_offset(run, AREA_READ, qp->sq->producer);
-	struct send_entry entry;
+	struct rnic_cqe cqe;
 
-	switch (seeded_below(&run->seed, 3)) {
-	case 0:
-		entry = drv_request(qp, RNIC_WQE_FETCH_ADD, slot, RNIC_ATOMIC_SIZE);
-		entry.wqe.rdma.addr = qp->remote_addr + word_offset(run, flow->peer->mr);
-		entry.wqe.num_sge = split(run, entry.sge);
-		return entry;
-	case 1:
-		return drv_request(qp, RNIC_WQE_FLUSH, 0, 1);
-	default:
-		flow->bound = !flow->bound;
-		return flow->bound ? drv_bind(flow->window, qp->mr, 0, 1) :
-				     drv_invalidate(flow->window);
-	}
+	while (drv_poll(flow->peer->recv_cq, &cqe))
+		take_message(run, flow, &cqe);
 }
 
-static void post_request(struct run *run, struct flow *flow)
-{
-	uint32_t index = flow->qp->sq->producer;
-	struct request *request = &flow->requests[index % SLOTS];
-	struct send_entry entry;
-
-	*request = (struct request){
-		.signalled = seeded_below(&run->seed, 2) || index % (SLOTS / 2) == 0 ||
-			     index == run->workload->requests - 1,
-	};
-	entry = seeded_below(&run->seed, 4) ? transfer(run, flow, request) : extra(run, flow);
-	request->opcode = entry.wqe.opcode;
-	if (!request->signalled)
-		entry.wqe.flags &= ~RNIC_WQE_SIGNALED;
-	if (!seeded_below(&run->seed, 8))
-		entry.wqe.flags |= RNIC_WQE_FENCE;
-	drv_post_entry(flow->qp, &entry);
-}
-
-static void offer_receive(struct run *run, struct flow *flow)
-{
-	uint32_t index = flow->offered++;
-	struct recv_entry entry = drv_receive(flow->peer, slot_offset(run, AREA_INBOUND, index),
-					      run->workload->max_len);
-
-	if (!takes_receive(&flow->requests[index % SLOTS]))
-		return;
-	entry.wqe.num_sge = split(run, entry.sge);
-	drv_post_recv_entry(flow->peer, &entry);
-}
-
-static void add_to_image(uint8_t *word, uint8_t *original)
-{
-	uint64_t value;
-
-	memcpy(original, word, sizeof(value));
-	memcpy(&value, word, sizeof(value));
-	value += DRV_SWAP_ADD;
-	memcpy(word, &value, sizeof(value));
-}
-
-/* By the time that a request completes, its bytes and its receive's completion are in place. */
+/* By the time that a reliable request completes, its bytes and its receive's completion are there. */
 static void retire(struct run *run, struct flow *flow)
 {
-	uint32_t index = flow->completed++;
-	const struct request *request = &flow->requests[index % SLOTS];
-	const bool adds = request->opcode == RNIC_WQE_FETCH_ADD;
-	const bool read = adds || request->opcode == RNIC_WQE_READ;
-	const struct drv_mr *from = (read ? flow->peer : flow->qp)->mr;
-	const struct drv_mr *to = (read ? flow->qp : flow->peer)->mr;
-	size_t offset = slot_offset(run, read ? AREA_READ : AREA_INBOUND, index);
-	struct rnic_cqe cqe;
+	const struct request *request = &flow->requests[flow->completed++];
 
-	if (adds)
-		add_to_image(from->image + word_offset(run, from), to->image + offset);
-	memcpy(to->image + offset, from->image + request->source, request->len);
-	assert_int_equal(memcmp(to->data + offset, to->image + offset, run->workload->max_len), 0);
-	if (flow->offered == index) {
-		assert_false(takes_receive(request));
-		flow->offered++;
-	}
-	if (!takes_receive(request))
+	if (!is_reliable(flow->qp))
 		return;
-	require(drv_poll(flow->peer->recv_cq, &cqe));
-	assert_int_equal(cqe.status, RNIC_WC_SUCCESS);
-	assert_int_equal(cqe.wqe, drv_tag(flow->received++));
-	assert_int_equal(cqe.byte_len, request->len);
-	if (request->opcode != RNIC_WQE_SEND)
-		assert_int_equal(be32toh(cqe.imm), index);
+	land_before(run, flow, flow->completed);
+	require(flow->landed >= flow->completed);
+	if (request->local.count)
+		expect_bytes(flow->qp->mr, &request->local, flatten(run, request, 0), 0,
+			     request->len);
+	if (request->opcode == RNIC_WQE_BIND_MW)
+		flow->window = WINDOW_BOUND;
+	else if (request->opcode == RNIC_WQE_LOCAL_INV && request->key)
+		flow->window = WINDOW_FREE;
 }
 
-/* Returns how many requests it retired. */
-static uint32_t drive(struct run *run, struct flow *flow)
+static void take_completions(struct run *run, struct flow *flow)
 {
-	uint32_t before = flow->completed, *posted = &flow->qp->sq->producer;
 	struct rnic_cqe cqe;
 
+	take_messages(run, flow);
 	while (drv_poll(flow->qp->send_cq, &cqe)) {
 		assert_int_equal(cqe.status, RNIC_WC_SUCCESS);
-		assert_in_range(cqe.wqe, flow->completed, *posted - 1);
+		require(cqe.wqe >= flow->completed && cqe.wqe < flow->qp->sq->producer);
+		assert_int_equal(cqe.opcode, flow->requests[cqe.wqe].opcode);
 		while (flow->completed <= cqe.wqe) {
-			assert_int_equal(flow->requests[flow->completed % SLOTS].signalled,
+			assert_int_equal(flow->requests[flow->completed].signalled,
 					 flow->completed == cqe.wqe);
 			retire(run, flow);
 		}
 	}
-	while (*posted < run->workload->requests && *posted - flow->completed < SLOTS &&
-	       seeded_below(&run->seed, 4))
-		post_request(run, flow);
-	/* Some receives come late, so that there are RNR NAKs. */
-	while (flow->offered < *posted && seeded_below(&run->seed, 4))
-		offer_receive(run, flow);
-	return flow->completed - before;
 }
 
-static struct drv_qp *random_qp(struct run *run, struct node *node, const struct rnic_qp_attr *attr)
+static void feed(struct run *run, struct flow *flow)
+{
+	const uint32_t *posted = &flow->qp->sq->producer;
+	uint32_t slot = draw(run, DEPTH);
+
+	while (*posted < flow->wanted && *posted - flow->completed < DEPTH && draw(run, 4))
+		post_random_request(run, flow);
+	/* Receives come slowly, so that there are RNR NAKs. */
+	if (!flow->inbox->receives[slot].posted && draw(run, 2))
+		post_receive(run, flow->inbox, slot);
+	if (flow->draining ? !draw(run, 8) || flow->completed == flow->wanted :
+			     !draw(run, 400) && *posted < flow->wanted) {
+		flow->draining = !flow->draining;
+		assert_int_equal(drv_modify(flow->qp, flow->draining ? RNIC_QPS_SQD : RNIC_QPS_RTS,
+					    RNIC_QP_SET_STATE), RNIC_CMD_OK);
+	}
+}
+
+static void choose_layout(struct run *run, struct node *node, size_t size)
 {
 	struct layout *layout = &node->shape.region_layout;
-	struct drv_qp *qp;
 
-	node->shape.log_wqes = LOG_SLOTS;
-	node->shape.log_cqes = LOG_SLOTS;
-	node->shape.region_size = slot_offset(run, AREAS, 0) + 2 * sizeof(uint64_t);
-	node->shape.srq = seeded_below(&run->seed, 3) ? NULL :
-			  drv_create_srq(node, DRV_PD, NULL, 0);
-	layout->levels = seeded_below(&run->seed, RNIC_MAX_TABLE_LEVELS + 1);
-	layout->offset = seeded_below(&run->seed, RNIC_PAGE_SIZE);
-	if (layout->levels == 1 && layout->offset + node->shape.region_size > ONE_TABLE_BYTES)
+	layout->levels = draw(run, RNIC_MAX_TABLE_LEVELS + 1);
+	layout->offset = draw(run, RNIC_PAGE_SIZE);
+	if (layout->levels == 1 && layout->offset + size > ONE_TABLE_BYTES)
 		layout->levels++;
-	qp = drv_create_qp(node, RNIC_QP_RC);
-	qp->attr = *attr;
-	qp->attr.sq_psn = RNIC_PSN_MASK - seeded_below(&run->seed, 200);
-	return qp;
 }
 
-static struct pair random_pair(struct run *run, struct node *other)
+/* Makes a flow's QP, and the inbox of the flow back. Some RC QPs join the node's @shared one. */
+static void create_end(struct run *run, struct flow *flow, struct node *node, uint8_t type,
+		       struct inbox **shared)
+{
+	struct memory *mem = &node->host.memory;
+	bool joins = type == RNIC_QP_RC && *shared && draw(run, 2);
+	struct inbox *inbox = joins ? *shared : memory_alloc(mem, sizeof(*inbox));
+	bool on_srq = type < RNIC_QP_XRC_INITIATOR && !draw(run, 3);
+
+	node->shape.log_wqes = LOG_DEPTH;
+	node->shape.log_cqes = LOG_DEPTH;
+	node->shape.flags = RNIC_QP_PRIVILEGED;
+	node->shape.region_size = slot_offset(run, AREAS, 0) + 2 * sizeof(uint64_t);
+	node->shape.srq = joins ? inbox->qp->rq : NULL;
+	if (!joins && on_srq)
+		node->shape.srq = drv_create_srq(node, DRV_PD, NULL, 0);
+	choose_layout(run, node, node->shape.region_size);
+	flow->qp = drv_create_qp(node, type);
+	flow->wanted = type == RNIC_QP_XRC_TARGET ? 0 : run->workload->requests;
+	flow->requests = memory_alloc(mem, (flow->wanted + 1) * sizeof(*flow->requests));
+	flow->window_key = drv_create_key(node, RNIC_MR_WINDOW_2);
+	flow->fast_key = drv_create_key(node, RNIC_MR_FAST);
+
+	flow->back->inbox = inbox;
+	inbox->shared = joins;
+	if (joins)
+		return;
+	choose_layout(run, node, DEPTH * receive_size(run));
+	inbox->qp = flow->qp;
+	inbox->mr = drv_create_mr(node, DEPTH * receive_size(run), DRV_PD, RNIC_ACCESS_LOCAL_WRITE);
+	if (type == RNIC_QP_RC && on_srq)
+		*shared = inbox;
+}
+
+static void connect_ends(struct run *run, struct flow *flows)
 {
 	struct rnic_qp_attr attr = near->attr;
-	struct drv_qp *first;
 
-	attr.log_mtu = RNIC_MIN_LOG_MTU + seeded_below(&run->seed, 5);
-	attr.av.sgid_index = seeded_below(&run->seed, DRV_GIDS);
-	attr.max_rd_atomic = 1 + seeded_below(&run->seed, 4);
+	attr.log_mtu = RNIC_MIN_LOG_MTU + draw(run, 5);
+	attr.av.sgid_index = draw(run, DRV_GIDS);
+	attr.av.sl = draw(run, 4);
+	attr.max_rd_atomic = 1 + draw(run, 4);
 	attr.max_dest_rd_atomic = attr.max_rd_atomic;
-	attr.min_rnr_timer = 1 + seeded_below(&run->seed, 10);
-	attr.timeout = 8;
-	attr.retry_count = 7;
+	attr.min_rnr_timer = 1 + draw(run, 10);
+	attr.timeout = 8 + draw(run, 3);
+	attr.retry_count = RETRIES;
 	attr.rnr_retry = 7;
-	first = random_qp(run, near, &attr);
-	return rig_connect(first, random_qp(run, other, &attr));
+	for (struct flow *flow = flows; flow < flows + 2; flow++) {
+		flow->peer = flow->back->qp;
+		flow->qp->attr = attr;
+		flow->qp->attr.sq_psn = RNIC_PSN_MASK - draw(run, 200);
+	}
+	rig_connect(flows[0].qp, flows[1].qp);
 }
 
-static struct flow new_flow(struct drv_qp *qp, struct drv_qp *peer)
+static void create_flows(struct run *run, struct flow *flows)
 {
-	return (struct flow){
-		.qp = qp, .peer = peer, .window = drv_create_key(qp->node, RNIC_MR_WINDOW_2),
-	};
+	struct inbox *shared[2] = {};
+
+	for (size_t i = 0; i < run->workload->pairs; i++, flows += 2) {
+		bool loops = run->workload->loopback && i % 3 == 2;
+		uint8_t type = run->extras->all_services && draw(run, 2) ?
+			       RNIC_QP_RC + draw(run, RNIC_QP_XRC_INITIATOR) : RNIC_QP_RC;
+
+		flows[0].back = &flows[1];
+		flows[1].back = &flows[0];
+		create_end(run, &flows[0], near, type, &shared[0]);
+		create_end(run, &flows[1], loops ? near : far,
+			   type == RNIC_QP_XRC_INITIATOR ? RNIC_QP_XRC_TARGET : type, &shared[!loops]);
+		connect_ends(run, flows);
+	}
+}
+
+/* Read from inside, since a command would run the NIC. */
+static bool close_to_limit(const struct drv_qp *qp)
+{
+	const struct nic_qp *inside = table_get(&qp->node->host.nic->qps, qp->qpn);
+
+	return inside->req.retries >= RETRIES_TO_CALM;
+}
+
+static void tick(struct run *run, bool calm)
+{
+	if (run->extras->tick)
+		run->extras->tick(run->extras->context, calm);
+	if (!rig_step() || !draw(run, 64))
+		rig_wait(TICK_NS);
+	link_clear_log(&near->host.out);
+	link_clear_log(&far->host.out);
+}
+
+/* Each byte that UC may write is as it was, or as its source is. */
+static void accept_mirrored(const struct run *run, const struct flow *flow)
+{
+	const size_t area = slot_offset(run, AREA_INBOUND, 0);
+	const struct drv_mr *to = flow->peer->mr;
+
+	for (size_t i = 0; flow->qp->type == RNIC_QP_UC && area + i < slot_offset(run, AREAS, 0); i++)
+		if (to->data[area + i] == flow->qp->mr->image[i])
+			to->image[area + i] = to->data[area + i];
+}
+
+static void check_end(struct run *run, struct flow *flow)
+{
+	take_completions(run, flow);
+	for (uint32_t slot = 0; slot < DEPTH; slot++)
+		if (flow->inbox->receives[slot].posted)
+			accept_leftovers(run, flow->inbox, slot);
+	accept_mirrored(run, flow);
+	assert_image(flow->peer->mr);
+	assert_image(flow->inbox->mr);
+	assert_state(flow->qp, RNIC_QPS_RTS);
+}
+
+void workload_run_with(const struct workload *workload, struct workload_extras *extras)
+{
+	struct flow *flows = memory_alloc(&near->host.memory, 2 * workload->pairs * sizeof(*flows));
+	struct flow *const end = flows + 2 * workload->pairs;
+	struct run run = { workload, extras, workload->seed, NULL };
+	unsigned int left, left_before = 0, idle = 0;
+
+	run.scratch = memory_alloc(&near->host.memory, receive_size(&run));
+	create_flows(&run, flows);
+	do {
+		bool calm = false;
+
+		left = 0;
+		for (struct flow *flow = flows; flow < end; flow++) {
+			take_completions(&run, flow);
+			if (flow->wanted)
+				feed(&run, flow);
+			left += flow->wanted - flow->completed;
+			calm |= close_to_limit(flow->qp);
+		}
+		idle = left == left_before ? idle + 1 : 0;
+		left_before = left;
+		require(idle < MAX_IDLE_TICKS);
+		tick(&run, calm || !left);
+	} while (left);
+
+	rig_wait(LONG_WAIT_NS);
+	for (struct flow *flow = flows; flow < end; flow++)
+		check_end(&run, flow);
+	assert_no_event(near->async_eq);
+	assert_no_event(far->async_eq);
 }
 
 void workload_run(const struct workload *workload)
 {
-	const unsigned int count = 2 * workload->pairs;
-	struct flow *flows = memory_alloc(&near->host.memory, count * sizeof(*flows));
-	struct run run = { workload, workload->seed };
-	unsigned int left = count * workload->requests, idle = 0;
-
-	for (unsigned int i = 0; i < count; i += 2) {
-		struct pair pair = random_pair(&run, workload->loopback && i % 3 == 0 ? near : far);
-
-		flows[i] = new_flow(pair.a, pair.b);
-		flows[i + 1] = new_flow(pair.b, pair.a);
-	}
-	while (left) {
-		for (unsigned int i = 0; i < count; i++) {
-			uint32_t retired = drive(&run, &flows[i]);
-
-			left -= retired;
-			if (retired)
-				idle = 0;
-		}
-		require(idle++ < MAX_IDLE_TICKS);
-		if (!rig_step() || !seeded_below(&run.seed, 64))
-			rig_wait(TICK_NS);
-		link_clear_log(&near->host.out);
-		link_clear_log(&far->host.out);
-	}
-
-	rig_wait(LONG_WAIT_NS);
-	for (unsigned int i = 0; i < count; i++) {
-		assert_no_completion(flows[i].qp);
-		assert_state(flows[i].qp, RNIC_QPS_RTS);
-		assert_image(flows[i].qp->mr);
-	}
-	assert_no_event(near->async_eq);
-	assert_no_event(far->async_eq);
+	workload_run_with(workload, &(struct workload_extras){});
 }

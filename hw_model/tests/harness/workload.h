@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Seeded traffic on many RC QPs, both ways, checked against a reference image. */
+/* Seeded traffic on many QPs, both ways, checked against a reference image. */
 #ifndef HARNESS_WORKLOAD_H
 #define HARNESS_WORKLOAD_H
 
@@ -13,10 +13,27 @@ struct workload {
 	bool loopback;			/* for every third pair */
 };
 
+/* What a run can do beyond plain RC on fixed links. */
+struct workload_extras {
+	bool all_services;		/* XRC, UC and UD too */
+	bool wire_keeps_order;		/* and repeats nothing, so UC and UD must do the same */
+	/*
+	 * Called between steps. While @calm, a QP is close to its retry limit or
+	 * the run is ending, and nothing may be lost or held up.
+	 */
+	void (*tick)(void *context, bool calm);
+	void *context;
+
+	/* Counts that the run adds to: requests that arrived, by QP type and opcode. */
+	unsigned long arrived[RNIC_QP_XRC_INITIATOR + 1][RNIC_WQE_BIND_MW + 1];
+};
+
 /*
  * Runs it on the rig as the links are set up. Every request must succeed, once
- * and in order, and leave exactly its bytes.
+ * and in order, and leave exactly its bytes. UC and UD may lose a message, but
+ * one that they complete must be whole and right.
  */
 void workload_run(const struct workload *workload);
+void workload_run_with(const struct workload *workload, struct workload_extras *extras);
 
 #endif /* HARNESS_WORKLOAD_H */
