@@ -104,12 +104,14 @@ static void hold_up(struct weather *weather)
 	static const uint32_t rates[] = { 0, 1000, 10000, NIC_UNLIMITED, NIC_UNLIMITED };
 
 	if (strikes(weather, SLOWNESS))
-		dcb_set_receive_rate(weather->to, rates[seeded_below(&weather->seed, COUNT_OF(rates))]);
+		dcb_set_receive_rate(weather->to,
+				     rates[seeded_below(&weather->seed, COUNT_OF(rates))]);
 	if (strikes(weather, PAUSE)) {
 		unsigned int named = 1 + seeded_below(&weather->seed, WHOLE_LINK);
+		unsigned int stopped = seeded_below(&weather->seed, WHOLE_LINK);
 		uint8_t frame[PAUSE_FRAME_SIZE];
 
-		pause_frame_fill(frame, weather->to, named, seeded_below(&weather->seed, WHOLE_LINK),
+		pause_frame_fill(frame, weather->to, named, stopped,
 				 seeded_below(&weather->seed, LONGEST_PAUSE + 1));
 		host_receive(&weather->from->host, frame, sizeof(frame));
 	}
@@ -133,16 +135,19 @@ static void tick(void *context, bool calm)
 
 static void set_up_node(struct node *node, uint64_t *seed, uint32_t pause)
 {
+	bool paced = !seeded_below(seed, 3);
+
 	node->host.budget = 1U << seeded_below(seed, 7);
 	node->host.out.capacity = 1U << seeded_below(seed, 7);
-	dcb_set_line(node, 25000 << seeded_below(seed, 3), 1, !seeded_below(seed, 3));
+	dcb_set_line(node, 25000 << seeded_below(seed, 3), 1, paced);
 	assert_event(node->async_eq, RNIC_EVENT_PORT_CHANGE, 0);
 	for (unsigned int buffer = 0; buffer < RNIC_BUFFERS; buffer++) {
 		uint32_t xoff = 5000 + seeded_below(seed, 30000);
+		uint32_t headroom = seeded_below(seed, 100000);
 
 		host_write(&node->host, RNIC_REG_BUFFER_XON(buffer), xoff / 2);
 		host_write(&node->host, RNIC_REG_BUFFER_XOFF(buffer), xoff);
-		host_write(&node->host, RNIC_REG_BUFFER_SIZE(buffer), xoff + seeded_below(seed, 100000));
+		host_write(&node->host, RNIC_REG_BUFFER_SIZE(buffer), xoff + headroom);
 	}
 	host_write(&node->host, RNIC_REG_STORM_TIMEOUT, seeded_below(seed, 3));
 	host_write(&node->host, RNIC_REG_CC(RNIC_CC_MIN_RATE), 1000);
@@ -209,9 +214,10 @@ TEST(those_seeds_met_every_hazard_and_used_every_opcode)
 {
 	static const unsigned int counters[] = {
 		RNIC_CNT_RX_BAD_ICRC, RNIC_CNT_OUT_OF_SEQUENCE, RNIC_CNT_DUPLICATE_REQUEST,
-		RNIC_CNT_PACKET_SEQ_ERR, RNIC_CNT_IMPLIED_NAK, RNIC_CNT_ACK_TIMEOUT, RNIC_CNT_RNR_NAK,
-		RNIC_CNT_CNP_HANDLED, RNIC_CNT_RX_LINK_PAUSE, RNIC_CNT_TX_LINK_PAUSE,
-		RNIC_CNT_PAUSE_STORMS, RNIC_CNT_PRIORITY(0, RNIC_PRIO_RX_PAUSE_TRANSITIONS),
+		RNIC_CNT_PACKET_SEQ_ERR, RNIC_CNT_IMPLIED_NAK, RNIC_CNT_ACK_TIMEOUT,
+		RNIC_CNT_RNR_NAK, RNIC_CNT_CNP_HANDLED, RNIC_CNT_RX_LINK_PAUSE,
+		RNIC_CNT_TX_LINK_PAUSE, RNIC_CNT_PAUSE_STORMS,
+		RNIC_CNT_PRIORITY(0, RNIC_PRIO_RX_PAUSE_TRANSITIONS),
 		RNIC_CNT_PRIORITY(0, RNIC_PRIO_TX_PAUSE),
 		RNIC_CNT_PRIORITY(0, RNIC_PRIO_RX_BUFFER_FULL),
 	};
@@ -236,7 +242,8 @@ static bool read_range(const char *text, unsigned long *first, unsigned long *la
 
 	*first = strtoul(text, &end, 10);
 	*last = *end == '-' ? strtoul(end + 1, &end, 10) : *first;
-	return *text && !*end && *first <= *last && *last <= UINT32_MAX && *last - *first < MAX_SEEDS;
+	return *text && !*end && *first <= *last && *last <= UINT32_MAX &&
+	       *last - *first < MAX_SEEDS;
 }
 
 int main(void)
@@ -251,7 +258,8 @@ int main(void)
 	int status;
 
 	if (range && !read_range(range, &first, &last)) {
-		(void)fprintf(stderr, "ROCE_SEEDS is FIRST[-LAST], for at most %d seeds\n", MAX_SEEDS);
+		(void)fprintf(stderr, "ROCE_SEEDS is FIRST[-LAST], for at most %d seeds\n",
+			      MAX_SEEDS);
 		return EXIT_FAILURE;
 	}
 	rows = calloc(last - first + 1, sizeof(*rows));

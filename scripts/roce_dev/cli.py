@@ -8,12 +8,13 @@ from roce_lab import host
 from roce_lab.cli import guarded
 from roce_lab.report import UsageError
 
-from . import bench, demo, figures, lint, sim_bench, soak, suite
+from . import bench, coverage, demo, figures, fuzz, lint, sim_bench, soak, suite
 
 # Each target, and the make variable that holds its arguments.
 _TARGETS = {"demo": (demo.main, "DEMO"), "test": (suite.main, "TESTS"),
             "lint": (lint.main, "CHECKS"), "bench": (bench.main, "BENCH"),
-            "soak": (soak.main, "SOAK"), "figures": (figures.main, "FIGURES"),
+            "soak": (soak.main, "SOAK"), "fuzz": (fuzz.main, "FUZZ"),
+            "coverage": (coverage.main, "COVERAGE"), "figures": (figures.main, "FIGURES"),
             "sim-bench": (sim_bench.main, "BENCH")}
 
 

@@ -9,7 +9,7 @@ from roce_lab import cache, trees
 
 # All pure Python, so the host's interpreter can use the tools tree's copies.
 _LIBRARIES = ("_pytest", "iniconfig", "packaging", "pluggy", "py.py", "pytest", "scapy")
-_VECTORS = cache.CHECKOUT.parent / "shared/vectors/frames.txt"
+VECTORS = cache.CHECKOUT.parent / "shared/vectors/frames.txt"
 
 
 def _libraries() -> Path:
@@ -26,7 +26,7 @@ def _libraries() -> Path:
 def main(arguments: list[str]) -> int:
     """Become pytest."""
     env = {**os.environ, "PYTHONPATH": str(_libraries()), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    if _VECTORS.exists():
-        env["ROCE_VECTORS"] = str(_VECTORS)
+    if VECTORS.exists():
+        env["ROCE_VECTORS"] = str(VECTORS)
     os.chdir(cache.CHECKOUT)
     os.execve(sys.executable, [sys.executable, "-m", "pytest", *arguments], env)

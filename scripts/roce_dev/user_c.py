@@ -12,7 +12,7 @@ from pathlib import Path
 from roce_lab import cache, qemu, sandbox, sources, trees
 
 _MAKES = (("hw_model",), ("hw_model", "tests"), ("providers/roce_nic",), ("tests/programs",),
-          ("scripts/guest",), ("examples",), ("hw_model", "sim"))
+          ("scripts/guest",), ("examples",), ("hw_model", "sim"), ("hw_model/fuzz",))
 _PATH_FLAGS = ("-isystem", "-iquote", "-idirafter", "-include", "-I")
 # Callbacks have the parameters that their callers give them.
 _ALLOWED = ["-Wno-unused-parameter"]

@@ -68,10 +68,12 @@ static void count_arrival(struct run *run, const struct flow *flow, const struct
 /* Takes the requests before @end as executed, as far as the first that needs a receive. */
 static void land_before(struct run *run, struct flow *flow, uint32_t end)
 {
-	for (; flow->landed < end && !takes_receive(&flow->requests[flow->landed]); flow->landed++) {
-		if (writes(&flow->requests[flow->landed]))
-			expect_written(run, flow, &flow->requests[flow->landed]);
-		count_arrival(run, flow, &flow->requests[flow->landed]);
+	while (flow->landed < end && !takes_receive(&flow->requests[flow->landed])) {
+		const struct request *request = &flow->requests[flow->landed++];
+
+		if (writes(request))
+			expect_written(run, flow, request);
+		count_arrival(run, flow, request);
 	}
 }
 
@@ -162,7 +164,7 @@ static void take_messages(struct run *run, struct flow *flow)
 		take_message(run, flow, &cqe);
 }
 
-/* By the time that a reliable request completes, its bytes and its receive's completion are there. */
+/* When a reliable request completes, its bytes and its receive's completion are in place. */
 static void retire(struct run *run, struct flow *flow)
 {
 	const struct request *request = &flow->requests[flow->completed++];
@@ -293,7 +295,8 @@ static void create_flows(struct run *run, struct flow *flows)
 		flows[1].back = &flows[0];
 		create_end(run, &flows[0], near, type, &shared[0]);
 		create_end(run, &flows[1], loops ? near : far,
-			   type == RNIC_QP_XRC_INITIATOR ? RNIC_QP_XRC_TARGET : type, &shared[!loops]);
+			   type == RNIC_QP_XRC_INITIATOR ? RNIC_QP_XRC_TARGET : type,
+			   &shared[!loops]);
 		connect_ends(run, flows);
 	}
 }
@@ -322,7 +325,9 @@ static void accept_mirrored(const struct run *run, const struct flow *flow)
 	const size_t area = slot_offset(run, AREA_INBOUND, 0);
 	const struct drv_mr *to = flow->peer->mr;
 
-	for (size_t i = 0; flow->qp->type == RNIC_QP_UC && area + i < slot_offset(run, AREAS, 0); i++)
+	if (flow->qp->type != RNIC_QP_UC)
+		return;
+	for (size_t i = 0; area + i < slot_offset(run, AREAS, 0); i++)
 		if (to->data[area + i] == flow->qp->mr->image[i])
 			to->image[area + i] = to->data[area + i];
 }

@@ -255,7 +255,8 @@ void post_random_request(struct run *run, struct flow *flow)
 {
 	uint32_t index = flow->qp->sq->producer;
 	struct request *request = &flow->requests[index];
-	struct send_entry entry = (is_reliable(flow->qp) ? reliable : unreliable)(run, flow, request);
+	struct send_entry entry = is_reliable(flow->qp) ? reliable(run, flow, request) :
+							  unreliable(run, flow, request);
 
 	request->opcode = entry.wqe.opcode;
 	request->signalled = draw(run, 2) || index % (DEPTH / 2) == 0 || index == flow->wanted - 1;

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fuzz/ethernet.h"
+
+#define TX_RING		0
+#define FIRST_RX_RING	1
+#define RX_RINGS	2
+#define LOG_DESCRIPTORS	5
+#define BUFFER_SIZE	512
+#define VECTOR		3
+
+static struct drv_ring *tx_ring;
+
+static struct drv_ring *create_ring(uint32_t id, uint8_t direction)
+{
+	struct drv_ring *ring = drv_ring_alloc(near, id, LOG_DESCRIPTORS, RNIC_ETH_LOG_STRIDE, 0);
+	struct rnic_cmd_create_eth in = {
+		.id = id, .vector = VECTOR, .direction = direction, .ring = ring->desc,
+	};
+
+	drv_must(near, RNIC_CMD_CREATE_ETH, &in, sizeof(in));
+	host_write(&near->host, RNIC_REG_ETH_ARM(id), 0);
+	return ring;
+}
+
+void ethernet_start(void)
+{
+	struct host *host = &near->host;
+	uint64_t buffer = memory_map(&host->memory, memory_alloc(&host->memory, BUFFER_SIZE),
+				     BUFFER_SIZE);
+
+	tx_ring = create_ring(TX_RING, RNIC_ETH_TX);
+	for (uint32_t id = FIRST_RX_RING; id < FIRST_RX_RING + RX_RINGS; id++) {
+		struct drv_ring *ring = create_ring(id, RNIC_ETH_RX);
+
+		while (ring->producer < ring->entries)
+			*(struct rnic_rx_desc *)drv_ring_entry(ring, ring->producer++) =
+				(struct rnic_rx_desc){ .addr = buffer, .size = BUFFER_SIZE };
+		host_write(host, RNIC_REG_ETH_PRODUCER(id), ring->producer);
+	}
+	host_write(host, RNIC_REG_MAC_FILTER_LO(0), __builtin_bswap32(frame_get(near->mac, 4)));
+	host_write(host, RNIC_REG_MAC_FILTER_HI(0),
+		   RNIC_MAC_FILTER_VALID | near->mac[5] << 8 | near->mac[4]);
+	host_write(host, RNIC_REG_VLAN_FILTER(DRV_VLAN / 32), 1U << DRV_VLAN % 32);
+	host_write(host, RNIC_REG_ETH_MODERATION(FIRST_RX_RING), 4 << 16 | 50);
+	host_write(host, RNIC_REG_RSS_KEY(1), 0x6d5a56da);
+	for (uint32_t i = 0; i < RNIC_RSS_ENTRIES; i++)
+		host_write(host, RNIC_REG_RSS_RING(i), FIRST_RX_RING + i % RX_RINGS);
+	host_write(host, RNIC_REG_PORT_CONTROL,
+		   RNIC_PORT_ENABLE | RNIC_PORT_ALLMULTI | RNIC_PORT_VLAN_STRIP |
+		   RNIC_PORT_VLAN_FILTER | RNIC_PORT_RSS);
+}
+
+void step_transmit(const struct step *step)
+{
+	const size_t size = sizeof(struct rnic_tx_desc);
+
+	scene_lose_control();
+	for (size_t at = 0; at + size <= step->len; at += size)
+		memcpy(drv_ring_entry(tx_ring, tx_ring->producer++), step->bytes + at, size);
+	host_write(&near->host, RNIC_REG_ETH_PRODUCER(TX_RING), tx_ring->producer);
+}
+
+size_t ethernet_frame(uint8_t *frame, unsigned int form, size_t payload)
+{
+	const bool tagged = form & 1, ipv6 = form & 2, udp = form & 4;
+	const size_t ip_at = tagged ? 18 : 14, ports_at = ip_at + (ipv6 ? 40 : 20);
+	const size_t len = ports_at + (udp ? 8 : 20) + payload;
+	uint8_t *ip = frame + ip_at;
+
+	seeded_fill(frame, len, form);
+	memcpy(mempcpy(frame, near->mac, sizeof(near->mac)), far->mac, sizeof(far->mac));
+	frame_put(frame + 12, 4, 0x81000000 | DRV_VLAN);
+	frame_put(ip - 2, 2, ipv6 ? 0x86dd : 0x0800);
+	if (ipv6) {
+		frame_put(ip, 4, 0x60200000);
+		frame_put(ip + 4, 2, len - ports_at);
+	} else {
+		frame_put(ip, 4, 0x45020000 | (len - ip_at));
+		frame_put(ip + 6, 2, 0x4000);
+	}
+	ip[ipv6 ? 6 : 9] = udp ? 17 : 6;
+	if (!udp)
+		frame_put(frame + ports_at + 12, 2, 0x5019);
+	return len;
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Any frames from the wire, at a NIC whose own software behaves. */
+#include "nic/qp.h"
+
+#include "fuzz/ethernet.h"
+#include "fuzz/steps.h"
+
+#define CNP		0x81
+#define MARKED		0x03
+
+#define PACKET_SOLICITED	0x01
+#define PACKET_ASKS_OTHERWISE	0x02	/* for an ACK, or for none */
+#define PACKET_MARKED		0x04
+
+/* A packet as its difference from the one that the QP expects, which bytes would seldom hit. */
+struct packet {
+	uint8_t opcode;
+	uint8_t flags;
+	uint8_t syndrome;
+	uint8_t key;		/* 0 for the QP's region, or 1 + an enum scene_key */
+	int32_t psn;
+	int64_t offset;
+	uint32_t dma_len;
+	uint16_t len;
+	uint8_t feth;
+	int8_t srqn;
+};
+
+static void step_packet(const struct step *step)
+{
+	struct drv_qp *qp = scene_qp(step->which & ~SCENE_SECOND);
+	const struct nic_qp *inside;
+	uint8_t frame[FRAME_ROOM];
+	struct packet in;
+	struct roce packet;
+
+	if (!qp)
+		return;
+	step_read(step, &in, sizeof(in));
+	inside = table_get(&near->host.nic->qps, qp->qpn);
+	packet = peer_packet(qp, in.opcode, 0, 0, in.len % (2 * RNIC_PAGE_SIZE));
+	if (in.opcode == CNP)
+		packet.opcode = CNP;
+	packet.psn = (uint32_t)in.psn + (frame_is_response(in.opcode) ? inside->req.unacked_psn :
+									 inside->resp.expected_psn);
+	packet.solicited = in.flags & PACKET_SOLICITED;
+	packet.ack_request ^= !!(in.flags & PACKET_ASKS_OTHERWISE);
+	packet.traffic_class = in.flags & PACKET_MARKED ? MARKED : 0;
+	packet.syndrome ^= in.syndrome;
+	packet.rkey = in.key ? scene_key((in.key - 1) % SCENE_KEYS) : packet.rkey;
+	packet.invalidate_key = in.key ? packet.rkey : scene_key(KEY_WINDOW_2);
+	packet.addr += in.offset;
+	packet.dma_len = in.dma_len;
+	packet.feth ^= in.feth;
+	packet.srqn += in.srqn;
+	scene_receive(frame, frame_build(&packet, frame));
+}
+
+static void start(void)
+{
+	scene_start(SOFTWARE_WELL_FORMED);
+	ethernet_start();
+	/* Small enough for a script to fill, with PFC on some priorities only. */
+	host_write(&near->host, RNIC_REG_BUFFER_XON(0), 1000);
+	host_write(&near->host, RNIC_REG_BUFFER_XOFF(0), 2000);
+	host_write(&near->host, RNIC_REG_BUFFER_SIZE(0), 8000);
+	host_write(&near->host, RNIC_REG_STORM_TIMEOUT, 1);
+	dcb_set(near, RNIC_REG_PAUSE, 0x2b);
+	near->host.out.fate = link_drop_all;
+}
+
+static void seed_frame(uint8_t which, const struct roce *packet)
+{
+	uint8_t frame[FRAME_ROOM];
+
+	seed_step(step_frame, which, frame, frame_build(packet, frame));
+}
+
+static void seed_request(enum scene_pair pair, uint8_t opcode)
+{
+	const struct drv_qp *qp = scene_qp(pair);
+	const uint16_t mtu = 1U << qp->attr.log_mtu;
+	const bool writes = opcode >= WRITE_FIRST && opcode <= WRITE_ONLY_IMM;
+	const uint8_t first = writes ? WRITE_FIRST : SEND_FIRST;
+	const bool continues = (opcode > first && opcode <= first + SEND_LAST_IMM) ||
+			       opcode == SEND_LAST_INV;
+	uint16_t len = opcode == first || opcode == first + SEND_MIDDLE ? mtu : 8;
+	struct roce packet;
+
+	if (opcode == CMP_SWAP || opcode == FETCH_ADD)
+		len = 0;
+	packet = peer_packet(qp, opcode, 0, DRV_WORD, len);
+	SEED(step_receive, pair, work, .len = SCENE_REGION_SIZE);
+	if (continues)
+		SEED(step_packet, pair, packet, first, .len = mtu, .dma_len = mtu + len);
+	SEED(step_packet, pair, packet, opcode, .offset = DRV_WORD, .len = len,
+	     .dma_len = opcode == READ_REQUEST || opcode == WRITE_FIRST ? 3 * mtu : len);
+	seed_step(step_run, 0, NULL, 0);
+	seed_frame(pair, &packet);
+	seed_aftermath(pair);
+}
+
+static void seed_responses(enum scene_pair pair)
+{
+	static const uint8_t syndromes[] = { ACK_PLAIN, NAK_RNR, NAK_SEQUENCE, NAK_ACCESS };
+	const uint16_t mtu = 1U << scene_qp(pair)->attr.log_mtu;
+	struct roce ack = peer_packet(scene_qp(pair), ACKNOWLEDGE, 0, 0, 0);
+
+	for (uint8_t opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++) {
+		seed_traffic(pair, opcode, 3 * mtu);
+		seed_step(step_run, 3, NULL, 0);
+		if (opcode == RNIC_WQE_READ)
+			for (uint8_t part = READ_FIRST; part <= READ_LAST; part++)
+				SEED(step_packet, pair, packet, part, .len = mtu);
+		else if (opcode == RNIC_WQE_CMP_SWAP || opcode == RNIC_WQE_FETCH_ADD)
+			SEED(step_packet, pair, packet, .opcode = ATOMIC_ACKNOWLEDGE);
+		else if (opcode == RNIC_WQE_ATOMIC_WRITE || opcode == RNIC_WQE_FLUSH)
+			SEED(step_packet, pair, packet, .opcode = READ_ONLY);
+		else
+			SEED(step_packet, pair, packet, ACKNOWLEDGE, .psn = 1,
+			     .syndrome = ACK_PLAIN ^ syndromes[opcode % COUNT_OF(syndromes)]);
+		seed_frame(pair, &ack);
+		seed_aftermath(pair);
+	}
+}
+
+static void seed_datagrams(void)
+{
+	struct roce packet = peer_packet(scene_qp(PAIR_UD), DATAGRAM, 0, 0, 20);
+
+	seed_request(PAIR_UD, DATAGRAM);
+	seed_request(PAIR_UD, DATAGRAM_IMM);
+	frame_put(packet.dmac, sizeof(packet.dmac), 0x01005e010203);
+	memcpy(packet.dgid, scene_group_gid, sizeof(packet.dgid));
+	packet.dest_qpn = RNIC_MULTICAST_QPN;
+	SEED(step_receive, PAIR_UD, work, .len = SCENE_REGION_SIZE);
+	seed_frame(PAIR_UD, &packet);
+	seed_end();
+}
+
+static void seed_keys(void)
+{
+	for (uint8_t key = 0; key < KEY_FIRST_QP; key++) {
+		SEED(step_request, PAIR_RC_SRQ, work, .opcode = RNIC_WQE_BIND_MW, .len = key + 1);
+		seed_step(step_run, 0, NULL, 0);
+		SEED(step_packet, PAIR_RC_SRQ, packet, READ_REQUEST, .key = 1 + key,
+		     .offset = SCENE_WINDOW_AT, .dma_len = SCENE_WINDOW_SIZE);
+		SEED(step_packet, PAIR_RC_SRQ, packet, WRITE_ONLY, .key = 1 + key,
+		     .offset = SCENE_WINDOW_AT, .len = 16, .dma_len = 16);
+		seed_aftermath(PAIR_RC_SRQ);
+	}
+}
+
+static void seed_congestion(void)
+{
+	static const unsigned int named[] = { 0x03, WHOLE_LINK };
+	uint8_t pause[PAUSE_FRAME_SIZE];
+
+	for (size_t i = 0; i < COUNT_OF(named); i++) {
+		pause_frame_fill(pause, far, named[i], named[i], 1000);
+		seed_step(step_frame, PAIR_RC, pause, sizeof(pause));
+		SEED(step_packet, PAIR_RC, packet, CNP, .len = 16);
+		seed_traffic(PAIR_RC, RNIC_WQE_WRITE, 9000);
+		SEED(step_receive_rate, 0, receive_rate, 100 * i);
+		for (int psn = 0; psn < 3; psn++)
+			SEED(step_packet, PAIR_RC, packet, WRITE_ONLY, PACKET_MARKED, .psn = psn,
+			     .len = 1000, .dma_len = 1000);
+		SEED(step_state, PAIR_RC, state_change, RNIC_QPS_SQD);
+		seed_step(step_cable, CABLE_GOOD, NULL, 0);
+		seed_aftermath(PAIR_RC);
+	}
+}
+
+static void write_seeds(void)
+{
+	static const enum scene_pair responders[] = { PAIR_RC, PAIR_RC_SRQ, PAIR_UC, PAIR_XRC_IN };
+
+	for (size_t i = 0; i < COUNT_OF(responders); i++)
+		for (unsigned int opcode = SEND_FIRST; opcode <= ATOMIC_WRITE; opcode++)
+			if (!frame_is_response(opcode))
+				seed_request(responders[i], opcode);
+	seed_responses(PAIR_RC);
+	seed_responses(PAIR_XRC_OUT);
+	seed_datagrams();
+	seed_keys();
+	seed_congestion();
+	for (unsigned int form = 0; form < ETHERNET_FORMS; form++) {
+		uint8_t frame[FRAME_ROOM];
+
+		seed_step(step_frame, FRAME_AS_IT_IS, frame, ethernet_frame(frame, form, 40));
+		seed_aftermath(PAIR_RC);
+	}
+}
+
+static step_fn *const kinds[] = {
+	step_packet, step_frame, step_run, step_wait, step_request, step_receive, step_poll,
+	step_state, step_cable, step_receive_rate,
+};
+
+const struct fuzz_target fuzz_target = {
+	start, kinds, COUNT_OF(kinds), scene_finish, write_seeds, .max_growth = 4 << 20,
+};
