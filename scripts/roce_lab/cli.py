@@ -7,7 +7,7 @@ import signal
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import host, kept, options, run, shell, toolchain
+from . import faults, host, kept, options, run, shell, toolchain
 from .fabric import commands
 from .report import LabError, UsageError, say
 from .sim import command as sim
@@ -17,6 +17,7 @@ _EXAMPLES = """examples:
   roce-lab run --nic roce_nic,rxe --pcap out.pcap -- ./my-test.sh
   roce-lab up; roce-lab shell 0; roce-lab down
   roce-lab up --nodes 3 --fabric lossless; roce-lab switch show
+  roce-lab up --explain; roce-lab fault 0 module out
   roce-lab exec -- gcc -o app app.c -libverbs"""
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -47,13 +48,18 @@ def _parser() -> options.Parser:
     enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab")
     down = action("down", "[--name NAME]", "shut a running lab down")
     action("switch", "", "see and change a running lab's switches: show, set or clear")
+    fault = action("fault", "[--name NAME] N WHAT...", "break the NIC of a running lab's node N")
+    fault.epilog = faults.HELP
+    fault.formatter_class = argparse.RawDescriptionHelpFormatter
     tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host")
     sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time"))
     for each in (once, up):
         options.add_to(each)
-    for each in (up, enter, down):
+    for each in (up, enter, down, fault):
         _add_name_to(each)
-    enter.add_argument("node", type=options.whole(0, options.MAX_NODES - 1), metavar="N")
+    for each in (enter, fault):
+        each.add_argument("node", type=options.whole(0, options.MAX_NODES - 1), metavar="N")
+    fault.add_argument("what", nargs="+", metavar="WHAT")
     tree.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
     options.add_sets_to(tree)
     return parser
@@ -80,6 +86,8 @@ def _dispatch(argv: list[str]) -> int:
     given, extra = _parser().parse_known_args(argv[:split])
     if extra and extra[0].startswith("-"):
         raise UsageError(f"unknown option {extra[0]!r} (see roce-lab {given.action} --help)")
+    if given.action == "fault":
+        return kept.fault(given.name, given.node, [*given.what, *extra, *command])
     if given.action == "sim":
         if extra or command:
             raise UsageError("sim takes one file and no command")

@@ -14,6 +14,7 @@ from .agent import Agent, Sink
 from .barrier import Barrier
 from .console import Console
 from .fabric import commands, live
+from .explain import Explainer
 from .faults import Bay
 from .options import Options
 from .output import Lines
@@ -58,6 +59,7 @@ class Cluster:
         self.switches: live.Switches | None = None
         self.kvm = False
         self.wire_counts = ""   # the relay's last line, once it has stopped
+        self._explainer = Explainer(_print_cause)
         self._relays: dict[str, Service] = {}
 
     def troubles(self) -> list[str]:
@@ -69,9 +71,16 @@ class Cluster:
     def _switch(self, request: Request) -> None:
         request.succeed(commands.run(self.switches, request.name, request.arguments))
 
+    def _fault(self, request: Request) -> None:
+        request.succeed(self.bays[request.node].inject(request.arguments))
+
+    def _sifted(self, source: str, log: Sink) -> Sink:
+        return self._explainer.sift(source, log) if self.options.explain else log
+
     def _connect(self, stack: contextlib.ExitStack, node: int, end: socket.socket) -> Agent:
-        desk = Desk(node, {"roce-barrier": self.barrier.arrive, "roce-switch": self._switch},
-                    self.barrier.withdraw,
+        handlers = {"roce-barrier": self.barrier.arrive, "roce-switch": self._switch,
+                    "roce-fault": self._fault}
+        desk = Desk(node, handlers, self.barrier.withdraw,
                     lambda *message: self.nodes[node].agent.channel.send(*message))
         stack.callback(desk.close)
         return Agent(end, desk.receive)
@@ -111,11 +120,15 @@ class Cluster:
                                      port.arguments)
             self.bays.append(Bay(self.nodes[node].qmp, port.arguments[-1]))
             given = [theirs, *port.sockets]
-            stack.callback(Service([sandbox.inside(program), *line], binds, logs[node],
+            stack.callback(Service([sandbox.inside(program), *line], binds,
+                                   self._sifted(f"node{node}", logs[node]),
                                    [end.fileno() for end in given]).stop)
             for end in given:
                 end.close()
         self._configure(sandbox.mount_point(shared))
+        if options.explain:
+            self._explainer.start()
+            stack.callback(self._explainer.stop)
 
     def _start_relay(self, stack: contextlib.ExitStack, folder: Path, program: Path,
                      arguments: list[str]) -> None:
@@ -137,7 +150,8 @@ class Cluster:
             else:
                 complaints(line)
 
-        relay = Service([sandbox.inside(program), *arguments], binds, listen)
+        relay = Service([sandbox.inside(program), *arguments], binds,
+                        self._sifted("fabric", listen))
         stack.callback(relay.stop)
         self._relays[program.name] = relay
         while not ready.wait(0.1):
@@ -170,6 +184,10 @@ def boot(options: Options, shared: Path, programs: Sequence[Path] = (),
         cluster.start(stack, shared, programs, logs or [
             _qemu_log(node) for node in range(len(options.nics))])
         yield cluster
+
+
+def _print_cause(source: str, text: str) -> None:
+    Lines(f"{source} explain", 2)(f"{text}\n".encode())
 
 
 def _qemu_log(node: int) -> Sink:

@@ -12,7 +12,8 @@ from .options import Options
 
 HOME = "/opt/roce"
 _SCRIPTS = ("roce-boot", "roce-port-up")
-_REQUESTS = ("roce-barrier", "roce-switch")     # the agent, under these names, asks the host
+# The agent, under these names, asks the host.
+_REQUESTS = ("roce-barrier", "roce-switch", "roce-fault")
 
 
 def address(node: int) -> str:

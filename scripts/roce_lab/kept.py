@@ -23,11 +23,12 @@ from . import cache, cluster, output, run
 from .agent import Agent, Channel, Kind
 from .fabric import commands
 from .options import Options
-from .report import LabError, say
+from .report import LabError, UsageError, say
 
 SWITCH_PROGRAM = "roce-lab switch"
 # Any other request is a node's number.
-_SWITCH = 254   # a line of JSON follows, with the command's words
+_FAULT = 253    # a line of JSON follows this and the next, with the command's words
+_SWITCH = 254
 _DOWN = 255
 
 
@@ -78,10 +79,28 @@ def _relay(connection: socket.socket, agent: Agent) -> None:
         agent.channel.send(Kind.SIGNAL, ident, bytes([signal.SIGHUP]))
 
 
-def _switch(connection: socket.socket, lab: cluster.Cluster) -> None:
+def _no_node(lab: cluster.Cluster, node: int) -> UsageError:
+    return UsageError(f"there is no node {node}; give a number from 0 to {len(lab.nodes) - 1}")
+
+
+def _switch(lab: cluster.Cluster, words: list[str]) -> str:
+    return commands.run(lab.switches, SWITCH_PROGRAM, words)
+
+
+def _fault(lab: cluster.Cluster, words: list[str]) -> str:
+    node = int(words[0])
+    if node >= len(lab.bays):
+        raise _no_node(lab, node)
+    return lab.bays[node].inject(words[1:])
+
+
+_COMMANDS = {_SWITCH: _switch, _FAULT: _fault}
+
+
+def _carry_out(connection: socket.socket, lab: cluster.Cluster, command: int) -> None:
     with connection, connection.makefile("rb") as stream, contextlib.suppress(OSError, ValueError):
         try:
-            text = commands.run(lab.switches, SWITCH_PROGRAM, json.loads(stream.readline()))
+            text = _COMMANDS[command](lab, json.loads(stream.readline()))
         except LabError as error:
             _answer(connection, error.status, [str(error)])
         else:
@@ -106,12 +125,12 @@ def _serve(listener: socket.socket, lab: cluster.Cluster) -> socket.socket | Non
             connection.close()
         elif asked[0] == _DOWN:
             return connection
-        elif asked[0] == _SWITCH:
-            threading.Thread(target=_switch, args=[connection, lab], daemon=True).start()
+        elif asked[0] in _COMMANDS:
+            threading.Thread(target=_carry_out, args=[connection, lab, asked[0]],
+                             daemon=True).start()
         elif asked[0] >= len(lab.nodes):
             with connection:
-                _answer(connection, 2, [f"there is no node {asked[0]}; "
-                                        f"give a number from 0 to {len(lab.nodes) - 1}"])
+                _answer(connection, UsageError.status, [str(_no_node(lab, asked[0]))])
         else:
             _answer(connection, 0, [])
             threading.Thread(target=_relay, args=[connection, lab.nodes[asked[0]].agent],
@@ -124,8 +143,8 @@ def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> N
     with cluster.boot(options, Path.cwd()) as lab:
         say(f"the lab is up: enter it with `roce-lab shell{_flag(name)} 0`, "
             f"end it with `roce-lab down{_flag(name)}`")
-        if options.trace:
-            say(f"trace events go to {log}")
+        if options.trace or options.explain:
+            say(f"{'explanations' if options.explain else 'trace events'} go to {log}")
         os.setsid()
         with open(os.devnull, "rb") as nothing, open(log, "wb") as logged:
             for fd, file in enumerate([nothing, logged, logged]):
@@ -170,12 +189,21 @@ def up(options: Options, name: str) -> int:
     return 1
 
 
-def switch(name: str, words: Sequence[str]) -> int:
-    """Show or change the cluster's switches."""
-    connection, status = request(name, _SWITCH, json.dumps(words).encode() + b"\n")
+def _ask(name: str, command: int, words: Sequence[str]) -> int:
+    connection, status = request(name, command, json.dumps(words).encode() + b"\n")
     with connection, connection.makefile("rb") as stream:
         output.write(1, stream.read())
     return status
+
+
+def switch(name: str, words: Sequence[str]) -> int:
+    """Show or change the cluster's switches."""
+    return _ask(name, _SWITCH, words)
+
+
+def fault(name: str, node: int, words: Sequence[str]) -> int:
+    """Inject a fault into a node's NIC."""
+    return _ask(name, _FAULT, [str(node), *words])
 
 
 def down(name: str) -> int:

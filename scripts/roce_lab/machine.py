@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, sandbox, trees
+from . import cache, explain, sandbox, trees
 from .fabric import live, topology
 from .kernels import Kernel
 from .options import Options
@@ -94,6 +94,6 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
              "-chardev", f"socket,id=agent,fd={agent_fd}",
              "-device", "virtio-serial-pci,max_ports=2",
              "-device", "virtserialport,chardev=agent", *port]
-    for pattern in options.trace:
+    for pattern in [*options.trace, *(explain.EVENTS if options.explain else ())]:
         line += ["-trace", pattern]
     return line

@@ -40,6 +40,7 @@ class Options:
     jitter: bool
     link: str
     trace: tuple[str, ...]
+    explain: bool
     driver: bool
     kvm: bool
 
@@ -140,6 +141,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
             help=f"{verb} this fraction of frames")
     add("--seed", type=whole(0, 2**32 - 1), default=1, metavar="N",
         help="for impairments and jitter (default 1)")
+    add("--explain", action="store_true",
+        help="print the cause of each QP error and dropped frame")
     add("--jitter", action="store_true", help="the NIC defers all work by random delays")
     add("--link", choices=("cable", "netdev"), default="cable",
         help="attach roce_nic by shared memory (default) or a standard QEMU netdev")
@@ -175,6 +178,7 @@ def from_arguments(given: argparse.Namespace) -> Options:
         timeout=given.timeout, pcap=given.pcap and given.pcap.absolute(), iommu=given.iommu,
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
+        explain=given.explain,
         driver=not given.no_driver, kvm=not given.no_kvm, sets=tuple(sorted(set(given.sets))))
 
 

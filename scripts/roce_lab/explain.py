@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`--explain`: prints why QPs fail and frames are dropped, with repeats folded."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .agent import Sink
+
+EVENTS = ("roce_nic_drop", "roce_nic_qp_error", "roce_nic_guest_error")
+FOLD_SECONDS = 5
+SHOWN_OF_A_KIND = 3     # lines that differ only in their numbers
+
+_CAUSE = re.compile(
+    rf"(?:(?:{'|'.join(EVENTS)}) \S+|roce-fabric:(?= switch \S+ port )) (.*)\n".encode())
+_NUMBER = re.compile(r"[\da-fx:]*\d[\da-fx:]*")
+# Every host's IPv6 and LLDP chatter, which is meant for others.
+_CHATTER = re.compile(r"frame for (33:33:(ff|00:00:00)|01:80:c2):")
+
+
+@dataclass
+class _Kind:
+    shown: set[str] = field(default_factory=set)
+    folded: int = 0
+    last: str = ""
+
+
+class Explainer:
+    """Prints causes from start() to stop(), so that a lab's coming and going is left out."""
+
+    def __init__(self, show: Callable[[str, str], None]) -> None:
+        self._show = show
+        self._kinds: dict[tuple[str, str], _Kind] = {}
+        self._lock = threading.Lock()   # guards _kinds, and keeps lines in order
+        self._started = False
+        self._stopped = threading.Event()
+
+    def start(self) -> None:
+        """Begin to print."""
+        self._started = True
+        threading.Thread(target=self._flush_at_times, daemon=True).start()
+
+    def stop(self) -> None:
+        """Print what is still folded, and nothing after it."""
+        self._stopped.set()
+        self.flush()
+
+    def sift(self, source: str, others: Sink) -> Sink:
+        """Return a sink that takes the causes out of what QEMU or roce-fabric prints."""
+        def take(line: bytes) -> None:
+            if cause := _CAUSE.fullmatch(line):
+                self.note(source, cause[1].decode(errors="replace"))
+            else:
+                others(line)
+
+        return take
+
+    def note(self, source: str, text: str) -> None:
+        """Print a cause, or count it."""
+        if not self._started or self._stopped.is_set() or _CHATTER.match(text):
+            return
+        with self._lock:
+            kind = self._kinds.setdefault((source, _NUMBER.sub("", text)), _Kind())
+            if text in kind.shown or len(kind.shown) == SHOWN_OF_A_KIND:
+                kind.folded += 1
+                kind.last = text
+            else:
+                kind.shown.add(text)
+                self._show(source, text)
+
+    def flush(self) -> None:
+        """Sum up what was folded. A kind that has had no repeat since is shown afresh."""
+        with self._lock:
+            self._kinds = {key: kind for key, kind in self._kinds.items() if kind.folded}
+            for (source, _), kind in self._kinds.items():
+                self._show(source, f"{kind.last} ({kind.folded} more like this)")
+                kind.folded = 0
+
+    def _flush_at_times(self) -> None:
+        while not self._stopped.wait(FOLD_SECONDS):
+            self.flush()

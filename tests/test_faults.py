@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""roce-lab fault, roce-fault and --explain as a user types them, and faults of packets."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import network
+from cluster import ROCE_LAB, on
+from labs import RXE
+from roce_lab.explain import Explainer
+from traffic import KIB, exchange
+
+SECONDS = 900
+
+
+@pytest.mark.parametrize("fault, operation, sign", [
+    ("drop opcode=write-first", "write", "packet_seq_err"),
+    ("drop opcode=write-middle nth=3 direction=tx", "write", "packet_seq_err"),
+    ("drop opcode=send-last", "send", "local_ack_timeout_err"),
+    ("drop opcode=ack count=2", "write", "local_ack_timeout_err"),
+    ("corrupt opcode=read-response-middle", "read", "rx_icrc_encapsulated"),
+    ("mark opcode=write", "write", "rp_cnp_handled"),
+])
+def test_data_survives_a_fault_of_one_packet(lab, fault, operation, sign):
+    try:
+        lab[1].run(f"roce-fault {fault}")
+        with network.growth(network.counters, lab[1]) as moved:
+            exchange(lab, ops=[operation], sizes=[24 * KIB], one_way=True, ack_timeout=16)
+        status = json.loads(lab[1].run("roce-fault status").stdout)
+    finally:
+        lab[1].fault("clear")
+    assert moved[sign] > 0
+    assert status["packet_faults_waiting"] == 0
+    assert status["packets_struck"] == (2 if "count=2" in fault else 1)
+
+
+@pytest.mark.parametrize("words, complaint", [
+    ([], "name one of these faults"),
+    (["melt"], "'melt' is none of these faults"),
+    (["module", "dim", "9"], "LANE is a whole number from 1 to 8"),
+    (["aer", "mild"], "no form of 'aer'"),
+    (["plug"], "plugged in already"),
+    (["link", "down\nquit;"], "name one of these faults"),
+])
+def test_a_bad_fault_is_refused(lab, words, complaint):
+    before = lab[0].fault("status")
+    done = lab[0].run(["roce-fault", *words], check=False)
+    assert done.status and complaint in done.stderr
+    assert lab[0].fault("status") == before
+
+
+@on(RXE)
+def test_soft_roce_has_no_faults(lab):
+    assert "Soft-RoCE" in lab[1].run("roce-fault link down", check=False).stderr
+
+
+def test_a_kept_lab_takes_faults_and_explains_them(tmp_path):
+    def roce_lab(action, *words, status=0):
+        done = subprocess.run([ROCE_LAB, action, "--name", tmp_path.name[-40:], *words],
+                              cwd=tmp_path, capture_output=True, text=True, timeout=SECONDS)
+        assert done.returncode == status, done.stderr
+        return done.stdout + done.stderr
+
+    def pingpong(server_options, client_options):
+        server = subprocess.Popen([
+            ROCE_LAB, "shell", "--name", tmp_path.name[-40:], "0", "--", "sh", "-c",
+            f"exec timeout 60 ibv_rc_pingpong -g $ROCE_GID {server_options}"],
+            stdin=subprocess.DEVNULL)
+        roce_lab("shell", "0", "--", "sh", "-c", "until ss -ltn | grep -q 18515; do sleep .1; done")
+        roce_lab("shell", "1", "--", "sh", "-c",
+                 f"ibv_rc_pingpong -g $ROCE_GID {client_options} 192.0.2.1", status=1)
+        roce_lab("shell", "0", "--", "sh", "-c", "pkill ibv_rc_pingpong; true")
+        server.wait(SECONDS)
+
+    log = re.search(r"explanations go to (.*)",
+                    roce_lab("up", "--explain", "--fabric", "lossy", "--timeout", str(SECONDS)))[1]
+    try:
+        pingpong("-s 8192 -m 1024", "-s 8192 -m 4096")
+        roce_lab("fault", "1", "drop", "count=1000")
+        pingpong("", "")
+        roce_lab("fault", "0", "module", "dim", "2", "-7")
+        assert json.loads(roce_lab("fault", "0", "status"))["least_dbm"] == -7
+        assert "there is no node 2" in roce_lab("fault", "2", "fatal", status=2)
+        roce_lab("switch", "set", "mtu=1500")
+        roce_lab("shell", "1", "--", "ping", "-c1", "-W1", "-s3000", "192.0.2.1", status=1)
+    finally:
+        roce_lab("down")
+
+    text = Path(log).read_text()
+    for line in (r"\[node0 explain\] QP \d+: refused a 4096-byte send-first .*path MTU is 1024",
+                 r"\[node1 explain\] send-first packet from QP \d+: a fault was injected",
+                 r"\[node1 explain\] .*a fault was injected \(\d+ more like this\)",
+                 r"\[node1 explain\] QP \d+: 7 retries are used up .*no such GID or QP",
+                 r"\[fabric explain\] switch .*: mtu: a frame of 3042 bytes.*"):
+        assert re.search(f"^{line}$", text, re.MULTILINE), f"{line}\n{text}"
+
+
+def test_repeats_are_folded_and_other_lines_pass():
+    shown, others = [], []
+    explainer = Explainer(lambda *line: shown.append(line))
+    take = explainer.sift("node0", others.append)
+    take(b"roce_nic_drop nic: while booting\n")
+    explainer.start()
+    for psn in (0xa1, 0xa1, 2, 3, 4, 5):
+        take(b"roce_nic_drop nic: PSN %#x is early\n" % psn)
+    take(b"roce_nic_drop nic: frame for 33:33:00:00:00:16 on VLAN 0: no filter\n")
+    take(b"roce_nic_qp_error nic: QP 2: another kind\n")
+    take(b"qemu: a warning\n")
+    explainer.stop()
+    take(b"roce_nic_drop nic: while shutting down\n")
+
+    assert [text for _, text in shown] == [
+        "PSN 0xa1 is early", "PSN 0x2 is early", "PSN 0x3 is early", "QP 2: another kind",
+        "PSN 0x5 is early (3 more like this)"]
+    assert others == [b"qemu: a warning\n"]
