@@ -45,10 +45,13 @@ static bool suffer_faults(struct nic *nic, struct roce_packet *pkt)
 
 static bool check_packet(struct nic *nic, struct roce_packet *pkt)
 {
+	const struct nic_qp *qp;
+
 	if (!is_sound(nic, pkt) || (nic->faults.packet_count && !suffer_faults(nic, pkt)))
 		return false;
-	nic_count(nic, RNIC_CNT_ROCE_RX_PACKETS);
-	nic->counters[RNIC_CNT_ROCE_RX_BYTES] += pkt->frame_length;
+	qp = table_get(&nic->qps, pkt->hdr.dest_qpn);
+	qp_count(nic, qp, RNIC_CNT_ROCE_RX_PACKETS);
+	qp_count_by(nic, qp, RNIC_CNT_ROCE_RX_BYTES, pkt->frame_length);
 
 	if ((pkt->hdr.pkey | ROCE_PKEY_FULL_MEMBER) == ROCE_DEFAULT_PKEY)
 		return true;

@@ -164,8 +164,6 @@ void qp_receive(struct nic *nic, uint32_t qpn, const struct roce_packet *pkt)
 	struct nic_qp *qp = table_get(&nic->qps, qpn);
 	const char *fault = check_destination(nic, qp, pkt);
 
-	qp_count_share(qp, RNIC_CNT_ROCE_RX_PACKETS, 1);
-	qp_count_share(qp, RNIC_CNT_ROCE_RX_BYTES, pkt->frame_length);
 	if (fault) {
 		qp_drop(nic, qp, RNIC_CNT_RX_BAD_QP, "%s packet from %s for QP %u: %s",
 			opcode_text(pkt->hdr.opcode).s, gid_text(pkt->route.sgid).s, qpn, fault);

@@ -133,19 +133,11 @@ struct nic_qp {
 	bool last_wqe_raised;
 };
 
-/* Counts in the QP's counter set alone, for what the port has counted already. */
-static inline void qp_count_share(const struct nic_qp *qp, enum rnic_counter counter,
-				  uint64_t amount)
-{
-	if (qp && qp->counters)
-		qp->counters->values[counter] += amount;
-}
-
+/* Counts in the QP's set in place of the port's counters. @qp may be NULL. */
 static inline void qp_count_by(struct nic *nic, const struct nic_qp *qp, enum rnic_counter counter,
 			       uint64_t amount)
 {
-	nic->counters[counter] += amount;
-	qp_count_share(qp, counter, amount);
+	(qp && qp->counters ? qp->counters->values : nic->counters)[counter] += amount;
 }
 
 static inline void qp_count(struct nic *nic, const struct nic_qp *qp, enum rnic_counter counter)

@@ -44,7 +44,8 @@ TEST(a_set_counts_for_its_qps_while_they_are_bound)
 	assert_int_equal(counted(RNIC_CNT_ROCE_RX_PACKETS), 4);
 	assert_int_equal(counted(RNIC_CNT_ROCE_TX_PACKETS), 4);
 	assert_int_equal(counted(RNIC_CNT_FIRST_PRIORITY), 0);
-	assert_counter(near, OUT_OF_SEQUENCE, 3);
+	assert_counter(near, OUT_OF_SEQUENCE, 1);
+	assert_counter(near, ROCE_RX_PACKETS, 3);
 
 	assert_int_equal(drv_object_command(near, RNIC_CMD_DESTROY_COUNTERS, SET)->status,
 			 RNIC_CMD_IN_USE);
