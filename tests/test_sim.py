@@ -3,6 +3,7 @@
 
 import glob
 import os
+import re
 import signal
 import subprocess
 import time
@@ -113,6 +114,8 @@ def test_flows_start_and_stop(sim):
         ("stopped", "1000.000", "3000.000"), ("stopped", "2000.000", "3000.000")]
     assert float(first["gbps"]) == pytest.approx(10 * GOODPUT * 0.99 / 1.49, rel=0.01)
     assert float(second["gbps"]) == pytest.approx(5 * GOODPUT, rel=0.02)
+    together = float(re.search(r"(?m)^flow1 +\S+ +(\S+)", sim.stdout)[1])
+    assert together == pytest.approx(10 * GOODPUT, rel=0.01)
     assert not any(float(row["line_gbps"]) for row in sim.rows("ports")
                    if float(row["time_us"]) > 3050)
 

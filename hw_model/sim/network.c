@@ -143,17 +143,16 @@ void network_start(struct network *network)
 
 struct node *network_node_at(const struct network *network, struct plan_place place)
 {
-	if (planned(network, place)->peer != PLAN_PEER_HOST)
-		return NULL;
 	return container_of(lane_from(network, place)->to, struct node, station);
 }
 
 void network_set_link(struct network *network, struct plan_place place, bool up)
 {
-	struct node *node = network_node_at(network, place);
+	const struct plan_port *port = planned(network, place);
 	struct lane *lanes[] = {
 		lane_from(network, place),
-		node ? &node->lane : lane_from(network, planned(network, place)->far),
+		port->peer == PLAN_PEER_HOST ? &network_node_at(network, place)->lane :
+					       lane_from(network, port->far),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lanes); i++)

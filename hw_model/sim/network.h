@@ -31,7 +31,7 @@ void network_set_link(struct network *network, struct plan_place place, bool up)
 /* Applies lines of the plan that are known to be good. */
 void network_change(struct network *network, const char *lines);
 
-/* What is at the other end of a port's cable, or NULL if that is no node. */
+/* The port's peer is a host. */
 struct node *network_node_at(const struct network *network, struct plan_place place);
 uint64_t network_cut_frames(const struct network *network);
 

@@ -10,10 +10,10 @@ from roce_lab.sim.summary import columns
 from .trials import Edits, trial
 
 SIZES: dict[str, Edits] = {
-    "256 NICs, 2 ms": {},
-    "256 NICs, 20 ms": {"duration": "20 ms"},
-    "2560 NICs, 2 ms": {"switch.1.name": "leaf0-159", "switch.1.hosts": "0-2559",
-                        "link.from": "leaf0-159"},
+    "256 NICs, 0.5 ms": {},
+    "256 NICs, 5 ms": {"duration": "5 ms"},
+    "2560 NICs, 0.5 ms": {"switch.1.name": "leaf0-159", "switch.1.hosts": "0-2559",
+                          "link.from": "leaf0-159"},
 }
 
 

@@ -18,6 +18,8 @@ from .scenario import Scenario
 PLOT = "plot.png"
 PROGRESS_SECONDS = 2
 _WORK = Path("/run/sim")
+# A large fabric spends its time on misses of the caches and the TLB.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Run:
 
 @contextlib.contextmanager
 def _running(tree: Path, argv: Sequence[str | Path], folder: Path,
-             env: Mapping[str, str] | None = None) -> Iterator["subprocess.Popen[str]"]:
+             env: Mapping[str, str]) -> Iterator["subprocess.Popen[str]"]:
     line = sandbox.command(tree, argv, cwd=_WORK, binds={_WORK: folder}, env=env)
     with subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, text=True, errors="replace",
@@ -72,7 +74,8 @@ def run(scenario: Scenario, folder: Path) -> Run:
               "script": script.write(scenario)}
     for name, lines in inputs.items():
         (folder / name).write_text(lines.text())
-    with _running(trees.base(), [sandbox.inside(builds.simulator()), *inputs], folder) as process:
+    with _running(trees.base(), [sandbox.inside(builds.simulator()), *inputs], folder,
+                  _HUGE_PAGES) as process:
         assert process.stdout
         output = _follow(process.stdout, scenario.duration)
     match output.split(" ", 3):

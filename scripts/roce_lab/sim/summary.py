@@ -23,13 +23,22 @@ def columns(table: Sequence[Sequence[object]]) -> Iterator[str]:
         yield "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
 
 
-def _group(name: str, flows: list[Row]) -> list[object]:
-    rates = [float(flow["gbps"]) for flow in flows if flow["gbps"]]
-    figures = [f"{pick(rates):.2f}" if rates else "-"
-               for pick in (sum, min, statistics.median, max)]
+def _rates(flows: list[Row], measure_from: int) -> list[str]:
+    measured = [(float(flow["gbps"]), max(float(flow["start_us"]), measure_from / 1000),
+                 float(flow["end_us"])) for flow in flows if flow["gbps"]]
+    if not measured:
+        return ["-"] * 4
+    rates, starts, ends = zip(*measured)
+    # Flows that take turns must not add up to more than their link.
+    span = max(ends) - min(starts)
+    together = sum(rate * (end - start) for rate, start, end in measured) / span
+    return [f"{rate:.2f}" for rate in (together, min(rates), statistics.median(rates), max(rates))]
+
+
+def _group(name: str, flows: list[Row], measure_from: int) -> list[object]:
     states = Counter(flow["state"] for flow in flows)
     ends = [float(flow["end_us"]) for flow in flows if flow["state"] == "finished"]
-    return [name, f"{results.total(flows, 'bytes') / 1e6:.1f}", *figures,
+    return [name, f"{results.total(flows, 'bytes') / 1e6:.1f}", *_rates(flows, measure_from),
             ", ".join(f"{count} {state}" for state, count in states.items())
             + (f" by {max(ends) / 1000:.3f} ms" if len(ends) == len(flows) else "")]
 
@@ -70,8 +79,9 @@ def lines(scenario: Scenario, run: Run) -> Iterator[str]:
     yield (f"{spell_time(scenario.duration)} with seed {scenario.seed}. Rates and queues are "
            f"measured from {spell_time(scenario.measure_from)}; the rest counts the whole run.")
     yield ""
-    yield from columns([["Flows", "MB", "sum Gb/s", "least", "median", "most", "state"], *(
-        _group(*group) for group in results.groups(run.rows("flow_totals")).items())])
+    yield from columns([["Flows", "MB", "Gb/s in all", "least", "median", "most", "state"], *(
+        _group(name, flows, scenario.measure_from)
+        for name, flows in results.groups(run.rows("flow_totals")).items())])
     ports = run.rows("port_totals")
     for part in (_ports(ports), _counts(run, ports)):
         yield ""
