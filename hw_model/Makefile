@@ -38,6 +38,8 @@ $(O)/roce-wire $(O)/roce-fabric:
 $(O)/roce-sim: $(O)/fast/sim/main.o $(FAST)
 	$(CC) $(CFLAGS) -flto=auto $(LDFLAGS) -o $@ $^ $(LIBS)
 
+$(O)/tests/test_no_memory: LIBS += $(patsubst %,-Xlinker --wrap=%,\
+	malloc calloc realloc reallocarray strdup)
 $(O)/tests/%: $(O)/checked/tests/%.o $(O)/checked/libmodel.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka -lz $(LIBS)

@@ -2,19 +2,6 @@
 #include "dcb/classify.h"
 #include "dcb/ets.h"
 
-void classifier_init(struct classifier *rules)
-{
-	*rules = (struct classifier){
-		.trust_dscp = true,
-		.trust_pcp = true,
-		.roce_v1 = DCB_NO_PRIORITY,
-		.roce_v2 = DCB_NO_PRIORITY,
-	};
-	memset(rules->by_dscp, DCB_NO_PRIORITY, sizeof(rules->by_dscp));
-	for (unsigned int pcp = 0; pcp < DCB_PCP_VALUES; pcp++)
-		rules->by_pcp[pcp] = pcp % DCB_PRIORITIES;
-}
-
 uint8_t classify(const struct classifier *rules, const struct frame_marks *marks)
 {
 	uint8_t priority = DCB_NO_PRIORITY;

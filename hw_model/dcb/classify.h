@@ -19,8 +19,6 @@ struct classifier {
 	uint8_t roce_v2;
 };
 
-/* Trusts DSCP, with none mapped, and then PCP, with each mapped to itself. */
-void classifier_init(struct classifier *rules);
 /* Tries the trusted marks in order, then the RoCE version. May give DCB_NO_PRIORITY. */
 uint8_t classify(const struct classifier *rules, const struct frame_marks *marks);
 
