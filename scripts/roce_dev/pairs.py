@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Runs a stock tool's server on node0 and its client on node1."""
+"""Runs a stock tool's server on node0 and its client on another node."""
 
+import re
+from collections.abc import Mapping
+
+from roce_lab.agent import Command
 from roce_lab.cluster import Cluster
 from roce_lab.initramfs import address
 from roce_lab.report import LabError
 
 SECONDS = 300
-_LISTENING = ("until ss -Htln | grep -q . || rdma resource show cm_id | grep -q LISTEN; "
+_LISTENING = ('until [ "$({ ss -Htln; rdma resource show cm_id; } | grep -c LISTEN)" -ge %d ]; '
               "do sleep 0.05; done")
 
 
@@ -21,19 +25,38 @@ def perftest(tool: str, flags: str) -> tuple[str, str]:
     return server, f"{server} {address(0)}"
 
 
+def column(report: str, title: str) -> float:
+    """Return a figure from perftest's table."""
+    table = re.search(r"(?m)^ *(#bytes.*)\n(?:.*[a-z].*\n)*?( *\d[\d. \t]*)$", report)
+    if table:
+        titles = re.findall(r"#\w+|\S[^\]]*\]", table[1])
+        if value := dict(zip(titles, table[2].split())).get(title):
+            return float(value)
+    raise LabError(f"perftest printed no {title}:\n{report}")
+
+
+def into_node0(lab: Cluster, pairs: Mapping[int, tuple[str, str]]) -> list[str]:
+    """Run each node's pair at once. Return the clients' output, or raise LabError with it all."""
+    printed = {node: bytearray() for node in (0, *pairs)}
+
+    def start(node: int, line: str) -> Command:
+        sink = printed[node].extend
+        return lab.nodes[node].agent.spawn(["sh", "-c", line], sink, sink)
+
+    servers = [start(0, server) for server, _ in pairs.values()]
+    listening = start(0, _LISTENING % len(servers))
+    while all(server.status is None for server in servers):
+        if listening.wait(0.1) is not None:
+            clients = [start(node, client) for node, (_, client) in pairs.items()]
+            if all(command.wait(SECONDS) == 0 for command in clients + servers):
+                return [printed[node].decode(errors="replace") for node in pairs]
+            break
+    raise LabError("\n".join([
+        " or ".join(f"`{client}`" for _, client in pairs.values()) + " failed", *lab.troubles(),
+        *(f"[node{node}] {line}" for node, text in printed.items()
+          for line in text.decode(errors="replace").splitlines())]))
+
+
 def between(lab: Cluster, server: str, client: str) -> str:
-    """Return the client's output, or raise LabError with what both sides printed."""
-    printed = [bytearray(), bytearray()]
-    serving, listening = (
-        lab.nodes[0].agent.spawn(["sh", "-c", line], printed[0].extend, printed[0].extend)
-        for line in (server, _LISTENING))
-    while listening.wait(0.1) is None and serving.status is None:
-        pass
-    if serving.status is None:
-        calling = lab.nodes[1].agent.spawn(["sh", "-c", client], printed[1].extend,
-                                           printed[1].extend)
-        if calling.wait(SECONDS) == 0 and serving.wait(SECONDS) == 0:
-            return printed[1].decode(errors="replace")
-    raise LabError("\n".join([f"`{client}` failed", *lab.troubles(), *(
-        f"[node{node}] {line}" for node, text in enumerate(printed)
-        for line in text.decode(errors="replace").splitlines())]))
+    """Run one pair, with its client on node1."""
+    return into_node0(lab, {1: (server, client)})[0]
