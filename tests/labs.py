@@ -7,3 +7,4 @@ IOMMU = "--iommu --cpus 2"      # the second CPU brings more vectors, and true c
 JITTER = "--jitter"
 NETDEV = "--link netdev"
 DEBUG = "--kernel debug"
+LOSSLESS = "--nodes 3 --fabric lossless"

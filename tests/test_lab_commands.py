@@ -2,6 +2,7 @@
 """run, up, shell and down as a user types them. These use Soft-RoCE, to test the lab alone."""
 
 import contextlib
+import json
 import os
 import pty
 import re
@@ -91,10 +92,11 @@ def test_a_timeout_ends_the_run():
     assert "still running after 1 s" in done.stderr
 
 
+@pytest.mark.parametrize("joined", [(), ("--fabric", "pfc")], ids=["wire", "switch"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=lambda each: each.name)
-def test_a_signal_leaves_nothing_behind(number, tmp_path):
+def test_a_signal_leaves_nothing_behind(number, joined, tmp_path):
     with subprocess.Popen([ROCE_LAB, "run", *ONE, "--timeout", str(SECONDS), "--pcap", "a b.pcap",
-                           "--", "sh", "-c", "echo up; sleep infinity"], cwd=tmp_path,
+                           *joined, "--", "sh", "-c", "echo up; sleep infinity"], cwd=tmp_path,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as lab:
         try:
@@ -123,11 +125,24 @@ def test_impairments_are_counted_and_shown():
     assert frames == lost > 0
 
 
+def test_a_switch_takes_soft_roce_loss_and_commands_from_a_guest():
+    done = roce_lab("run", *TWO, "--fabric", "lossless", "--loss", "0.2", "--", "sh", "-ec", """
+        roce-switch set hosts=$ROCE_NODE ecn=$((4 + ROCE_NODE))
+        until ping -c 50 -i 0.01 -W 1 node$((1 - ROCE_NODE)) >/dev/null; do :; done
+        roce-barrier
+        roce-switch show""")
+    assert done.returncode == 0, done.stderr
+    assert re.findall(r"(node\d) +(\d) +ecn", "\n".join(lines_of(0, done.stdout))) == [
+        ("node0", "4"), ("node1", "5")]
+    frames, lost = map(int, re.search(r"frames=(\d+) lost=(\d+)", done.stderr).groups())
+    assert frames > lost > 0
+
+
 @contextlib.contextmanager
-def kept(label):
+def kept(label, *options):
     name = ("--name", f"test-{os.getpid()}-{label}")
     try:
-        done = roce_lab("up", *name, *ONE, "--timeout", str(SECONDS))
+        done = roce_lab("up", *name, *ONE, *options, "--timeout", str(SECONDS))
         assert done.returncode == 0, done.stderr
         yield name
     finally:
@@ -135,7 +150,13 @@ def kept(label):
 
 
 def test_two_kept_labs_are_independent():
-    with kept("a") as first, kept("b") as second:
+    with kept("a") as first, kept("b", "--fabric", "pfc") as second:
+        assert "no switch" in roce_lab("switch", *first, "show").stderr
+        assert roce_lab("switch", *second, "set", "pfc=4").returncode == 0
+        assert roce_lab("switch", *second, "set", "pfc=8").returncode == 2
+        shown = json.loads(roce_lab("switch", "show", "--json", *second).stdout)
+        assert shown["switches"][0]["ports"][0]["settings"]["pfc"] == [4]
+
         assert "already up" in roce_lab("up", *first, *ONE).stderr
         assert "from 0 to 0" in roce_lab("shell", *first, "1").stderr
 

@@ -44,7 +44,7 @@ def exchange(lab, **options):
     """Run traffic that must succeed, and return each node's summary."""
     summaries = reports(start(lab, **options))
     assert [summary["status"] for summary in summaries] == ["success", "success"]
-    for node, summary in zip(lab.nodes, summaries):
+    for node, summary in zip(lab, summaries):
         # Soft-RoCE does not tell how far its PSNs have come.
         if node.nic == "roce_nic":
             assert summary["psns"] == summary["packets"]

@@ -1,0 +1,265 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fabric files and the words of `switch set`, good and bad. None of this needs a guest."""
+
+import codecs
+import re
+import socket
+import struct
+from fractions import Fraction
+
+import pytest
+
+from roce_lab import agent, cache, options
+from roce_lab.fabric import commands, document, guests, live, plan, settings, topology, values
+from roce_lab.report import LabError, UsageError
+from test_lab_host import roce_lab
+
+SAMPLE = """# Résumé
+format = 1
+rate = "40G"
+
+[switch]
+pfc = [3]
+watchdog_detect = "500 µs"
+"""
+TWO_SWITCHES = 'switch = {name = "s0-1", hosts = "0-1"}\nlink = {from = "s0", to = "s1"}\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(content, hosts=2):
+        path = tmp_path / "my fabric.toml"
+        path.write_bytes(content if isinstance(content, bytes) else
+                         f"format = 1\n{content}".encode())
+        return live.load(str(path), hosts)
+    return write_and_load
+
+
+def lines(fabric):
+    return plan.write(fabric, 1, 1).lines
+
+
+RATE = values.rate(0, 10**12)
+SIZE = values.size(0, 2**30)
+TIME = values.time(0, 10**12)
+EACH = values.indexed(4, SIZE)
+
+
+@pytest.mark.parametrize("kind, spellings, value", [
+    (RATE, ["100G", "100 Gb/s", "100gbit", "100 Gbps", "100GbE", "100000M", "0.1T", " 100g ",
+            "100\N{NO-BREAK SPACE}Gbit/s", "1e2G", "100GBIT"], 10**11),
+    (RATE, ["2.5G", "2500 Mb/s"], 25 * 10**8),
+    (SIZE, ["200 KB", "200kB", "0.2MB", 200_000, "200000", 2e5, "200000 bytes"], 200_000),
+    (SIZE, ["12 MiB", "12M", "12288 KiB", "12mib"], 12 * 2**20),
+    (TIME, ["50 us", "50us", "50 \N{MICRO SIGN}s", "50 \N{GREEK SMALL LETTER MU}s", "0.05 ms",
+            "50000ns", "50 usec"], 50_000),
+    (TIME, [0, "0", "0 ms"], 0),
+    (values.fraction(), [0.25, "25%", "25 %", "1/4", ".25"], Fraction(1, 4)),
+    (values.FLAG, [True, "on", "Yes", "TRUE"], True),
+    (values.members(8), [[3, 4], "3,4", "3-4", "4, 3", ["3-4"], "[3, 4]"], (3, 4)),
+    (values.members(8), [[], "none", "off", False], ()),
+    (EACH, [5, "5 B", [5] * 4, "5,5,5,5", {"0-3": 5}], dict.fromkeys(range(4), 5)),
+    (EACH, [{"1": "1K", "3": 2}, "1:1K,3:2"], {1: 1024, 3: 2}),
+    (values.names(4), ["leaf08-10", ["leaf08", "leaf09-10"]], ("leaf08", "leaf09", "leaf10")),
+])
+def test_values_read_as_people_type_them(kind, spellings, value):
+    assert [kind.read(each) for each in spellings] == [value] * len(spellings)
+
+
+@pytest.mark.parametrize("kind, spellings", [
+    (RATE, [100, "100", "100 GB/s", "100GB", "100 GBps", "1,5G", "-1G", "2T", "G", True, [1]]),
+    (SIZE, ["1,000", "2 GiB", "5 us", float("inf"), float("nan"), "1e99", "9" * 5000, {}]),
+    (TIME, [50, "50 m"]),
+    (values.fraction(), [2, "101%", "1/0", "1/", "half"]),
+    (values.whole(0, 9), [1.5, True, "٣", ""]),
+    (values.members(8), [8, [3, 3], "4-3", "1-2-3", True, [[3]], "0-999999999999"]),
+    (EACH, [[1, 2], {"4": 1}, {"0-1": 1, "1": 2}, {}, ""]),
+    (values.names(4), ["", "a b", "a\nb", "*", "a0-9", ["a", "a"], "a" * 25, 7]),
+])
+def test_doubtful_values_are_refused(kind, spellings):
+    for each in spellings:
+        with pytest.raises(ValueError):
+            print(each, kind.read(each))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize("mark, encoding", [
+    (b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "utf-16-le"), (b"", "cp1252"),
+    (codecs.BOM_UTF32_LE, "utf-32-le")])
+def test_files_from_windows_read_the_same(load, mark, encoding, ending):
+    assert lines(load(mark + SAMPLE.replace("\n", ending).encode(encoding)))[-3:] == [
+        "set switch0 1 speed_mbps=40000 delay_ns=0", "set switch0 * pfc=3",
+        "set switch0 * watchdog_detect_us=500"]
+
+
+def test_text_pasted_from_a_document_reads_the_same(load):
+    assert load("rate =\N{NO-BREAK SPACE}\u201c40G\u201d") == load('rate = "40G"')
+
+
+@pytest.mark.parametrize("content, message", [
+    (b"", "format: is missing; give 1"),
+    (b"format = 2", "format: 2 is not 1"),
+    (b"\xff\xfe\x00\xd8", "is not text"),
+    (b"#" * (document.MAX_BYTES + 1), "4 MiB"),
+    ("rate = 100G", 'line 2, column 11.*needs quotes: rate = "100G"'),
+    ("[switch", "not TOML"),
+    ("a = " + "[" * 5000, "nested too deeply"),
+    ("a = " + "9" * 5000, "too long"),
+    ('rate = "900G"', 'rate: "900G" is not a rate in bits from 1 Mb/s to 800 Gb/s'),
+    ("rate = 1979-05-27", 'rate: "1979-05-27" is not a rate'),
+    ('rates = "1G"', "rates: unknown key; did you mean rate. allowed here: format, rate"),
+    ('"\\u001b[2J" = 1', r'"\\u001b\[2J": unknown key'),
+    ("[switch]\nkmin = 1", "switch.kmin: unknown key; did you mean ecn_kmin"),
+    ("[[nic]]\n[[nic]]\ndcqcn.gian = 1", r"nic\[2\].dcqcn.gian: unknown key; did you mean gain"),
+    ("switch = 3", r"switch: must be tables, each written \[\[switch\]\]"),
+    ("[nic]\ndcqcn = 1", r"nic.dcqcn: must be one table, written \[nic.dcqcn\]"),
+    ('[switch]\nbuffer = "2 GiB"', "switch.buffer: .* from 16 KiB to 1 GiB"),
+    ("[switch]\ndscp_priority.64 = 3", "switch.dscp_priority: .* from 0 to 63"),
+    ("hosts = 9", "hosts: 9 is not a whole number from 1 to 8"),
+    ('[switch]\nhosts = "0-8"', "switch.hosts: .* from 0 to 7"),
+    ("[switch]\nhosts = [0, 2]", "switch: host 1 is on no switch"),
+    ('hosts = 2\n[switch]\nhosts = "0-2"', "hosts: is 2, but a switch has host 2"),
+    ("[[switch]]\nhosts = 0\n[[switch]]\nhosts = 0", r"switch\[2\].hosts: host 0 is on switch0"),
+    ('[switch]\nname = "s0-1"\nhosts = "0-2"', "switch.hosts: 3 hosts cannot be shared evenly"),
+    ('[switch]\nname = "s0-16"', "switch.name: .* 1 to 16 different names"),
+    ('[[switch]]\nname = "s0-15"\n[[switch]]\nname = "t"', "up to 16 are allowed"),
+    ('[switch]\nname = "s0-1"\nhosts = "0-1"', "link: no path joins s1 to s0"),
+    (TWO_SWITCHES.replace('"s1"', '"s2"'), "link.to: there is no switch s2; .*s0, s1"),
+    (TWO_SWITCHES.replace('"s1"', '"s0"'), "link.to: s0 cannot be linked to itself"),
+    (TWO_SWITCHES.replace("from", "form"), "link.from: is missing"),
+    (TWO_SWITCHES.replace("s0-1", "s0-3").replace('"0-1', '"0-3').replace(
+        '"s1"', '"s1-3", count = 64'), "link: too many ports; up to 256"),
+    (TWO_SWITCHES + '[port]\nswitch = "s0"\nhosts = 1', "port.hosts: no port of the chosen"),
+    (TWO_SWITCHES + '[route]\nswitch = "s0"\nhosts = 1\nvia = "s0"', "route.via: s0 has no link"),
+    ('[port]\nhosts = 0\nbuffer = "1 MB"', "port.buffer: unknown key"),
+    ("[nic]\nhosts = 2", "nic.hosts: 2 is not different numbers from 0 to 1"),
+    ("[nic]\nweight = {0 = 50, 1 = 40}", "nic.weight: the weights sum to 90, and must sum to 100"),
+    ('[nic]\nbuffer_size.3 = "8 MiB"', "nic.buffer_size: the buffers take 36 MiB, and up to 32"),
+    # These are for roce-fabric to find.
+    ("[switch]\nweight = {0 = 50, 1 = 40}", "weight.*100"),
+    ('[switch]\necn_kmin = "1 MB"', "ecn_kmin.*ecn_kmax"),
+], ids=lambda each: each[:30] if isinstance(each, str) else "bytes")
+def test_a_mistake_gives_the_file_the_key_and_what_is_allowed(load, content, message):
+    with pytest.raises(UsageError, match=rf"^/\S*/my fabric\.toml: .*{message}") as refusal:
+        live.checked_plan(load(content), 1)
+    assert str(refusal.value).isprintable()
+
+
+def test_the_command_line_reports_a_bad_file_in_one_line(tmp_path):
+    (tmp_path / "bad.toml").write_text('format = 1\nrate = "fast"\n')
+    done = roce_lab("run", "--fabric", "bad.toml", "--", "true", cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert done.stderr.startswith('roce-lab: bad.toml: rate: "fast" is not')
+
+
+def test_the_file_or_the_options_count_the_nodes():
+    file = ["--fabric", str(live.FOLDER / "leaf-spine.toml")]
+    assert [len(options.parse(words).nics) for words in (
+        file, ["--fabric", "pfc"], ["--fabric", "pfc", "--nodes", "5"], ["--nic", "rxe,rxe,rxe"])
+    ] == [4, 2, 5, 3]
+    with pytest.raises(UsageError, match="hosts: the file has 4 but --nodes is 3"):
+        options.parse([*file, "--nodes", "3"])
+    assert options.parse([]).fabric is None
+    assert not options.parse(["--nodes", "3"]).fabric.paced
+
+
+@pytest.mark.parametrize("path", sorted(live.FOLDER.glob("*.toml")), ids=lambda path: path.stem)
+def test_the_switch_takes_each_example(path):
+    assert "host 52:54:00:00:02:04 " in live.checked_plan(live.load(str(path), 8), 1)
+
+
+def test_later_tables_win_index_by_index(load):
+    fabric = load(TWO_SWITCHES + """cable = "100 m"
+        [[port]]
+        to = "s1"
+        xoff = {3 = "24.47 KB", 4 = "24470"}
+        [[nic]]
+        dscp_priority = {26 = 3, 48 = 6}
+        [[nic]]
+        hosts = 1
+        rate = "10G"
+        dscp_priority.26 = 4""")
+    assert [host.nic["dscp_priority"] for host in fabric.hosts] == [{26: 3, 48: 6}, {26: 4, 48: 6}]
+    assert lines(fabric)[3:] == [
+        "host 52:54:00:00:02:01 s0 0", "set s0 0 speed_mbps=25000 delay_ns=500",
+        "host 52:54:00:00:02:02 s1 0", "set s1 0 speed_mbps=10000 delay_ns=500",
+        "link s0 1 s1 1", "set s0 1 speed_mbps=25000 delay_ns=500",
+        "set s1 1 speed_mbps=25000 delay_ns=500", "set s0 1 xoff:3-4=24470"]
+
+
+def test_ranges_describe_thousands_of_hosts():
+    fabric = topology.read(document.Table("", {
+        "switch": [{"name": "leaf0-79", "hosts": "0-2559"}, {"name": "spine0-15"}],
+        "link": {"from": "leaf0-79", "to": "spine0-15"}}), topology.SIMULATED)
+    assert (len(fabric.hosts), len(fabric.links)) == (2560, 1280)
+    assert fabric.hosts[2559].port == topology.Port("leaf79", 31)
+    assert len({topology.mac(host) for host in range(2560)}) == 2560
+
+
+def test_a_preset_sets_a_guest_up_with_stock_commands():
+    nic = live.load("lossless", 2).hosts[0].nic
+    script = guests.script(nic, has_dcb=True).decode()
+    assert 'dcb app replace dev "$ROCE_NETDEV" dscp-prio 26:3 48:6\n' in script
+    assert 'dcb pfc set dev "$ROCE_NETDEV" prio-pfc all:off 3:on\n' in script
+    soft_roce = guests.script(nic, has_dcb=False).decode()
+    assert "echo 104 >" in soft_roce and "dcb" not in soft_roce and "devlink" not in soft_roce
+
+
+def test_the_manual_lists_every_key():
+    words = set(re.findall(r"``(\w+)``", (cache.CHECKOUT / "Documentation/fabric.rst").read_text()))
+    assert {*settings.SWITCH_AND_PORT, *settings.NIC, *settings.DCQCN} - words == set()
+
+
+class Recorder(live.Switches):
+    """Keeps what would be sent to roce-fabric."""
+
+    sent = None
+
+    def _ask(self, request):
+        self.sent = request.splitlines()
+        return {}
+
+
+@pytest.mark.parametrize("words, sent", [
+    ("switch=s1 pfc=3,4", ["set s1 * pfc=3-4"]),
+    ("hosts=1 xoff.3=200 KB xoff.4=1K", ["set s1 0 xoff:3=200000 xoff:4=1024"]),
+    ("to=s0 ecn=[3] ecn_pmax=10%", ["set s1 1 ecn=3", "set s1 1 ecn_pmax:0-7=0.100000"]),
+    ("hosts=0 dscp_priority={26=3} dcbx=off", ["set s0 0 dcbx=off", "set s0 0 dscp_priority:26=3"]),
+])
+def test_set_takes_the_keys_of_a_file(load, words, sent):
+    switches = Recorder(load(TWO_SWITCHES), None)
+    assert commands.run(switches, "switch", ["set", *words.split()]) == ""
+    assert switches.sent == sent
+
+
+@pytest.mark.parametrize("words, message", [
+    (["pfc"], '"pfc" is not KEY=VALUE'),
+    (["pfc=3", "pfc=4"], "given twice"),
+    (["xoff=1K", "xoff.3=2K"], "given twice"),
+    (["pcf=3"], "pcf: unknown key; did you mean pfc"),
+    (["hosts=0"], "give a setting"),
+    (["hosts=2", "pfc=3"], "hosts: .* from 0 to 1"),
+    (["switch=s0 * pfc=all\nclear", "pfc=3"], "switch: .* is not 1 to 16 different names"),
+    (["rate=1G"], "rate: cannot change in a running lab"),
+    (["pfc=" + "[" * 2000], "pfc: .* is not"),
+])
+def test_a_bad_set_sends_nothing(load, words, message):
+    switches = Recorder(load(TWO_SWITCHES), None)
+    with pytest.raises(UsageError, match=message):
+        commands.run(switches, "switch", ["set", *words])
+    assert switches.sent is None
+
+
+def test_a_lab_with_no_switch_says_how_to_get_one():
+    with pytest.raises(LabError, match="--fabric"):
+        commands.run(None, "roce-switch", ["show"])
+    assert "usage: roce-switch" in commands.run(None, "roce-switch", ["--help"])
+
+
+@pytest.mark.parametrize("kind, length", [(99, 0), (agent.Kind.REQUEST, 2**32 - 1)])
+def test_a_guest_that_talks_nonsense_is_cut_off(kind, length):
+    ours, theirs = socket.socketpair()
+    with theirs:
+        theirs.sendall(struct.pack("<III", kind, 0, length))
+        assert list(agent.Channel(ours).messages()) == []
