@@ -245,6 +245,28 @@ static void seed_changes(enum scene_pair pair)
 	seed_aftermath(pair);
 }
 
+/* Objects go while their timers run and their events wait. */
+static void seed_timers(enum scene_pair pair)
+{
+	const struct drv_qp *qp = scene_qp(pair);
+	struct roce packet = peer_packet(qp, CNP, 0, 0, CNP_LEN);
+	uint8_t frame[FRAME_ROOM];
+
+	seed_busy(pair);
+	COMMAND(MODERATE_CQ, cmd_moderate_cq, qp->send_cq->id, 100, 1000);
+	COMMAND(MODERATE_CQ, cmd_moderate_cq, qp->recv_cq->id, 100, 1000);
+	seed_step(step_poll, pair, NULL, 0);
+	seed_busy(pair);
+	seed_step(step_run, 20, NULL, 0);
+	packet.opcode = CNP;
+	seed_step(step_frame, pair, frame, frame_build(&packet, frame));
+	seed_busy(pair);
+	COMMAND(DESTROY_QP, cmd_object, .id = qp->qpn);
+	COMMAND(DESTROY_CQ, cmd_object, .id = qp->send_cq->id);
+	COMMAND(DESTROY_CQ, cmd_object, .id = qp->recv_cq->id);
+	seed_aftermath(pair);
+}
+
 static void seed_tables(void)
 {
 	struct rnic_cmd_create_mr region = arena_region(NEW_ID << RNIC_KEY_INDEX_SHIFT);
@@ -301,7 +323,7 @@ static void seed_ethernet(unsigned int form)
 
 static void seed_congestion(void)
 {
-	struct roce packet = peer_packet(scene_qp(PAIR_RC), 0x81, 0, 0, 16);
+	struct roce packet = peer_packet(scene_qp(PAIR_RC), CNP, 0, 0, CNP_LEN);
 	uint8_t frame[FRAME_ROOM];
 
 	seed_busy(PAIR_RC);
@@ -364,8 +386,10 @@ static void write_seeds(void)
 {
 	for (uint8_t type = RNIC_QP_RC; type <= RNIC_QP_UC; type++)
 		seed_life(type);
-	for (enum scene_pair pair = PAIR_RC; pair < SCENE_PAIRS; pair++)
+	for (enum scene_pair pair = PAIR_RC; pair < SCENE_PAIRS; pair++) {
 		seed_changes(pair);
+		seed_timers(pair);
+	}
 	for (unsigned int form = 0; form < ETHERNET_FORMS; form++)
 		seed_ethernet(form);
 	seed_tables();

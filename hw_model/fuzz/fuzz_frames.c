@@ -5,7 +5,6 @@
 #include "fuzz/ethernet.h"
 #include "fuzz/steps.h"
 
-#define CNP		0x81
 #define MARKED		0x03
 
 #define PACKET_SOLICITED	0x01
@@ -159,7 +158,7 @@ static void seed_congestion(void)
 	for (size_t i = 0; i < COUNT_OF(named); i++) {
 		pause_frame_fill(pause, far, named[i], named[i], 1000);
 		seed_step(step_frame, PAIR_RC, pause, sizeof(pause));
-		SEED(step_packet, PAIR_RC, packet, CNP, .len = 16);
+		SEED(step_packet, PAIR_RC, packet, CNP, .len = CNP_LEN);
 		seed_traffic(PAIR_RC, RNIC_WQE_WRITE, 9000);
 		SEED(step_receive_rate, 0, receive_rate, 100 * i);
 		for (int psn = 0; psn < 3; psn++)

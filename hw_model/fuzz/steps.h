@@ -5,6 +5,9 @@
 
 #include "fuzz/scene.h"
 
+#define CNP		0x81
+#define CNP_LEN		16
+
 /* Well-formed work, on the QP's own region. */
 struct work {
 	uint8_t opcode;
