@@ -20,7 +20,7 @@ const struct rnic_device_info rnic_fake_info = {
 	.max_pd = cpu_to_le32(8),
 	.doorbell_pages = cpu_to_le32(4),
 	.max_eq = cpu_to_le16(2),
-	.max_eth_rings = cpu_to_le16(RNIC_CHANNEL_RINGS),
+	.max_eth_rings = cpu_to_le16(RNIC_RING_BANKS * RNIC_CHANNEL_RINGS),
 	.max_gid = cpu_to_le16(8),
 	.mac_filters = cpu_to_le16(8),
 	.max_inline = cpu_to_le16(256),
@@ -162,6 +162,7 @@ struct rnic_fake *rnic_fake_create(struct kunit *test)
 	dev->pdev = &fake->pdev;
 	dev->regs = (__force void __iomem *)fake->regs;
 	dev->doorbells = (__force void __iomem *)fake->doorbells;
+	dev->eth_vectors = 1;
 	dev->comp_vectors = 1;
 	KUNIT_ASSERT_EQ(test, rnic_parse_limits(dev, &rnic_fake_info), 0);
 

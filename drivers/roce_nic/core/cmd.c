@@ -4,6 +4,7 @@
 #include <linux/dma-mapping.h>
 
 #include "device.h"
+#include "trace.h"
 
 #define RNIC_CMDQ_BYTES		(RNIC_CMDQ_ENTRIES * sizeof(struct rnic_cmd_slot))
 #define RNIC_CMD_TIMEOUT	(10 * HZ)
@@ -132,9 +133,11 @@ int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, 
 	slot->in_length = cpu_to_le16(in_len);
 	WRITE_ONCE(cmdq->last_opcode, opcode);
 	WRITE_ONCE(cmdq->producer, cmdq->producer + 1);
+	trace_rnic_cmd_start(dev, opcode);
 	rnic_write(dev, RNIC_REG_CMDQ_PRODUCER, cmdq->producer);
 
 	err = rnic_cmd_wait(dev, slot, opcode);
+	trace_rnic_cmd_done(dev, opcode, err);
 	if (err) {
 		pci_dbg(dev->pdev, "command %#x failed: %d\n", opcode, err);
 		return err;

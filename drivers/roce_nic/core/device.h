@@ -26,6 +26,9 @@
 
 /* An Ethernet channel has a transmit ring for each traffic class, and a receive ring. */
 #define RNIC_CHANNEL_RINGS	(RNIC_CLASSES + 1)
+/* New rings are made before the old ones go, so each channel has two banks of ids. */
+#define RNIC_RING_BANKS		2
+#define RNIC_MIN_ETH_DESC	64
 
 #define RNIC_KERNEL_DOORBELL_PAGE	0
 
@@ -48,6 +51,7 @@ struct rnic_limits {
 	u32 max_xrcd;
 	u32 max_groups;
 	u32 max_group_qps;
+	u32 max_counter_sets;
 	u32 max_eq;
 	u32 max_gid;
 	u32 max_wqe;
@@ -61,8 +65,11 @@ struct rnic_limits {
 	u32 clock_khz;
 	u32 max_mtu;
 	u32 mac_filters;
+	u32 max_channels;
 	u32 max_eth_desc;
 	u32 max_eth_frags;
+	u16 firmware_major;
+	u16 firmware_minor;
 	u8 mac[ETH_ALEN];
 	u8 ack_delay;
 };
@@ -159,10 +166,9 @@ static inline u64 rnic_read_counter(const struct rnic_dev *dev, enum rnic_counte
 	return value == U64_MAX ? 0 : value;
 }
 
-static inline u64 rnic_read_priority_counter(const struct rnic_dev *dev, u32 prio,
-					     enum rnic_priority_counter counter)
+static inline void rnic_firmware_version(const struct rnic_dev *dev, char *text, size_t size)
 {
-	return rnic_read_counter(dev, RNIC_CNT_PRIORITY(prio, counter));
+	snprintf(text, size, "%u.%u", dev->limits.firmware_major, dev->limits.firmware_minor);
 }
 
 /* The settings in force. The caller holds RTNL. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The devlink instance. Its parameters are DCQCN's, for which dcbnl has no place. */
 
+#include <linux/bitfield.h>
 #include <net/devlink.h>
 
 #include "device.h"
@@ -122,7 +123,32 @@ static const struct devlink_param rnic_cc_params[] = {
 
 static_assert(ARRAY_SIZE(rnic_cc_params) == RNIC_CC_PARAMETERS);
 
-static const struct devlink_ops rnic_devlink_ops = {};
+static int rnic_info_get(struct devlink *devlink, struct devlink_info_req *req,
+			 struct netlink_ext_ack *extack)
+{
+	struct rnic_dev *dev = devlink_priv(devlink);
+	char text[sizeof("65535.65535")];
+	int err;
+
+	snprintf(text, sizeof(text), "%u", dev->pdev->revision);
+	err = devlink_info_version_fixed_put(req, DEVLINK_INFO_VERSION_GENERIC_ASIC_REV, text);
+	if (err)
+		return err;
+
+	rnic_firmware_version(dev, text, sizeof(text));
+	err = devlink_info_version_running_put(req, DEVLINK_INFO_VERSION_GENERIC_FW, text);
+	if (err)
+		return err;
+
+	snprintf(text, sizeof(text), "%u.%u", FIELD_GET(RNIC_VERSION_MAJOR_MASK, dev->version),
+		 FIELD_GET(RNIC_VERSION_MINOR_MASK, dev->version));
+	return devlink_info_version_running_put(req, DEVLINK_INFO_VERSION_GENERIC_FW_MGMT_API,
+						text);
+}
+
+static const struct devlink_ops rnic_devlink_ops = {
+	.info_get = rnic_info_get,
+};
 
 static void rnic_devlink_free(void *devlink)
 {

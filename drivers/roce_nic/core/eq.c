@@ -4,6 +4,7 @@
 #include <linux/interrupt.h>
 
 #include "device.h"
+#include "trace.h"
 
 /* The queue may be polled from here on, so its interrupt may be requested. */
 int rnic_eq_alloc(struct rnic_dev *dev, struct rnic_eq *eq, u32 eqn, rnic_event_fn *handler)
@@ -52,6 +53,7 @@ static void rnic_eq_handle(struct rnic_eq *eq, const struct rnic_eqe *eqe)
 	u32 id = le32_to_cpu(READ_ONCE(eqe->id));
 	u8 type = READ_ONCE(eqe->type);
 
+	trace_rnic_event(eq, type, id);
 	if (!type || id > RNIC_QPN_MASK ||
 	    rnic_garbled(eq->dev, eqe->reserved, sizeof(eqe->reserved)))
 		rnic_fail(eq->dev, "EQ %u has a garbled event, of type %u for object %u", eq->eqn,

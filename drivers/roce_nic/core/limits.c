@@ -18,7 +18,8 @@
 #define RNIC_MAX_EQS		((RNIC_REG_ETH_PRODUCER(0) - RNIC_REG_EQ_ARM(0)) / 4)
 #define RNIC_MAX_MAC_FILTERS	((RNIC_REG_VLAN_FILTER(0) - RNIC_REG_MAC_FILTER_LO(0)) / 8)
 
-#define RNIC_MIN_ETH_DESC	64
+/* Each entry of a receive ring holds a page. */
+#define RNIC_MAX_ETH_DESC	8192U
 #define RNIC_MIN_ETH_FRAGS	4
 /* What RNIC_MIN_ETH_FRAGS receive buffers are sure to hold. */
 #define RNIC_MAX_MTU		12000
@@ -47,8 +48,8 @@ static const char *rnic_shortage(const struct rnic_limits *lim,
 		return "SGEs";
 	if (!lim->doorbell_pages)
 		return "doorbell pages";
-	if (le16_to_cpu(info->max_eth_rings) < RNIC_CHANNEL_RINGS ||
-	    lim->max_eth_desc < RNIC_MIN_ETH_DESC || lim->max_eth_frags < RNIC_MIN_ETH_FRAGS)
+	if (!lim->max_channels || lim->max_eth_desc < RNIC_MIN_ETH_DESC ||
+	    lim->max_eth_frags < RNIC_MIN_ETH_FRAGS)
 		return "Ethernet rings";
 	if (!lim->mac_filters)
 		return "MAC filters";
@@ -88,6 +89,7 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	lim->max_xrcd = min_t(u32, le32_to_cpu(info->max_xrcd), RNIC_MAX_OBJECTS);
 	lim->max_groups = le16_to_cpu(info->max_groups);
 	lim->max_group_qps = le16_to_cpu(info->max_group_qps);
+	lim->max_counter_sets = min_t(u32, le32_to_cpu(info->max_counter_sets), RNIC_MAX_OBJECTS);
 	lim->max_eq = min_t(u32, le16_to_cpu(info->max_eq), RNIC_MAX_EQS);
 	lim->max_gid = min_t(u32, le16_to_cpu(info->max_gid), RNIC_MAX_GIDS);
 	lim->max_wqe = rnic_max_entries(info->log_max_wqe);
@@ -100,9 +102,13 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	lim->clock_khz = le32_to_cpu(info->clock_khz);
 	lim->max_mtu = min_t(u32, le16_to_cpu(info->max_mtu), RNIC_MAX_MTU);
 	lim->mac_filters = min_t(u32, le16_to_cpu(info->mac_filters), RNIC_MAX_MAC_FILTERS);
-	lim->max_eth_desc = rnic_max_entries(info->log_max_eth_desc);
+	lim->max_channels = umin(le16_to_cpu(info->max_eth_rings) /
+				 (RNIC_RING_BANKS * RNIC_CHANNEL_RINGS), dev->eth_vectors);
+	lim->max_eth_desc = min(rnic_max_entries(info->log_max_eth_desc), RNIC_MAX_ETH_DESC);
 	lim->max_eth_frags = min_t(u32, info->max_eth_frags, MAX_SKB_FRAGS + 1);
 	lim->ack_delay = min_t(u8, info->ack_delay, RNIC_MAX_TIMER_CODE);
+	lim->firmware_major = le16_to_cpu(info->firmware_major);
+	lim->firmware_minor = le16_to_cpu(info->firmware_minor);
 	ether_addr_copy(lim->mac, info->mac);
 	rnic_parse_memory(lim, info, bar_size);
 

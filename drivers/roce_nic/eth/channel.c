@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A receive ring and a transmit ring for each class, with their interrupt and NAPI context. */
+/* A channel is a receive ring and a transmit ring for each class, with an interrupt and NAPI. */
 
+#include <linux/bitfield.h>
 #include <linux/interrupt.h>
 
 #include "eth.h"
 
-#define RNIC_TX_RING_ID(tc)	(tc)
-#define RNIC_RX_RING_ID		RNIC_CLASSES
+#define RNIC_DEFAULT_ETH_DESC	512U
 
-int rnic_eth_ring_create(struct rnic_eth_ring *hw, enum rnic_eth_direction direction, u16 vector)
+int rnic_eth_ring_create(struct rnic_eth_ring *hw, enum rnic_eth_direction direction, u32 entries,
+			 u16 vector)
 {
 	struct rnic_cmd_create_eth cmd = {
 		.id = cpu_to_le32(hw->id),
@@ -18,8 +19,7 @@ int rnic_eth_ring_create(struct rnic_eth_ring *hw, enum rnic_eth_direction direc
 	struct rnic_dev *dev = hw->dev;
 	int err;
 
-	err = rnic_kernel_ring_alloc(&dev->pdev->dev, &hw->mem, rnic_eth_ring_entries(dev),
-				     RNIC_ETH_LOG_STRIDE, 0);
+	err = rnic_kernel_ring_alloc(&dev->pdev->dev, &hw->mem, entries, RNIC_ETH_LOG_STRIDE, 0);
 	if (err)
 		return err;
 
@@ -37,9 +37,11 @@ void rnic_eth_ring_destroy(struct rnic_eth_ring *hw)
 	rnic_kernel_ring_free(&hw->dev->pdev->dev, &hw->mem);
 }
 
-static void rnic_eth_ring_arm(struct rnic_eth_ring *hw, u32 consumer)
+static void rnic_eth_ring_moderate(struct rnic_eth_ring *hw, struct rnic_moderation moderation)
 {
-	rnic_write(hw->dev, RNIC_REG_ETH_ARM(hw->id), consumer);
+	rnic_write(hw->dev, RNIC_REG_ETH_MODERATION(hw->id),
+		   FIELD_PREP(RNIC_MODERATION_US_MASK, moderation.usecs) |
+		   FIELD_PREP(RNIC_MODERATION_FRAMES_MASK, moderation.frames));
 }
 
 static int rnic_channel_poll(struct napi_struct *napi, int budget)
@@ -64,7 +66,7 @@ static int rnic_channel_poll(struct napi_struct *napi, int budget)
 	tx_used = ch->tx_used;
 	rx_consumer = ch->rx.hw.mem.ring.consumer;
 	if (done < budget && napi_complete_done(napi, done)) {
-		/* The other classes are still armed from when they were opened. */
+		/* The other classes are still armed from when they were created. */
 		for_each_set_bit(tc, &tx_used, RNIC_CLASSES)
 			rnic_eth_ring_arm(&ch->tx[tc].hw, tx_consumers[tc]);
 		rnic_eth_ring_arm(&ch->rx.hw, rx_consumer);
@@ -76,6 +78,7 @@ static irqreturn_t rnic_channel_irq(int irq, void *data)
 {
 	struct rnic_channel *ch = data;
 
+	WRITE_ONCE(ch->interrupts, ch->interrupts + 1);
 	napi_schedule_irqoff(&ch->napi);
 	return IRQ_HANDLED;
 }
@@ -86,51 +89,55 @@ static void rnic_channel_destroy_txqs(struct rnic_channel *ch, unsigned int coun
 		rnic_txq_destroy(&ch->tx[count]);
 }
 
-static int rnic_channel_create_txqs(struct rnic_eth *eth, struct rnic_channel *ch)
+static int rnic_channel_create_txqs(struct rnic_eth *eth, struct rnic_channel *ch, u32 entries)
 {
 	for (unsigned int tc = 0; tc < RNIC_CLASSES; tc++) {
+		u32 queue = ch->rx.index * RNIC_CLASSES + tc;
 		struct rnic_txq *tx = &ch->tx[tc];
 		int err;
 
 		tx->hw.dev = eth->dev;
-		tx->hw.id = RNIC_TX_RING_ID(tc);
-		err = rnic_txq_create(tx, netdev_get_tx_queue(eth->netdev, tc), ch->vector);
+		tx->hw.stats = &eth->tx_stats[queue];
+		tx->hw.id = ch->rx.hw.id + 1 + tc;
+		err = rnic_txq_create(tx, netdev_get_tx_queue(eth->netdev, queue), entries,
+				      ch->vector);
 		if (err) {
 			rnic_channel_destroy_txqs(ch, tc);
 			return err;
 		}
+		rnic_eth_ring_arm(&tx->hw, 0);
 	}
 	return 0;
 }
 
-int rnic_channel_open(struct rnic_eth *eth, struct rnic_channel *ch, u16 vector)
+static int rnic_channel_create(struct rnic_eth *eth, struct rnic_channels *set, u32 index,
+			       const struct rnic_layout *layout)
 {
+	struct rnic_channel *ch = &set->channel[index];
 	struct pci_dev *pdev = eth->dev->pdev;
 	int err;
 
-	memset(ch, 0, sizeof(*ch));
+	ch->vector = RNIC_FIRST_ETH_VECTOR + index;
+	ch->rx.index = index;
 	ch->rx.hw.dev = eth->dev;
-	ch->rx.hw.id = RNIC_RX_RING_ID;
-	ch->vector = vector;
+	ch->rx.hw.stats = &eth->rx_stats[index];
+	ch->rx.hw.id = (index * RNIC_RING_BANKS + set->bank) * RNIC_CHANNEL_RINGS;
 	netif_napi_add(eth->netdev, &ch->napi, rnic_channel_poll);
-	netif_napi_set_irq(&ch->napi, pci_irq_vector(pdev, vector));
+	netif_napi_set_irq(&ch->napi, pci_irq_vector(pdev, ch->vector));
 
-	err = rnic_channel_create_txqs(eth, ch);
+	err = rnic_channel_create_txqs(eth, ch, layout->tx_entries);
 	if (err)
 		goto err_del_napi;
 
-	err = rnic_rxq_create(&ch->rx, &ch->napi, vector);
+	err = rnic_rxq_create(&ch->rx, &ch->napi, layout->rx_entries, ch->vector);
 	if (err)
 		goto err_destroy_txqs;
 
-	err = pci_request_irq(pdev, vector, rnic_channel_irq, NULL, ch, "%s", eth->netdev->name);
+	/* For a moment, it may share the interrupt with the channel that it replaces. */
+	err = pci_request_irq(pdev, ch->vector, rnic_channel_irq, NULL, ch, "%s-%u",
+			      eth->netdev->name, index);
 	if (err)
 		goto err_destroy_rxq;
-
-	napi_enable(&ch->napi);
-	for (unsigned int tc = 0; tc < RNIC_CLASSES; tc++)
-		rnic_eth_ring_arm(&ch->tx[tc].hw, 0);
-	rnic_eth_ring_arm(&ch->rx.hw, 0);
 	return 0;
 
 err_destroy_rxq:
@@ -142,13 +149,171 @@ err_del_napi:
 	return err;
 }
 
-void rnic_channel_close(struct rnic_eth *eth, struct rnic_channel *ch)
+static void rnic_channels_destroy(struct rnic_channels *set, u32 created)
 {
+	while (created--) {
+		struct rnic_channel *ch = &set->channel[created];
+
+		pci_free_irq(ch->rx.hw.dev->pdev, ch->vector, ch);
+		rnic_rxq_destroy(&ch->rx);
+		rnic_channel_destroy_txqs(ch, RNIC_CLASSES);
+		netif_napi_del(&ch->napi);
+	}
+	kvfree(set);
+}
+
+static struct rnic_channels *rnic_channels_create(struct rnic_eth *eth,
+						  const struct rnic_layout *layout, u32 bank)
+{
+	struct rnic_channels *set;
+
+	set = kvzalloc(struct_size(set, channel, layout->channels), GFP_KERNEL);
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	set->count = layout->channels;
+	set->bank = bank;
+
+	for (u32 i = 0; i < set->count; i++) {
+		int err = rnic_channel_create(eth, set, i, layout);
+
+		if (err) {
+			rnic_channels_destroy(set, i);
+			return ERR_PTR(err);
+		}
+	}
+	return set;
+}
+
+void rnic_channels_moderate(struct rnic_eth *eth)
+{
+	ASSERT_RTNL();
+
+	for (u32 i = 0; eth->channels && i < eth->channels->count; i++) {
+		struct rnic_channel *ch = &eth->channels->channel[i];
+
+		rnic_eth_ring_moderate(&ch->rx.hw, eth->rx_moderation);
+		for (unsigned int tc = 0; tc < RNIC_CLASSES; tc++)
+			rnic_eth_ring_moderate(&ch->tx[tc].hw, eth->tx_moderation);
+	}
+}
+
+static void rnic_channel_link_queues(struct rnic_channel *ch, struct napi_struct *napi)
+{
+	struct net_device *netdev = ch->napi.dev;
+
+	netif_queue_set_napi(netdev, ch->rx.index, NETDEV_QUEUE_TYPE_RX, napi);
+	for (unsigned int tc = 0; tc < RNIC_CLASSES; tc++)
+		netif_queue_set_napi(netdev, ch->rx.index * RNIC_CLASSES + tc, NETDEV_QUEUE_TYPE_TX,
+				     napi);
+}
+
+static void rnic_channels_start(struct rnic_eth *eth, struct rnic_channels *set)
+{
+	eth->channels = set;
+	rnic_channels_moderate(eth);
+	rnic_rss_write(eth);
+
+	for (u32 i = 0; i < set->count; i++) {
+		struct rnic_channel *ch = &set->channel[i];
+
+		rnic_channel_link_queues(ch, &ch->napi);
+
+		/* The first poll finds what came while no interrupt could start one, and arms. */
+		napi_enable(&ch->napi);
+		local_bh_disable();
+		napi_schedule(&ch->napi);
+		local_bh_enable();
+	}
+	netif_tx_wake_all_queues(eth->netdev);
+}
+
+static struct rnic_channels *rnic_channels_stop(struct rnic_eth *eth)
+{
+	struct rnic_channels *set = eth->channels;
+
 	/* NAPI goes first, or it could wake the queues again. */
-	napi_disable(&ch->napi);
+	for (u32 i = 0; i < set->count; i++) {
+		napi_disable(&set->channel[i].napi);
+		rnic_channel_link_queues(&set->channel[i], NULL);
+	}
 	netif_tx_disable(eth->netdev);
-	pci_free_irq(eth->dev->pdev, ch->vector, ch);
-	rnic_rxq_destroy(&ch->rx);
-	rnic_channel_destroy_txqs(ch, RNIC_CLASSES);
-	netif_napi_del(&ch->napi);
+	eth->channels = NULL;
+	return set;
+}
+
+int rnic_channels_open(struct rnic_eth *eth)
+{
+	struct rnic_channels *set = rnic_channels_create(eth, &eth->layout, 0);
+
+	if (IS_ERR(set))
+		return PTR_ERR(set);
+
+	rnic_channels_start(eth, set);
+	return 0;
+}
+
+void rnic_channels_close(struct rnic_eth *eth)
+{
+	struct rnic_channels *set = rnic_channels_stop(eth);
+
+	rnic_channels_destroy(set, set->count);
+}
+
+static int rnic_set_layout(struct rnic_eth *eth, const struct rnic_layout *layout)
+{
+	int err;
+
+	err = netif_set_real_num_queues(eth->netdev, layout->channels * RNIC_CLASSES,
+					layout->channels);
+	if (err)
+		return err;
+
+	eth->layout = *layout;
+	if (!netif_is_rxfh_configured(eth->netdev))
+		rnic_rss_spread(eth);
+	return 0;
+}
+
+/* The link stays up, so RoCE goes on. After an error the old rings are in use as before. */
+int rnic_channels_change(struct rnic_eth *eth, const struct rnic_layout *layout)
+{
+	struct rnic_channels *wanted, *spare;
+	int err;
+
+	ASSERT_RTNL();
+
+	if (!eth->channels)
+		return rnic_set_layout(eth, layout);
+
+	wanted = rnic_channels_create(eth, layout, !eth->channels->bank);
+	if (IS_ERR(wanted))
+		return PTR_ERR(wanted);
+
+	spare = rnic_channels_stop(eth);
+	err = rnic_set_layout(eth, layout);
+	if (err)
+		swap(wanted, spare);
+
+	rnic_channels_destroy(spare, spare->count);
+	rnic_channels_start(eth, wanted);
+	return err;
+}
+
+/* Before the netdev is registered. */
+int rnic_channels_init(struct rnic_eth *eth)
+{
+	const struct rnic_limits *limits = &eth->dev->limits;
+	struct pci_dev *pdev = eth->dev->pdev;
+	struct rnic_layout layout = {
+		.channels = umin(netif_get_num_default_rss_queues(), limits->max_channels),
+		.tx_entries = min(RNIC_DEFAULT_ETH_DESC, limits->max_eth_desc),
+		.rx_entries = min(RNIC_DEFAULT_ETH_DESC, limits->max_eth_desc),
+	};
+
+	/* Only once, so that the administrator's choice outlasts the rings. */
+	for (u32 i = 0; i < limits->max_channels; i++)
+		irq_set_affinity(pci_irq_vector(pdev, RNIC_FIRST_ETH_VECTOR + i),
+				 cpumask_of(cpumask_local_spread(i, dev_to_node(&pdev->dev))));
+
+	return rnic_set_layout(eth, &layout);
 }

@@ -42,14 +42,16 @@ static int rnic_setmaxrate(struct net_device *netdev, struct ieee_maxrate *maxra
 static int rnic_getpfc(struct net_device *netdev, struct ieee_pfc *pfc)
 {
 	const struct rnic_dcb_config *config = rnic_netdev_dcb(netdev);
-	struct rnic_dev *dev = rnic_netdev_dev(netdev);
+	struct rnic_eth *eth = netdev_priv(netdev);
 
 	pfc->pfc_cap = RNIC_CLASSES;
 	pfc->pfc_en = config->pfc;
 	pfc->delay = config->pfc_delay;
 	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++) {
-		pfc->requests[prio] = rnic_read_priority_counter(dev, prio, RNIC_PRIO_TX_PAUSE);
-		pfc->indications[prio] = rnic_read_priority_counter(dev, prio, RNIC_PRIO_RX_PAUSE);
+		pfc->requests[prio] =
+			rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_TX_PAUSE));
+		pfc->indications[prio] =
+			rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_RX_PAUSE));
 	}
 	return 0;
 }

@@ -3,16 +3,28 @@
 #ifndef RNIC_ETH_H
 #define RNIC_ETH_H
 
+#include <linux/ethtool.h>
 #include <linux/netdevice.h>
+#include <linux/u64_stats_sync.h>
 #include <roce_nic/eth.h>
 
 #include "../core/device.h"
 
-#define RNIC_ETH_RING_ENTRIES	512U
+#define RNIC_RSS_KEY_SIZE	(RNIC_RSS_KEY_WORDS * sizeof(u32))
+
+/* Written by NAPI. They outlive the rings. */
+struct rnic_queue_stats {
+	struct u64_stats_sync syncp;
+	u64_stats_t packets;
+	u64_stats_t bytes;
+	u64_stats_t tso_packets;	/* of a transmit queue */
+	u64_stats_t alloc_fail;		/* of a receive queue */
+};
 
 /* What the transmit and receive rings have in common. */
 struct rnic_eth_ring {
 	struct rnic_dev *dev;
+	struct rnic_queue_stats *stats;
 	struct rnic_kernel_ring mem;
 	u32 id;
 };
@@ -39,28 +51,105 @@ struct rnic_rxq {
 	struct page_pool *pool;
 	struct napi_struct *napi;
 	struct sk_buff *skb;	/* a frame whose end has yet to come */
+	u16 index;
 	bool discard;		/* drop buffers up to the end of this frame */
 };
 
-/* Rings that share an interrupt. It exists while the netdev is up. */
+/* Rings that share an interrupt. Channel n has the transmit queues from n * RNIC_CLASSES on. */
 struct rnic_channel {
 	struct napi_struct napi;
 	struct rnic_txq tx[RNIC_CLASSES];
 	struct rnic_rxq rx;
 	unsigned long tx_used;	/* the classes that have ever sent; owned by NAPI */
+	unsigned int interrupts;
 	u16 vector;
 };
 
+/* What takes new rings to change. */
+struct rnic_layout {
+	u32 channels;
+	u32 tx_entries;
+	u32 rx_entries;
+};
+
+/* All of the netdev's rings. A new set is made beside the old one, in the other bank of ids. */
+struct rnic_channels {
+	u32 bank;
+	u32 count;
+	struct rnic_channel channel[] __counted_by(count);
+};
+
+struct rnic_moderation {
+	u16 usecs;
+	u16 frames;
+};
+
+struct rnic_rss {
+	u8 key[RNIC_RSS_KEY_SIZE];
+	u8 channels[RNIC_RSS_ENTRIES];
+};
+
+/**
+ * struct rnic_link - the link, as it is and as it was asked to be
+ * @speed: in Mb/s, or 0 without a carrier; under the port lock
+ * @fault: why an enabled port has no carrier; likewise
+ * @forced_speed: RNIC_REG_PORT_FORCED_SPEED
+ * @autoneg: a speed was forced by advertising no other, if at all
+ * @fec: ETHTOOL_FEC_AUTO, ETHTOOL_FEC_RS or ETHTOOL_FEC_OFF
+ */
+struct rnic_link {
+	u32 speed;
+	enum rnic_link_fault fault;
+	u32 forced_speed;
+	bool autoneg;
+	u32 fec;
+};
+
+/**
+ * struct rnic_module - the optical module
+ * @lock: taken inside RTNL
+ * @work: logs what has changed, and owns the next two
+ * @absent: it was last seen to be out
+ * @alarms: the flags that were last seen, for each of rnic_alarms[]
+ * @hwmon: its temperature sensor
+ */
+struct rnic_module {
+	struct mutex lock;	/* guards the netdev's presence, for readers without RTNL */
+	struct delayed_work work;
+	bool absent;
+	u8 alarms[4];
+	struct device *hwmon;
+};
+
+/* The device's counters, which start again at a reset, carried on. */
+struct rnic_port_counters {
+	spinlock_t lock;	/* guards the arrays */
+	u64 last[RNIC_COUNTERS];
+	u64 offset[RNIC_COUNTERS];
+};
+
+/* RTNL guards the settings, which are kept here so that they outlast a reset. */
 struct rnic_eth {
 	struct rnic_dev *dev;
 	struct net_device *netdev;
-	struct rnic_channel channel;
+	struct rnic_channels *channels;	/* NULL while down or detached */
+	struct rnic_layout layout;
+	struct rnic_moderation tx_moderation;
+	struct rnic_moderation rx_moderation;
+	struct rnic_rss rss;
+	struct rnic_link link;
+	struct rnic_module module;
+
+	struct rnic_queue_stats tx_stats[RNIC_MAX_CHANNELS * RNIC_CLASSES];
+	struct rnic_queue_stats rx_stats[RNIC_MAX_CHANNELS];
+	struct rnic_port_counters counters;
+
 	struct notifier_block events;
 	struct notifier_block netdev_events;
 	struct netdev_net_notifier netdev_events_net;
 	spinlock_t port_lock;	/* guards @port_control and the carrier */
 	u32 port_control;
-	u32 vlans[RNIC_VLAN_FILTER_WORDS];	/* under RTNL */
+	u32 vlans[RNIC_VLAN_FILTER_WORDS];
 	u8 macs[][ETH_ALEN];	/* each filter's address or zero; under the address lock */
 };
 
@@ -77,9 +166,14 @@ static inline const struct rnic_dcb_config *rnic_netdev_dcb(const struct net_dev
 	return rnic_dcb_config(rnic_netdev_dev(netdev));
 }
 
-static inline u32 rnic_eth_ring_entries(const struct rnic_dev *dev)
+static inline bool rnic_eth_usable(const struct rnic_eth *eth)
 {
-	return min(RNIC_ETH_RING_ENTRIES, dev->limits.max_eth_desc);
+	return netif_device_present(eth->netdev) && !rnic_halted(eth->dev);
+}
+
+static inline struct rnic_txq *rnic_txq(struct rnic_eth *eth, u32 queue)
+{
+	return &eth->channels->channel[queue / RNIC_CLASSES].tx[queue % RNIC_CLASSES];
 }
 
 static inline void rnic_eth_ring_publish(struct rnic_eth_ring *hw)
@@ -87,11 +181,20 @@ static inline void rnic_eth_ring_publish(struct rnic_eth_ring *hw)
 	rnic_write(hw->dev, RNIC_REG_ETH_PRODUCER(hw->id), hw->mem.ring.producer);
 }
 
+static inline void rnic_eth_ring_arm(struct rnic_eth_ring *hw, u32 consumer)
+{
+	rnic_write(hw->dev, RNIC_REG_ETH_ARM(hw->id), consumer);
+}
+
 /* channel.c */
-int rnic_eth_ring_create(struct rnic_eth_ring *hw, enum rnic_eth_direction direction, u16 vector);
+int rnic_eth_ring_create(struct rnic_eth_ring *hw, enum rnic_eth_direction direction, u32 entries,
+			 u16 vector);
 void rnic_eth_ring_destroy(struct rnic_eth_ring *hw);
-int rnic_channel_open(struct rnic_eth *eth, struct rnic_channel *ch, u16 vector);
-void rnic_channel_close(struct rnic_eth *eth, struct rnic_channel *ch);
+int rnic_channels_init(struct rnic_eth *eth);
+int rnic_channels_open(struct rnic_eth *eth);
+void rnic_channels_close(struct rnic_eth *eth);
+int rnic_channels_change(struct rnic_eth *eth, const struct rnic_layout *layout);
+void rnic_channels_moderate(struct rnic_eth *eth);
 
 /* dcbnl.c */
 #ifdef CONFIG_DCB
@@ -114,8 +217,36 @@ void rnic_set_rx_mode(struct net_device *netdev);
 int rnic_vlan_add(struct net_device *netdev, __be16 proto, u16 vid);
 int rnic_vlan_kill(struct net_device *netdev, __be16 proto, u16 vid);
 
-/* netdev.c */
+/* hwmon.c */
+#if IS_ENABLED(CONFIG_HWMON)
+int rnic_hwmon_register(struct rnic_eth *eth);
+void rnic_hwmon_unregister(struct rnic_eth *eth);
+#else
+static inline int rnic_hwmon_register(struct rnic_eth *eth) { return 0; }
+static inline void rnic_hwmon_unregister(struct rnic_eth *eth) {}
+#endif
+
+/* link.c */
+void rnic_link_init(struct rnic_eth *eth);
+void rnic_link_update(struct rnic_eth *eth);
 void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits);
+int rnic_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *settings);
+int rnic_set_link_ksettings(struct net_device *netdev,
+			    const struct ethtool_link_ksettings *settings);
+int rnic_get_link_ext_state(struct net_device *netdev, struct ethtool_link_ext_state_info *info);
+int rnic_get_fecparam(struct net_device *netdev, struct ethtool_fecparam *param);
+int rnic_set_fecparam(struct net_device *netdev, struct ethtool_fecparam *param);
+
+/* module.c */
+void rnic_module_init(struct rnic_eth *eth);
+void rnic_module_cleanup(struct rnic_eth *eth);
+void rnic_module_check(struct rnic_eth *eth);
+int rnic_module_read(struct rnic_eth *eth, u8 bank, u8 page, u32 offset, void *data, u32 length);
+int rnic_get_module_eeprom_by_page(struct net_device *netdev,
+				   const struct ethtool_module_eeprom *request,
+				   struct netlink_ext_ack *extack);
+
+/* netdev.c */
 int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft);
 void rnic_eth_detach(struct rnic_dev *dev);
 int rnic_eth_attach(struct rnic_dev *dev);
@@ -126,15 +257,49 @@ void rnic_eth_remove(struct rnic_dev *dev);
 u8 rnic_skb_priority(const struct rnic_classifier *rules, const struct sk_buff *skb);
 u16 rnic_select_queue(struct net_device *netdev, struct sk_buff *skb, struct net_device *sb_dev);
 
+/* rss.c */
+void rnic_rss_init(struct rnic_eth *eth);
+void rnic_rss_spread(struct rnic_eth *eth);
+void rnic_rss_write(struct rnic_eth *eth);
+int rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request, u32 *rules);
+u32 rnic_get_rxfh_key_size(struct net_device *netdev);
+u32 rnic_get_rxfh_indir_size(struct net_device *netdev);
+int rnic_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param);
+int rnic_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param,
+		  struct netlink_ext_ack *extack);
+
 /* rx.c */
-int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u16 vector);
+int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u32 entries, u16 vector);
 void rnic_rxq_destroy(struct rnic_rxq *rx);
 int rnic_rxq_poll(struct rnic_rxq *rx, int budget);
 
+/* selftest.c */
+int rnic_selftest_count(void);
+void rnic_selftest_strings(u8 *data);
+void rnic_selftest(struct net_device *netdev, struct ethtool_test *test, u64 *results);
+
+/* stats.c */
+extern const struct netdev_stat_ops rnic_stat_ops;
+void rnic_stats_init(struct rnic_eth *eth);
+void rnic_stats_save(struct rnic_eth *eth);
+void rnic_stats_resume(struct rnic_eth *eth);
+u64 rnic_port_counter(struct rnic_eth *eth, enum rnic_counter counter);
+int rnic_stats_count(struct rnic_eth *eth);
+void rnic_stats_strings(struct rnic_eth *eth, u8 *data);
+void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *data);
+void rnic_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *stats);
+void rnic_get_eth_mac_stats(struct net_device *netdev, struct ethtool_eth_mac_stats *stats);
+void rnic_get_eth_ctrl_stats(struct net_device *netdev, struct ethtool_eth_ctrl_stats *stats);
+void rnic_get_pause_stats(struct net_device *netdev, struct ethtool_pause_stats *stats);
+void rnic_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats);
+void rnic_get_link_ext_stats(struct net_device *netdev, struct ethtool_link_ext_stats *stats);
+
 /* tx.c */
-int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u16 vector);
+int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u32 entries, u16 vector);
 void rnic_txq_destroy(struct rnic_txq *tx);
 bool rnic_txq_poll(struct rnic_txq *tx, int budget);
+netdev_features_t rnic_features_check(struct sk_buff *skb, struct net_device *netdev,
+				      netdev_features_t features);
 netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev);
 
 #endif /* RNIC_ETH_H */

@@ -1,103 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ethtool operations. */
-
-#include <linux/ethtool.h>
+/* ethtool operations. The core refuses them all while the netdev is detached. */
 
 #include "eth.h"
 
 #define RNIC_AUTO_STORM_TIMEOUT	100	/* ms */
 
-/* These see every frame at the port, RoCE included. Those of DCB bear mlx5's names. */
-static const struct {
-	const char *name;
-	enum rnic_counter counter;
-} rnic_port_counters[] = {
-	{ "rx_frames",				RNIC_CNT_RX_FRAMES },
-	{ "rx_bytes",				RNIC_CNT_RX_BYTES },
-	{ "tx_frames",				RNIC_CNT_TX_FRAMES },
-	{ "tx_bytes",				RNIC_CNT_TX_BYTES },
-	{ "rx_bad_length",			RNIC_CNT_RX_BAD_LENGTH },
-	{ "rx_port_down",			RNIC_CNT_RX_PORT_DOWN },
-	{ "tx_port_down",			RNIC_CNT_TX_PORT_DOWN },
-	{ "rx_filtered",			RNIC_CNT_RX_FILTERED },
-	{ "eth_rx_no_buffer",			RNIC_CNT_ETH_RX_NO_BUFFER },
-	{ "eth_bad_descriptor",			RNIC_CNT_ETH_BAD_DESCRIPTOR },
-	{ "rx_pause_ctrl_phy",			RNIC_CNT_RX_PAUSE_FRAMES },
-	{ "tx_pause_ctrl_phy",			RNIC_CNT_TX_PAUSE_FRAMES },
-	{ "rx_unsupported_op_phy",		RNIC_CNT_RX_BAD_CONTROL },
-	{ "rx_global_pause",			RNIC_CNT_RX_LINK_PAUSE },
-	{ "rx_global_pause_duration",		RNIC_CNT_RX_LINK_PAUSE_US },
-	{ "tx_global_pause",			RNIC_CNT_TX_LINK_PAUSE },
-	{ "tx_global_pause_duration",		RNIC_CNT_TX_LINK_PAUSE_US },
-	{ "tx_pause_storm_error_events",	RNIC_CNT_PAUSE_STORMS },
-};
+/* The register BAR up to its last counter, so that offsets are those of the manual. */
+#define RNIC_REGS_DUMP_SIZE	RNIC_REG_COUNTER(RNIC_COUNTERS)
 
-static const struct {
-	const char *direction;
-	const char *name;
-	enum rnic_priority_counter counter;
-} rnic_priority_counters[] = {
-	{ "rx", "bytes",			RNIC_PRIO_RX_BYTES },
-	{ "rx", "packets",			RNIC_PRIO_RX_FRAMES },
-	{ "rx", "discards",			RNIC_PRIO_RX_BUFFER_FULL },
-	{ "rx", "buf_discard",			RNIC_PRIO_RX_BUFFER_FULL },
-	{ "rx", "pause",			RNIC_PRIO_RX_PAUSE },
-	{ "rx", "pause_duration",		RNIC_PRIO_RX_PAUSE_US },
-	{ "rx", "pause_transition",		RNIC_PRIO_RX_PAUSE_TRANSITIONS },
-	{ "tx", "bytes",			RNIC_PRIO_TX_BYTES },
-	{ "tx", "packets",			RNIC_PRIO_TX_FRAMES },
-	{ "tx", "pause",			RNIC_PRIO_TX_PAUSE },
-	{ "tx", "pause_duration",		RNIC_PRIO_TX_PAUSE_US },
-};
+static void rnic_get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
+{
+	strscpy(info->driver, RNIC_DRIVER_NAME);
+	rnic_firmware_version(rnic_netdev_dev(netdev), info->fw_version, sizeof(info->fw_version));
+}
 
-/* The port's counters, each priority's, and the sum of their discards. */
-#define RNIC_STATS \
-	(ARRAY_SIZE(rnic_port_counters) + RNIC_PRIORITIES * ARRAY_SIZE(rnic_priority_counters) + 1)
+static int rnic_get_regs_len(struct net_device *netdev)
+{
+	return RNIC_REGS_DUMP_SIZE;
+}
+
+static void rnic_get_regs(struct net_device *netdev, struct ethtool_regs *regs, void *data)
+{
+	struct rnic_dev *dev = rnic_netdev_dev(netdev);
+
+	regs->version = dev->version;
+	__ioread32_copy(data, dev->regs, RNIC_REGS_DUMP_SIZE / sizeof(u32));
+}
 
 static int rnic_get_sset_count(struct net_device *netdev, int set)
 {
-	return set == ETH_SS_STATS ? RNIC_STATS : -EOPNOTSUPP;
+	switch (set) {
+	case ETH_SS_STATS:
+		return rnic_stats_count(netdev_priv(netdev));
+	case ETH_SS_TEST:
+		return rnic_selftest_count();
+	default:
+		return -EOPNOTSUPP;
+	}
 }
 
 static void rnic_get_strings(struct net_device *netdev, u32 set, u8 *data)
 {
-	if (set != ETH_SS_STATS)
-		return;
-
-	for (size_t i = 0; i < ARRAY_SIZE(rnic_port_counters); i++)
-		ethtool_puts(&data, rnic_port_counters[i].name);
-
-	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++)
-		for (size_t i = 0; i < ARRAY_SIZE(rnic_priority_counters); i++)
-			ethtool_sprintf(&data, "%s_prio%u_%s", rnic_priority_counters[i].direction,
-					prio, rnic_priority_counters[i].name);
-	ethtool_puts(&data, "rx_discards_phy");
-}
-
-static void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats,
-				   u64 *data)
-{
-	struct rnic_dev *dev = rnic_netdev_dev(netdev);
-	u64 discards = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(rnic_port_counters); i++)
-		*data++ = rnic_read_counter(dev, rnic_port_counters[i].counter);
-
-	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++) {
-		for (size_t i = 0; i < ARRAY_SIZE(rnic_priority_counters); i++)
-			*data++ = rnic_read_priority_counter(dev, prio,
-							     rnic_priority_counters[i].counter);
-		discards += rnic_read_priority_counter(dev, prio, RNIC_PRIO_RX_BUFFER_FULL);
-	}
-	*data = discards;
-}
-
-static void rnic_get_pause_stats(struct net_device *netdev, struct ethtool_pause_stats *stats)
-{
-	struct rnic_dev *dev = rnic_netdev_dev(netdev);
-
-	stats->tx_pause_frames = rnic_read_counter(dev, RNIC_CNT_TX_LINK_PAUSE);
-	stats->rx_pause_frames = rnic_read_counter(dev, RNIC_CNT_RX_LINK_PAUSE);
+	if (set == ETH_SS_STATS)
+		rnic_stats_strings(netdev_priv(netdev), data);
+	else if (set == ETH_SS_TEST)
+		rnic_selftest_strings(data);
 }
 
 static void rnic_get_pauseparam(struct net_device *netdev, struct ethtool_pauseparam *pause)
@@ -151,39 +98,117 @@ static void rnic_get_ringparam(struct net_device *netdev, struct ethtool_ringpar
 			       struct netlink_ext_ack *extack)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
-	u32 entries = rnic_eth_ring_entries(eth->dev);
 
-	ring->rx_max_pending = entries;
-	ring->tx_max_pending = entries;
-	ring->rx_pending = entries;
-	ring->tx_pending = entries;
+	ring->rx_max_pending = eth->dev->limits.max_eth_desc;
+	ring->tx_max_pending = eth->dev->limits.max_eth_desc;
+	ring->rx_pending = eth->layout.rx_entries;
+	ring->tx_pending = eth->layout.tx_entries;
 }
 
-static int rnic_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *link)
+static int rnic_set_ringparam(struct net_device *netdev, struct ethtool_ringparam *ring,
+			      struct kernel_ethtool_ringparam *kernel_ring,
+			      struct netlink_ext_ack *extack)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
-	bool up = netif_carrier_ok(netdev);
+	struct rnic_layout layout = eth->layout;
 
-	link->base.speed = up ? rnic_read(eth->dev, RNIC_REG_PORT_SPEED) : SPEED_UNKNOWN;
-	link->base.duplex = up ? DUPLEX_FULL : DUPLEX_UNKNOWN;
-	link->base.port = PORT_OTHER;
-	link->base.autoneg = AUTONEG_DISABLE;
-	__set_bit(ETHTOOL_LINK_MODE_Pause_BIT, link->link_modes.supported);
-	__set_bit(ETHTOOL_LINK_MODE_Asym_Pause_BIT, link->link_modes.supported);
+	if (ring->rx_pending < RNIC_MIN_ETH_DESC || ring->tx_pending < RNIC_MIN_ETH_DESC) {
+		NL_SET_ERR_MSG_FMT_MOD(extack, "a ring has at least %u entries", RNIC_MIN_ETH_DESC);
+		return -EINVAL;
+	}
+
+	layout.rx_entries = roundup_pow_of_two(ring->rx_pending);
+	layout.tx_entries = roundup_pow_of_two(ring->tx_pending);
+	return rnic_channels_change(eth, &layout);
+}
+
+static void rnic_get_channels(struct net_device *netdev, struct ethtool_channels *channels)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	channels->max_combined = netdev->num_rx_queues;
+	channels->combined_count = eth->layout.channels;
+}
+
+static int rnic_set_channels(struct net_device *netdev, struct ethtool_channels *channels)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	struct rnic_layout layout = eth->layout;
+
+	layout.channels = channels->combined_count;
+	return rnic_channels_change(eth, &layout);
+}
+
+static int rnic_get_coalesce(struct net_device *netdev, struct ethtool_coalesce *coalesce,
+			     struct kernel_ethtool_coalesce *kernel_coalesce,
+			     struct netlink_ext_ack *extack)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	coalesce->rx_coalesce_usecs = eth->rx_moderation.usecs;
+	coalesce->rx_max_coalesced_frames = eth->rx_moderation.frames;
+	coalesce->tx_coalesce_usecs = eth->tx_moderation.usecs;
+	coalesce->tx_max_coalesced_frames = eth->tx_moderation.frames;
+	return 0;
+}
+
+static int rnic_set_coalesce(struct net_device *netdev, struct ethtool_coalesce *coalesce,
+			     struct kernel_ethtool_coalesce *kernel_coalesce,
+			     struct netlink_ext_ack *extack)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	if (coalesce->rx_coalesce_usecs > U16_MAX || coalesce->rx_max_coalesced_frames > U16_MAX ||
+	    coalesce->tx_coalesce_usecs > U16_MAX || coalesce->tx_max_coalesced_frames > U16_MAX) {
+		NL_SET_ERR_MSG_FMT_MOD(extack, "a time or a count is at most %u", U16_MAX);
+		return -ERANGE;
+	}
+
+	eth->rx_moderation.usecs = coalesce->rx_coalesce_usecs;
+	eth->rx_moderation.frames = coalesce->rx_max_coalesced_frames;
+	eth->tx_moderation.usecs = coalesce->tx_coalesce_usecs;
+	eth->tx_moderation.frames = coalesce->tx_max_coalesced_frames;
+	rnic_channels_moderate(eth);
 	return 0;
 }
 
 const struct ethtool_ops rnic_ethtool_ops = {
-	.get_link		= ethtool_op_get_link,
-	.get_ringparam		= rnic_get_ringparam,
-	.get_pause_stats	= rnic_get_pause_stats,
-	.get_pauseparam		= rnic_get_pauseparam,
-	.set_pauseparam		= rnic_set_pauseparam,
-	.get_strings		= rnic_get_strings,
-	.get_ethtool_stats	= rnic_get_ethtool_stats,
-	.get_sset_count		= rnic_get_sset_count,
-	.get_ts_info		= ethtool_op_get_ts_info,
-	.get_tunable		= rnic_get_tunable,
-	.set_tunable		= rnic_set_tunable,
-	.get_link_ksettings	= rnic_get_link_ksettings,
+	.cap_link_lanes_supported	= true,
+	.supported_coalesce_params	= ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES,
+
+	.get_drvinfo			= rnic_get_drvinfo,
+	.get_regs_len			= rnic_get_regs_len,
+	.get_regs			= rnic_get_regs,
+	.get_link			= ethtool_op_get_link,
+	.get_link_ext_state		= rnic_get_link_ext_state,
+	.get_link_ext_stats		= rnic_get_link_ext_stats,
+	.get_coalesce			= rnic_get_coalesce,
+	.set_coalesce			= rnic_set_coalesce,
+	.get_ringparam			= rnic_get_ringparam,
+	.set_ringparam			= rnic_set_ringparam,
+	.get_pause_stats		= rnic_get_pause_stats,
+	.get_pauseparam			= rnic_get_pauseparam,
+	.set_pauseparam			= rnic_set_pauseparam,
+	.self_test			= rnic_selftest,
+	.get_strings			= rnic_get_strings,
+	.get_ethtool_stats		= rnic_get_ethtool_stats,
+	.get_sset_count			= rnic_get_sset_count,
+	.get_rxnfc			= rnic_get_rxnfc,
+	.get_rxfh_key_size		= rnic_get_rxfh_key_size,
+	.get_rxfh_indir_size		= rnic_get_rxfh_indir_size,
+	.get_rxfh			= rnic_get_rxfh,
+	.set_rxfh			= rnic_set_rxfh,
+	.get_channels			= rnic_get_channels,
+	.set_channels			= rnic_set_channels,
+	.get_ts_info			= ethtool_op_get_ts_info,
+	.get_tunable			= rnic_get_tunable,
+	.set_tunable			= rnic_set_tunable,
+	.get_link_ksettings		= rnic_get_link_ksettings,
+	.set_link_ksettings		= rnic_set_link_ksettings,
+	.get_fec_stats			= rnic_get_fec_stats,
+	.get_fecparam			= rnic_get_fecparam,
+	.set_fecparam			= rnic_set_fecparam,
+	.get_module_eeprom_by_page	= rnic_get_module_eeprom_by_page,
+	.get_eth_mac_stats		= rnic_get_eth_mac_stats,
+	.get_eth_ctrl_stats		= rnic_get_eth_ctrl_stats,
 };

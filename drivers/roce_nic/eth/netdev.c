@@ -1,34 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The net_device, and the state of the port. */
+/* The net_device, and its life through a reset of the device. */
 
 #include <linux/etherdevice.h>
 
 #include "eth.h"
-
-static void rnic_update_carrier(struct rnic_eth *eth)
-{
-	lockdep_assert_held(&eth->port_lock);
-
-	if (eth->port_control & RNIC_PORT_ENABLE && !rnic_halted(eth->dev) &&
-	    rnic_read(eth->dev, RNIC_REG_PORT_STATUS) & RNIC_PORT_LINK_UP)
-		netif_carrier_on(eth->netdev);
-	else
-		netif_carrier_off(eth->netdev);
-}
-
-/* Sets the bits of RNIC_REG_PORT_CONTROL in @mask to @bits. */
-void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits)
-{
-	unsigned long flags;
-
-	spin_lock_irqsave(&eth->port_lock, flags);
-	eth->port_control = (eth->port_control & ~mask) | bits;
-	if (netif_device_present(eth->netdev))
-		rnic_write(eth->dev, RNIC_REG_PORT_CONTROL, eth->port_control);
-	if (mask & RNIC_PORT_ENABLE)
-		rnic_update_carrier(eth);
-	spin_unlock_irqrestore(&eth->port_lock, flags);
-}
 
 /* The callers' interfaces carry no extack, so the reason for a refusal goes to the log. */
 int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft)
@@ -48,14 +23,12 @@ int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draf
 static int rnic_eth_event(struct notifier_block *nb, unsigned long type, void *id)
 {
 	struct rnic_eth *eth = container_of(nb, struct rnic_eth, events);
-	unsigned long flags;
 
 	if (type != RNIC_EVENT_PORT_CHANGE && type != RNIC_EVENT_DEVICE_FAILED)
 		return NOTIFY_DONE;
 
-	spin_lock_irqsave(&eth->port_lock, flags);
-	rnic_update_carrier(eth);
-	spin_unlock_irqrestore(&eth->port_lock, flags);
+	rnic_link_update(eth);
+	rnic_module_check(eth);
 	return NOTIFY_OK;
 }
 
@@ -64,12 +37,11 @@ static int rnic_open(struct net_device *netdev)
 	struct rnic_eth *eth = netdev_priv(netdev);
 	int err;
 
-	err = rnic_channel_open(eth, &eth->channel, RNIC_FIRST_ETH_VECTOR);
+	err = rnic_channels_open(eth);
 	if (err)
 		return err;
 
 	rnic_set_own_mac(eth);
-	netif_tx_start_all_queues(netdev);
 	rnic_port_control(eth, RNIC_PORT_ENABLE, RNIC_PORT_ENABLE);
 	return 0;
 }
@@ -78,12 +50,12 @@ static int rnic_stop(struct net_device *netdev)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	/* Detaching has done the rest. */
-	if (!netif_device_present(netdev))
+	/* It has been detached. */
+	if (!eth->channels)
 		return 0;
 
 	rnic_port_control(eth, RNIC_PORT_ENABLE, 0);
-	rnic_channel_close(eth, &eth->channel);
+	rnic_channels_close(eth);
 	return 0;
 }
 
@@ -125,21 +97,12 @@ static int rnic_set_features(struct net_device *netdev, netdev_features_t featur
 	return 0;
 }
 
-static void rnic_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *stats)
-{
-	struct rnic_eth *eth = netdev_priv(netdev);
-
-	dev_get_tstats64(netdev, stats);
-	stats->rx_missed_errors = rnic_read_counter(eth->dev, RNIC_CNT_ETH_RX_NO_BUFFER);
-	stats->rx_length_errors = rnic_read_counter(eth->dev, RNIC_CNT_RX_BAD_LENGTH);
-	stats->rx_errors += stats->rx_length_errors;
-}
-
 /* There is no ndo_tx_timeout: the peer may pause a queue for as long as it likes. */
 static const struct net_device_ops rnic_netdev_ops = {
 	.ndo_open		= rnic_open,
 	.ndo_stop		= rnic_stop,
 	.ndo_start_xmit		= rnic_start_xmit,
+	.ndo_features_check	= rnic_features_check,
 	.ndo_select_queue	= rnic_select_queue,
 	.ndo_set_rx_mode	= rnic_set_rx_mode,
 	.ndo_set_mac_address	= rnic_set_mac_address,
@@ -153,10 +116,11 @@ static const struct net_device_ops rnic_netdev_ops = {
 
 static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limits *limits)
 {
-	netdev_features_t features = NETIF_F_SG;
+	netdev_features_t features = NETIF_F_SG | NETIF_F_RXHASH;
 
 	if (limits->caps & RNIC_CAP_ETH_CSUM)
-		features |= NETIF_F_HW_CSUM | NETIF_F_RXCSUM;
+		features |= NETIF_F_HW_CSUM | NETIF_F_RXCSUM | NETIF_F_TSO | NETIF_F_TSO6 |
+			    NETIF_F_TSO_ECN;
 	netdev->vlan_features = features;
 	if (limits->caps & RNIC_CAP_ETH_VLAN)
 		features |= NETIF_F_HW_VLAN_CTAG_TX | NETIF_F_HW_VLAN_CTAG_RX |
@@ -166,9 +130,9 @@ static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limit
 
 	netdev->netdev_ops = &rnic_netdev_ops;
 	netdev->ethtool_ops = &rnic_ethtool_ops;
+	netdev->stat_ops = &rnic_stat_ops;
 	rnic_dcbnl_setup(netdev);
 	netdev->priv_flags |= IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
-	netdev->pcpu_stat_type = NETDEV_PCPU_STAT_TSTATS;
 	netdev->max_mtu = limits->max_mtu;
 
 	if (is_valid_ether_addr(limits->mac))
@@ -188,12 +152,15 @@ static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limit
  */
 void rnic_eth_detach(struct rnic_dev *dev)
 {
-	struct net_device *netdev = dev->eth->netdev;
+	struct rnic_eth *eth = dev->eth;
 
 	rtnl_lock();
-	if (netif_running(netdev))
-		rnic_stop(netdev);
-	netif_device_detach(netdev);
+	rnic_stop(eth->netdev);
+	rnic_stats_save(eth);
+
+	mutex_lock(&eth->module.lock);
+	netif_device_detach(eth->netdev);
+	mutex_unlock(&eth->module.lock);
 	rtnl_unlock();
 }
 
@@ -210,16 +177,19 @@ static int rnic_eth_restore(struct rnic_eth *eth)
 		return err;
 	}
 	rnic_write(eth->dev, RNIC_REG_PORT_MTU, netdev->mtu);
+	rnic_write(eth->dev, RNIC_REG_PORT_FORCED_SPEED, eth->link.forced_speed);
 
 	if (running) {
-		err = rnic_channel_open(eth, &eth->channel, RNIC_FIRST_ETH_VECTOR);
+		err = rnic_channels_open(eth);
 		if (err)
 			return err;
 	}
 
+	rnic_stats_resume(eth);
 	netif_device_attach(netdev);
 	rnic_filters_restore(eth);
 	rnic_port_control(eth, RNIC_PORT_ENABLE, running ? RNIC_PORT_ENABLE : 0);
+	rnic_module_check(eth);
 	return 0;
 }
 
@@ -243,12 +213,13 @@ int rnic_eth_attach(struct rnic_dev *dev)
 
 int rnic_eth_add(struct rnic_dev *dev)
 {
+	u32 channels = dev->limits.max_channels;
 	struct net_device *netdev;
 	struct rnic_eth *eth;
 	int err;
 
 	netdev = alloc_etherdev_mqs(struct_size(eth, macs, dev->limits.mac_filters),
-				    RNIC_CLASSES, 1);
+				    channels * RNIC_CLASSES, channels);
 	if (!netdev)
 		return -ENOMEM;
 	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
@@ -258,12 +229,17 @@ int rnic_eth_add(struct rnic_dev *dev)
 	eth->dev = dev;
 	eth->netdev = netdev;
 	eth->events.notifier_call = rnic_eth_event;
-	spin_lock_init(&eth->port_lock);
-
+	rnic_link_init(eth);
+	rnic_module_init(eth);
+	rnic_rss_init(eth);
+	rnic_stats_init(eth);
 	rnic_set_features(netdev, netdev->features);
-	netif_carrier_off(netdev);
-	atomic_notifier_chain_register(&dev->events, &eth->events);
 
+	err = rnic_channels_init(eth);
+	if (err)
+		goto err_cleanup_module;
+
+	atomic_notifier_chain_register(&dev->events, &eth->events);
 	err = register_netdev(netdev);
 	if (err)
 		goto err_unregister_notifier;
@@ -272,13 +248,22 @@ int rnic_eth_add(struct rnic_dev *dev)
 	if (err)
 		goto err_unregister_netdev;
 
+	err = rnic_hwmon_register(eth);
+	if (err)
+		goto err_stop_dcbnl;
+
+	rnic_module_check(eth);
 	dev->eth = eth;
 	return 0;
 
+err_stop_dcbnl:
+	rnic_dcbnl_stop(eth);
 err_unregister_netdev:
 	unregister_netdev(netdev);
 err_unregister_notifier:
 	atomic_notifier_chain_unregister(&dev->events, &eth->events);
+err_cleanup_module:
+	rnic_module_cleanup(eth);
 	free_netdev(netdev);
 	return err;
 }
@@ -287,9 +272,11 @@ void rnic_eth_remove(struct rnic_dev *dev)
 {
 	struct rnic_eth *eth = dev->eth;
 
+	rnic_hwmon_unregister(eth);
 	rnic_dcbnl_stop(eth);
-	atomic_notifier_chain_unregister(&dev->events, &eth->events);
 	unregister_netdev(eth->netdev);
+	atomic_notifier_chain_unregister(&dev->events, &eth->events);
+	rnic_module_cleanup(eth);
 	free_netdev(eth->netdev);
 	dev->eth = NULL;
 }

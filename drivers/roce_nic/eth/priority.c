@@ -143,17 +143,20 @@ u8 rnic_skb_priority(const struct rnic_classifier *rules, const struct sk_buff *
  */
 u16 rnic_select_queue(struct net_device *netdev, struct sk_buff *skb, struct net_device *sb_dev)
 {
+	u16 queue = netdev_pick_tx(netdev, skb, sb_dev);
 	const struct rnic_dcb_config *config;
 	u8 tc;
 
 	/* The user has laid out the queues, with mqprio or taprio. */
 	if (netdev_get_num_tc(netdev))
-		return netdev_pick_tx(netdev, skb, sb_dev);
+		return queue;
 
 	/* A packet socket that bypasses the qdisc calls this outside any RCU section. */
 	rcu_read_lock();
 	config = rcu_dereference(rnic_netdev_dev(netdev)->dcb.config);
 	tc = config->ets.prio_tc[rnic_skb_priority(&config->classifier, skb)];
 	rcu_read_unlock();
-	return tc;
+
+	/* The stack's choice, by flow or by XPS, gives the channel. */
+	return round_down(queue, RNIC_CLASSES) + tc;
 }

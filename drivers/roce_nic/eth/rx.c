@@ -11,6 +11,15 @@
 #define RNIC_RX_PAGE_ROOM	(SKB_WITH_OVERHEAD(PAGE_SIZE) - RNIC_RX_HEADROOM)
 #define RNIC_RX_BUF_SIZE	min_t(size_t, RNIC_RX_PAGE_ROOM, U16_MAX)
 
+static void rnic_rx_count_alloc_fail(struct rnic_rxq *rx)
+{
+	struct rnic_queue_stats *stats = rx->hw.stats;
+
+	u64_stats_update_begin(&stats->syncp);
+	u64_stats_inc(&stats->alloc_fail);
+	u64_stats_update_end(&stats->syncp);
+}
+
 /* Returns whether the ring is full again. */
 static bool rnic_rx_refill(struct rnic_rxq *rx, gfp_t gfp)
 {
@@ -42,9 +51,13 @@ static int rnic_rx_append(struct rnic_rxq *rx, struct page *page, const struct r
 	u32 length = le16_to_cpu(desc->length);
 	struct sk_buff *skb = rx->skb;
 
-	if (desc->status & RNIC_ETH_ERROR || length > RNIC_RX_BUF_SIZE)
+	if (length > RNIC_RX_BUF_SIZE ||
+	    (skb ? skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS : length < ETH_HLEN)) {
+		rnic_fail(rx->hw.dev, "Ethernet ring %u has a frame of an impossible length",
+			  rx->hw.id);
 		return -EIO;
-	if (skb ? skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS : length < ETH_HLEN)
+	}
+	if (desc->status & RNIC_ETH_ERROR)
 		return -EIO;
 
 	page_pool_dma_sync_for_cpu(rx->pool, page, 0, length);
@@ -65,19 +78,35 @@ static int rnic_rx_append(struct rnic_rxq *rx, struct page *page, const struct r
 	return 0;
 }
 
-static void rnic_rx_deliver(struct rnic_rxq *rx, const struct rnic_rx_desc *last)
+static void rnic_rx_offloads(struct sk_buff *skb, const struct rnic_rx_desc *last,
+			     netdev_features_t features)
 {
-	struct net_device *netdev = rx->napi->dev;
-	struct sk_buff *skb = rx->skb;
+	u16 flags = le16_to_cpu(last->flags);
 
-	if (netdev->features & NETIF_F_RXCSUM) {
+	if (features & NETIF_F_RXCSUM) {
 		skb->csum = csum_unfold((__force __sum16)last->csum);
 		skb->ip_summed = CHECKSUM_COMPLETE;
 	}
-	if (last->flags & cpu_to_le16(RNIC_RX_VLAN))
+	if (features & NETIF_F_RXHASH && flags & (RNIC_RX_HASH_L3 | RNIC_RX_HASH_L4))
+		skb_set_hash(skb, le32_to_cpu(last->hash),
+			     flags & RNIC_RX_HASH_L4 ? PKT_HASH_TYPE_L4 : PKT_HASH_TYPE_L3);
+	if (flags & RNIC_RX_VLAN)
 		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), le16_to_cpu(last->vlan_tci));
+}
 
-	dev_sw_netstats_rx_add(netdev, skb->len);
+static void rnic_rx_deliver(struct rnic_rxq *rx, const struct rnic_rx_desc *last)
+{
+	struct rnic_queue_stats *stats = rx->hw.stats;
+	struct net_device *netdev = rx->napi->dev;
+	struct sk_buff *skb = rx->skb;
+
+	u64_stats_update_begin(&stats->syncp);
+	u64_stats_inc(&stats->packets);
+	u64_stats_add(&stats->bytes, skb->len);
+	u64_stats_update_end(&stats->syncp);
+
+	rnic_rx_offloads(skb, last, netdev->features);
+	skb_record_rx_queue(skb, rx->index);
 	skb->protocol = eth_type_trans(skb, netdev);
 	napi_gro_receive(rx->napi, skb);
 	rx->skb = NULL;
@@ -85,10 +114,12 @@ static void rnic_rx_deliver(struct rnic_rxq *rx, const struct rnic_rx_desc *last
 
 static void rnic_rx_drop(struct rnic_rxq *rx, int err)
 {
-	if (err == -ENOMEM)
+	if (err == -ENOMEM) {
+		rnic_rx_count_alloc_fail(rx);
 		dev_core_stats_rx_dropped_inc(rx->napi->dev);
-	else
+	} else {
 		DEV_STATS_INC(rx->napi->dev, rx_errors);
+	}
 
 	kfree_skb(rx->skb);
 	rx->skb = NULL;
@@ -137,19 +168,20 @@ int rnic_rxq_poll(struct rnic_rxq *rx, int budget)
 					 &desc);
 	}
 
+	if (rnic_rx_refill(rx, GFP_ATOMIC | __GFP_NOWARN))
+		return frames;
+
+	rnic_rx_count_alloc_fail(rx);
 	/* A ring without buffers raises no interrupt, so poll until it has them. */
-	if (!rnic_rx_refill(rx, GFP_ATOMIC | __GFP_NOWARN) &&
-	    rnic_ring_used(ring) < rx->hw.dev->limits.max_eth_frags)
-		return budget;
-	return frames;
+	return rnic_ring_used(ring) < rx->hw.dev->limits.max_eth_frags ? budget : frames;
 }
 
-int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u16 vector)
+int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u32 entries, u16 vector)
 {
 	struct device *dev = &rx->hw.dev->pdev->dev;
 	struct page_pool_params params = {
 		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV,
-		.pool_size = rnic_eth_ring_entries(rx->hw.dev),
+		.pool_size = entries,
 		.nid = dev_to_node(dev),
 		.dev = dev,
 		.napi = napi,
@@ -161,7 +193,7 @@ int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u16 vector)
 	int err;
 
 	rx->napi = napi;
-	rx->pages = kvcalloc(params.pool_size, sizeof(*rx->pages), GFP_KERNEL);
+	rx->pages = kvcalloc(entries, sizeof(*rx->pages), GFP_KERNEL);
 	if (!rx->pages)
 		return -ENOMEM;
 
@@ -171,7 +203,7 @@ int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u16 vector)
 		goto err_free_pages;
 	}
 
-	err = rnic_eth_ring_create(&rx->hw, RNIC_ETH_RX, vector);
+	err = rnic_eth_ring_create(&rx->hw, RNIC_ETH_RX, entries, vector);
 	if (err)
 		goto err_destroy_pool;
 

@@ -3,6 +3,8 @@
 
 #include <linux/dma-mapping.h>
 #include <linux/if_vlan.h>
+#include <linux/ipv6.h>
+#include <linux/tcp.h>
 #include <net/netdev_queues.h>
 
 #include "eth.h"
@@ -76,9 +78,31 @@ static int rnic_tx_map(struct rnic_txq *tx, struct sk_buff *skb, u32 first, u32 
 	return 0;
 }
 
+/* With one tag at most, and no extension header, the headers are within RNIC_TSO_MAX_HEADERS. */
+static bool rnic_can_segment(const struct sk_buff *skb)
+{
+	__be16 outer = skb_vlan_tag_present(skb) ? skb->vlan_proto : skb_eth_hdr(skb)->h_proto;
+
+	if (outer == htons(ETH_P_8021AD) || skb_network_offset(skb) > VLAN_ETH_HLEN)
+		return false;
+	return !(skb_shinfo(skb)->gso_type & SKB_GSO_TCPV6) ||
+	       skb_network_header_len(skb) == sizeof(struct ipv6hdr);
+}
+
+netdev_features_t rnic_features_check(struct sk_buff *skb, struct net_device *netdev,
+				      netdev_features_t features)
+{
+	if (skb_is_gso(skb) && !rnic_can_segment(skb))
+		features &= ~NETIF_F_GSO_MASK;
+	return vlan_features_check(skb, features);
+}
+
 static void rnic_tx_offloads(struct rnic_tx_desc *desc, const struct sk_buff *skb)
 {
-	if (skb->ip_summed == CHECKSUM_PARTIAL) {
+	if (skb_is_gso(skb)) {
+		desc->flags |= cpu_to_le16(RNIC_TX_TSO);
+		desc->mss = cpu_to_le16(skb_shinfo(skb)->gso_size);
+	} else if (skb->ip_summed == CHECKSUM_PARTIAL) {
 		desc->flags |= cpu_to_le16(RNIC_TX_CSUM);
 		desc->csum_start = cpu_to_le16(skb_checksum_start_offset(skb));
 		desc->csum_offset = cpu_to_le16(skb->csum_offset);
@@ -92,7 +116,7 @@ static void rnic_tx_offloads(struct rnic_tx_desc *desc, const struct sk_buff *sk
 netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
-	struct rnic_txq *tx = &eth->channel.tx[skb_get_queue_mapping(skb)];
+	struct rnic_txq *tx = rnic_txq(eth, skb_get_queue_mapping(skb));
 	struct rnic_ring *ring = &tx->hw.mem.ring;
 	const struct rnic_dcb_config *config;
 	u32 first = ring->producer;
@@ -100,6 +124,11 @@ netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
 	struct rnic_tx_buf *buf;
 	bool publish;
 	u32 descs;
+
+	/* Starting the channels wakes every queue, whatever its ring holds. */
+	if (!netif_txq_maybe_stop(tx->queue, rnic_tx_room(tx), rnic_tx_stop_room(tx),
+				  rnic_tx_wake_room(tx)))
+		return NETDEV_TX_BUSY;
 
 	if (skb_shinfo(skb)->nr_frags >= eth->dev->limits.max_eth_frags && skb_linearize(skb))
 		goto err_drop;
@@ -135,6 +164,24 @@ err_drop:
 	return NETDEV_TX_OK;
 }
 
+/* Counts the frames that went on the wire, each with its headers. */
+static void rnic_tx_count(struct rnic_queue_stats *stats, const struct sk_buff *skb)
+{
+	u32 frames = 1, bytes = skb->len;
+
+	u64_stats_update_begin(&stats->syncp);
+	if (skb_is_gso(skb)) {
+		u32 headers = skb_tcp_all_headers(skb);
+
+		frames = DIV_ROUND_UP(skb->len - headers, skb_shinfo(skb)->gso_size);
+		bytes += (frames - 1) * headers;
+		u64_stats_inc(&stats->tso_packets);
+	}
+	u64_stats_add(&stats->packets, frames);
+	u64_stats_add(&stats->bytes, bytes);
+	u64_stats_update_end(&stats->syncp);
+}
+
 /* Returns whether any frame had been sent. */
 bool rnic_txq_poll(struct rnic_txq *tx, int budget)
 {
@@ -158,7 +205,7 @@ bool rnic_txq_poll(struct rnic_txq *tx, int budget)
 		if (status & RNIC_ETH_ERROR)
 			DEV_STATS_INC(netdev, tx_errors);
 		else
-			dev_sw_netstats_tx_add(netdev, 1, buf->skb->len);
+			rnic_tx_count(tx->hw.stats, buf->skb);
 		packets++;
 		bytes += buf->skb->len;
 
@@ -177,16 +224,16 @@ bool rnic_txq_poll(struct rnic_txq *tx, int budget)
 	return true;
 }
 
-int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u16 vector)
+int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u32 entries, u16 vector)
 {
 	int err;
 
 	tx->queue = queue;
-	tx->bufs = kvcalloc(rnic_eth_ring_entries(tx->hw.dev), sizeof(*tx->bufs), GFP_KERNEL);
+	tx->bufs = kvcalloc(entries, sizeof(*tx->bufs), GFP_KERNEL);
 	if (!tx->bufs)
 		return -ENOMEM;
 
-	err = rnic_eth_ring_create(&tx->hw, RNIC_ETH_TX, vector);
+	err = rnic_eth_ring_create(&tx->hw, RNIC_ETH_TX, entries, vector);
 	if (err)
 		kvfree(tx->bufs);
 	return err;
@@ -198,6 +245,10 @@ void rnic_txq_destroy(struct rnic_txq *tx)
 
 	rnic_eth_ring_destroy(&tx->hw);
 
+	/* A ring that was never used leaves the queue's limits to the one that is. */
+	if (rnic_ring_used(ring))
+		netdev_tx_reset_queue(tx->queue);
+
 	while (rnic_ring_used(ring)) {
 		const struct rnic_tx_buf *buf = rnic_tx_buf(tx, ring->consumer);
 
@@ -205,6 +256,5 @@ void rnic_txq_destroy(struct rnic_txq *tx)
 		dev_kfree_skb(buf->skb);
 		ring->consumer += buf->descs;
 	}
-	netdev_tx_reset_queue(tx->queue);
 	kvfree(tx->bufs);
 }

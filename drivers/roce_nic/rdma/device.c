@@ -24,6 +24,7 @@ static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.sys_image_guid = ibdev->node_guid,
 		.vendor_id = dev->pdev->vendor,
 		.vendor_part_id = dev->pdev->device,
+		.fw_ver = (u64)limits->firmware_major << 32 | (u32)limits->firmware_minor << 16,
 		.hw_ver = dev->version,
 		.device_cap_flags = IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR |
 				    IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
@@ -68,6 +69,11 @@ static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 	return rnic_udata_empty(udata);
 }
 
+static void rnic_get_dev_fw_str(struct ib_device *ibdev, char *text)
+{
+	rnic_firmware_version(to_rnic_dev(ibdev), text, IB_FW_VERSION_NAME_MAX);
+}
+
 static const struct ib_device_ops rnic_rdma_ops = {
 	.owner			= THIS_MODULE,
 	.driver_id		= RDMA_DRIVER_UNKNOWN,
@@ -82,6 +88,11 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.alloc_ucontext		= rnic_alloc_ucontext,
 	.alloc_xrcd		= rnic_alloc_xrcd,
 	.attach_mcast		= rnic_attach_mcast,
+	.counter_alloc_stats	= rnic_counter_alloc_stats,
+	.counter_bind_qp	= rnic_counter_bind_qp,
+	.counter_dealloc	= rnic_counter_dealloc,
+	.counter_unbind_qp	= rnic_counter_unbind_qp,
+	.counter_update_stats	= rnic_counter_update_stats,
 	.create_ah		= rnic_create_ah,
 	.create_cq		= rnic_create_cq,
 	.create_qp		= rnic_create_qp,
@@ -100,6 +111,8 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.destroy_srq		= rnic_destroy_srq,
 	.detach_mcast		= rnic_detach_mcast,
 	.disassociate_ucontext	= rnic_disassociate_ucontext,
+	.fill_res_qp_entry	= rnic_fill_res_qp_entry,
+	.get_dev_fw_str		= rnic_get_dev_fw_str,
 	.get_dma_mr		= rnic_get_dma_mr,
 	.get_hw_stats		= rnic_get_hw_stats,
 	.get_link_layer		= rnic_get_link_layer,
@@ -168,6 +181,7 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	ida_init(&rdma->pds);
 	ida_init(&rdma->xrcds);
 	ida_init(&rdma->contexts);
+	ida_init(&rdma->counter_sets);
 
 	rdma->ibdev.dev.parent = &dev->pdev->dev;
 	rdma->ibdev.node_type = RDMA_NODE_IB_CA;
@@ -185,6 +199,7 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 void rnic_rdma_free(struct rnic_rdma *rdma)
 {
 	atomic_notifier_chain_unregister(&rdma->dev->events, &rdma->events);
+	ida_destroy(&rdma->counter_sets);
 	ida_destroy(&rdma->contexts);
 	ida_destroy(&rdma->xrcds);
 	ida_destroy(&rdma->pds);

@@ -3,6 +3,7 @@
 
 #include <linux/if_vlan.h>
 
+#include "../core/trace.h"
 #include "qp.h"
 
 static struct rnic_ring *rnic_cq_ring(struct rnic_cq *cq)
@@ -277,6 +278,8 @@ int rnic_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
 	polled = rnic_poll_device(cq, num_entries, wc);
 	if (unlikely(abandoned))
 		polled += rnic_poll_abandoned(cq, num_entries - polled, wc + polled);
+	for (int i = 0; trace_rnic_completion_enabled() && i < polled; i++)
+		trace_rnic_completion(&wc[i]);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return polled;
 }

@@ -10,7 +10,7 @@
 
 #define RNIC_PKEYS	1
 
-/* Fastest first. */
+/* Fastest first. Each is as wide as its link mode has lanes. */
 static const struct {
 	u32 mbps;
 	enum ib_port_width width;
@@ -18,8 +18,8 @@ static const struct {
 } rnic_rates[] = {
 	{ SPEED_800000,	IB_WIDTH_8X, IB_SPEED_NDR },
 	{ SPEED_400000,	IB_WIDTH_4X, IB_SPEED_NDR },
-	{ SPEED_200000,	IB_WIDTH_4X, IB_SPEED_HDR },
-	{ SPEED_100000,	IB_WIDTH_4X, IB_SPEED_EDR },
+	{ SPEED_200000,	IB_WIDTH_2X, IB_SPEED_NDR },
+	{ SPEED_100000,	IB_WIDTH_1X, IB_SPEED_NDR },
 	{ SPEED_50000,	IB_WIDTH_1X, IB_SPEED_HDR },
 	{ SPEED_40000,	IB_WIDTH_4X, IB_SPEED_QDR },
 	{ SPEED_25000,	IB_WIDTH_1X, IB_SPEED_EDR },

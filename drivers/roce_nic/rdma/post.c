@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Posting for kernel consumers. */
 
+#include "../core/trace.h"
 #include "mr.h"
 #include "qp.h"
 
@@ -190,6 +191,7 @@ static int rnic_push_send(struct rnic_qp *qp, const struct ib_send_wr *wr)
 		length = rnic_write_sges((void *)(wqe + 1), wr->sg_list, wr->num_sge);
 	}
 
+	trace_rnic_post_send(&qp->ibqp, wr, length);
 	rnic_wq_push(&qp->sq, wr->wr_id, length, op->wc_opcode);
 	return 0;
 }
@@ -212,6 +214,7 @@ static int rnic_push_recv(struct rnic_qp *qp, const struct ib_recv_wr *wr)
 	if (err)
 		return err;
 
+	trace_rnic_post_recv(qp->ibqp.device, false, qp->obj.id, wr);
 	rnic_wq_push(&qp->rq, wr->wr_id, rnic_write_recv(ring, ring->producer, wr), IB_WC_RECV);
 	return 0;
 }
@@ -230,6 +233,7 @@ static int rnic_push_srq_recv(struct rnic_srq *srq, const struct ib_recv_wr *wr)
 	if (tag == RNIC_TAG_NONE)
 		return -ENOMEM;
 
+	trace_rnic_post_recv(srq->ibsrq.device, true, srq->obj.id, wr);
 	srq->requests[tag] = (struct rnic_request) {
 		.wr_id = wr->wr_id,
 		.length = rnic_write_recv(ring, tag, wr),

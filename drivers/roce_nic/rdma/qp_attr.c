@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The state and attributes of queue pairs, which the device holds. */
 
+#include "../core/trace.h"
 #include "qp.h"
 
 #define RNIC_MAX_RETRIES	7
@@ -163,6 +164,7 @@ int rnic_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 	if (err && !(rnic_halted(dev) && (to == IB_QPS_ERR || to == IB_QPS_RESET)))
 		return err;
 
+	trace_rnic_qp_state(ibqp, from, to);
 	rnic_qp_entered(qp, to);
 	return 0;
 }

@@ -39,6 +39,7 @@ struct rnic_rdma {
 	struct ida pds;
 	struct ida xrcds;
 	struct ida contexts;
+	struct ida counter_sets;
 	struct rnic_memory memory;
 
 	struct rnic_comp_eq *comp_eqs;
@@ -139,6 +140,11 @@ void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext);
 /* counters.c */
 struct rdma_hw_stats *rnic_alloc_hw_port_stats(struct ib_device *ibdev, u32 port);
 int rnic_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index);
+struct rdma_hw_stats *rnic_counter_alloc_stats(struct rdma_counter *counter);
+int rnic_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp);
+int rnic_counter_unbind_qp(struct ib_qp *ibqp);
+int rnic_counter_update_stats(struct rdma_counter *counter);
+int rnic_counter_dealloc(struct rdma_counter *counter);
 
 /* device.c */
 struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev);
@@ -170,6 +176,9 @@ int rnic_add_gid(const struct ib_gid_attr *attr, void **context);
 int rnic_del_gid(const struct ib_gid_attr *attr, void **context);
 int rnic_port_watch(struct rnic_rdma *rdma);
 void rnic_port_unwatch(struct rnic_rdma *rdma);
+
+/* restrack.c */
+int rnic_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp);
 
 /* user.c */
 int rnic_udata_read(struct ib_udata *udata, void *in, size_t size);

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The statistics of the port and of the netdev's queues. */
+
+#include <net/netdev_queues.h>
+
+#include "eth.h"
+
+/* These see every frame at the port, RoCE included. Those that mlx5 has bear its names. */
+static const struct {
+	const char *name;
+	enum rnic_counter counter;
+} rnic_port_counters[] = {
+	{ "rx_frames",				RNIC_CNT_RX_FRAMES },
+	{ "rx_bytes",				RNIC_CNT_RX_BYTES },
+	{ "tx_frames",				RNIC_CNT_TX_FRAMES },
+	{ "tx_bytes",				RNIC_CNT_TX_BYTES },
+	{ "rx_bad_length",			RNIC_CNT_RX_BAD_LENGTH },
+	{ "rx_crc_errors_phy",			RNIC_CNT_RX_BAD_FCS },
+	{ "link_down_events_phy",		RNIC_CNT_LINK_DOWN },
+	{ "rx_port_down",			RNIC_CNT_RX_PORT_DOWN },
+	{ "tx_port_down",			RNIC_CNT_TX_PORT_DOWN },
+	{ "rx_filtered",			RNIC_CNT_RX_FILTERED },
+	{ "eth_rx_no_buffer",			RNIC_CNT_ETH_RX_NO_BUFFER },
+	{ "eth_bad_descriptor",			RNIC_CNT_ETH_BAD_DESCRIPTOR },
+	{ "rx_pause_ctrl_phy",			RNIC_CNT_RX_PAUSE_FRAMES },
+	{ "tx_pause_ctrl_phy",			RNIC_CNT_TX_PAUSE_FRAMES },
+	{ "rx_unsupported_op_phy",		RNIC_CNT_RX_BAD_CONTROL },
+	{ "rx_global_pause",			RNIC_CNT_RX_LINK_PAUSE },
+	{ "rx_global_pause_duration",		RNIC_CNT_RX_LINK_PAUSE_US },
+	{ "tx_global_pause",			RNIC_CNT_TX_LINK_PAUSE },
+	{ "tx_global_pause_duration",		RNIC_CNT_TX_LINK_PAUSE_US },
+	{ "tx_pause_storm_error_events",	RNIC_CNT_PAUSE_STORMS },
+};
+
+static const struct {
+	const char *direction;
+	const char *name;
+	enum rnic_priority_counter counter;
+} rnic_priority_counters[] = {
+	{ "rx", "bytes",			RNIC_PRIO_RX_BYTES },
+	{ "rx", "packets",			RNIC_PRIO_RX_FRAMES },
+	{ "rx", "discards",			RNIC_PRIO_RX_BUFFER_FULL },
+	{ "rx", "buf_discard",			RNIC_PRIO_RX_BUFFER_FULL },
+	{ "rx", "pause",			RNIC_PRIO_RX_PAUSE },
+	{ "rx", "pause_duration",		RNIC_PRIO_RX_PAUSE_US },
+	{ "rx", "pause_transition",		RNIC_PRIO_RX_PAUSE_TRANSITIONS },
+	{ "tx", "bytes",			RNIC_PRIO_TX_BYTES },
+	{ "tx", "packets",			RNIC_PRIO_TX_FRAMES },
+	{ "tx", "pause",			RNIC_PRIO_TX_PAUSE },
+	{ "tx", "pause_duration",		RNIC_PRIO_TX_PAUSE_US },
+};
+
+/* Packets, bytes, and one that depends on the direction. */
+#define RNIC_QUEUE_STATS	3
+
+struct rnic_queue_totals {
+	u64 packets;
+	u64 bytes;
+	u64 tso_packets;
+	u64 alloc_fail;
+};
+
+void rnic_stats_init(struct rnic_eth *eth)
+{
+	spin_lock_init(&eth->counters.lock);
+	for (size_t i = 0; i < ARRAY_SIZE(eth->tx_stats); i++)
+		u64_stats_init(&eth->tx_stats[i].syncp);
+	for (size_t i = 0; i < ARRAY_SIZE(eth->rx_stats); i++)
+		u64_stats_init(&eth->rx_stats[i].syncp);
+}
+
+/* Never goes back. While the device is away, it is what it last was. Any context. */
+u64 rnic_port_counter(struct rnic_eth *eth, enum rnic_counter counter)
+{
+	struct rnic_port_counters *counters = &eth->counters;
+
+	guard(spinlock_irqsave)(&counters->lock);
+
+	if (rnic_eth_usable(eth)) {
+		u64 value = rnic_read_counter(eth->dev, counter);
+
+		/* The driver may have yet to learn that the device was reset or is gone. */
+		if (rnic_read(eth->dev, RNIC_REG_CMDQ_CONTROL) ==
+		    (RNIC_CMDQ_ENABLE | RNIC_CMDQ_LOG_ENTRIES))
+			counters->last[counter] = counters->offset[counter] + value;
+	}
+	return counters->last[counter];
+}
+
+/* Takes a last look, if the device still allows one. */
+void rnic_stats_save(struct rnic_eth *eth)
+{
+	for (u32 counter = 0; counter < RNIC_COUNTERS; counter++)
+		rnic_port_counter(eth, counter);
+}
+
+/* After a reset, and before the netdev is present again. */
+void rnic_stats_resume(struct rnic_eth *eth)
+{
+	struct rnic_port_counters *counters = &eth->counters;
+
+	guard(spinlock_irqsave)(&counters->lock);
+	memcpy(counters->offset, counters->last, sizeof(counters->offset));
+}
+
+static u64 rnic_buffer_discards(struct rnic_eth *eth)
+{
+	u64 sum = 0;
+
+	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++)
+		sum += rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_RX_BUFFER_FULL));
+	return sum;
+}
+
+static struct rnic_queue_totals rnic_sum_queues(const struct rnic_queue_stats *stats, u32 count)
+{
+	struct rnic_queue_totals sum = {}, one;
+
+	for (; count; count--, stats++) {
+		unsigned int start;
+
+		do {
+			start = u64_stats_fetch_begin(&stats->syncp);
+			one.packets = u64_stats_read(&stats->packets);
+			one.bytes = u64_stats_read(&stats->bytes);
+			one.tso_packets = u64_stats_read(&stats->tso_packets);
+			one.alloc_fail = u64_stats_read(&stats->alloc_fail);
+		} while (u64_stats_fetch_retry(&stats->syncp, start));
+
+		sum.packets += one.packets;
+		sum.bytes += one.bytes;
+		sum.tso_packets += one.tso_packets;
+		sum.alloc_fail += one.alloc_fail;
+	}
+	return sum;
+}
+
+/* Every queue that there can be is listed, so that the names never change under a reader. */
+int rnic_stats_count(struct rnic_eth *eth)
+{
+	u32 queues = eth->netdev->num_rx_queues + eth->netdev->num_tx_queues;
+
+	return ARRAY_SIZE(rnic_port_counters) + 1 +
+	       RNIC_PRIORITIES * ARRAY_SIZE(rnic_priority_counters) + queues * RNIC_QUEUE_STATS;
+}
+
+void rnic_stats_strings(struct rnic_eth *eth, u8 *data)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rnic_port_counters); i++)
+		ethtool_puts(&data, rnic_port_counters[i].name);
+	ethtool_puts(&data, "rx_discards_phy");
+
+	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++)
+		for (size_t i = 0; i < ARRAY_SIZE(rnic_priority_counters); i++)
+			ethtool_sprintf(&data, "%s_prio%u_%s", rnic_priority_counters[i].direction,
+					prio, rnic_priority_counters[i].name);
+
+	for (u32 queue = 0; queue < eth->netdev->num_rx_queues; queue++) {
+		ethtool_sprintf(&data, "rx_queue_%u_packets", queue);
+		ethtool_sprintf(&data, "rx_queue_%u_bytes", queue);
+		ethtool_sprintf(&data, "rx_queue_%u_alloc_fail", queue);
+	}
+	for (u32 queue = 0; queue < eth->netdev->num_tx_queues; queue++) {
+		ethtool_sprintf(&data, "tx_queue_%u_packets", queue);
+		ethtool_sprintf(&data, "tx_queue_%u_bytes", queue);
+		ethtool_sprintf(&data, "tx_queue_%u_tso_packets", queue);
+	}
+}
+
+void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *data)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	struct rnic_queue_totals totals;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rnic_port_counters); i++)
+		*data++ = rnic_port_counter(eth, rnic_port_counters[i].counter);
+	*data++ = rnic_buffer_discards(eth);
+
+	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++) {
+		for (size_t i = 0; i < ARRAY_SIZE(rnic_priority_counters); i++) {
+			enum rnic_priority_counter which = rnic_priority_counters[i].counter;
+
+			*data++ = rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, which));
+		}
+	}
+
+	for (u32 queue = 0; queue < netdev->num_rx_queues; queue++) {
+		totals = rnic_sum_queues(&eth->rx_stats[queue], 1);
+		*data++ = totals.packets;
+		*data++ = totals.bytes;
+		*data++ = totals.alloc_fail;
+	}
+	for (u32 queue = 0; queue < netdev->num_tx_queues; queue++) {
+		totals = rnic_sum_queues(&eth->tx_stats[queue], 1);
+		*data++ = totals.packets;
+		*data++ = totals.bytes;
+		*data++ = totals.tso_packets;
+	}
+}
+
+void rnic_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *stats)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	struct rnic_queue_totals rx = rnic_sum_queues(eth->rx_stats, netdev->num_rx_queues);
+	struct rnic_queue_totals tx = rnic_sum_queues(eth->tx_stats, netdev->num_tx_queues);
+
+	netdev_stats_to_stats64(stats, &netdev->stats);
+	stats->rx_packets = rx.packets;
+	stats->rx_bytes = rx.bytes;
+	stats->tx_packets = tx.packets;
+	stats->tx_bytes = tx.bytes;
+
+	stats->rx_missed_errors = rnic_port_counter(eth, RNIC_CNT_ETH_RX_NO_BUFFER);
+	stats->rx_length_errors = rnic_port_counter(eth, RNIC_CNT_RX_BAD_LENGTH);
+	stats->rx_crc_errors = rnic_port_counter(eth, RNIC_CNT_RX_BAD_FCS);
+	stats->rx_errors += stats->rx_length_errors + stats->rx_crc_errors;
+}
+
+static void rnic_fill_rx_stats(struct netdev_queue_stats_rx *rx, struct rnic_queue_totals totals)
+{
+	rx->packets = totals.packets;
+	rx->bytes = totals.bytes;
+	rx->alloc_fail = totals.alloc_fail;
+}
+
+static void rnic_fill_tx_stats(struct netdev_queue_stats_tx *tx, struct rnic_queue_totals totals)
+{
+	tx->packets = totals.packets;
+	tx->bytes = totals.bytes;
+	tx->hw_gso_packets = totals.tso_packets;
+}
+
+static void rnic_get_queue_stats_rx(struct net_device *netdev, int queue,
+				    struct netdev_queue_stats_rx *rx)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	rnic_fill_rx_stats(rx, rnic_sum_queues(&eth->rx_stats[queue], 1));
+}
+
+static void rnic_get_queue_stats_tx(struct net_device *netdev, int queue,
+				    struct netdev_queue_stats_tx *tx)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	rnic_fill_tx_stats(tx, rnic_sum_queues(&eth->tx_stats[queue], 1));
+}
+
+/* What the queues that are no longer in use had counted. */
+static void rnic_get_base_stats(struct net_device *netdev, struct netdev_queue_stats_rx *rx,
+				struct netdev_queue_stats_tx *tx)
+{
+	u32 rxqs = netdev->real_num_rx_queues, txqs = netdev->real_num_tx_queues;
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	rnic_fill_rx_stats(rx, rnic_sum_queues(eth->rx_stats + rxqs, netdev->num_rx_queues - rxqs));
+	rnic_fill_tx_stats(tx, rnic_sum_queues(eth->tx_stats + txqs, netdev->num_tx_queues - txqs));
+}
+
+const struct netdev_stat_ops rnic_stat_ops = {
+	.get_queue_stats_rx	= rnic_get_queue_stats_rx,
+	.get_queue_stats_tx	= rnic_get_queue_stats_tx,
+	.get_base_stats		= rnic_get_base_stats,
+};
+
+void rnic_get_eth_mac_stats(struct net_device *netdev, struct ethtool_eth_mac_stats *stats)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	stats->FramesTransmittedOK = rnic_port_counter(eth, RNIC_CNT_TX_FRAMES);
+	stats->OctetsTransmittedOK = rnic_port_counter(eth, RNIC_CNT_TX_BYTES);
+	stats->FramesReceivedOK = rnic_port_counter(eth, RNIC_CNT_RX_FRAMES);
+	stats->OctetsReceivedOK = rnic_port_counter(eth, RNIC_CNT_RX_BYTES);
+	stats->FrameCheckSequenceErrors = rnic_port_counter(eth, RNIC_CNT_RX_BAD_FCS);
+	stats->FramesLostDueToIntMACRcvError = rnic_buffer_discards(eth);
+}
+
+void rnic_get_eth_ctrl_stats(struct net_device *netdev, struct ethtool_eth_ctrl_stats *stats)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	stats->MACControlFramesTransmitted = rnic_port_counter(eth, RNIC_CNT_TX_PAUSE_FRAMES);
+	stats->MACControlFramesReceived = rnic_port_counter(eth, RNIC_CNT_RX_PAUSE_FRAMES);
+	stats->UnsupportedOpcodesReceived = rnic_port_counter(eth, RNIC_CNT_RX_BAD_CONTROL);
+}
+
+void rnic_get_pause_stats(struct net_device *netdev, struct ethtool_pause_stats *stats)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	stats->tx_pause_frames = rnic_port_counter(eth, RNIC_CNT_TX_LINK_PAUSE);
+	stats->rx_pause_frames = rnic_port_counter(eth, RNIC_CNT_RX_LINK_PAUSE);
+}
+
+void rnic_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	stats->corrected_blocks.total = rnic_port_counter(eth, RNIC_CNT_FEC_CORRECTED);
+	stats->uncorrectable_blocks.total = rnic_port_counter(eth, RNIC_CNT_FEC_UNCORRECTABLE);
+}
+
+void rnic_get_link_ext_stats(struct net_device *netdev, struct ethtool_link_ext_stats *stats)
+{
+	stats->link_down_events = rnic_port_counter(netdev_priv(netdev), RNIC_CNT_LINK_DOWN);
+}

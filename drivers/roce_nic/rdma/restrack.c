@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The device's view of a QP, for "rdma resource -dd". */
+
+#include <net/netlink.h>
+#include <rdma/rdma_netlink.h>
+#include <rdma/restrack.h>
+
+#include "../core/trace.h"
+#include "qp.h"
+
+static int rnic_put_dump(struct sk_buff *msg, const struct rnic_qp_dump *dump)
+{
+	const struct {
+		const char *name;
+		u32 value;
+	} fields[] = {
+		{ "priority",		dump->priority },
+		{ "loopback",		!!(dump->flags & RNIC_DUMP_LOOPBACK) },
+		{ "paused",		!!(dump->flags & RNIC_DUMP_PAUSED) },
+		{ "rnr_wait",		!!(dump->flags & RNIC_DUMP_RNR_WAIT) },
+		{ "resending",		!!(dump->flags & RNIC_DUMP_RESENDING) },
+		{ "nak_sent",		!!(dump->flags & RNIC_DUMP_NAK_SENT) },
+		{ "retries",		dump->retries },
+		{ "sq_posted",		le32_to_cpu(dump->sq_posted) },
+		{ "sq_fetched",		le32_to_cpu(dump->sq_fetched) },
+		{ "sq_completed",	le32_to_cpu(dump->sq_completed) },
+		{ "rq_posted",		le32_to_cpu(dump->rq_posted) },
+		{ "rq_fetched",		le32_to_cpu(dump->rq_fetched) },
+		{ "unacked_psn",	le32_to_cpu(dump->unacked_psn) },
+		{ "next_psn",		le32_to_cpu(dump->next_psn) },
+		{ "expected_psn",	le32_to_cpu(dump->expected_psn) },
+		{ "msn",		le32_to_cpu(dump->msn) },
+		{ "window",		le32_to_cpu(dump->window) },
+		{ "rate_kbps",		le32_to_cpu(dump->rate_kbps) },
+	};
+	int err;
+
+	err = rdma_nl_put_driver_string(msg, "hw_state", rnic_qp_state_name(dump->state));
+	for (size_t i = 0; !err && i < ARRAY_SIZE(fields); i++)
+		err = rdma_nl_put_driver_u32(msg, fields[i].name, fields[i].value);
+	return err;
+}
+
+int rnic_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	struct rnic_cmd_object cmd = { .id = cpu_to_le32(to_rnic_qp(ibqp)->obj.id) };
+	struct rnic_qp_dump dump;
+	struct nlattr *table;
+
+	/* An error would end the listing, and hide the other QPs. */
+	if (rnic_cmd(to_rnic_dev(ibqp->device), RNIC_CMD_DUMP_QP, &cmd, sizeof(cmd), &dump,
+		     sizeof(dump)))
+		return 0;
+
+	table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
+	if (!table)
+		return -EMSGSIZE;
+
+	if (rnic_put_dump(msg, &dump)) {
+		nla_nest_cancel(msg, table);
+		return -EMSGSIZE;
+	}
+	nla_nest_end(msg, table);
+	return 0;
+}
