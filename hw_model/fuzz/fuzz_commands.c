@@ -177,9 +177,10 @@ static void seed_life(uint8_t type)
 		.type = type, .flags = RNIC_QP_USES_SRQ, .srqn = NEW_ID,
 		.sq = arena_ring(4, RNIC_SEND_MIN_LOG_STRIDE));
 	qp.attr.rq_psn = qp.attr.sq_psn;
-	for (qp.attr.state = RNIC_QPS_INIT; qp.attr.state <= RNIC_QPS_RTS; qp.attr.state++)
-		COMMAND(MODIFY_QP, cmd_modify_qp, NEW_ID, drv_state_mask(&qp, qp.attr.state),
-			qp.attr);
+	for (unsigned int state = RNIC_QPS_INIT; state <= RNIC_QPS_RTS; state++) {
+		qp.attr.state = state;
+		COMMAND(MODIFY_QP, cmd_modify_qp, NEW_ID, drv_state_mask(&qp, state), qp.attr);
+	}
 	seed_step(step_store, 4, &entry, sizeof(entry.wqe) + sizeof(entry.sge[0]));
 	seed_register(RNIC_REG_EQ_ARM(NEW_ID), 0);
 	SEED(step_doorbell, 0, access, rnic_doorbell(NEW_ID, 0), RNIC_DB_ARM_CQ, 3);
@@ -384,7 +385,7 @@ static void seed_registers(void)
 
 static void write_seeds(void)
 {
-	for (uint8_t type = RNIC_QP_RC; type <= RNIC_QP_UC; type++)
+	for (unsigned int type = RNIC_QP_RC; type <= RNIC_QP_UC; type++)
 		seed_life(type);
 	for (enum scene_pair pair = PAIR_RC; pair < SCENE_PAIRS; pair++) {
 		seed_changes(pair);

@@ -105,11 +105,11 @@ static void seed_responses(enum scene_pair pair)
 	const uint16_t mtu = 1U << scene_qp(pair)->attr.log_mtu;
 	struct roce ack = peer_packet(scene_qp(pair), ACKNOWLEDGE, 0, 0, 0);
 
-	for (uint8_t opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++) {
+	for (unsigned int opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++) {
 		seed_traffic(pair, opcode, 3 * mtu);
 		seed_step(step_run, 3, NULL, 0);
 		if (opcode == RNIC_WQE_READ)
-			for (uint8_t part = READ_FIRST; part <= READ_LAST; part++)
+			for (unsigned int part = READ_FIRST; part <= READ_LAST; part++)
 				SEED(step_packet, pair, packet, part, .len = mtu);
 		else if (opcode == RNIC_WQE_CMP_SWAP || opcode == RNIC_WQE_FETCH_ADD)
 			SEED(step_packet, pair, packet, .opcode = ATOMIC_ACKNOWLEDGE);
@@ -139,7 +139,7 @@ static void seed_datagrams(void)
 
 static void seed_keys(void)
 {
-	for (uint8_t key = 0; key < KEY_FIRST_QP; key++) {
+	for (unsigned int key = 0; key < KEY_FIRST_QP; key++) {
 		SEED(step_request, PAIR_RC_SRQ, work, .opcode = RNIC_WQE_BIND_MW, .len = key + 1);
 		seed_step(step_run, 0, NULL, 0);
 		SEED(step_packet, PAIR_RC_SRQ, packet, READ_REQUEST, .key = 1 + key,

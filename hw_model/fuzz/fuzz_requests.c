@@ -133,7 +133,7 @@ static void seed_receives(enum scene_pair pair)
 
 static void seed_keys(void)
 {
-	for (uint16_t key = 0; key < KEY_FIRST_QP; key++) {
+	for (unsigned int key = 0; key < KEY_FIRST_QP; key++) {
 		struct work work = { RNIC_WQE_READ, .offset = SCENE_WINDOW_AT, .len = 2000 };
 		struct send_entry entry = work_entry(scene_qp(PAIR_RC_SRQ), &work);
 
@@ -162,7 +162,7 @@ static void write_seeds(void)
 	for (enum scene_pair pair = PAIR_RC; pair < PAIR_PRIVILEGED; pair++) {
 		const struct drv_qp *qp = scene_qp(pair);
 
-		for (uint8_t opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++)
+		for (unsigned int opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++)
 			seed_sends(pair, opcode);
 		seed_receives(pair);
 		seed_doorbell(pair, page + RNIC_DB_SEND, rnic_doorbell(qp->qpn, 8));

@@ -230,6 +230,19 @@ static void step_change(const struct step *step)
 	settle();
 }
 
+static uint64_t shared_bytes(unsigned int sw)
+{
+	uint64_t sum = 0;
+
+	for (unsigned int i = 0; i < fabric.plan->switches[sw].port_count * DCB_PRIORITIES; i++) {
+		struct plan_place place = { sw, i / DCB_PRIORITIES };
+		struct switch_counters counters = counters_of(place, i % DCB_PRIORITIES);
+
+		sum += counters.ingress_bytes - counters.headroom_bytes;
+	}
+	return sum;
+}
+
 /* The selector's low bits are the port, and its high ones how often the frame comes. */
 #define BURST(count)	(((count) - 1) << 4)
 
@@ -237,17 +250,21 @@ static void step_burst(const struct step *step)
 {
 	struct plan_place place;
 	uint8_t *frame;
+	uint64_t most;
 
 	if (!fabric.port_count)
 		return;
 	place = fabric.ports[step->which % BURST(2) % fabric.port_count];
 	frame = exact_copy(step->bytes, step->len);
+	/* A change may have made the buffer smaller than what it holds. */
+	most = max_u64(shared_bytes(place.sw), fabric.plan->switches[place.sw].settings.buffer);
 	for (int count = step->which / BURST(2); count >= 0; count--) {
 		/* Routes and flooding never loop, so this is more than one frame can become. */
 		fabric.allowance += fabric.port_count * fabric.device_count;
 		switch_receive(fabric.devices[place.sw].sw, place.port, frame, step->len);
 	}
 	free(frame);
+	require(shared_bytes(place.sw) <= most);
 	settle();
 }
 

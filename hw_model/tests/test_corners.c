@@ -55,12 +55,18 @@ TEST(a_datagram_qp_that_is_flushed_before_its_turn_sends_nothing)
 	assert_silence(near);
 }
 
+static void hide_table(const struct drv_ring *ring)
+{
+	struct memory *mem = &ring->node->host.memory;
+
+	memory_fault(mem, memory_at(mem, ring->desc.pages.root, 8), 8, FAULT_READ);
+}
+
 TEST(a_datagram_qp_fails_if_its_entry_is_behind_a_table_out_of_reach)
 {
 	struct pair pair = rig_pair(RNIC_QP_UD);
-	struct memory *mem = &near->host.memory;
 
-	memory_fault(mem, memory_at(mem, pair.a->sq->desc.pages.root, 8), 8, FAULT_READ);
+	hide_table(pair.a->sq);
 	drv_post(pair.a, RNIC_WQE_SEND, 0, 8);
 	assert_sent(pair.a, 0, RNIC_WC_LOC_QP_OP_ERR);
 	assert_state(pair.a, RNIC_QPS_SQE);
@@ -70,9 +76,8 @@ TEST(a_datagram_qp_fails_if_its_entry_is_behind_a_table_out_of_reach)
 TEST(a_cq_fails_if_its_table_is_out_of_reach)
 {
 	struct pair pair = rig_pair(RNIC_QP_RC);
-	struct memory *mem = &near->host.memory;
 
-	memory_fault(mem, memory_at(mem, pair.a->send_cq->desc.pages.root, 8), 8, FAULT_READ);
+	hide_table(pair.a->send_cq);
 	drv_post(pair.a, RNIC_WQE_WRITE, 0, 8);
 	assert_event(near->async_eq, RNIC_EVENT_CQ_ERROR, pair.a->send_cq->id);
 	assert_state(pair.a, RNIC_QPS_ERR);

@@ -9,11 +9,18 @@
 /* Counts down to the allocation that fails. */
 static unsigned int countdown;
 
-#define WRAP(type, name, parameters, ...)					\
-	type *__real_##name parameters;						\
-	type *__wrap_##name parameters						\
-	{									\
-		return countdown && !--countdown ? NULL : __real_##name(__VA_ARGS__); \
+static bool fails_now(void)
+{
+	if (!countdown)
+		return false;
+	return !--countdown;
+}
+
+#define WRAP(type, name, parameters, ...)				\
+	type *__real_##name parameters;					\
+	type *__wrap_##name parameters					\
+	{								\
+		return fails_now() ? NULL : __real_##name(__VA_ARGS__);	\
 	}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

@@ -127,9 +127,11 @@ static void tick(void *context, bool calm)
 		else
 			hold_up(weather);
 		for (struct delayed *slot = weather->delayed; slot < weather->delayed + MAX_DELAYED;
-		     slot++)
-			if (slot->ticks && !--slot->ticks)
+		     slot++) {
+			if (slot->ticks == 1)
 				host_receive(&weather->to->host, slot->bytes, slot->len);
+			slot->ticks -= slot->ticks > 0;
+		}
 	}
 }
 
@@ -225,7 +227,7 @@ TEST(those_seeds_met_every_hazard_and_used_every_opcode)
 	for (size_t i = 0; i < COUNT_OF(counters); i++)
 		if (!totals[counters[i]])
 			fail_msg("counter %u stayed at 0", counters[i]);
-	for (uint8_t opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++) {
+	for (unsigned int opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++) {
 		assert_true(extras.arrived[RNIC_QP_RC][opcode]);
 		/* An XRC target binds no window for its peer to invalidate. */
 		assert_true(extras.arrived[RNIC_QP_XRC_INITIATOR][opcode] ||
