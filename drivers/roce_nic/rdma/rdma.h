@@ -74,6 +74,12 @@ struct rnic_xrcd {
 	u32 xrcdn;
 };
 
+/* Pages that the driver, and not the core, has counted against a process's memlock limit. */
+struct rnic_charge {
+	struct mm_struct *mm;
+	unsigned long pages;
+};
+
 /* Needs no command, as each UD entry carries a copy. */
 struct rnic_ah {
 	struct ib_ah ibah;
@@ -84,6 +90,7 @@ struct rnic_ah {
 struct rnic_user_buf {
 	struct ib_umem *umem;
 	struct rnic_page_table table;
+	struct rnic_charge charge;	/* for a dma-buf */
 };
 
 static inline struct rnic_rdma *to_rnic_rdma(struct ib_device *ibdev)
@@ -183,6 +190,8 @@ int rnic_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp);
 /* user.c */
 int rnic_udata_read(struct ib_udata *udata, void *in, size_t size);
 int rnic_udata_write(struct ib_udata *udata, void *out, size_t size);
+int rnic_charge(struct rnic_charge *charge, unsigned long pages);
+void rnic_uncharge(const struct rnic_charge *charge);
 int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
 		      int access);
 int rnic_user_buf_pin_dmabuf(struct rnic_rdma *rdma, struct rnic_user_buf *buf, int fd, u64 offset,

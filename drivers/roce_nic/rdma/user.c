@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What comes from user space: command data, and memory to pin. */
 
+#include <linux/dma-buf.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <rdma/ib_umem.h>
 #include <rdma/iter.h>
 
@@ -23,6 +26,32 @@ int rnic_udata_write(struct ib_udata *udata, void *out, size_t size)
 	return ib_copy_to_udata(udata, out, size);
 }
 
+/* Counts @pages against the caller's RLIMIT_MEMLOCK, together with what ib_umem_get() pins. */
+int rnic_charge(struct rnic_charge *charge, unsigned long pages)
+{
+	struct mm_struct *mm = current->mm;
+
+	if (atomic64_add_return(pages, &mm->pinned_vm) > rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT &&
+	    !capable(CAP_IPC_LOCK)) {
+		atomic64_sub(pages, &mm->pinned_vm);
+		return -ENOMEM;
+	}
+
+	mmgrab(mm);
+	*charge = (struct rnic_charge) { .mm = mm, .pages = pages };
+	return 0;
+}
+
+/* Any task may call this, and for a zeroed @charge too. */
+void rnic_uncharge(const struct rnic_charge *charge)
+{
+	if (charge->mm) {
+		atomic64_sub(charge->pages, &charge->mm->pinned_vm);
+		mmdrop(charge->mm);
+	}
+}
+
+/* The table is not charged: it is at most half the size of the pages, which are. */
 static int rnic_user_buf_map(struct rnic_dev *dev, struct rnic_user_buf *buf)
 {
 	struct ib_umem *umem = buf->umem;
@@ -47,35 +76,49 @@ static int rnic_user_buf_map(struct rnic_dev *dev, struct rnic_user_buf *buf)
 	return 0;
 }
 
-/* Takes over @umem, and releases it on failure. */
-static int rnic_user_buf_init(struct rnic_rdma *rdma, struct rnic_user_buf *buf,
-			      struct ib_umem *umem)
+int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
+		      int access)
 {
+	struct ib_umem *umem = ib_umem_get(&rdma->ibdev, addr, length, access);
 	int err;
 
-	buf->umem = umem;
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
+
+	*buf = (struct rnic_user_buf) { .umem = umem };
 	err = rnic_user_buf_map(rdma->dev, buf);
 	if (err)
 		ib_umem_release(umem);
 	return err;
 }
 
-int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
-		      int access)
-{
-	struct ib_umem *umem = ib_umem_get(&rdma->ibdev, addr, length, access);
-
-	return IS_ERR(umem) ? PTR_ERR(umem) : rnic_user_buf_init(rdma, buf, umem);
-}
-
 /* The device cannot take a page fault, so the exporter may not move the buffer. */
 int rnic_user_buf_pin_dmabuf(struct rnic_rdma *rdma, struct rnic_user_buf *buf, int fd, u64 offset,
 			     u64 length, int access)
 {
-	struct ib_umem_dmabuf *dmabuf;
+	struct ib_umem_dmabuf *pinned;
+	int err;
 
-	dmabuf = ib_umem_dmabuf_get_pinned(&rdma->ibdev, offset, length, fd, access);
-	return IS_ERR(dmabuf) ? PTR_ERR(dmabuf) : rnic_user_buf_init(rdma, buf, &dmabuf->umem);
+	pinned = ib_umem_dmabuf_get_pinned(&rdma->ibdev, offset, length, fd, access);
+	if (IS_ERR(pinned))
+		return PTR_ERR(pinned);
+
+	/* However small the range, the exporter pins and maps its whole buffer. */
+	*buf = (struct rnic_user_buf) { .umem = &pinned->umem };
+	err = rnic_charge(&buf->charge, PFN_UP(pinned->attach->dmabuf->size));
+	if (err)
+		goto err_release_umem;
+
+	err = rnic_user_buf_map(rdma->dev, buf);
+	if (err)
+		goto err_uncharge;
+	return 0;
+
+err_uncharge:
+	rnic_uncharge(&buf->charge);
+err_release_umem:
+	ib_umem_release(buf->umem);
+	return err;
 }
 
 /* Takes a buffer with no memory or no table too. */
@@ -83,4 +126,5 @@ void rnic_user_buf_unpin(struct rnic_rdma *rdma, struct rnic_user_buf *buf)
 {
 	rnic_page_table_free(&rdma->dev->pdev->dev, &buf->table);
 	ib_umem_release(buf->umem);
+	rnic_uncharge(&buf->charge);
 }
