@@ -65,7 +65,10 @@ static int rnic_memory_zero(struct rnic_dev *dev, u32 bar_offset, size_t length)
 	/* The answer to a read arrives once the writes have. */
 	readq(memory);
 	pci_iounmap(dev->pdev, memory);
-	return 0;
+
+	/* A failed device drops writes, but may still answer reads with the old contents. */
+	rnic_check_health(dev);
+	return rnic_halted(dev) ? -EIO : 0;
 }
 
 static u32 rnic_memory_offset(const struct rnic_mapping *mapping)
