@@ -5,9 +5,9 @@
 O ?= build
 CFLAGS ?= -O2 -g
 
-NAMES := cases churn inject limits peers sink traffic
+NAMES := cases churn inject isolation limits peers sink traffic
 SOURCES := $(wildcard */*.c)
-PREPROCESS := -std=gnu11 -D_GNU_SOURCE -Icommon -Icases -Ipeers
+PREPROCESS := -std=gnu11 -D_GNU_SOURCE -Icommon -Icases -Ipeers -I../../include/uapi
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wstrict-prototypes
 
 objects = $(patsubst %.c,$(O)/%.o,$(wildcard $(1)/*.c common/*.c))
@@ -22,6 +22,7 @@ $(O)/roce-listen-first.so: $(O)/listen-first/gate.o $(O)/common/check.o
 $(O)/roce-churn $(O)/roce-limits $(O)/roce-peers: $(O)/cases/fixture.o $(O)/cases/extended.o
 $(O)/roce-limits $(O)/roce-peers: $(O)/cases/main.o
 $(O)/roce-churn: $(O)/peers/link.o
+$(O)/roce-isolation: $(O)/cases/fixture.o $(O)/cases/extended.o $(O)/cases/main.o
 
 .SECONDEXPANSION:
 $(NAMES:%=$(O)/roce-%): $(O)/roce-%: $$(call objects,$$*)

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <linux/udmabuf.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,6 +121,22 @@ void expect_write_denied(const struct pair *pair, uint64_t addr, uint32_t rkey)
 	CHECK_EQ(transfer(&pair->a, IBV_WR_RDMA_WRITE, part_of(pair->a.mr, 0, 1), addr, rkey),
 		 IBV_WC_REM_ACCESS_ERR);
 	expect_event(IBV_EVENT_QP_ACCESS_ERR, pair->b.qp);
+}
+
+int new_dmabuf(size_t length, uint8_t **view)
+{
+	int memory = memfd_create("dmabuf", MFD_ALLOW_SEALING);
+	int exporter = open("/dev/udmabuf", O_RDWR);
+	int dmabuf;
+
+	CHECK(memory >= 0 && exporter >= 0);
+	CHECK_OK(ftruncate(memory, length));
+	CHECK_OK(fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK));
+	*view = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+	dmabuf = ioctl(exporter, UDMABUF_CREATE,
+		       &(struct udmabuf_create){ .memfd = memory, .size = length });
+	CHECK(*view != MAP_FAILED && dmabuf >= 0);
+	return dmabuf;
 }
 
 struct ibv_srq *new_srq(uint32_t depth)

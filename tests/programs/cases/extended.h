@@ -34,6 +34,9 @@ enum ibv_wc_status transfer(const struct end *end, enum ibv_wr_opcode opcode, st
 /* The responder refuses a WRITE, which breaks the pair. */
 void expect_write_denied(const struct pair *pair, uint64_t addr, uint32_t rkey);
 
+/* Returns a dma-buf of new memory, which is also mapped at @view. */
+int new_dmabuf(size_t length, uint8_t **view);
+
 struct ibv_srq *new_srq(uint32_t depth);
 int try_srq_receive(struct ibv_srq *srq, struct ibv_sge sge, uint64_t wr_id);
 

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Regions on dma-bufs, huge pages and device memory, and regions that change. */
-#include <fcntl.h>
-#include <linux/udmabuf.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -51,23 +48,6 @@ static void expect_all_but_margins(const struct ibv_mr *mr, uint64_t iova, uint8
 	expect_unreachable(iova + MARGIN - 1, mr->rkey);
 	expect_unreachable(iova + length - MARGIN, mr->rkey);
 	CHECK(is_guard(view, MARGIN) && is_guard(view + length - MARGIN, MARGIN));
-}
-
-/* Returns a dma-buf of new memory, which is also mapped at @view. */
-static int new_dmabuf(size_t length, uint8_t **view)
-{
-	int memory = memfd_create("dmabuf", MFD_ALLOW_SEALING);
-	int exporter = open("/dev/udmabuf", O_RDWR);
-	int dmabuf;
-
-	CHECK(memory >= 0 && exporter >= 0);
-	CHECK_OK(ftruncate(memory, length));
-	CHECK_OK(fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK));
-	*view = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-	dmabuf = ioctl(exporter, UDMABUF_CREATE,
-		       &(struct udmabuf_create){ .memfd = memory, .size = length });
-	CHECK(*view != MAP_FAILED && dmabuf >= 0);
-	return dmabuf;
 }
 
 CASE(a_dmabuf_region_outlives_its_descriptor)
