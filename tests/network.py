@@ -31,6 +31,10 @@ def growth(read, node):
                   if isinstance(value, int)})
 
 
+def await_port(node, state):
+    node.wait_until(f"grep -q {state} {PORT}/state")
+
+
 def mac(node):
     return node.run("cat /sys/class/net/$ROCE_NETDEV/address").stdout.strip()
 

@@ -11,6 +11,7 @@ from scapy.layers.l2 import Dot1Q, Ether
 import network
 from cluster import on
 from labs import NETDEV, PLAIN, RXE
+from network import await_port
 from tools import IPERF_PORT
 from traffic import exchange
 
@@ -169,10 +170,6 @@ def test_a_frame_above_the_mtu_is_dropped_and_counted(lab):
     with network.mtu(lab[0], 1500), network.growth(network.port_counters, lab[0]) as moved:
         network.inject(lab[1], [header / bytes(1500), header / bytes(1600)])
     assert moved["rx_bad_length"] == 1
-
-
-def await_port(node, state):
-    node.wait_until(f"grep -q {state} {network.PORT}/state")
 
 
 @on(NETDEV)

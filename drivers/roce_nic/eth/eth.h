@@ -245,6 +245,8 @@ int rnic_module_read(struct rnic_eth *eth, u8 bank, u8 page, u32 offset, void *d
 int rnic_get_module_eeprom_by_page(struct net_device *netdev,
 				   const struct ethtool_module_eeprom *request,
 				   struct netlink_ext_ack *extack);
+int rnic_get_module_info(struct net_device *netdev, struct ethtool_modinfo *info);
+int rnic_get_module_eeprom(struct net_device *netdev, struct ethtool_eeprom *request, u8 *data);
 
 /* netdev.c */
 int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft);

@@ -80,6 +80,29 @@ int rnic_get_module_eeprom_by_page(struct net_device *netdev,
 	return err ?: request->length;
 }
 
+/* The flat interface, which "ethtool -m raw on" uses, reaches the lower page and page 00h. */
+int rnic_get_module_info(struct net_device *netdev, struct ethtool_modinfo *info)
+{
+	info->type = ETH_MODULE_SFF_8636;
+	info->eeprom_len = ETH_MODULE_SFF_8636_LEN;
+	return 0;
+}
+
+int rnic_get_module_eeprom(struct net_device *netdev, struct ethtool_eeprom *request, u8 *data)
+{
+	for (u32 done = 0, piece; done < request->len; done += piece) {
+		u32 offset = request->offset + done;
+		int err;
+
+		piece = umin(request->len - done,
+			     RNIC_MODULE_PAGE_SIZE - offset % RNIC_MODULE_PAGE_SIZE);
+		err = rnic_module_read(netdev_priv(netdev), 0, 0, offset, data + done, piece);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
 static int rnic_module_status(struct rnic_eth *eth, u32 *status)
 {
 	guard(mutex)(&eth->module.lock);
