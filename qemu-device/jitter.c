@@ -13,6 +13,7 @@
 #include "qemu/timer.h"
 #include "system/runstate.h"
 
+#include "cable/cable.h"
 #include "roce-nic.h"
 
 #define MAX_WRITES      64
@@ -30,6 +31,7 @@ struct RoceNicJitter {
     QEMUTimer *interrupt_timer;
     GQueue writes;  /* of RoceNicWrite */
     GQueue frames;  /* of GBytes */
+    size_t frame_bytes;
 };
 
 static unsigned random_count(RoceNicJitter *j, unsigned max)
@@ -80,13 +82,15 @@ void roce_nic_jitter_flush_writes(RoceNicJitter *j)
 
 bool roce_nic_jitter_has_room(RoceNicJitter *j)
 {
-    return j->frames.length < MAX_FRAMES;
+    /* What is held here comes on top of the cable, out of the headroom. */
+    return j->frames.length < MAX_FRAMES && j->frame_bytes < CABLE_WINDOW;
 }
 
 void roce_nic_jitter_hold_frame(RoceNicJitter *j, const uint8_t *frame,
                                 size_t len)
 {
     g_queue_push_tail(&j->frames, g_bytes_new(frame, len));
+    j->frame_bytes += len;
 }
 
 static void deliver_frames(RoceNicJitter *j, unsigned count)
@@ -99,6 +103,7 @@ static void deliver_frames(RoceNicJitter *j, unsigned count)
     while (count-- && j->frames.length) {
         g_autoptr(GBytes) frame = g_queue_pop_head(&j->frames);
 
+        j->frame_bytes -= g_bytes_get_size(frame);
         nic_receive(s->model, g_bytes_get_data(frame, NULL),
                     g_bytes_get_size(frame));
     }
@@ -159,6 +164,7 @@ void roce_nic_jitter_reset(RoceNicJitter *j)
 {
     g_queue_clear_full(&j->writes, g_free);
     g_queue_clear_full(&j->frames, (GDestroyNotify)g_bytes_unref);
+    j->frame_bytes = 0;
 }
 
 void roce_nic_jitter_free(RoceNicJitter *j)

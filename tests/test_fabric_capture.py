@@ -87,7 +87,7 @@ def test_each_setting_of_the_file_reaches_the_nic(run):
     assert shown["app"]["dgram_port_prio"] == [[4791, 2]]
     assert shown["ets"]["prio_tc"] == [0, 1, 2, 3, 3, 5, 6, 7]
     assert shown["ets"]["tc_bw"] == [25, 0, 0, 75, 0, 0, 0, 0]
-    assert shown["maxrate"]["tc_maxrate"][4:6] == [0, 1.5e9 / 8]
+    assert shown["maxrate"]["tc_maxrate"][4:6] == [0, 1_500_000]     # kb/s
     assert shown["buffer"]["prio_buffer"][3:6] == [3, 3, 5]
     assert shown["buffer"]["buffer_size"][3:5] == [6 * 2**20, 2 * 2**20]
     assert all(text in run.others for text in ("tout: 7000", "Speed: 10000Mb/s", "mtu 4500"))

@@ -136,6 +136,7 @@ def test_text_pasted_from_a_document_reads_the_same(load):
     ("[nic]\nhosts = 2", "nic.hosts: 2 is not different numbers from 0 to 1"),
     ("[nic]\nweight = {0 = 50, 1 = 40}", "nic.weight: the weights sum to 90, and must sum to 100"),
     ('[nic]\nbuffer_size.3 = "8 MiB"', "nic.buffer_size: the buffers take 36 MiB, and up to 32"),
+    ('[nic]\npfc = [3]\nbuffer_size.3 = "100 KB"', "nic.buffer_size: priority 3 .* needs 640 KiB"),
     # These are for roce-fabric to find.
     ("[switch]\nweight = {0 = 50, 1 = 40}", "weight.*100"),
     ('[switch]\necn_kmin = "1 MB"', "ecn_kmin.*ecn_kmax"),

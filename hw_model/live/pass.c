@@ -44,6 +44,31 @@ static uint64_t held_until(struct live *live)
 	return until;
 }
 
+/* Guests' clocks run on while the fabric waits. Returns the real time at which to go on. */
+static uint64_t keep_guests_paused(struct live *live, uint64_t until)
+{
+	for_each_end(end, live) {
+		uint64_t next = switch_refresh_pause(end->sw, end->number);
+
+		if (next != SWITCH_NEVER)
+			until = min_u64(until, next + live->max_lag_ns);
+	}
+	return until;
+}
+
+/* Between switches a pause always ends with a frame, so it need not run out in skipped time. */
+static void skip_lost_time(struct live *live)
+{
+	uint64_t earliest = live->real_ns - min_u64(live->max_lag_ns, live->real_ns);
+
+	if (live->now_ns >= earliest)
+		return;
+	for (unsigned int i = 0; i < live->trunk_count; i++)
+		switch_prolong_pauses(live->trunks[i].from, live->trunks[i].from_port,
+				      earliest - live->now_ns);
+	live->now_ns = earliest;
+}
+
 /* Does what is due now, and returns the time of the next event. */
 static uint64_t step(struct live *live)
 {
@@ -70,7 +95,7 @@ static uint64_t catch_up(struct live *live)
 		uint64_t next = held_until(live);
 
 		if (next)
-			return next;
+			return keep_guests_paused(live, next);
 		next = step(live);
 		live->now_ns = max_u64(live->now_ns, min_u64(next, live->real_ns));
 		if (next > live->real_ns && !held_until(live))
@@ -84,8 +109,7 @@ void fabric_pass(struct live *live)
 	uint64_t next;
 
 	live->real_ns = real_time();
-	live->now_ns = max_u64(live->now_ns,
-			       live->real_ns - min_u64(live->max_lag_ns, live->real_ns));
+	skip_lost_time(live);
 	for_each_end(end, live)
 		end_refresh(end);
 	next = catch_up(live);

@@ -66,9 +66,13 @@ void buffers_receive(struct nic *nic, const uint8_t *frame, size_t len, uint8_t 
 	struct nic_buffers *buffers = &nic->buffers;
 	uint8_t buffer = buffer_of(nic, priority);
 	uint32_t size = dcb_get(&nic->dcb, RNIC_REG_BUFFER_SIZE(buffer));
-	bool fits = buffers->used[buffer] + room_for(len) <= size;
 	struct held_frame *held;
+	bool fits;
 
+	/* One out for each one in, so that a busy link cannot keep an old backlog growing. */
+	if (nic->receive_mbps == NIC_UNLIMITED)
+		buffers_step(nic);
+	fits = buffers->used[buffer] + room_for(len) <= size;
 	if (fits && nic->receive_mbps == NIC_UNLIMITED && list_empty(&buffers->frames)) {
 		port_deliver(nic, frame, len);
 		return;

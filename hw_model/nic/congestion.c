@@ -134,6 +134,9 @@ void congestion_charge(struct nic *nic, struct nic_congestion *congestion,
 {
 	if (!dcqcn_limits(&congestion->dcqcn, &nic->line))
 		return;
+	/* The link has got faster since the QP reached its speed. */
+	if (!timer_running(&congestion->increase_timer))
+		increase_rate(nic, &congestion->increase_timer);
 	congestion->replier_first = flow == &congestion->qp->req.flow;
 	throttle_charge(nic, &congestion->throttle, len, congestion->dcqcn.current_kbps);
 	dcqcn_count_bytes(&congestion->dcqcn, dcb_cc(&nic->dcb), &nic->line, len);

@@ -10,6 +10,11 @@ static void transmit(struct eth_switch *sw, struct switch_port *port, const uint
 	sw->ops->send_frame(sw->host, port->number, frame, len);
 }
 
+static bool has_room(struct eth_switch *sw, const struct switch_port *port)
+{
+	return !sw->ops->has_room || sw->ops->has_room(sw->host, port->number);
+}
+
 static void send_queued(struct eth_switch *sw, struct switch_port *port)
 {
 	uint8_t priority = ets_pick(&port->ets, port->queued & ~port->stopped);
@@ -44,7 +49,7 @@ static uint64_t send_all(struct eth_switch *sw, struct switch_port *port)
 				       port->pauses.told ? port->pauses.refresh_ns : SWITCH_NEVER);
 		if (!pacer_ready(&port->pacer, sw->now))
 			return port->pacer.ready_ns;
-		if (sw->ops->has_room && !sw->ops->has_room(sw->host, port->number))
+		if (!has_room(sw, port))
 			return SWITCH_NEVER;
 
 		if (pause)
@@ -54,6 +59,19 @@ static uint64_t send_all(struct eth_switch *sw, struct switch_port *port)
 		else
 			send_queued(sw, port);
 	}
+}
+
+uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int number)
+{
+	struct switch_port *port = &sw->ports[number];
+
+	sw->now = sw->ops->now_ns(sw->host);
+	if (port->up && pause_sender_due(&port->pauses, sw->now)) {
+		if (!has_room(sw, port))
+			return SWITCH_NEVER;
+		transmit(sw, port, sw->scratch, pfc_build(sw, port));
+	}
+	return port->pauses.told ? port->pauses.refresh_ns : SWITCH_NEVER;
 }
 
 static void serve(struct eth_switch *sw, struct switch_port *port)

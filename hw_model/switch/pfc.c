@@ -51,6 +51,15 @@ static void resume(struct eth_switch *sw, struct switch_port *port, unsigned int
 	port->stopped &= ~BIT(priority);
 }
 
+void switch_prolong_pauses(struct eth_switch *sw, unsigned int number, uint64_t ns)
+{
+	struct switch_port *port = &sw->ports[number];
+
+	for_each_priority(priority, port->stopped)
+		if (pause_clock_running(&port->lanes[priority].stopped, sw->now))
+			port->lanes[priority].stopped.until_ns += ns;
+}
+
 void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 {
 	uint8_t obeyed = port->up ? port->settings.pfc : 0;

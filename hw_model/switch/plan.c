@@ -295,6 +295,22 @@ static const char *port_conflict(const struct plan *plan, const struct plan_port
 	return port_settings_conflict(&port->settings);
 }
 
+/* What is automatic is bounded by the ports and their cables. */
+static uint64_t chosen_headroom(const struct plan_switch *sw)
+{
+	uint64_t total = 0;
+
+	for (unsigned int port = 0; port < sw->port_count; port++) {
+		const struct port_settings *settings = &sw->ports[port].settings;
+
+		for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
+			if (settings->pfc & BIT(priority) &&
+			    settings->headroom[priority] != SETTING_WORD)
+				total += settings->headroom[priority];
+	}
+	return total;
+}
+
 static bool check_ports(const struct plan *plan, struct plan_error *error)
 {
 	for (unsigned int i = 0; i < plan->switch_count; i++) {
@@ -307,6 +323,9 @@ static bool check_ports(const struct plan *plan, struct plan_error *error)
 				return plan_refuse(error, "switch %s port %u: %s", sw->name, port,
 						   conflict);
 		}
+		if (chosen_headroom(sw) > BIT(30))
+			return plan_refuse(error, "switch %s: headroom may sum to at most 1 GiB",
+					   sw->name);
 	}
 	return plan->switch_count || plan_refuse(error, "a fabric needs a switch");
 }

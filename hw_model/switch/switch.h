@@ -47,6 +47,14 @@ void switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *fra
 /* Does all that is due. Returns when to call it next, a later time or SWITCH_NEVER. */
 uint64_t switch_run(struct eth_switch *sw);
 
+/*
+ * For a host that cannot keep up. The first makes the pauses that a port obeys
+ * outlast a jump of the clock. The second sends only a pause that is due, and
+ * returns when the next will be.
+ */
+void switch_prolong_pauses(struct eth_switch *sw, unsigned int port, uint64_t ns);
+uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int port);
+
 /* Whether the port has a link and is enabled. */
 bool switch_port_up(const struct eth_switch *sw, unsigned int port);
 void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,

@@ -261,6 +261,19 @@ TEST(stops_at_its_floor_and_returns_to_the_line_rate)
 	assert_int_equal(near->host.deadline, NIC_NEVER);
 }
 
+TEST(follows_a_link_that_gets_faster)
+{
+	struct drv_qp *qp = flood_qp(0, 10);
+
+	dcb_set_line(near, LINE_MBPS / 4, 1, false);
+	peer_cnp(qp);
+	rig_wait(100 * PERIOD_NS);
+	dcb_set_line(near, LINE_MBPS, 1, false);
+	drv_post(qp, RNIC_WQE_WRITE, 0, 8);
+	rig_wait(1000 * PERIOD_NS);
+	assert_int_equal(rate_of(qp).current_kbps, LINE_KBPS);
+}
+
 TEST(without_the_clamp_keeps_its_target_over_cuts_in_a_row)
 {
 	struct drv_qp *qp = peer_qp();
@@ -337,6 +350,7 @@ int main(void)
 		CASE(takes_no_cnp_from_a_stranger),
 		TABLE(follows_the_equations, scale_rows),
 		CASE(stops_at_its_floor_and_returns_to_the_line_rate),
+		CASE(follows_a_link_that_gets_faster),
 		CASE(without_the_clamp_keeps_its_target_over_cuts_in_a_row),
 		CASE(sends_at_its_rate_and_leaves_the_rest_to_others),
 		CASE(requests_and_replies_share_the_rate),

@@ -271,6 +271,7 @@ TEST(the_control_socket_sets_all_or_nothing)
 	start(PLAN);
 	assert_string_equal(ask("set a 0 pfc=3,5\nset a 0 \"\xff=1\n"),
 			    "{\"error\":\"there is no key '\\u0022\\u00ff'\",\"line\":2}\n");
+	assert_non_null(strstr(ask("set a * pfc=3,5 headroom=200000000"), "at most 1 GiB"));
 	assert_null(strstr(ask("show\n"), "\"pfc\":[3,5]"));
 	assert_string_equal(ask("set a 0 pfc=3,5 vlans=0,5-7"), "{}\n");
 	assert_non_null(strstr(ask("show"), "\"pfc\":[3,5]"));

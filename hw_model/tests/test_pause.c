@@ -225,6 +225,15 @@ TEST(a_full_buffer_drops_and_spares_the_others)
 	assert_counter(near, RX_FILTERED, 2 * SIZE / FRAME);
 }
 
+TEST(a_receiver_that_resumes_keeps_up_with_any_burst)
+{
+	stall(0);
+	arrive(0, SIZE / FRAME);
+	dcb_set_receive_rate(near, NIC_UNLIMITED);
+	arrive(0, 100);
+	assert_counter(near, RX_FILTERED, SIZE / FRAME + 100);
+}
+
 TEST(a_shared_buffer_pauses_each_of_its_lossless_priorities)
 {
 	stall(PFC | 1 << 4 | 1 << 6);
@@ -340,6 +349,7 @@ int main(void)
 		TABLE(drops_a_control_frame_with, control_rows),
 		TABLE(pauses_from_xoff_to_xon, sender_rows),
 		CASE(a_full_buffer_drops_and_spares_the_others),
+		CASE(a_receiver_that_resumes_keeps_up_with_any_burst),
 		CASE(a_shared_buffer_pauses_each_of_its_lossless_priorities),
 		CASE(a_pause_goes_first_when_the_cable_has_room_or_the_link_returns),
 		CASE(a_slow_receiver_loses_nothing),

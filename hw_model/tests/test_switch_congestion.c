@@ -133,6 +133,19 @@ TEST(a_pause_stops_only_its_priority_for_its_time)
 	assert_int_equal(net_counters(0, 0, 3).rx_pause_ns + net_counters(0, 0, 3).queue_peak, 0);
 }
 
+TEST(a_pause_can_be_made_to_outlast_lost_time)
+{
+	net_start(LOSSLESS);
+	net_pause(0, 3, 10000);
+	net_flow(1, 0, 3, 64, 1);
+	net_run(100 * US);
+	switch_prolong_pauses(net_switch(0), 0, MS);
+	net_run(MS + 104 * US);
+	assert_int_equal(stations[0].frames[3], 0);
+	net_run(US);
+	assert_int_equal(stations[0].frames[3], 1);
+}
+
 TEST(turning_pfc_off_frees_both_sides)
 {
 	net_start(LOSSLESS);
@@ -269,6 +282,7 @@ int main(void)
 		TABLE(pfc_keeps_an_incast_whole, thresholds),
 		CASE(the_computed_headroom_suffices_and_less_does_not),
 		CASE(a_pause_stops_only_its_priority_for_its_time),
+		CASE(a_pause_can_be_made_to_outlast_lost_time),
 		CASE(turning_pfc_off_frees_both_sides),
 		TABLE(the_watchdog_ends_a_storm_and_restores_pfc, actions),
 		CASE(ets_shares_by_weight_behind_strict_classes),

@@ -41,7 +41,9 @@ def _queues(nic: Settings) -> Iterator[str]:
         *_map("tc-tsa", {key: "strict" if value == "strict" else "ets"
                          for key, value in weights.items()}),
         *_map("tc-bw", {key: 0 if value == "strict" else value for key, value in weights.items()}))
-    yield from _dcb("maxrate set", *_map("tc-maxrate", nic.get("max_rate", {}), "{}:{}bit"))
+    # The guests' dcb passes its count of bytes a second to the kernel, which reads kb/s.
+    kbps = {key: rate // 1000 for key, rate in nic.get("max_rate", {}).items()}
+    yield from _dcb("maxrate set", *_map("tc-maxrate", kbps, "{}:{}Bps"))
     yield from _dcb("buffer set", *_map("prio-buffer", nic.get("priority_buffer", {})),
                     *_map("buffer-size", nic.get("buffer_size", {})))
     if "pfc" in nic:

@@ -148,7 +148,7 @@ def merged(earlier: Settings, later: Settings) -> Settings:
         for name, value in later.items()}}
 
 
-def check_nic(table: Table, settings: Settings) -> None:
+def check_nic(table: Table, settings: Settings, least_pfc_buffer: int) -> None:
     """Refuse what no NIC would take. The table is the one to blame."""
     weights = [weight for weight in settings.get("weight", {}).values() if weight != "strict"]
     if weights and sum(weights) != 100:
@@ -158,3 +158,8 @@ def check_nic(table: Table, settings: Settings) -> None:
     if sum(sizes.values()) > NIC_MEMORY:
         table.fail("buffer_size", f"the buffers take {values.spell_size(sum(sizes.values()))}, "
                                   f"and up to {values.spell_size(NIC_MEMORY)} is allowed")
+    for priority in settings.get("pfc", []):
+        size = sizes[settings.get("priority_buffer", {}).get(priority, priority)]
+        if size < least_pfc_buffer:
+            table.fail("buffer_size", f"priority {priority} has PFC and {values.spell_size(size)}, "
+                                      f"and needs {values.spell_size(least_pfc_buffer)} or more")

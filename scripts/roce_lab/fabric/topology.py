@@ -26,9 +26,11 @@ class Limits:
     hosts: int
     switches: int
     ports: int
+    least_pfc_buffer: int = 0   # in a NIC
 
 
-LIVE = Limits(hosts=8, switches=16, ports=256)
+# A guest's driver wants headroom for the shared-memory cable, at any MTU.
+LIVE = Limits(hosts=8, switches=16, ports=256, least_pfc_buffer=640 * 1024)
 SIMULATED = Limits(hosts=4096, switches=256, ports=16384)
 
 
@@ -223,7 +225,7 @@ def _read_nics(fabric: Fabric) -> None:
             if "weight" in given or "buffer_size" in given:
                 blamed[number] = table
     for number, table in blamed.items():
-        settings.check_nic(table, fabric.hosts[number].nic)
+        settings.check_nic(table, fabric.hosts[number].nic, fabric.limits.least_pfc_buffer)
 
 
 def _read_routes(fabric: Fabric) -> None:
