@@ -40,6 +40,7 @@ static void rnic_free_context(struct ibv_context *ibctx)
 {
 	struct rnic_context *ctx = to_rnic_context(ibctx);
 
+	munmap(ctx->status, getpagesize());
 	munmap(ctx->doorbells, getpagesize());
 	rnic_table_free(&ctx->srqs);
 	rnic_table_free(&ctx->qps);
@@ -141,9 +142,16 @@ static struct verbs_context *open_context(struct ibv_device *ibdev, int cmd_fd,
 	if (ctx->doorbells == MAP_FAILED)
 		goto err_free_srqs;
 
+	ctx->status = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, cmd_fd,
+			   (off_t)ctx->limits.status_offset);
+	if (ctx->status == MAP_FAILED)
+		goto err_unmap_doorbells;
+
 	verbs_set_ops(&ctx->vctx, &rnic_context_ops);
 	return &ctx->vctx;
 
+err_unmap_doorbells:
+	munmap(ctx->doorbells, getpagesize());
 err_free_srqs:
 	rnic_table_free(&ctx->srqs);
 err_free_qps:

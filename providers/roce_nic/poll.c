@@ -76,6 +76,13 @@ static inline bool surely_empty(const struct rnic_cq *cq)
 	return rnic_read_once(&cq->turn) == turn;
 }
 
+/* Ask before looking at the ring, so that the error overtakes no completion. */
+static inline bool device_lost(const struct rnic_cq *cq)
+{
+	return __atomic_load_n(&to_rnic_context(cq->vcq.cq.context)->status->lost,
+			       __ATOMIC_ACQUIRE);
+}
+
 /* In this order, so that the device never reuses an entry that is still watched. */
 static inline void consume_up_to(struct rnic_cq *cq, uint32_t index)
 {
@@ -138,10 +145,14 @@ static inline void describe_receive(const struct rnic_cqe *cqe, struct ibv_wc *w
 	}
 }
 
-/* Fills @wc and frees the requests that @cqe covers. Fails if it names no posted request. */
+/* Fills @wc and frees the requests that @cqe covers. Fails if the device cannot owe it. */
 static RNIC_ALWAYS_INLINE bool complete(const struct rnic_context *ctx, const struct rnic_cqe *cqe,
 					struct ibv_wc *wc)
 {
+	/* Applications index tables with it. */
+	if (cqe->status > RNIC_WC_GENERAL_ERR)
+		return false;
+
 	if (cqe->opcode & RNIC_CQE_IS_RECV) {
 		if (cqe->flags & RNIC_CQE_WITH_SRQ ? !retire_from_srq(ctx, cqe, &wc->wr_id) :
 						     !retire_from_qp(ctx, cqe, true, &wc->wr_id))
@@ -191,8 +202,11 @@ static RNIC_NOINLINE int poll_locked(struct rnic_cq *cq, int count, struct ibv_w
 int rnic_poll_cq(struct ibv_cq *ibcq, int count, struct ibv_wc *wc)
 {
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
+	bool lost = device_lost(cq);
 
-	return surely_empty(cq) ? 0 : poll_locked(cq, count, wc);
+	if (surely_empty(cq))
+		return lost ? -EIO : 0;
+	return poll_locked(cq, count, wc);
 }
 
 int rnic_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
@@ -235,12 +249,13 @@ static int next_poll(struct ibv_cq_ex *cq_ex)
 static int start_poll(struct ibv_cq_ex *cq_ex, struct ibv_poll_cq_attr *attr)
 {
 	struct rnic_cq *cq = from_cq_ex(cq_ex);
+	bool lost = device_lost(cq);
 	int err;
 
 	if (attr->comp_mask)
 		return EINVAL;
 	if (surely_empty(cq))
-		return ENOENT;
+		return lost ? EIO : ENOENT;
 
 	rnic_lock(&cq->lock);
 	err = next_poll(cq_ex);

@@ -46,6 +46,7 @@ struct rnic_context {
 	struct verbs_context vctx;
 	struct rnic_uverbs_context_resp limits;
 	char *doorbells;
+	struct rnic_uverbs_status *status;	/* read-only */
 	struct rnic_table qps;
 	struct rnic_table srqs;
 };

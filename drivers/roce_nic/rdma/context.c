@@ -60,12 +60,14 @@ static struct rnic_uverbs_context_resp rnic_describe_context(struct rnic_context
 		.max_inline = limits->max_inline,
 		.max_cqe = limits->max_cqe,
 		.max_srq = limits->max_srq,
+		.status_offset = rdma_user_mmap_get_offset(&context->status->entry),
 	};
 }
 
 int rnic_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct rnic_context *context = to_rnic_context(ibcontext);
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcontext->device);
 	struct rnic_uverbs_context_resp resp;
 	int err;
 
@@ -73,9 +75,15 @@ int rnic_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	if (err)
 		return err;
 
-	err = rnic_alloc_doorbell(to_rnic_rdma(ibcontext->device), context);
+	err = rnic_alloc_doorbell(rdma, context);
 	if (err)
 		return err;
+
+	context->status = rnic_mapping_create_page(ibcontext, rdma->status_page);
+	if (IS_ERR(context->status)) {
+		rdma_user_mmap_entry_remove(&context->doorbell->entry);
+		return PTR_ERR(context->status);
+	}
 
 	resp = rnic_describe_context(context);
 	err = rnic_udata_write(udata, &resp, sizeof(resp));
@@ -97,7 +105,10 @@ int rnic_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle
 
 void rnic_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
-	rdma_user_mmap_entry_remove(&to_rnic_context(ibcontext)->doorbell->entry);
+	struct rnic_context *context = to_rnic_context(ibcontext);
+
+	rdma_user_mmap_entry_remove(&context->status->entry);
+	rdma_user_mmap_entry_remove(&context->doorbell->entry);
 }
 
 /* That this exists lets the core remove the device from under a process. */
@@ -105,11 +116,20 @@ void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext)
 {
 }
 
+/* A process that only polls makes no system call through which it could learn this. */
+void rnic_tell_contexts_lost(struct rnic_rdma *rdma)
+{
+	struct rnic_uverbs_status *status = page_address(rdma->status_page);
+
+	/* Pairs with the provider's poll, which then sees a halted device's last completions. */
+	smp_store_release(&status->lost, 1);
+}
+
 ADD_UVERBS_ATTRIBUTES_SIMPLE(rnic_query_context_attrs, UVERBS_OBJECT_DEVICE,
 			     UVERBS_METHOD_QUERY_CONTEXT,
 			     UVERBS_ATTR_PTR_OUT(RNIC_ATTR_QUERY_CONTEXT_RESP,
 						 UVERBS_ATTR_STRUCT(struct rnic_uverbs_context_resp,
-								    max_srq),
+								    status_offset),
 						 UA_OPTIONAL));
 
 const struct uapi_definition rnic_context_uapi[] = {

@@ -168,10 +168,12 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	if (!rdma)
 		return NULL;
 
-	if (rnic_memory_init(&rdma->memory, limits->memory_size)) {
-		ib_dealloc_device(&rdma->ibdev);
-		return NULL;
-	}
+	rdma->status_page = alloc_page(GFP_KERNEL | __GFP_ZERO);
+	if (!rdma->status_page)
+		goto err_dealloc_device;
+
+	if (rnic_memory_init(&rdma->memory, limits->memory_size))
+		goto err_put_page;
 
 	rdma->dev = dev;
 	rnic_table_init(&rdma->qps, RNIC_FIRST_QP, limits->max_qp);
@@ -194,6 +196,12 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	rdma->events.notifier_call = rnic_rdma_event;
 	atomic_notifier_chain_register(&dev->events, &rdma->events);
 	return rdma;
+
+err_put_page:
+	put_page(rdma->status_page);
+err_dealloc_device:
+	ib_dealloc_device(&rdma->ibdev);
+	return NULL;
 }
 
 void rnic_rdma_free(struct rnic_rdma *rdma)
@@ -208,6 +216,7 @@ void rnic_rdma_free(struct rnic_rdma *rdma)
 	rnic_table_cleanup(&rdma->cqs);
 	rnic_table_cleanup(&rdma->qps);
 	rnic_memory_cleanup(&rdma->memory);
+	put_page(rdma->status_page);
 	ib_dealloc_device(&rdma->ibdev);
 }
 
@@ -262,6 +271,7 @@ int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 	return 0;
 
 err_unregister:
+	rnic_tell_contexts_lost(rdma);
 	ib_unregister_device(&rdma->ibdev);
 err_destroy_eqs:
 	rnic_comp_eqs_destroy(rdma);
@@ -277,6 +287,7 @@ void rnic_rdma_remove(struct rnic_dev *dev)
 	if (!rdma)
 		return;
 
+	rnic_tell_contexts_lost(rdma);
 	rnic_port_unwatch(rdma);
 	ib_unregister_device(&rdma->ibdev);
 	strscpy(dev->rdma_identity.name, dev_name(&rdma->ibdev.dev));

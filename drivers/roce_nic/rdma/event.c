@@ -51,6 +51,8 @@ static void rnic_device_failed(struct rnic_rdma *rdma)
 	struct rnic_object *obj;
 	unsigned long id;
 
+	rnic_tell_contexts_lost(rdma);
+
 	/* @obj may be on its way out; only a lookup by number holds it. */
 	xa_for_each(&rdma->cqs.objects, id, obj)
 		rnic_deliver_cq(rdma, id, rnic_cq_kick);

@@ -1,11 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Hands parts of the doorbell BAR to processes. */
+/* Hands parts of the doorbell BAR, and the status page, to processes. */
 
 #include "rdma.h"
 
 static struct rnic_mapping *to_rnic_mapping(struct rdma_user_mmap_entry *entry)
 {
 	return container_of(entry, struct rnic_mapping, entry);
+}
+
+static struct rnic_mapping *rnic_mapping_insert(struct ib_ucontext *ibcontext,
+						const struct rnic_mapping *draft)
+{
+	struct rnic_mapping *mapping;
+	int err;
+
+	mapping = kmemdup(draft, sizeof(*draft), GFP_KERNEL);
+	if (!mapping)
+		return ERR_PTR(-ENOMEM);
+
+	mapping->rdma = to_rnic_rdma(ibcontext->device);
+	err = rdma_user_mmap_entry_insert(ibcontext, &mapping->entry, mapping->length);
+	if (err) {
+		kfree(mapping);
+		return ERR_PTR(err);
+	}
+	return mapping;
 }
 
 /**
@@ -20,40 +39,56 @@ static struct rnic_mapping *to_rnic_mapping(struct rdma_user_mmap_entry *entry)
 struct rnic_mapping *rnic_mapping_create(struct ib_ucontext *ibcontext, u32 bar_offset, u32 length,
 					 void (*release)(const struct rnic_mapping *mapping))
 {
-	struct rnic_mapping *mapping;
-	int err;
+	const struct rnic_mapping draft = {
+		.bar_offset = bar_offset,
+		.length = length,
+		.release = release,
+	};
 
-	mapping = kzalloc(sizeof(*mapping), GFP_KERNEL);
-	if (!mapping)
-		return ERR_PTR(-ENOMEM);
+	return rnic_mapping_insert(ibcontext, &draft);
+}
 
-	mapping->rdma = to_rnic_rdma(ibcontext->device);
-	mapping->bar_offset = bar_offset;
-	mapping->length = length;
-	mapping->release = release;
+/* Lets a context read @page, which must outlast it. */
+struct rnic_mapping *rnic_mapping_create_page(struct ib_ucontext *ibcontext, struct page *page)
+{
+	const struct rnic_mapping draft = { .length = PAGE_SIZE, .page = page };
 
-	err = rdma_user_mmap_entry_insert(ibcontext, &mapping->entry, length);
-	if (err) {
-		kfree(mapping);
-		return ERR_PTR(err);
-	}
-	return mapping;
+	return rnic_mapping_insert(ibcontext, &draft);
 }
 
 void rnic_mmap_free(struct rdma_user_mmap_entry *entry)
 {
 	struct rnic_mapping *mapping = to_rnic_mapping(entry);
 
-	mapping->release(mapping);
+	if (mapping->release)
+		mapping->release(mapping);
 	kfree(mapping);
+}
+
+/* The core takes such a mapping away with the device. */
+static int rnic_mmap_bar(struct rnic_mapping *mapping, struct vm_area_struct *vma)
+{
+	phys_addr_t bar = pci_resource_start(mapping->rdma->dev->pdev, RNIC_BAR_DOORBELLS);
+
+	return rdma_user_mmap_io(mapping->entry.ucontext, vma, PHYS_PFN(bar + mapping->bar_offset),
+				 PAGE_ALIGN(mapping->length), pgprot_noncached(vma->vm_page_prot),
+				 &mapping->entry);
+}
+
+/* Such a mapping holds its page, and outlasts the device and the module. */
+static int rnic_mmap_page(struct rnic_mapping *mapping, struct vm_area_struct *vma)
+{
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return -EPERM;
+
+	vm_flags_mod(vma, VM_DONTEXPAND, VM_MAYWRITE | VM_MAYEXEC);
+	return vm_insert_page(vma, vma->vm_start, mapping->page);
 }
 
 int rnic_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 {
-	struct pci_dev *pdev = to_rnic_dev(ibcontext->device)->pdev;
 	struct rdma_user_mmap_entry *entry;
 	struct rnic_mapping *mapping;
-	phys_addr_t start;
 	int err;
 
 	entry = rdma_user_mmap_entry_get(ibcontext, vma);
@@ -61,9 +96,7 @@ int rnic_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 		return -EINVAL;
 
 	mapping = to_rnic_mapping(entry);
-	start = pci_resource_start(pdev, RNIC_BAR_DOORBELLS) + mapping->bar_offset;
-	err = rdma_user_mmap_io(ibcontext, vma, PHYS_PFN(start), PAGE_ALIGN(mapping->length),
-				pgprot_noncached(vma->vm_page_prot), entry);
+	err = mapping->page ? rnic_mmap_page(mapping, vma) : rnic_mmap_bar(mapping, vma);
 	rdma_user_mmap_entry_put(entry);
 	return err;
 }

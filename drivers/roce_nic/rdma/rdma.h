@@ -41,6 +41,7 @@ struct rnic_rdma {
 	struct ida contexts;
 	struct ida counter_sets;
 	struct rnic_memory memory;
+	struct page *status_page;	/* holds a struct rnic_uverbs_status */
 
 	struct rnic_comp_eq *comp_eqs;
 	struct notifier_block events;
@@ -57,11 +58,13 @@ struct rnic_mapping {
 	u32 bar_offset;
 	u32 length;
 	void (*release)(const struct rnic_mapping *mapping);
+	struct page *page;	/* if set, this is mapped instead, read-only */
 };
 
 struct rnic_context {
 	struct ib_ucontext ibcontext;
 	struct rnic_mapping *doorbell;
+	struct rnic_mapping *status;
 };
 
 struct rnic_pd {
@@ -143,6 +146,7 @@ int rnic_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);
 int rnic_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle *attrs);
 void rnic_dealloc_ucontext(struct ib_ucontext *ibcontext);
 void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext);
+void rnic_tell_contexts_lost(struct rnic_rdma *rdma);
 
 /* counters.c */
 struct rdma_hw_stats *rnic_alloc_hw_port_stats(struct ib_device *ibdev, u32 port);
@@ -167,6 +171,7 @@ void rnic_comp_eqs_destroy(struct rnic_rdma *rdma);
 /* mmap.c */
 struct rnic_mapping *rnic_mapping_create(struct ib_ucontext *ibcontext, u32 bar_offset, u32 length,
 					 void (*release)(const struct rnic_mapping *mapping));
+struct rnic_mapping *rnic_mapping_create_page(struct ib_ucontext *ibcontext, struct page *page);
 int rnic_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma);
 void rnic_mmap_free(struct rdma_user_mmap_entry *entry);
 

@@ -21,9 +21,18 @@ struct rnic_uverbs_context_resp {
 	__u32 max_inline;
 	__u32 max_cqe;
 	__u32 max_srq;			/* every SRQ number is below this */
+	__aligned_u64 status_offset;	/* mmap() one page here, read-only */
 };
 
-RNIC_ASSERT_SIZE(rnic_uverbs_context_resp, 40);
+RNIC_ASSERT_SIZE(rnic_uverbs_context_resp, 48);
+
+/* Starts the status page. That is the kernel's memory, so it stays when the device goes. */
+struct rnic_uverbs_status {
+	__u32 lost;			/* not zero: wait for no more completions */
+	__u32 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_uverbs_status, 8);
 
 /*
  * A ring that user space allocated and zeroed, and that the kernel pins. For a
