@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Claims the device for libibverbs, and opens contexts on it. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,7 +15,15 @@ static int rnic_query_device(struct ibv_context *ibctx,
 			     const struct ibv_query_device_ex_input *input,
 			     struct ibv_device_attr_ex *attr, size_t attr_size)
 {
-	return ibv_cmd_query_device_any(ibctx, input, attr, attr_size, NULL, NULL);
+	struct ib_uverbs_ex_query_device_resp resp = {};
+	size_t resp_size = sizeof(resp);
+	int err = ibv_cmd_query_device_any(ibctx, input, attr, attr_size, &resp, &resp_size);
+
+	if (!err)
+		(void)snprintf(attr->orig_attr.fw_ver, sizeof(attr->orig_attr.fw_ver), "%u.%u",
+			       (uint16_t)(resp.base.fw_ver >> 32),
+			       (uint16_t)(resp.base.fw_ver >> 16));
+	return err;
 }
 
 static int rnic_query_port(struct ibv_context *ibctx, uint8_t port, struct ibv_port_attr *attr)
