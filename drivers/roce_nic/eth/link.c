@@ -129,14 +129,14 @@ int rnic_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksett
 		if (!eth->link.forced_speed || eth->link.forced_speed == mode->speed)
 			linkmode_set_bit(mode->bit, settings->link_modes.advertising);
 	}
-	ethtool_link_ksettings_add_link_mode(settings, supported, FIBRE);
-	ethtool_link_ksettings_add_link_mode(settings, supported, Autoneg);
-	ethtool_link_ksettings_add_link_mode(settings, supported, Pause);
-	ethtool_link_ksettings_add_link_mode(settings, supported, Asym_Pause);
-	ethtool_link_ksettings_add_link_mode(settings, supported, FEC_NONE);
-	ethtool_link_ksettings_add_link_mode(settings, supported, FEC_RS);
+	linkmode_set_bit(ETHTOOL_LINK_MODE_FIBRE_BIT, settings->link_modes.supported);
+	linkmode_set_bit(ETHTOOL_LINK_MODE_Autoneg_BIT, settings->link_modes.supported);
+	linkmode_set_bit(ETHTOOL_LINK_MODE_Pause_BIT, settings->link_modes.supported);
+	linkmode_set_bit(ETHTOOL_LINK_MODE_Asym_Pause_BIT, settings->link_modes.supported);
+	linkmode_set_bit(ETHTOOL_LINK_MODE_FEC_NONE_BIT, settings->link_modes.supported);
+	linkmode_set_bit(ETHTOOL_LINK_MODE_FEC_RS_BIT, settings->link_modes.supported);
 	if (eth->link.autoneg)
-		ethtool_link_ksettings_add_link_mode(settings, advertising, Autoneg);
+		linkmode_set_bit(ETHTOOL_LINK_MODE_Autoneg_BIT, settings->link_modes.advertising);
 	return 0;
 }
 

@@ -73,18 +73,21 @@ void rnic_stats_init(struct rnic_eth *eth)
 u64 rnic_port_counter(struct rnic_eth *eth, enum rnic_counter counter)
 {
 	struct rnic_port_counters *counters = &eth->counters;
+	unsigned long flags;
+	u64 value;
 
-	guard(spinlock_irqsave)(&counters->lock);
-
+	spin_lock_irqsave(&counters->lock, flags);
 	if (rnic_eth_usable(eth)) {
-		u64 value = rnic_read_counter(eth->dev, counter);
+		value = rnic_read_counter(eth->dev, counter);
 
 		/* The driver may have yet to learn that the device was reset or is gone. */
 		if (rnic_read(eth->dev, RNIC_REG_CMDQ_CONTROL) ==
 		    (RNIC_CMDQ_ENABLE | RNIC_CMDQ_LOG_ENTRIES))
 			counters->last[counter] = counters->offset[counter] + value;
 	}
-	return counters->last[counter];
+	value = counters->last[counter];
+	spin_unlock_irqrestore(&counters->lock, flags);
+	return value;
 }
 
 /* Takes a last look, if the device still allows one. */
@@ -99,8 +102,9 @@ void rnic_stats_resume(struct rnic_eth *eth)
 {
 	struct rnic_port_counters *counters = &eth->counters;
 
-	guard(spinlock_irqsave)(&counters->lock);
+	spin_lock_irq(&counters->lock);
 	memcpy(counters->offset, counters->last, sizeof(counters->offset));
+	spin_unlock_irq(&counters->lock);
 }
 
 static u64 rnic_buffer_discards(struct rnic_eth *eth)
