@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "hw/pci/msix.h"
+#include "net/eth.h"
 #include "qapi/error.h"
 #include "qemu/host-utils.h"
 #include "qemu/log.h"
@@ -16,12 +17,12 @@
 #include "roce-nic.h"
 #include "roce_nic/regs.h"
 #include "trace.h"
-#include "wire/pause.h"
 
 QEMU_BUILD_BUG_ON(NIC_VECTORS > 32);
 
 /* About how long a busy host keeps a thread waiting */
 #define LINE_SLACK_NS (2 * SCALE_MS)
+#define ETH_P_MAC_CONTROL 0x8808
 
 static bool host_dma(RoceNicState *s, uint64_t addr, void *buf, size_t len,
                      DMADirection dir)
@@ -178,11 +179,17 @@ bool roce_nic_can_receive(RoceNicState *s)
            (!s->jitter || roce_nic_jitter_has_room(s->jitter));
 }
 
+static bool is_mac_control(const uint8_t *frame, size_t len)
+{
+    return len >= ETH_HLEN &&
+           lduw_be_p(&PKT_GET_ETH_HDR(frame)->h_proto) == ETH_P_MAC_CONTROL;
+}
+
 void roce_nic_receive(RoceNicState *s, const uint8_t *frame, size_t len)
 {
     trace_roce_nic_receive(roce_nic_name(s), len);
     /* No headroom would cover the time for which jitter can hold a pause. */
-    if (s->jitter && !ether_is_control(frame, len)) {
+    if (s->jitter && !is_mac_control(frame, len)) {
         roce_nic_jitter_hold_frame(s->jitter, frame, len);
     } else {
         update_tracing(s);

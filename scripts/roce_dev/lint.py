@@ -200,8 +200,24 @@ def clang_tidy() -> int:
                    "int f(void) { int *p = 0; return *p; }\n", "core.NullDereference")
 
 
+def _sphinx(folder: Path) -> tuple[int, str]:
+    return _capture(sandbox.command(trees.layer("sphinx", ["python3-sphinx"]), [
+        "sphinx-build", "--isolated", "--quiet", "--fail-on-warning", "--builder", "dummy",
+        folder, "/tmp/manual"]))
+
+
+def sphinx() -> int:
+    """The manual."""
+    with _scratch() as folder:
+        (folder / "index.rst").write_text("Title\n=====\n\n:doc:`missing`\n")
+        _must_catch(_sphinx(sandbox.inside(folder)), "unknown document")
+    status, output = _sphinx(sandbox.SOURCE / "Documentation")
+    _allow_none(output or ("sphinx-build failed" if status else ""))
+    return sum(name.endswith(".rst") for name in project_files())
+
+
 CHECKERS = {checker.__name__.replace("_", "-"): checker for checker in (
-    spdx, flake8, mypy, shellcheck, checkpatch, gcc, clang_tidy, driver, kunit)}
+    spdx, flake8, mypy, shellcheck, sphinx, checkpatch, gcc, clang_tidy, driver, kunit)}
 
 
 def main(arguments: list[str]) -> int:
