@@ -47,10 +47,12 @@ static void rnic_halt_locked(struct rnic_dev *dev)
  */
 void rnic_halt(struct rnic_dev *dev)
 {
-	guard(spinlock_irqsave)(&dev->health.lock);
+	unsigned long flags;
 
+	spin_lock_irqsave(&dev->health.lock, flags);
 	if (!dev->health.halted)
 		rnic_halt_locked(dev);
+	spin_unlock_irqrestore(&dev->health.lock, flags);
 }
 
 /**
@@ -64,12 +66,12 @@ void rnic_halt(struct rnic_dev *dev)
 void rnic_fail(struct rnic_dev *dev, const char *fmt, ...)
 {
 	struct rnic_failure *failure = &dev->health.failure;
+	unsigned long flags;
 	va_list args;
 
-	guard(spinlock_irqsave)(&dev->health.lock);
-
+	spin_lock_irqsave(&dev->health.lock, flags);
 	if (dev->health.halted)
-		return;
+		goto out_unlock;
 
 	va_start(args, fmt);
 	vsnprintf(failure->reason, sizeof(failure->reason), fmt, args);
@@ -81,15 +83,20 @@ void rnic_fail(struct rnic_dev *dev, const char *fmt, ...)
 
 	rnic_halt_locked(dev);
 	pci_err(dev->pdev, "device halted: %s\n", failure->reason);
+out_unlock:
+	spin_unlock_irqrestore(&dev->health.lock, flags);
 }
 
 /* Returns how many there have been. If none, @failure is all zeros. */
 unsigned int rnic_last_failure(struct rnic_dev *dev, struct rnic_failure *failure)
 {
-	guard(spinlock_irqsave)(&dev->health.lock);
+	unsigned int failures;
 
+	spin_lock_irq(&dev->health.lock);
 	*failure = dev->health.failure;
-	return dev->health.failures;
+	failures = dev->health.failures;
+	spin_unlock_irq(&dev->health.lock);
+	return failures;
 }
 
 void rnic_check_health(struct rnic_dev *dev)
@@ -133,10 +140,10 @@ static void rnic_halt_work(struct work_struct *work)
 /* The device has been reset and has its command ring. Nothing of an earlier run is left. */
 void rnic_health_start(struct rnic_dev *dev)
 {
-	scoped_guard(spinlock_irq, &dev->health.lock) {
-		/* Pairs with rnic_halted(). */
-		smp_store_release(&dev->health.halted, false);
-	}
+	spin_lock_irq(&dev->health.lock);
+	/* Pairs with rnic_halted(). */
+	smp_store_release(&dev->health.halted, false);
+	spin_unlock_irq(&dev->health.lock);
 	queue_delayed_work(dev->wq, &dev->health.poll_work, RNIC_HEALTH_INTERVAL);
 }
 
