@@ -22,8 +22,8 @@ static const struct {
     uint16_t flags;
 } aer_faults[] = {
     { "aer correctable", PCI_ERR_COR_BAD_TLP, PCIE_AER_ERR_IS_CORRECTABLE },
-    { "aer nonfatal", PCI_ERR_UNC_COMP_TIME },
-    { "aer fatal", PCI_ERR_UNC_MALF_TLP },
+    { "aer nonfatal", PCI_ERR_UNC_COMP_TIME, 0 },
+    { "aer fatal", PCI_ERR_UNC_MALF_TLP, 0 },
 };
 
 static bool inject_aer(RoceNicState *s, const char *text)

@@ -4,10 +4,11 @@
 
 #define MAX_BYTES	(1U << 30)
 #define MAX_PRIORITY	(DCB_PRIORITIES - 1)
+#define SETTING_SIZE	4
 #define MAX_WATCHDOG_US	60000000
 
 #define FIELD(in, type, field)	.name = #field, .scope = (in), .offset = offsetof(type, field), \
-				.words = sizeof(((type *)0)->field) / sizeof(uint32_t)
+				.words = sizeof(((type *)0)->field) / SETTING_SIZE
 #define FABRIC(field)		FIELD(KEY_FABRIC, struct fabric_settings, field)
 #define SWITCH(field)		FIELD(KEY_SWITCH, struct switch_settings, field)
 #define PORT(field)		FIELD(KEY_PORT, struct port_settings, field)

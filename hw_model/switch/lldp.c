@@ -108,7 +108,9 @@ static void schedule_next(struct eth_switch *sw, struct switch_port *port)
 {
 	uint64_t interval = sw->settings.lldp_interval_ms * NS_PER_MS;
 
-	if (port->lldp_hurried && --port->lldp_hurried)
+	if (port->lldp_hurried)
+		port->lldp_hurried--;
+	if (port->lldp_hurried)
 		interval = min_u64(interval, HURRIED_INTERVAL_NS);
 	port->lldp_sent_ns = sw->now;
 	port->lldp_due_ns = sw->now + interval;

@@ -386,8 +386,10 @@ bool plan_change(struct plan *plan, const char *text, struct plan_error *error)
 		if (drafts[i].ports)
 			memcpy(drafts[i].ports, plan->switches[i].ports, size);
 		else
-			good = plan_refuse(error, "no memory for the change");
+			good = false;
 	}
+	if (!good)
+		plan_refuse(error, "no memory for the change");
 
 	good = good && read_text(&draft, text, true, error);
 	for (unsigned int i = 0; i < count; i++) {

@@ -198,7 +198,7 @@ TEST(random_frames_leave_the_buffer_empty)
 		if (len >= 14) {
 			frame_put(frame + 12, 2, types[seeded_below(&seed, COUNT_OF(types))]);
 			if (i % 2)
-				memcpy(frame, "\x02\0\0\0\0\x02", 6);
+				frame_put(frame, 6, 0x020000000002);
 		}
 		net_inject_raw(0, frame, len);
 		free(frame);
