@@ -43,14 +43,24 @@ static bool inject_aer(RoceNicState *s, const char *text)
     return false;
 }
 
-/* The BARs of a device that QEMU has removed read 0, so that comes last. */
+/*
+ * The BARs of a device that QEMU has removed read 0, so that comes last.
+ *
+ * The guest turns the indicator off a second after the power, and ignores
+ * presence changes in between. Of a card that was plugged in then it would see
+ * only the attention button, which it would take as a request to remove it.
+ */
 static void remove_once_unpowered(void *opaque)
 {
     RoceNicState *s = opaque;
+    PCIDevice *port = pci_get_bus(PCI_DEVICE(s))->parent_dev;
+    uint16_t control = pci_get_word(port->config + port->exp.exp_cap +
+                                    PCI_EXP_SLTCTL);
 
     timer_mod(s->removal_timer,
               qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) + POWER_POLL_MS);
-    if (!PCI_DEVICE(s)->enabled) {
+    if (!PCI_DEVICE(s)->enabled &&
+        (control & PCI_EXP_SLTCTL_PIC) == PCI_EXP_SLTCTL_PWR_IND_OFF) {
         qdev_unplug(DEVICE(s), NULL);
     }
 }
