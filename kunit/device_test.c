@@ -131,12 +131,37 @@ static void endless_events_do_not_hold_the_cpu(struct kunit *test)
 	rnic_eq_free(&counting.eq);
 }
 
+static void reserved_bytes_are_garbage_unless_the_device_is_newer(struct kunit *test)
+{
+	struct rnic_fake *fake = rnic_fake_create(test);
+	struct rnic_counting_eq counting = {};
+	struct rnic_failure failure;
+	struct rnic_eqe *eqe;
+
+	KUNIT_ASSERT_EQ(test, rnic_eq_alloc(&fake->dev, &counting.eq, 1, rnic_count_event), 0);
+	/* The periodic check would take a change of version for garbage too. */
+	cancel_delayed_work_sync(&fake->dev.health.poll_work);
+
+	for (u32 index = 0; index < 2; index++) {
+		fake->dev.version = RNIC_VERSION_MINOR + 1 - index;
+		rnic_write_event(&counting);
+		eqe = rnic_ring_entry(&counting.eq.mem.ring, index);
+		eqe->reserved[0] = 1;
+		rnic_eq_poll(&counting.eq);
+		KUNIT_EXPECT_EQ(test, counting.in_order, 1);
+		KUNIT_EXPECT_EQ(test, rnic_last_failure(&fake->dev, &failure), index);
+	}
+	KUNIT_EXPECT_TRUE(test, rnic_halted(&fake->dev));
+	rnic_eq_free(&counting.eq);
+}
+
 static struct kunit_case rnic_device_cases[] = {
 	KUNIT_CASE(limits_of_zero_are_refused),
 	KUNIT_CASE(huge_limits_are_cut_to_the_interface),
 	KUNIT_CASE(misplaced_device_memory_is_not_used),
 	KUNIT_CASE(events_come_in_order_and_rearm),
 	KUNIT_CASE(endless_events_do_not_hold_the_cpu),
+	KUNIT_CASE(reserved_bytes_are_garbage_unless_the_device_is_newer),
 	{}
 };
 
