@@ -93,6 +93,10 @@ class Process:
                 pytest.fail(f"{text!r} never came from {self}")
             self._command.wait(0.02)
 
+    def send_signal(self, number):
+        """Signal it and its children."""
+        self._command.signal(number)
+
     def kill(self, number=signal.SIGKILL):
         """Signal it and its children, and return its Result."""
         __tracebackhide__ = True

@@ -4,16 +4,16 @@
 A report from KASAN, UBSAN or lockdep fails any test; this one adds the aids that must be asked.
 """
 
+import pytest
+
 import network
+from aids import assert_no_leak, assert_nothing_mapped
+from card import LOAD
 from cluster import on
 from labs import DEBUG
 from tools import TOOLS, ping_and_tcp
 from traffic import KIB, exchange
 
-DEBUGFS = "/sys/kernel/debug"
-# kmemleak ignores what is younger than 5 s, and reports only what two scans find unchanged.
-SCAN_FOR_LEAKS = (f"set -e; cd {DEBUGFS}; echo scan >kmemleak; sleep 5; echo scan >kmemleak; "
-                  "cat kmemleak")
 CASES = ["flush_completes_every_request_once", "an_overflow_fails_the_cq_and_its_qp",
          "create_qp_checks_its_attributes", "reg_mr_checks_rights_and_memory",
          "modify_qp_refuses_and_changes_nothing"]
@@ -29,12 +29,11 @@ def use(lab):
 
 def unload(node):
     node.run("rmmod roce_nic")
-    assert node.run("ls /sys/class/infiniband").stdout == ""
-    assert "roce_nic" not in node.run(f"cat {DEBUGFS}/dma-api/dump").stdout
+    assert_nothing_mapped(node)
 
 
 def load(node):
-    node.run("insmod $ROCE_MODULE && roce-port-up")
+    node.run(f"{LOAD} && roce-port-up")
 
 
 @on(DEBUG)
@@ -50,9 +49,18 @@ def test_traffic_and_reload_leave_no_report(lab):
     use(lab)
     unload(node)
 
-    assert node.run(SCAN_FOR_LEAKS).stdout == ""
-    # Each of these aids turns itself off when it gives up or has reported.
-    assert node.run(f"cat {DEBUGFS}/dma-api/disabled {DEBUGFS}/dma-api/all_errors"
-                    ).stdout.split() == ["N", "1"]
-    assert node.run("grep debug_locks: /proc/lockdep_stats").stdout.split()[-1] == "1"
+    assert_no_leak(node)
+    load(node)
+
+
+@pytest.mark.soak
+@on(DEBUG)
+def test_a_hundred_reloads(lab):
+    node = lab[0]
+    for _ in range(100):
+        unload(node)
+        load(node)
+        exchange(lab, sizes=[100])
+    unload(node)
+    assert_no_leak(node)
     load(node)

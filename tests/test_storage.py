@@ -5,10 +5,11 @@ import contextlib
 
 import pytest
 
+from aids import assert_no_leak
 from cluster import on
 from labs import DEBUG, RXE
 from recipes import Roles, both_ways, carried_by_rdma, packets, received
-from test_reload import SCAN_FOR_LEAKS
+from workloads import drop_listener
 
 STORAGE = "--with storage"
 SIZE = 16 << 20     # what the recipes' fio writes, and then reads
@@ -39,7 +40,7 @@ def has_srq(node):
 
 
 @contextlib.contextmanager
-def nvme_disk(roles, srq=False):
+def nvme_disk(roles, srq=False, lockdep=False):
     if srq:
         roles.server.run(roles("nvme-srq"))
     roles.server.run(roles("nvme-target"))
@@ -49,6 +50,8 @@ def nvme_disk(roles, srq=False):
     yield
     assert_same_data(roles, DISK, "/tmp/disk")
     roles.client.run(roles("nvme-disconnect"))
+    if lockdep:
+        drop_listener(roles.server)
     roles.server.run(roles("nvme-target-stop"))
     for node in (roles.server, roles.client):
         node.wait_until("! rdma resource show qp | grep -q 'type RC'")
@@ -77,10 +80,9 @@ def test_nvme_with_a_disconnect_under_load(lab, srq):
 @on(f"{STORAGE} {DEBUG}")
 def test_nvme_leaves_no_report_on_the_debug_kernel(lab):
     roles = Roles(lab)
-    with nvme_disk(roles):
+    with nvme_disk(roles, lockdep=True):
         disconnect_under_load(roles)
-    for scan in [node.start(SCAN_FOR_LEAKS) for node in lab.nodes]:
-        assert scan.wait().stdout == ""
+    assert_no_leak(*lab.nodes)
 
 
 @on(f"{STORAGE} {RXE}")

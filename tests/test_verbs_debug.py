@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The cases for the extended verbs leave no report and no leak on the debug kernel."""
 
+from aids import SCAN_FOR_LEAKS
 from cluster import on
 from labs import DEBUG
 from peers import CASES, PROGRAMS, cases_in
-from test_reload import SCAN_FOR_LEAKS
 
 EXTENDED = [f"cases/{source.name}" for source in sorted(PROGRAMS.glob("cases/*.c"))
             if '#include "extended.h"' in source.read_text()]

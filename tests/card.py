@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A node's card, as its administrator handles it."""
+
+import json
+
+DRIVER = "/sys/bus/pci/drivers/roce_nic"
+LOAD = "insmod $ROCE_MODULE"
+
+
+class Card:
+    def __init__(self, node):
+        self.node = node
+        path = node.run("readlink -f /sys/class/net/$ROCE_NETDEV/device").stdout.strip()
+        self.address = path.rpartition("/")[2]
+        self.sysfs = f"/sys/bus/pci/devices/{self.address}"
+        self.bind = f"echo {self.address} >{DRIVER}/bind"
+        self.unbind = f"echo {self.address} >{DRIVER}/unbind"
+
+    def devlink(self, verb, *words, check=True):
+        """Run a command on the health reporter."""
+        return self.node.run(["devlink", "-j", "health", *verb.split(), f"pci/{self.address}",
+                              "reporter", "device", *words], check=check)
+
+    def health(self):
+        """Return the reporter's state and counts. This waits for a recovery that is under way."""
+        return json.loads(self.devlink("show").stdout)["health"][f"pci/{self.address}"][0]
+
+    def diagnosis(self):
+        return json.loads(self.devlink("diagnose").stdout)
+
+    def await_health(self, pattern):
+        self.node.run(f"until devlink health | grep -q 'state {pattern} '; do sleep 0.3; done")
+
+    def await_recovery(self, before):
+        """Wait for the recovery that follows an earlier answer of health()."""
+        self.await_health(f"healthy error {before['error'] + 1} recover {before['recover'] + 1}")
+
+    def await_probe(self):
+        """The reporter is the last thing that probe makes."""
+        self.await_health("healthy")
+
+    def rdma_device(self):
+        """Return the RDMA device's name, GUID and index. The index is new at each registration."""
+        device, = json.loads(self.node.run("rdma -j dev show").stdout)
+        return device["ifname"], device["node_guid"], device["ifindex"]

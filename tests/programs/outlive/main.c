@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * roce-outlive runs on two nodes, as roce-peers does, until SIGTERM. Each writes to its peer
+ * and reads the data back, and prints what it meets:
+ *
+ *   progress   again and again, while all is well
+ *   flushed    a request failed, and the next was flushed
+ *   lost       polling failed, the fatal event came, and a thread asleep on the CQ woke up
+ *
+ * It only ever polls for completions, and it rings its doorbell to the last.
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "peers.h"
+
+#define HALF		(BUFFER_BYTES / 2)
+#define POLL_US		50000	/* leaves an emulated CPU time for the recovery */
+#define LAST_RINGS	100
+#define POLL_FAILED	(-1)
+#define STOPPED		(-2)
+
+struct port port;
+static volatile sig_atomic_t stopping;
+
+static void stop(int number)
+{
+	stopping = number;
+}
+
+/* Returns a completion's status, POLL_FAILED or STOPPED. */
+static int poll_for_status(struct ibv_cq *cq)
+{
+	struct ibv_wc wc;
+
+	while (!stopping) {
+		int polled = ibv_poll_cq(cq, 1, &wc);
+
+		if (polled)
+			return polled < 0 ? POLL_FAILED : (int)wc.status;
+		usleep(POLL_US);
+	}
+	return STOPPED;
+}
+
+/* Writes the first half of the buffer, or reads into the second. */
+static int transfer_half(const struct link *link, enum ibv_wr_opcode opcode)
+{
+	struct request request = link_request(link, opcode, HALF);
+
+	if (opcode == IBV_WR_RDMA_READ)
+		request.sge.addr += HALF;
+	CHECK_OK(try_post(&link->a, &request));
+	return poll_for_status(link->a.cq);
+}
+
+static int run_until_trouble(const struct link *link)
+{
+	for (uint64_t round = 1;; round++) {
+		int status;
+
+		random_fill(link->a.buffer, HALF, round);
+		status = transfer_half(link, IBV_WR_RDMA_WRITE);
+		if (!status)
+			status = transfer_half(link, IBV_WR_RDMA_READ);
+		if (status)
+			return status;
+
+		CHECK(!memcmp(link->a.buffer, link->a.buffer + HALF, HALF));
+		puts("progress");
+		usleep(POLL_US);
+	}
+}
+
+/* The CQ is never armed, so only the end of the device wakes this. */
+static void *sleep_on_channel(void *channel)
+{
+	struct ibv_cq *cq;
+	void *context;
+
+	CHECK_EQ(ibv_get_cq_event(channel, &cq, &context), -1);
+	return NULL;
+}
+
+static void await_fatal_event(void)
+{
+	struct ibv_async_event event;
+
+	do {
+		CHECK_OK(ibv_get_async_event(port.context, &event));
+		ibv_ack_async_event(&event);
+	} while (event.event_type != IBV_EVENT_DEVICE_FATAL);
+}
+
+static void ring(const struct link *link)
+{
+	struct request request = link_request(link, IBV_WR_RDMA_READ, HALF);
+
+	/* The send queue soon fills up, but arming always rings. */
+	try_post(&link->a, &request);
+	CHECK_OK(ibv_req_notify_cq(link->b.cq, 0));
+}
+
+static void haunt(const struct link *link)
+{
+	struct ibv_wc wc;
+
+	while (!stopping) {
+		ring(link);
+		usleep(POLL_US);
+	}
+
+	memset(link->a.buffer, GUARD, BUFFER_BYTES);
+	memset(link->b.buffer, GUARD, BUFFER_BYTES);
+	for (int i = 0; i < LAST_RINGS; i++)
+		ring(link);
+	CHECK_EQ(ibv_poll_cq(link->b.cq, 1, &wc), -EIO);
+	CHECK(is_guard(link->a.buffer, BUFFER_BYTES));
+	CHECK(is_guard(link->b.buffer, BUFFER_BYTES));
+}
+
+int main(void)
+{
+	struct sigaction on_term = { .sa_handler = stop, .sa_flags = SA_RESTART };
+	pthread_t sleeper;
+	struct link link;
+	int status;
+
+	CHECK_OK(setvbuf(stdout, NULL, _IOLBF, 0));
+	CHECK_OK(sigaction(SIGTERM, &on_term, NULL));
+	find_peer();
+	port_open(&port);
+	link = new_link(IBV_QPT_RC);
+	CHECK_OK(pthread_create(&sleeper, NULL, sleep_on_channel, link.a.cq->channel));
+
+	status = run_until_trouble(&link);
+	if (status > 0 && transfer_half(&link, IBV_WR_RDMA_WRITE) == IBV_WC_WR_FLUSH_ERR)
+		puts("flushed");
+	if (poll_for_status(link.b.cq) == STOPPED)
+		return 0;
+
+	await_fatal_event();
+	CHECK_OK(pthread_join(sleeper, NULL));
+	puts("lost");
+	haunt(&link);
+	return 0;
+}

@@ -1,0 +1,230 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each fault strikes on the debug kernel, during a process's traffic and NVMe-oF I/O at once."""
+
+import itertools
+import time
+from functools import partial
+
+import pytest
+
+import network
+from aids import assert_no_leak, assert_nothing_mapped
+from card import LOAD, Card
+from cluster import SECONDS, Lab, on
+from labs import DEBUG
+from tools import TCP_PORT, TOOLS
+from workloads import Disk, Users, stop
+
+SOAK_ROUNDS = 3
+CONFIGURE = "dcb pfc set dev $ROCE_NETDEV prio-pfc 5:on"
+UNCONFIGURE = "dcb pfc set dev $ROCE_NETDEV prio-pfc all:off"
+SETTINGS = ("ip -brief address show $ROCE_NETDEV | cut -c 30-; cd /sys/class/net/$ROCE_NETDEV; "
+            "cat ifindex mtu; dcb pfc show dev $ROCE_NETDEV prio-pfc")
+# Makes the driver give the device a command.
+QUERY_QPS = "rdma resource show qp"
+HALT = ["perl", "-e", "syscall(169, 0xfee1dead, 0x28121969, 0xcdef0123, 0)"]   # reboot(2)
+
+
+class Scene:
+    """The node that is struck, with the traffic that crosses its card."""
+
+    def __init__(self, lab, index, disk):
+        self.node, self.peer = lab[index], lab[1 - index]
+        self.card = Card(self.node)
+        self.disk = disk
+
+    def users(self):
+        return Users(self.node, self.peer)
+
+    def await_status(self, name, value):
+        deadline = time.monotonic() + SECONDS
+        while self.node.fault("status")[name] != value:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    def resume_on_new_device(self, users):
+        """The process that had the old device goes on ringing its doorbell meanwhile."""
+        self.node.run("roce-port-up")
+        with network.growth(network.counters, self.node) as moved:
+            self.disk.follow_new_device(self.node)
+            self.disk.await_progress()
+            users.stop()
+        assert moved["bad_doorbell"] == 0
+
+
+def unnoticed(scene):
+    """Faults that the transport rides out, or that need no action."""
+    users, device = scene.users(), scene.card.rdma_device()
+    for fate in ("drop", "corrupt", "mark"):
+        struck = scene.node.fault("status")["packets_struck"]
+        scene.node.fault(fate, "count=4")
+        scene.await_status("packets_struck", struck + 4)
+        users.await_progress()
+    for fault in ("module dim", "aer correctable"):
+        scene.node.fault(fault)
+        users.await_progress()
+        scene.disk.await_progress()
+        scene.node.fault("clear")
+    users.stop()
+    assert scene.card.rdma_device() == device
+
+
+def outage(fault, cure, scene):
+    """It lasts until both kinds of connection have given up."""
+    users, device = scene.users(), scene.card.rdma_device()
+    scene.node.fault(fault)
+    users.victim.wait_for_output("flushed")
+    users.peer.wait_for_output("flushed")
+    scene.disk.await_outage()
+    scene.node.fault(cure)
+    scene.disk.await_progress()
+    users.stop()
+    assert scene.card.rdma_device() == device
+
+
+def kill(scene):
+    before = scene.node.run("rdma resource show ctx").stdout
+    users = scene.users()
+    reader = scene.disk.host.start("while :; do dd if=$(echo /dev/nvme*n1) of=/dev/null "
+                                   "iflag=direct bs=256k count=2; done")
+    reader.wait_for_output("records in")
+    reader.kill()
+    users.victim.kill()
+    users.peer.wait_for_output("flushed")
+    stop(users.peer)
+    assert scene.node.run("rdma resource show ctx").stdout == before
+    scene.disk.await_progress()
+
+
+def reset(strike, scene):
+    with network.changed(scene.node, CONFIGURE, UNCONFIGURE):
+        settings, old = scene.node.run(SETTINGS).stdout, scene.card.rdma_device()
+        users = scene.users()
+        strike(scene)
+        users.victim.wait_for_output("lost")
+        new = scene.card.rdma_device()
+        assert new[:2] == old[:2] and new != old
+        assert scene.node.run(SETTINGS).stdout == settings
+        scene.resume_on_new_device(users)
+
+
+def failure(fault, reason, provocation=None):
+    def strike(scene):
+        before = scene.card.health()
+        scene.node.fault(fault)
+        provoker = provocation and scene.node.start(provocation.format(peer=scene.peer.address))
+        scene.card.await_recovery(before)
+        if provoker:
+            provoker.kill()
+        assert reason in scene.card.diagnosis()["last_failure"]
+
+    return partial(reset, strike)
+
+
+def removal(remove, restore, scene):
+    users = scene.users()
+    remove(scene)
+    users.victim.wait_for_output("lost")
+    assert_nothing_mapped(scene.node)
+    restore(scene)
+    scene.card.await_probe()
+    scene.node.run(CONFIGURE)
+    scene.resume_on_new_device(users)
+    scene.node.run(UNCONFIGURE)
+
+
+def shell(command):
+    return lambda scene: scene.node.run(command.format(card=scene.card))
+
+
+def inject(fault):
+    return lambda scene: scene.node.fault(fault)
+
+
+GROUPS = {
+    "network": {
+        "packets": unnoticed,
+        "link": partial(outage, "link down", "link up"),
+        "module": partial(outage, "module out", "module in"),
+        "receiver": partial(outage, "receiver stall", "receiver resume"),
+        "kill": kill,
+    },
+    "resets": {
+        "fatal": failure("fatal", "fatal error 3"),
+        "hang": failure("commands hang", "timed out", QUERY_QPS),
+        "aer-nonfatal": failure("aer nonfatal", "non-fatal PCI error"),
+        "aer-fatal": failure("aer fatal", "fatal PCI error"),
+        "flr": partial(reset, shell("echo 1 >{card.sysfs}/reset")),
+    },
+    "garbage": {
+        "ones": failure("garbage ones", "all ones"),
+        # Garbled, they may show any of the signs of failure.
+        "registers": failure("garbage registers", ""),
+        "commands": failure("garbage commands", "garbled answer", QUERY_QPS),
+        "events": failure("garbage events", "garbled event"),
+        "completions": failure("garbage completions", "bad completion"),
+        "ethernet": failure("garbage ethernet", "impossible length", "ping -q -i 0.05 {peer}"),
+    },
+    "removals": {
+        "unplug": partial(removal, inject("unplug"), inject("plug")),
+        "surprise": partial(removal, inject("unplug surprise"), inject("plug")),
+        "unbind": partial(removal, shell("{card.unbind}"), shell("{card.bind}")),
+        "rmmod": partial(removal, shell("rmmod roce_nic"), shell(LOAD)),
+    },
+}
+
+
+def play(lab, plan):
+    """Each step is a fault's name, the function that plays it, and the node that it strikes."""
+    disk = Disk(lab)
+    scenes = [Scene(lab, index, disk) for index in range(2)]
+    for (name, fault), index in plan:
+        start = time.monotonic()
+        print(f"{name} on {lab[index].name}", end=": ", flush=True)
+        fault(scenes[index])
+        print(f"{time.monotonic() - start:.1f} s")
+    disk.close()
+    assert_no_leak(*lab.nodes)
+
+
+@on(DEBUG)
+@pytest.mark.parametrize("group", GROUPS)
+def test_faults_on_target_and_host_in_turn(lab, group):
+    play(lab, zip(GROUPS[group].items(), itertools.cycle([0, 1])))
+
+
+@pytest.mark.soak
+@on(DEBUG, f"{DEBUG} --jitter")
+@pytest.mark.parametrize("group", GROUPS)
+def test_faults_on_both_again_and_again(lab, group):
+    play(lab, list(itertools.product(GROUPS[group].items(), [1, 0])) * SOAK_ROUNDS)
+
+
+@on(DEBUG)
+def test_removal_ends_perftest_and_rdma_cm_finds_the_new_device(lab):
+    node, card = lab[1], Card(lab[1])
+    command = "ib_write_bw -d $ROCE_DEV -x $ROCE_GID -F -s 4096 -t 4 -n 100000000 -N"
+    server = lab[0].start(command)
+    lab[0].wait_for_tcp(TCP_PORT)
+    enough = network.counters(lab[0])["rx_write_requests"] + 100
+    client = node.start(f"{command} {lab[0].address}")
+    lab[0].wait_until(f"[ $(cat {network.PORT}/hw_counters/rx_write_requests) -gt {enough} ]")
+
+    node.run(f"echo 1 >{card.sysfs}/remove")
+    assert "poll CQ failed" in client.wait(check=False).stderr
+    server.kill()
+    node.run("echo 1 >/sys/bus/pci/rescan && roce-port-up")
+    TOOLS["rping"].run(node, lab[0])
+
+
+def test_shutdown_stops_the_card():
+    """The machine is halted, not powered off, so a card that was left running would answer."""
+    with Lab(*DEBUG.split()) as lab:
+        disk = Disk(lab)
+        users = Users(disk.host, disk.target)
+        disk.host.start(HALT)
+        users.peer.wait_for_output("flushed")
+        deadline = time.monotonic() + SECONDS
+        while "System halted" not in disk.host.console():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

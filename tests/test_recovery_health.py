@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The devlink health reporter, what survives a reset, and resets that go wrong."""
+
+import json
+
+import network
+from aids import assert_nothing_mapped
+from card import Card
+from cluster import on
+from labs import DEBUG
+from traffic import exchange
+
+FATAL, READY = 2, 1     # the status register
+
+
+def fail_and_recover(card):
+    before = card.health()
+    card.node.fault("fatal")
+    card.await_recovery(before)
+
+
+def await_error(card, before):
+    card.await_health(f"error error [0-9]* recover {before['recover']}")
+
+
+@on(DEBUG)
+def test_a_failure_waits_for_the_administrator_if_told_to(lab):
+    card = Card(lab[0])
+    card.devlink("dump clear")
+    card.devlink("set", "auto_recover", "false")
+    before, device = card.health(), card.rdma_device()
+    poller = lab[0].start("ROCE_ALONE=1 exec roce-outlive")
+    poller.wait_for_output("progress")
+
+    lab[0].fault("fatal")
+    await_error(card, before)
+    assert card.diagnosis()["state"] == "halted"
+    assert card.rdma_device() == device
+    dump = json.loads(card.devlink("dump show").stdout)
+    assert (dump["reason"], dump["registers"]["status"]) == ("fatal error 3", FATAL)
+    assert dump["commands_posted"] == dump["registers"]["cmdq_producer"] > 0
+
+    card.devlink("recover")
+    card.await_recovery(before)
+    poller.wait_for_output("lost")
+    diagnosis = card.diagnosis()
+    assert (diagnosis["state"], diagnosis["registers"]["status"]) == ("running", READY)
+    card.devlink("set", "auto_recover", "true")
+    lab[0].run("roce-port-up")
+
+
+@on(DEBUG)
+def test_a_restart_is_tried_three_times(lab):
+    node, card = lab[0], Card(lab[0])
+    refused = node.fault("status")["commands_refused"]
+    node.fault("commands refuse count=2")
+    fail_and_recover(card)
+
+    before = card.health()
+    node.fault("commands refuse count=1000")
+    node.fault("fatal")
+    await_error(card, before)
+    node.wait_until("[ -z \"$(ls /sys/class/infiniband)\" ]")
+    assert card.diagnosis()["state"] == "halted"
+    assert node.fault("status")["commands_refused"] == refused + 2 + 3
+    assert "did not come back" in card.devlink("recover", check=False).stderr
+
+    node.fault("clear")
+    card.devlink("recover")
+    assert card.health()["state"] == "healthy"
+    node.run("roce-port-up")
+    exchange(lab)
+
+
+@on(DEBUG)
+def test_names_and_settings_survive_in_the_device(lab):
+    node, card = lab[0], Card(lab[0])
+    name = node.env("ROCE_DEV")
+    priority = "dev $ROCE_NETDEV dscp-prio 0:4"
+    coalescing = "ethtool -C $ROCE_NETDEV rx-usecs"
+    with (network.vlan(lab) as addresses,
+          network.changed(node, f"dcb app add {priority}", f"dcb app del {priority}")):
+        usual = json.loads(node.run("ethtool --json -c $ROCE_NETDEV").stdout)[0]["rx-usecs"]
+        node.run(f"{coalescing} 37 && rdma dev set {name} name renamed")
+        fail_and_recover(card)
+        assert card.rdma_device()[0] == "renamed"
+        assert "rx-usecs:\t37" in node.run("ethtool -c $ROCE_NETDEV").stdout
+        node.run(f"{coalescing} {usual} && rdma dev set renamed name {name}")
+
+        # Large packets on the VLAN need the MTU, both filters and the GIDs to be back.
+        with network.growth(network.port_counters, node) as moved:
+            exchange(lab, addresses=addresses, sizes=[8192])
+        assert moved["tx_prio4_packets"] > 0
+    node.run("roce-port-up")
+
+
+@on(DEBUG)
+def test_unbinding_meets_a_recovery_at_any_point(lab):
+    node, card = lab[0], Card(lab[0])
+    for delay in (0, 0.1, 0.3):
+        node.run(f"roce-fault garbage ones && sleep {delay} && {card.unbind}")
+        assert_nothing_mapped(node)
+        node.run(f"{card.bind} && roce-port-up")
+    exchange(lab)

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Traffic that goes on while faults strike: a pair of processes, and an NVMe-oF disk."""
+
+import signal
+import time
+
+import pytest
+
+from cluster import SECONDS
+from recipes import Roles
+
+PEERS_TCP_PORT = 18601
+NQN = "nqn.2025-01.org.example:disk"
+NVMET = "/sys/kernel/config/nvmet"
+CONTROLLER = "/sys/class/nvme/nvme*"
+
+
+def await_progress(process):
+    """Wait for a whole stretch of work that began after this call."""
+    enough = process.stdout.count("progress") + 2
+    deadline = time.monotonic() + SECONDS
+    while process.stdout.count("progress") < enough:
+        if not process.running or time.monotonic() > deadline:
+            pytest.fail(f"no progress: {process}")
+        time.sleep(0.02)
+
+
+def stop(process):
+    """Have a process make its last checks, and return what it printed."""
+    process.send_signal(signal.SIGTERM)
+    return process.wait().stdout
+
+
+def drop_listener(target):
+    """Take nvmet's listener away by a reset, before its port is disabled under lockdep.
+
+    lockdep takes the mutexes of a listener and of a connection for one, and reports a cycle in
+    nvmet if it sees both a listening port disabled and a command overtake its connection's RTU.
+    """
+    target.run("echo 1 >/sys/class/net/$ROCE_NETDEV/device/reset && roce-port-up")
+
+
+class Users:
+    """roce-outlive on the node that a fault strikes, and on its peer."""
+
+    def __init__(self, victim, peer):
+        self.peer = peer.start(["roce-outlive"])
+        peer.wait_for_tcp(PEERS_TCP_PORT)
+        self.victim = victim.start(["env", f"ROCE_SERVER={peer.address}", "roce-outlive"])
+        self.await_progress()
+
+    def await_progress(self):
+        await_progress(self.victim)
+        await_progress(self.peer)
+
+    def stop(self):
+        stop(self.victim)
+        assert "lost" not in stop(self.peer)
+
+
+class Disk:
+    """The manual's target on node0, and roce-ledger writing to it from node1."""
+
+    def __init__(self, lab):
+        self._roles = Roles(lab)
+        self.target, self.host = lab.nodes
+        self.target.run(self._roles("nvme-target"))
+        self._connect()
+        self._ledger = self.host.start(["roce-ledger", "/dev/nvme*n1"])
+        self.await_progress()
+
+    def _connect(self):
+        """The short times make the host notice an outage, and try again, within seconds."""
+        self.host.run(f"""set -e
+            echo transport=rdma,traddr={self.target.address},trsvcid=4420,nqn={NQN},\\
+queue_size=16,keep_alive_tmo=120,reconnect_delay=1,ctrl_loss_tmo=-1 >/dev/nvme-fabrics
+            until [ -e {CONTROLLER}/nvme*n1/queue/io_timeout ]; do sleep 0.05; done
+            echo 2000 | tee {CONTROLLER}/nvme*n1/queue/io_timeout""")
+
+    def await_progress(self):
+        await_progress(self._ledger)
+
+    def await_outage(self):
+        self.host.wait_until(f"! grep -q live {CONTROLLER}/state")
+
+    def follow_new_device(self, node):
+        """The old RDMA device took the target's listener with it, or the host's controller.
+
+        A controller that had closed its queues already is spared, and reconnects by itself.
+        """
+        if node is self.target:
+            node.run(f"rm {NVMET}/ports/1/subsystems/{NQN} && "
+                     f"ln -s {NVMET}/subsystems/{NQN} {NVMET}/ports/1/subsystems/")
+        elif not node.run("ls /sys/class/nvme").stdout:
+            self._connect()
+
+    def close(self):
+        """Every write that was acknowledged must read back."""
+        assert int(stop(self._ledger).rpartition("verified")[2]) > 0
+        self.host.run(f"echo 1 | tee {CONTROLLER}/delete_controller")
+        # This also ends the connections of a host that vanished, which the target still holds.
+        drop_listener(self.target)
+        self.target.run(self._roles("nvme-target-stop"))
