@@ -85,6 +85,9 @@ static void pull_out(RoceNicState *s, Error **errp)
     pci_word_test_and_clear_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_PDS);
     pci_word_test_and_clear_mask(cap + PCI_EXP_LNKSTA, PCI_EXP_LNKSTA_DLLLA);
     pci_word_test_and_set_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_PDC);
+    /* A card that was there at boot has had its indicator off all along. */
+    pci_word_test_and_clear_mask(cap + PCI_EXP_SLTCTL, PCI_EXP_SLTCTL_PIC);
+    pci_word_test_and_set_mask(cap + PCI_EXP_SLTCTL, PCI_EXP_SLTCTL_PWR_IND_ON);
 
     s->removal_timer = timer_new_ms(QEMU_CLOCK_VIRTUAL, remove_once_unpowered,
                                     s);
