@@ -11,6 +11,8 @@
 #define RNIC_FIRST_MR	1
 #define RNIC_FIRST_QP	(RNIC_GSI_QPN + 1)
 
+#define RNIC_UNREGISTER_GRACE	(5 * HZ)
+
 static_assert(RNIC_RDMA_NAME_SIZE >= IB_DEVICE_NAME_MAX);
 
 static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
@@ -280,6 +282,32 @@ err_free_rdma:
 	return err;
 }
 
+struct rnic_deadline {
+	struct delayed_work work;
+	struct rnic_dev *dev;
+};
+
+static void rnic_deadline_work(struct work_struct *work)
+{
+	rnic_halt(container_of(work, struct rnic_deadline, work.work)->dev);
+}
+
+/*
+ * Consumers get a while to disconnect, and then a halt fails their connections.
+ * Some let go no sooner: rdma_cm waits for the IDs of a built-in nvme-rdma, which
+ * is itself told of the removal only afterwards.
+ */
+static void rnic_rdma_unregister(struct rnic_rdma *rdma)
+{
+	struct rnic_deadline deadline = { .dev = rdma->dev };
+
+	INIT_DELAYED_WORK_ONSTACK(&deadline.work, rnic_deadline_work);
+	queue_delayed_work(rdma->dev->wq, &deadline.work, RNIC_UNREGISTER_GRACE);
+	ib_unregister_device(&rdma->ibdev);
+	cancel_delayed_work_sync(&deadline.work);
+	destroy_delayed_work_on_stack(&deadline.work);
+}
+
 void rnic_rdma_remove(struct rnic_dev *dev)
 {
 	struct rnic_rdma *rdma = dev->rdma;
@@ -289,7 +317,7 @@ void rnic_rdma_remove(struct rnic_dev *dev)
 
 	rnic_tell_contexts_lost(rdma);
 	rnic_port_unwatch(rdma);
-	ib_unregister_device(&rdma->ibdev);
+	rnic_rdma_unregister(rdma);
 	strscpy(dev->rdma_identity.name, dev_name(&rdma->ibdev.dev));
 	rnic_comp_eqs_destroy(rdma);
 	rnic_rdma_free(rdma);
