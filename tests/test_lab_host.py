@@ -197,7 +197,15 @@ def dma_report(complaint, caller):
         "---[ end trace 0000000000000000 ]---", "DMA-API: Mapped at:", f" {caller}+0x5/0x9"))
 
 
+def lock_cycle(*locks):
+    chain = [f"-> #{number} ({lock}){{+.+.}}-{{3:3}}:" for number, lock in enumerate(locks)]
+    return "".join(f"[   46.300794] {line}\n" for line in (
+        "WARNING: possible circular locking dependency detected", "", *reversed(chain),
+        "Call Trace:", " <TASK>", " </TASK>"))
+
+
 PINNED_TWICE = dma_report("cacheline tracking EEXIST", "ib_umem_get")
+SLOT_LOCKS = ("&ctrl->reset_lock", "pci_rescan_remove_lock")
 
 
 @pytest.mark.parametrize("text, is_splat", [
@@ -205,8 +213,11 @@ PINNED_TWICE = dma_report("cacheline tracking EEXIST", "ib_umem_get")
     (dma_report("cacheline tracking EEXIST", "rnic_rx_refill") + PINNED_TWICE, True),
     (PINNED_TWICE + dma_report("cacheline tracking EEXIST", "rnic_rx_refill"), True),
     (dma_report("device driver frees DMA memory with different size", "ib_umem_get"), True),
-], ids=["only", "before", "after", "other complaint"])
-def test_only_a_page_pinned_twice_is_excused(text, is_splat, tmp_path):
+    (lock_cycle(*SLOT_LOCKS), False),
+    (lock_cycle(*SLOT_LOCKS, "rtnl_mutex"), True),
+    (lock_cycle("rtnl_mutex", SLOT_LOCKS[1]) + lock_cycle(*SLOT_LOCKS), True),
+], ids=["only", "before", "after", "other complaint", "slot", "longer cycle", "other cycle"])
+def test_only_a_page_pinned_twice_and_the_slots_locks_are_excused(text, is_splat, tmp_path):
     reader = console.Console(tmp_path / "console")
     found = ""
     for end in range(len(text) + 1):

@@ -19,13 +19,21 @@ _BODY = r"(?:(?!.*(?:\[ cut here \]|\[ end trace )).*\n)*?"
 _PAGE_PINNED_TWICE = re.compile(
     rf"{_OPENING}{_STAMP}{_OVERLAP}.*\n{_BODY}{_STAMP} ib_umem_(?:get|dmabuf_map_pages)\+.*\n"
     rf"{_BODY}{_STAMP}-+\[ end trace .*\n", re.MULTILINE)
-# What may yet turn out to be such a report.
-_UNFINISHED = re.compile(rf"{_OPENING}(?:{_STAMP}{_OVERLAP}.*\n{_BODY})?\Z", re.MULTILINE)
+_CYCLE = rf"^{_STAMP}WARNING: possible circular locking dependency detected\n"
+_CYCLE_BODY = r"(?:(?!.*(?:</TASK>|-> #)).*\n)*?"
+# The hot-plug driver takes two locks of its own in both orders at any unplug, whatever the card.
+_SLOT_LOCKS = re.compile(
+    rf"{_CYCLE}{_CYCLE_BODY}{_STAMP}-> #1 \(pci_rescan_remove_lock\).*\n"
+    rf"{_CYCLE_BODY}{_STAMP}-> #0 \(&ctrl->reset_lock\).*\n"
+    rf"{_CYCLE_BODY}{_STAMP} </TASK>\n", re.MULTILINE)
+# What may yet turn out to be one of these reports.
+_UNFINISHED = re.compile(rf"{_OPENING}(?:{_STAMP}{_OVERLAP}.*\n{_BODY})?\Z|"
+                         rf"{_CYCLE}(?:(?!.*</TASK>).*\n)*\Z", re.MULTILINE)
 
 
 def find_splat(text: str) -> str:
     """Return the text from its first report of a kernel bug on, or nothing."""
-    text = _PAGE_PINNED_TWICE.sub("", text)
+    text = _SLOT_LOCKS.sub("", _PAGE_PINNED_TWICE.sub("", text))
     match = _SPLAT.search(text)
     return text[match.start():] if match else ""
 
