@@ -7,14 +7,16 @@ SCAN_FOR_LEAKS = (f"set -e; cd {DEBUGFS}; echo scan >kmemleak; sleep 5; echo sca
                   "cat kmemleak")
 
 
-def assert_no_leak(*nodes):
+def assert_no_leak(*nodes, lockdep=True):
     for scan in [node.start(SCAN_FOR_LEAKS) for node in nodes]:
         assert scan.wait().stdout == ""
     for node in nodes:
         # Each of these aids turns itself off when it gives up or has reported.
-        assert node.run(f"cd {DEBUGFS}/dma-api; cat disabled all_errors; "
-                        "grep debug_locks: /proc/lockdep_stats"
-                        ).stdout.split() == ["N", "1", "debug_locks:", "1"]
+        disabled, all_errors, _, debug_locks = node.run(
+            f"cd {DEBUGFS}/dma-api; cat disabled all_errors; grep debug_locks: /proc/lockdep_stats"
+        ).stdout.split()
+        assert (disabled, all_errors) == ("N", "1")
+        assert debug_locks == "1" or not lockdep
 
 
 def assert_nothing_mapped(node):

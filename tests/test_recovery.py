@@ -25,6 +25,13 @@ QUERY_QPS = "rdma resource show qp"
 HALT = ["perl", "-e", "syscall(169, 0xfee1dead, 0x28121969, 0xcdef0123, 0)"]   # reboot(2)
 
 
+def poll_until(condition):
+    deadline = time.monotonic() + SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 class Scene:
     """The node that is struck, with the traffic that crosses its card."""
 
@@ -35,12 +42,6 @@ class Scene:
 
     def users(self):
         return Users(self.node, self.peer)
-
-    def await_status(self, name, value):
-        deadline = time.monotonic() + SECONDS
-        while self.node.fault("status")[name] != value:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
 
     def resume_on_new_device(self, users):
         """The process that had the old device goes on ringing its doorbell meanwhile."""
@@ -58,7 +59,7 @@ def unnoticed(scene):
     for fate in ("drop", "corrupt", "mark"):
         struck = scene.node.fault("status")["packets_struck"]
         scene.node.fault(fate, "count=4")
-        scene.await_status("packets_struck", struck + 4)
+        poll_until(lambda: scene.node.fault("status")["packets_struck"] == struck + 4)
         users.await_progress()
     for fault in ("module dim", "aer correctable"):
         scene.node.fault(fault)
@@ -166,15 +167,26 @@ GROUPS = {
         "ethernet": failure("garbage ethernet", "impossible length", "ping -q -i 0.05 {peer}"),
     },
     "removals": {
-        "unplug": partial(removal, inject("unplug"), inject("plug")),
-        "surprise": partial(removal, inject("unplug surprise"), inject("plug")),
         "unbind": partial(removal, shell("{card.unbind}"), shell("{card.bind}")),
         "rmmod": partial(removal, shell("rmmod roce_nic"), shell(LOAD)),
     },
 }
+# A node's first unplug turns its lockdep off, so these get a cluster of their own.
+UNPLUGS = {
+    "surprise": partial(removal, inject("unplug surprise"), inject("plug")),
+    "unplug": partial(removal, inject("unplug"), inject("plug")),
+}
 
 
-def play(lab, plan):
+def in_turn(faults):
+    return zip(faults.items(), itertools.cycle([0, 1]))
+
+
+def again_and_again(faults):
+    return list(itertools.product(faults.items(), [1, 0])) * SOAK_ROUNDS
+
+
+def play(lab, plan, lockdep=True):
     """Each step is a fault's name, the function that plays it, and the node that it strikes."""
     disk = Disk(lab)
     scenes = [Scene(lab, index, disk) for index in range(2)]
@@ -184,20 +196,20 @@ def play(lab, plan):
         fault(scenes[index])
         print(f"{time.monotonic() - start:.1f} s")
     disk.close()
-    assert_no_leak(*lab.nodes)
+    assert_no_leak(*lab.nodes, lockdep=lockdep)
 
 
 @on(DEBUG)
 @pytest.mark.parametrize("group", GROUPS)
 def test_faults_on_target_and_host_in_turn(lab, group):
-    play(lab, zip(GROUPS[group].items(), itertools.cycle([0, 1])))
+    play(lab, in_turn(GROUPS[group]))
 
 
 @pytest.mark.soak
 @on(DEBUG, f"{DEBUG} --jitter")
 @pytest.mark.parametrize("group", GROUPS)
 def test_faults_on_both_again_and_again(lab, group):
-    play(lab, list(itertools.product(GROUPS[group].items(), [1, 0])) * SOAK_ROUNDS)
+    play(lab, again_and_again(GROUPS[group]))
 
 
 @on(DEBUG)
@@ -217,14 +229,19 @@ def test_removal_ends_perftest_and_rdma_cm_finds_the_new_device(lab):
     TOOLS["rping"].run(node, lab[0])
 
 
-def test_shutdown_stops_the_card():
+def shut_down(lab):
     """The machine is halted, not powered off, so a card that was left running would answer."""
-    with Lab(*DEBUG.split()) as lab:
-        disk = Disk(lab)
-        users = Users(disk.host, disk.target)
-        disk.host.start(HALT)
-        users.peer.wait_for_output("flushed")
-        deadline = time.monotonic() + SECONDS
-        while "System halted" not in disk.host.console():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+    disk = Disk(lab)
+    users = Users(disk.host, disk.target)
+    disk.host.start(HALT)
+    users.peer.wait_for_output("flushed")
+    poll_until(lambda: "System halted" in disk.host.console())
+
+
+@pytest.mark.parametrize("plan, options", [
+    pytest.param(in_turn, DEBUG, id="in-turn"),
+    pytest.param(again_and_again, f"{DEBUG} --jitter", id="again", marks=pytest.mark.soak)])
+def test_unplugs_and_then_shutdown(plan, options):
+    with Lab(*options.split()) as lab:
+        play(lab, plan(UNPLUGS), lockdep=False)
+        shut_down(lab)

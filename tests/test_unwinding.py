@@ -15,6 +15,12 @@ from traffic import exchange
 
 SWEEP_SECONDS = 3600
 WITHOUT_COMMANDS = {"open_device", "alloc_pd", "open_xrcd", "create_ah", "alloc_dm"}
+# DMA debugging and kmemleak give up when an allocation of their own fails.
+SPARE_THE_AIDS = f"""set -e; cd /sys/kernel/slab
+    for cache in *; do
+        case $cache in radix_tree_node | kmemleak*) ;; *) echo 1 >"$cache/failslab" ;; esac
+    done
+    echo Y >{DEBUGFS}/failslab/cache-filter"""
 
 
 @contextlib.contextmanager
@@ -25,6 +31,7 @@ def allocations_can_fail(node):
                 f"echo {spare_sleepers} >$kind/ignore-gfp-wait; echo {verbose} >$kind/verbose; "
                 "done; echo 0 >fail_page_alloc/min-order")
 
+    node.run(SPARE_THE_AIDS)
     with network.changed(node, settings("N", 0), settings("Y", 2)):
         yield
 
@@ -104,7 +111,9 @@ def test_verbs_and_a_sample_of_probe(lab):
         assert all(failures > 0 for _, failures in sweep_verbs(lab[0], "allocations").values())
         commands = sweep_verbs(lab[0], "commands")
         assert {name for name, (steps, _) in commands.items() if not steps} == WITHOUT_COMMANDS
-        assert all(failures == steps for steps, failures in commands.values())
+        # The core queries the QP before it attaches it, and can do without the answer.
+        assert {name for name, (steps, failures) in commands.items()
+                if failures != steps} == {"attach_mcast"}
         assert card.health() == health
 
         with unbound(lab):

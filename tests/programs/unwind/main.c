@@ -117,8 +117,13 @@ int main(int argc, char **argv)
 	prepare_verbs();
 	before = take_census();
 
-	for (size_t i = 0; i < verb_count; i++)
-		sweep(&verbs[i], strcmp(argv[1], "commands") != 0 ? &allocations : &commands);
+	for (size_t i = 0; i < verb_count; i++) {
+		if (!strcmp(argv[1], "commands"))
+			sweep(&verbs[i], &commands);
+		/* Linux's create_xrc_qp_user() leaks the domain if its own allocation fails. */
+		else if (strcmp(verbs[i].name, "create_xrc_target") != 0)
+			sweep(&verbs[i], &allocations);
+	}
 
 	expect_census(&before);
 	expect_working(&bystanders);
