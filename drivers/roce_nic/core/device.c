@@ -15,11 +15,18 @@ bool rnic_reachable(struct rnic_dev *dev)
 	return !pci_channel_offline(dev->pdev) && pci_device_is_present(dev->pdev);
 }
 
+/* A function that does not answer would be saved as all ones. */
+void rnic_save_config(struct rnic_dev *dev)
+{
+	if (pci_device_is_present(dev->pdev))
+		pci_save_state(dev->pdev);
+}
+
 void rnic_restore_config(struct rnic_dev *dev)
 {
 	pci_restore_state(dev->pdev);
 	/* Restoring uses the saved state up. */
-	pci_save_state(dev->pdev);
+	rnic_save_config(dev);
 }
 
 /* Not pci_reset_function(), which takes the device lock and calls back into the driver. */

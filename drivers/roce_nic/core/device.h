@@ -183,6 +183,7 @@ void rnic_dev_cleanup(struct rnic_dev *dev);
 int rnic_dev_start(struct rnic_dev *dev);
 void rnic_dev_stop(struct rnic_dev *dev);
 bool rnic_reachable(struct rnic_dev *dev);
+void rnic_save_config(struct rnic_dev *dev);
 void rnic_restore_config(struct rnic_dev *dev);
 int rnic_reset_function(struct rnic_dev *dev);
 

@@ -165,7 +165,7 @@ static void rnic_reset_prepare(struct pci_dev *pdev)
 static void rnic_reset_done(struct pci_dev *pdev)
 {
 	/* The PCI core has used up the state that it saved over the driver's. */
-	pci_save_state(pdev);
+	rnic_save_config(pci_get_drvdata(pdev));
 	rnic_recovery_resume(pci_get_drvdata(pdev));
 }
 

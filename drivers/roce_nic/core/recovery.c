@@ -52,6 +52,8 @@ static bool rnic_relapsed(const struct rnic_recovery *recovery)
 
 static int rnic_restart(struct rnic_dev *dev)
 {
+	struct rnic_failure failure;
+	unsigned int failures;
 	int err = -ENODEV;
 
 	rnic_take_down(dev);
@@ -63,8 +65,12 @@ static int rnic_restart(struct rnic_dev *dev)
 		if (attempt)
 			rnic_reset_function(dev);
 
+		failures = rnic_last_failure(dev, &failure);
 		err = rnic_bring_up(dev);
 		if (!err) {
+			/* Reporting an attempt that failed would mark a working device as broken. */
+			if (attempt)
+				dev->recovery.reported = failures;
 			WRITE_ONCE(dev->recovery.started, jiffies);
 			pci_info(dev->pdev, "device restarted\n");
 			return 0;

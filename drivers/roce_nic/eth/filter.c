@@ -2,6 +2,7 @@
 /* The port's MAC and VLAN filters. */
 
 #include <linux/etherdevice.h>
+#include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
 #include <linux/unaligned.h>
 
@@ -87,11 +88,20 @@ int rnic_vlan_kill(struct net_device *netdev, __be16 proto, u16 vid)
 	return 0;
 }
 
+static int rnic_vlan_note(struct net_device *vlan, int vid, void *vlans)
+{
+	((u32 *)vlans)[vid / 32] |= BIT(vid % 32);
+	return 0;
+}
+
 /* Gives the filters to a device that was reset. The address lists may have changed meanwhile. */
 void rnic_filters_restore(struct rnic_eth *eth)
 {
 	ASSERT_RTNL();
 
+	/* The core does not tell a detached device of a VLAN that goes. */
+	memset(eth->vlans, 0, sizeof(eth->vlans));
+	vlan_for_each(eth->netdev, rnic_vlan_note, eth->vlans);
 	for (u32 word = 0; word < RNIC_VLAN_FILTER_WORDS; word++)
 		rnic_write(eth->dev, RNIC_REG_VLAN_FILTER(word), eth->vlans[word]);
 

@@ -113,10 +113,14 @@ static void rnic_tx_offloads(struct rnic_tx_desc *desc, const struct sk_buff *sk
 	}
 }
 
-netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
+static void rnic_tx_drop(struct rnic_eth *eth, struct sk_buff *skb)
 {
-	struct rnic_eth *eth = netdev_priv(netdev);
-	struct rnic_txq *tx = rnic_txq(eth, skb_get_queue_mapping(skb));
+	dev_core_stats_tx_dropped_inc(eth->netdev);
+	dev_kfree_skb_any(skb);
+}
+
+static netdev_tx_t rnic_xmit(struct rnic_eth *eth, struct rnic_txq *tx, struct sk_buff *skb)
+{
 	struct rnic_ring *ring = &tx->hw.mem.ring;
 	const struct rnic_dcb_config *config;
 	u32 first = ring->producer;
@@ -157,10 +161,22 @@ netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
 	return NETDEV_TX_OK;
 
 err_drop:
-	dev_core_stats_tx_dropped_inc(netdev);
-	dev_kfree_skb_any(skb);
+	rnic_tx_drop(eth, skb);
 	/* Earlier frames may have left the doorbell to this one. */
 	rnic_eth_ring_publish(&tx->hw);
+	return NETDEV_TX_OK;
+}
+
+netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	u32 queue = skb_get_queue_mapping(skb);
+
+	if (likely(queue < eth->channels->count * RNIC_CLASSES))
+		return rnic_xmit(eth, rnic_txq(eth, queue), skb);
+
+	/* A sender that bypasses the qdisc may have chosen before the channels changed. */
+	rnic_tx_drop(eth, skb);
 	return NETDEV_TX_OK;
 }
 

@@ -265,7 +265,8 @@ int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 	if (err)
 		goto err_destroy_eqs;
 
-	err = rnic_port_watch(rdma);
+	/* The core carries on if its MAD layer fails to start, but no rdma_cm would work. */
+	err = xa_load(&rdma->qps.objects, RNIC_GSI_QPN) ? rnic_port_watch(rdma) : -EIO;
 	if (err)
 		goto err_unregister;
 
