@@ -68,7 +68,7 @@ static int rnic_restart(struct rnic_dev *dev)
 		failures = rnic_last_failure(dev, &failure);
 		err = rnic_bring_up(dev);
 		if (!err) {
-			/* Reporting an attempt that failed would mark a working device as broken. */
+			/* A report of an earlier attempt would mark the device as broken. */
 			if (attempt)
 				dev->recovery.reported = failures;
 			WRITE_ONCE(dev->recovery.started, jiffies);
