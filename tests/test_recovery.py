@@ -11,7 +11,7 @@ import network
 from aids import assert_no_leak, assert_nothing_mapped
 from card import LOAD, Card
 from cluster import SECONDS, Lab, on
-from labs import DEBUG
+from labs import DEBUG, DEBUG_NO_FORK
 from tools import TCP_PORT, TOOLS
 from workloads import Disk, Users, stop
 
@@ -199,20 +199,20 @@ def play(lab, plan, lockdep=True):
     assert_no_leak(*lab.nodes, lockdep=lockdep)
 
 
-@on(DEBUG)
+@on(DEBUG_NO_FORK)
 @pytest.mark.parametrize("group", GROUPS)
 def test_faults_on_target_and_host_in_turn(lab, group):
     play(lab, in_turn(GROUPS[group]))
 
 
 @pytest.mark.soak
-@on(DEBUG, f"{DEBUG} --jitter")
+@on(DEBUG_NO_FORK, f"{DEBUG} --jitter")
 @pytest.mark.parametrize("group", GROUPS)
 def test_faults_on_both_again_and_again(lab, group):
     play(lab, again_and_again(GROUPS[group]))
 
 
-@on(DEBUG)
+@on(DEBUG_NO_FORK)
 def test_removal_ends_perftest_and_rdma_cm_finds_the_new_device(lab):
     node, card = lab[1], Card(lab[1])
     command = "ib_write_bw -d $ROCE_DEV -x $ROCE_GID -F -s 4096 -t 4 -n 100000000 -N"

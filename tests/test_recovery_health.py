@@ -7,7 +7,7 @@ import network
 from aids import assert_nothing_mapped
 from card import Card
 from cluster import on
-from labs import DEBUG
+from labs import DEBUG_NO_FORK
 from traffic import exchange
 
 FATAL, READY = 2, 1     # the status register
@@ -23,7 +23,7 @@ def await_error(card, before):
     card.await_health(f"error error [0-9]* recover {before['recover']}")
 
 
-@on(DEBUG)
+@on(DEBUG_NO_FORK)
 def test_a_failure_waits_for_the_administrator_if_told_to(lab):
     card = Card(lab[0])
     card.devlink("dump clear")
@@ -49,7 +49,7 @@ def test_a_failure_waits_for_the_administrator_if_told_to(lab):
     lab[0].run("roce-port-up")
 
 
-@on(DEBUG)
+@on(DEBUG_NO_FORK)
 def test_a_restart_is_tried_three_times(lab):
     node, card = lab[0], Card(lab[0])
     refused = node.fault("status")["commands_refused"]
@@ -72,7 +72,7 @@ def test_a_restart_is_tried_three_times(lab):
     exchange(lab)
 
 
-@on(DEBUG)
+@on(DEBUG_NO_FORK)
 def test_names_and_settings_survive_in_the_device(lab):
     node, card = lab[0], Card(lab[0])
     name = node.env("ROCE_DEV")
@@ -94,7 +94,7 @@ def test_names_and_settings_survive_in_the_device(lab):
     node.run("roce-port-up")
 
 
-@on(DEBUG)
+@on(DEBUG_NO_FORK)
 def test_unbinding_meets_a_recovery_at_any_point(lab):
     node, card = lab[0], Card(lab[0])
     for delay in (0, 0.1, 0.3):
