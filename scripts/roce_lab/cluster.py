@@ -93,7 +93,7 @@ class Cluster:
         folder = stack.enter_context(scratch_folder())
         plan = wiring.plan(options, folder)
 
-        kernel = kernels.BY_NAME[options.kernel]()
+        kernel = kernels.chosen(options.kernel)
         disks = extras.disks(options.sets)
         files, variables = extras.files(options.sets), extras.environment(options.sets)
         images = [initramfs.build(kernel, options, node, programs, files, variables)

@@ -93,3 +93,8 @@ def boot_modules(kernel: Kernel, nic: str) -> list[Path]:
 
 
 BY_NAME = {"stock": stock, "debug": debug}
+
+
+def chosen(name: str) -> Kernel:
+    """Return the kernel that --kernel names."""
+    return BY_NAME[name]()
