@@ -97,7 +97,7 @@ def _simple(argv: Sequence[str], files: list[str], name: str, text: str, complai
 def spdx() -> int:
     """Every file names its licence."""
     files = [name for name in project_files()
-             if not name.startswith(("LICENSES/", "COPYING", "LICENSE"))]
+             if not name.startswith(("LICENSES/", "COPYING", "LICENSE", "VERSION"))]
     _allow_none("".join(f"{name}: no SPDX line near the top\n" for name in files
                         if "SPDX-License-Identifier: " not in _head(name)))
     return len(files)
