@@ -13,18 +13,70 @@ from .report import LabError, say
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SCRIPTS = CHECKOUT / "scripts"
+STAMP = ".complete"
+PREBUILT = "prebuilt"   # beside a tree: a checkout's builds that were imported with it
+
+_claims: dict[Path, int] = {}   # for each cache in use, the descriptor that says so
+_recordings: list[set[Path]] = []
+_offline = False
 
 
 def root() -> Path:
-    """Return the cache folder, creating it on first use."""
+    """Return the cache folder, creating it on first use. It is in use until this process ends."""
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     path = Path(os.environ.get("ROCE_LAB_CACHE") or Path(base, "roce-lab")).resolve()
     try:
         (path / "locks").mkdir(parents=True, exist_ok=True)
+        if path not in _claims:
+            _claims[path] = os.open(path / "locks/in-use", os.O_RDWR | os.O_CREAT, 0o666)
+            fcntl.flock(_claims[path], fcntl.LOCK_SH)
     except OSError as error:
         raise LabError(f"cannot create the cache {path}: {error.strerror}; "
                        "set ROCE_LAB_CACHE to a folder that you can write") from None
     return path
+
+
+def bequeath() -> int:
+    """Keep the cache in use for the program that replaces this one, by the returned descriptor."""
+    claim = _claims[root()]
+    os.set_inheritable(claim, True)
+    return claim
+
+
+@contextlib.contextmanager
+def alone() -> Iterator[None]:
+    """Keep every other lab out of the cache, or raise LabError if one is using it."""
+    claim = _claims[root()]
+    try:
+        try:
+            fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise LabError(f"a lab is using the cache {root()}; "
+                           "wait for it, or end it with `roce-lab down`") from None
+        yield
+    finally:
+        fcntl.flock(claim, fcntl.LOCK_SH)
+
+
+@contextlib.contextmanager
+def offline(wanted: bool) -> Iterator[None]:
+    """If wanted, make an error of any entry that would have to be downloaded."""
+    global _offline
+    before, _offline = _offline, _offline or wanted
+    try:
+        yield
+    finally:
+        _offline = before
+
+
+@contextlib.contextmanager
+def recording() -> Iterator[set[Path]]:
+    """Yield a set that gains each complete folder that is asked for."""
+    _recordings.append(set())
+    try:
+        yield _recordings[-1]
+    finally:
+        _recordings.pop()
 
 
 def digest(parts: Iterable[str | bytes]) -> str:
@@ -48,41 +100,65 @@ def locked(name: str) -> Iterator[None]:
         yield
 
 
+def _current(path: Path, version: str) -> bool:
+    try:
+        found = (path / STAMP).read_bytes() == version.encode()
+    except FileNotFoundError:
+        return False
+    if found and _recordings:
+        _recordings[-1].add(path)
+    return found
+
+
 def refresh(path: Path, version: str, build: Callable[[Path], None]) -> Path:
     """Call build(path) unless it last ran to its end for this version.
 
     The stamp goes before the build starts and returns after it ends, so an
     interrupted build never looks complete.
     """
-    stamp = path / ".complete"
-
-    def current() -> bool:
-        try:
-            return stamp.read_text() == version
-        except FileNotFoundError:
-            return False
-
-    if not current():
+    if not _current(path, version):
         with locked(path.name):
-            if not current():
-                stamp.unlink(missing_ok=True)
+            if not _current(path, version):
+                (path / STAMP).unlink(missing_ok=True)
                 path.mkdir(parents=True, exist_ok=True)
                 build(path)
-                stamp.write_text(version)
+                (path / STAMP).write_text(version)
     return path
 
 
+def prebuilt(tree: Path, name: str, version: str) -> Path | None:
+    """Return a build that was imported with a tree, if it is of this version."""
+    path = tree.parent / PREBUILT / name
+    return path if _current(path, version) else None
+
+
+def place(name: str, recipe: Iterable[str | bytes]) -> Path:
+    """Return the folder for a recipe, which may not exist."""
+    return root() / f"{name}-{digest(recipe)}"
+
+
 def entry(name: str, recipe: Iterable[str | bytes], build: Callable[[Path], None],
-          resumable: bool = False) -> Path:
+          resumable: bool = False, downloads: str = "") -> Path:
     """Return the folder for a recipe, building it once.
 
     A resumable build finds what an interrupted one left; any other starts empty.
+    A build that needs the network says what it downloads.
     """
     def attempt(path: Path) -> None:
-        if not resumable:
-            shutil.rmtree(path)
-            path.mkdir()
-        build(path)
+        if resumable:
+            build(path)
+            return
+        shutil.rmtree(path)
+        path.mkdir()
+        try:
+            build(path)
+        except LabError:
+            shutil.rmtree(path, ignore_errors=True)
+            raise
 
-    key = digest(recipe)
-    return refresh(root() / f"{name}-{key}", key, attempt)
+    folder = place(name, recipe)
+    key = folder.name.removeprefix(f"{name}-")
+    if downloads and _offline and not _current(folder, key):
+        raise LabError(f"the cache {root()} lacks {downloads}, and --offline forbids a download; "
+                       "import a cache that this version exported with the same options")
+    return refresh(folder, key, attempt)
