@@ -149,7 +149,7 @@ def test_labs_that_start_together_build_once(empty_cache):
 
 def test_a_product_is_rebuilt_when_its_sources_change(empty_cache, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "CHECKOUT", tmp_path)
-    monkeypatch.setattr(checkout.trees, "base", lambda: "tree")
+    monkeypatch.setattr(checkout.trees, "base", lambda: tmp_path / "tree/root")
     (tmp_path / "code").mkdir()
     builds = []
 
@@ -170,6 +170,14 @@ def test_a_product_is_rebuilt_when_its_sources_change(empty_cache, tmp_path, mon
     assert rebuilt_after("a.c", "three") and objects.exists()
     (tmp_path / "code/b.h").unlink()
     assert rebuilt_after("a.c", "three") and not objects.exists()
+
+    # An upgraded package brings new sources with old dates.
+    objects.mkdir()
+    (objects / "a.o").touch()
+    os.utime(objects / "a.o", (2000, 2000))
+    assert rebuilt_after("a.c", "four") and objects.exists()
+    os.utime(tmp_path / "code/a.c", (1000, 1000))
+    assert rebuilt_after("c.h", "") and not objects.exists()
 
 
 @pytest.mark.parametrize("line, is_splat", [

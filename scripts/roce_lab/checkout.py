@@ -3,14 +3,14 @@
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from . import cache, trees
 from .report import LabError
 
 # What `make` at the top level leaves among the driver's sources.
-_OBJECTS = (".o", ".ko", ".mod", ".mod.c", ".order", ".pyc")
+_OBJECTS = (".o", ".ko", ".mod", ".mod.c", ".order", ".probe", "probed.h", ".pyc")
 
 
 def sources(names: Sequence[str]) -> dict[str, bytes]:
@@ -33,10 +33,19 @@ def mirror(files: dict[str, bytes], folder: Path) -> None:
             path.write_bytes(content)
 
 
-def built(name: str, inputs: Sequence[str], build: Callable[[Path], None]) -> Path:
+def _backdated(names: Iterable[str], objects: Path) -> bool:
+    """Return whether a source came after the objects with an earlier date, as dpkg and tar do."""
+    made = max((path.lstat().st_mtime_ns for path in objects.rglob("*")), default=0)
+    return any(status.st_mtime_ns < made < status.st_ctime_ns
+               for status in ((cache.CHECKOUT / name).stat() for name in names))
+
+
+def built(name: str, inputs: Sequence[str], build: Callable[[Path], None],
+          against: str = "") -> Path:
     """Return this checkout's folder for a product, rebuilt if its inputs have changed.
 
-    A build keeps its intermediate files in the folder's objects/.
+    A build keeps its intermediate files in the folder's objects/. If it also depends on
+    something outside the checkout, against names the version of that.
     """
     if not (cache.CHECKOUT / inputs[0]).exists():
         raise LabError(f"{inputs[0]} is missing from {cache.CHECKOUT}")
@@ -44,15 +53,17 @@ def built(name: str, inputs: Sequence[str], build: Callable[[Path], None]) -> Pa
     files = sources(inputs)
 
     def update(product: Path) -> None:
-        # make does not remove what it built from a source that has since gone.
-        listing = product / ".sources"
-        if listing.exists() and not set(listing.read_text().splitlines()) <= files.keys():
-            shutil.rmtree(product / "objects", ignore_errors=True)
+        # make notices neither a source that has gone nor a new one that looks old.
+        listing, objects = product / ".sources", product / "objects"
+        gone = listing.exists() and not set(listing.read_text().splitlines()) <= files.keys()
+        if gone or _backdated(files, objects):
+            shutil.rmtree(objects, ignore_errors=True)
         listing.write_text("\n".join(files))
         build(product)
 
-    version = cache.digest(part for item in files.items() for part in item)
-    return cache.refresh(folder / name, version, update)
+    version = cache.digest(part for item in files.items() for part in item) + against
+    return (cache.prebuilt(trees.base(), name, version)
+            or cache.refresh(folder / name, version, update))
 
 
 def publish(product: Path, folder: Path) -> None:
