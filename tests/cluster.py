@@ -32,6 +32,7 @@ KILL_SECONDS = 30
 ROCE_LAB = cache.SCRIPTS / "roce-lab"
 
 booted = []     # every Lab that is running, for conftest.py to check after each test
+forbidden = False   # under `make check`
 
 
 @dataclass
@@ -170,6 +171,8 @@ class Lab:
         self.logs = [bytearray() for _ in self.options.nics]
 
     def __enter__(self):
+        if forbidden:
+            pytest.fail("this test needs a guest, so it is not for `make check`", pytrace=False)
         with contextlib.ExitStack() as stack:
             # The guests' working directory, at the same path on the host.
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="roce-")))

@@ -6,7 +6,10 @@ import shlex
 import pytest
 
 import cluster
+import parts
+import workers
 from roce_lab.report import LabError
+from schedule import Schedule
 
 FAILED = pytest.StashKey()
 outcomes = {}   # whether each test, or file that could not be collected, has passed
@@ -61,21 +64,27 @@ def lab(request, pool):
                 process.kill()
         if troubles := shared.cluster.troubles():
             pytest.fail("\n".join(troubles), pytrace=False)
-        reusable = True
+        reusable = not request.node.get_closest_marker("ruins_lab")
     finally:
         if not reusable:
             pool.discard()
 
 
-def pytest_collection_modifyitems(items):
-    """Run what needs no shared cluster first, then the tests of each cluster together."""
-    def cluster_of(item):
-        if "lab" not in item.fixturenames:
-            return []
-        params = item.callspec.params if hasattr(item, "callspec") else {}
-        return ["lab", *shlex.split(params.get("lab", ""))]
+def pytest_addoption(parser):
+    parser.addoption("--jobs", type=int, default=workers.default_jobs(), metavar="N",
+                     help="how many groups of tests run at once (default: %(default)s)")
+    parser.addoption("--without-guests", action="store_true", help="what `make check` runs")
 
-    items.sort(key=cluster_of)
+
+def pytest_configure(config):
+    if config.option.help:
+        return
+    if config.option.jobs < 1:
+        raise pytest.UsageError("--jobs must be 1 or more")
+    cluster.forbidden = config.option.without_guests
+    config.args = parts.expand(config.args,
+                               parts.WITHOUT_GUESTS if cluster.forbidden else parts.PARTS)
+    config.pluginmanager.register(Schedule(config))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -100,9 +109,12 @@ def _refuse_skip(report):
 def pytest_runtest_makereport(item):
     report = _refuse_skip((yield))
     item.stash[FAILED] = item.stash.get(FAILED, False) or report.failed
-    if report.when == "call" or report.failed:
-        outcomes[item.nodeid] = not item.stash[FAILED]
     return report
+
+
+def pytest_runtest_logreport(report):
+    if report.when == "call" or report.failed:
+        outcomes[report.nodeid] = outcomes.get(report.nodeid, True) and report.passed
 
 
 @pytest.hookimpl(wrapper=True)

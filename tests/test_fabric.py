@@ -201,6 +201,7 @@ def test_pauses_spread_from_switch_to_switch(lab):
     assert incast.end.total("drops", DATA) == 0
 
 
+@pytest.mark.alone
 @on("--memory 400M --nic " + ",".join(["roce_nic"] * 7 + ["rxe"]))
 def test_eight_nodes_reach_each_other(lab):
     script = "set -e; for n in $(seq 0 7); do ping -c 1 -W 60 node$n; done; roce-barrier"

@@ -13,6 +13,8 @@ from roce_lab.fabric.topology import mac
 from switches import CNP, DATA, Incast
 from test_capture import PAYLOAD_GUESSES
 
+pytestmark = pytest.mark.alone
+
 CNP_OPCODE = 0x81
 # As in Documentation/fabric.rst.
 START_LLDPAD = """set -e

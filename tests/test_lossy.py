@@ -30,6 +30,7 @@ RUNS = {
 }
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("peer", RUNS)
 def test_retransmission(peer):
     with Lab("--nic", f"roce_nic,{peer}", *FAULTS) as lab:

@@ -5,11 +5,13 @@ import functools
 import os
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from roce_lab import builds, sandbox, trees
 
 SECONDS = 900
+LONGEST = "test_property"
 VECTORS = Path("/run/vectors")
 
 
@@ -39,6 +41,8 @@ def cases(program):
 def pytest_generate_tests(metafunc):
     # cmocka cannot list its cases, so the programs run during collection.
     programs = builds.model_tests()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(run, sorted(programs, key=lambda program: program.name != LONGEST)))
     if "program" in metafunc.fixturenames:
         metafunc.parametrize("program", programs, ids=[program.name for program in programs])
     else:

@@ -22,6 +22,7 @@ def test_with_soft_roce(lab, case):
     play(lab, case)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("peer", ["roce_nic", "rxe"])
 def test_over_a_lossy_link(peer):
     with Lab("--nic", f"roce_nic,{peer}", *FAULTS) as lab:

@@ -11,12 +11,14 @@ from labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
 from tools import TOOLS, ping_and_tcp
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("name", TOOLS)
 def test_tool_beside_ping_and_tcp(lab, name):
     with ping_and_tcp(lab):
         TOOLS[name].run(server=lab[0], client=lab[1])
 
 
+@pytest.mark.alone
 @on(RXE)
 @pytest.mark.parametrize("name", TOOLS)
 def test_tool_with_each_side_as_client(lab, name):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`make test`: runs pytest on the host, where it starts labs as a user would."""
+"""`make test` and `make check`: pytest on the host, where it starts labs as a user would."""
 
 import os
 import sys
@@ -30,3 +30,8 @@ def main(arguments: list[str]) -> int:
         env["ROCE_VECTORS"] = str(VECTORS)
     os.chdir(cache.CHECKOUT)
     os.execve(sys.executable, [sys.executable, "-m", "pytest", *arguments], env)
+
+
+def check(arguments: list[str]) -> int:
+    """Become pytest, for the parts that need no guest."""
+    return main(["--without-guests", *arguments])
