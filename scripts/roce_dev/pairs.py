@@ -60,3 +60,13 @@ def into_node0(lab: Cluster, pairs: Mapping[int, tuple[str, str]]) -> list[str]:
 def between(lab: Cluster, server: str, client: str) -> str:
     """Run one pair, with its client on node1."""
     return into_node0(lab, {1: (server, client)})[0]
+
+
+def on_node(lab: Cluster, node: int, script: str) -> str:
+    """Run a script, which stops at its first failure, and return its standard output."""
+    output, errors = bytearray(), bytearray()
+    command = lab.nodes[node].agent.spawn(["sh", "-ec", script], output.extend, errors.extend)
+    if command.wait(SECONDS) != 0:
+        raise LabError("\n".join([f"`{script.strip()}` failed on node{node}", *lab.troubles(),
+                                  (output + errors).decode(errors="replace")]))
+    return output.decode(errors="replace")

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The least that a small message can take between two guests. Each of two processes has a
+ * thread that spins, as a polling guest does, and one that sleeps on a futex, as a port does.
+ * A spinner wakes the other's sleeper, which tells its own spinner.
+ */
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cable/cable.h"
+#include "check.h"
+#include "measure.h"
+
+#define CACHE_LINE	64
+
+struct side {
+	_Alignas(CACHE_LINE) atomic_uint bell;
+	_Alignas(CACHE_LINE) atomic_uint delivered;
+};
+
+static void *deliver(void *context)
+{
+	struct side *side = context;
+
+	cable_shorten_slice();
+	for (unsigned int seen = 0;; side->delivered = seen) {
+		syscall(SYS_futex, &side->bell, FUTEX_WAIT, seen, NULL, NULL, 0);
+		seen = side->bell;
+	}
+	return NULL;
+}
+
+static void start_sleeper(struct side *side)
+{
+	pthread_t thread;
+
+	CHECK_OK(pthread_create(&thread, NULL, deliver, side));
+}
+
+static unsigned int ring(struct side *side)
+{
+	unsigned int count = ++side->bell;
+
+	syscall(SYS_futex, &side->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
+	return count;
+}
+
+static void spin_until(const struct side *side, unsigned int count)
+{
+	while (side->delivered != count)
+		;
+}
+
+static void exchange(void *context)
+{
+	struct side *sides = context;
+
+	spin_until(&sides[0], ring(&sides[1]));
+}
+
+static _Noreturn void echo(struct side *sides)
+{
+	CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	start_sleeper(&sides[1]);
+	for (unsigned int count = 0;; count = ring(&sides[0]))
+		spin_until(&sides[1], count + 1);
+}
+
+int main(void)
+{
+	struct side *sides = mmap(NULL, 2 * sizeof(*sides), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pid_t child;
+
+	CHECK(sides != MAP_FAILED);
+	child = fork();
+	CHECK(child >= 0);
+	if (!child)
+		echo(sides);
+	start_sleeper(&sides[0]);
+	report_one_way(exchange, sides);
+	CHECK_OK(kill(child, SIGKILL));
+	CHECK_EQ(waitpid(child, NULL, 0), child);
+	return 0;
+}

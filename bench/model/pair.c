@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* callgrind counts what each count_*() calls, apart from the host_*() operations. */
+#include "measure.h"
+#include "model/pair.h"
+#include "sim/fatal.h"
+
+#define MTU		4200
+#define FIRST_ADDRESS	0xc0000201
+#define CABLE_FRAMES	64
+#define COMPLETIONS	64
+#define TURN_NS		5000
+/* As perftest sets them. */
+#define ACK_TIMEOUT	14
+#define RETRIES		7
+
+struct end {
+	struct driver driver;
+	uint64_t deadline_ns;
+	unsigned int sent;	/* frames that the other end has yet to receive */
+	size_t lengths[CABLE_FRAMES];
+	uint8_t frames[CABLE_FRAMES][NIC_MAX_FRAME];
+};
+
+static struct end requester, responder;
+static uint64_t now_ns;
+static unsigned int awaited;	/* completions */
+
+static bool host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
+{
+	return memory_dma_read(&((struct end *)host)->driver.memory, addr, buf, len);
+}
+
+static bool host_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
+{
+	return memory_dma_write(&((struct end *)host)->driver.memory, addr, buf, len);
+}
+
+static void host_interrupt(void *host, unsigned int vector)
+{
+	(void)host;
+	(void)vector;
+}
+
+static uint8_t *host_frame_buffer(void *host)
+{
+	struct end *end = host;
+
+	return end->sent < CABLE_FRAMES ? end->frames[end->sent] : NULL;
+}
+
+static void host_send_frame(void *host, size_t len)
+{
+	struct end *end = host;
+
+	end->lengths[end->sent++] = len;
+}
+
+static uint64_t host_now_ns(void *host)
+{
+	(void)host;
+	return now_ns;
+}
+
+static void host_set_timer(void *host, uint64_t deadline_ns)
+{
+	((struct end *)host)->deadline_ns = deadline_ns;
+}
+
+static void start(struct end *end, uint8_t number)
+{
+	static const struct nic_host_ops ops = {
+		.dma_read = host_dma_read,
+		.dma_write = host_dma_write,
+		.interrupt = host_interrupt,
+		.frame_buffer = host_frame_buffer,
+		.send_frame = host_send_frame,
+		.now_ns = host_now_ns,
+		.set_timer = host_set_timer,
+	};
+	const uint8_t mac[6] = { 2, [5] = number };
+
+	end->deadline_ns = NIC_NEVER;
+	end->driver.nic = must_have(nic_create(&ops, end, mac));
+	end->driver.mtu = MTU;
+	driver_start(&end->driver, mac, FIRST_ADDRESS + number, COMPLETIONS);
+}
+
+void pair_start(void)
+{
+	start(&requester, 0);
+	start(&responder, 1);
+}
+
+static void completed(struct driver_qp *qp, const struct rnic_cqe *cqe)
+{
+	if (cqe->status != RNIC_WC_SUCCESS)
+		fatal("a request of QP %u ended with status %u", qp->qpn, cqe->status);
+	awaited--;
+}
+
+void pair_connect(struct connection *connection, uint32_t buffer_size, uint8_t reads)
+{
+	const struct rnic_qp_attr attr = {
+		.timeout = ACK_TIMEOUT,
+		.retry_count = RETRIES,
+		.max_rd_atomic = reads,
+		.max_dest_rd_atomic = reads,
+	};
+
+	connection->requester.complete = completed;
+	connection->responder.complete = completed;
+	driver_create_qp(&requester.driver, &connection->requester, 2, 2, buffer_size);
+	driver_create_qp(&responder.driver, &connection->responder, 2, 2, buffer_size);
+	driver_connect(&connection->requester, &connection->responder, attr);
+	driver_connect(&connection->responder, &connection->requester, attr);
+}
+
+static inline __attribute__((always_inline)) void take_turn(struct end *end, struct end *peer)
+{
+	now_ns += TURN_NS;
+	if (end->deadline_ns <= now_ns)
+		end->deadline_ns = NIC_NEVER;
+	for (unsigned int i = 0; i < peer->sent; i++)
+		nic_receive(end->driver.nic, peer->frames[i], peer->lengths[i]);
+	peer->sent = 0;
+	while (nic_run(end->driver.nic, DRIVER_BUDGET))
+		;
+}
+
+static KEEP_WHOLE void count_request(struct connection *connection, uint8_t opcode, uint32_t length)
+{
+	driver_post_send(&connection->requester, &connection->responder, opcode, length);
+	take_turn(&requester, &responder);
+}
+
+static KEEP_WHOLE void count_response(void)
+{
+	take_turn(&responder, &requester);
+}
+
+static KEEP_WHOLE void count_completion(void)
+{
+	take_turn(&requester, &responder);
+}
+
+static void await_completions(void)
+{
+	for (;;) {
+		count_response();
+		count_completion();
+		driver_poll(&responder.driver);
+		driver_poll(&requester.driver);
+		if (!awaited)
+			return;
+		if (!requester.sent) {
+			now_ns = min_u64(requester.deadline_ns, responder.deadline_ns);
+			if (now_ns == NIC_NEVER)
+				fatal("a request never completes");
+		}
+	}
+}
+
+void pair_transfer(struct connection *connection, uint8_t opcode, uint32_t length)
+{
+	const struct buffer *destination = opcode == RNIC_WQE_READ ? &connection->requester.buffer :
+								     &connection->responder.buffer;
+	uint64_t expected = destination->written + length;
+
+	awaited = 1;
+	if (opcode == RNIC_WQE_SEND) {
+		driver_post_receive(&connection->responder, length);
+		awaited++;
+	}
+	count_request(connection, opcode, length);
+	await_completions();
+	if (destination->spoilt || destination->written != expected)
+		fatal("the data that arrived is not what was sent");
+}

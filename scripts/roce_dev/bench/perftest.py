@@ -1,0 +1,164 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Measures with stock perftest, and the parts that compare labs by it."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from roce_lab.cluster import Cluster
+from roce_lab.fabric import live
+from roce_lab.report import UsageError
+
+from .. import pairs
+from . import programs, tables
+from .programs import Figures
+from .session import TITLES, Samples, Session, Trials, alone
+
+HEADLINE_RUNS = 5
+SWITCH_TARGET = 2.5
+_FEWEST_ITERATIONS = 5      # that perftest takes
+_NETDEV_SLOWDOWN = 5
+# perftest's column for each figure, and the factor that gives our unit.
+_LATENCY = {"typical": ("t_typical[usec]", 1), "p99": ("99% percentile[usec]", 1)}
+_BANDWIDTH = {"bandwidth": ("BW average[MiB/sec]", 1), "rate": ("MsgRate[Mpps]", 1000)}
+
+
+@dataclass(frozen=True)
+class Test:
+    """One command, with the iterations that keep each NIC busy for a second at most."""
+
+    tool: str
+    size: int
+    iterations: int
+    rxe_iterations: int
+    flags: str = ""
+
+    def name(self, lab: str) -> str:
+        """Return what its trial on a lab is called."""
+        return f"{self.tool}, {tables.size(self.size)}, {lab}"
+
+    def run(self, session: Session, lab: Cluster) -> Figures:
+        """Run it once."""
+        if lab.options.nics[0] == "rxe":
+            count = self.rxe_iterations
+        else:
+            count = self.iterations // (_NETDEV_SLOWDOWN if lab.options.link == "netdev" else 1)
+        latency = self.tool.endswith("_lat")
+        flags = (f"-s {self.size} -n {session.amount(count, _FEWEST_ITERATIONS)} {self.flags}"
+                 + " --noPeak" * (not latency))
+        report = pairs.between(lab, *pairs.perftest(self.tool, flags))
+        return {name: pairs.column(report, title) * factor
+                for name, (title, factor) in (_LATENCY if latency else _BANDWIDTH).items()}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One row of a table. Its target is how many times better than Soft-RoCE it should be."""
+
+    title: str
+    test: Test
+    figure: str
+    target: int
+
+    def of(self, samples: Samples, lab: str) -> list[float]:
+        """Return its values on a lab."""
+        return samples[self.test.name(lab)][self.figure]
+
+    def advantage(self, samples: Samples, lab: str, other: str) -> float:
+        """Return how many times better one lab is than another."""
+        ratio = tables.ratio(self.of(samples, lab), self.of(samples, other))
+        return 1 / ratio if self.figure in _LATENCY else ratio
+
+
+_WRITE_LAT = Test("ib_write_lat", 2, 20000, 1000)
+WRITE_LATENCY = Measure("WRITE latency, 2 B (us)", _WRITE_LAT, "typical", 40)
+WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS = (
+    Measure(f"{verb.upper()} bandwidth, 64 KiB (MiB/s)", Test(f"ib_{verb}_bw", 65536, 20000, 300),
+            "bandwidth", 60) for verb in ("write", "send", "read"))
+READ_LATENCY = Measure("READ latency, 2 B (us)", Test("ib_read_lat", 2, 20000, 500), "typical", 25)
+WRITE_RATE = Measure("WRITE rate, 8 B (1000/s)", Test("ib_write_bw", 8, 200000, 3000), "rate", 50)
+MEASURES = [
+    WRITE_LATENCY,
+    Measure("SEND latency, 2 B (us)", Test("ib_send_lat", 2, 20000, 500), "typical", 40),
+    READ_LATENCY,
+    Measure("WRITE latency, p99 (us)", _WRITE_LAT, "p99", 40),
+    WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS, WRITE_RATE,
+]
+
+
+def trials(session: Session, tests: Sequence[Test], labs: Mapping[str, Cluster]) -> Trials:
+    """Return each test on each lab."""
+    return {test.name(name): functools.partial(test.run, session, lab)
+            for test in tests for name, lab in labs.items()}
+
+
+def _chosen(session: Session, measures: Sequence[Measure]) -> list[Measure]:
+    tools = session.given.tool
+    if chosen := [each for each in measures if not tools or each.test.tool in tools]:
+        return chosen
+    raise UsageError(f"this part does not run {' or '.join(tools)}")
+
+
+def _show_floors(samples: Samples, measures: Sequence[Measure]) -> None:
+    wake, copy = samples["wake-up"]["one_way_us"], samples["copy"]["bandwidth"]
+    doorbell = samples["doorbell"]["doorbell_us"]
+    rows = [["Floor", "Median (range)", "roce_nic against it"]]
+    for title, floor, measure, limit in (
+            ("Waking a thread of another process (us)", wake, WRITE_LATENCY, wake),
+            ("Two copies and two CRCs (MiB/s)", copy, WRITE_BANDWIDTH, copy),
+            ("A doorbell write in a guest (us)", doorbell, WRITE_RATE,
+             [1000 / each for each in doorbell])):
+        rows.append([title, tables.spread(floor)])
+        if measure in measures:
+            share = tables.ratio(measure.of(samples, "roce_nic"), limit)
+            rows[-1].append(f"{measure.title.partition(',')[0]}: {tables.times(share)}")
+    tables.show(*rows)
+
+
+def headline(session: Session) -> None:
+    """perftest on roce_nic and on Soft-RoCE, with the targets and the host's floors."""
+    measures = _chosen(session, MEASURES)
+    labs = {nic: session.plain(nic) for nic in session.nics}
+    floors: Trials = {
+        "wake-up": lambda: programs.on_host(programs.timed("floor-wake")),
+        "copy": lambda: programs.on_host(programs.timed("floor-copy")),
+        "doorbell": lambda: alone(labs["roce_nic"], "doorbell"),
+    } if "roce_nic" in labs else {}
+    samples = session.interleave(
+        {**trials(session, [each.test for each in measures], labs), **floors}, HEADLINE_RUNS)
+
+    compare = len(labs) > 1
+    tables.show(
+        ["Median (range)", *(TITLES[nic] for nic in labs), *["Ratio", "Target", "Met"] * compare],
+        *([each.title, *(tables.spread(each.of(samples, nic)) for nic in labs),
+           *(tables.at_least(each.advantage(samples, *labs), each.target) if compare else ())]
+          for each in measures))
+    if floors:
+        _show_floors(samples, measures)
+
+
+def netdev(session: Session) -> None:
+    """The same on a standard QEMU netdev."""
+    measures = _chosen(session, MEASURES)
+    with session.boot("--link", "netdev") as lab:
+        samples = session.interleave(
+            trials(session, [each.test for each in measures], {"netdev": lab}))
+    tables.show(["Median (range)", "roce_nic on a netdev"],
+                *([each.title, tables.spread(each.of(samples, "netdev"))] for each in measures))
+
+
+def switch(session: Session) -> None:
+    """An uncongested switch with no rate limit, against the direct cable."""
+    measures = _chosen(session, [WRITE_LATENCY, READ_LATENCY, WRITE_BANDWIDTH])
+    direct = session.plain("roce_nic")
+    with session.boot("--fabric", live.PLAIN) as switched:
+        samples = session.interleave(trials(session, [each.test for each in measures],
+                                            {"direct": direct, "switch": switched}))
+    rows = [["Median (range)", "Direct", "Through a switch", "Ratio", "Target", "Met"]]
+    for each in measures:
+        short, long = each.of(samples, "direct"), each.of(samples, "switch")
+        ratio = tables.ratio(long, short)
+        rows.append([each.title, tables.spread(short), tables.spread(long),
+                     *(tables.at_most(ratio, SWITCH_TARGET) if each.figure in _LATENCY else
+                       [tables.times(ratio)])])
+    tables.show(*rows)
