@@ -8,14 +8,22 @@ from roce_lab import host
 from roce_lab.cli import guarded
 from roce_lab.report import UsageError
 
-from . import bench, coverage, demo, figures, fuzz, lint, sim_bench, soak, suite
+from . import bench, coverage, demo, figures, fuzz, interface, lint, sim_bench, soak, suite
 
 # Each target, and the make variable that holds its arguments.
-_TARGETS = {"demo": (demo.main, "DEMO"), "test": (suite.main, "TESTS"),
-            "lint": (lint.main, "CHECKS"), "bench": (bench.main, "BENCH"),
-            "soak": (soak.main, "SOAK"), "fuzz": (fuzz.main, "FUZZ"),
-            "coverage": (coverage.main, "COVERAGE"), "figures": (figures.main, "FIGURES"),
-            "sim-bench": (sim_bench.main, "BENCH")}
+_TARGETS = {
+    "demo": (demo.main, "DEMO"),
+    "test": (suite.main, "TESTS"),
+    "check": (suite.check, "TESTS"),
+    "soak": (soak.main, "SOAK"),
+    "fuzz": (fuzz.main, "FUZZ"),
+    "coverage": (coverage.main, "COVERAGE"),
+    "lint": (lint.main, "CHECKS"),
+    "pin": (interface.main, "PIN"),
+    "bench": (bench.main, "BENCH"),
+    "sim-bench": (sim_bench.main, "BENCH"),
+    "figures": (figures.main, "FIGURES"),
+}
 
 
 def _dispatch(argv: list[str]) -> int:
