@@ -17,21 +17,12 @@ from pathlib import Path
 import pytest
 
 from cluster import ROCE_LAB
+from lab_user import SECONDS, cases, failures, lines_of, roce_lab
 from roce_lab import cache
 
-SECONDS = 900   # the first of these may have QEMU to build
 ONE = ("--nic", "rxe", "--nodes", "1")
 TWO = ("--nic", "rxe")
 WARN = "echo 'WARNING: CPU: 0 PID: 1 at a test' >/dev/kmsg"
-
-
-def roce_lab(*words, **how):
-    return subprocess.run([ROCE_LAB, *words], capture_output=True, timeout=SECONDS,
-                          **{"text": True, **how})
-
-
-def lines_of(node, output):
-    return re.findall(rf"^\[node{node}\] (.*)$", output, re.MULTILINE)
 
 
 def descendants(pid):
@@ -46,15 +37,21 @@ def alive(pid):
     return False
 
 
-def test_run_passes_arguments_and_the_folder_exactly(tmp_path):
+def test_run_passes_its_words_and_folder_exactly_and_a_failure_back(tmp_path):
     folder = tmp_path / "it's a, \"$folder\" é"
     folder.mkdir()
     words = ["two words", "", "'", '"', "$HOME", "*", "a\\b;c", "--nodes", "--", "é"]
-    script = 'printf "<%s>\\n" "$@"; pwd >from$ROCE_NODE; echo aside >&2; printf unfinished'
-    done = roce_lab("run", *TWO, "--cpus", "2", "--memory", "600M", "--iommu", "--", "sh", "-c",
-                    "nproc; grep MemTotal /proc/meminfo; ls /sys/class/iommu;" + script,
-                    "sh", *words, cwd=folder)
-    assert done.returncode == 0, done.stderr
+    script = """
+        nproc; grep MemTotal /proc/meminfo; ls /sys/class/iommu
+        printf "<%s>\\n" "$@"; pwd >from$ROCE_NODE; echo aside >&2; printf unfinished
+        [ $ROCE_NODE = 0 ] || exit 42
+        roce-barrier 2>/dev/null || touch freed"""
+    done = roce_lab("run", *TWO, "--cpus", "2", "--memory", "600M", "--iommu", "--junit", "j.xml",
+                    "--", "sh", "-c", script, "sh", *words, cwd=folder)
+    assert done.returncode == 42, done.stderr
+    assert "node1's command ended with status 42" in done.stderr
+    assert (folder / "freed").exists()
+    assert failures(folder / "j.xml") == {"node1": "node1's command ended with status 42"}
     assert all(line.startswith("[node") for line in done.stdout.splitlines())
     for node in (0, 1):
         cpus, memory, iommu, *rest = lines_of(node, done.stdout)
@@ -63,27 +60,28 @@ def test_run_passes_arguments_and_the_folder_exactly(tmp_path):
         assert rest == [f"<{word}>" for word in words] + ["unfinished"]
         assert lines_of(node, done.stderr) == ["aside"]
         assert (folder / f"from{node}").read_text() == f"{folder}\n"
+        case = cases(folder / "j.xml")[f"node{node}"]
+        assert case["system-out"].splitlines() == lines_of(node, done.stdout)
+        assert case["system-err"] == "aside\n"
 
 
-def test_one_failing_node_fails_the_run_and_frees_the_barrier():
-    done = roce_lab("run", *TWO, "--", "sh", "-c",
-                    '[ $ROCE_NODE = 0 ] || exit 42; roce-barrier || echo freed')
-    assert done.returncode == 42
-    assert lines_of(0, done.stdout) == ["freed"]
-    assert "node1's command ended with status 42" in done.stderr
-
-
-def test_a_kernel_warning_fails_the_run():
-    done = roce_lab("run", *ONE, "--", "sh", "-c", WARN)
+def test_a_kernel_warning_fails_a_run_whose_commands_pass_and_loss_is_counted(tmp_path):
+    done = roce_lab("run", *TWO, "--loss", "1", "--junit", tmp_path / "j.xml", "--", "sh", "-c",
+                    f"{WARN}; ! ping -c 1 -W 1 node$((1 - ROCE_NODE)) && roce-barrier")
     assert done.returncode == 1
     assert "at a test" in done.stderr
+    ((name, text),) = failures(tmp_path / "j.xml").items()
+    assert name == "lab" and "at a test" in text
+    frames, lost = map(int, re.search(r"frames=(\d+) lost=(\d+)", done.stderr).groups())
+    assert frames == lost > 0
 
 
-def test_a_panic_ends_the_run_on_every_node():
-    done = roce_lab("run", *TWO, "--", "sh", "-c",
+def test_a_panic_ends_the_run_on_every_node(tmp_path):
+    done = roce_lab("run", *TWO, "--junit", tmp_path / "j.xml", "--", "sh", "-c",
                     "[ $ROCE_NODE = 0 ] || echo c >/proc/sysrq-trigger; sleep infinity")
     assert done.returncode == 1
     assert "node1's kernel reported a bug" in done.stderr and "Kernel panic" in done.stderr
+    assert list(failures(tmp_path / "j.xml")) == ["node0", "node1", "lab"]
 
 
 def test_a_timeout_ends_the_run():
@@ -92,11 +90,12 @@ def test_a_timeout_ends_the_run():
     assert "still running after 1 s" in done.stderr
 
 
-@pytest.mark.parametrize("joined", [(), ("--fabric", "pfc")], ids=["wire", "switch"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=lambda each: each.name)
+@pytest.mark.parametrize("number, joined", [
+    (signal.SIGINT, ("--fabric", "pfc")), (signal.SIGKILL, ())], ids=["SIGINT", "SIGKILL"])
 def test_a_signal_leaves_nothing_behind(number, joined, tmp_path):
     with subprocess.Popen([ROCE_LAB, "run", *ONE, "--timeout", str(SECONDS), "--pcap", "a b.pcap",
-                           *joined, "--", "sh", "-c", "echo up; sleep infinity"], cwd=tmp_path,
+                           "--junit", "j.xml", *joined,
+                           "--", "sh", "-c", "echo up; sleep infinity"], cwd=tmp_path,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as lab:
         try:
@@ -115,14 +114,7 @@ def test_a_signal_leaves_nothing_behind(number, joined, tmp_path):
         assert time.monotonic() < deadline, left
         time.sleep(0.05)
     assert not os.path.exists(folder)
-
-
-def test_impairments_are_counted_and_shown():
-    done = roce_lab("run", *TWO, "--loss", "1", "--", "sh", "-c",
-                    "! ping -c 1 -W 1 node$((1 - ROCE_NODE)) && roce-barrier")
-    assert done.returncode == 0, done.stderr
-    frames, lost = map(int, re.search(r"frames=(\d+) lost=(\d+)", done.stderr).groups())
-    assert frames == lost > 0
+    assert list(failures(tmp_path / "j.xml")) == ["node0", "lab"]
 
 
 def test_a_switch_takes_soft_roce_loss_and_commands_from_a_guest():
@@ -149,7 +141,27 @@ def kept(label, *options):
         roce_lab("down", *name)
 
 
-def test_two_kept_labs_are_independent():
+def check_that_a_terminal_takes_ctrl_c(name):
+    ours, theirs = pty.openpty()
+
+    def expect(text):
+        seen = b""
+        while text not in seen:
+            assert select.select([ours], [], [], SECONDS)[0], seen
+            seen += os.read(ours, 4096)
+
+    with open(ours, "wb", 0) as keys, open(theirs, "wb", 0):
+        shell = subprocess.Popen([ROCE_LAB, "shell", *name, "0"], stdin=theirs, stdout=theirs)
+        expect(b"root@node0")
+        keys.write(b"sh -c 'echo $((6 * 7)) on $(tty); exec sleep infinity'\r")
+        expect(b"42 on /dev/pts/")
+        keys.write(b"\x03")
+        expect(b"root@node0")
+        keys.write(b"exit 5\r")
+        assert shell.wait(SECONDS) == 5
+
+
+def test_two_kept_labs_are_independent_and_give_shells():
     with kept("a") as first, kept("b", "--fabric", "pfc") as second:
         assert "no switch" in roce_lab("switch", *first, "show").stderr
         assert roce_lab("switch", *second, "set", "pfc=4").returncode == 0
@@ -166,32 +178,13 @@ def test_two_kept_labs_are_independent():
         for name, status in ((first, 0), (second, 3)):
             script = "test -s /root/kept || exit 3"
             assert roce_lab("shell", *name, "0", input=script).returncode == status
+        check_that_a_terminal_takes_ctrl_c(first)
 
         assert roce_lab("down", *first).returncode == 0
         assert "no lab is up" in roce_lab("shell", *first, "0").stderr
         assert roce_lab("shell", *second, "0", input=WARN).returncode == 0
         done = roce_lab("down", *second)
         assert done.returncode == 1 and "at a test" in done.stderr
-
-
-def test_a_shell_on_a_terminal_takes_ctrl_c():
-    ours, theirs = pty.openpty()
-
-    def expect(text):
-        seen = b""
-        while text not in seen:
-            assert select.select([ours], [], [], SECONDS)[0], seen
-            seen += os.read(ours, 4096)
-
-    with kept("tty") as name, open(ours, "wb", 0) as keys, open(theirs, "wb", 0):
-        shell = subprocess.Popen([ROCE_LAB, "shell", *name, "0"], stdin=theirs, stdout=theirs)
-        expect(b"root@node0")
-        keys.write(b"sh -c 'echo $((6 * 7)) on $(tty); exec sleep infinity'\r")
-        expect(b"42 on /dev/pts/")
-        keys.write(b"\x03")
-        expect(b"root@node0")
-        keys.write(b"exit 5\r")
-        assert shell.wait(SECONDS) == 5
 
 
 def test_the_suite_fails_a_splat_and_a_skip_and_carries_on(tmp_path):

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""What the lab promises inside a guest. These use Soft-RoCE, so that they test the lab alone."""
+"""What the lab promises inside a guest. Node 1 has Soft-RoCE."""
 
 import signal
 
 from cluster import on
+from labs import RXE
 
-pytestmark = on("--nic rxe")
+pytestmark = on(RXE)
 
 
 def test_each_node_knows_itself_and_has_a_ready_port(lab):
@@ -74,7 +75,7 @@ def test_a_killed_waiter_leaves_the_barrier(lab):
 
 
 def test_roce_port_up_restores_a_port(lab):
-    lab[0].run("rdma link delete $ROCE_DEV; ip address flush $ROCE_NETDEV;"
+    lab[1].run("rdma link delete $ROCE_DEV; ip address flush $ROCE_NETDEV;"
                "ip link set $ROCE_NETDEV down mtu 1500; roce-port-up")
     server = lab[0].start("ibv_rc_pingpong -n 10 -m 4096 -d $ROCE_DEV -g $ROCE_GID")
     lab[0].wait_for_tcp(18515)
@@ -84,7 +85,7 @@ def test_roce_port_up_restores_a_port(lab):
 
 def test_the_monitor_can_pull_the_cable(lab):
     for up in (False, True):
-        lab[0].qmp("set_link", name="nic", up=up)
-        lab[0].wait_until(f"grep -qx {up:d} /sys/class/net/$ROCE_NETDEV/carrier")
-    lab[0].run("roce-port-up")
+        lab[1].qmp("set_link", name="nic", up=up)
+        lab[1].wait_until(f"grep -qx {up:d} /sys/class/net/$ROCE_NETDEV/carrier")
+    lab[1].run("roce-port-up")
     assert "1 received" in lab[0].run("ping -c 1 -w 60 node1").stdout

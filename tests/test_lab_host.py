@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The parts of the lab that need no guest: options, the cache, exec, and reading reports."""
 
+import argparse
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -10,15 +12,11 @@ import time
 
 import pytest
 
-from cluster import ROCE_LAB, SECONDS
+from lab_user import SECONDS, cases, failures, roce_lab
 from roce_dev import bench
-from roce_lab import cache, checkout, console, options, wiring
+from roce_lab import cache, checkout, cli, console, junit, options, wiring
+from roce_lab.fabric import commands
 from roce_lab.report import LabError
-
-
-def roce_lab(*words, **how):
-    return subprocess.run([sys.executable, ROCE_LAB, *words], capture_output=True, text=True,
-                          timeout=SECONDS, **how)
 
 
 @pytest.mark.parametrize("line, advice", [
@@ -49,6 +47,23 @@ def roce_lab(*words, **how):
     ("run --seed 1.5 -- true", "whole number"),
     ("run --pcap /no/such/folder/x.pcap -- true", "folder that exists"),
     ("run --trace a,file=b -- true", "roce_nic_*"),
+    ("run --package=-oDebug::x=1 -- true", "package's name"),
+    ("run --package 'a;touch b' -- true", "package's name"),
+    ("run --package gcc- -- true", "package's name"),
+    ("run --package ./x.deb -- true", "package's name"),
+    ("run --package '?essential' -- true", "package's name"),
+    ("run --package 'gdb\nx' -- true", "package's name"),
+    ("exec --package gdb=16 -- true", "no version"),
+    ("exec --package GDB -- true", "lower-case"),
+    ("exec --package gdb, -- true", "package's name"),
+    ("run --junit /dev/null -- true", "a file in a folder"),
+    ("run --junit /no/such/folder/x.xml -- true", "folder that exists"),
+    ("run --junit /tmp/x --pcap /tmp/../tmp/x -- true", "same file"),
+    ("qemu -version", "after --"),
+    ("cache", "cache --help"),
+    ("cache show all", "'all'"),
+    ("cache export", "FILE"),
+    ("cache export /", "a file in a folder"),
     ("up -- true", "use run or shell"),
     ("shell", "N"),
     ("down --name ../x", "letters"),
@@ -63,6 +78,87 @@ def test_a_wrong_option_gives_one_line_of_advice(line, advice):
                                         ("2 GiB", 2048), ("2gb", 2048)])
 def test_sizes_read_as_people_write_them(text, size):
     assert options.parse(["--memory", text]).memory == size
+
+
+def test_packages_are_the_same_in_any_order_and_spelling():
+    assert (options.parse(["--package", "g++, gdb", "--package", "libstdc++6"]).extras
+            == options.parse(["--package", "libstdc++6,gdb,g++,gdb"]).extras)
+
+
+@pytest.mark.soak   # it asks the mirror each time
+def test_an_unknown_package_is_named_and_leaves_nothing():
+    # As a regular expression, the first would match hello. The second is only ever virtual.
+    before = set(cache.root().glob("with-packages-*"))
+    done = roce_lab("exec", "--package", "hel.o,mail-transport-agent", "--", "true")
+    assert done.returncode == 1
+    assert re.fullmatch(r"roce-lab: Debian 13 has no package named \S+ or \S+",
+                        done.stderr.splitlines()[-1]), done.stderr
+    assert set(cache.root().glob("with-packages-*")) == before
+
+
+def test_the_version_is_the_projects():
+    assert roce_lab("--version").stdout == f"roce-lab {(cache.CHECKOUT / 'VERSION').read_text()}"
+
+
+def actions(parser):
+    """Yield a parser, and those of its actions and theirs."""
+    yield parser
+    for argument in parser._actions:
+        if isinstance(argument, argparse._SubParsersAction):
+            for each in argument.choices.values():
+                yield from actions(each)
+
+
+def test_the_man_page_has_the_parsers_actions_and_options_and_no_others():
+    page = (cache.CHECKOUT / "Documentation/roce-lab.1").read_text().replace("\\-", "-")
+    parsers = list(actions(cli.parser()))
+    synopsis = page.split("\n.SH ")[2]
+    assert set(re.findall(r'^\.SY "(roce-lab [a-z ]+)"', synopsis, re.MULTILINE)) == {
+        parser.prog for parser in parsers if not parser._subparsers}
+    flags = {flag for parser in parsers for flag in parser._option_string_actions} - {"-h"}
+    with pytest.raises(commands.Help) as switch:
+        commands.parse("switch", ["show", "--help"])
+    flags |= set(re.findall(r"--[a-z-]+", str(switch.value)))
+    assert set(re.findall(r"^\.TP\n\.BI? (--[a-z-]+)", page, re.MULTILINE)) == flags
+
+
+def test_every_example_in_the_help_parses():
+    examples = re.findall(r"roce-lab ([^;\n]+)", roce_lab("--help").stdout.split("examples:")[1])
+    assert len(examples) > 10
+    for example in examples:
+        words = shlex.split(example.partition(" -- ")[0])
+        if words[0] == "switch":
+            commands.parse("switch", words[1:])
+        else:
+            assert cli.parser().parse_args(words).handler
+
+
+def test_any_output_is_valid_in_a_report(tmp_path):
+    case = junit.Case("node0", failure="bad \x1b <&>\nworse")
+    for byte in "é <a>&amp;]]>".encode() + b"\0\x1b\xff\xed\xa0\x80" + "\uffff\n".encode():
+        case.output(bytes([byte]))
+    case.errors(b"early" + bytes(junit.KEPT_BYTES))
+    junit.write(tmp_path / "j.xml", ["echo", os.fsdecode(b'"\xff\x01')], [case])
+    assert cases(tmp_path / "j.xml") == {"node0": {
+        "failure": "bad \\x1b <&>\nworse",
+        "system-out": "é <a>&amp;]]>" r"\x00\x1b\xff\xed\xa0\x80\uffff" "\n",
+        "system-err": "[the first 5 bytes are left out]\n" + r"\x00" * junit.KEPT_BYTES}}
+
+
+@pytest.mark.parametrize("action", ["run", "up", "exec", "qemu"])
+def test_offline_says_what_an_empty_cache_lacks(action, empty_cache):
+    done = roce_lab(action, "--offline", *(["--", "true"] if action != "up" else []))
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "lacks the Debian tree" in done.stderr
+    assert set(os.listdir(empty_cache)) <= {"locks", "logs"}
+
+
+def test_a_failed_set_up_replaces_an_old_report(tmp_path):
+    junit.write(tmp_path / "j.xml", ["true"], [junit.Case("node0")])
+    done = roce_lab("run", "--offline", "--package", "no-such", "--junit", "j.xml", "--", "true",
+                    cwd=tmp_path)
+    assert done.returncode == 1
+    assert "lacks the" in failures(tmp_path / "j.xml")["lab"]
 
 
 def test_a_missing_host_tool_gives_the_command_that_installs_it(tmp_path):
@@ -228,9 +324,10 @@ SLOT_LOCKS = ("&ctrl->reset_lock", "pci_rescan_remove_lock")
 def test_only_a_page_pinned_twice_and_the_slots_locks_are_excused(text, is_splat, tmp_path):
     reader = console.Console(tmp_path / "console")
     found = ""
-    for end in range(len(text) + 1):
-        (tmp_path / "console").write_text(text[:end])
-        found += reader.new_splat()
+    with open(tmp_path / "console", "wb", buffering=0) as serial:
+        for byte in text.encode():
+            serial.write(bytes([byte]))
+            found += reader.new_splat()
     assert bool(found) == is_splat
 
 

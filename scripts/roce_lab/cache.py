@@ -21,6 +21,11 @@ _recordings: list[set[Path]] = []
 _offline = False
 
 
+def version() -> str:
+    """Return the project's version."""
+    return (CHECKOUT / "VERSION").read_text().strip()
+
+
 def root() -> Path:
     """Return the cache folder, creating it on first use. It is in use until this process ends."""
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"

@@ -3,23 +3,62 @@
 
 import argparse
 import re
-import signal
 from collections.abc import Callable
-from typing import NoReturn
+from pathlib import Path
 
-from . import faults, host, kept, options, run, shell, toolchain
+from . import (archive, cache, export, faults, host, inventory, keeper, kept, options, qemu, run,
+               shell, toolchain)
 from .fabric import commands
-from .report import LabError, UsageError, say
+from .lifetime import guarded as guarded
+from .report import UsageError
 from .sim import command as sim
 
-_EXAMPLES = """examples:
-  roce-lab run -- ibv_devinfo
-  roce-lab run --nic roce_nic,rxe --pcap out.pcap -- ./my-test.sh
-  roce-lab up; roce-lab shell 0; roce-lab down
-  roce-lab up --nodes 3 --fabric lossless; roce-lab switch show
-  roce-lab up --explain; roce-lab fault 0 module out
-  roce-lab exec -- gcc -o app app.c -libverbs"""
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_Given = argparse.Namespace     # its command holds the words after --
+
+_EXAMPLES = {
+    "run": ["roce-lab run -- ibv_devinfo",
+            "roce-lab run --nic roce_nic,rxe --pcap out.pcap -- ./my-test.sh",
+            "roce-lab run --package qperf --junit report.xml -- ./my-test.sh"],
+    "up": ["roce-lab up; roce-lab shell 0; roce-lab down",
+           "roce-lab up --nodes 3 --fabric lossless; roce-lab switch show",
+           "roce-lab up --explain; roce-lab fault 0 module out"],
+    "shell": ["roce-lab shell 1 -- ping -c 1 node0"],
+    "exec": ["roce-lab exec -- gcc -o app app.c -libverbs"],
+    "qemu": ["roce-lab qemu -- -device roce-nic,help"],
+    "cache": ["roce-lab cache export lab.tar.gz",
+              "roce-lab cache import lab.tar.gz; roce-lab run --offline -- ./my-test.sh"],
+}
+# What follows -- in the advice to a user who left it out.
+_SAMPLES = {"run": "-- uname -a", "shell": "0 -- uname -a", "exec": "-- uname -a",
+            "qemu": "-- -version"}
+
+
+def _run(given: _Given) -> int:
+    wanted = options.from_arguments(given)
+    if wanted.pcap and wanted.pcap.resolve() == given.junit:
+        raise UsageError("--junit and --pcap name the same file")
+    return run.run(wanted, given.command, given.junit)
+
+
+def _up(given: _Given) -> int:
+    return keeper.up(options.from_arguments(given), given.name)
+
+
+def _exec(given: _Given) -> int:
+    host.require()
+    with cache.offline(given.offline):
+        toolchain.enter(given.command, options.extras_from(given), given.tools)
+
+
+def _qemu(given: _Given) -> int:
+    host.require()
+    with cache.offline(given.offline):
+        qemu.enter(given.command)
+
+
+def _export(given: _Given) -> int:
+    host.require()
+    return export.export(given.file, given.kernel, options.extras_from(given), given.tools)
 
 
 def _name(text: str) -> str:
@@ -28,48 +67,95 @@ def _name(text: str) -> str:
     return text
 
 
-def _add_name_to(parser: options.Parser) -> None:
-    parser.add_argument("--name", type=_name, default="default",
-                        help="tells apart labs that are up at once")
+def _add_name_to(each: options.Parser) -> None:
+    each.add_argument("--name", type=_name, default="default",
+                      help="tells apart labs that are up at once")
 
 
-def _parser() -> options.Parser:
-    parser = options.Parser(prog="roce-lab", epilog=_EXAMPLES, allow_abbrev=False,
-                            description="Boot guests with RoCE NICs, and run commands in them.",
-                            formatter_class=argparse.RawDescriptionHelpFormatter)
-    actions = parser.add_subparsers(dest="action", required=True, prog="roce-lab")
+def _epilog(lines: list[str]) -> str | None:
+    return "\n  ".join(["examples:", *lines]) if lines else None
 
-    def action(name: str, usage: str, summary: str) -> options.Parser:
-        return actions.add_parser(name, usage=f"%(prog)s {usage}", help=summary,
-                                  description=summary, allow_abbrev=False)
 
-    once = action("run", "[options] -- COMMAND...", "boot, run COMMAND on every node, shut down")
-    up = action("up", "[options]", "boot, and keep the lab running")
-    enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab")
-    down = action("down", "[--name NAME]", "shut a running lab down")
+def _actions_of(parent: options.Parser) -> Callable[..., options.Parser]:
+    """Return a function that gives a parser a subcommand."""
+    actions = parent.add_subparsers(required=True, metavar="ACTION",
+                                    prog=parent.prog, title="actions")
+
+    def action(name: str, usage: str, summary: str,
+               handler: Callable[[_Given], int] | None = None) -> options.Parser:
+        added = actions.add_parser(name, usage=f"%(prog)s {usage}", help=summary,
+                                   description=summary, epilog=_epilog(_EXAMPLES.get(name, [])),
+                                   formatter_class=parent.formatter_class, allow_abbrev=False)
+        added.set_defaults(action=added.prog.removeprefix("roce-lab "), handler=handler)
+        return added
+
+    return action
+
+
+def _add_cache_actions_to(parent: options.Parser) -> options.Parser:
+    """Return export's parser."""
+    action = _actions_of(parent)
+    action("show", "", "list what it holds", lambda _: inventory.show())
+    action("clear", "", "remove what the lab has put there", lambda _: inventory.clear())
+    write = action("export", "[options] FILE", "write what run needs with these options to FILE",
+                   _export)
+    write.add_argument("file", type=options.new_file, metavar="FILE")
+    options.add_kernel_to(write)
+    read = action("import", "FILE", "fill an empty cache from FILE",
+                  lambda given: archive.read(given.file))
+    read.add_argument("file", type=Path, metavar="FILE")
+    return write
+
+
+def parser() -> options.Parser:
+    """Return the parser of all that comes before --."""
+    top = options.Parser(
+        prog="roce-lab", usage="%(prog)s [--version] ACTION ...", allow_abbrev=False,
+        description="Boot guests with RoCE NICs, and run commands in them.",
+        epilog=_epilog([line for lines in _EXAMPLES.values() for line in lines]),
+        formatter_class=argparse.RawDescriptionHelpFormatter)
+    top.add_argument("--version", action="version", version=f"roce-lab {cache.version()}")
+    action = _actions_of(top)
+    once = action("run", "[options] -- COMMAND...", "boot, run COMMAND on every node, shut down",
+                  _run)
+    up = action("up", "[options]", "boot, and keep the lab running", _up)
+    enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab",
+                   lambda given: shell.shell(given.name, given.node, given.command))
+    down = action("down", "[--name NAME]", "shut a running lab down",
+                  lambda given: kept.down(given.name))
     action("switch", "", "see and change a running lab's switches: show, set or clear")
-    fault = action("fault", "[--name NAME] N WHAT...", "break the NIC of a running lab's node N")
-    fault.epilog = faults.HELP
-    fault.formatter_class = argparse.RawDescriptionHelpFormatter
-    tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host")
-    sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time"))
+    fault = action("fault", "[--name NAME] N WHAT...", "break the NIC of a running lab's node N",
+                   lambda given: kept.fault(given.name, given.node, given.what + given.command))
+    tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host",
+                  _exec)
+    sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time", sim.main))
+    emulator = action("qemu", "[--offline] -- ARGUMENT...",
+                      "run the lab's QEMU with a command line of your own", _qemu)
+    write = _add_cache_actions_to(action("cache", "show|clear|export|import ...",
+                                         "see, clear or carry the downloads and builds"))
     for each in (once, up):
         options.add_to(each)
+    once.add_argument("--junit", type=options.new_file, metavar="FILE",
+                      help="report each node's result and output as JUnit XML")
     for each in (up, enter, down, fault):
         _add_name_to(each)
     for each in (enter, fault):
         each.add_argument("node", type=options.whole(0, options.MAX_NODES - 1), metavar="N")
     fault.add_argument("what", nargs="+", metavar="WHAT")
-    tree.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
-    options.add_sets_to(tree)
-    return parser
+    fault.epilog = faults.HELP
+    for each in (tree, write):
+        each.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
+        options.add_extras_to(each)
+    for each in (tree, emulator):
+        options.add_offline_to(each)
+    return top
 
 
 def _switch(argv: list[str]) -> int:
     """All but --name is for the command that guests have as roce-switch."""
-    parser = options.Parser(prog=kept.SWITCH_PROGRAM, add_help=False, allow_abbrev=False)
-    _add_name_to(parser)
-    given, words = parser.parse_known_args(argv)
+    own = options.Parser(prog=kept.SWITCH_PROGRAM, add_help=False, allow_abbrev=False)
+    _add_name_to(own)
+    given, words = own.parse_known_args(argv)
     try:
         commands.parse(kept.SWITCH_PROGRAM, words)
     except commands.Help as text:
@@ -78,59 +164,28 @@ def _switch(argv: list[str]) -> int:
     return kept.switch(given.name, words)
 
 
+def _check_words(action: str, extra: list[str], command: list[str]) -> None:
+    """Refuse words that the parser left over, and a command where none or one belongs."""
+    if extra and extra[0].startswith("-") and action != "qemu":
+        raise UsageError(f"unknown option {extra[0]!r} (see roce-lab {action} --help)")
+    if action in _SAMPLES:
+        if extra or not (command or action == "shell"):
+            raise UsageError(f"give the {'arguments' if action == 'qemu' else 'command'} after --, "
+                             f"as in: roce-lab {action} {_SAMPLES[action]}")
+    elif action != "fault" and (extra or command):
+        raise UsageError(f"{action} takes no command; use run or shell" if action in ("up", "down")
+                         else f"{action} has no use for {(extra + command)[0]!r}")
+
+
 def _dispatch(argv: list[str]) -> int:
     if argv[:1] == ["switch"]:
         return _switch(argv[1:])
     split = argv.index("--") if "--" in argv else len(argv)
-    command = argv[split + 1:]
-    given, extra = _parser().parse_known_args(argv[:split])
-    if extra and extra[0].startswith("-"):
-        raise UsageError(f"unknown option {extra[0]!r} (see roce-lab {given.action} --help)")
-    if given.action == "fault":
-        return kept.fault(given.name, given.node, [*given.what, *extra, *command])
-    if given.action == "sim":
-        if extra or command:
-            raise UsageError("sim takes one file and no command")
-        return sim.main(given)
-    if given.action in ("up", "down"):
-        if extra or command:
-            raise UsageError(f"{given.action} takes no command; use run or shell")
-    elif extra or not (command or given.action == "shell"):
-        raise UsageError(f"give the command after --, as in: roce-lab {given.action} "
-                         f"{'0 ' * (given.action == 'shell')}-- uname -a")
-
-    if given.action == "shell":
-        return shell.shell(given.name, given.node, command)
-    if given.action == "down":
-        return kept.down(given.name)
-    if given.action == "exec":
-        host.require()
-        toolchain.enter(command, given.tools, given.sets)
-    wanted = options.from_arguments(given)
-    host.require()
-    return kept.up(wanted, given.name) if given.action == "up" else run.run(wanted, command)
-
-
-def _stop(number: int, _frame: object) -> NoReturn:
-    # A second signal must not cut the clean-up short.
-    for each in _STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
-    raise SystemExit(128 + number)
-
-
-def guarded(action: Callable[[], int]) -> int:
-    """Return an action's status, with clean-up on a signal and one line for a failure."""
-    for number in _STOP_SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
-    try:
-        return action()
-    except LabError as error:
-        say(str(error))
-        return error.status
-    except OSError as error:
-        say(str(error))
-        return 1
+    given, extra = parser().parse_known_args(argv[:split])
+    _check_words(given.action, extra, argv[split + 1:])
+    given.command = extra + argv[split + 1:]
+    handler: Callable[[_Given], int] = given.handler
+    return handler(given)
 
 
 def main(argv: list[str]) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import extras, initramfs, kernels, machine, qemu, sandbox, wiring
+from . import cache, host, initramfs, kernels, machine, qemu, sandbox, wiring
 from .agent import Agent, Sink
 from .barrier import Barrier
 from .console import Console
@@ -68,6 +68,11 @@ class Cluster:
         return found + [f"{name} stopped unexpectedly" for name, relay in self._relays.items()
                         if not relay.running()]
 
+    def summary(self) -> list[str]:
+        """Return what there is to say once it has shut down."""
+        lines = [f"wire: {self.wire_counts}"] if self.options.impairments else []
+        return lines + ([f"capture: {self.options.pcap}"] if self.options.pcap else [])
+
     def _switch(self, request: Request) -> None:
         request.succeed(commands.run(self.switches, request.name, request.arguments))
 
@@ -89,13 +94,15 @@ class Cluster:
               logs: Sequence[Sink]) -> None:
         """Build what is stale and boot. The stack undoes it."""
         options = self.options
+        host.require()
+        stack.enter_context(cache.offline(options.offline))
         # First, so that a mistake in the fabric does not wait for long builds.
         folder = stack.enter_context(scratch_folder())
         plan = wiring.plan(options, folder)
 
         kernel = kernels.chosen(options.kernel)
-        disks = extras.disks(options.sets)
-        files, variables = extras.files(options.sets), extras.environment(options.sets)
+        disks = options.extras.disks()
+        files, variables = options.extras.files(), options.extras.environment()
         images = [initramfs.build(kernel, options, node, programs, files, variables)
                   for node in range(len(options.nics))]
         program = qemu.binary()

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The sets of packages that `--with` adds to the guests, each installed when first asked for."""
+"""The packages that --with and --package add to the guests, installed when first asked for."""
 
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import cache, sandbox, trees
+from . import cache, disks, sandbox, trees
 from .report import LabError
 
 
@@ -36,32 +36,45 @@ SETS = {
 }
 
 
-def tree(names: Sequence[str], more: Sequence[str] = ()) -> Path:
-    """Return the base tree with these sets, and any further packages, installed.
+@dataclass(frozen=True)
+class Extras:
+    """What --with and --package ask for."""
 
-    Sets share a single layer, since each rewrites files such as /etc/passwd and ld.so.cache.
-    """
-    names = sorted(set(names))
-    packages = {*more, *(each for name in names for each in SETS[name].packages.split())}
-    return trees.layer("-".join(["with", *names]), sorted(packages),
-                       [pattern for name in names for pattern in SETS[name].documents])
+    sets: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+
+    def _chosen(self) -> list[PackageSet]:
+        return [SETS[name] for name in self.sets]
+
+    def tree(self, tools: bool = False) -> Path:
+        """Return the base tree with all of them, and perhaps the checkers, installed.
+
+        They share a single layer, since each rewrites files such as /etc/passwd and ld.so.cache.
+        """
+        if not self.sets and not self.packages:
+            return trees.tools() if tools else trees.base()
+        packages = {*self.packages, *(trees.TOOL_PACKAGES if tools else ()),
+                    *(name for each in self._chosen() for name in each.packages.split())}
+        return trees.layer("-".join(["with", *self.sets, *["packages"] * bool(self.packages)]),
+                           sorted(packages),
+                           [pattern for each in self._chosen() for pattern in each.documents])
+
+    def disks(self) -> list[Path]:
+        """Return the disks that make up a guest's root, lowest first."""
+        base, tree = trees.base(), self.tree()
+        return [disks.whole(base), *([] if tree == base else [disks.layer(tree)])]
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables that the sets add to every command."""
+        return {key: value for each in self._chosen() for key, value in each.environment.items()}
+
+    def files(self) -> dict[str, bytes]:
+        """Return the files that the sets add to every node. Each call makes a new ssh key."""
+        return _ssh_files(self.tree()) if any(each.ssh for each in self._chosen()) else {}
 
 
-def disks(names: Sequence[str]) -> list[Path]:
-    """Return the disks that make up a guest's root, lowest first."""
-    return [trees.image(trees.base()), *([trees.layer_image(tree(names))] if names else [])]
-
-
-def environment(names: Sequence[str]) -> dict[str, str]:
-    """Return the variables that the sets add to every command."""
-    return {key: value for name in names for key, value in SETS[name].environment.items()}
-
-
-def files(names: Sequence[str]) -> dict[str, bytes]:
-    """Return the files that the sets add to every node. Each call makes a new ssh key."""
-    if not any(SETS[name].ssh for name in names):
-        return {}
-    made = subprocess.run(sandbox.command(tree(names), [
+def _ssh_files(tree: Path) -> dict[str, bytes]:
+    made = subprocess.run(sandbox.command(tree, [
         "sh", "-ec", "ssh-keygen -q -t ed25519 -N '' -C lab -f key; cat key.pub key"],
         cwd=Path("/tmp")), stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if made.returncode:

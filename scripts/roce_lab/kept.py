@@ -1,61 +1,48 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`roce-lab up` and `down`: a cluster kept by a background process.
+"""Talks to a lab that `roce-lab up` has left running.
 
-The keeper listens on an abstract socket, which vanishes with it. A client
+Its keeper listens on an abstract socket, which vanishes with it. A client
 sends one request, gets a line of JSON, and for a shell then speaks the
 agent's protocol, which the keeper relays.
 """
 
-import contextlib
-import errno
 import json
 import os
-import signal
 import socket
 import struct
-import sys
-import threading
-import time
 from collections.abc import Sequence
-from pathlib import Path
 
-from . import cache, cluster, output, run
-from .agent import Agent, Channel, Kind
-from .fabric import commands
-from .options import Options
-from .report import LabError, UsageError, say
+from . import cache, output
+from .report import LabError, say
 
 SWITCH_PROGRAM = "roce-lab switch"
 # Any other request is a node's number.
-_FAULT = 253    # a line of JSON follows this and the next, with the command's words
-_SWITCH = 254
-_DOWN = 255
+FAULT = 253    # a line of JSON follows this and the next, with the command's words
+SWITCH = 254
+DOWN = 255
 
 
-def _address(name: str) -> str:
+def address(name: str) -> str:
+    """Return where the keeper of a named lab listens."""
     return f"\0roce-lab-{os.geteuid()}-{cache.digest([str(cache.root()), name])}"
 
 
-def _flag(name: str) -> str:
+def flag(name: str) -> str:
+    """Return what a command needs in order to mean this lab."""
     return "" if name == "default" else f" --name {name}"
 
 
-def _is_ours(connection: socket.socket) -> bool:
+def is_ours(connection: socket.socket) -> bool:
     """An abstract socket has no permissions, so each end checks the other's user."""
     peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3I"))
     return bool(struct.unpack("3I", peer)[1] == os.geteuid())
 
 
-def _answer(connection: socket.socket, status: int, lines: list[str]) -> None:
-    with contextlib.suppress(OSError):
-        connection.sendall(json.dumps([status, lines]).encode() + b"\n")
-
-
 def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int]:
     """Ask the keeper, show what it says, and return the connection and its status."""
     connection = socket.socket(socket.AF_UNIX)
-    if connection.connect_ex(_address(name)) or not _is_ours(connection):
-        raise LabError(f"no lab is up; start one with: roce-lab up{_flag(name)}")
+    if connection.connect_ex(address(name)) or not is_ours(connection):
+        raise LabError(f"no lab is up; start one with: roce-lab up{flag(name)}")
     try:
         connection.sendall(bytes([what]) + more)
         with connection.makefile("rb", buffering=0) as stream:
@@ -67,128 +54,6 @@ def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int
     return connection, status
 
 
-def _relay(connection: socket.socket, agent: Agent) -> None:
-    client = Channel(connection)
-    started = []
-    for kind, ident, data in client.messages():
-        if kind in (Kind.SPAWN, Kind.SPAWN_TTY):
-            agent.listen(ident, client.send)
-            started.append(ident)
-        agent.channel.send(kind, ident, data)
-    for ident in started:
-        agent.channel.send(Kind.SIGNAL, ident, bytes([signal.SIGHUP]))
-
-
-def _no_node(lab: cluster.Cluster, node: int) -> UsageError:
-    return UsageError(f"there is no node {node}; give a number from 0 to {len(lab.nodes) - 1}")
-
-
-def _switch(lab: cluster.Cluster, words: list[str]) -> str:
-    return commands.run(lab.switches, SWITCH_PROGRAM, words)
-
-
-def _fault(lab: cluster.Cluster, words: list[str]) -> str:
-    node = int(words[0])
-    if node >= len(lab.bays):
-        raise _no_node(lab, node)
-    return lab.bays[node].inject(words[1:])
-
-
-_COMMANDS = {_SWITCH: _switch, _FAULT: _fault}
-
-
-def _carry_out(connection: socket.socket, lab: cluster.Cluster, command: int) -> None:
-    with connection, connection.makefile("rb") as stream, contextlib.suppress(OSError, ValueError):
-        try:
-            text = _COMMANDS[command](lab, json.loads(stream.readline()))
-        except LabError as error:
-            _answer(connection, error.status, [str(error)])
-        else:
-            _answer(connection, 0, [])
-            connection.sendall(text.encode())
-
-
-def _serve(listener: socket.socket, lab: cluster.Cluster) -> socket.socket | None:
-    """Serve shells until the timeout, or until a client asks for the end; return that client."""
-    started = time.monotonic()
-    while True:
-        if lab.options.timeout:
-            listener.settimeout(max(started + lab.options.timeout - time.monotonic(), 0.001))
-        try:
-            connection, _ = listener.accept()
-        except TimeoutError:
-            return None
-        asked = b""
-        with contextlib.suppress(OSError):
-            asked = connection.recv(1) if _is_ours(connection) else b""
-        if not asked:
-            connection.close()
-        elif asked[0] == _DOWN:
-            return connection
-        elif asked[0] in _COMMANDS:
-            threading.Thread(target=_carry_out, args=[connection, lab, asked[0]],
-                             daemon=True).start()
-        elif asked[0] >= len(lab.nodes):
-            with connection:
-                _answer(connection, UsageError.status, [str(_no_node(lab, asked[0]))])
-        else:
-            _answer(connection, 0, [])
-            threading.Thread(target=_relay, args=[connection, lab.nodes[asked[0]].agent],
-                             daemon=True).start()
-
-
-def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> None:
-    log = cache.root() / "logs" / f"up-{name}.log"
-    log.parent.mkdir(exist_ok=True)
-    with cluster.boot(options, Path.cwd()) as lab:
-        say(f"the lab is up: enter it with `roce-lab shell{_flag(name)} 0`, "
-            f"end it with `roce-lab down{_flag(name)}`")
-        if options.trace or options.explain:
-            say(f"{'explanations' if options.explain else 'trace events'} go to {log}")
-        os.setsid()
-        with open(os.devnull, "rb") as nothing, open(log, "wb") as logged:
-            for fd, file in enumerate([nothing, logged, logged]):
-                os.dup2(file.fileno(), fd)
-        os.write(ready, b"up")
-        client = _serve(listener, lab)
-        troubles = lab.troubles()
-    listener.close()
-    if client:
-        _answer(client, int(bool(troubles)), troubles + run.summary(lab))
-    for line in troubles:
-        say(line)
-
-
-def up(options: Options, name: str) -> int:
-    """Boot a cluster and leave it running."""
-    listener = socket.socket(socket.AF_UNIX)
-    try:
-        listener.bind(_address(name))
-    except OSError as error:
-        if error.errno != errno.EADDRINUSE:
-            raise
-        raise LabError(f"a lab is already up; end it with `roce-lab down{_flag(name)}`, "
-                       "or give this one another --name") from None
-    listener.listen()
-    reader, writer = os.pipe()
-    sys.stderr.flush()
-    keeper = os.fork()
-    if not keeper:
-        _keep(listener, options, name, writer)
-        return 0
-    listener.close()
-    os.close(writer)
-    try:
-        if os.read(reader, 2):
-            return 0
-    except BaseException:
-        os.kill(keeper, signal.SIGTERM)
-        os.waitpid(keeper, 0)
-        raise
-    os.waitpid(keeper, 0)
-    return 1
-
-
 def _ask(name: str, command: int, words: Sequence[str]) -> int:
     connection, status = request(name, command, json.dumps(words).encode() + b"\n")
     with connection, connection.makefile("rb") as stream:
@@ -198,16 +63,16 @@ def _ask(name: str, command: int, words: Sequence[str]) -> int:
 
 def switch(name: str, words: Sequence[str]) -> int:
     """Show or change the cluster's switches."""
-    return _ask(name, _SWITCH, words)
+    return _ask(name, SWITCH, words)
 
 
 def fault(name: str, node: int, words: Sequence[str]) -> int:
     """Inject a fault into a node's NIC."""
-    return _ask(name, _FAULT, [str(node), *words])
+    return _ask(name, FAULT, [str(node), *words])
 
 
 def down(name: str) -> int:
     """Shut the cluster down. The status is 1 if a kernel complained while it was up."""
-    connection, status = request(name, _DOWN)
+    connection, status = request(name, DOWN)
     connection.close()
     return status

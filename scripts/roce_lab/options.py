@@ -3,13 +3,15 @@
 
 import argparse
 import math
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from . import extras, kernels
+from . import kernels
+from .extras import SETS, Extras
 from .fabric import live, topology
 from .report import UsageError
 
@@ -29,7 +31,8 @@ class Options:
     nics: tuple[str, ...]   # one for each node
     fabric: topology.Fabric | None
     kernel: str
-    sets: tuple[str, ...]
+    extras: Extras
+    offline: bool
     cpus: int
     memory: int             # MiB
     timeout: float | None
@@ -107,15 +110,54 @@ def _pattern(text: str) -> str:
 
 def _sets(text: str) -> list[str]:
     names = [name.strip() for name in text.split(",")]
-    if not set(names) <= set(extras.SETS):
-        _refuse(text, f"one or more of {', '.join(extras.SETS)}, with commas between")
+    if not set(names) <= set(SETS):
+        _refuse(text, f"one or more of {', '.join(SETS)}, with commas between")
     return names
 
 
-def add_sets_to(parser: argparse.ArgumentParser) -> None:
-    """Declare --with."""
+def _packages(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    for name in names:
+        # Debian's rule, but for a last "-", with which apt removes a package.
+        if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]{0,126}[a-z0-9+]", name):
+            _refuse(name, "a Debian package's name, which has lower-case letters, digits, "
+                          "'+', '-' and '.', and no version")
+    return names
+
+
+def new_file(text: str) -> Path:
+    """The argument type for a file to create or replace."""
+    path = Path(os.path.realpath(text))
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        _refuse(text, "a file in a folder that exists")
+    if not os.access(path.parent, os.W_OK):
+        _refuse(text, "in a folder that you can write")
+    return path
+
+
+def add_extras_to(parser: argparse.ArgumentParser) -> None:
+    """Declare the options that add packages."""
     parser.add_argument("--with", dest="sets", type=_sets, action="extend", default=[],
-                        metavar="SET[,SET]", help=f"add packages: {', '.join(extras.SETS)}")
+                        metavar="SET[,SET]", help=f"add sets of packages: {', '.join(SETS)}")
+    parser.add_argument("--package", dest="packages", type=_packages, action="extend", default=[],
+                        metavar="NAME", help="add a package of Debian 13; may be repeated")
+
+
+def extras_from(given: argparse.Namespace) -> Extras:
+    """Return the packages that were asked for, in whatever order."""
+    return Extras(tuple(sorted(set(given.sets))), tuple(sorted(set(given.packages))))
+
+
+def add_offline_to(parser: argparse.ArgumentParser) -> None:
+    """Declare --offline."""
+    parser.add_argument("--offline", action="store_true",
+                        help="say what the cache lacks, rather than download it")
+
+
+def add_kernel_to(parser: argparse.ArgumentParser) -> None:
+    """Declare --kernel."""
+    parser.add_argument("--kernel", choices=kernels.BY_NAME, default="stock",
+                        help="Debian's (default), or one with KASAN, lockdep and KUnit")
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
@@ -127,9 +169,9 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help=f"join them by a switch: {', '.join(live.PRESETS)}, or a TOML file")
     add("--nic", type=_nics, default=NICS[:1], metavar="A[,B...]",
         help="roce_nic (default) or rxe, for all nodes or for each")
-    add("--kernel", choices=kernels.BY_NAME, default="stock",
-        help="Debian's (default), or one with KASAN, lockdep and KUnit")
-    add_sets_to(parser)
+    add_kernel_to(parser)
+    add_extras_to(parser)
+    add_offline_to(parser)
     add("--cpus", type=whole(1, MAX_CPUS), default=1, metavar="N",
         help="for each guest (default 1)")
     add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
@@ -178,8 +220,8 @@ def from_arguments(given: argparse.Namespace) -> Options:
         timeout=given.timeout, pcap=given.pcap and given.pcap.absolute(), iommu=given.iommu,
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
-        explain=given.explain,
-        driver=not given.no_driver, kvm=not given.no_kvm, sets=tuple(sorted(set(given.sets))))
+        explain=given.explain, driver=not given.no_driver, kvm=not given.no_kvm,
+        extras=extras_from(given), offline=given.offline)
 
 
 def parse(words: Sequence[str]) -> Options:

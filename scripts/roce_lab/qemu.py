@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Builds QEMU with the roce-nic device."""
+"""Builds QEMU with the roce-nic device, for the lab and for `roce-lab qemu`."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from . import cache, checkout, sandbox, sources, trees
+from .lifetime import become
 from .steps import JOBS, step
 
 PROGRAM = "qemu-system-x86_64"
+_DEVICES = "scripts/config/qemu-devices.mak"
 _CONFIGURE = """
     --target-list=x86_64-softmmu --without-default-features --without-default-devices
     --with-devices-x86_64=roce-lab --disable-download --disable-docs --disable-werror
@@ -17,10 +20,17 @@ _CONFIGURE = """
 """.split()
 
 
+def _devices() -> str:
+    return (cache.CHECKOUT / _DEVICES).read_text()
+
+
+def _recipe() -> list[str]:
+    return [sources.qemu_name(), _devices(), *_CONFIGURE]
+
+
 def _configured() -> Path:
     """Return the configured build folder. All checkouts share it, under its lock."""
     tree, source = trees.base(), sources.qemu()
-    devices = (cache.SCRIPTS / "config/qemu-devices.mak").read_text()
 
     def configure(folder: Path) -> None:
         with cache.locked("qemu-build"):
@@ -29,15 +39,14 @@ def _configured() -> Path:
                 tree, [sandbox.inside(source / "configure"), *_CONFIGURE],
                 cwd=sandbox.inside(folder)))
 
-    return cache.entry("qemu-build", [source.parent.name, devices, *_CONFIGURE], configure)
+    return cache.entry("qemu-build", _recipe(), configure)
 
 
 def _add_device() -> None:
     source = sources.qemu()
-    devices = (cache.SCRIPTS / "config/qemu-devices.mak").read_bytes()
     step("adding roce-nic to QEMU's source", sandbox.command(
         trees.base(), [sandbox.SOURCE / "qemu-device/add-to-qemu", sandbox.inside(source)]))
-    checkout.mirror({"roce-lab.mak": devices + b"CONFIG_ROCE_NIC=y\n"},
+    checkout.mirror({"roce-lab.mak": f"{_devices()}CONFIG_ROCE_NIC=y\n".encode()},
                     source / "configs/devices/x86_64-softmmu")
 
 
@@ -59,5 +68,14 @@ def binary() -> Path:
         with current_build() as shared:
             checkout.publish(shared / PROGRAM, folder)
 
-    inputs = ["scripts/config/qemu-devices.mak", "qemu-device", "hw_model", "include"]
-    return checkout.built(_configured().name.replace("-build", ""), inputs, build) / PROGRAM
+    return checkout.built(f"qemu-{cache.digest(_recipe())}",
+                          [_DEVICES, "qemu-device", "hw_model", "include"], build) / PROGRAM
+
+
+def enter(arguments: Sequence[str]) -> NoReturn:
+    """Replace this process with QEMU, which sees the host's files and network."""
+    line = [*trees.on_host(binary()), *arguments]
+    for folder in ("seabios", "qemu"):
+        line += ["-L", str(trees.base() / "usr/share" / folder)]
+    cache.bequeath()
+    become(line)

@@ -1,63 +1,90 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`roce-lab run`: boot, run one command on every node, shut down."""
 
-import functools
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cluster
+from . import cluster, junit
+from .agent import Command, Sink
 from .options import Options
 from .output import Lines
-from .report import say
+from .report import LabError, say
 
 TIMED_OUT = 124
 
 
-def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True) -> int:
+def _both(first: Sink, second: Sink) -> Sink:
+    return lambda data: (first(data), second(data))
+
+
+def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True,
+           cases: Sequence[junit.Case] = ()) -> int:
     """Run a command on every node with labelled output, and return the first failing status.
 
     Once a node's last command has ended, roce-barrier fails on the others.
+    Each node's result goes into its case.
     """
+    cases = cases or [junit.Case(node.name) for node in lab.nodes]
     timeout = lab.options.timeout
     started = time.monotonic()
-    sinks = [(Lines(node.name, 1), Lines(node.name, 2)) for node in lab.nodes]
-    commands = [
-        node.agent.spawn(argv, *sinks[index],
-                         ended=functools.partial(lab.barrier.retire, index) if last else None)
-        for index, node in enumerate(lab.nodes)]
+    shown = [(Lines(node.name, 1), Lines(node.name, 2)) for node in lab.nodes]
+
+    def spawn(index: int) -> Command:
+        case, (output, errors) = cases[index], shown[index]
+
+        def ended() -> None:
+            case.seconds = case.seconds or time.monotonic() - started
+            if last:
+                lab.barrier.retire(index)
+
+        return lab.nodes[index].agent.spawn(argv, _both(output, case.output),
+                                            _both(errors, case.errors), ended=ended)
+
+    commands = [spawn(index) for index in range(len(lab.nodes))]
     # A peer would wait for ever for a guest that has died.
     while (waiting := [command for command in commands if command.status is None]) and all(
             node.agent.alive for node in lab.nodes):
         if timeout and time.monotonic() - started > timeout:
             break
         waiting[0].wait(0.1)
-    for output, errors in sinks:
+    for output, errors in shown:
         output.flush()
         errors.flush()
 
     if not all(node.agent.alive for node in lab.nodes):
+        for case, command in zip(cases, commands):
+            case.failure = "" if command.status == 0 else "a guest stopped"
         return 1
     statuses = [command.status for command in commands]
-    for node, status in zip(lab.nodes, statuses):
-        if status is None:
-            say(f"{node.name}'s command was still running after {timeout:g} s")
-        elif status:
-            say(f"{node.name}'s command ended with status {status}")
+    for case, status in zip(cases, statuses):
+        case.failure = "" if status == 0 else f"{case.name}'s command " + (
+            f"was still running after {timeout:g} s" if status is None else
+            f"ended with status {status}")
+        if case.failure:
+            say(case.failure)
     return TIMED_OUT if None in statuses else next(filter(None, statuses), 0)
 
 
-def summary(lab: cluster.Cluster) -> list[str]:
-    """Return what there is to say about a cluster that has shut down."""
-    lines = [f"wire: {lab.wire_counts}"] if lab.options.impairments else []
-    return lines + ([f"capture: {lab.options.pcap}"] if lab.options.pcap else [])
-
-
-def run(options: Options, argv: Sequence[str]) -> int:
+def run(options: Options, argv: Sequence[str], report: Path | None) -> int:
     """Return 0 only if every command did and no kernel complained."""
-    with cluster.boot(options, Path.cwd()) as lab:
-        status = on_all(lab, argv)
-        troubles = lab.troubles()
-    for line in troubles + summary(lab):
-        say(line)
+    # Each fails until it is known to have passed, so that no way out leaves a good report.
+    nodes = [junit.Case(f"node{node}", failure="the command did not run to its end")
+             for node in range(len(options.nics))]
+    itself = junit.Case("lab", failure="the run did not reach its end")
+    if report:
+        junit.write(report, argv, [*nodes, itself])
+    try:
+        with cluster.boot(options, Path.cwd()) as lab:
+            status = on_all(lab, argv, cases=nodes)
+            troubles = lab.troubles()
+        itself.failure = "\n".join(troubles)
+        for line in troubles + lab.summary():
+            say(line)
+    except (LabError, OSError) as error:
+        itself.failure = str(error)
+        raise
+    finally:
+        if report:
+            junit.write(report, argv, [*nodes, itself])
     return status or int(bool(troubles))

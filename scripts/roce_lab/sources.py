@@ -7,6 +7,12 @@ from pathlib import Path
 from . import cache, sandbox, trees
 from .steps import step
 
+_QEMU = ("source", "qemu")
+
+
+def _recipe(request: Sequence[str], prepare: str = "") -> list[str]:
+    return [trees.base().parent.name, *request, prepare]
+
 
 def _fetched(name: str, request: Sequence[str], prepare: str = "") -> Path:
     tree = trees.base()
@@ -19,12 +25,18 @@ def _fetched(name: str, request: Sequence[str], prepare: str = "") -> Path:
             step(f"configuring {name}",
                  sandbox.command(tree, ["sh", "-ec", prepare], cwd=inner / "source"))
 
-    return cache.entry(f"{name}-source", [tree.parent.name, *request, prepare], build) / "source"
+    return cache.entry(f"{name}-source", _recipe(request, prepare), build,
+                       downloads=f"the source of {name}") / "source"
 
 
 def qemu() -> Path:
     """Return QEMU's source."""
-    return _fetched("qemu", ["source", "qemu"])
+    return _fetched("qemu", _QEMU)
+
+
+def qemu_name() -> str:
+    """Return a name for what qemu() would fetch."""
+    return cache.place("qemu-source", _recipe(_QEMU)).name
 
 
 def rdma_core() -> Path:

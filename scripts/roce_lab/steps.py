@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from . import cache
@@ -23,8 +23,12 @@ def _tail(log: Path, lines: int) -> list[str]:
     return log.read_text(errors="replace").strip().splitlines()[-lines:]
 
 
-def step(title: str, argv: Sequence[str], env: Mapping[str, str] | None = None) -> None:
-    """Run a command to its end, or raise LabError after showing how its output ended."""
+def step(title: str, argv: Sequence[str], env: Mapping[str, str] | None = None,
+         diagnose: Callable[[str], str] = lambda _: "") -> None:
+    """Run a command to its end, or raise LabError.
+
+    Unless diagnose finds the cause of a failure in the output, the end of that is shown.
+    """
     say(title)
     logs = cache.root() / "logs"
     logs.mkdir(exist_ok=True)
@@ -49,6 +53,9 @@ def step(title: str, argv: Sequence[str], env: Mapping[str, str] | None = None) 
         log.unlink()
         raise
     if process.returncode:
+        if cause := diagnose(log.read_text(errors="replace")):
+            log.unlink()
+            raise LabError(cause)
         print(*_tail(log, FAILURE_LINES), sep="\n", file=sys.stderr)
         raise LabError(f"{title} failed; the whole output is in {log}")
     log.unlink()

@@ -2,26 +2,28 @@
 """`roce-lab exec`: a command in the guests' tree, at host speed."""
 
 import os
-import signal
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import cache, extras, kernels, sandbox, sources, trees
+from . import cache, kernels, sandbox, sources
+from .extras import Extras
+from .lifetime import become
 
 
-def enter(argv: Sequence[str], tools: bool, sets: Sequence[str] = ()) -> NoReturn:
+def prepare(extras: Extras, tools: bool) -> tuple[Path, dict[str, str]]:
+    """Return the command's tree and environment."""
+    return extras.tree(tools), {"KDIR": str(kernels.stock().headers),
+                                "RDMA_CORE": str(sandbox.inside(sources.rdma_core())),
+                                "TERM": os.environ.get("TERM", "dumb")}
+
+
+def enter(argv: Sequence[str], extras: Extras, tools: bool) -> NoReturn:
     """Replace this process with the command."""
-    if sets:
-        tree = extras.tree(sets, trees.TOOL_PACKAGES if tools else ())
-    else:
-        tree = trees.tools() if tools else trees.base()
+    tree, env = prepare(extras, tools)
     here = Path.cwd()
     shared = (Path("/tmp"), cache.CHECKOUT, here)
-    env = {"KDIR": str(kernels.stock().headers),
-           "RDMA_CORE": str(sandbox.inside(sources.rdma_core())),
-           "TERM": os.environ.get("TERM", "dumb")}
-    line = sandbox.command(tree, argv, cwd=sandbox.mount_point(here), env=env,
-                           binds={sandbox.mount_point(folder): folder for folder in shared})
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)   # Python ignores it, and that is inherited
-    os.execvp(line[0], line)
+    become(sandbox.command(
+        tree, argv, cwd=sandbox.mount_point(here), env=env,
+        binds={sandbox.mount_point(folder): folder for folder in shared},
+        flags=["--unshare-pid", "--sync-fd", str(cache.bequeath())]))

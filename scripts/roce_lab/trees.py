@@ -2,7 +2,7 @@
 """The Debian tree that is both toolchain and guest root, and the layers of packages on it."""
 
 import os
-import shutil
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,6 +29,14 @@ _UNWANTED = [
     "/usr/lib/modules/*/kernel/sound/*",
     *(f"/usr/lib/modules/*/kernel/drivers/{kind}/*" for kind in ("gpu", "media", "net/wireless")),
 ]
+# The installation shares the host's network, so no package may start its daemon.
+_INSTALL = r"""
+    printf %s "$1" >/etc/dpkg/dpkg.cfg.d/keep
+    printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
+    chmod 755 /usr/sbin/policy-rc.d
+    shift
+    exec "$@"
+"""
 
 
 def base() -> Path:
@@ -55,12 +63,14 @@ def base() -> Path:
             (folder / "root/etc" / name).unlink(missing_ok=True)
             (folder / "root/etc" / name).touch()
 
-    return cache.entry("tree", [SUITE, *options], build) / "root"
+    return cache.entry("tree", [SUITE, *options], build,
+                       downloads="the Debian tree") / "root"
 
 
 def layer(name: str, packages: Sequence[str], keep: Sequence[str] = ()) -> Path:
     """Return the base tree with more packages. Paths that match keep are never left out."""
     below = base()
+    names = " ".join(packages)
 
     def build(folder: Path) -> None:
         tree = folder / "root"
@@ -68,51 +78,35 @@ def layer(name: str, packages: Sequence[str], keep: Sequence[str] = ()) -> Path:
         step(f"preparing the {name} layer", [
             "sh", "-ec", 'mkdir "$2"; cp -al "$1/usr" "$1/boot" "$2"; cp -a "$1/etc" "$1/var" "$2"',
             "sh", str(below), str(tree)])
-        (tree / "etc/dpkg/dpkg.cfg.d/keep").write_text(
-            "".join(f"path-include={pattern}\n" for pattern in keep))
-        # The installation shares the host's network, so no package may start its daemon.
-        (tree / "usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
-        (tree / "usr/sbin/policy-rc.d").chmod(0o755)
         # A user namespace has one user, so changes of owner can only be pretended.
-        step(f"installing {' '.join(packages)} (once)", sandbox.command(
-            tree, ["fakeroot", "sh", sandbox.SOURCE / "scripts/fetch", "install", *packages],
+        step(f"installing {names} (once)", sandbox.command(
+            tree, ["sh", "-ec", _INSTALL, "sh", "".join(f"path-include={each}\n" for each in keep),
+                   "fakeroot", "sh", sandbox.SOURCE / "scripts/fetch", "install",
+                   "-o", "APT::Cmd::Pattern-Only=true", "--no-remove", "--", *packages],
             env={"FAKEROOTDONTTRYCHOWN": "1", "DEBIAN_FRONTEND": "noninteractive"},
-            network=True, writable=True))
+            network=True, writable=True), diagnose=_unknown_packages)
 
-    return cache.entry(name, [below.parent.name, *packages, *keep], build) / "root"
+    return cache.entry(name, [below.parent.name, *packages, *keep], build,
+                       downloads=f"the packages {names}") / "root"
+
+
+def _unknown_packages(log: str) -> str:
+    unknown = re.findall(r"^E: (?:Unable to locate package |Package '(?=.* no installation cand))"
+                         r"([^\s']+)", log, re.MULTILINE)
+    return f"Debian 13 has no package named {' or '.join(unknown)}" if unknown else ""
+
+
+def on_host(program: Path) -> list[str]:
+    """Return a command that runs a program of the cache outside any sandbox.
+
+    The host's own libraries may be too old for it, so it gets the base tree's.
+    """
+    libraries = base() / "usr/lib/x86_64-linux-gnu"
+    # The loader would split the cache's own path at a colon.
+    return [str(libraries / "ld-linux-x86-64.so.2"), "--inhibit-cache", "--library-path",
+            f"$ORIGIN/{os.path.relpath(libraries, program.parent)}", str(program)]
 
 
 def tools() -> Path:
     """Return the tree for tests and checkers, which guests do not need."""
     return layer("tools", TOOL_PACKAGES)
-
-
-def _pack(title: str, files: Path, folder: Path) -> None:
-    step(title, sandbox.command(base(), [
-        "mkfs.erofs", "--all-root", "-x-1", sandbox.inside(folder / "root.img"),
-        sandbox.inside(files)]))
-
-
-def image(tree: Path) -> Path:
-    """Return a tree as a read-only disk."""
-    def build(folder: Path) -> None:
-        _pack("making the guests' root disk", tree, folder)
-
-    return cache.entry("disk", [tree.parent.name], build) / "root.img"
-
-
-def layer_image(tree: Path) -> Path:
-    """Return what a layer does not share with the base tree, as a disk to lay over that."""
-    below = base()
-
-    def build(folder: Path) -> None:
-        def link_if_new(source: str, target: str) -> None:
-            old = below / Path(source).relative_to(tree)
-            if not (os.path.lexists(old) and os.path.samestat(old.lstat(), os.lstat(source))):
-                os.link(source, target)
-
-        shutil.copytree(tree, folder / "new", symlinks=True, copy_function=link_if_new)
-        _pack("making the disk of added packages", folder / "new", folder)
-        shutil.rmtree(folder / "new")
-
-    return cache.entry("layer-disk", [tree.parent.name], build) / "root.img"

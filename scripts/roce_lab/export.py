@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""`roce-lab cache export`: finds out which parts of the cache a lab needs."""
+
+import dataclasses
+from pathlib import Path
+
+from . import archive, builds, cache, initramfs, kernels, options, qemu, toolchain, trees
+from .extras import Extras
+from .report import say
+
+
+def _ask_for_all(kernel: str, extras: Extras, tools: bool) -> None:
+    """The guests' disks are left out: they repeat the trees, and take seconds to make."""
+    lab = dataclasses.replace(options.parse(["--nic", ",".join(options.NICS)]), kernel=kernel)
+    for node in range(len(lab.nics)):
+        initramfs.build(kernels.chosen(kernel), lab, node, (), {}, {})
+    builds.wire()
+    qemu.binary()
+    extras.tree()
+    toolchain.prepare(extras, tools)
+
+
+def export(target: Path, kernel: str, extras: Extras, tools: bool) -> int:
+    """Build what run, up and exec need with these options, and write it to an archive."""
+    # The first pass also asks for what only a build needs, such as QEMU's source.
+    _ask_for_all(kernel, extras, tools)
+    with cache.recording() as needed:
+        _ask_for_all(kernel, extras, tools)
+    say(f"writing {target} (about a minute)")
+    archive.write(target, trees.base(), needed)
+    say(f"wrote {target.stat().st_size // 10**6} MB")
+    return 0

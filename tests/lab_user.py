@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Calls roce-lab as a user does, and reads what it leaves."""
+
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+from cluster import ROCE_LAB
+
+SECONDS = 900   # the first call may have QEMU to build
+
+
+def roce_lab(*words, **how):
+    return subprocess.run([sys.executable, ROCE_LAB, *words], capture_output=True, timeout=SECONDS,
+                          **{"text": True, **how})
+
+
+def lines_of(node, output):
+    return re.findall(rf"^\[node{node}\] (.*)$", output, re.MULTILINE)
+
+
+def cases(report):
+    """Return a JUnit report's cases by name, each as the texts of its elements by tag."""
+    (suite,) = ElementTree.parse(report).getroot()
+    found = {case.get("name"): {part.tag: part.text for part in case} for case in suite}
+    assert int(suite.get("tests")) == len(found)
+    assert int(suite.get("failures")) == sum("failure" in case for case in found.values())
+    return found
+
+
+def failures(report):
+    return {name: case["failure"] for name, case in cases(report).items() if "failure" in case}
