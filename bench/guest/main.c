@@ -36,7 +36,8 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		int extra = argc - 2 - commands[i].numbers;
 
-		if (extra >= 0 && extra <= commands[i].paired && !strcmp(argv[1], commands[i].name)) {
+		if (extra >= 0 && extra <= commands[i].paired &&
+		    !strcmp(argv[1], commands[i].name)) {
 			run(&commands[i], argv + 2);
 			return 0;
 		}

@@ -27,7 +27,8 @@ def perftest(tool: str, flags: str) -> tuple[str, str]:
 
 def column(report: str, title: str) -> float:
     """Return a figure from perftest's table."""
-    table = re.search(r"(?m)^ *(#bytes.*)\n(?:.*[a-z].*\n)*?( *\d[\d. \t]*)$", report)
+    # Its standard deviation can be nan.
+    table = re.search(r"(?m)^ *(#bytes.*)\n(?:.*[a-z].*\n)*?( *\d(?:[\d. \t]|-?nan)*)$", report)
     if table:
         titles = re.findall(r"#\w+|\S[^\]]*\]", table[1])
         if value := dict(zip(titles, table[2].split())).get(title):

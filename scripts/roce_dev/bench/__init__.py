@@ -11,11 +11,12 @@ from pathlib import Path
 from roce_lab import options
 from roce_lab.report import LabError, UsageError, say
 
-from . import incast, instructions, perftest
+from . import idle, incast, instructions, perftest, scale, sizes, storage, tcp
 from .session import BRIEF_SHARE, DEFAULT_RUNS, TITLES, Session
 
 PARTS = {part.__name__: part for part in (
-    perftest.headline, perftest.netdev, perftest.switch, instructions.instructions, incast.incast)}
+    perftest.headline, perftest.netdev, perftest.switch, scale.scale, scale.memory, storage.storage,
+    tcp.tcp, idle.idle, instructions.instructions, sizes.sizes, incast.incast)}
 ALL = "all"
 
 
@@ -80,6 +81,7 @@ def main(arguments: list[str]) -> int:
                     raise
                 say(f"{name}: {error}")
                 failed.append(name)
+                session.discard_labs()
             say(f"{name} took {time.monotonic() - started:.0f} s")
     print(_describe_host(session.kvm))
     if failed:

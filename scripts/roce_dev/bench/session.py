@@ -12,7 +12,7 @@ from roce_lab import cache, cluster, options
 from roce_lab.report import LabError, say
 
 from .. import pairs
-from . import programs, tables
+from . import programs, tables, usage
 from .programs import Figures
 
 TITLES = {"roce_nic": "roce_nic", "rxe": "Soft-RoCE"}
@@ -32,6 +32,7 @@ class Session:
         self.nics: list[str] = [given.only] if given.only else list(TITLES)
         self.output: Path | None = given.output
         self.kvm: bool | None = None    # known once a lab has booted
+        self.processes: dict[cluster.Cluster, set[int]] = {}
         self._stack = stack
         self._plain: dict[str, cluster.Cluster] = {}
 
@@ -44,8 +45,9 @@ class Session:
     @contextlib.contextmanager
     def boot(self, *words: str) -> Iterator[cluster.Cluster]:
         """Yield a lab of the caller's own."""
-        with cluster.boot(self.options(*words), cache.CHECKOUT,
-                          [programs.timed("roce-bench")]) as lab:
+        program, before = programs.timed("roce-bench"), usage.descendants()
+        with cluster.boot(self.options(*words), cache.CHECKOUT, [program]) as lab:
+            self.processes[lab] = usage.descendants() - before
             self.kvm = lab.kvm
             yield lab
             if troubles := lab.troubles():
@@ -56,6 +58,14 @@ class Session:
         if nic not in self._plain:
             self._plain[nic] = self._stack.enter_context(self.boot("--nic", nic))
         return self._plain[nic]
+
+    def discard_labs(self) -> None:
+        """Shut the plain labs down, since a failure may have left anything running in them."""
+        self._plain.clear()
+        try:
+            self._stack.close()
+        except LabError as error:
+            say(str(error))
 
     def amount(self, full: int, least: int = 1) -> int:
         """Return how much work a trial is to do."""

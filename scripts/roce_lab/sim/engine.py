@@ -86,13 +86,17 @@ def run(scenario: Scenario, folder: Path) -> Run:
     raise LabError(f"the simulator failed: {output or f'status {process.returncode}'}")
 
 
-def plot(folder: Path, title: str, licence: str = "") -> None:
-    """Draw the tables in a folder, as PLOT there."""
+def draw(folder: Path, module: str, arguments: Sequence[str]) -> None:
+    """Run a module that needs matplotlib, in a folder."""
     tree = trees.layer("plots", ["python3-matplotlib"])
     env = {"PYTHONPATH": str(sandbox.SOURCE / "scripts"), "OPENBLAS_NUM_THREADS": "1",
            "MPLCONFIGDIR": str(sandbox.inside(tree.parent / "fonts"))}
-    with _running(tree, ["python3", "-B", "-m", "roce_lab.sim.plot", PLOT, title, licence], folder,
-                  env) as process:
+    with _running(tree, ["python3", "-B", "-m", module, *arguments], folder, env) as process:
         output = process.communicate()[0]
     if process.returncode:
         raise LabError(f"plotting failed:\n{output.strip()}")
+
+
+def plot(folder: Path, title: str, licence: str = "") -> None:
+    """Draw the tables in a folder, as PLOT there."""
+    draw(folder, "roce_lab.sim.plot", [PLOT, title, licence])

@@ -101,6 +101,18 @@ def _draw(axes: Any, panel: Panel, times: list[float]) -> None:
         axes.text(0.5, 0.5, "none", transform=axes.transAxes, ha="center", va="center", color="0.4")
 
 
+def save(figure: Any, output: str, licence: str) -> None:
+    """Write a figure as a PNG file."""
+    # A palette makes the file a third of the size.
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    notes = PngImagePlugin.PngInfo()
+    if licence:
+        notes.add_text("Copyright", licence)
+    Image.open(picture).convert("RGB").quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(
+        output, pnginfo=notes, optimize=True)
+
+
 def main(output: str, title: str, licence: str) -> None:
     """Write the picture."""
     panels = _flow_panels()
@@ -114,15 +126,7 @@ def main(output: str, title: str, licence: str) -> None:
         _draw(axes, panel, sorted(times))
     charts[-1].set_xlim(0, max(times, default=1) / 1000)
     charts[-1].set_xlabel("Time, ms")
-
-    # A palette makes the file a third of the size.
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    notes = PngImagePlugin.PngInfo()
-    if licence:
-        notes.add_text("Copyright", licence)
-    Image.open(picture).convert("RGB").quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(
-        output, pnginfo=notes, optimize=True)
+    save(figure, output, licence)
 
 
 if __name__ == "__main__":

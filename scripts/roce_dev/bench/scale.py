@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Many QPs and regions, and one large region."""
+
+import functools
+
+from . import programs, tables
+from .session import Samples, Session, alone, paired
+
+FEW, MANY = 1000, 10000
+MILLISECONDS = 1000
+PAGE = 4096
+LARGE = 1 << 30
+ACTIVE_TARGET, IDLE_TARGET = 0.8, 0.95
+QP_BYTES_TARGET = 2048
+READ_DEPTHS = (1, 16, 128)
+_ACTIONS = {"QPs": ("create", "connect", "destroy"), "MRs": ("create", "destroy")}
+_PAGE_KINDS = {"4 KiB pages": 0, "transparent huge pages": 1}
+
+
+def _show_bandwidth(samples: Samples, few: int, many: int) -> None:
+    one = samples["one QP"]["bandwidth"]
+    rows = [["WRITE, 64 KiB", "MiB/s", "Ratio", "Target", "Met"], ["One QP", tables.spread(one)]]
+    for title, trial, target in ((f"{few:,} active QPs", "few QPs", ACTIVE_TARGET),
+                                 (f"One QP among {many:,}", "many QPs", IDLE_TARGET)):
+        values = samples[trial]["bandwidth"]
+        rows.append([title, tables.spread(values),
+                     *tables.at_least(tables.ratio(values, one), target)])
+    tables.show(*rows)
+
+
+def _show_times(samples: Samples, few: int, many: int) -> None:
+    rows = [["Time (ms)", f"{few:,}", f"{many:,}", "Ratio"]]
+    for kind, actions in _ACTIONS.items():
+        for action in actions:
+            short, long = (samples[f"{count} {kind}"][f"{action}_ms"] for count in ("few", "many"))
+            rows.append([f"{action.title()} {kind}", tables.spread(short), tables.spread(long),
+                         tables.times(tables.ratio(long, short))])
+    tables.show(*rows)
+    tables.show([f"A region of {tables.size(LARGE)}", "Register (ms)", "Deregister (ms)"], *(
+        [f"In {pages}", *(tables.spread(samples[pages][each])
+                          for each in ("create_ms", "destroy_ms"))] for pages in _PAGE_KINDS))
+
+
+def scale(session: Session) -> None:
+    """Bandwidth with many QPs, the time to create many QPs and MRs, and to register 1 GiB."""
+    few, many = session.amount(FEW), session.amount(MANY)
+    with session.boot("--memory", "2G") as lab:
+        def stream(active: int, idle: int) -> programs.Figures:
+            return paired(lab, f"polling {session.amount(MILLISECONDS)} {active} {idle}")
+
+        samples = session.interleave({
+            "few QPs": lambda: stream(few, 0),
+            "one QP": lambda: stream(1, 0),
+            "many QPs": lambda: stream(1, many - 1),
+            "few MRs": lambda: alone(lab, f"regions {few} {PAGE} 0"),
+            "many MRs": lambda: alone(lab, f"regions {many} {PAGE} 0"),
+            **{pages: functools.partial(alone, lab, f"regions 1 {LARGE} {huge}")
+               for pages, huge in _PAGE_KINDS.items()}})
+    _show_bandwidth(samples, few, many)
+    _show_times(samples, few, many)
+
+
+def memory(_session: Session) -> None:
+    """The model's memory for an idle QP."""
+    rows = [["Bytes in the model", "New", "After use", "Target", "Met"]]
+    for reads in READ_DEPTHS:
+        found = programs.on_host(programs.counted("model-memory"), str(reads))
+        rows.append([f"RC QP, ``max_dest_rd_atomic`` {reads}", f"{found['new_qp']:.0f}",
+                     f"{found['used_qp']:.0f}", f"< {QP_BYTES_TARGET}",
+                     "yes" if max(found["new_qp"], found["used_qp"]) < QP_BYTES_TARGET else "no"])
+    tables.show(*rows, ["MR", f"{found['region']:.0f}"])

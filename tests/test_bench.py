@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The benchmark's parsers, statistics and command line. Nothing here boots or is timed."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from roce_dev import bench, pairs
+from roce_dev.bench import instructions, perftest, programs, storage, tables, usage
+from roce_lab.report import LabError, UsageError
+
+LATENCY = (
+    " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    "
+    "t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec] \n"
+    " 2       20000          9.01           812.50       12.90    \t       14.11       \t-nan   "
+    "\t\t31.75   \t\t95.00  \n")
+PROFILE = """\
+events: Ir
+fn=count_post
+10 5000
+cfn=post
+calls=1000 40
++1 120000
+fi=inlined.h
++2 3000
+cfn=unlock
+calls=1000 7
+* 1000
+fn=post
+40 120000
+cfn=host_dma_read
+calls=1000 3
+41
+"""
+
+
+@pytest.mark.parametrize("value, text", [
+    (0, "0"), (0.5204, "0.520"), (9.996, "10.0"), (12.94, "12.9"), (32591.4, "32591")])
+def test_a_number_has_three_digits_and_no_exponent(value, text):
+    assert tables.number(value) == text
+
+
+def test_an_outlier_shows_in_the_range_and_not_in_the_median():
+    assert tables.spread([11, 900, 10]) == "11.0 (10.0-900)"
+    assert tables.spread([11]) == "11.0"
+
+
+def test_a_target_is_judged_before_rounding():
+    assert tables.at_least(39.99, 40) == ("40.0x", ">= 40x", "no")
+    assert tables.at_least(40, 40)[2] == tables.at_most(2.5, 2.5)[2] == "yes"
+    assert tables.at_most(2.501, 2.5)[2] == "no"
+
+
+@pytest.mark.parametrize("measure, advantage", [
+    (perftest.WRITE_LATENCY, 50), (perftest.WRITE_BANDWIDTH, 1 / 50)])
+def test_less_latency_and_more_bandwidth_are_better(measure, advantage):
+    samples = {measure.test.name(lab): {measure.figure: values}
+               for lab, values in {"small": [9, 10, 700], "large": [400, 500, 501]}.items()}
+    assert measure.advantage(samples, "small", "large") == pytest.approx(advantage)
+
+
+def test_a_table_is_restructured_text():
+    assert tables.render([["Size", "us"], [tables.size(65536), "1.5"], [tables.size(1536)]]) == (
+        "======  ===\nSize    us\n======  ===\n64 KiB  1.5\n1536 B\n======  ===")
+
+
+def test_perftests_columns_are_found_by_title():
+    assert pairs.column(LATENCY, "t_typical[usec]") == 12.9
+    assert pairs.column(LATENCY, "99% percentile[usec]") == 31.75
+    with pytest.raises(LabError, match="printed no MsgRate"):
+        pairs.column(LATENCY, "MsgRate[Mpps]")
+
+
+def test_a_programs_figures_are_found_among_other_output():
+    assert programs.figures("warning 1 of 2\nbandwidth 3259.5\ndoorbell_us 5e-01\n") == {
+        "bandwidth": 3259.5, "doorbell_us": 0.5}
+    with pytest.raises(LabError, match="no figure"):
+        programs.figures("bandwidth nan\n")
+
+
+def test_only_what_a_function_calls_is_counted():
+    assert instructions.cost_of_callees(PROFILE) == {"count_post": 121000, "post": 0}
+
+
+def test_fios_first_job_gives_the_latency_and_its_second_the_rate():
+    jobs = [{"read": {"iops": iops, "lat_ns": {"percentile": {"50.000000": median}}}}
+            for iops, median in ((2000, 450000), (7000, 4000000))]
+    assert storage.read_report("note: a remark\n" + json.dumps({"jobs": jobs})) == {
+        "latency": 450, "reads": 7000}
+    with pytest.raises(LabError, match="lacks a figure"):
+        storage.read_report(json.dumps({"jobs": jobs[:1]}))
+
+
+def test_the_manual_has_the_recipes_that_the_storage_part_runs():
+    assert "losetup" in storage.recipe("nvme-target")
+    assert "nvme connect" in storage.recipe("nvme-connect")
+
+
+def test_a_grandchild_is_a_descendant():
+    with subprocess.Popen(["sh", "-c", "sh -c 'echo $$; read -r _'; true"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        grandchild = int(child.stdout.readline())
+        found = usage.descendants()
+    assert {child.pid, grandchild} <= found and os.getpid() not in found
+
+
+@pytest.mark.parametrize("words, complaint", [
+    ("latency", "no part 'latency'"), ("--nic rxe", "chooses its nodes"),
+    ("--runs 0", "whole number"), ("incast --fabric nowhere", "nowhere"),
+    ("switch --tool ib_send_bw", "does not run ib_send_bw"),
+    ("instructions --output /dev/null/folder", "cannot create")])
+def test_a_mistake_is_refused_before_anything_boots(words, complaint):
+    with pytest.raises(UsageError, match=complaint):
+        bench.main(words.split())
