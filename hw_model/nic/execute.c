@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "nic/execute.h"
 
@@ -275,9 +274,7 @@ static struct outcome execute_with_reply(const struct job *job, uint32_t kind)
 		return refuse(&bad_request,
 			      nic_detail(job->nic, "max_dest_rd_atomic, which is %u, is used up",
 					 job->qp->attr.max_dest_rd_atomic));
-	if (!resp->replies)
-		resp->replies = calloc(NIC_MAX_RD_ATOMIC, sizeof(reply));
-	if (!resp->replies)
+	if (!replier_prepare(job->qp))
 		return refuse(&local_fault, "the model is out of memory");
 	if (responder_reply(resp, resp->replies_owed)->unanswered)
 		return LOST;

@@ -83,7 +83,8 @@ struct nic_responder {
 	struct nic_receive receive;
 
 	/* The replies owed, which leave in this order. */
-	struct nic_reply *replies;	/* NIC_MAX_RD_ATOMIC of them, once one is needed */
+	struct nic_reply *replies;	/* a ring, once one is needed */
+	uint32_t reply_slots;		/* a power of two */
 	uint32_t replies_owed;		/* counts all ever added */
 	uint32_t replies_sent;		/* no earlier one has packets to send */
 	bool ack_owed;
@@ -258,6 +259,8 @@ void responder_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 
 /* replier.c */
 enum flow_result replier_send(struct nic *nic, struct nic_flow *flow);
+/* Makes the ring of replies suit the QP's depth. False without memory. */
+bool replier_prepare(struct nic_qp *qp);
 void replier_add(struct nic *nic, struct nic_qp *qp, const struct nic_reply *reply);
 /* Answers a duplicate request again. False if its reply is no longer kept. */
 bool replier_repeat(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt,
@@ -271,7 +274,7 @@ void datagram_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pack
 
 static inline struct nic_reply *responder_reply(const struct nic_responder *resp, uint32_t number)
 {
-	return &resp->replies[number % NIC_MAX_RD_ATOMIC];
+	return &resp->replies[number & (resp->reply_slots - 1)];
 }
 
 #endif /* HW_MODEL_QP_H */

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sending half of the responder: replies, ACKs and NAKs, in PSN order. */
+#include <stdlib.h>
+
 #include "nic/congestion.h"
 #include "nic/execute.h"
 
 #define NO_PD	NIC_MAX_PD
+/* Soft-RoCE sends FLUSH requests beyond the agreed depth. */
+#define MIN_REPLY_SLOTS	16
 
 static struct nic_reply *pending_reply(struct nic_responder *resp)
 {
@@ -24,13 +28,35 @@ static void owe_reply(struct nic *nic, struct nic_qp *qp, uint32_t psn)
 	sched_wake(nic, &qp->resp.flow);
 }
 
+bool replier_prepare(struct nic_qp *qp)
+{
+	struct nic_responder *resp = &qp->resp;
+	uint32_t slots = MIN_REPLY_SLOTS;
+	struct nic_reply *replies;
+
+	while (slots < qp->attr.max_dest_rd_atomic)
+		slots *= 2;
+	if (slots <= resp->reply_slots)
+		return true;
+	replies = calloc(slots, sizeof(*replies));
+	if (!replies)
+		return false;
+
+	for (uint32_t n = resp->replies_owed - resp->reply_slots; n != resp->replies_owed; n++)
+		replies[n & (slots - 1)] = *responder_reply(resp, n);
+	free(resp->replies);
+	resp->replies = replies;
+	resp->reply_slots = slots;
+	return true;
+}
+
 void replier_add(struct nic *nic, struct nic_qp *qp, const struct nic_reply *reply)
 {
 	struct nic_responder *resp = &qp->resp;
 
 	*responder_reply(resp, resp->replies_owed++) = *reply;
 	/* The oldest may have been in the middle of a repeat that nobody waits for. */
-	if (resp->replies_owed - resp->replies_sent > NIC_MAX_RD_ATOMIC)
+	if (resp->replies_owed - resp->replies_sent > resp->reply_slots)
 		resp->replies_sent++;
 	owe_reply(nic, qp, reply->first_psn);
 }
@@ -54,7 +80,7 @@ bool replier_repeat(struct nic *nic, struct nic_qp *qp, const struct roce_packet
 	uint32_t length = pkt->traits & ROCE_IS_READ ? pkt->hdr.dma_length : 0;
 	struct nic_responder *resp = &qp->resp;
 
-	for (uint32_t age = 1; resp->replies && age <= NIC_MAX_RD_ATOMIC; age++) {
+	for (uint32_t age = 1; age <= resp->reply_slots; age++) {
 		uint32_t number = resp->replies_owed - age;
 		struct nic_reply *reply = responder_reply(resp, number);
 		uint32_t start = psn - reply->first_psn;

@@ -67,13 +67,32 @@ TEST(executes_once)
 	assert_counter(near, DUPLICATE_REQUEST, 1);
 }
 
+static const struct kept_row {
+	const char *name;
+	uint8_t first_depth, depth;	/* the second holds after ten requests */
+	int kept;
+} kept_rows[] = {
+	{ "a small depth", 1, 1, 16 },
+	{ "an odd depth", 33, 33, 64 },
+	{ "the greatest depth", 128, 128, 128 },
+	{ "a depth that grows", 4, 32, 32 },
+	{ "a depth that shrinks", 32, 4, 32 },
+};
+
 TEST(keeps_as_many_results_as_can_be_outstanding)
 {
-	const int kept = near->info.max_rd_atomic;
-	struct drv_qp *qp = peer_qp();
+	const struct kept_row *row = *state;
+	const int kept = row->kept;
+	struct drv_qp *qp;
 
+	near->attr.max_dest_rd_atomic = row->first_depth;
+	qp = peer_qp();
 	set_word(qp->mr, 0);
 	for (int psn = 0; psn <= kept; psn++) {
+		if (psn == 10) {
+			qp->attr.max_dest_rd_atomic = row->depth;
+			assert_false(drv_modify(qp, RNIC_QPS_RTS, RNIC_QP_SET_MAX_DEST_RD_ATOMIC));
+		}
 		deliver(qp, FETCH_ADD, psn);
 		assert_original(qp, psn, psn * DRV_SWAP_ADD);
 	}
@@ -157,7 +176,7 @@ TEST(atomics_share_the_depth_with_reads_but_not_flushes)
 
 TEST(loses_a_flush_that_it_has_no_room_to_answer)
 {
-	const int kept = near->info.max_rd_atomic;
+	const int kept = 16;
 	struct drv_qp *qp = peer_qp();
 
 	for (int psn = 0; psn <= kept; psn++)
@@ -363,7 +382,7 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		TABLE(executes_once, result_rows),
-		CASE(keeps_as_many_results_as_can_be_outstanding),
+		TABLE(keeps_as_many_results_as_can_be_outstanding, kept_rows),
 		CASE(drops_a_duplicate_of_another_kind),
 		CASE(writes_a_word_once_and_in_one_piece),
 		CASE(answers_a_flush_and_its_duplicate),
