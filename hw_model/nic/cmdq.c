@@ -151,18 +151,16 @@ static enum rnic_cmd_status execute(struct nic *nic, struct rnic_cmd_slot *slot)
 	return status;
 }
 
-bool cmdq_step(struct nic *nic)
+void cmdq_step(struct nic *nic)
 {
 	struct nic_cmdq *cmdq = &nic->cmdq;
 	struct rnic_cmd_slot slot;
 	uint64_t addr;
 
-	if (!cmdq_has_work(nic))
-		return false;
 	addr = cmdq->addr + (cmdq->consumer++ & (cmdq->entries - 1)) * sizeof(slot);
 	if (!dma_read(nic, addr, &slot, sizeof(slot))) {
 		nic_fail(nic, RNIC_FATAL_CMDQ, "cannot read the command ring");
-		return true;
+		return;
 	}
 
 	slot.status = execute(nic, &slot);
@@ -176,5 +174,4 @@ bool cmdq_step(struct nic *nic)
 		nic->ops->interrupt(nic->host, RNIC_CONTROL_VECTOR);
 	else
 		nic_fail(nic, RNIC_FATAL_CMDQ, "cannot write the command ring");
-	return true;
 }

@@ -125,7 +125,7 @@ static inline bool cmdq_has_work(const struct nic *nic)
 	return nic->cmdq.consumer != nic->cmdq.producer && !nic->ailments.commands_hang;
 }
 
-/* Runs one command. Returns false if none was waiting. */
-bool cmdq_step(struct nic *nic);
+/* Runs the command that is waiting. QEMU's hardening zeroes its large frame at every call. */
+void cmdq_step(struct nic *nic);
 
 #endif /* HW_MODEL_DEVICE_H */

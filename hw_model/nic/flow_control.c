@@ -123,7 +123,7 @@ bool flow_control_send(struct nic *nic)
 	pause.link_wide = control->sender.told ? settings(nic) & RNIC_PAUSE_LINK_SEND :
 						 pause_clock_running(&control->sent[LINK_CLOCK], now);
 	pause_build(frame, nic->mac, &pause);
-	port_send_control(nic, ETHER_MIN_FRAME);
+	port_transmit(nic, ETHER_MIN_FRAME);
 
 	nic_count(nic, RNIC_CNT_TX_PAUSE_FRAMES);
 	for (uint32_t rest = named_clocks(&pause); rest; rest &= rest - 1) {

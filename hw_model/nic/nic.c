@@ -100,7 +100,10 @@ static unsigned int take_turns(struct nic *nic)
 
 	steps += sched_step(nic);
 	steps += qp_flush_step(nic);
-	return steps + cmdq_step(nic);
+	if (!cmdq_has_work(nic))
+		return steps;
+	cmdq_step(nic);
+	return steps + 1;
 }
 
 bool nic_run(struct nic *nic, unsigned int budget)

@@ -79,17 +79,12 @@ uint8_t *port_frame_buffer(struct nic *nic)
 	return port_is_up(nic) ? nic->ops->frame_buffer(nic->host) : nic->port.loopback;
 }
 
-static void transmit(struct nic *nic, size_t len)
+void port_transmit(struct nic *nic, size_t len)
 {
 	nic_count(nic, RNIC_CNT_TX_FRAMES);
 	nic->counters[RNIC_CNT_TX_BYTES] += len;
 	sched_charge_line(nic, len);
 	nic->ops->send_frame(nic->host, len);
-}
-
-void port_send_control(struct nic *nic, size_t len)
-{
-	transmit(nic, len);
 }
 
 void port_send_frame(struct nic *nic, uint8_t *frame, size_t len, uint8_t priority)
@@ -111,7 +106,7 @@ void port_send_frame(struct nic *nic, uint8_t *frame, size_t len, uint8_t priori
 	priority_counters(nic, priority)[RNIC_PRIO_TX_FRAMES]++;
 	priority_counters(nic, priority)[RNIC_PRIO_TX_BYTES] += len;
 	sched_charge_class(nic, priority, len);
-	transmit(nic, len);
+	port_transmit(nic, len);
 }
 
 /* A packet is ECN-capable only if its sender would slow down for a mark. */

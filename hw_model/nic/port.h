@@ -64,8 +64,8 @@ const char *port_down_text(const struct nic *nic);
 /* NULL if the cable is full. The buffer may be left unused. */
 uint8_t *port_frame_buffer(struct nic *nic);
 void port_send_frame(struct nic *nic, uint8_t *frame, size_t len, uint8_t priority);
-/* A frame that belongs to no priority, while the port is up. */
-void port_send_control(struct nic *nic, size_t len);
+/* Sends a frame as it is and on no priority, while the port is up. */
+void port_transmit(struct nic *nic, size_t len);
 
 /* False if the cable is full. A packet that was begun need not be sent. */
 bool port_begin_packet(struct nic *nic, struct nic_outgoing *out, const struct rnic_av *av,
