@@ -24,33 +24,6 @@ QEMU_BUILD_BUG_ON(NIC_VECTORS > 32);
 #define LINE_SLACK_NS (2 * SCALE_MS)
 #define ETH_P_MAC_CONTROL 0x8808
 
-static bool host_dma(RoceNicState *s, uint64_t addr, void *buf, size_t len,
-                     DMADirection dir)
-{
-    /* RAM only, so that a guest cannot aim DMA at a device's registers */
-    const MemTxAttrs attrs = { .memory = true };
-
-    if (likely(pci_dma_rw(PCI_DEVICE(s), addr, buf, len, dir, attrs) ==
-               MEMTX_OK)) {
-        return true;
-    }
-    trace_roce_nic_dma_error(roce_nic_name(s),
-                             dir == DMA_DIRECTION_TO_DEVICE ? "read" : "write",
-                             addr, len);
-    return false;
-}
-
-static bool host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
-{
-    return host_dma(host, addr, buf, len, DMA_DIRECTION_TO_DEVICE);
-}
-
-static bool host_dma_write(void *host, uint64_t addr, const void *buf,
-                           size_t len)
-{
-    return host_dma(host, addr, (void *)buf, len, DMA_DIRECTION_FROM_DEVICE);
-}
-
 static void host_interrupt(void *host, unsigned int vector)
 {
     RoceNicState *s = host;
@@ -205,6 +178,9 @@ bool roce_nic_step(RoceNicState *s, unsigned budget)
     s->in_model = true;
     more = nic_run(s->model, budget);
     s->in_model = false;
+    if (s->port_ops->publish) {
+        s->port_ops->publish(s);
+    }
     return more;
 }
 
@@ -260,8 +236,8 @@ static void vm_state_changed(void *opaque, bool running, RunState state)
 bool roce_nic_host_init(RoceNicState *s, Error **errp)
 {
     s->host_ops = (struct nic_host_ops) {
-        .dma_read = host_dma_read,
-        .dma_write = host_dma_write,
+        .dma_read = roce_nic_dma_read,
+        .dma_write = roce_nic_dma_write,
         .interrupt = host_interrupt,
         .frame_buffer = host_frame_buffer,
         .send_frame = host_send_frame,
@@ -279,6 +255,7 @@ bool roce_nic_host_init(RoceNicState *s, Error **errp)
         return false;
     }
 
+    roce_nic_dma_init(s);
     s->link_up = true;
     s->jitter = s->use_jitter ? roce_nic_jitter_new(s) : NULL;
     s->vm_state = qemu_add_vm_change_state_handler(vm_state_changed, s);
@@ -290,6 +267,7 @@ void roce_nic_host_exit(RoceNicState *s)
     qemu_del_vm_change_state_handler(s->vm_state);
     g_clear_pointer(&s->jitter, roce_nic_jitter_free);
     g_clear_pointer(&s->model, nic_destroy);
+    roce_nic_dma_exit(s);
     timer_free(s->timer);
     s->raised = 0;
 }

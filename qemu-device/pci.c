@@ -51,7 +51,11 @@ static void bar_write(RoceNicState *s, int bar, hwaddr addr, uint64_t value,
     } else {
         roce_nic_apply_write(s, &write);
     }
-    roce_nic_run(s);
+    if (bar == RNIC_BAR_DOORBELLS && s->port_ops->doorbell) {
+        s->port_ops->doorbell(s);
+    } else {
+        roce_nic_run(s);
+    }
 }
 
 static uint64_t regs_read(void *opaque, hwaddr addr, unsigned size)
@@ -267,6 +271,7 @@ static const Property roce_nic_properties[] = {
     DEFINE_NIC_PROPERTIES(RoceNicState, conf),
     DEFINE_PROP_STRING("cable", RoceNicState, cable_path),
     DEFINE_PROP_UINT8("cable-end", RoceNicState, cable_end, 0),
+    DEFINE_PROP_BOOL("busy-poll", RoceNicState, busy_poll, true),
     DEFINE_PROP_BOOL("jitter", RoceNicState, use_jitter, false),
     DEFINE_PROP_UINT64("seed", RoceNicState, seed, 0),
     DEFINE_PROP_UINT32("speed", RoceNicState, line.speed_mbps,
@@ -366,6 +371,8 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
         "File of a shared-memory cable, in place of a netdev");
     object_class_property_set_description(klass, "cable-end",
         "Which end of the cable to take, 0 or 1");
+    object_class_property_set_description(klass, "busy-poll",
+        "Poll the cable for some microseconds where a frame is likely");
     object_class_property_set_description(klass, "fault",
         "Set at run time to inject a fault; read for those in force");
     object_class_property_set_description(klass, "jitter",

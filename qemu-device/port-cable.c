@@ -11,34 +11,18 @@
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
 #include "qemu/rcu.h"
-#include "qemu/thread.h"
 #include "qemu/timer.h"
+#include "system/cpus.h"
 #include "system/runstate.h"
 #include "system/system.h"
 
-#include "cable/cable.h"
-#include "roce-nic.h"
+#include "port-cable.h"
 
 QEMU_BUILD_BUG_ON(NIC_MAX_FRAME > CABLE_MAX_FRAME);
 
 /* The BQL is not fair: a thread that always has work must pause for others. */
 #define BUSY_LIMIT_NS   (2 * SCALE_MS)
 #define BUSY_PAUSE_US   10
-
-/*
- * The thread owns and frees this. An unplug cannot wait for it, because the
- * unplug holds the BQL that the thread may be waiting for.
- */
-typedef struct CablePort {
-    /* Guarded by the BQL, and NULL once the device is gone */
-    RoceNicState *device;
-    /* Guarded by the BQL: when a paced model is to run, on the virtual clock */
-    uint64_t deadline_ns;
-    QemuThread thread;
-    struct cable *cable;
-    QEMUTimer *probe_timer;
-    Notifier qemu_exit;
-} CablePort;
 
 static struct cable *cable_of(RoceNicState *s)
 {
@@ -54,7 +38,15 @@ static uint8_t *port_frame_buffer(RoceNicState *s)
 
 static void port_send_frame(RoceNicState *s, size_t len)
 {
-    cable_send(cable_of(s), len);
+    CablePort *port = s->port;
+
+    port->frames_sent++;
+    cable_append(port->cable, len);
+}
+
+static void port_publish(RoceNicState *s)
+{
+    cable_publish(cable_of(s));
 }
 
 static void port_flush(RoceNicState *s)
@@ -97,13 +89,15 @@ static void port_set_dark(RoceNicState *s, bool dark)
     cable_set_dark(cable_of(s), dark);
 }
 
-/* Returns true if it stopped for the size of the batch. */
-static bool receive_batch(RoceNicState *s, struct cable *cable)
+bool roce_nic_cable_receive(RoceNicState *s)
 {
+    CablePort *port = s->port;
+    struct cable *cable = port->cable;
     /* The model can send a pause only between batches. */
     size_t limit = cable_is_short(cable) ? CABLE_WINDOW : SIZE_MAX;
     size_t bytes = 0, len;
 
+    roce_nic_set_link(s, cable_link_up(cable));
     for (unsigned i = 0; i < ROCE_NIC_BATCH && bytes < limit; i++) {
         const uint8_t *frame;
 
@@ -112,16 +106,23 @@ static bool receive_batch(RoceNicState *s, struct cable *cable)
         }
         roce_nic_receive(s, frame, len);
         cable_consume(cable);
+        port->rhythm.heard++;
         bytes += len;
     }
     return true;
+}
+
+/* A guest that is running may need this CPU to see what has come. */
+static bool thread_may_poll(RoceNicState *s)
+{
+    return s && roce_nic_cable_may_poll(s) && all_cpu_threads_idle();
 }
 
 /* Returns true if there is more to do. Otherwise @events says what to await. */
 static bool port_serve(RoceNicState *s, unsigned *events)
 {
     CablePort *port = s->port;
-    struct cable *cable = port->cable;
+    unsigned heard = port->rhythm.heard;
     bool more;
 
     *events = CABLE_ROOM;
@@ -130,8 +131,10 @@ static bool port_serve(RoceNicState *s, unsigned *events)
     }
 
     roce_nic_guard(s)->engaged_in_io = true;
-    roce_nic_set_link(s, cable_link_up(cable));
-    more = receive_batch(s, cable);
+    more = roce_nic_cable_receive(s);
+    if (!more && thread_may_poll(s)) {
+        more = roce_nic_cable_gather(s, heard);
+    }
     if (roce_nic_can_receive(s)) {
         *events |= CABLE_FRAMES;
     }
@@ -174,7 +177,7 @@ static void *port_thread(void *opaque)
         uint32_t ticket = cable_ticket(port->cable);
         int64_t timeout_ns;
         unsigned events;
-        bool more;
+        bool more, poll;
 
         bql_lock();
         if (!port->device) {
@@ -183,10 +186,15 @@ static void *port_thread(void *opaque)
         }
         more = port_serve(port->device, &events);
         timeout_ns = time_to_deadline(port);
+        poll = !more && thread_may_poll(port->device);
         bql_unlock();
 
         /* Not under the BQL: the thread that this wakes may take our CPU. */
-        cable_notify(port->cable);
+        if (poll) {
+            more = roce_nic_cable_poll(port, ticket);
+        } else {
+            cable_notify(port->cable);
+        }
 
         if (more || !timeout_ns) {
             pause_if_overdue(&busy_since);
@@ -235,7 +243,9 @@ static void port_exit(RoceNicState *s)
 static const RoceNicPortOps cable_port_ops = {
     .frame_buffer = port_frame_buffer,
     .send_frame = port_send_frame,
+    .publish = port_publish,
     .flush = port_flush,
+    .doorbell = roce_nic_cable_doorbell,
     .defer = port_defer,
     .set_timer = port_set_timer,
     .shorten = port_shorten,

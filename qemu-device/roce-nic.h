@@ -23,13 +23,23 @@ OBJECT_DECLARE_SIMPLE_TYPE(RoceNicState, ROCE_NIC)
 
 typedef struct RoceNicJitter RoceNicJitter;
 
+/* A stretch of RAM, at its bus address */
+typedef struct RoceNicWindow {
+    uint64_t start;
+    MemoryRegionCache cache;
+} RoceNicWindow;
+
 /* What the NIC's port is plugged into */
 typedef struct RoceNicPortOps {
     /* As in struct nic_host_ops */
     uint8_t *(*frame_buffer)(RoceNicState *s);
     void (*send_frame)(RoceNicState *s, size_t len);
-    /* Optional: a batch of frames has been sent. */
+    /* Optional: the model has stopped, and sends no more for now. */
+    void (*publish)(RoceNicState *s);
+    /* Optional: wakes the other end for what was published. */
     void (*flush)(RoceNicState *s);
+    /* Optional: stands in for roce_nic_run() after a doorbell. */
+    void (*doorbell)(RoceNicState *s);
     /* Soon, and from another context: offer waiting frames, run the model. */
     void (*defer)(RoceNicState *s);
     /* Optional: stands in for the device's timer on a paced line. */
@@ -60,6 +70,10 @@ struct RoceNicState {
     /* Exists from a surprise removal on */
     QEMUTimer *removal_timer;
 
+    MemoryListener memory_listener;
+    RoceNicWindow windows[4];
+    unsigned window_count;
+
     const RoceNicPortOps *port_ops;
     void *port;
     /* NULL unless jitter=on */
@@ -69,6 +83,7 @@ struct RoceNicState {
     NICConf conf;
     char *cable_path;
     uint8_t cable_end;
+    bool busy_poll;
     bool use_jitter;
     uint64_t seed;
     struct line line;
@@ -83,20 +98,27 @@ typedef struct RoceNicWrite {
     uint64_t value;
 } RoceNicWrite;
 
+/* These two run for every frame, for which DEVICE() costs too much. */
 static inline const char *roce_nic_name(RoceNicState *s)
 {
-    return DEVICE(s)->id ?: TYPE_ROCE_NIC;
+    return s->parent_obj.qdev.id ?: TYPE_ROCE_NIC;
 }
 
 static inline MemReentrancyGuard *roce_nic_guard(RoceNicState *s)
 {
-    return &DEVICE(s)->mem_reentrancy_guard;
+    return &s->parent_obj.qdev.mem_reentrancy_guard;
 }
 
 static inline bool roce_nic_pulled_out(RoceNicState *s)
 {
     return s->removal_timer;
 }
+
+/* dma.c */
+void roce_nic_dma_init(RoceNicState *s);
+void roce_nic_dma_exit(RoceNicState *s);
+bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len);
+bool roce_nic_dma_write(void *host, uint64_t addr, const void *buf, size_t len);
 
 /* fault.c */
 void roce_nic_set_fault(Object *obj, const char *text, Error **errp);

@@ -63,6 +63,9 @@ bool cable_is_short(const struct cable *cable);
 uint8_t *cable_reserve(struct cable *cable);
 /* Sends the first @len bytes, at least one, of the last cable_reserve(). */
 void cable_send(struct cable *cable, size_t len);
+/* Its halves. The second waits for the other end's cache, so a batch does it once. */
+void cable_append(struct cable *cable, size_t len);
+void cable_publish(struct cable *cable);
 /*
  * True if a short cable has taken a window while older frames lie unread. One
  * may be a pause, so a sender that obeys pauses receives before it goes on.
@@ -92,6 +95,12 @@ void cable_kick(struct cable *cable);
  */
 bool cable_ask_for_frames(struct cable *cable);
 bool cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int64_t timeout_ns);
+
+/* Takes cable_ask_for_frames() back. Returns true if it was in force. */
+bool cable_stop_asking(struct cable *cable);
+bool cable_has_frames(const struct cable *cable);
+/* Spins until a frame comes or the bell rings. False at @deadline_ns, on CLOCK_MONOTONIC. */
+bool cable_poll(struct cable *cable, uint32_t ticket, int64_t deadline_ns);
 
 /* Asks that the calling thread, when woken, preempt one that spins. Best effort. */
 void cable_shorten_slice(void);

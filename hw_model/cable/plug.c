@@ -67,6 +67,7 @@ static void plug_in(struct cable *cable)
 	uint32_t presence = atomic_load(&near->presence);
 
 	cable->sent = atomic_load(&near->sent) & ~(CABLE_LINE - 1);
+	cable->published = cable->sent;
 	cable->far_received = atomic_load(&cable->far->received);
 
 	/* What was sent to an earlier user of this end is not for us. */

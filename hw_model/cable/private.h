@@ -14,8 +14,9 @@ struct cable {
 	struct cable_end *far;
 
 	alignas(CABLE_LINE) uint32_t sent;
+	uint32_t published;	/* as much of @sent as the other end knows of */
 	uint32_t far_received;	/* as last read */
-	bool discarding;	/* the last reservation was @nowhere */
+	bool discarding;	/* the other end had left at the last reservation */
 	/* Both ends' counts of bytes sent, when this end last began a window. */
 	uint32_t window_start;
 	uint32_t far_sent_at_start;
@@ -24,7 +25,8 @@ struct cable {
 	uint32_t far_sent;	/* as last read */
 	uint32_t peeked_size;
 
-	alignas(CABLE_LINE) uint8_t nowhere[CABLE_MAX_FRAME];
+	/* The next record. Building it in the ring would wait for the receiver's cache. */
+	alignas(CABLE_LINE) uint8_t draft[CABLE_MAX_RECORD];
 };
 
 /* Wakes those of @end's threads that wait for one of @events. */

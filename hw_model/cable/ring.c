@@ -1,6 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Frames into and out of a cable's rings. */
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "cable/private.h"
+
+/* From this size on, a record is written past the caches. */
+#define LARGE_RECORD	2048U
+/* Few enough bytes that the receiver works on a message while the rest is being sent. */
+#define PUBLISH_EVERY	16384U
 
 static uint8_t *record_at(struct cable_end *end, uint32_t index)
 {
@@ -38,25 +48,61 @@ uint8_t *cable_reserve(struct cable *cable)
 	uint32_t presence = atomic_load(&cable->far->presence);
 
 	cable->discarding = presence && !(presence & 1);
-	if (cable->discarding)
-		return cable->nowhere;
-
-	if (!has_room(cable)) {
+	if (!cable->discarding && !has_room(cable)) {
 		atomic_fetch_or(&cable->near->wanted, CABLE_ROOM);
 		if (!has_room(cable))
 			return NULL;
 	}
-	return record_at(cable->near, cable->sent) + CABLE_FRAME_OFFSET;
+	return cable->draft + CABLE_FRAME_OFFSET;
+}
+
+/*
+ * An ordinary store first takes its line back from the receiver's cache. Between
+ * cores that share none, that halves the bandwidth.
+ */
+static void copy_past_caches(uint8_t *to, const uint8_t *from, size_t size)
+{
+#ifdef __SSE2__
+	for (size_t at = 0; at < size; at += sizeof(__m128i))
+		_mm_stream_si128((__m128i *)(to + at), _mm_load_si128((const __m128i *)(from + at)));
+#else
+	memcpy(to, from, size);
+#endif
+}
+
+void cable_publish(struct cable *cable)
+{
+	if (cable->published == cable->sent)
+		return;
+#ifdef __SSE2__
+	/* A release does not order stores that went past the caches. */
+	_mm_sfence();
+#endif
+	cable->published = cable->sent;
+	atomic_store_explicit(&cable->near->sent, cable->sent, memory_order_release);
+}
+
+void cable_append(struct cable *cable, size_t len)
+{
+	uint8_t *record = record_at(cable->near, cable->sent);
+	uint32_t length = len, size = CABLE_RECORD_SIZE(length);
+
+	if (cable->discarding)
+		return;
+	memcpy(cable->draft, &length, sizeof(length));
+	if (size >= LARGE_RECORD && !cable_is_short(cable))
+		copy_past_caches(record, cable->draft, size);
+	else
+		memcpy(record, cable->draft, size);
+	cable->sent += size;
+	if (cable->sent - cable->published >= PUBLISH_EVERY)
+		cable_publish(cable);
 }
 
 void cable_send(struct cable *cable, size_t len)
 {
-	if (cable->discarding)
-		return;
-	atomic_store_explicit(record_length(record_at(cable->near, cable->sent)), len,
-			      memory_order_relaxed);
-	cable->sent += CABLE_RECORD_SIZE(len);
-	atomic_store_explicit(&cable->near->sent, cable->sent, memory_order_release);
+	cable_append(cable, len);
+	cable_publish(cable);
 }
 
 bool cable_must_listen(struct cable *cable)

@@ -63,7 +63,7 @@ uint32_t cable_ticket(const struct cable *cable)
 	return atomic_load(&cable->near->bell);
 }
 
-static bool has_frames(const struct cable *cable)
+bool cable_has_frames(const struct cable *cable)
 {
 	return cable_far_sent(cable) != cable->received;
 }
@@ -81,10 +81,29 @@ static struct timespec time_after(int64_t ns)
 
 bool cable_ask_for_frames(struct cable *cable)
 {
-	if (has_frames(cable))
+	if (cable_has_frames(cable))
 		return true;
 	atomic_fetch_or(&cable->near->wanted, CABLE_FRAMES);
-	return has_frames(cable);
+	return cable_has_frames(cable);
+}
+
+bool cable_stop_asking(struct cable *cable)
+{
+	return atomic_load(&cable->near->wanted) & CABLE_FRAMES &&
+	       atomic_fetch_and(&cable->near->wanted, ~CABLE_FRAMES) & CABLE_FRAMES;
+}
+
+bool cable_poll(struct cable *cable, uint32_t ticket, int64_t deadline_ns)
+{
+	struct timespec now;
+
+	do {
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		/* First, or a peer that never stops could keep the caller here. */
+		if (now.tv_sec * NS_PER_S + now.tv_nsec >= deadline_ns)
+			return false;
+	} while (!cable_has_frames(cable) && cable_ticket(cable) == ticket);
+	return true;
 }
 
 bool cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int64_t timeout_ns)

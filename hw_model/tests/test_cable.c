@@ -171,6 +171,46 @@ static void only_a_sleeper_is_woken_and_only_once(void **state)
 	assert_int_equal(cable_ticket(f->end[1]), ticket + 1);
 }
 
+static void an_end_that_polls_is_not_woken(void **state)
+{
+	struct fixture *f = joined(state);
+	uint32_t ticket = cable_ticket(f->end[1]);
+
+	assert_false(cable_stop_asking(f->end[1]));
+	assert_false(cable_ask_for_frames(f->end[1]));
+	assert_true(cable_stop_asking(f->end[1]));
+	assert_true(try_send(f->end[0], 0));
+	cable_notify(f->end[0]);
+	assert_int_equal(cable_ticket(f->end[1]), ticket);
+
+	assert_true(cable_poll(f->end[1], ticket, INT64_MAX));
+	assert_false(cable_poll(f->end[1], ticket, 0));
+	assert_true(cable_ask_for_frames(f->end[1]));
+	assert_true(try_receive(f->end[1], 0));
+	cable_kick(f->end[1]);
+	assert_true(cable_poll(f->end[1], ticket, INT64_MAX));
+}
+
+static void appended_frames_come_when_published_or_when_they_are_many(void **state)
+{
+	struct fixture *f = joined(state);
+	unsigned int count = 0;
+
+	for (; !cable_has_frames(f->end[1]); count++) {
+		memset(cable_reserve(f->end[0]), (uint8_t)count, length_of(count));
+		cable_append(f->end[0], length_of(count));
+	}
+	assert_in_range(count, 2, 10);
+	memset(cable_reserve(f->end[0]), (uint8_t)count, length_of(count));
+	cable_append(f->end[0], length_of(count));
+
+	for (unsigned int n = 0; n < count; n++)
+		assert_true(try_receive(f->end[1], n));
+	assert_false(try_receive(f->end[1], count));
+	cable_publish(f->end[0]);
+	assert_true(try_receive(f->end[1], count));
+}
+
 static void *send_stream(void *cable)
 {
 	for (unsigned int n = 0; n < STREAM_FRAMES;) {
@@ -327,6 +367,8 @@ int main(void)
 		CABLE_TEST(a_full_cable_pushes_back_and_loses_nothing),
 		CABLE_TEST(a_short_cable_bounds_what_passes_an_unread_frame),
 		CABLE_TEST(only_a_sleeper_is_woken_and_only_once),
+		CABLE_TEST(an_end_that_polls_is_not_woken),
+		CABLE_TEST(appended_frames_come_when_published_or_when_they_are_many),
 		CABLE_TEST(a_stream_crosses_in_order_as_the_indexes_wrap),
 		CABLE_TEST(an_end_that_left_never_blocks_and_its_successor_starts_afresh),
 		CABLE_TEST(a_killed_end_is_found_by_probing),

@@ -1,0 +1,131 @@
+/*
+ * RoCE NIC: DMA
+ *
+ * Looking an address up costs more than moving a descriptor, so the RAM that
+ * the function can reach is looked up once for each change of the memory map.
+ * There is none while bus mastering is off or an IOMMU translates.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/rcu.h"
+#include "qemu/units.h"
+
+#include "roce-nic.h"
+#include "trace.h"
+
+/* Leaves out the scraps of a PC's first megabyte. */
+#define MIN_WINDOW_SIZE (1 * MiB)
+
+static void close_windows(RoceNicState *s)
+{
+    while (s->window_count) {
+        address_space_cache_destroy(&s->windows[--s->window_count].cache);
+    }
+}
+
+static bool open_window(Int128 start, Int128 len, const MemoryRegion *mr,
+                        hwaddr offset_in_region, void *opaque)
+{
+    RoceNicState *s = opaque;
+    RoceNicWindow *window = &s->windows[s->window_count];
+
+    if (!mr->ram || int128_lt(len, int128_make64(MIN_WINDOW_SIZE))) {
+        return false;
+    }
+    window->start = int128_get64(start);
+    address_space_cache_init(&window->cache,
+                             pci_get_address_space(PCI_DEVICE(s)),
+                             window->start, int128_get64(len), true);
+    if (window->cache.ptr) {
+        s->window_count++;
+    } else {
+        address_space_cache_destroy(&window->cache);
+    }
+    return s->window_count == ARRAY_SIZE(s->windows);
+}
+
+static void memory_map_changed(MemoryListener *listener)
+{
+    RoceNicState *s = container_of(listener, RoceNicState, memory_listener);
+    AddressSpace *as = pci_get_address_space(PCI_DEVICE(s));
+
+    close_windows(s);
+    WITH_RCU_READ_LOCK_GUARD() {
+        flatview_for_each_range(address_space_to_flatview(as), open_window, s);
+    }
+}
+
+static RoceNicWindow *find_window(RoceNicState *s, uint64_t addr, size_t len)
+{
+    for (unsigned i = 0; i < s->window_count; i++) {
+        RoceNicWindow *window = &s->windows[i];
+        uint64_t offset = addr - window->start;
+
+        if (offset < window->cache.len && len <= window->cache.len - offset) {
+            return window;
+        }
+    }
+    return NULL;
+}
+
+static bool dma_by_lookup(RoceNicState *s, uint64_t addr, void *buf, size_t len,
+                          DMADirection dir)
+{
+    /* RAM only, so that a guest cannot aim DMA at a device's registers */
+    const MemTxAttrs attrs = { .memory = true };
+
+    if (likely(pci_dma_rw(PCI_DEVICE(s), addr, buf, len, dir, attrs) ==
+               MEMTX_OK)) {
+        return true;
+    }
+    trace_roce_nic_dma_error(roce_nic_name(s),
+                             dir == DMA_DIRECTION_TO_DEVICE ? "read" : "write",
+                             addr, len);
+    return false;
+}
+
+bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len)
+{
+    RoceNicWindow *window = find_window(host, addr, len);
+
+    if (!window) {
+        return dma_by_lookup(host, addr, buf, len, DMA_DIRECTION_TO_DEVICE);
+    }
+    /* After the doorbell or index that announced the data */
+    smp_rmb();
+    address_space_read_cached(&window->cache, addr - window->start, buf, len);
+    return true;
+}
+
+bool roce_nic_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
+{
+    RoceNicWindow *window = find_window(host, addr, len);
+
+    if (!window) {
+        return dma_by_lookup(host, addr, (void *)buf, len,
+                             DMA_DIRECTION_FROM_DEVICE);
+    }
+    /* After all earlier DMA, whose end this write may announce */
+    smp_mb_release();
+    address_space_write_cached(&window->cache, addr - window->start, buf, len);
+    address_space_cache_invalidate(&window->cache, addr - window->start, len);
+    return true;
+}
+
+void roce_nic_dma_init(RoceNicState *s)
+{
+    s->memory_listener = (MemoryListener) {
+        .name = TYPE_ROCE_NIC,
+        .commit = memory_map_changed,
+    };
+    memory_listener_register(&s->memory_listener,
+                             pci_get_address_space(PCI_DEVICE(s)));
+}
+
+void roce_nic_dma_exit(RoceNicState *s)
+{
+    memory_listener_unregister(&s->memory_listener);
+    close_windows(s);
+}

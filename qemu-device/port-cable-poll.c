@@ -1,0 +1,137 @@
+/*
+ * RoCE NIC: polling a cable where that is likely to save a wake-up
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/timer.h"
+#include "system/runstate.h"
+
+#include "port-cable.h"
+
+/* The longest that a doorbell write waits for an answer */
+#define ANSWER_NS       (25 * SCALE_US)
+/* How long the thread polls before it sleeps */
+#define IDLE_NS         (50 * SCALE_US)
+/* A peer that sends this often is ringing doorbells, and reads at each. */
+#define STREAM_GAP_NS   (6 * SCALE_US)
+/* Unless it is a relay, whose other thread must then be woken all the same. */
+#define STREAM_LIMIT_NS (250 * SCALE_US)
+/* The frames of a stream that one ACK is to cover */
+#define STREAM_FRAMES   8
+
+bool roce_nic_cable_may_poll(RoceNicState *s)
+{
+    return s->busy_poll && !s->jitter && !s->line.paced &&
+           runstate_is_running();
+}
+
+/* Returns true if there is more to do. */
+static bool exchange(RoceNicState *s)
+{
+    CablePort *port = s->port;
+    bool more = roce_nic_cable_receive(s);
+
+    more |= roce_nic_step(s, ROCE_NIC_BATCH);
+    cable_notify(port->cable);
+    return more;
+}
+
+/* The guest would only spin, and the thread would have to take its CPU. */
+static bool await_answer(RoceNicState *s, unsigned frames)
+{
+    CablePort *port = s->port;
+    int64_t deadline = get_clock() + ANSWER_NS;
+    bool more = false;
+
+    while (!more && !s->raised && port->rhythm.heard < frames) {
+        if (!cable_poll(port->cable, cable_ticket(port->cable), deadline)) {
+            bet_settle(&port->answer_comes, false);
+            return false;
+        }
+        more = exchange(s);
+    }
+    bet_settle(&port->answer_comes, true);
+    return more;
+}
+
+void roce_nic_cable_doorbell(RoceNicState *s)
+{
+    CablePort *port = s->port;
+    unsigned sent_before = port->frames_sent, expected = 0;
+    bool thread_sleeps, unread, more;
+
+    if (!roce_nic_cable_may_poll(s)) {
+        roce_nic_run(s);
+        return;
+    }
+
+    /* Woken now, the thread could only wait for the BQL. */
+    thread_sleeps = cable_stop_asking(port->cable);
+    more = roce_nic_step(s, ROCE_NIC_BATCH);
+    unread = cable_has_frames(port->cable);
+    if (port->frames_sent != sent_before) {
+        expected = rhythm_turn(&port->rhythm, unread);
+        cable_notify(port->cable);
+    }
+
+    if (unread) {
+        more = exchange(s);
+    } else if (expected && !more && bet_place(&port->answer_comes)) {
+        more = await_answer(s, expected);
+    }
+    if (!more && cable_has_frames(port->cable)) {
+        more = exchange(s);
+    }
+
+    if (more || (thread_sleeps && cable_ask_for_frames(port->cable))) {
+        cable_kick(port->cable);
+    }
+    roce_nic_signal(s);
+}
+
+bool roce_nic_cable_gather(RoceNicState *s, unsigned heard_before)
+{
+    CablePort *port = s->port;
+    bool more = false, coming = true;
+
+    if (port->rhythm.heard == heard_before || s->raised ||
+        !bet_place(&port->stream_goes_on)) {
+        return false;
+    }
+    while (coming && port->rhythm.heard - heard_before < STREAM_FRAMES) {
+        unsigned heard = port->rhythm.heard;
+
+        cable_poll(port->cable, cable_ticket(port->cable),
+                   get_clock() + STREAM_GAP_NS);
+        more = roce_nic_cable_receive(s);
+        coming = port->rhythm.heard != heard;
+    }
+    bet_settle(&port->stream_goes_on, coming);
+    return more;
+}
+
+bool roce_nic_cable_poll(CablePort *port, uint32_t ticket)
+{
+    int64_t now = get_clock();
+    bool found;
+
+    if (now - port->notified_ns < STREAM_LIMIT_NS &&
+        bet_place(&port->peer_reads)) {
+        found = cable_poll(port->cable, ticket, now + STREAM_GAP_NS);
+        bet_settle(&port->peer_reads, found);
+        if (found) {
+            return true;
+        }
+    }
+
+    port->notified_ns = now;
+    cable_notify(port->cable);
+    if (!bet_place(&port->frame_comes)) {
+        return false;
+    }
+    found = cable_poll(port->cable, ticket, now + IDLE_NS);
+    bet_settle(&port->frame_comes, found);
+    return found;
+}
