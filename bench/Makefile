@@ -17,31 +17,34 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Werror -pthread -MMD -
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-z,now -o $@
 
 objects = $(patsubst %.c,$(O)/%.o,$(subst ../,borrowed/,$(wildcard $(1))))
-NICS := $(call objects,model/pair.c $(patsubst %,$(MODEL)/%/*.c,util wire dcb nic) \
-	$(patsubst %,$(MODEL)/sim/%.c,driver fatal memory))
+NIC := $(call objects,$(patsubst %,$(MODEL)/%/*.c,util wire dcb nic))
+NICS := $(NIC) $(call objects,model/pair.c $(patsubst %,$(MODEL)/sim/%.c,driver fatal memory))
 CHECK := $(call objects,$(COMMON)/check.c)
 
 .PHONY: all timed counted provider
 .DELETE_ON_ERROR:
 
 all: timed counted
-timed: $(O)/roce-bench $(O)/floor-wake $(O)/floor-copy
+timed: $(O)/roce-bench $(O)/floor-signal $(O)/floor-copy
 counted: $(O)/model-packets $(O)/model-memory $(O)/provider-calls
 
 $(O)/roce-bench: $(call objects,guest/*.c $(COMMON)/*.c)
 	$(LINK) $^ -libverbs
 
-$(O)/floor-wake: $(call objects,floors/wake.c $(MODEL)/cable/*.c) $(CHECK)
+$(O)/floor-signal: $(call objects,floors/signal.c $(MODEL)/cable/*.c) $(CHECK)
 	$(LINK) $^
 
 $(O)/floor-copy: $(O)/floors/copy.o $(CHECK)
 	$(LINK) $^ -ldeflate
 
+# As in QEMU. What drives the model stays out of it, so that callgrind can tell the two apart.
+$(NIC): FLAGS += -flto
+
 $(O)/model-packets: $(O)/model/packets.o $(NICS)
-	$(LINK) $^ -ldeflate
+	$(LINK) -flto=auto $^ -ldeflate
 
 $(O)/model-memory: $(O)/model/memory.o $(NICS)
-	$(LINK) -Wl,--wrap=nic_run $^ -ldeflate
+	$(LINK) -flto=auto -Wl,--wrap=nic_run $^ -ldeflate
 
 # The provider's own Makefile compiles it, so that these are the instructions that a guest runs.
 provider:

@@ -13,6 +13,11 @@
 #define MICRO		1e-6
 #define MIB		(1024.0 * 1024)
 
+#define ONE_WAY_SECONDS	0.5
+#define ONE_WAY_SAMPLES	10000
+/* Exchanges to a sample, so that reading the clock counts for little. */
+#define ONE_WAY_BATCH	4
+
 static inline double seconds(void)
 {
 	struct timespec now;
@@ -33,20 +38,25 @@ static inline int compare_samples(const void *first, const void *second)
 	return (a > b) - (a < b);
 }
 
-/* Calls @exchange for a second, and reports half of the median time that it takes. */
+/*
+ * Reports half of the median time of @exchange, over half a second. A fast one is sampled
+ * now and then, since a burst could end before the scheduler has spread the threads.
+ */
 static inline void report_one_way(void (*exchange)(void *context), void *context)
 {
-	static double samples[20000];
-	double last = seconds(), end = last + 1;
+	static double samples[ONE_WAY_SAMPLES];
+	double first = seconds(), last = first;
 	size_t count = 0;
 
 	do {
 		double start = last;
 
-		exchange(context);
+		for (int i = 0; i < ONE_WAY_BATCH; i++)
+			exchange(context);
 		last = seconds();
-		samples[count++] = last - start;
-	} while (count < sizeof(samples) / sizeof(*samples) && last < end);
+		if (last - first >= count * ONE_WAY_SECONDS / ONE_WAY_SAMPLES)
+			samples[count++] = (last - start) / ONE_WAY_BATCH;
+	} while (count < ONE_WAY_SAMPLES && last - first < ONE_WAY_SECONDS);
 	qsort(samples, count, sizeof(*samples), compare_samples);
 	report("one_way_us", samples[count / 2] / 2 / MICRO);
 }

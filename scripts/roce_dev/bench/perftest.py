@@ -17,7 +17,8 @@ from .session import TITLES, Samples, Session, Trials, alone
 HEADLINE_RUNS = 5
 SWITCH_TARGET = 2.5
 _FEWEST_ITERATIONS = 5      # that perftest takes
-_NETDEV_SLOWDOWN = 5
+_NETDEV_SLOWDOWN = 10
+_SMALL = 4096               # below this, perftest prints more digits of the rate than of MiB/s
 # perftest's column for each figure, and the factor that gives our unit.
 _LATENCY = {"typical": ("t_typical[usec]", 1), "p99": ("99% percentile[usec]", 1)}
 _BANDWIDTH = {"bandwidth": ("BW average[MiB/sec]", 1), "rate": ("MsgRate[Mpps]", 1000)}
@@ -47,8 +48,11 @@ class Test:
         flags = (f"-s {self.size} -n {session.amount(count, _FEWEST_ITERATIONS)} {self.flags}"
                  + " --noPeak" * (not latency))
         report = pairs.between(lab, *pairs.perftest(self.tool, flags))
-        return {name: pairs.column(report, title) * factor
-                for name, (title, factor) in (_LATENCY if latency else _BANDWIDTH).items()}
+        found = {name: pairs.column(report, title) * factor
+                 for name, (title, factor) in (_LATENCY if latency else _BANDWIDTH).items()}
+        if not latency and self.size < _SMALL:
+            found["bandwidth"] = found["rate"] * 1000 * self.size / 2**20
+        return found
 
 
 @dataclass(frozen=True)
@@ -70,16 +74,16 @@ class Measure:
         return 1 / ratio if self.figure in _LATENCY else ratio
 
 
-_WRITE_LAT = Test("ib_write_lat", 2, 20000, 1000)
+_WRITE_LAT = Test("ib_write_lat", 2, 50000, 1000)
 WRITE_LATENCY = Measure("WRITE latency, 2 B (us)", _WRITE_LAT, "typical", 40)
 WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS = (
     Measure(f"{verb.upper()} bandwidth, 64 KiB (MiB/s)", Test(f"ib_{verb}_bw", 65536, 20000, 300),
             "bandwidth", 60) for verb in ("write", "send", "read"))
-READ_LATENCY = Measure("READ latency, 2 B (us)", Test("ib_read_lat", 2, 20000, 500), "typical", 25)
+READ_LATENCY = Measure("READ latency, 2 B (us)", Test("ib_read_lat", 2, 50000, 500), "typical", 25)
 WRITE_RATE = Measure("WRITE rate, 8 B (1000/s)", Test("ib_write_bw", 8, 200000, 3000), "rate", 50)
 MEASURES = [
     WRITE_LATENCY,
-    Measure("SEND latency, 2 B (us)", Test("ib_send_lat", 2, 20000, 500), "typical", 40),
+    Measure("SEND latency, 2 B (us)", Test("ib_send_lat", 2, 50000, 500), "typical", 40),
     READ_LATENCY,
     Measure("WRITE latency, p99 (us)", _WRITE_LAT, "p99", 40),
     WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS, WRITE_RATE,
@@ -100,10 +104,11 @@ def _chosen(session: Session, measures: Sequence[Measure]) -> list[Measure]:
 
 
 def _show_floors(samples: Samples, measures: Sequence[Measure]) -> None:
-    wake, copy = samples["wake-up"]["one_way_us"], samples["copy"]["bandwidth"]
-    doorbell = samples["doorbell"]["doorbell_us"]
+    line, wake = samples["cache line"]["one_way_us"], samples["wake-up"]["one_way_us"]
+    copy, doorbell = samples["copy"]["bandwidth"], samples["doorbell"]["doorbell_us"]
     rows = [["Floor", "Median (range)", "roce_nic against it"]]
     for title, floor, measure, limit in (
+            ("A cache line to another process (us)", line, WRITE_LATENCY, line),
             ("Waking a thread of another process (us)", wake, WRITE_LATENCY, wake),
             ("Two copies and two CRCs (MiB/s)", copy, WRITE_BANDWIDTH, copy),
             ("A doorbell write in a guest (us)", doorbell, WRITE_RATE,
@@ -120,7 +125,8 @@ def headline(session: Session) -> None:
     measures = _chosen(session, MEASURES)
     labs = {nic: session.plain(nic) for nic in session.nics}
     floors: Trials = {
-        "wake-up": lambda: programs.on_host(programs.timed("floor-wake")),
+        "cache line": lambda: programs.on_host(programs.timed("floor-signal"), "spin"),
+        "wake-up": lambda: programs.on_host(programs.timed("floor-signal"), "wake"),
         "copy": lambda: programs.on_host(programs.timed("floor-copy")),
         "doorbell": lambda: alone(labs["roce_nic"], "doorbell"),
     } if "roce_nic" in labs else {}

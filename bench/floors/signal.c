@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The least that a small message can take between two guests. Each of two processes has a
- * thread that spins, as a polling guest does, and one that sleeps on a futex, as a port does.
- * A spinner wakes the other's sleeper, which tells its own spinner.
+ * thread that spins, as a polling guest does, and they signal each other in turn.
+ *
+ *   spin    by writing the cache line that the other spins on
+ *   wake    by waking a thread of the other that sleeps on a futex, which writes that line
  */
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -25,6 +28,8 @@ struct side {
 	_Alignas(CACHE_LINE) atomic_uint delivered;
 };
 
+static bool waking;
+
 static void *deliver(void *context)
 {
 	struct side *side = context;
@@ -41,14 +46,18 @@ static void start_sleeper(struct side *side)
 {
 	pthread_t thread;
 
-	CHECK_OK(pthread_create(&thread, NULL, deliver, side));
+	if (waking)
+		CHECK_OK(pthread_create(&thread, NULL, deliver, side));
 }
 
 static unsigned int ring(struct side *side)
 {
-	unsigned int count = ++side->bell;
+	static unsigned int count;
 
-	syscall(SYS_futex, &side->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
+	atomic_store_explicit(waking ? &side->bell : &side->delivered, ++count,
+			      memory_order_release);
+	if (waking)
+		syscall(SYS_futex, &side->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
 	return count;
 }
 
@@ -73,12 +82,15 @@ static _Noreturn void echo(struct side *sides)
 		spin_until(&sides[1], count + 1);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct side *sides = mmap(NULL, 2 * sizeof(*sides), PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t child;
 
+	waking = argc == 2 && !strcmp(argv[1], "wake");
+	if (!waking && (argc != 2 || strcmp(argv[1], "spin") != 0))
+		FAIL("usage: floor-signal spin|wake");
 	CHECK(sides != MAP_FAILED);
 	child = fork();
 	CHECK(child >= 0);
