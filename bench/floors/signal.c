@@ -8,6 +8,7 @@
  */
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -42,12 +43,26 @@ static void *deliver(void *context)
 	return NULL;
 }
 
-static void start_sleeper(struct side *side)
+/* Two spinners on one CPU would measure the scheduler's time slice. */
+static void keep_to_half_of_the_cpus(int half)
+{
+	cpu_set_t cpus;
+
+	CHECK_OK(sched_getaffinity(0, sizeof(cpus), &cpus));
+	for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &cpus) && seen++ % 2 != half)
+			CPU_CLR(cpu, &cpus);
+	if (CPU_COUNT(&cpus))
+		CHECK_OK(sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+static void start_side(struct side *sides, int index)
 {
 	pthread_t thread;
 
 	if (waking)
-		CHECK_OK(pthread_create(&thread, NULL, deliver, side));
+		CHECK_OK(pthread_create(&thread, NULL, deliver, &sides[index]));
+	keep_to_half_of_the_cpus(index);
 }
 
 static unsigned int ring(struct side *side)
@@ -77,7 +92,7 @@ static void exchange(void *context)
 static _Noreturn void echo(struct side *sides)
 {
 	CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
-	start_sleeper(&sides[1]);
+	start_side(sides, 1);
 	for (unsigned int count = 0;; count = ring(&sides[0]))
 		spin_until(&sides[1], count + 1);
 }
@@ -96,7 +111,7 @@ int main(int argc, char **argv)
 	CHECK(child >= 0);
 	if (!child)
 		echo(sides);
-	start_sleeper(&sides[0]);
+	start_side(sides, 0);
 	report_one_way(exchange, sides);
 	CHECK_OK(kill(child, SIGKILL));
 	CHECK_EQ(waitpid(child, NULL, 0), child);
