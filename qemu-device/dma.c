@@ -88,23 +88,31 @@ static bool dma_by_lookup(RoceNicState *s, uint64_t addr, void *buf, size_t len,
 
 bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
-    RoceNicWindow *window = find_window(host, addr, len);
+    RoceNicState *s = host;
+    RoceNicWindow *window = find_window(s, addr, len);
 
     if (!window) {
-        return dma_by_lookup(host, addr, buf, len, DMA_DIRECTION_TO_DEVICE);
+        return dma_by_lookup(s, addr, buf, len, DMA_DIRECTION_TO_DEVICE);
     }
-    /* After the doorbell or index that announced the data */
-    smp_rmb();
+    /* As on PCI Express, a read passes neither a write nor another read. */
+    if (s->dma_wrote) {
+        smp_mb();
+        s->dma_wrote = false;
+    } else {
+        smp_rmb();
+    }
     address_space_read_cached(&window->cache, addr - window->start, buf, len);
     return true;
 }
 
 bool roce_nic_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
 {
-    RoceNicWindow *window = find_window(host, addr, len);
+    RoceNicState *s = host;
+    RoceNicWindow *window = find_window(s, addr, len);
 
+    s->dma_wrote = true;
     if (!window) {
-        return dma_by_lookup(host, addr, (void *)buf, len,
+        return dma_by_lookup(s, addr, (void *)buf, len,
                              DMA_DIRECTION_FROM_DEVICE);
     }
     /* After all earlier DMA, whose end this write may announce */

@@ -5,12 +5,13 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/core/cpu.h"
 #include "qemu/timer.h"
 #include "system/runstate.h"
 
 #include "port-cable.h"
 
-/* The longest that a doorbell write waits for an answer */
+/* How long a doorbell write waits for an answer */
 #define ANSWER_NS       (25 * SCALE_US)
 /* How long the thread polls before it sleeps */
 #define IDLE_NS         (50 * SCALE_US)
@@ -42,7 +43,9 @@ static bool exchange(RoceNicState *s)
 static bool await_answer(RoceNicState *s, unsigned frames)
 {
     CablePort *port = s->port;
-    int64_t deadline = get_clock() + ANSWER_NS;
+    /* After a loss, the other end may have stopped polling too. */
+    int64_t deadline = get_clock() +
+                       ANSWER_NS * (port->answer_comes.penalty ? 2 : 1);
     bool more = false;
 
     while (!more && !s->raised && port->rhythm.heard < frames) {
@@ -72,13 +75,17 @@ void roce_nic_cable_doorbell(RoceNicState *s)
     more = roce_nic_step(s, ROCE_NIC_BATCH);
     unread = cable_has_frames(port->cable);
     if (port->frames_sent != sent_before) {
-        expected = rhythm_turn(&port->rhythm, unread);
+        /* Several vCPUs must not be made to take turns. */
+        expected = rhythm_turn(&port->rhythm,
+                               unread || port->last_sender != current_cpu);
+        port->last_sender = current_cpu;
         cable_notify(port->cable);
     }
 
     if (unread) {
         more = exchange(s);
-    } else if (expected && !more && bet_place(&port->answer_comes)) {
+    } else if (expected && !more && !s->raised &&
+               bet_place(&port->answer_comes)) {
         more = await_answer(s, expected);
     }
     if (!more && cable_has_frames(port->cable)) {
@@ -96,11 +103,13 @@ bool roce_nic_cable_gather(RoceNicState *s, unsigned heard_before)
     CablePort *port = s->port;
     bool more = false, coming = true;
 
+    /* On a short cable, the model must get to send a pause. */
     if (port->rhythm.heard == heard_before || s->raised ||
-        !bet_place(&port->stream_goes_on)) {
+        cable_is_short(port->cable) || !bet_place(&port->stream_goes_on)) {
         return false;
     }
-    while (coming && port->rhythm.heard - heard_before < STREAM_FRAMES) {
+    while (coming && !s->raised &&
+           port->rhythm.heard - heard_before < STREAM_FRAMES) {
         unsigned heard = port->rhythm.heard;
 
         cable_poll(port->cable, cable_ticket(port->cable),

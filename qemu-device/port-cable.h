@@ -28,6 +28,7 @@ typedef struct CablePort {
     RoceNicState *device;       /* NULL once it is gone */
     uint64_t deadline_ns;       /* of a paced model, on the virtual clock */
     unsigned frames_sent;
+    CPUState *last_sender;      /* only compared */
     struct rhythm rhythm;
     struct bet answer_comes;
 

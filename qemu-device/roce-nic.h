@@ -73,6 +73,8 @@ struct RoceNicState {
     MemoryListener memory_listener;
     RoceNicWindow windows[4];
     unsigned window_count;
+    /* There has been a write since the last read through a window. */
+    bool dma_wrote;
 
     const RoceNicPortOps *port_ops;
     void *port;

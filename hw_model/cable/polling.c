@@ -2,6 +2,9 @@
 #include "cable/polling.h"
 #include "util/base.h"
 
+/* Each win forgives this part of the penalty. */
+#define FORGIVEN_PART	8
+
 bool bet_place(struct bet *bet)
 {
 	if (!bet->rest)
@@ -14,19 +17,21 @@ bool bet_place(struct bet *bet)
 void bet_settle(struct bet *bet, bool won)
 {
 	if (won) {
-		bet->penalty /= 2;
+		bet->penalty -= (bet->penalty + FORGIVEN_PART - 1) / FORGIVEN_PART;
 		return;
 	}
 	bet->rest = bet->penalty;
-	bet->penalty = min_u32(2 * bet->penalty + 1, BET_LONGEST_REST);
+	bet->penalty = min_u32(2 * bet->penalty + 2, BET_LONGEST_REST);
 }
 
-unsigned int rhythm_turn(struct rhythm *rhythm, bool unread)
+unsigned int rhythm_turn(struct rhythm *rhythm, bool hurried)
 {
-	bool alike = !unread && rhythm->heard == rhythm->usual;
+	bool alike = !hurried && rhythm->heard == rhythm->usual;
 
 	rhythm->streak = alike ? rhythm->streak + 1 : 0;
 	rhythm->usual = rhythm->heard;
 	rhythm->heard = 0;
-	return rhythm->streak >= RHYTHM_STREAK && rhythm->streak % RHYTHM_PROBE ? rhythm->usual : 0;
+	if (rhythm->streak < RHYTHM_STREAK || rhythm->streak % RHYTHM_PROBE == RHYTHM_FIRST_PROBE)
+		return 0;
+	return rhythm->usual;
 }

@@ -8,10 +8,11 @@
 
 #include <stdbool.h>
 
-#define BET_LONGEST_REST	1023U
+#define BET_LONGEST_REST	1022U
 /* Turns that must be alike before the next is expected to be. */
 #define RHYTHM_STREAK		3U
-/* A guest that is made to wait cannot show that it had more to send, so one turn in these is free. */
+/* A guest that is made to wait cannot show that it had more to send, so some turns are free. */
+#define RHYTHM_FIRST_PROBE	16U
 #define RHYTHM_PROBE		1024U
 
 /* Something that is worth trying while it mostly works. Ready for use when zeroed. */
@@ -36,9 +37,9 @@ struct rhythm {
 };
 
 /*
- * Starts a turn, and returns the frames to expect in it, or 0. @unread says that
- * the guest has sent while frames lay in the cable, and so does not wait for them.
+ * Starts a turn, and returns the frames to expect in it, or 0. @hurried says that
+ * the guest plainly does not wait, as when it sends while frames lie unread.
  */
-unsigned int rhythm_turn(struct rhythm *rhythm, bool unread);
+unsigned int rhythm_turn(struct rhythm *rhythm, bool hurried);
 
 #endif /* HW_MODEL_CABLE_POLLING_H */

@@ -90,6 +90,8 @@ void cable_append(struct cable *cable, size_t len)
 	if (cable->discarding)
 		return;
 	memcpy(cable->draft, &length, sizeof(length));
+	/* Or the rest of the last line would show an earlier frame. */
+	memset(cable->draft + CABLE_FRAME_OFFSET + len, 0, size - CABLE_FRAME_OFFSET - len);
 	if (size >= LARGE_RECORD && !cable_is_short(cable))
 		copy_past_caches(record, cable->draft, size);
 	else

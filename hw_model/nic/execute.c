@@ -274,7 +274,7 @@ static struct outcome execute_with_reply(const struct job *job, uint32_t kind)
 		return refuse(&bad_request,
 			      nic_detail(job->nic, "max_dest_rd_atomic, which is %u, is used up",
 					 job->qp->attr.max_dest_rd_atomic));
-	if (!replier_prepare(job->qp))
+	if (!replier_prepare(job->qp, kind))
 		return refuse(&local_fault, "the model is out of memory");
 	if (responder_reply(resp, resp->replies_owed)->unanswered)
 		return LOST;

@@ -259,8 +259,8 @@ void responder_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 
 /* replier.c */
 enum flow_result replier_send(struct nic *nic, struct nic_flow *flow);
-/* Makes the ring of replies suit the QP's depth. False without memory. */
-bool replier_prepare(struct nic_qp *qp);
+/* Makes the ring of replies large enough for one of @kind. False without memory. */
+bool replier_prepare(struct nic_qp *qp, uint32_t kind);
 void replier_add(struct nic *nic, struct nic_qp *qp, const struct nic_reply *reply);
 /* Answers a duplicate request again. False if its reply is no longer kept. */
 bool replier_repeat(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt,

@@ -6,7 +6,7 @@
 #include "nic/execute.h"
 
 #define NO_PD	NIC_MAX_PD
-/* Soft-RoCE sends FLUSH requests beyond the agreed depth. */
+/* Spares a peer that was set up with a greater depth than this end. */
 #define MIN_REPLY_SLOTS	16
 
 static struct nic_reply *pending_reply(struct nic_responder *resp)
@@ -28,10 +28,11 @@ static void owe_reply(struct nic *nic, struct nic_qp *qp, uint32_t psn)
 	sched_wake(nic, &qp->resp.flow);
 }
 
-bool replier_prepare(struct nic_qp *qp)
+bool replier_prepare(struct nic_qp *qp, uint32_t kind)
 {
 	struct nic_responder *resp = &qp->resp;
-	uint32_t slots = MIN_REPLY_SLOTS;
+	/* Soft-RoCE sends any number of FLUSH requests, whatever the depth. */
+	uint32_t slots = kind == ROCE_IS_FLUSH ? NIC_MAX_RD_ATOMIC : MIN_REPLY_SLOTS;
 	struct nic_reply *replies;
 
 	while (slots < qp->attr.max_dest_rd_atomic)

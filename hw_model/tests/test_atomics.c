@@ -176,7 +176,7 @@ TEST(atomics_share_the_depth_with_reads_but_not_flushes)
 
 TEST(loses_a_flush_that_it_has_no_room_to_answer)
 {
-	const int kept = 16;
+	const int kept = near->info.max_rd_atomic;
 	struct drv_qp *qp = peer_qp();
 
 	for (int psn = 0; psn <= kept; psn++)

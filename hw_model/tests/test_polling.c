@@ -16,7 +16,7 @@ TEST(a_losing_bet_is_placed_ever_more_seldom)
 {
 	struct bet bet = {};
 
-	for (unsigned int rest = 0; rest <= BET_LONGEST_REST; rest = 2 * rest + 1) {
+	for (unsigned int rest = 0; rest <= BET_LONGEST_REST; rest = 2 * rest + 2) {
 		bet_settle(&bet, false);
 		assert_int_equal(chances_let_pass(&bet), rest);
 	}
@@ -28,12 +28,21 @@ TEST(a_winning_bet_is_always_placed_and_soon_forgiven)
 {
 	struct bet bet = { .penalty = BET_LONGEST_REST };
 
-	for (unsigned int i = 0; i < 10; i++) {
+	for (unsigned int i = 0; i < 50; i++) {
 		bet_settle(&bet, true);
 		assert_int_equal(chances_let_pass(&bet), 0);
 	}
 	bet_settle(&bet, false);
 	assert_int_equal(chances_let_pass(&bet), 0);
+}
+
+TEST(a_bet_that_loses_every_other_time_is_given_up)
+{
+	struct bet bet = {};
+
+	for (unsigned int i = 0; i < 50; i++)
+		bet_settle(&bet, i % 2 == 0);
+	assert_true(chances_let_pass(&bet) > BET_LONGEST_REST / 2);
 }
 
 static unsigned int turn_after(struct rhythm *rhythm, unsigned int frames)
@@ -85,6 +94,7 @@ int main(void)
 	static const struct test_case cases[] = {
 		CASE(a_losing_bet_is_placed_ever_more_seldom),
 		CASE(a_winning_bet_is_always_placed_and_soon_forgiven),
+		CASE(a_bet_that_loses_every_other_time_is_given_up),
 		CASE(a_ping_pong_is_learnt_and_learnt_again_when_it_changes),
 		CASE(a_guest_that_streams_is_never_made_to_wait),
 		CASE(a_waiting_guest_gets_a_chance_to_stream),
