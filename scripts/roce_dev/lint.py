@@ -1,23 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`make lint`: each checker must catch a known fault, and find none in the project."""
 
-import fnmatch
-import os
+import multiprocessing
 import re
-import shutil
 import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 from roce_lab import builds, cache, checkout, kernels, sandbox, sources, trees
 from roce_lab.report import LabError, UsageError, say
 
-from . import user_c
+from . import user_c, verdicts
+from .listing import project_files
 
 KERNEL_CODE = ("drivers/", "include/", "kunit/")
+# The licences themselves, and files whose format allows no comment.
+_WITHOUT_SPDX = ("LICENSES/", "COPYING", "LICENSE", "VERSION", "debian/changelog",
+                 "debian/copyright", "debian/source/format")
 _ENDIAN_BUG = """#include <linux/types.h>
 u32 sample(__le32 value);
 u32 sample(__le32 value) { int unused; unused = 0; return value; }
@@ -28,19 +32,6 @@ class Findings(LabError):
     """What a checker objects to."""
 
 
-def project_files() -> list[str]:
-    """Return every file that .gitignore does not name. This needs no git."""
-    ignored = [".git", *(line.rstrip("/") for line in
-                         (cache.CHECKOUT / ".gitignore").read_text().splitlines())]
-    found = []
-    for folder, folders, files in os.walk(cache.CHECKOUT):
-        for names in (folders, files):
-            names[:] = [name for name in names
-                        if not any(fnmatch.fnmatch(name, pattern) for pattern in ignored)]
-        found += [str(Path(folder, name).relative_to(cache.CHECKOUT)) for name in files]
-    return sorted(found)
-
-
 def _head(name: str) -> str:
     with open(cache.CHECKOUT / name, errors="replace") as file:
         return "".join(file.readline() for _ in range(20))
@@ -49,6 +40,10 @@ def _head(name: str) -> str:
 def _written_in(suffix: str, interpreter: str) -> list[str]:
     return [name for name in project_files()
             if name.endswith(suffix) or re.match(rf"#!.*\b(?:{interpreter})\n", _head(name))]
+
+
+def _contents(names: Sequence[str]) -> verdicts.Recipe:
+    return [part for name in names for part in (name, (cache.CHECKOUT / name).read_bytes())]
 
 
 def _capture(line: Sequence[str]) -> tuple[int, str]:
@@ -90,14 +85,15 @@ def _allow_none(findings: str) -> None:
 
 def _simple(argv: Sequence[str], files: list[str], name: str, text: str, complaint: str) -> int:
     _try_sample(lambda sample: [*argv, sample], name, text, complaint)
-    _allow_none(_findings([*argv, *files]))
+    _allow_none(verdicts.whole(
+        lambda: [trees.tools().parent.name, *argv, *_contents(["setup.cfg", *files])],
+        lambda: _findings([*argv, *files])))
     return len(files)
 
 
 def spdx() -> int:
     """Every file names its licence."""
-    files = [name for name in project_files()
-             if not name.startswith(("LICENSES/", "COPYING", "LICENSE", "VERSION"))]
+    files = [name for name in project_files() if not name.startswith(_WITHOUT_SPDX)]
     _allow_none("".join(f"{name}: no SPDX line near the top\n" for name in files
                         if "SPDX-License-Identifier: " not in _head(name)))
     return len(files)
@@ -135,53 +131,60 @@ def checkpatch() -> int:
         # Only --strict objects to a second blank line.
         (folder / "sample.c").write_text("int a;\n\n\nint b;\n")
         _must_catch(_tool([*argv, "sample.c"], sandbox.inside(folder)), "LINE_SPACING")
-        _allow_none(_findings([*argv, *files], sandbox.inside(folder)))
+        tree = trees.tools().parent.name
+        _allow_none(verdicts.each(
+            files, lambda name: [tree, *argv, name, (folder / name).read_bytes()],
+            lambda names: _findings([*argv, *names], sandbox.inside(folder)), batch=8))
     return len(files)
 
 
-def _kernel_build(kernel: kernels.Kernel, folder_name: str, arguments: Sequence[str]) -> int:
-    """Build from nothing with W=1 and sparse, and allow no warning from any tool."""
-    checks = ["-k", "W=1", "C=2", "CF=-D__CHECK_ENDIAN__", *arguments]
-    with _scratch() as folder:
-        line = builds.kbuild(kernel, folder, checks)
-        status, output = _capture(line)
+def _kernel_build(kernel: kernels.Kernel, folder_name: str, arguments: Sequence[str] = (),
+                  sparse: bool = True) -> int:
+    """Build from nothing with W=1, and allow no warning from any tool."""
+    checks = ["-k", "W=1", *(["C=1", "CF=-D__CHECK_ENDIAN__"] if sparse else [])]
+    files = [name for name in project_files()
+             if name.startswith(folder_name) and name.endswith(".c")]
+
+    def build() -> str:
+        with _scratch() as folder:
+            status, output = _capture(builds.kbuild(kernel, folder, [*checks, *arguments]))
+        output = output.replace(f"{sandbox.inside(folder)}/", "")
         if status or re.search(r"\b(warning|error):", output, re.IGNORECASE):
-            output = output.replace(f"{sandbox.inside(folder)}/", "")
-            raise Findings(re.sub(r"(?m)^(  (CC|LD|CHECK|MODPOST) |make).*\n", "", output))
+            return re.sub(r"(?m)^(  (CC|LD|CHECK|MODPOST) |make).*\n", "", output) or output
         # Kbuild skips a sparse that is too old for it, with only a message.
         checked = set(re.findall(r"^  CHECK +(\S+)", output, re.MULTILINE))
-        files = [name for name in project_files()
-                 if name.startswith(folder_name) and name.endswith(".c")]
-        if missed := [name for name in files if str(sandbox.inside(folder / name)) not in checked]:
-            raise Findings(f"sparse did not see {', '.join(missed)}")
+        return "".join(f"sparse did not see {name}\n" for name in files
+                       if sparse and name not in checked)
 
-        shutil.rmtree(folder)
-        folder.mkdir()
+    with _scratch() as folder:
+        line = builds.kbuild(kernel, folder, checks)
         (folder / "Kbuild").write_text("obj-m := sample.o\n")
         (folder / "sample.c").write_text(_ENDIAN_BUG)
         result = _capture(line)
-        for complaint in ("restricted __le32", "unused-but-set-variable"):
-            _must_catch(result, complaint)
+    for complaint in ["unused-but-set-variable", *["restricted __le32"] * sparse]:
+        _must_catch(result, complaint)
+    make = [word for word in line[line.index("--"):] if not word.startswith(("M=", "-j"))]
+    _allow_none(verdicts.whole(
+        lambda: [trees.base().parent.name, *make, *arguments,
+                 *_contents(list(checkout.sources(builds.MODULE_SOURCES)))], build))
     return len(files)
 
 
 def driver() -> int:
     """sparse and W=1, against Debian's kernel."""
-    return _kernel_build(kernels.stock(), "drivers/", [])
+    return _kernel_build(kernels.stock(), "drivers/")
 
 
 def kunit() -> int:
-    """sparse and W=1, against the debug kernel."""
-    return _kernel_build(kernels.debug(), "kunit/", ["ROCE_NIC_KUNIT=m"])
+    """The same against the debug kernel. The suites' module has its own copy of the driver."""
+    return _kernel_build(kernels.debug(), "kunit/", ["obj-m=roce_nic_kunit.o"])
 
 
-def _user_c(argv: Callable[[str, Sequence[str]], Sequence[str]], text: str, complaint: str) -> int:
-    _try_sample(lambda sample: argv(sample, []), "sample.c", text, complaint)
+def _user_c(command: user_c.Command, text: str, complaint: str, *settings: Path) -> int:
+    _try_sample(lambda sample: command(sample, []), "sample.c", text, complaint)
     files = [name for name in project_files()
              if name.endswith(".c") and not name.startswith(KERNEL_CODE)]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        _allow_none(user_c.for_each(files, lambda units: "".join(pool.map(
-            lambda unit: _findings(argv(unit.source, unit.flags), unit.folder), units))))
+    _allow_none(user_c.check_files(files, command, settings))
     return len(files)
 
 
@@ -194,10 +197,10 @@ def gcc() -> int:
 
 def clang_tidy() -> int:
     """User-space C."""
-    return _user_c(lambda source, flags: ["clang-tidy", "--quiet",
-                                          f"--config-file={sandbox.SOURCE}/.clang-tidy",
+    checks = sandbox.SOURCE / ".clang-tidy"
+    return _user_c(lambda source, flags: ["clang-tidy", "--quiet", f"--config-file={checks}",
                                           source, "--", *flags],
-                   "int f(void) { int *p = 0; return *p; }\n", "core.NullDereference")
+                   "int f(void) { int *p = 0; return *p; }\n", "core.NullDereference", checks)
 
 
 def _sphinx(folder: Path) -> tuple[int, str]:
@@ -220,20 +223,35 @@ CHECKERS = {checker.__name__.replace("_", "-"): checker for checker in (
     spdx, flake8, mypy, shellcheck, sphinx, checkpatch, gcc, clang_tidy, driver, kunit)}
 
 
+def _run(name: str) -> NoReturn:
+    started = time.monotonic()
+    try:
+        if not (count := CHECKERS[name]()):
+            raise Findings("it found no file to check")
+    except (LabError, OSError) as findings:
+        sys.stdout.write(f"{str(findings).rstrip()}\nlint: {name}: FAILED\n")
+        sys.exit(1)
+    print(f"lint: {name}: {count} files clean ({time.monotonic() - started:.0f} s)")
+    sys.exit(0)
+
+
 def main(arguments: list[str]) -> int:
-    """Run the named checkers, or all of them."""
+    """Run the named checkers, or all of them, at once: one's download overlaps another's build."""
     if unknown := [name for name in arguments if name not in CHECKERS]:
         raise UsageError(f"there is no checker {unknown[0]!r}; choose from {', '.join(CHECKERS)}")
-    failed = []
-    for name in arguments or CHECKERS:
-        say(f"running {name}")
-        try:
-            if not (count := CHECKERS[name]()):
-                raise Findings("it found no file to check")
-            print(f"lint: {name}: {count} files clean", flush=True)
-        except LabError as findings:
-            print(f"{str(findings).rstrip()}\nlint: {name}: FAILED", flush=True)
-            failed.append(name)
-    if failed:
+    if arguments != ["spdx"]:
+        trees.base()    # so that, if it fails, it fails once
+    running = {}
+    try:
+        for name in dict.fromkeys(arguments or CHECKERS):
+            process = multiprocessing.get_context("fork").Process(target=_run, args=[name])
+            process.start()
+            running[name] = process
+        for process in running.values():
+            process.join()
+    finally:
+        for process in running.values():
+            process.terminate()
+    if failed := [name for name, process in running.items() if process.exitcode]:
         say(f"to run only what failed: make lint CHECKS='{' '.join(failed)}'")
     return int(bool(failed))
