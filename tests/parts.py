@@ -18,6 +18,7 @@ PARTS = {
     "lab": "lab_*",
     "kernels": "kernels*",
     "packages": "packages* install*",
+    "bench": "bench*",
     "verbs": "verbs* peers limits isolation tools rdma_core gids namespaces",
     "wire": "traffic lossy bad_frames capture roce_v1 vlan mtu_mismatch",
     "ethernet": "netdev ethtool optics stats dcb*",

@@ -77,7 +77,7 @@ class Schedule:
 
     def _ended(self, group):
         self._say(f"{group.name}{' (alone)' * group.alone}: {len(group.items)} tests in "
-                  f"{group.seconds:.0f} s, with {group.cpu_seconds:.0f} s of CPU")
+                  f"{group.seconds:.0f} s, cores {group.busy:.0%} busy")
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report):

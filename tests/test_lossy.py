@@ -5,6 +5,7 @@ import pytest
 
 import network
 from cluster import Lab
+from peers import NEEDS_LOSS, play
 from traffic import EDGE_SIZES, KIB, exchange
 
 FAULTS = ["--loss", "0.01", "--corrupt", "0.01", "--reorder", "0.01", "--duplicate", "0.01"]
@@ -37,6 +38,13 @@ def test_retransmission(peer):
         for options in RUNS[peer]:
             exchange(lab, ack_timeout=ACK_TIMEOUTS[peer], **options)
         counted = network.counters(lab[0])
+
+        with network.growth(network.counters, lab[0]) as moved:
+            play(lab, "every_atomic_runs_exactly_once")
+        assert moved["duplicate_request"] > 0 and moved["retransmitted"] > 0
+        play(lab, "an_srq_serves_many_qps_at_once")
+        if peer == "roce_nic":
+            play(lab, NEEDS_LOSS)
 
     for fault in ("lost", "corrupted", "reordered", "duplicated"):
         assert lab.wire_counts[fault] > 0, fault

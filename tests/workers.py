@@ -23,6 +23,14 @@ def default_jobs():
     return max(1, min(len(os.sched_getaffinity(0)), round(memory / MEMORY_FOR_A_JOB)))
 
 
+def _idle_seconds():
+    """Return the mean over the cores that this process may use."""
+    cores = {f"cpu{core}" for core in os.sched_getaffinity(0)}
+    with open("/proc/stat") as file:
+        ticks = [int(row[4]) + int(row[5]) for row in map(str.split, file) if row[0] in cores]
+    return sum(ticks) / len(cores) / os.sysconf("SC_CLK_TCK")
+
+
 @dataclass
 class Group:
     """Tests that run in order in one process."""
@@ -31,7 +39,7 @@ class Group:
     alone: bool
     items: list
     seconds: float = 0
-    cpu_seconds: float = 0
+    busy: float = 0     # the share of the cores' time that anything on the host used meanwhile
 
 
 class Sender:
@@ -88,7 +96,7 @@ class Worker:
         self.group = group
         self._config = session.config
         self._left = list(group.items)
-        self._started = time.monotonic()
+        self._started, self._idle = time.monotonic(), _idle_seconds()
         self.pipe, theirs = connection.Pipe(duplex=False)
         sys.stdout.flush()
         self._pid = os.fork()
@@ -138,9 +146,9 @@ class Worker:
     def wait(self):
         """Return its exit status."""
         self.pipe.close()
-        _, status, usage = os.wait4(self._pid, 0)
+        status = os.waitpid(self._pid, 0)[1]
         self.group.seconds = time.monotonic() - self._started
-        self.group.cpu_seconds = usage.ru_utime + usage.ru_stime
+        self.group.busy = max(0, 1 - (_idle_seconds() - self._idle) / self.group.seconds)
         return os.waitstatus_to_exitcode(status)
 
     def finish(self):

@@ -177,7 +177,7 @@ def driver() -> int:
 
 def kunit() -> int:
     """The same against the debug kernel. The suites' module has its own copy of the driver."""
-    return _kernel_build(kernels.debug(), "kunit/", ["obj-m=roce_nic_kunit.o"])
+    return _kernel_build(kernels.debug(), "kunit/", ["ROCE_NIC_KUNIT=m", "obj-m=roce_nic_kunit.o"])
 
 
 def _user_c(command: user_c.Command, text: str, complaint: str, *settings: Path) -> int:
