@@ -3,11 +3,12 @@
 ccflags-y := -I$(src)/include -I$(src)/include/uapi
 # For trace/define_trace.h, to find core/trace.h.
 ccflags-y += -I$(src)/drivers/roce_nic
+ccflags-y += -I$(obj)/drivers/roce_nic/compat
 
 # All of the driver but core/pci.o, which makes it a module and binds it.
 rnic-parts := \
-	$(addprefix core/, cmd.o dcb.o device.o devlink.o eq.o health.o limits.o pages.o \
-			   recovery.o reporter.o trace.o) \
+	$(addprefix core/, cmd.o dcb.o dcqcn.o device.o devlink.o eq.o health.o limits.o \
+			   pages.o recovery.o reporter.o trace.o) \
 	$(addprefix eth/, channel.o ethtool.o filter.o link.o module.o netdev.o priority.o \
 			  rss.o rx.o selftest.o stats.o tx.o) \
 	$(if $(CONFIG_HWMON), eth/hwmon.o) \
@@ -30,3 +31,20 @@ roce_nic_kunit-y := \
 
 $(obj)/kunit/driver/%.o: $(src)/drivers/roce_nic/%.c FORCE
 	$(call if_changed_rule,cc_o_c)
+
+# The probes say what this kernel has. Its headers can be older than the last
+# answers, so the command holds a mark of the kernel, and a new one is a change.
+rnic-compat := drivers/roce_nic/compat
+rnic-kernel = $(shell cat $(addprefix $(objtree)/, include/config/auto.conf Module.symvers \
+			    include/config/kernel.release) 2>/dev/null | cksum)
+
+quiet_cmd_rnic_probe = PROBE   $@
+      cmd_rnic_probe = : $(realpath $(objtree)) $(rnic-kernel); \
+	$(CONFIG_SHELL) $(src)/$(rnic-compat)/probe.sh $< $@ $(CC) $(c_flags) \
+	$(if $(CONFIG_CC_IS_CLANG), -ferror-limit=0, -ftrack-macro-expansion=0)
+
+targets += $(rnic-compat)/probed.h
+$(obj)/$(rnic-compat)/probed.h: $(addprefix $(src)/$(rnic-compat)/, probes.in probe.sh) FORCE
+	$(call if_changed_dep,rnic_probe)
+
+$(addprefix $(obj)/, $(roce_nic-y) $(roce_nic_kunit-y)): $(obj)/$(rnic-compat)/probed.h

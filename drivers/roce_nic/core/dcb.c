@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "device.h"
+#include "../compat/compat.h"
 
 #define RNIC_ETS_TOTAL_WEIGHT	100
 

@@ -38,6 +38,9 @@
 /* Joins the device's own event types on the notifier chain. */
 #define RNIC_EVENT_DEVICE_FAILED	0x100
 
+struct devlink_info_req;
+union devlink_param_value;
+
 /* The answer to QUERY_DEVICE, checked and cut to what the driver can use. */
 struct rnic_limits {
 	u64 caps;
@@ -177,6 +180,14 @@ static inline const struct rnic_dcb_config *rnic_dcb_config(const struct rnic_de
 	return rtnl_dereference(dev->dcb.config);
 }
 
+/* dcqcn.c */
+void rnic_cc_get(struct rnic_dev *dev, u32 id, union devlink_param_value *value);
+int rnic_cc_set(struct rnic_dev *dev, u32 id, const union devlink_param_value *value,
+		struct netlink_ext_ack *extack);
+int rnic_cc_validate(u32 id, u32 value, struct netlink_ext_ack *extack);
+int rnic_cc_register(struct rnic_dev *dev);
+void rnic_cc_unregister(struct rnic_dev *dev);
+
 /* device.c */
 int rnic_dev_init(struct rnic_dev *dev);
 void rnic_dev_cleanup(struct rnic_dev *dev);
@@ -188,6 +199,7 @@ void rnic_restore_config(struct rnic_dev *dev);
 int rnic_reset_function(struct rnic_dev *dev);
 
 /* devlink.c */
+int rnic_info_get(struct rnic_dev *dev, struct devlink_info_req *req);
 struct rnic_dev *rnic_devlink_alloc(struct device *parent);
 int rnic_devlink_register(struct rnic_dev *dev);
 void rnic_devlink_unregister(struct rnic_dev *dev);

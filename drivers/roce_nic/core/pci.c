@@ -7,6 +7,20 @@
 #include "../eth/eth.h"
 #include "../rdma/rdma.h"
 #include "device.h"
+#include "../compat/compat.h"
+
+/* Claims all of a BAR, and maps part of it. */
+static void __iomem *rnic_map_bar(struct pci_dev *pdev, int bar, u32 offset, resource_size_t length)
+{
+	resource_size_t start = pci_resource_start(pdev, bar);
+
+	if (!(pci_resource_flags(pdev, bar) & IORESOURCE_MEM))
+		return IOMEM_ERR_PTR(-ENODEV);
+	if (!devm_request_mem_region(&pdev->dev, start, pci_resource_len(pdev, bar),
+				     RNIC_DRIVER_NAME))
+		return IOMEM_ERR_PTR(-EBUSY);
+	return devm_ioremap(&pdev->dev, start + offset, length) ?: IOMEM_ERR_PTR(-ENOMEM);
+}
 
 /* All that this takes is released by devres. */
 static int rnic_pci_setup(struct rnic_dev *dev)
@@ -22,19 +36,18 @@ static int rnic_pci_setup(struct rnic_dev *dev)
 	    pci_resource_len(pdev, RNIC_BAR_DOORBELLS) < RNIC_PAGE_SIZE)
 		return dev_err_probe(&pdev->dev, -ENODEV, "a BAR is missing or too small\n");
 
-	dev->regs = pcim_iomap_region(pdev, RNIC_BAR_REGS, RNIC_DRIVER_NAME);
+	dev->regs = rnic_map_bar(pdev, RNIC_BAR_REGS, 0, pci_resource_len(pdev, RNIC_BAR_REGS));
 	if (IS_ERR(dev->regs))
 		return PTR_ERR(dev->regs);
 
-	ret = pcim_request_region(pdev, RNIC_BAR_DOORBELLS, RNIC_DRIVER_NAME);
-	if (ret)
-		return ret;
-
-	dev->doorbells = pcim_iomap_range(pdev, RNIC_BAR_DOORBELLS,
-					  RNIC_KERNEL_DOORBELL_PAGE * RNIC_PAGE_SIZE,
-					  RNIC_PAGE_SIZE);
+	dev->doorbells = rnic_map_bar(pdev, RNIC_BAR_DOORBELLS,
+				      RNIC_KERNEL_DOORBELL_PAGE * RNIC_PAGE_SIZE, RNIC_PAGE_SIZE);
 	if (IS_ERR(dev->doorbells))
 		return PTR_ERR(dev->doorbells);
+
+	ret = rnic_enable_error_reporting(pdev);
+	if (ret)
+		return ret;
 
 	ret = dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
 	if (ret)

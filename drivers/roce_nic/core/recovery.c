@@ -12,6 +12,7 @@
 #include "../eth/eth.h"
 #include "../rdma/rdma.h"
 #include "device.h"
+#include "../compat/compat.h"
 
 #define RNIC_RECOVERY_ATTEMPTS	3
 
@@ -208,6 +209,9 @@ void rnic_recovery_cleanup(struct rnic_dev *dev)
 
 	atomic_notifier_chain_unregister(&dev->events, &recovery->events);
 	cancel_delayed_work_sync(&recovery->report_work);
+
 	/* This waits for a recovery that the administrator has asked for. */
-	devlink_health_reporter_destroy(recovery->reporter);
+	devl_lock(priv_to_devlink(dev));
+	devl_health_reporter_destroy(recovery->reporter);
+	devl_unlock(priv_to_devlink(dev));
 }

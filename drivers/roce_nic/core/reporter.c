@@ -4,6 +4,7 @@
 #include <net/devlink.h>
 
 #include "device.h"
+#include "../compat/compat.h"
 
 static void rnic_put_vitals(struct devlink_fmsg *fmsg, const struct rnic_vitals *vitals)
 {
@@ -82,5 +83,5 @@ static const struct devlink_health_reporter_ops rnic_reporter_ops = {
 /* No grace period, which would leave the device down after two failures. The driver backs off. */
 struct devlink_health_reporter *rnic_reporter_create(struct rnic_dev *dev)
 {
-	return devlink_health_reporter_create(priv_to_devlink(dev), &rnic_reporter_ops, 0, dev);
+	return devlink_health_reporter_create(priv_to_devlink(dev), &rnic_reporter_ops, dev);
 }

@@ -5,6 +5,7 @@
 #include <linux/interrupt.h>
 
 #include "eth.h"
+#include "../compat/compat.h"
 
 #define RNIC_DEFAULT_ETH_DESC	512U
 

@@ -5,6 +5,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "eth.h"
+#include "../compat/compat.h"
 
 #define RNIC_DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
 
@@ -150,7 +151,7 @@ static int rnic_delapp(struct net_device *netdev, struct dcb_app *app)
 	return err;
 }
 
-static int rnic_getapptrust(struct net_device *netdev, u8 *selectors, int *count)
+static int __maybe_unused rnic_getapptrust(struct net_device *netdev, u8 *selectors, int *count)
 {
 	u8 trust = rnic_netdev_dcb(netdev)->classifier.trust;
 
@@ -165,7 +166,7 @@ static int rnic_getapptrust(struct net_device *netdev, u8 *selectors, int *count
 }
 
 /* dcbnl has checked that no selector comes twice. */
-static int rnic_setapptrust(struct net_device *netdev, u8 *selectors, int count)
+static int __maybe_unused rnic_setapptrust(struct net_device *netdev, u8 *selectors, int count)
 {
 	struct rnic_dcb_config draft = *rnic_netdev_dcb(netdev);
 	u8 trust = 0;
@@ -191,7 +192,7 @@ static int rnic_setapptrust(struct net_device *netdev, u8 *selectors, int count)
 }
 
 /* Without this, dcbnl would store and show an entry that does nothing. */
-static int rnic_setrewr(struct net_device *netdev, struct dcb_app *app)
+static int __maybe_unused rnic_setrewr(struct net_device *netdev, struct dcb_app *app)
 {
 	netdev_err(netdev, "setting refused: the device cannot rewrite DSCP or PCP\n");
 	return -EOPNOTSUPP;
@@ -224,9 +225,8 @@ static const struct dcbnl_rtnl_ops rnic_dcbnl_ops = {
 	.setdcbx		= rnic_setdcbx,
 	.dcbnl_getbuffer	= rnic_getbuffer,
 	.dcbnl_setbuffer	= rnic_setbuffer,
-	.dcbnl_setapptrust	= rnic_setapptrust,
-	.dcbnl_getapptrust	= rnic_getapptrust,
-	.dcbnl_setrewr		= rnic_setrewr,
+	RNIC_OPS_APPTRUST(rnic_getapptrust, rnic_setapptrust)
+	RNIC_OPS_REWRITE(rnic_setrewr)
 };
 
 void rnic_dcbnl_setup(struct net_device *netdev)

@@ -263,11 +263,12 @@ u16 rnic_select_queue(struct net_device *netdev, struct sk_buff *skb, struct net
 void rnic_rss_init(struct rnic_eth *eth);
 void rnic_rss_spread(struct rnic_eth *eth);
 void rnic_rss_write(struct rnic_eth *eth);
-int rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request, u32 *rules);
+u32 rnic_hash_fields(u32 flow_type);
+u32 rnic_get_rx_ring_count(struct net_device *netdev);
 u32 rnic_get_rxfh_key_size(struct net_device *netdev);
 u32 rnic_get_rxfh_indir_size(struct net_device *netdev);
-int rnic_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param);
-int rnic_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param,
+int rnic_get_rxfh(struct net_device *netdev, u32 *indir, u8 *key, u8 *hfunc);
+int rnic_set_rxfh(struct net_device *netdev, const u32 *indir, const u8 *key, u8 hfunc,
 		  struct netlink_ext_ack *extack);
 
 /* rx.c */
@@ -281,7 +282,6 @@ void rnic_selftest_strings(u8 *data);
 void rnic_selftest(struct net_device *netdev, struct ethtool_test *test, u64 *results);
 
 /* stats.c */
-extern const struct netdev_stat_ops rnic_stat_ops;
 void rnic_stats_init(struct rnic_eth *eth);
 void rnic_stats_save(struct rnic_eth *eth);
 void rnic_stats_resume(struct rnic_eth *eth);
@@ -294,7 +294,6 @@ void rnic_get_eth_mac_stats(struct net_device *netdev, struct ethtool_eth_mac_st
 void rnic_get_eth_ctrl_stats(struct net_device *netdev, struct ethtool_eth_ctrl_stats *stats);
 void rnic_get_pause_stats(struct net_device *netdev, struct ethtool_pause_stats *stats);
 void rnic_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats);
-void rnic_get_link_ext_stats(struct net_device *netdev, struct ethtool_link_ext_stats *stats);
 
 /* tx.c */
 int rnic_txq_create(struct rnic_txq *tx, struct netdev_queue *queue, u32 entries, u16 vector);

@@ -2,6 +2,7 @@
 /* ethtool operations. The core refuses them all while the netdev is detached. */
 
 #include "eth.h"
+#include "../compat/compat.h"
 
 #define RNIC_AUTO_STORM_TIMEOUT	100	/* ms */
 
@@ -10,7 +11,7 @@
 
 static void rnic_get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
 {
-	strscpy(info->driver, RNIC_DRIVER_NAME);
+	strscpy(info->driver, RNIC_DRIVER_NAME, sizeof(info->driver));
 	rnic_firmware_version(rnic_netdev_dev(netdev), info->fw_version, sizeof(info->fw_version));
 }
 
@@ -181,7 +182,6 @@ const struct ethtool_ops rnic_ethtool_ops = {
 	.get_regs			= rnic_get_regs,
 	.get_link			= ethtool_op_get_link,
 	.get_link_ext_state		= rnic_get_link_ext_state,
-	.get_link_ext_stats		= rnic_get_link_ext_stats,
 	.get_coalesce			= rnic_get_coalesce,
 	.set_coalesce			= rnic_set_coalesce,
 	.get_ringparam			= rnic_get_ringparam,
@@ -193,11 +193,10 @@ const struct ethtool_ops rnic_ethtool_ops = {
 	.get_strings			= rnic_get_strings,
 	.get_ethtool_stats		= rnic_get_ethtool_stats,
 	.get_sset_count			= rnic_get_sset_count,
-	.get_rxnfc			= rnic_get_rxnfc,
 	.get_rxfh_key_size		= rnic_get_rxfh_key_size,
 	.get_rxfh_indir_size		= rnic_get_rxfh_indir_size,
-	.get_rxfh			= rnic_get_rxfh,
-	.set_rxfh			= rnic_set_rxfh,
+	.get_rxfh			= rnic_op_get_rxfh,
+	.set_rxfh			= rnic_op_set_rxfh,
 	.get_channels			= rnic_get_channels,
 	.set_channels			= rnic_set_channels,
 	.get_ts_info			= ethtool_op_get_ts_info,
@@ -207,10 +206,13 @@ const struct ethtool_ops rnic_ethtool_ops = {
 	.set_tunable			= rnic_set_tunable,
 	.get_link_ksettings		= rnic_get_link_ksettings,
 	.set_link_ksettings		= rnic_set_link_ksettings,
-	.get_fec_stats			= rnic_get_fec_stats,
+	.get_fec_stats			= rnic_op_get_fec_stats,
 	.get_fecparam			= rnic_get_fecparam,
 	.set_fecparam			= rnic_set_fecparam,
 	.get_module_eeprom_by_page	= rnic_get_module_eeprom_by_page,
 	.get_eth_mac_stats		= rnic_get_eth_mac_stats,
 	.get_eth_ctrl_stats		= rnic_get_eth_ctrl_stats,
+	RNIC_OPS_LINK_EXT_STATS
+	RNIC_OPS_HASH_FIELDS
+	RNIC_OPS_RING_COUNT
 };

@@ -4,9 +4,9 @@
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
-#include <linux/unaligned.h>
 
 #include "eth.h"
+#include "../compat/compat.h"
 
 /* The filters after this one hold the netdev's address lists. */
 #define RNIC_OWN_MAC_FILTER	0

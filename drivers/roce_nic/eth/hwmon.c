@@ -89,7 +89,7 @@ static const struct hwmon_ops rnic_hwmon_ops = {
 	.read_string	= rnic_hwmon_read_label,
 };
 
-static const struct hwmon_channel_info * const rnic_hwmon_channels[] = {
+static const struct hwmon_channel_info *rnic_hwmon_channels[] = {
 	HWMON_CHANNEL_INFO(temp, HWMON_T_INPUT | HWMON_T_LABEL |
 			   HWMON_T_LCRIT | HWMON_T_LCRIT_ALARM | HWMON_T_MIN | HWMON_T_MIN_ALARM |
 			   HWMON_T_MAX | HWMON_T_MAX_ALARM | HWMON_T_CRIT | HWMON_T_CRIT_ALARM),

@@ -155,7 +155,7 @@ static void rnic_module_work(struct work_struct *work)
 
 	if (status & RNIC_PORT_MODULE_ALARM) {
 		rnic_module_log_alarms(eth);
-		schedule_delayed_work(&module->work, RNIC_ALARM_INTERVAL);
+		queue_delayed_work(system_power_efficient_wq, &module->work, RNIC_ALARM_INTERVAL);
 	} else if (memchr_inv(module->alarms, 0, sizeof(module->alarms))) {
 		memset(module->alarms, 0, sizeof(module->alarms));
 		if (!absent)
@@ -166,7 +166,7 @@ static void rnic_module_work(struct work_struct *work)
 /* Any context. */
 void rnic_module_check(struct rnic_eth *eth)
 {
-	mod_delayed_work(system_wq, &eth->module.work, 0);
+	mod_delayed_work(system_power_efficient_wq, &eth->module.work, 0);
 }
 
 void rnic_module_init(struct rnic_eth *eth)

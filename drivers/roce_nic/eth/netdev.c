@@ -130,7 +130,6 @@ static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limit
 
 	netdev->netdev_ops = &rnic_netdev_ops;
 	netdev->ethtool_ops = &rnic_ethtool_ops;
-	netdev->stat_ops = &rnic_stat_ops;
 	rnic_dcbnl_setup(netdev);
 	netdev->priv_flags |= IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
 	netdev->max_mtu = limits->max_mtu;

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Receive-side scaling, which shares the flows out among the channels. */
 
-#include <linux/unaligned.h>
-
 #include "eth.h"
+#include "../compat/compat.h"
 
 void rnic_rss_init(struct rnic_eth *eth)
 {
@@ -35,7 +34,7 @@ void rnic_rss_write(struct rnic_eth *eth)
 }
 
 /* The device has no choice of these. */
-static u64 rnic_hash_fields(u32 flow_type)
+u32 rnic_hash_fields(u32 flow_type)
 {
 	switch (flow_type) {
 	case TCP_V4_FLOW:
@@ -59,20 +58,11 @@ static u64 rnic_hash_fields(u32 flow_type)
 	}
 }
 
-int rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request, u32 *rules)
+u32 rnic_get_rx_ring_count(struct net_device *netdev)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	switch (request->cmd) {
-	case ETHTOOL_GRXRINGS:
-		request->data = eth->layout.channels;
-		return 0;
-	case ETHTOOL_GRXFH:
-		request->data = rnic_hash_fields(request->flow_type);
-		return 0;
-	default:
-		return -EOPNOTSUPP;
-	}
+	return eth->layout.channels;
 }
 
 u32 rnic_get_rxfh_key_size(struct net_device *netdev)
@@ -85,33 +75,34 @@ u32 rnic_get_rxfh_indir_size(struct net_device *netdev)
 	return RNIC_RSS_ENTRIES;
 }
 
-int rnic_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param)
+int rnic_get_rxfh(struct net_device *netdev, u32 *indir, u8 *key, u8 *hfunc)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	param->hfunc = ETH_RSS_HASH_TOP;
-	if (param->key)
-		memcpy(param->key, eth->rss.key, sizeof(eth->rss.key));
-	for (u32 i = 0; param->indir && i < RNIC_RSS_ENTRIES; i++)
-		param->indir[i] = eth->rss.channels[i];
+	if (hfunc)
+		*hfunc = ETH_RSS_HASH_TOP;
+	if (key)
+		memcpy(key, eth->rss.key, sizeof(eth->rss.key));
+	for (u32 i = 0; indir && i < RNIC_RSS_ENTRIES; i++)
+		indir[i] = eth->rss.channels[i];
 	return 0;
 }
 
 /* The core has checked that each entry is a channel. */
-int rnic_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param,
+int rnic_set_rxfh(struct net_device *netdev, const u32 *indir, const u8 *key, u8 hfunc,
 		  struct netlink_ext_ack *extack)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	if (param->hfunc != ETH_RSS_HASH_NO_CHANGE && param->hfunc != ETH_RSS_HASH_TOP) {
+	if (hfunc != ETH_RSS_HASH_NO_CHANGE && hfunc != ETH_RSS_HASH_TOP) {
 		NL_SET_ERR_MSG_MOD(extack, "the only hash function is Toeplitz");
 		return -EOPNOTSUPP;
 	}
 
-	if (param->key)
-		memcpy(eth->rss.key, param->key, sizeof(eth->rss.key));
-	for (u32 i = 0; param->indir && i < RNIC_RSS_ENTRIES; i++)
-		eth->rss.channels[i] = param->indir[i];
+	if (key)
+		memcpy(eth->rss.key, key, sizeof(eth->rss.key));
+	for (u32 i = 0; indir && i < RNIC_RSS_ENTRIES; i++)
+		eth->rss.channels[i] = indir[i];
 	rnic_rss_write(eth);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <net/netdev_queues.h>
 
 #include "eth.h"
+#include "../compat/compat.h"
 
 /* These see every frame at the port, RoCE included. Those that mlx5 has bear its names. */
 static const struct {
@@ -59,15 +60,6 @@ struct rnic_queue_totals {
 	u64 tso_packets;
 	u64 alloc_fail;
 };
-
-void rnic_stats_init(struct rnic_eth *eth)
-{
-	spin_lock_init(&eth->counters.lock);
-	for (size_t i = 0; i < ARRAY_SIZE(eth->tx_stats); i++)
-		u64_stats_init(&eth->tx_stats[i].syncp);
-	for (size_t i = 0; i < ARRAY_SIZE(eth->rx_stats); i++)
-		u64_stats_init(&eth->rx_stats[i].syncp);
-}
 
 /* Never goes back. While the device is away, it is what it last was. Any context. */
 u64 rnic_port_counter(struct rnic_eth *eth, enum rnic_counter counter)
@@ -261,11 +253,21 @@ static void rnic_get_base_stats(struct net_device *netdev, struct netdev_queue_s
 	rnic_fill_tx_stats(tx, rnic_sum_queues(eth->tx_stats + txqs, netdev->num_tx_queues - txqs));
 }
 
-const struct netdev_stat_ops rnic_stat_ops = {
+static const struct netdev_stat_ops rnic_stat_ops = {
 	.get_queue_stats_rx	= rnic_get_queue_stats_rx,
 	.get_queue_stats_tx	= rnic_get_queue_stats_tx,
 	.get_base_stats		= rnic_get_base_stats,
 };
+
+void rnic_stats_init(struct rnic_eth *eth)
+{
+	rnic_set_stat_ops(eth->netdev, &rnic_stat_ops);
+	spin_lock_init(&eth->counters.lock);
+	for (size_t i = 0; i < ARRAY_SIZE(eth->tx_stats); i++)
+		u64_stats_init(&eth->tx_stats[i].syncp);
+	for (size_t i = 0; i < ARRAY_SIZE(eth->rx_stats); i++)
+		u64_stats_init(&eth->rx_stats[i].syncp);
+}
 
 void rnic_get_eth_mac_stats(struct net_device *netdev, struct ethtool_eth_mac_stats *stats)
 {
@@ -302,9 +304,4 @@ void rnic_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *sta
 
 	stats->corrected_blocks.total = rnic_port_counter(eth, RNIC_CNT_FEC_CORRECTED);
 	stats->uncorrectable_blocks.total = rnic_port_counter(eth, RNIC_CNT_FEC_UNCORRECTABLE);
-}
-
-void rnic_get_link_ext_stats(struct net_device *netdev, struct ethtool_link_ext_stats *stats)
-{
-	stats->link_down_events = rnic_port_counter(netdev_priv(netdev), RNIC_CNT_LINK_DOWN);
 }

@@ -83,10 +83,8 @@ static struct rnic_queue_needs rnic_cq_needs(const struct rnic_rdma *rdma, u32 e
 	};
 }
 
-int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		   struct uverbs_attr_bundle *attrs)
+int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct ib_udata *udata)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
 	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
 	const struct rnic_queue_needs needs = rnic_cq_needs(rdma, attr->cqe);
 	struct rnic_cq *cq = to_rnic_cq(ibcq);

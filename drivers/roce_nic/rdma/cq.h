@@ -40,8 +40,7 @@ static inline struct rnic_cq *to_rnic_cq(struct ib_cq *ibcq)
 }
 
 /* cq.c */
-int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		   struct uverbs_attr_bundle *attrs);
+int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct ib_udata *udata);
 int rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata);
 int rnic_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us);
 int rnic_pre_destroy_cq(struct ib_cq *ibcq);

@@ -6,6 +6,7 @@
 
 #include "mr.h"
 #include "qp.h"
+#include "../compat/compat.h"
 
 /* Index 0 stays unused, so that a key left at zero opens nothing. */
 #define RNIC_FIRST_MR	1
@@ -91,12 +92,12 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.alloc_xrcd		= rnic_alloc_xrcd,
 	.attach_mcast		= rnic_attach_mcast,
 	.counter_alloc_stats	= rnic_counter_alloc_stats,
-	.counter_bind_qp	= rnic_counter_bind_qp,
+	.counter_bind_qp	= rnic_op_counter_bind_qp,
 	.counter_dealloc	= rnic_counter_dealloc,
-	.counter_unbind_qp	= rnic_counter_unbind_qp,
+	.counter_unbind_qp	= rnic_op_counter_unbind_qp,
 	.counter_update_stats	= rnic_counter_update_stats,
 	.create_ah		= rnic_create_ah,
-	.create_cq		= rnic_create_cq,
+	.create_cq		= rnic_op_create_cq,
 	.create_qp		= rnic_create_qp,
 	.create_srq		= rnic_create_srq,
 	.create_user_ah		= rnic_create_ah,
@@ -129,7 +130,6 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.post_recv		= rnic_post_recv,
 	.post_send		= rnic_post_send,
 	.post_srq_recv		= rnic_post_srq_recv,
-	.pre_destroy_cq		= rnic_pre_destroy_cq,
 	.query_ah		= rnic_query_ah,
 	.query_device		= rnic_query_device,
 	.query_pkey		= rnic_query_pkey,
@@ -138,11 +138,10 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.query_srq		= rnic_query_srq,
 	.query_ucontext		= rnic_query_ucontext,
 	.reg_dm_mr		= rnic_reg_dm_mr,
-	.reg_user_mr		= rnic_reg_user_mr,
-	.reg_user_mr_dmabuf	= rnic_reg_dmabuf_mr,
+	.reg_user_mr		= rnic_op_reg_user_mr,
+	.reg_user_mr_dmabuf	= rnic_op_reg_dmabuf_mr,
 	.req_notify_cq		= rnic_req_notify_cq,
 	.rereg_user_mr		= rnic_rereg_user_mr,
-	.resize_cq		= rnic_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, rnic_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, rnic_cq, ibcq),
@@ -192,8 +191,9 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	rdma->ibdev.phys_port_cnt = 1;
 	rdma->ibdev.num_comp_vectors = min(dev->comp_vectors, limits->max_eq - rnic_comp_eqn(0));
 	rdma->ibdev.driver_def = rnic_uapi;
-	strscpy(rdma->ibdev.node_desc, RNIC_DRIVER_NAME);
+	strscpy(rdma->ibdev.node_desc, RNIC_DRIVER_NAME, sizeof(rdma->ibdev.node_desc));
 	ib_set_device_ops(&rdma->ibdev, &rnic_rdma_ops);
+	rnic_set_optional_ops(&rdma->ibdev);
 
 	rdma->events.notifier_call = rnic_rdma_event;
 	atomic_notifier_chain_register(&dev->events, &rdma->events);
@@ -319,7 +319,7 @@ void rnic_rdma_remove(struct rnic_dev *dev)
 	rnic_tell_contexts_lost(rdma);
 	rnic_port_unwatch(rdma);
 	rnic_rdma_unregister(rdma);
-	strscpy(dev->rdma_identity.name, dev_name(&rdma->ibdev.dev));
+	strscpy(dev->rdma_identity.name, dev_name(&rdma->ibdev.dev), RNIC_RDMA_NAME_SIZE);
 	rnic_comp_eqs_destroy(rdma);
 	rnic_rdma_free(rdma);
 	dev->rdma = NULL;

@@ -115,7 +115,7 @@ struct ib_mr *rnic_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 io
 }
 
 struct ib_mr *rnic_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova, int fd,
-				 int access, struct uverbs_attr_bundle *attrs)
+				 int access)
 {
 	struct rnic_rdma *rdma = to_rnic_rdma(ibpd->device);
 	struct rnic_cmd_create_mr cmd;

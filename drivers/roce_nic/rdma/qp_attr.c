@@ -211,7 +211,6 @@ int rnic_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		rnic_av_to_attr(&hw.av, &attr->ah_attr);
 
 	*init = (struct ib_qp_init_attr) {
-		.event_handler = ibqp->registered_event_handler,
 		.qp_context = ibqp->qp_context,
 		.send_cq = ibqp->send_cq,
 		.recv_cq = ibqp->recv_cq,

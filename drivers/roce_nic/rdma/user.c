@@ -5,9 +5,9 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <rdma/ib_umem.h>
-#include <rdma/iter.h>
 
 #include "rdma.h"
+#include "../compat/compat.h"
 
 /* Longer input is a newer provider's, and is taken if it asks for nothing new. */
 int rnic_udata_read(struct ib_udata *udata, void *in, size_t size)
@@ -26,7 +26,7 @@ int rnic_udata_write(struct ib_udata *udata, void *out, size_t size)
 	return ib_copy_to_udata(udata, out, size);
 }
 
-/* Counts @pages against the caller's RLIMIT_MEMLOCK, together with what ib_umem_get() pins. */
+/* Counts @pages against the caller's RLIMIT_MEMLOCK, together with what the core pins. */
 int rnic_charge(struct rnic_charge *charge, unsigned long pages)
 {
 	struct mm_struct *mm = current->mm;
@@ -79,7 +79,7 @@ static int rnic_user_buf_map(struct rnic_dev *dev, struct rnic_user_buf *buf)
 int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
 		      int access)
 {
-	struct ib_umem *umem = ib_umem_get(&rdma->ibdev, addr, length, access);
+	struct ib_umem *umem = ib_umem_get_va(&rdma->ibdev, addr, length, access);
 	int err;
 
 	if (IS_ERR(umem))
