@@ -79,9 +79,8 @@ def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str]) -> list[str]:
     Kbuild writes beside its sources, and takes no space in a path.
     """
     checkout.mirror(checkout.sources(MODULE_SOURCES), folder)
-    return sandbox.command(trees.base(), [
-        "make", JOBS, "-C", kernel.headers, f"M={sandbox.inside(folder)}",
-        "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"])
+    return kernel.make(f"M={sandbox.inside(folder)}", "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments,
+                       "modules")
 
 
 def modules(kernel: Kernel) -> list[Path]:
@@ -94,4 +93,5 @@ def modules(kernel: Kernel) -> list[Path]:
         for module in objects.rglob("*.ko"):
             checkout.publish(module, folder)
 
-    return sorted(checkout.built(f"driver-{kernel.name}", MODULE_SOURCES, build).glob("*.ko"))
+    folder = checkout.built(f"driver-{kernel.name}", MODULE_SOURCES, build, against=kernel.version)
+    return sorted(folder.glob("*.ko"))

@@ -1,28 +1,50 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The kernels that guests can boot."""
 
+import argparse
 import lzma
+import os
+import shutil
 import struct
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import cache, sandbox, sources, trees
+from . import cache, kernel_modules, own_kernel, sandbox, sources, trees
 from .steps import JOBS, step
 
-_BOOT_MODULES = ("virtio_blk", "erofs", "overlay", "9pnet_virtio", "9p", "ib_uverbs", "rdma_ucm")
-_NIC_MODULES = {"roce_nic": (), "rxe": ("virtio_net", "crc32_generic", "rdma_rxe")}
+OLDEST_SUITE = "bookworm"
+_OLDER_GCCS = ("12", "13")  # that the tree's suite has beside its own
+_XZ_MAGIC = b"\xfd7zXZ"
+# Where a sandbox has a user's folders.
+_OWN_SOURCE = Path("/kernel/source")
+_OWN_OUTPUT = Path("/kernel/build")
 
 
 @dataclass(frozen=True)
 class Kernel:
     """A kernel to boot, and to build the module against."""
 
-    name: str               # unique to this build of it
+    name: str                       # unique to this build of it, or to a user's folder
     image: Path
-    headers: Path           # KDIR, as a sandbox names it
-    modules: Path | None    # None if all that the guests need is built in
+    config: Mapping[str, str]
+    headers: Path                   # KDIR, as a sandbox names it
+    modules: Path | None            # None if all that the guests need is built in
+    output: Path | None = None      # O=, if its build is not in KDIR
+    mounts: Mapping[Path, Path] = field(default_factory=dict)   # the host's folders for those two
+    disks: tuple[Path, ...] = ()    # that add its modules to the guests' root
+    version: str = ""               # of a kernel that can change under its name
     kunit: bool = False
     built_in: tuple[str, ...] = ()  # modules of which no index in the guest tells modprobe
+
+    def make(self, *arguments: str) -> list[str]:
+        """Return the command that runs the kernel's Makefile, with the compiler that built it."""
+        tree, settings = trees.base(), [f"O={self.output}"] if self.output else []
+        if (major := self.config["GCC_VERSION"][:-4]) in _OLDER_GCCS:
+            tree = trees.layer(f"gcc-{major}", [f"gcc-{major}"])
+            settings.append(f"CC=gcc-{major}")
+        return sandbox.command(tree, ["make", JOBS, "-C", self.headers, *settings, *arguments],
+                               readonly=self.mounts)
 
 
 def _unpacked(image: Path) -> Path:
@@ -32,7 +54,11 @@ def _unpacked(image: Path) -> Path:
         # See Documentation/arch/x86/boot.rst in Linux. The payload ends with its unpacked size.
         offset, length = struct.unpack_from("<II", data, 0x248)
         start = (data[0x1f1] + 1) * 512 + offset
-        (folder / "vmlinux.zst").write_bytes(data[start:start + length - 4])
+        payload = data[start:start + length - 4]
+        if payload.startswith(_XZ_MAGIC):
+            (folder / "vmlinux").write_bytes(lzma.decompress(payload))
+            return
+        (folder / "vmlinux.zst").write_bytes(payload)
         step("unpacking the kernel", sandbox.command(
             trees.base(), ["unzstd", "--rm", "vmlinux.zst"], cwd=sandbox.inside(folder)))
 
@@ -42,9 +68,46 @@ def _unpacked(image: Path) -> Path:
 def stock() -> Kernel:
     """Return Debian 13's kernel."""
     tree = trees.base()
-    (modules,) = (tree / "usr/lib/modules").iterdir()
+    modules = kernel_modules.installed(tree)
+    headers = f"usr/src/linux-headers-{modules.name}"
     return Kernel("stock", _unpacked(tree / f"boot/vmlinuz-{modules.name}"),
-                  Path(f"/usr/src/linux-headers-{modules.name}"), modules)
+                  own_kernel.read_config(tree / headers / ".config"), Path("/", headers), modules)
+
+
+def _debian(name: str, suite: str) -> Kernel:
+    """Return another suite's kernel, as it was when it was first asked for."""
+    tree = trees.base()
+
+    def build(folder: Path) -> None:
+        step(f"fetching the kernel of {suite} (once)", sandbox.command(
+            tree, ["sh", sandbox.SOURCE / "scripts/fetch", "kernel", suite],
+            cwd=sandbox.inside(folder), network=True))
+        # The packages put the image in /boot, or beside the modules.
+        unpacked = folder / "root"
+        (image,) = [*unpacked.glob("boot/vmlinuz-*"), *unpacked.glob("usr/lib/modules/*/vmlinuz")]
+        image.rename(folder / "vmlinuz")
+        (folder / "guest/usr/lib").mkdir(parents=True)
+        (unpacked / "usr/lib/modules").rename(folder / "guest/usr/lib/modules")
+        kernel_modules.pack(folder / "guest", folder / "modules.img")
+
+    folder = cache.entry(f"{name}-kernel", [tree.parent.name, suite], build,
+                         downloads=f"the {name} kernel")
+    modules = kernel_modules.installed(folder / "guest")
+    (source,) = folder.glob("root/usr/src/linux-headers-*-common")
+    output = source.with_name(f"linux-headers-{modules.name}")
+    return Kernel(folder.name, _unpacked(folder / "vmlinuz"),
+                  own_kernel.read_config(output / ".config"), sandbox.inside(source), modules,
+                  output=sandbox.inside(output), disks=(folder / "modules.img",))
+
+
+def oldest() -> Kernel:
+    """Return Debian 12's kernel."""
+    return _debian("oldest", OLDEST_SUITE)
+
+
+def newest() -> Kernel:
+    """Return the kernel in Debian 13's backports."""
+    return _debian("newest", f"{trees.SUITE}-backports")
 
 
 def debug() -> Kernel:
@@ -63,38 +126,47 @@ def debug() -> Kernel:
     folder = cache.entry("debug-kernel", [source.parent.name, *options], build, resumable=True)
     built_in = tuple(Path(path).stem for path in (folder / "modules.builtin").read_text().split())
     # With KASAN, the ELF file's direct entry point does not boot.
-    return Kernel(folder.name, folder / "arch/x86/boot/bzImage", sandbox.inside(folder), None,
+    return Kernel(folder.name, folder / own_kernel.IMAGE,
+                  own_kernel.read_config(folder / ".config"), sandbox.inside(folder), None,
                   kunit=True, built_in=built_in)
 
 
-def boot_modules(kernel: Kernel, nic: str) -> list[Path]:
-    """Return the modules that a guest loads at boot, in order, in the form quickest to load."""
-    installed = kernel.modules
-    if not installed:
-        return []
-    wanted = _BOOT_MODULES + _NIC_MODULES[nic]
+def own(path: Path) -> Kernel:
+    """Return a user's kernel as it was last built. Guests get copies, so it can be built again."""
+    found = own_kernel.read(path)
 
     def build(folder: Path) -> None:
-        needs = {}
-        for line in (installed / "modules.dep").read_text().splitlines():
-            paths = line.replace(":", "").split()
-            needs[Path(paths[0]).name.split(".")[0]] = paths[::-1]
-        # libcrc32c finds its algorithm by name, so modules.dep does not list it.
-        paths = [path for name in ("crc32c_generic", *wanted) for path in needs.get(name, [])]
-        for order, path in enumerate(dict.fromkeys(paths)):
-            (folder / f"{order:02}-{Path(path).stem}").write_bytes(
-                lzma.decompress((installed / path).read_bytes()))
-        step("preparing the kernel's modules", sandbox.command(
-            trees.base(), ["sh", "-ec", 'for m in *.ko; do objcopy -R .BTF "$m"; done'],
-            cwd=sandbox.inside(folder)))
+        (folder / "bzImage").unlink(missing_ok=True)
+        shutil.copyfile(path / own_kernel.IMAGE, folder / "bzImage")
+        kernel_modules.install(found, folder / "guest")
+        kernel_modules.pack(folder / "guest", folder / "modules.img")
 
-    folder = cache.entry("modules", [str(sandbox.inside(installed)), *wanted], build)
-    return sorted(folder.glob("*.ko"))
+    folder = cache.refresh(cache.place("own-kernel", [str(path)]), found.version, build)
+    apart = found.source != path
+    return Kernel(folder.name, folder / "bzImage", found.config, _OWN_SOURCE,
+                  kernel_modules.installed(folder / "guest"), output=_OWN_OUTPUT if apart else None,
+                  mounts={_OWN_SOURCE: found.source, _OWN_OUTPUT: path},
+                  disks=(folder / "modules.img",), version=found.version)
 
 
-BY_NAME = {"stock": stock, "debug": debug}
+def boot_modules(kernel: Kernel, nic: str) -> list[Path]:
+    """Return the modules that a guest loads at boot, in order."""
+    return kernel_modules.for_boot(kernel.modules, kernel.version, nic) if kernel.modules else []
+
+
+BY_NAME = {"stock": stock, "debug": debug, "oldest": oldest, "newest": newest}
+
+
+def argument(text: str) -> str:
+    """Return the value of --kernel as a name or an absolute path. This is a type for argparse."""
+    if text in BY_NAME:
+        return text
+    if not os.path.isdir(text):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not {', '.join(BY_NAME)} or the folder of a kernel's build")
+    return os.path.realpath(text)
 
 
 def chosen(name: str) -> Kernel:
-    """Return the kernel that --kernel names."""
-    return BY_NAME[name]()
+    """Return the kernel for what argument() gave."""
+    return BY_NAME[name]() if name in BY_NAME else own(Path(name))

@@ -75,7 +75,7 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
     # is then never set again, and the guest hangs; a periodic one carries on.
     append += ["nohz=off", "highres=off"] if options.cpus > 1 and not kvm else []
     # nvme-rdma maps 16-byte buffers, which DMA debugging wants in cache lines of their own.
-    append += ["slab_debug=U,kmalloc-16"] if options.kernel == "debug" else []
+    append += ["slab_debug=U,kmalloc-16"] if "DMA_API_DEBUG" in kernel.config else []
     line = [*_BARE, "-name", f"node{node},debug-threads=on",
             "-machine", _MACHINE + (",kernel-irqchip=split" if kvm and options.iommu else ""),
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
@@ -86,7 +86,7 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
             "-qmp", f"unix:{RUN}/qmp{node},server=on,wait=off"]
     if options.iommu:
         line += ["-device", "intel-iommu,intremap=on"]
-    for index, disk in enumerate(map(sandbox.inside, disks)):
+    for index, disk in enumerate(map(sandbox.inside, [*disks, *kernel.disks])):
         line += ["-drive", f"id=root{index},if=none,format=raw,readonly=on,file={disk}",
                  "-device", f"virtio-blk-pci,drive=root{index}"]
     line += ["-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",

@@ -156,8 +156,9 @@ def add_offline_to(parser: argparse.ArgumentParser) -> None:
 
 def add_kernel_to(parser: argparse.ArgumentParser) -> None:
     """Declare --kernel."""
-    parser.add_argument("--kernel", choices=kernels.BY_NAME, default="stock",
-                        help="Debian's (default), or one with KASAN, lockdep and KUnit")
+    parser.add_argument("--kernel", type=kernels.argument, default="stock", metavar="K",
+                        help=f"{', '.join(kernels.BY_NAME)} (default stock), "
+                             "or the folder of your own build")
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:

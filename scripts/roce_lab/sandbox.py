@@ -38,9 +38,13 @@ def mount_point(folder: Path) -> Path:
 
 def command(tree: Path, argv: Sequence[str | Path], *, cwd: Path = Path("/"),
             binds: Mapping[Path, Path] | None = None, env: Mapping[str, str] | None = None,
+            readonly: Mapping[Path, Path] | None = None,
             network: bool = False, writable: bool = False,
             flags: Sequence[str] = ("--unshare-pid",)) -> list[str]:
-    """Return a host command that runs argv in a tree; binds maps inner paths to the host's."""
+    """Return a host command that runs argv in a tree.
+
+    binds and readonly map inner paths to the host's.
+    """
     line: list[str | Path] = ["bwrap", "--die-with-parent", "--clearenv", *flags]
     if os.geteuid():
         line += ["--unshare-user", "--uid", "0", "--gid", "0"]
@@ -60,6 +64,8 @@ def command(tree: Path, argv: Sequence[str | Path], *, cwd: Path = Path("/"),
         line += ["--unshare-net"]
     for inner, outer in (binds or {}).items():
         line += ["--dev-bind", outer, inner]
+    for inner, outer in (readonly or {}).items():
+        line += ["--ro-bind", outer, inner]
     for name, value in variables.items():
         line += ["--setenv", name, value]
     return [str(word) for word in [*line, "--chdir", cwd, "--", *argv]]
