@@ -9,13 +9,14 @@ ccflags-y += -I$(obj)/drivers/roce_nic/compat
 rnic-parts := \
 	$(addprefix core/, cmd.o dcb.o dcqcn.o device.o devlink.o eq.o health.o limits.o \
 			   pages.o recovery.o reporter.o trace.o) \
-	$(addprefix eth/, channel.o ethtool.o filter.o link.o module.o netdev.o priority.o \
-			  rss.o rx.o selftest.o stats.o tx.o) \
+	$(addprefix eth/, channel.o ethtool.o filter.o link.o link_settings.o module.o \
+			  netdev.o priority.o rss.o rx.o selftest.o stats.o tx.o) \
 	$(if $(CONFIG_HWMON), eth/hwmon.o) \
 	$(if $(CONFIG_DCB), eth/dcbnl.o) \
-	$(addprefix rdma/, ah.o context.o counters.o cq.o device.o dm.o event.o mcast.o \
-			   mmap.o mr.o mr_fast.o mw.o pd.o poll.o port.o post.o qp.o qp_attr.o \
-			   queue.o restrack.o srq.o table.o user.o xrcd.o)
+	$(addprefix rdma/, ah.o comp_eq.o context.o counters.o cq.o device.o dm.o domain.o \
+			   event.o gid.o mcast.o mmap.o mr.o mr_fast.o mw.o poll.o port.o \
+			   post.o qp.o qp_attr.o queue.o register.o restrack.o srq.o table.o \
+			   udata.o user_buf.o)
 
 obj-m += roce_nic.o
 roce_nic-y := $(addprefix drivers/roce_nic/, core/pci.o $(rnic-parts))

@@ -230,6 +230,8 @@ static inline void rnic_hwmon_unregister(struct rnic_eth *eth) {}
 void rnic_link_init(struct rnic_eth *eth);
 void rnic_link_update(struct rnic_eth *eth);
 void rnic_port_control(struct rnic_eth *eth, u32 mask, u32 bits);
+
+/* link_settings.c */
 int rnic_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *settings);
 int rnic_set_link_ksettings(struct net_device *netdev,
 			    const struct ethtool_link_ksettings *settings);

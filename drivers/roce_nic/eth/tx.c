@@ -207,7 +207,7 @@ bool rnic_txq_poll(struct rnic_txq *tx, int budget)
 	u32 index = ring->consumer;
 	u32 producer;
 
-	/* Pairs with rnic_start_xmit(). */
+	/* Pairs with rnic_xmit(). */
 	producer = smp_load_acquire(&ring->producer);
 
 	while (index != producer) {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Takes the device's events to their objects. One for a destroyed object is dropped. */
 
-#include <linux/interrupt.h>
-
 #include "qp.h"
 
 static void rnic_deliver_cq(struct rnic_rdma *rdma, u32 cqn, void (*handle)(struct rnic_cq *cq))
@@ -104,7 +102,7 @@ int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data)
 	return NOTIFY_OK;
 }
 
-static void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id)
+void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id)
 {
 	struct rnic_comp_eq *comp_eq = container_of(eq, struct rnic_comp_eq, eq);
 
@@ -112,82 +110,4 @@ static void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id)
 		rnic_deliver_cq(comp_eq->rdma, id, rnic_cq_notify);
 	else
 		rnic_fail(eq->dev, "an event of type %u came on EQ %u", type, eq->eqn);
-}
-
-static irqreturn_t rnic_comp_irq(int irq, void *eq)
-{
-	rnic_eq_poll(eq);
-	return IRQ_HANDLED;
-}
-
-static int rnic_comp_eq_create(struct rnic_rdma *rdma, u32 index)
-{
-	struct rnic_eq *eq = &rdma->comp_eqs[index].eq;
-	u16 vector = rnic_comp_vector(rdma->dev, index);
-	struct pci_dev *pdev = rdma->dev->pdev;
-	unsigned int cpu;
-	int err;
-
-	rdma->comp_eqs[index].rdma = rdma;
-	err = rnic_eq_alloc(rdma->dev, eq, rnic_comp_eqn(index), rnic_comp_event);
-	if (err)
-		return err;
-
-	err = pci_request_irq(pdev, vector, rnic_comp_irq, NULL, eq, RNIC_DRIVER_NAME "-comp%u@%s",
-			      index, pci_name(pdev));
-	if (err)
-		goto err_free_eq;
-
-	err = rnic_eq_start(eq, vector);
-	if (err)
-		goto err_free_irq;
-
-	/* A CPU for each vector, the nearest first. The administrator may move them. */
-	cpu = cpumask_local_spread(index, dev_to_node(&pdev->dev));
-	irq_set_affinity_and_hint(pci_irq_vector(pdev, vector), cpumask_of(cpu));
-	return 0;
-
-err_free_irq:
-	pci_free_irq(pdev, vector, eq);
-err_free_eq:
-	rnic_eq_free(eq);
-	return err;
-}
-
-static void rnic_comp_eqs_release(struct rnic_rdma *rdma, u32 count)
-{
-	for (u32 i = 0; i < count; i++) {
-		struct rnic_eq *eq = &rdma->comp_eqs[i].eq;
-		u16 vector = rnic_comp_vector(rdma->dev, i);
-
-		irq_update_affinity_hint(pci_irq_vector(rdma->dev->pdev, vector), NULL);
-		pci_free_irq(rdma->dev->pdev, vector, eq);
-		rnic_eq_stop(eq);
-		rnic_eq_free(eq);
-	}
-	kfree(rdma->comp_eqs);
-}
-
-int rnic_comp_eqs_create(struct rnic_rdma *rdma)
-{
-	u32 count = rdma->ibdev.num_comp_vectors;
-
-	rdma->comp_eqs = kcalloc(count, sizeof(*rdma->comp_eqs), GFP_KERNEL);
-	if (!rdma->comp_eqs)
-		return -ENOMEM;
-
-	for (u32 i = 0; i < count; i++) {
-		int err = rnic_comp_eq_create(rdma, i);
-
-		if (err) {
-			rnic_comp_eqs_release(rdma, i);
-			return err;
-		}
-	}
-	return 0;
-}
-
-void rnic_comp_eqs_destroy(struct rnic_rdma *rdma)
-{
-	rnic_comp_eqs_release(rdma, rdma->ibdev.num_comp_vectors);
 }

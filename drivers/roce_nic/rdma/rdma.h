@@ -139,6 +139,10 @@ int rnic_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib
 int rnic_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);
 int rnic_destroy_ah(struct ib_ah *ibah, u32 flags);
 
+/* comp_eq.c */
+int rnic_comp_eqs_create(struct rnic_rdma *rdma);
+void rnic_comp_eqs_destroy(struct rnic_rdma *rdma);
+
 /* context.c */
 extern const struct uapi_definition rnic_context_uapi[];
 u32 rnic_doorbell_page(struct ib_udata *udata);
@@ -160,13 +164,20 @@ int rnic_counter_dealloc(struct rdma_counter *counter);
 /* device.c */
 struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev);
 void rnic_rdma_free(struct rnic_rdma *rdma);
-int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev);
-void rnic_rdma_remove(struct rnic_dev *dev);
+
+/* domain.c */
+int rnic_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
+int rnic_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
+int rnic_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
+int rnic_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
 
 /* event.c */
+void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id);
 int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data);
-int rnic_comp_eqs_create(struct rnic_rdma *rdma);
-void rnic_comp_eqs_destroy(struct rnic_rdma *rdma);
+
+/* gid.c */
+int rnic_add_gid(const struct ib_gid_attr *attr, void **context);
+int rnic_del_gid(const struct ib_gid_attr *attr, void **context);
 
 /* mmap.c */
 struct rnic_mapping *rnic_mapping_create(struct ib_ucontext *ibcontext, u32 bar_offset, u32 length,
@@ -175,37 +186,31 @@ struct rnic_mapping *rnic_mapping_create_page(struct ib_ucontext *ibcontext, str
 int rnic_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma);
 void rnic_mmap_free(struct rdma_user_mmap_entry *entry);
 
-/* pd.c */
-int rnic_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
-int rnic_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);
-
 /* port.c */
 int rnic_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr);
 int rnic_get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable);
 enum rdma_link_layer rnic_get_link_layer(struct ib_device *ibdev, u32 port);
 int rnic_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey);
-int rnic_add_gid(const struct ib_gid_attr *attr, void **context);
-int rnic_del_gid(const struct ib_gid_attr *attr, void **context);
 int rnic_port_watch(struct rnic_rdma *rdma);
 void rnic_port_unwatch(struct rnic_rdma *rdma);
+
+/* register.c */
+int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev);
+void rnic_rdma_remove(struct rnic_dev *dev);
 
 /* restrack.c */
 int rnic_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp);
 
-/* user.c */
+/* udata.c */
 int rnic_udata_read(struct ib_udata *udata, void *in, size_t size);
 int rnic_udata_write(struct ib_udata *udata, void *out, size_t size);
-int rnic_charge(struct rnic_charge *charge, unsigned long pages);
-void rnic_uncharge(const struct rnic_charge *charge);
+
+/* user_buf.c */
 int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
 		      int access);
 int rnic_user_buf_pin_dmabuf(struct rnic_rdma *rdma, struct rnic_user_buf *buf, int fd, u64 offset,
 			     u64 length, int access);
 void rnic_user_buf_unpin(struct rnic_rdma *rdma, struct rnic_user_buf *buf);
-
-/* xrcd.c */
-int rnic_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
-int rnic_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
 
 /* For a verb that takes no driver data. */
 static inline int rnic_udata_empty(struct ib_udata *udata)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What comes from user space: command data, and memory to pin. */
+/* Pins a process's memory or a dma-buf, and gives the device a page table for it. */
 
 #include <linux/dma-buf.h>
 #include <linux/sched/mm.h>
@@ -9,25 +9,8 @@
 #include "rdma.h"
 #include "../compat/compat.h"
 
-/* Longer input is a newer provider's, and is taken if it asks for nothing new. */
-int rnic_udata_read(struct ib_udata *udata, void *in, size_t size)
-{
-	if (udata->inlen < size)
-		return -EINVAL;
-	if (udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
-		return -EOPNOTSUPP;
-	return size ? ib_copy_from_udata(in, udata, size) : 0;
-}
-
-int rnic_udata_write(struct ib_udata *udata, void *out, size_t size)
-{
-	if (udata->outlen < size)
-		return -EINVAL;
-	return ib_copy_to_udata(udata, out, size);
-}
-
 /* Counts @pages against the caller's RLIMIT_MEMLOCK, together with what the core pins. */
-int rnic_charge(struct rnic_charge *charge, unsigned long pages)
+static int rnic_charge(struct rnic_charge *charge, unsigned long pages)
 {
 	struct mm_struct *mm = current->mm;
 
@@ -43,7 +26,7 @@ int rnic_charge(struct rnic_charge *charge, unsigned long pages)
 }
 
 /* Any task may call this, and for a zeroed @charge too. */
-void rnic_uncharge(const struct rnic_charge *charge)
+static void rnic_uncharge(const struct rnic_charge *charge)
 {
 	if (charge->mm) {
 		atomic64_sub(charge->pages, &charge->mm->pinned_vm);
