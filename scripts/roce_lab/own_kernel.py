@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Reads the folder in which a user has built a kernel. Nothing here writes to it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from .report import UsageError
 IMAGE = "arch/x86/boot/bzImage"
 INDEXES = ("modules.order", "modules.builtin", "modules.builtin.modinfo")
 _SETTINGS = "include/config/auto.conf"    # what was built, though .config may have been edited
-_RELEASE = "include/config/kernel.release"
+_RELEASE = "include/generated/utsrelease.h"
 
 # What the guests' boot and the driver cannot do without.
 BUILT_IN = """
@@ -74,8 +75,10 @@ def _read(folder: Path) -> Build:
         raise UsageError(f"--kernel: {folder}/modules.order names {strays[0]}, outside the folder")
     times = [f"{name} {(folder / name).stat().st_mtime_ns}"
              for name in (IMAGE, _SETTINGS, "Module.symvers", *INDEXES, *modules)]
-    return Build(folder, source, (folder / _RELEASE).read_text().strip(), config, modules,
-                 cache.digest(times))
+    release = re.search(r'"([^"/]+)"', (folder / _RELEASE).read_text(errors="replace"))
+    if not release:
+        raise UsageError(f"--kernel: {folder / _RELEASE} names no release")
+    return Build(folder, source, release[1], config, modules, cache.digest(times))
 
 
 def read(folder: Path) -> Build:
