@@ -69,7 +69,7 @@ class Session:
 
     def amount(self, full: int, least: int = 1) -> int:
         """Return how much work a trial is to do."""
-        return max(least, full // BRIEF_SHARE) if self.given.brief else full
+        return max(least, full // BRIEF_SHARE if self.given.brief else full)
 
     def interleave(self, trials: Trials, default_runs: int = DEFAULT_RUNS) -> Samples:
         """Run the trials in turn, which exposes all to the same changes in the host's load."""
