@@ -213,7 +213,8 @@ def test_clear_removes_only_what_the_lab_made(exported, tmp_path):
 
     assert in_cache(root, "import", exported).returncode == 0
     for name in ("unfinished-0123456789ab/half", "locks/unfinished-0123456789ab", "locks/wire",
-                 f"checkout-aaaaaaaaaaaa/wire/{cache.STAMP}", "logs/up-default.log"):
+                 f"checkout-aaaaaaaaaaaa/wire/{cache.STAMP}", "logs/up-default.log",
+                 "lint-verdicts/0123456789ab"):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
     (root / "unfinished-0123456789ab/out").symlink_to(tmp_path / "elsewhere")

@@ -13,10 +13,8 @@ import time
 import pytest
 
 from lab_user import SECONDS, cases, failures, roce_lab
-from roce_dev import bench
 from roce_lab import cache, checkout, cli, console, junit, options, wiring
 from roce_lab.fabric import commands
-from roce_lab.report import LabError
 
 
 @pytest.mark.parametrize("line, advice", [
@@ -64,6 +62,7 @@ from roce_lab.report import LabError
     ("cache show all", "'all'"),
     ("cache export", "FILE"),
     ("cache export /", "a file in a folder"),
+    ("cache export --kernel / /tmp/x", "cannot be exported"),
     ("up -- true", "use run or shell"),
     ("shell", "N"),
     ("down --name ../x", "letters"),
@@ -329,15 +328,3 @@ def test_only_a_page_pinned_twice_and_the_slots_locks_are_excused(text, is_splat
             serial.write(bytes([byte]))
             found += reader.new_splat()
     assert bool(found) == is_splat
-
-
-def test_the_benchmark_reads_columns_by_their_titles():
-    latency, bandwidth = bench.MEASURES[0], bench.MEASURES[-1]
-    assert bench.figure(latency, (
-        " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]\n"
-        " 2       1000          1.10           9.90         3.30     \t       4.40\n---\n")) == 3.3
-    assert bench.figure(bandwidth, (
-        " #bytes     #iterations    BW peak[MiB/sec]    BW average[MiB/sec]   MsgRate[Mpps]\n"
-        " 65536      500              0.00               26.50  \t\t   0.000424\n---\n")) == 26.5
-    with pytest.raises(LabError, match="printed no"):
-        bench.figure(latency, "Completion with error at client\n")

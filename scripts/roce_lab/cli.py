@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from . import (archive, cache, export, faults, host, inventory, keeper, kept, options, qemu, run,
+from . import (archive, cache, export, faults, inventory, keeper, kept, kernels, options, qemu, run,
                shell, toolchain)
 from .fabric import commands
 from .lifetime import guarded as guarded
@@ -45,19 +45,19 @@ def _up(given: _Given) -> int:
 
 
 def _exec(given: _Given) -> int:
-    host.require()
     with cache.offline(given.offline):
         toolchain.enter(given.command, options.extras_from(given), given.tools)
 
 
 def _qemu(given: _Given) -> int:
-    host.require()
     with cache.offline(given.offline):
         qemu.enter(given.command)
 
 
 def _export(given: _Given) -> int:
-    host.require()
+    if given.kernel not in kernels.BY_NAME:
+        raise UsageError("--kernel: a kernel of your own cannot be exported; "
+                         "it needs no download, so leave the option out")
     return export.export(given.file, given.kernel, options.extras_from(given), given.tools)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, host, initramfs, kernels, machine, qemu, sandbox, wiring
+from . import cache, initramfs, kernels, machine, qemu, sandbox, wiring
 from .agent import Agent, Sink
 from .barrier import Barrier
 from .console import Console
@@ -94,7 +94,6 @@ class Cluster:
               logs: Sequence[Sink]) -> None:
         """Build what is stale and boot. The stack undoes it."""
         options = self.options
-        host.require()
         stack.enter_context(cache.offline(options.offline))
         # First, so that a mistake in the fabric does not wait for long builds.
         folder = stack.enter_context(scratch_folder())

@@ -13,7 +13,8 @@ from .report import say
 
 ENTRY = re.compile(r"[A-Za-z0-9][\w.+-]*-[0-9a-f]{12}", re.ASCII)
 IMPORTED = ".imported"  # names the archive from which the cache was filled
-_LOG = re.compile(r"(tmp\w{8}|up-.+)\.log")
+# The folders that are no entries, and the names of the lab's files in each.
+_LOOSE = {"logs": r"(tmp\w{8}|up-.+)\.log|test-times\.tsv", "lint-verdicts": r"[0-9a-f]{12,}"}
 _NOTABLE = ("linux-image-amd64", "libibverbs1", "qemu-system-data", "perftest")
 
 
@@ -41,7 +42,9 @@ def walk(path: Path) -> Iterator[Path]:
 
 
 def packages(entry: Path) -> dict[str, str]:
-    """Return the version of each package in an entry that is a Debian tree."""
+    """Return the version of each package in an entry that is a Debian tree or kernel."""
+    if (entry / "packages").is_file():
+        return dict(re.findall(r"(\S+)\t(\S+)", (entry / "packages").read_text(errors="replace")))
     try:
         status = (entry / "root/var/lib/dpkg/status").read_text(errors="replace")
     except FileNotFoundError:
@@ -98,11 +101,12 @@ def clear() -> int:
                     if not stamp.parent.is_symlink():
                         stamp.unlink(missing_ok=True)
                 shutil.rmtree(entry)
-        for log in root.glob("logs/*"):
-            if _LOG.fullmatch(log.name):
-                log.unlink()
-        with contextlib.suppress(OSError):
-            (root / "logs").rmdir()
+        for name, pattern in _LOOSE.items():
+            for path in root.glob(f"{name}/*"):
+                if re.fullmatch(pattern, path.name):
+                    path.unlink()
+            with contextlib.suppress(OSError):
+                (root / name).rmdir()
     left = sorted(path.name for path in root.iterdir() if path.name != "locks")
     say(f"cleared {root}" + (f", but for {', '.join(left)}" if left else ""))
     return 0

@@ -3,6 +3,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,6 +42,9 @@ _INSTALL = r"""
 
 def base() -> Path:
     """Return the tree with the compilers and everything that a guest runs."""
+    # Only making the tree needs the rest of the host's packages.
+    if not shutil.which("bwrap"):
+        host.require()
     options = ["--variant=apt", "--architectures=amd64",
                "--include=" + ",".join(BUILD_PACKAGES + GUEST_PACKAGES),
                *(f"--dpkgopt=path-exclude={pattern}" for pattern in _UNWANTED)]

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the named blocks of Documentation/own-qemu.rst on two hosts that are network namespaces."""
+
+import contextlib
+import os
+import re
+import shlex
+import socket
+import subprocess
+import textwrap
+from types import SimpleNamespace
+
+import pytest
+
+from cluster import ROCE_LAB, SECONDS, Process
+from roce_lab import cache, disks, initramfs, kernels, options, qemu, trees
+from roce_lab.agent import Agent
+from roce_lab.cluster import BOOT_SECONDS
+from roce_lab.console import Console
+
+BLOCKS = {name: textwrap.dedent(text) for name, text in re.findall(
+    r"^   :name: (\S+)\n\n((?:   .*\n)+)",
+    (cache.CHECKOUT / "Documentation/own-qemu.rst").read_text(), re.MULTILINE)}
+RDMA_BYTES = 3 * 8000 * 2   # rping reads and writes each buffer
+
+
+class Host:
+    """A network namespace, which lasts as long as the stack. Its user namespace is private too."""
+
+    def __init__(self, stack, folder, number, neighbour=None):
+        self.number, self.folder, self._stack = number, folder, stack
+        start = [*neighbour.enter, "unshare"] if neighbour else ["unshare", "--map-root-user"]
+        holder = stack.enter_context(subprocess.Popen(
+            [*start, "--net", "sh", "-c", "echo; exec cat"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        assert holder.stdout.readline(), "cannot make a network namespace"
+        self.pid = holder.pid
+        assert os.readlink(f"/proc/{self.pid}/ns/net") != os.readlink("/proc/self/ns/net")
+        self.enter = ["nsenter", f"--target={self.pid}", "--user", "--net",
+                      "--preserve-credentials"]
+        self.agent = None
+
+    def _line(self, script):
+        # The real host need not have iproute2.
+        ip = shlex.join(trees.on_host(trees.base() / "usr/bin/ip"))
+        return [*self.enter, "env", "-u", "SUDO_USER", f"PATH={self.folder}:{os.environ['PATH']}",
+                f"N={self.number}", f"PEER=198.51.100.{3 - self.number}",
+                "sh", "-ec", f'ip() {{ {ip} "$@"; }}\n{script}']
+
+    def run(self, script):
+        done = subprocess.run(self._line(script), capture_output=True, text=True, timeout=SECONDS)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def received(self, link):
+        return int(re.search(rf"{link}: *(\d+)", self.run("cat /proc/net/dev"))[1])
+
+    def boot(self):
+        """Add to the manual's line what stands in for the image's boot loader and login."""
+        lab, kernel = options.parse([]), kernels.stock()
+        initrd = self.folder / f"initramfs{self.number}"
+        initrd.write_bytes(initramfs.build(kernel, lab, self.number - 1, (), {}, {}))
+        self.console = Console(self.folder / f"console{self.number}")
+        ours, theirs = socket.socketpair()
+        more = ["-kernel", str(kernel.image), "-initrd", initrd.name, "-no-reboot", "-append",
+                "console=ttyS0 loglevel=5 panic=-1 no_timer_check nowatchdog cryptomgr.notests",
+                "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
+                "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=agent"]
+        # Only the lab's own boot finds out whether KVM really works.
+        line = BLOCKS["qemu"].strip().replace("accel=kvm:tcg", "accel=tcg")
+        with theirs, open(self.folder / f"console{self.number}", "wb") as console:
+            machine = self._stack.enter_context(subprocess.Popen(
+                self._line(f"exec timeout {BOOT_SECONDS * 2} {line} {shlex.join(more)}"),
+                cwd=self.folder, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL,
+                stdout=console, stderr=console))
+        self._stack.callback(machine.terminate)
+        self.agent = Agent(ours)
+
+    def in_guest(self, script):
+        assert self.agent.settled.wait(BOOT_SECONDS) and self.agent.alive, self.console.text()
+        return Process(SimpleNamespace(name=f"guest {self.number}", guest=self),
+                       ["env", f"N={self.number}", "sh", "-ec", script])
+
+
+@pytest.fixture(scope="module")
+def hosts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hosts")
+    (folder / "roce-lab").symlink_to(ROCE_LAB)
+    (folder / "guest.img").symlink_to(disks.whole(trees.base()))
+    qemu.binary()
+    with contextlib.ExitStack() as stack:
+        first = Host(stack, folder, 1)
+        both = first, Host(stack, folder, 2, first)
+        for name in ("eth0", "eth1"):
+            first.run(f"ip link add {name} type veth peer name {name} netns {both[1].pid}")
+        for host in both:
+            host.run("ip address add 198.51.100.$N/24 dev eth0; ip link set eth0 up")
+            host.run(BLOCKS["tap"])
+            host.boot()
+        for setup in [host.in_guest(BLOCKS["port"]) for host in both]:
+            setup.wait()
+        yield both
+
+
+def test_the_labs_qemu_has_the_device(hosts):
+    assert "cable-end=" in hosts[0].run(BLOCKS["properties"])
+
+
+@pytest.mark.parametrize("block, joint, wire", [("bridge", "eth1", "eth1"),
+                                                ("vxlan", "roce-vx", "eth0")])
+def test_rdma_crosses_between_two_hosts(hosts, block, joint, wire):
+    for host in hosts:
+        host.run(BLOCKS[block])
+    before = sum(host.received(wire) for host in hosts)
+    hosts[1].in_guest("until ping -c 1 -W 1 -s 1422 -M do 192.0.2.1; do :; done").wait()
+    server = hosts[0].in_guest(BLOCKS["server"])
+    hosts[0].in_guest("until rdma resource show cm_id | grep -q LISTEN; do sleep 0.1; done").wait()
+    hosts[1].in_guest(BLOCKS["client"]).wait()
+    server.wait()
+    assert sum(host.received(wire) for host in hosts) - before > RDMA_BYTES
+    for host in hosts:
+        assert "1024 (3)" in host.in_guest("ibv_devinfo | grep active_mtu").wait().stdout
+        assert not host.console.new_splat()
+        host.run(f"ip link set {joint} nomaster")
