@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The benchmark's parsers, statistics and command line. Nothing here boots or is timed."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -16,6 +17,9 @@ LATENCY = (
     "t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec] \n"
     " 2       20000          9.01           812.50       12.90    \t       14.11       \t-nan   "
     "\t\t31.75   \t\t95.00  \n")
+BANDWIDTH = (
+    " #bytes     #iterations    BW peak[MiB/sec]    BW average[MiB/sec]   MsgRate[Mpps]\n"
+    " 65536      500              0.00               26.50  \t\t   0.000424\n---\n")
 PROFILE = """\
 events: Ir
 fn=count_post
@@ -69,8 +73,17 @@ def test_a_table_is_restructured_text():
 def test_perftests_columns_are_found_by_title():
     assert pairs.column(LATENCY, "t_typical[usec]") == 12.9
     assert pairs.column(LATENCY, "99% percentile[usec]") == 31.75
-    with pytest.raises(LabError, match="printed no MsgRate"):
-        pairs.column(LATENCY, "MsgRate[Mpps]")
+    assert pairs.column(BANDWIDTH, "BW average[MiB/sec]") == 26.5
+    for report in (LATENCY, "Completion with error at client\n"):
+        with pytest.raises(LabError, match="printed no MsgRate"):
+            pairs.column(report, "MsgRate[Mpps]")
+
+
+@pytest.mark.parametrize("brief, full, amount", [
+    (False, 1000, 1000), (True, 1000, 50), (False, 4, 5), (True, 20, 5)])
+def test_a_trial_never_gets_fewer_iterations_than_its_tool_takes(brief, full, amount):
+    session = bench.Session(argparse.Namespace(brief=brief, only=None, output=None), None)
+    assert session.amount(full, least=5) == amount
 
 
 def test_a_programs_figures_are_found_among_other_output():
