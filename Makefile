@@ -1,23 +1,40 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+SYSCONFDIR ?= /etc
 
-.PHONY: modules clean demo test check soak fuzz coverage lint pin bench sim-bench figures help
+LAB_TARGETS := demo test check soak fuzz coverage lint pin bench sim-bench figures deb
 
-modules clean:
-	@test -e "$(KDIR)/Makefile" || { \
-		echo "no kernel headers in $(KDIR): install them, or give KDIR=FOLDER" >&2; exit 1; }
-	@test $(words $(CURDIR)) = 1 || { \
-		echo "Kbuild cannot work in a path with a space: move this folder" >&2; exit 1; }
-	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" $@
+.PHONY: modules modules_install clean install uninstall $(LAB_TARGETS) help
 
-# DEMO, TESTS and the like reach roce-dev in the environment, where no shell can alter them.
-demo test check soak fuzz coverage lint pin bench sim-bench figures:
+# Variables reach the scripts in the environment, where no shell can alter them.
+export KDIR DESTDIR PREFIX LIBDIR SYSCONFDIR RDMA_CORE MAKE
+
+# Kbuild shares the jobs of -j, but -n must run nothing.
+SHARE_JOBS := $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)
+
+modules modules_install:
+	$(SHARE_JOBS)@scripts/kbuild $@
+
+clean:
+	@rm -rf build
+	$(SHARE_JOBS)@scripts/kbuild $@
+
+install uninstall:
+	@scripts/install $@
+
+$(LAB_TARGETS):
 	@scripts/roce-dev $@
 
 help:
 	@echo 'make [KDIR=FOLDER]      build roce_nic.ko against a kernel, with no lab'
-	@echo 'make clean              remove what that built'
+	@echo 'make modules_install    build and install it, for the same KDIR'
+	@echo 'make install            install roce-lab, and with RDMA_CORE=FOLDER the provider'
+	@echo 'make uninstall          remove them; both take PREFIX and DESTDIR'
+	@echo 'make deb                build the Debian packages, in build/'
+	@echo 'make clean              remove the built module and packages'
 	@echo 'make demo [DEMO=...]    boot two guests, with these lab options, and run RDMA tools'
 	@echo 'make test [TESTS=...]   run every test, or those that these pytest arguments select'
 	@echo 'make check [TESTS=...]  run the tests that need no guest'

@@ -8,6 +8,12 @@ ifeq ($(wildcard $(RDMA_CORE)/build/include/config.h),)
 $(error set RDMA_CORE to the source of the installed rdma-core, configured by cmake in its build/)
 endif
 
+# The interface to providers is private, and changes from one release to another.
+RELEASE := $(shell sed -n 's/^set.PACKAGE_VERSION "\([0-9]*\).*/\1/p' $(RDMA_CORE)/CMakeLists.txt)
+ifneq ($(RELEASE),56)
+$(error the provider is written for rdma-core 56, but RDMA_CORE holds release $(RELEASE))
+endif
+
 # libibverbs loads only a provider that is named after its private ABI.
 ABI := $(shell awk '$$2 == "IBVERBS_PABI_VERSION" { print $$3 }' $(RDMA_CORE)/build/include/config.h)
 LIBRARY := $(O)/libroce_nic-rdmav$(ABI).so

@@ -5,10 +5,10 @@ import os
 import shlex
 
 from roce_lab import host
-from roce_lab.cli import guarded
+from roce_lab.lifetime import guarded
 from roce_lab.report import UsageError
 
-from . import bench, coverage, demo, figures, fuzz, interface, lint, sim_bench, soak, suite
+from . import bench, coverage, deb, demo, figures, fuzz, interface, lint, sim_bench, soak, suite
 
 # Each target, and the make variable that holds its arguments.
 _TARGETS = {
@@ -23,6 +23,7 @@ _TARGETS = {
     "bench": (bench.main, "BENCH"),
     "sim-bench": (sim_bench.main, "BENCH"),
     "figures": (figures.main, "FIGURES"),
+    "deb": (deb.main, ""),
 }
 
 

@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The Debian packages: installed by dpkg and DKMS at host speed, then booted, then removed."""
+
+import re
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cluster import ROCE_LAB, Lab
+from roce_dev import deb
+from roce_lab import cache, checkout, disks, extras, initramfs, sandbox, sources, trees
+from roce_lab.processes import scratch_folder
+
+SECONDS = 1800  # these compile the driver
+VERSION = (cache.CHECKOUT / "VERSION").read_text().strip()
+NAMES = "roce-lab roce-nic-dkms roce-nic-provider"
+PROVIDERS = "/usr/lib/x86_64-linux-gnu/libibverbs"
+PROVIDER = f"{PROVIDERS}/libroce_nic-rdmav34.so"
+# dpkg's own records, and the key that DKMS makes once to sign all modules.
+NOT_OURS = re.compile(r"var/(log/|cache/|lib/dpkg/(?!info/)|lib/dkms/mok\.)")
+
+
+def finish(line, **how):
+    done = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          timeout=SECONDS, **how)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def in_tree(tree, folder, script, **how):
+    return finish(sandbox.command(tree, ["sh", "-ec", script], cwd=Path("/mnt"),
+                                  binds={Path("/mnt"): folder}, **how))
+
+
+def paths(tree):
+    return set(finish(["find", tree, "-printf", r"%P\n"]).splitlines())
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    """The folder that holds them."""
+    folder = tmp_path_factory.mktemp("packages")
+    deb.build(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def system(packages):
+    """A Debian 13 system's disk with the packages installed, and its tree after their removal."""
+    clean = trees.layer("dependencies", ["bubblewrap", "dkms", "mmdebstrap", "uidmap"])
+    with scratch_folder(cache.root()) as folder:
+        tree = folder / "root"
+        tree.mkdir()
+        finish(["cp", "-al", clean / "usr", clean / "boot", tree])
+        finish(["cp", "-a", clean / "etc", clean / "var", tree])
+        before = paths(tree)
+        in_tree(tree, packages, "dpkg --force-unsafe-io --install *.deb", writable=True)
+        # As root, Python may write bytecode beside the lab.
+        version = in_tree(tree, packages, "roce-lab --version", writable=True)
+        disk = disks.layer(tree).parent.rename(folder / "disk") / "root.img"
+        in_tree(tree, packages, f"dpkg --remove {NAMES}", writable=True)
+        yield SimpleNamespace(disk=disk, tree=tree, before=before, version=version)
+
+
+@pytest.fixture(scope="module")
+def guest(system):
+    """That disk, booted without the lab's driver and provider, after udev's boot-time pass."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(extras.Extras, "disks", lambda _: [disks.whole(trees.base()), system.disk])
+        patch.setattr(initramfs, "_driver_files", lambda *_: {})
+        lab = Lab("--nodes", "1", "--no-driver").__enter__()
+    try:
+        # The lab preloads the RDMA core, which an ordinary system does not.
+        lab[0].run("rmmod $(grep -oE '^(ib|iw|rdma)_[a-z]+' /proc/modules)")
+        lab[0].run("/usr/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1 && "
+                   "udevadm trigger --action=add --subsystem-match=pci && udevadm settle")
+        yield lab[0]
+    finally:
+        lab.close()
+
+
+def complaint_with(guest, replacement):
+    """Return all that ibv_devices has to say when a command has replaced the provider."""
+    guest.run(f"mv {PROVIDER} /tmp/provider")
+    try:
+        guest.run(replacement)
+        done = guest.run("ibv_devices")
+    finally:
+        guest.run(f"rm -f {PROVIDERS}/libroce_nic-*; mv /tmp/provider {PROVIDER}")
+    assert len(done.stdout.splitlines()) == 2, "only the table's heading"
+    (line,) = done.stderr.splitlines()
+    return line
+
+
+def test_there_are_three_packages_of_the_projects_version(packages, system):
+    assert sorted(path.name.split("_")[:2] for path in packages.iterdir()) == [
+        [name, VERSION] for name in NAMES.split()]
+    assert system.version.split() == ["roce-lab", VERSION]
+
+
+def test_udev_loads_the_module_and_the_device_works(guest):
+    assert "/updates/dkms/" in guest.run("modinfo -n roce_nic").stdout
+    done = guest.run("ibv_devinfo")
+    assert "hca_id:" in done.stdout and "Ethernet" in done.stdout and not done.stderr
+    # rdma_cm's modules load on demand.
+    guest.run("roce-port-up")
+    server = guest.start("rping -s -C 3")
+    guest.wait_for_rdma_cm()
+    assert guest.run(f"rping -c -a {guest.address} -C 3 -V -v").stdout.count("ping data") == 3
+    server.wait()
+
+
+def test_a_provider_named_for_another_libibverbs_is_reported(guest):
+    line = complaint_with(guest, f"cp /tmp/provider {PROVIDER.replace('34', '57')}")
+    assert "couldn't load driver" in line and f"{PROVIDER}: cannot open" in line
+
+
+def test_a_provider_linked_to_another_private_abi_is_reported(guest):
+    line = complaint_with(
+        guest, f"sed s/IBVERBS_PRIVATE_34/IBVERBS_PRIVATE_57/g /tmp/provider >{PROVIDER}")
+    assert "libroce_nic" in line and "version `IBVERBS_PRIVATE_57' not found" in line
+
+
+def test_a_provider_for_another_module_is_reported(guest):
+    folder = Path(guest.run("pwd").stdout.strip())
+    checkout.mirror(checkout.sources(["providers", "include"]), folder)
+    in_tree(trees.base(), folder, f"""
+        sed -i 's/\\(define RNIC_UVERBS_ABI_VERSION\\).*/\\1 99/' include/uapi/rdma/roce_nic-abi.h
+        make -C providers/roce_nic CFLAGS=-O0 RDMA_CORE={sandbox.inside(sources.rdma_core())}""")
+    line = complaint_with(guest, f"cp providers/roce_nic/build/*.so {PROVIDERS}")
+    assert re.search(r"roce_nic does not support the kernel ABI of \d \(supports 99 to 99\)", line)
+
+
+@pytest.mark.parametrize("release, accepted", [("44.0-2", False), ("55.0-1", False),
+                                               ("56.9-1", True), ("57.0~rc1-1", False)])
+def test_the_provider_depends_on_one_release_of_libibverbs(packages, release, accepted):
+    unmet = in_tree(trees.base(), packages, f"""
+        sed '/^Package: libibverbs1$/,/^$/s/^Version: .*/Version: {release}/' \
+            /var/lib/dpkg/status >/tmp/status
+        dpkg-checkbuilddeps --admindir=/tmp -I -d "$(dpkg-deb -f roce-nic-provider_* Depends)" \
+            /src/debian/control 2>&1 || true""")
+    assert unmet == "" if accepted else "dependencies: libibverbs1" in unmet
+
+
+def test_removal_leaves_nothing(system):
+    assert not [name for name in paths(system.tree) ^ system.before if not NOT_OURS.match(name)]
+    (aliases,) = system.tree.glob("usr/lib/modules/*/modules.alias")
+    assert "roce_nic" not in aliases.read_text()
+    assert "roce-" not in (system.tree / "var/lib/dpkg/status").read_text()
+
+
+def test_the_packaged_lab_runs_read_only_through_a_link(packages, tmp_path):
+    """It is mounted in the checkout's place, where the cache has its builds already."""
+    finish(["dpkg-deb", "-x", *packages.glob("roce-lab_*"), tmp_path])
+    (tmp_path / "roce-lab").symlink_to(ROCE_LAB)
+    assert "hca_id:" in finish([
+        "bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "usr/share/roce-lab",
+        cache.CHECKOUT, "./roce-lab", "run", "--nodes", "1", "--fabric", "lossless", "--",
+        "ibv_devinfo"], cwd=tmp_path)
