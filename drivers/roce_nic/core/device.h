@@ -79,10 +79,11 @@ struct rnic_limits {
 
 #define RNIC_RDMA_NAME_SIZE	64
 
-/* Both are empty until the first ib_device sets them. */
+/* All are empty until the first ib_device sets them. */
 struct rnic_rdma_identity {
 	char name[RNIC_RDMA_NAME_SIZE];
 	__be64 node_guid;
+	u32 next_qpn;
 };
 
 /**

@@ -39,6 +39,9 @@ int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 	if (!identity->node_guid)
 		addrconf_addr_eui48((u8 *)&identity->node_guid, netdev->dev_addr);
 	rdma->ibdev.node_guid = identity->node_guid;
+	/* A peer may still hold a connection to an old number, and would refuse a second. */
+	rdma->qps.next_id = identity->next_qpn;
+
 	err = ib_device_set_netdev(&rdma->ibdev, netdev, RNIC_PORT_NUM);
 	if (err)
 		goto err_free_rdma;
@@ -107,6 +110,7 @@ void rnic_rdma_remove(struct rnic_dev *dev)
 	rnic_port_unwatch(rdma);
 	rnic_rdma_unregister(rdma);
 	strscpy(dev->rdma_identity.name, dev_name(&rdma->ibdev.dev), RNIC_RDMA_NAME_SIZE);
+	dev->rdma_identity.next_qpn = rdma->qps.next_id;
 	rnic_comp_eqs_destroy(rdma);
 	rnic_rdma_free(rdma);
 	dev->rdma = NULL;
