@@ -148,6 +148,15 @@ static inline int rnic_op_cc_validate(struct devlink *devlink, u32 id,
 #define netif_queue_set_napi(dev, ...)	((void)(dev))
 #endif
 
+#ifndef netif_txq_completed_wake
+#define netif_txq_completed_wake(txq, packets, bytes, room, enough) ({	\
+	struct netdev_queue *__txq = (txq);				\
+									\
+	netdev_tx_completed_queue(__txq, packets, bytes);		\
+	netif_txq_maybe_wake(__txq, room, enough);			\
+})
+#endif
+
 #if HAVE_QUEUE_STATS
 static inline void rnic_set_stat_ops(struct net_device *netdev, const struct netdev_stat_ops *ops)
 {

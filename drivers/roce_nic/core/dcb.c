@@ -246,7 +246,7 @@ int rnic_dcb_apply(struct rnic_dev *dev, const struct rnic_dcb_config *draft,
 		return err;
 	}
 
-	config = rcu_replace_pointer_rtnl(dev->dcb.config, config);
+	config = rcu_replace_pointer(dev->dcb.config, config, lockdep_rtnl_is_held());
 	kfree_rcu(config, rcu);
 	return 0;
 }

@@ -76,7 +76,7 @@ struct rnic_layout {
 struct rnic_channels {
 	u32 bank;
 	u32 count;
-	struct rnic_channel channel[] __counted_by(count);
+	struct rnic_channel channel[];
 };
 
 struct rnic_moderation {

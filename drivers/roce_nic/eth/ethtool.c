@@ -11,8 +11,11 @@
 
 static void rnic_get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
 {
+	struct rnic_dev *dev = rnic_netdev_dev(netdev);
+
 	strscpy(info->driver, RNIC_DRIVER_NAME, sizeof(info->driver));
-	rnic_firmware_version(rnic_netdev_dev(netdev), info->fw_version, sizeof(info->fw_version));
+	strscpy(info->bus_info, pci_name(dev->pdev), sizeof(info->bus_info));
+	rnic_firmware_version(dev, info->fw_version, sizeof(info->fw_version));
 }
 
 static int rnic_get_regs_len(struct net_device *netdev)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The RoCE counters. Those that mlx5 also has bear its names, which tools know. */
 
-#include <rdma/rdma_counter.h>
-
 #include "qp.h"
 
 #define RNIC_STAT(label, counter) { .name = (label), .priv = (void *)(counter) }
