@@ -138,16 +138,19 @@ def checkpatch() -> int:
     return len(files)
 
 
-def _kernel_build(kernel: kernels.Kernel, folder_name: str, arguments: Sequence[str] = (),
+def _kernel_build(kernel: kernels.Kernel, folder_name: str, module: str,
                   sparse: bool = True) -> int:
-    """Build from nothing with W=1, and allow no warning from any tool."""
+    """Build one module from nothing with W=1, and allow no warning from any tool."""
     checks = ["-k", "W=1", *(["C=1", "CF=-D__CHECK_ENDIAN__"] if sparse else [])]
     files = [name for name in project_files()
              if name.startswith(folder_name) and name.endswith(".c")]
 
     def build() -> str:
         with _scratch() as folder:
-            status, output = _capture(builds.kbuild(kernel, folder, [*checks, *arguments]))
+            command = builds.kbuild(kernel, folder, checks)
+            with open(folder / "Kbuild", "a") as kbuild:
+                kbuild.write(f"obj-m := {module}.o\n")
+            status, output = _capture(command)
         output = output.replace(f"{sandbox.inside(folder)}/", "")
         if status or re.search(r"\b(warning|error):", output, re.IGNORECASE):
             return re.sub(r"(?m)^(  (CC|LD|CHECK|MODPOST) |make).*\n", "", output) or output
@@ -165,19 +168,19 @@ def _kernel_build(kernel: kernels.Kernel, folder_name: str, arguments: Sequence[
         _must_catch(result, complaint)
     make = [word for word in line[line.index("--"):] if not word.startswith(("M=", "-j"))]
     _allow_none(verdicts.whole(
-        lambda: [trees.base().parent.name, *make, *arguments,
+        lambda: [trees.base().parent.name, *make, module,
                  *_contents(list(checkout.sources(builds.MODULE_SOURCES)))], build))
     return len(files)
 
 
 def driver() -> int:
     """sparse and W=1, against Debian's kernel."""
-    return _kernel_build(kernels.stock(), "drivers/")
+    return _kernel_build(kernels.stock(), "drivers/", "roce_nic")
 
 
 def kunit() -> int:
     """The same against the debug kernel. The suites' module has its own copy of the driver."""
-    return _kernel_build(kernels.debug(), "kunit/", ["ROCE_NIC_KUNIT=m", "obj-m=roce_nic_kunit.o"])
+    return _kernel_build(kernels.debug(), "kunit/", "roce_nic_kunit")
 
 
 def _user_c(command: user_c.Command, text: str, complaint: str, *settings: Path) -> int:
