@@ -178,8 +178,18 @@ def driver() -> int:
     return _kernel_build(kernels.stock(), "drivers/", "roce_nic")
 
 
+def oldest() -> int:
+    """W=1, against the oldest kernel."""
+    return _kernel_build(kernels.oldest(), "drivers/", "roce_nic", sparse=False)
+
+
+def newest() -> int:
+    """W=1, against the newest kernel."""
+    return _kernel_build(kernels.newest(), "drivers/", "roce_nic", sparse=False)
+
+
 def kunit() -> int:
-    """The same against the debug kernel. The suites' module has its own copy of the driver."""
+    """sparse and W=1, against the debug kernel. The suites' module has a copy of the driver."""
     return _kernel_build(kernels.debug(), "kunit/", "roce_nic_kunit")
 
 
@@ -223,7 +233,8 @@ def sphinx() -> int:
 
 
 CHECKERS = {checker.__name__.replace("_", "-"): checker for checker in (
-    spdx, flake8, mypy, shellcheck, sphinx, checkpatch, gcc, clang_tidy, driver, kunit)}
+    spdx, flake8, mypy, shellcheck, sphinx, checkpatch, gcc, clang_tidy, driver, oldest, newest,
+    kunit)}
 
 
 def _run(name: str) -> NoReturn:

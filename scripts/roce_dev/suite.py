@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`make test` and `make check`: pytest on the host, where it starts labs as a user would."""
 
+import compileall
 import os
 import sys
 from pathlib import Path
@@ -25,7 +26,11 @@ def _libraries() -> Path:
 
 def main(arguments: list[str]) -> int:
     """Become pytest."""
-    env = {**os.environ, "PYTHONPATH": str(_libraries()), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    libraries = _libraries()
+    # Tests start these hundreds of times, and many containers set PYTHONDONTWRITEBYTECODE.
+    for folder in (cache.SCRIPTS, libraries / "_pytest"):
+        compileall.compile_dir(folder, quiet=2)
+    env = {**os.environ, "PYTHONPATH": str(libraries), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     if VECTORS.exists():
         env["ROCE_VECTORS"] = str(VECTORS)
     os.chdir(cache.CHECKOUT)
