@@ -13,6 +13,7 @@ import pytest
 from cluster import ROCE_LAB
 from lab_user import SECONDS, roce_lab
 from roce_lab import archive, cache, inventory
+from roce_lab.report import LabError
 
 STATUS = ("Package: libibverbs1\nStatus: install ok installed\nVersion: 56.1-1\n\n"
           "Package: gone\nStatus: deinstall ok config-files\nVersion: 1\n")
@@ -101,7 +102,7 @@ def test_the_manifest_has_a_format_and_the_packages_versions(exported):
 
 def test_a_failed_export_keeps_the_old_archive(exported, tmp_path):
     before = files_in(tmp_path)
-    with pytest.raises(archive.LabError, match="cannot write"):
+    with pytest.raises(LabError, match="cannot write"):
         archive.write(exported, cache.place("tree", []) / "root", {cache.place("missing", [])})
     assert files_in(tmp_path) == before
 
@@ -110,9 +111,9 @@ def refused(source, tmp_path, why):
     target = tmp_path / "target"
     target.mkdir(exist_ok=True)
     before = files_in(tmp_path)
-    done = in_cache(target, "import", source)
-    assert done.returncode == 1 and why in done.stderr.splitlines()[-1], done.stderr
-    assert "Traceback" not in done.stderr
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(LabError, match=why):
+        patch.setenv("ROCE_LAB_CACHE", str(target))
+        archive.read(source)
     assert files_in(tmp_path) == before
 
 

@@ -15,6 +15,7 @@ import pytest
 from lab_user import SECONDS, cases, failures, roce_lab
 from roce_lab import cache, checkout, cli, console, junit, options, wiring
 from roce_lab.fabric import commands
+from roce_lab.report import UsageError
 
 
 @pytest.mark.parametrize("line, advice", [
@@ -32,7 +33,7 @@ from roce_lab.fabric import commands
     ("switch show --xml", "--xml"),
     ("run --nic mlx5 -- true", "roce_nic or rxe"),
     ("run --nodes 1 --nic rxe,rxe -- true", "one for each node"),
-    ("run --kernel mine -- true", "'debug'"),
+    ("run --kernel mine -- true", "debug, oldest, newest or the folder"),
     ("run --with hpc,games -- true", "storage, hpc, pyverbs"),
     ("run --cpus 0 -- true", "from 1 to 16"),
     ("run --memory 12 -- true", "512M"),
@@ -68,9 +69,14 @@ from roce_lab.fabric import commands
     ("down --name ../x", "letters"),
 ])
 def test_a_wrong_option_gives_one_line_of_advice(line, advice):
-    done = roce_lab(*shlex.split(line))
+    with pytest.raises(UsageError, match=re.escape(advice)) as refusal:
+        cli.dispatch(shlex.split(line))
+    assert "\n" not in str(refusal.value)
+
+
+def test_advice_goes_to_stderr_with_status_2():
+    done = roce_lab("run", "--colour")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-    assert advice in done.stderr
 
 
 @pytest.mark.parametrize("text, size", [("512", 512), ("768m", 768), ("1.5G", 1536),
@@ -161,6 +167,8 @@ def test_a_failed_set_up_replaces_an_old_report(tmp_path):
 
 
 def test_a_missing_host_tool_gives_the_command_that_installs_it(tmp_path):
+    for program in ("sh", "rm"):
+        (tmp_path / program).symlink_to(f"/bin/{program}")
     done = roce_lab("run", "--", "true", env={**os.environ, "PATH": str(tmp_path)})
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "apt-get install bubblewrap mmdebstrap" in done.stderr

@@ -177,7 +177,8 @@ def _check_words(action: str, extra: list[str], command: list[str]) -> None:
                          else f"{action} has no use for {(extra + command)[0]!r}")
 
 
-def _dispatch(argv: list[str]) -> int:
+def dispatch(argv: list[str]) -> int:
+    """Carry out a command line, and return its status or raise LabError."""
     if argv[:1] == ["switch"]:
         return _switch(argv[1:])
     split = argv.index("--") if "--" in argv else len(argv)
@@ -190,4 +191,4 @@ def _dispatch(argv: list[str]) -> int:
 
 def main(argv: list[str]) -> int:
     """Run roce-lab."""
-    return guarded(lambda: _dispatch(argv))
+    return guarded(lambda: dispatch(argv))
