@@ -28,7 +28,8 @@ def pack(root: Path, disk: Path) -> None:
     """Index the modules in a tree that holds nothing else, and make a disk of it."""
     disk.unlink(missing_ok=True)    # a running lab keeps the old one
     step("making the disk of the kernel's modules", sandbox.command(trees.base(), [
-        "sh", "-ec", 'depmod -b "$1" -m /usr/lib/modules "$2"; mkfs.erofs --all-root -x-1 "$3" "$1"',
+        "sh", "-ec",
+        'depmod -b "$1" -m /usr/lib/modules "$2"; mkfs.erofs --all-root -x-1 "$3" "$1"',
         "sh", sandbox.inside(root), installed(root).name, sandbox.inside(disk)]))
 
 
