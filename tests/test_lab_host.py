@@ -211,10 +211,11 @@ def empty_cache(tmp_path, monkeypatch):
 def builder(script, resumable=False):
     """Start a process that asks for a cache entry, which a line of shell builds."""
     return subprocess.Popen([sys.executable, "-c", f"""if True:
-        from roce_lab import cache, cli, steps
+        from roce_lab import cache, lifetime, steps
         def build(folder):
             steps.step("building", ["sh", "-c", 'cd "$0"; ' + {script!r}, folder])
-        raise SystemExit(cli.guarded(lambda: cache.entry("thing", [], build, {resumable}) and 0))
+        raise SystemExit(lifetime.guarded(
+            lambda: cache.entry("thing", [], build, {resumable}) and 0))
         """], stderr=subprocess.PIPE, text=True)
 
 

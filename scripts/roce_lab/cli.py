@@ -9,7 +9,7 @@ from pathlib import Path
 from . import (archive, cache, export, faults, inventory, keeper, kept, kernels, options, qemu, run,
                shell, toolchain)
 from .fabric import commands
-from .lifetime import guarded as guarded
+from .lifetime import guarded
 from .report import UsageError
 from .sim import command as sim
 
