@@ -15,6 +15,7 @@
  * @pdev: enough of a PCI function for DMA memory and the command register
  * @bus: routes its configuration accesses
  * @pci_command: that register
+ * @absent: configuration reads give all ones
  * @regs: the register BAR
  * @doorbells: the kernel's doorbell page
  * @thread: answers commands
@@ -22,6 +23,7 @@
  * @last: the last of them, as it was posted
  * @silent: answer no more
  * @status: given to every command
+ * @refuse_nth: counts commands down, and the one that takes it to zero finds no memory
  * @answer: given to every command but QUERY_QP
  * @answer_length: claimed for @answer
  * @qps: what MODIFY_QP has set, by QP number
@@ -31,6 +33,7 @@ struct rnic_fake {
 	struct pci_dev pdev;
 	struct pci_bus bus;
 	u16 pci_command;
+	bool absent;
 	__le32 *regs;
 	__le64 *doorbells;
 	struct task_struct *thread;
@@ -38,6 +41,7 @@ struct rnic_fake {
 	struct rnic_cmd_slot last;
 	bool silent;
 	u8 status;
+	unsigned int refuse_nth;
 	u8 answer[RNIC_CMD_DATA_SIZE];
 	u16 answer_length;
 	struct rnic_qp_attr qps[RNIC_FAKE_QPS];

@@ -40,7 +40,14 @@ const struct rnic_device_info rnic_fake_info = {
 static int rnic_fake_config_read(struct pci_bus *bus, unsigned int devfn, int where, int size,
 				 u32 *value)
 {
-	*value = where == PCI_COMMAND ? container_of(bus, struct rnic_fake, bus)->pci_command : 0;
+	struct rnic_fake *fake = container_of(bus, struct rnic_fake, bus);
+
+	if (fake->absent)
+		PCI_SET_ERROR_RESPONSE(value);
+	else if (where == PCI_VENDOR_ID)
+		*value = RNIC_PCI_VENDOR_ID;
+	else
+		*value = where == PCI_COMMAND ? fake->pci_command : 0;
 	return PCIBIOS_SUCCESSFUL;
 }
 
@@ -76,6 +83,8 @@ static void rnic_fake_answer(struct rnic_fake *fake, struct rnic_cmd_slot *slot)
 	memcpy(slot->data, fake->answer, sizeof(slot->data));
 	slot->out_length = cpu_to_le16(fake->answer_length);
 	slot->status = fake->status;
+	if (fake->refuse_nth && !--fake->refuse_nth)
+		slot->status = RNIC_CMD_NO_MEMORY;
 
 	if (opcode == RNIC_CMD_MODIFY_QP) {
 		rnic_fake_modify_qp(fake, (void *)fake->last.data);

@@ -1,10 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A node's card, as its administrator handles it."""
 
+import contextlib
 import json
+import time
+
+from cluster import SECONDS
 
 DRIVER = "/sys/bus/pci/drivers/roce_nic"
 LOAD = "insmod $ROCE_MODULE"
+
+
+def poll_until(condition, pause=0.05):
+    """Unlike a loop in a guest, this leaves its CPU to the work that is awaited."""
+    deadline = time.monotonic() + SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(pause)
 
 
 class Card:
@@ -29,11 +41,22 @@ class Card:
         return json.loads(self.devlink("diagnose").stdout)
 
     def await_health(self, pattern):
-        self.node.run(f"until devlink health | grep -q 'state {pattern} '; do sleep 0.3; done")
+        poll_until(lambda: f"state {pattern} " in self.node.run(["devlink", "health"]).stdout, 0.3)
 
     def await_recovery(self, before):
         """Wait for the recovery that follows an earlier answer of health()."""
         self.await_health(f"healthy error {before['error'] + 1} recover {before['recover'] + 1}")
+
+    @contextlib.contextmanager
+    def recovering(self):
+        """Wait, after the block, until the card has failed and been recovered."""
+        def halts():
+            return self.node.console().count("device halted:")
+
+        before, earlier = self.health(), halts()
+        yield
+        poll_until(lambda: halts() > earlier)
+        self.await_recovery(before)
 
     def await_probe(self):
         """The reporter is the last thing that probe makes."""
@@ -41,5 +64,9 @@ class Card:
 
     def rdma_device(self):
         """Return the RDMA device's name, GUID and index. The index is new at each registration."""
-        device, = json.loads(self.node.run("rdma -j dev show").stdout)
+        device, = json.loads(self.node.run(["rdma", "-j", "dev", "show"]).stdout)
         return device["ifname"], device["node_guid"], device["ifindex"]
+
+    def assert_has_qp1(self):
+        """The RDMA core registers a device even if it cannot make the QP that rdma_cm needs."""
+        assert "type GSI" in self.node.run(["rdma", "resource", "show", "qp"]).stdout

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from aids import allocations_can_fail, assert_no_dma
 from cluster import on
 from roce_lab import cache
 
@@ -12,6 +13,7 @@ pytestmark = on("--kernel debug")
 
 CASES = sorted({name for source in (cache.CHECKOUT / "kunit").rglob("*.c")
                 for name in re.findall(r"\bKUNIT_CASE\w*\(\s*(\w+)", source.read_text())})
+RUN = "modprobe roce_nic_kunit && cat /sys/kernel/debug/kunit/*/results && rmmod roce_nic_kunit"
 
 reports = []    # the suites run once, even if a failure has the cluster booted anew
 
@@ -19,8 +21,9 @@ reports = []    # the suites run once, even if a failure has the cluster booted 
 @pytest.fixture
 def ktap(lab):
     if not reports:
-        reports.append(lab[0].run("modprobe roce_nic_kunit && cat /sys/kernel/debug/kunit/*/results"
-                                  " && rmmod roce_nic_kunit", timeout=600).stdout)
+        with allocations_can_fail(lab[0]):
+            reports.append(lab[0].run(RUN, timeout=600).stdout)
+        assert_no_dma(lab[0], "fake")
     return reports[0]
 
 

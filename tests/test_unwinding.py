@@ -6,34 +6,15 @@ import itertools
 
 import pytest
 
-import network
-from aids import DEBUGFS, assert_no_leak, assert_nothing_mapped
+from aids import allocations_can_fail, assert_no_leak, assert_nothing_mapped
 from card import DRIVER, Card
 from cluster import on
 from labs import DEBUG
 from traffic import exchange
 
 SWEEP_SECONDS = 3600
+UNREACHED = 1_000_000
 WITHOUT_COMMANDS = {"open_device", "alloc_pd", "open_xrcd", "create_ah", "alloc_dm"}
-# DMA debugging and kmemleak give up when an allocation of their own fails.
-SPARE_THE_AIDS = f"""set -e; cd /sys/kernel/slab
-    for cache in *; do
-        case $cache in radix_tree_node | kmemleak*) ;; *) echo 1 >"$cache/failslab" ;; esac
-    done
-    echo Y >{DEBUGFS}/failslab/cache-filter"""
-
-
-@contextlib.contextmanager
-def allocations_can_fail(node):
-    """Even those that may sleep, and without a stack trace for each."""
-    def settings(spare_sleepers, verbose):
-        return (f"cd {DEBUGFS}; for kind in failslab fail_page_alloc; do "
-                f"echo {spare_sleepers} >$kind/ignore-gfp-wait; echo {verbose} >$kind/verbose; "
-                "done; echo 0 >fail_page_alloc/min-order")
-
-    node.run(SPARE_THE_AIDS)
-    with network.changed(node, settings("N", 0), settings("Y", 2)):
-        yield
 
 
 def sweep_verbs(node, what):
@@ -43,27 +24,35 @@ def sweep_verbs(node, what):
     return {name: (int(steps), int(failures)) for name, steps, failures in map(str.split, lines)}
 
 
+def check_and_unbind(card):
+    card.assert_has_qp1()
+    card.node.run(card.unbind)
+
+
 def probe_failing_allocation(card, nth):
-    """Return whether probe got as far as its nth allocation, and whether it succeeded."""
+    """Return by how many allocations probe fell short of its nth, and whether it succeeded."""
     # The shell's own commands, on open files, so that the countdown is all but probe's alone.
-    left, *bound = card.node.run(f"""
+    done = card.node.run(f"""
         exec 3>{DRIVER}/bind 4>/proc/self/fail-nth 5</proc/self/fail-nth
         echo {nth} >&4; echo {card.address} >&3 2>/dev/null; read -r left <&5; echo 0 >&4
-        echo $left
-        if [ -e {card.sysfs}/driver ]; then echo bound; {card.unbind}; fi
-        """).stdout.split()
-    return left == "0", bool(bound)
+        echo $left; [ -e {card.sysfs}/driver ]
+        """, check=False)
+    if bound := done.status == 0:
+        check_and_unbind(card)
+    return int(done.stdout), bound
 
 
 def sweep_probe_allocations(card, numbers):
-    refusals = 0
-    for nth in numbers:
-        struck, bound = probe_failing_allocation(card, nth)
-        if not struck:
-            assert bound
-            break
+    """numbers(count) chooses among all of probe's allocations."""
+    left, bound = probe_failing_allocation(card, UNREACHED)
+    assert left and bound
+    chosen, refusals = numbers(UNREACHED - left), 0
+    for nth in chosen:
+        short, bound = probe_failing_allocation(card, nth)
+        assert bound or not short
         refusals += not bound
-    print(f"probe has fewer than {nth} allocations; {refusals} of those tried made it fail")
+    print(f"probe has {UNREACHED - left} allocations; "
+          f"of {len(chosen)} tried, {refusals} made it fail")
     assert refusals > 0
 
 
@@ -75,7 +64,7 @@ def sweep_probe_commands(card):
         struck = not card.node.fault("status")["refusals_waiting"]
         card.node.fault("clear")
         if bound:
-            card.node.run(card.unbind)
+            check_and_unbind(card)
         if not struck:
             assert bound
             break
@@ -95,12 +84,17 @@ def unbound(lab):
     exchange(lab)
 
 
-def ever_sparser():
+def ever_sparser(count):
     """The driver's own allocations come early, and the RDMA core's thousands after them."""
-    nth = 1
-    while True:
-        yield nth
-        nth += 3 + nth // 3
+    numbers = [1]
+    while (nth := numbers[-1] + 3 + numbers[-1] // 3) < count:
+        numbers.append(nth)
+    return numbers
+
+
+def both_ends(count):
+    """Between them are the core's files for each GID and its buffers for QP1, all alike."""
+    return [*range(1, 300), *range(300, count - 8, 200), *range(count - 8, count + 1)]
 
 
 @on(DEBUG)
@@ -118,14 +112,14 @@ def test_verbs_and_a_sample_of_probe(lab):
 
         with unbound(lab):
             sweep_probe_commands(card)
-            sweep_probe_allocations(card, ever_sparser())
+            sweep_probe_allocations(card, ever_sparser)
 
 
 @pytest.mark.soak
 @on(DEBUG)
-def test_every_allocation_of_probe(lab):
+def test_the_allocations_of_probe(lab):
     with allocations_can_fail(lab[0]), unbound(lab) as card:
-        sweep_probe_allocations(card, itertools.count(1))
+        sweep_probe_allocations(card, both_ends)
 
 
 @pytest.mark.soak
@@ -133,13 +127,14 @@ def test_every_allocation_of_probe(lab):
 def test_every_command_of_a_restart(lab):
     node, card = lab[0], Card(lab[0])
     for nth in itertools.count(1):
-        before = card.health()
-        node.fault("commands refuse", f"nth={nth}")
-        node.fault("fatal")
-        card.await_recovery(before)
-        if node.fault("status")["refusals_waiting"]:
+        with card.recovering():
+            node.fault("commands refuse", f"nth={nth}")
+            node.fault("fatal")
+        struck = not node.fault("status")["refusals_waiting"]
+        node.fault("clear")
+        card.assert_has_qp1()
+        if not struck:
             break
-    node.fault("clear")
     print(f"a restart has {nth - 1} commands")
     assert nth > 1
     node.run("roce-port-up")

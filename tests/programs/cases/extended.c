@@ -197,23 +197,29 @@ void invalidate_key(const struct end *end, uint32_t key)
 	CHECK_EQ(EXPECT(end, 0, IBV_WC_SUCCESS).opcode, IBV_WC_LOCAL_INV);
 }
 
-struct ibv_xrcd *open_xrcd(int fd)
+struct ibv_xrcd *try_open_xrcd(int fd)
 {
 	struct ibv_xrcd_init_attr init = {
 		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
 		.fd = fd,
 		.oflags = O_CREAT,
 	};
-	struct ibv_xrcd *xrcd = ibv_open_xrcd(port.context, &init);
+
+	return ibv_open_xrcd(port.context, &init);
+}
+
+struct ibv_xrcd *open_xrcd(int fd)
+{
+	struct ibv_xrcd *xrcd = try_open_xrcd(fd);
 
 	CHECK(xrcd);
 	return xrcd;
 }
 
-struct ibv_srq *new_xrc_srq(struct ibv_xrcd *xrcd, struct ibv_cq *cq)
+struct ibv_srq *try_xrc_srq(struct ibv_xrcd *xrcd, struct ibv_cq *cq, uint32_t depth)
 {
 	struct ibv_srq_init_attr_ex init = {
-		.attr = { .max_wr = QUEUE_DEPTH, .max_sge = 1 },
+		.attr = { .max_wr = depth, .max_sge = 1 },
 		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
 			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
 		.srq_type = IBV_SRQT_XRC,
@@ -221,18 +227,30 @@ struct ibv_srq *new_xrc_srq(struct ibv_xrcd *xrcd, struct ibv_cq *cq)
 		.xrcd = xrcd,
 		.cq = cq,
 	};
-	struct ibv_srq *srq = ibv_create_srq_ex(port.context, &init);
+
+	return ibv_create_srq_ex(port.context, &init);
+}
+
+struct ibv_srq *new_xrc_srq(struct ibv_xrcd *xrcd, struct ibv_cq *cq)
+{
+	struct ibv_srq *srq = try_xrc_srq(xrcd, cq, QUEUE_DEPTH);
 
 	CHECK(srq);
 	return srq;
 }
 
-struct ibv_qp *new_xrc_target(struct ibv_xrcd *xrcd)
+struct ibv_qp *try_xrc_target(struct ibv_xrcd *xrcd)
 {
 	struct ibv_qp_init_attr_ex init = {
 		.qp_type = IBV_QPT_XRC_RECV, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = xrcd,
 	};
-	struct ibv_qp *qp = ibv_create_qp_ex(port.context, &init);
+
+	return ibv_create_qp_ex(port.context, &init);
+}
+
+struct ibv_qp *new_xrc_target(struct ibv_xrcd *xrcd)
+{
+	struct ibv_qp *qp = try_xrc_target(xrcd);
 
 	CHECK(qp);
 	return qp;

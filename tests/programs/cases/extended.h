@@ -50,6 +50,10 @@ void invalidate_key(const struct end *end, uint32_t key);
 struct ibv_xrcd *open_xrcd(int fd);
 struct ibv_srq *new_xrc_srq(struct ibv_xrcd *xrcd, struct ibv_cq *cq);
 struct ibv_qp *new_xrc_target(struct ibv_xrcd *xrcd);
+/* The same, but these return NULL if the verb fails. */
+struct ibv_xrcd *try_open_xrcd(int fd);
+struct ibv_srq *try_xrc_srq(struct ibv_xrcd *xrcd, struct ibv_cq *cq, uint32_t depth);
+struct ibv_qp *try_xrc_target(struct ibv_xrcd *xrcd);
 uint32_t srq_number(struct ibv_srq *srq);
 
 struct ibv_device_attr_ex extended_limits(void);

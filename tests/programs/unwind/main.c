@@ -5,11 +5,14 @@
  * it has, and how many of them made it fail.
  */
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "unwind.h"
+
+#define NO_LIMIT	1000000
 
 struct saboteur {
 	void (*arm)(unsigned int nth);
@@ -27,33 +30,81 @@ static void arm_allocation(unsigned int nth)
 	CHECK_EQ(pwrite(fail_nth, text, length, 0), length);
 }
 
+/* Ends the countdown, and returns what was left of it. */
+static unsigned int stop_countdown(void)
+{
+	char left[16] = "";
+
+	CHECK(pread(fail_nth, left, sizeof(left) - 1, 0) > 0);
+	arm_allocation(0);
+	return strtoul(left, NULL, 10);
+}
+
 static bool disarm_allocation(void)
 {
-	char left[16];
-	bool struck = pread(fail_nth, left, sizeof(left), 0) > 0 && left[0] == '0';
+	return !stop_countdown();
+}
 
-	arm_allocation(0);
-	return struck;
+/* The fewest of several calls, since a call may also have to fill a cache. */
+static unsigned int count_allocations(const struct verb *verb)
+{
+	unsigned int fewest = NO_LIMIT;
+
+	for (int call = 0; call < 8; call++) {
+		unsigned int made;
+		void *object;
+
+		arm_allocation(NO_LIMIT);
+		object = verb->create();
+		made = NO_LIMIT - stop_countdown();
+		CHECK(object);
+		CHECK_OK(verb->destroy(object));
+		if (made < fewest)
+			fewest = made;
+	}
+	return fewest;
+}
+
+/* Returns what roce-fault prints. A shell in between would double the time that this takes. */
+static const char *fault(char *words)
+{
+	char *argv[] = { "roce-fault", words, NULL };
+	posix_spawn_file_actions_t actions;
+	static char output[512];
+	size_t length;
+	FILE *stream;
+	int ends[2];
+	pid_t child;
+
+	CHECK_OK(pipe2(ends, O_CLOEXEC));
+	CHECK_OK(posix_spawn_file_actions_init(&actions));
+	CHECK_OK(posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO));
+	CHECK_OK(posix_spawnp(&child, argv[0], &actions, NULL, argv, environ));
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+
+	stream = fdopen(ends[0], "r");
+	CHECK(stream);
+	length = fread(output, 1, sizeof(output) - 1, stream);
+	output[length] = '\0';
+	fclose(stream);
+	expect_clean_exit(child);
+	return output;
 }
 
 static void arm_command(unsigned int nth)
 {
-	char command[64];
+	char words[64];
 
-	snprintf(command, sizeof(command), "exec roce-fault commands refuse nth=%u", nth);
-	CHECK_OK(system(command));
+	snprintf(words, sizeof(words), "commands refuse nth=%u", nth);
+	fault(words);
 }
 
 static bool disarm_command(void)
 {
-	FILE *output = popen("exec roce-fault status", "r");
-	char status[512];
-
-	CHECK(output && fgets(status, sizeof(status), output));
-	CHECK_OK(pclose(output));
-	if (strstr(status, "\"refusals_waiting\": 0"))
+	if (strstr(fault("status"), "\"refusals_waiting\": 0"))
 		return true;
-	CHECK_OK(system("exec roce-fault clear"));
+	fault("clear");
 	return false;
 }
 
@@ -69,11 +120,11 @@ static unsigned long pinned_kib(void)
 	return strtoul(line + strlen("VmPin:"), NULL, 10);
 }
 
-static void sweep(const struct verb *verb, const struct saboteur *saboteur)
+static void sweep(const struct verb *verb, const struct saboteur *saboteur, unsigned int limit)
 {
 	unsigned int steps = 0, failures = 0;
 
-	for (;; steps++) {
+	for (; steps < limit; steps++) {
 		unsigned long pinned = pinned_kib();
 		void *object;
 		bool struck;
@@ -119,10 +170,12 @@ int main(int argc, char **argv)
 
 	for (size_t i = 0; i < verb_count; i++) {
 		if (!strcmp(argv[1], "commands"))
-			sweep(&verbs[i], &commands);
-		/* Linux's create_xrc_qp_user() leaks the domain if its own allocation fails. */
-		else if (strcmp(verbs[i].name, "create_xrc_target") != 0)
-			sweep(&verbs[i], &allocations);
+			sweep(&verbs[i], &commands, NO_LIMIT);
+		/* The last is in Linux's create_xrc_qp_user(), which would leak the domain. */
+		else if (!strcmp(verbs[i].name, "create_xrc_target"))
+			sweep(&verbs[i], &allocations, count_allocations(&verbs[i]) - 1);
+		else
+			sweep(&verbs[i], &allocations, NO_LIMIT);
 	}
 
 	expect_census(&before);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Every verb that makes something in the kernel or the device. */
-#include <fcntl.h>
 #include <stdlib.h>
 
 #include "unwind.h"
@@ -16,6 +15,7 @@ static struct ibv_dm *dm;
 static struct ibv_mr *movable;
 static struct ibv_qp *datagram_qp;
 static uint8_t *memory;
+static int dmabuf;
 static union ibv_gid group = { .raw = { [10] = 0xff, 0xff, 239, 1, 2, 3 } };
 
 #define DESTROYER(name, verb)			\
@@ -59,13 +59,7 @@ static void *create_pd(void)
 
 static void *create_xrcd(void)
 {
-	struct ibv_xrcd_init_attr init = {
-		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
-		.fd = -1,
-		.oflags = O_CREAT,
-	};
-
-	return ibv_open_xrcd(port.context, &init);
+	return try_open_xrcd(-1);
 }
 
 static void *create_ah(void)
@@ -94,17 +88,7 @@ static void *create_srq(void)
 
 static void *create_xrc_srq(void)
 {
-	struct ibv_srq_init_attr_ex init = {
-		.attr = { .max_wr = DEEP, .max_sge = 1 },
-		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
-			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
-		.srq_type = IBV_SRQT_XRC,
-		.pd = port.pd,
-		.xrcd = xrcd,
-		.cq = cq,
-	};
-
-	return ibv_create_srq_ex(port.context, &init);
+	return try_xrc_srq(xrcd, cq, DEEP);
 }
 
 static void *resize_srq(void)
@@ -143,13 +127,7 @@ static void *create_ud_qp_on_srq(void)
 
 static void *create_xrc_target(void)
 {
-	struct ibv_qp_init_attr_ex init = {
-		.qp_type = IBV_QPT_XRC_RECV,
-		.comp_mask = IBV_QP_INIT_ATTR_XRCD,
-		.xrcd = xrcd,
-	};
-
-	return ibv_create_qp_ex(port.context, &init);
+	return try_xrc_target(xrcd);
 }
 
 static void *attach(void)
@@ -165,6 +143,11 @@ static int detach(void *qp)
 static void *create_mr(void)
 {
 	return ibv_reg_mr(port.pd, memory + 2 * PAGE_BYTES, REGION_BYTES, FULL_ACCESS);
+}
+
+static void *create_dmabuf_mr(void)
+{
+	return ibv_reg_dmabuf_mr(port.pd, 0, REGION_BYTES, 0, dmabuf, FULL_ACCESS);
 }
 
 /* Between the first page of the memory and the second. */
@@ -208,6 +191,7 @@ const struct verb verbs[] = {
 	{ "create_xrc_target", create_xrc_target, destroy_qp },
 	{ "attach_mcast", attach, detach },
 	{ "reg_mr", create_mr, destroy_mr },
+	{ "reg_dmabuf_mr", create_dmabuf_mr, destroy_mr },
 	{ "rereg_mr", move_mr, keep },
 	{ "alloc_mw", create_mw, destroy_mw },
 	{ "alloc_dm", create_dm, destroy_dm },
@@ -218,6 +202,9 @@ const size_t verb_count = ARRAY_SIZE(verbs);
 
 void prepare_verbs(void)
 {
+	uint8_t *view;
+
+	dmabuf = new_dmabuf(REGION_BYTES, &view);
 	memory = aligned_alloc(PAGE_BYTES, 2 * PAGE_BYTES + REGION_BYTES);
 	CHECK(memory);
 	movable = ibv_reg_mr(port.pd, memory, PAGE_BYTES, FULL_ACCESS);
