@@ -28,6 +28,10 @@ def fields(node, option=""):
             for name, _, value in (line.partition(":") for line in lines)}
 
 
+def register(node, offset):
+    return int(node.run(f"{command('-d raw on')} | od -An -tu4 -j{offset} -N4").stdout)
+
+
 def setting(node, do, undo):
     return network.changed(node, command(do), command(undo))
 

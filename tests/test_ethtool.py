@@ -32,11 +32,6 @@ def ping(node, address):
     node.run(f"ping -c 1 -w 60 {address}")
 
 
-def register(node, offset):
-    dump = ethtool.command("-d raw on")
-    return int(node.run(f"{dump} | od -An -tu4 -j{offset} -N4").stdout)
-
-
 def datagrams(lab, ports, source=None, destination=None):
     header = Ether(src=network.mac(lab[1]), dst=network.mac(lab[0]))
     ip = IPv6(src=source, dst=destination) if source else IP(src=lab[1].address, dst=lab[0].address)
@@ -51,13 +46,13 @@ def test_the_tools_agree_on_the_versions(lab):
     assert info["driver"] == device["driver"] == "roce_nic"
     assert re.fullmatch(r"[1-9]\d*\.\d+", info["firmware-version"])
     assert info["firmware-version"] == device["versions"]["running"]["fw"] == rdma["fw"]
-    version = register(lab[0], 0)
+    version = ethtool.register(lab[0], 0)
     assert device["versions"]["running"]["fw.mgmt.api"] == f"{version >> 16}.{version & 0xffff}"
 
 
 def test_the_register_dump_is_live(lab):
     with network.mtu(lab[0], 4321):
-        assert register(lab[0], REG_PORT_MTU) == 4321
+        assert ethtool.register(lab[0], REG_PORT_MTU) == 4321
 
 
 def test_ibv_devinfo_agrees_at_every_speed(lab):
@@ -77,7 +72,7 @@ def test_ibv_devinfo_agrees_at_every_speed(lab):
 def test_advertising_one_speed_forces_it(lab):
     with ethtool.logged(lab[0], "link up at 800000 Mb/s"), \
             ethtool.setting(lab[0], "-s speed 100000", "-s autoneg on"):
-        assert register(lab[0], REG_PORT_SPEED) == 100000
+        assert ethtool.register(lab[0], REG_PORT_SPEED) == 100000
         exchange(lab)
 
 
@@ -315,8 +310,8 @@ def test_settings_and_statistics_outlast_a_reset(lab):
             node.run("roce-port-up")
         assert min(moved.values()) >= 0
         network.await_port(lab[1], "ACTIVE")
-        assert register(node, REG_PORT_SPEED) == 200000
-        assert register(node, REG_RX_MODERATION) == 7
+        assert ethtool.register(node, REG_PORT_SPEED) == 200000
+        assert ethtool.register(node, REG_RX_MODERATION) == 7
         assert queues_of(lab, frames) == [0, 8]
     exchange(lab)
 

@@ -3,6 +3,7 @@
 
 import json
 
+import ethtool
 import network
 from aids import assert_nothing_mapped
 from card import Card
@@ -11,16 +12,17 @@ from labs import DEBUG_NO_FORK
 from traffic import exchange
 
 FATAL, READY = 2, 1     # the status register
+REG_VLAN_FILTER = 0x3800
+ADD_VLAN = "ip link add link $ROCE_NETDEV name"
 
 
 def fail_and_recover(card):
-    before = card.health()
-    card.node.fault("fatal")
-    card.await_recovery(before)
+    with card.recovering():
+        card.node.fault("fatal")
 
 
 def await_error(card, before):
-    card.await_health(f"error error [0-9]* recover {before['recover']}")
+    card.await_health(f"error error {before['error'] + 1} recover {before['recover']}")
 
 
 @on(DEBUG_NO_FORK)
@@ -40,13 +42,17 @@ def test_a_failure_waits_for_the_administrator_if_told_to(lab):
     assert (dump["reason"], dump["registers"]["status"]) == ("fatal error 3", FATAL)
     assert dump["commands_posted"] == dump["registers"]["cmdq_producer"] > 0
 
+    # The first attempt cannot make a ring, nor destroy the one before. That failure is history.
+    lab[0].fault("commands refuse nth=8 count=2")
     card.devlink("recover")
-    card.await_recovery(before)
     poller.wait_for_output("lost")
     diagnosis = card.diagnosis()
     assert (diagnosis["state"], diagnosis["registers"]["status"]) == ("running", READY)
-    card.devlink("set", "auto_recover", "true")
+    assert "did not destroy" in diagnosis["last_failure"]
     lab[0].run("roce-port-up")
+    health = card.health()
+    assert (health["state"], health["error"]) == ("healthy", before["error"] + 1)
+    card.devlink("set", "auto_recover", "true")
 
 
 @on(DEBUG_NO_FORK)
@@ -56,6 +62,7 @@ def test_a_restart_is_tried_three_times(lab):
     node.fault("commands refuse count=2")
     fail_and_recover(card)
 
+    node.run(f"{ADD_VLAN} gone type vlan id 1 && {ADD_VLAN} kept type vlan id 2")
     before = card.health()
     node.fault("commands refuse count=1000")
     node.fault("fatal")
@@ -64,11 +71,13 @@ def test_a_restart_is_tried_three_times(lab):
     assert card.diagnosis()["state"] == "halted"
     assert node.fault("status")["commands_refused"] == refused + 2 + 3
     assert "did not come back" in card.devlink("recover", check=False).stderr
+    node.run("ip link del gone")
 
     node.fault("clear")
     card.devlink("recover")
     assert card.health()["state"] == "healthy"
-    node.run("roce-port-up")
+    assert ethtool.register(node, REG_VLAN_FILTER) & 0b110 == 0b100
+    node.run("ip link del kept && roce-port-up")
     exchange(lab)
 
 
