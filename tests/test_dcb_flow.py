@@ -17,7 +17,7 @@ from labs import PLAIN
 from test_dcb_priority import MAPPED, TOS
 from traffic import MIB, exchange
 
-pytestmark = on(PLAIN)
+pytestmark = [on(PLAIN), pytest.mark.alone]
 
 LOSSLESS = (MAPPED, "pfc set prio-pfc 3:on")
 FRAME = 4000

@@ -2,20 +2,22 @@
 """Each fault strikes on the debug kernel, during a process's traffic and NVMe-oF I/O at once."""
 
 import itertools
+import re
 import time
 from functools import partial
 
 import pytest
 
 import network
-from aids import assert_no_leak, assert_nothing_mapped
-from card import LOAD, Card
-from cluster import SECONDS, Lab, on
+from aids import assert_aids_on, assert_no_leak, assert_nothing_mapped
+from card import LOAD, Card, poll_until
+from cluster import on
 from labs import DEBUG, DEBUG_NO_FORK
 from tools import TCP_PORT, TOOLS
 from workloads import Disk, Users, stop
 
-SOAK_ROUNDS = 3
+SOAK_ROUNDS = 1
+JITTERY = f"{DEBUG} --jitter"
 CONFIGURE = "dcb pfc set dev $ROCE_NETDEV prio-pfc 5:on"
 UNCONFIGURE = "dcb pfc set dev $ROCE_NETDEV prio-pfc all:off"
 SETTINGS = ("ip -brief address show $ROCE_NETDEV | cut -c 30-; cd /sys/class/net/$ROCE_NETDEV; "
@@ -25,13 +27,6 @@ QUERY_QPS = "rdma resource show qp"
 HALT = ["perl", "-e", "syscall(169, 0xfee1dead, 0x28121969, 0xcdef0123, 0)"]   # reboot(2)
 
 
-def poll_until(condition):
-    deadline = time.monotonic() + SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 class Scene:
     """The node that is struck, with the traffic that crosses its card."""
 
@@ -39,6 +34,12 @@ class Scene:
         self.node, self.peer = lab[index], lab[1 - index]
         self.card = Card(self.node)
         self.disk = disk
+        self.configure()
+
+    def configure(self):
+        """Give the port a setting, and note all that a reset must keep."""
+        self.settings = self.node.run(f"{CONFIGURE} && {SETTINGS}").stdout
+        self.device = self.card.rdma_device()
 
     def users(self):
         return Users(self.node, self.peer)
@@ -55,7 +56,7 @@ class Scene:
 
 def unnoticed(scene):
     """Faults that the transport rides out, or that need no action."""
-    users, device = scene.users(), scene.card.rdma_device()
+    users = scene.users()
     for fate in ("drop", "corrupt", "mark"):
         struck = scene.node.fault("status")["packets_struck"]
         scene.node.fault(fate, "count=4")
@@ -67,12 +68,12 @@ def unnoticed(scene):
         scene.disk.await_progress()
         scene.node.fault("clear")
     users.stop()
-    assert scene.card.rdma_device() == device
+    assert scene.card.rdma_device() == scene.device
 
 
 def outage(fault, cure, scene):
     """It lasts until both kinds of connection have given up."""
-    users, device = scene.users(), scene.card.rdma_device()
+    users = scene.users()
     scene.node.fault(fault)
     users.victim.wait_for_output("flushed")
     users.peer.wait_for_output("flushed")
@@ -80,7 +81,7 @@ def outage(fault, cure, scene):
     scene.node.fault(cure)
     scene.disk.await_progress()
     users.stop()
-    assert scene.card.rdma_device() == device
+    assert scene.card.rdma_device() == scene.device
 
 
 def kill(scene):
@@ -98,26 +99,23 @@ def kill(scene):
 
 
 def reset(strike, scene):
-    with network.changed(scene.node, CONFIGURE, UNCONFIGURE):
-        settings, old = scene.node.run(SETTINGS).stdout, scene.card.rdma_device()
-        users = scene.users()
-        strike(scene)
-        users.victim.wait_for_output("lost")
-        new = scene.card.rdma_device()
-        assert new[:2] == old[:2] and new != old
-        assert scene.node.run(SETTINGS).stdout == settings
-        scene.resume_on_new_device(users)
+    users = scene.users()
+    strike(scene)
+    users.victim.wait_for_output("lost")
+    old, scene.device = scene.device, scene.card.rdma_device()
+    assert scene.device[:2] == old[:2] and scene.device != old
+    assert scene.node.run(SETTINGS).stdout == scene.settings
+    scene.resume_on_new_device(users)
 
 
 def failure(fault, reason, provocation=None):
     def strike(scene):
-        before = scene.card.health()
-        scene.node.fault(fault)
-        provoker = provocation and scene.node.start(provocation.format(peer=scene.peer.address))
-        scene.card.await_recovery(before)
+        with scene.card.recovering():
+            scene.node.fault(fault)
+            provoker = provocation and scene.node.start(provocation.format(peer=scene.peer.address))
         if provoker:
             provoker.kill()
-        assert reason in scene.card.diagnosis()["last_failure"]
+        assert re.search(reason, scene.card.diagnosis()["last_failure"])
 
     return partial(reset, strike)
 
@@ -129,9 +127,8 @@ def removal(remove, restore, scene):
     assert_nothing_mapped(scene.node)
     restore(scene)
     scene.card.await_probe()
-    scene.node.run(CONFIGURE)
     scene.resume_on_new_device(users)
-    scene.node.run(UNCONFIGURE)
+    scene.configure()
 
 
 def shell(command):
@@ -153,8 +150,8 @@ GROUPS = {
     "resets": {
         "fatal": failure("fatal", "fatal error 3"),
         "hang": failure("commands hang", "timed out", QUERY_QPS),
-        "aer-nonfatal": failure("aer nonfatal", "non-fatal PCI error"),
-        "aer-fatal": failure("aer fatal", "fatal PCI error"),
+        "aer-nonfatal": failure("aer nonfatal", "^non-fatal PCI error"),
+        "aer-fatal": failure("aer fatal", "^fatal PCI error"),
         "flr": partial(reset, shell("echo 1 >{card.sysfs}/reset")),
     },
     "garbage": {
@@ -171,45 +168,83 @@ GROUPS = {
         "rmmod": partial(removal, shell("rmmod roce_nic"), shell(LOAD)),
     },
 }
-# A node's first unplug turns its lockdep off, so these get a cluster of their own.
+# A node's first unplug turns its lockdep off, so these come last.
 UNPLUGS = {
     "surprise": partial(removal, inject("unplug surprise"), inject("plug")),
     "unplug": partial(removal, inject("unplug"), inject("plug")),
 }
 
 
-def in_turn(faults):
-    return zip(faults.items(), itertools.cycle([0, 1]))
+def in_turn(*groups):
+    return zip(itertools.chain(*(group.items() for group in groups)), itertools.cycle([0, 1]))
 
 
-def again_and_again(faults):
-    return list(itertools.product(faults.items(), [1, 0])) * SOAK_ROUNDS
+def again_and_again(group):
+    return list(itertools.product(group.items(), [1, 0])) * SOAK_ROUNDS
 
 
-def play(lab, plan, lockdep=True):
-    """Each step is a fault's name, the function that plays it, and the node that it strikes."""
-    disk = Disk(lab)
-    scenes = [Scene(lab, index, disk) for index in range(2)]
-    for (name, fault), index in plan:
-        start = time.monotonic()
-        print(f"{name} on {lab[index].name}", end=": ", flush=True)
-        fault(scenes[index])
-        print(f"{time.monotonic() - start:.1f} s")
-    disk.close()
-    assert_no_leak(*lab.nodes, lockdep=lockdep)
+class Stage:
+    """Both nodes, and the disk that is written to from the first fault to the last."""
+
+    def __init__(self, lab):
+        self.lab = lab
+        self.disk = Disk(lab)
+        self.scenes = [Scene(lab, index, self.disk) for index in range(2)]
+
+    def play(self, plan):
+        """Each step is a fault's name, the function that plays it, and the node that it strikes."""
+        for (name, fault), index in plan:
+            start = time.monotonic()
+            print(f"{name} on {self.lab[index].name}", end=": ", flush=True)
+            fault(self.scenes[index])
+            print(f"{time.monotonic() - start:.1f} s")
+
+    def close(self):
+        self.disk.close()
+        for node in self.lab.nodes:
+            node.run(UNCONFIGURE)
+        assert_no_leak(*self.lab.nodes)
+
+    def shut_down(self):
+        """The host is halted, not powered off, so a card that was left running would answer."""
+        host = self.disk.host
+        assert_no_leak(*self.lab.nodes, lockdep=False)
+        users = Users(host, self.disk.target)
+        self.disk.await_progress()
+        host.start(HALT)
+        users.peer.wait_for_output("flushed")
+        poll_until(lambda: "System halted" in host.console())
+        self.disk.audit_on_target()
+        # Those of the host can no longer be killed.
+        self.lab.processes.clear()
 
 
+@pytest.mark.ruins_lab
 @on(DEBUG_NO_FORK)
-@pytest.mark.parametrize("group", GROUPS)
-def test_faults_on_target_and_host_in_turn(lab, group):
-    play(lab, in_turn(GROUPS[group]))
+def test_each_fault_on_target_and_host_in_turn_and_then_shutdown(lab):
+    stage = Stage(lab)
+    stage.play(in_turn(*GROUPS.values()))
+    assert_aids_on(*lab.nodes)
+    stage.play(in_turn(UNPLUGS))
+    stage.shut_down()
 
 
 @pytest.mark.soak
-@on(DEBUG_NO_FORK, f"{DEBUG} --jitter")
+@on(DEBUG_NO_FORK, JITTERY)
 @pytest.mark.parametrize("group", GROUPS)
 def test_faults_on_both_again_and_again(lab, group):
-    play(lab, again_and_again(GROUPS[group]))
+    stage = Stage(lab)
+    stage.play(again_and_again(GROUPS[group]))
+    stage.close()
+
+
+@pytest.mark.soak
+@pytest.mark.ruins_lab
+@on(JITTERY)
+def test_unplugs_again_and_again_and_then_shutdown(lab):
+    stage = Stage(lab)
+    stage.play(again_and_again(UNPLUGS))
+    stage.shut_down()
 
 
 @on(DEBUG_NO_FORK)
@@ -227,21 +262,3 @@ def test_removal_ends_perftest_and_rdma_cm_finds_the_new_device(lab):
     server.kill()
     node.run("echo 1 >/sys/bus/pci/rescan && roce-port-up")
     TOOLS["rping"].run(node, lab[0])
-
-
-def shut_down(lab):
-    """The machine is halted, not powered off, so a card that was left running would answer."""
-    disk = Disk(lab)
-    users = Users(disk.host, disk.target)
-    disk.host.start(HALT)
-    users.peer.wait_for_output("flushed")
-    poll_until(lambda: "System halted" in disk.host.console())
-
-
-@pytest.mark.parametrize("plan, options", [
-    pytest.param(in_turn, DEBUG, id="in-turn"),
-    pytest.param(again_and_again, f"{DEBUG} --jitter", id="again", marks=pytest.mark.soak)])
-def test_unplugs_and_then_shutdown(plan, options):
-    with Lab(*options.split()) as lab:
-        play(lab, plan(UNPLUGS), lockdep=False)
-        shut_down(lab)

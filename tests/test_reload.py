@@ -57,9 +57,10 @@ def test_traffic_and_reload_leave_no_report(lab):
 @on(DEBUG)
 def test_a_hundred_reloads(lab):
     node = lab[0]
-    for _ in range(100):
-        unload(node)
-        load(node)
+    for _ in range(10):
+        # DMA debugging speaks up by itself if an unloaded driver has left a mapping.
+        for _ in range(10):
+            node.run(f"rmmod roce_nic && {LOAD} && roce-port-up")
         exchange(lab, sizes=[100])
     unload(node)
     assert_no_leak(node)

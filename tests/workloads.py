@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Traffic that goes on while faults strike: a pair of processes, and an NVMe-oF disk."""
 
+import re
 import signal
 import time
 
@@ -9,7 +10,6 @@ import pytest
 from cluster import SECONDS
 from recipes import Roles
 
-PEERS_TCP_PORT = 18601
 NQN = "nqn.2025-01.org.example:disk"
 NVMET = "/sys/kernel/config/nvmet"
 CONTROLLER = "/sys/class/nvme/nvme*"
@@ -45,8 +45,7 @@ class Users:
 
     def __init__(self, victim, peer):
         self.peer = peer.start(["roce-outlive"])
-        peer.wait_for_tcp(PEERS_TCP_PORT)
-        self.victim = victim.start(["env", f"ROCE_SERVER={peer.address}", "roce-outlive"])
+        self.victim = victim.start(["roce-outlive", peer.address])
         self.await_progress()
 
     def await_progress(self):
@@ -93,6 +92,12 @@ queue_size=16,keep_alive_tmo=120,reconnect_delay=1,ctrl_loss_tmo=-1 >/dev/nvme-f
                      f"ln -s {NVMET}/subsystems/{NQN} {NVMET}/ports/1/subsystems/")
         elif not node.run("ls /sys/class/nvme").stdout:
             self._connect()
+
+    def audit_on_target(self):
+        """The host has stopped. What it was told had been written must be on the target's disk."""
+        latest = dict(re.findall(r"wrote (\d+):(\d+)\s", self._ledger.stdout))
+        assert latest
+        self.target.run(["roce-ledger", "/dev/loop[0-9]", *map(":".join, latest.items())])
 
     def close(self):
         """Every write that was acknowledged must read back."""

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -6,6 +7,8 @@
 #include "channel.h"
 #include "check.h"
 #include "port.h"
+
+#define RETRY_MS	100
 
 int channel_open(const char *server, const char *tcp_port)
 {
@@ -21,7 +24,12 @@ int channel_open(const char *server, const char *tcp_port)
 	CHECK_OK(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)));
 	CHECK_OK(getaddrinfo(server, tcp_port, &hints, &address));
 	if (server) {
-		CHECK(!connect(fd, address->ai_addr, address->ai_addrlen));
+		/* The server may still be starting. */
+		for (int waited = 0; connect(fd, address->ai_addr, address->ai_addrlen);
+		     waited += RETRY_MS) {
+			CHECK(errno == ECONNREFUSED && waited < PATIENCE_MS);
+			usleep(RETRY_MS * 1000);
+		}
 	} else {
 		int listener = fd;
 

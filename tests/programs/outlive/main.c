@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * roce-outlive runs on two nodes, as roce-peers does, until SIGTERM. Each writes to its peer
- * and reads the data back, and prints what it meets:
+ * roce-outlive [SERVER] runs on two nodes, as roce-peers does, until SIGTERM. Each writes to its
+ * peer and reads the data back, and prints what it meets:
  *
  *   progress   again and again, while all is well
  *   flushed    a request failed, and the next was flushed
@@ -12,12 +12,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "peers.h"
+#include "rest.h"
 
 #define HALF		(BUFFER_BYTES / 2)
-#define POLL_US		50000	/* leaves an emulated CPU time for the recovery */
+#define POLL_MS		50
 #define LAST_RINGS	100
 #define POLL_FAILED	(-1)
 #define STOPPED		(-2)
@@ -40,7 +42,7 @@ static int poll_for_status(struct ibv_cq *cq)
 
 		if (polled)
 			return polled < 0 ? POLL_FAILED : (int)wc.status;
-		usleep(POLL_US);
+		rest(POLL_MS);
 	}
 	return STOPPED;
 }
@@ -70,7 +72,7 @@ static int run_until_trouble(const struct link *link)
 
 		CHECK(!memcmp(link->a.buffer, link->a.buffer + HALF, HALF));
 		puts("progress");
-		usleep(POLL_US);
+		rest(POLL_MS);
 	}
 }
 
@@ -109,7 +111,7 @@ static void haunt(const struct link *link)
 
 	while (!stopping) {
 		ring(link);
-		usleep(POLL_US);
+		rest(POLL_MS);
 	}
 
 	memset(link->a.buffer, GUARD, BUFFER_BYTES);
@@ -121,7 +123,7 @@ static void haunt(const struct link *link)
 	CHECK(is_guard(link->b.buffer, BUFFER_BYTES));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct sigaction on_term = { .sa_handler = stop, .sa_flags = SA_RESTART };
 	pthread_t sleeper;
@@ -130,6 +132,8 @@ int main(void)
 
 	CHECK_OK(setvbuf(stdout, NULL, _IOLBF, 0));
 	CHECK_OK(sigaction(SIGTERM, &on_term, NULL));
+	if (argc > 1)
+		CHECK_OK(setenv("ROCE_SERVER", argv[1], 1));
 	find_peer();
 	port_open(&port);
 	link = new_link(IBV_QPT_RC);
