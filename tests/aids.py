@@ -9,10 +9,14 @@ DEBUGFS = "/sys/kernel/debug"
 # kmemleak ignores what is younger than 5 s, and reports only what two scans find unchanged.
 SCAN_FOR_LEAKS = (f"set -e; cd {DEBUGFS}; sleep 5 & echo scan >kmemleak; wait; "
                   "echo scan >kmemleak; cat kmemleak")
-# DMA debugging and kmemleak give up when an allocation of their own fails.
-SPARE_THE_AIDS = f"""set -e; cd /sys/kernel/slab
+# DMA debugging and kmemleak give up when an allocation of their own fails. The IRQ core does
+# without a file in /proc that it cannot make, but warns when it comes to remove it.
+SPARE_SOME_CACHES = f"""set -e; cd /sys/kernel/slab
     for cache in *; do
-        case $cache in radix_tree_node | kmemleak*) ;; *) echo 1 >"$cache/failslab" ;; esac
+        case $cache in
+        radix_tree_node | kmemleak* | proc_dir_entry) ;;
+        *) echo 1 >"$cache/failslab" ;;
+        esac
     done
     echo Y >{DEBUGFS}/failslab/cache-filter"""
 
@@ -25,7 +29,7 @@ def allocations_can_fail(node):
                 f"echo {spare_sleepers} >$kind/ignore-gfp-wait; echo {verbose} >$kind/verbose; "
                 "done; echo 0 >fail_page_alloc/min-order")
 
-    node.run(SPARE_THE_AIDS)
+    node.run(SPARE_SOME_CACHES)
     with network.changed(node, settings("N", 0), settings("Y", 2)):
         yield
 
