@@ -11,8 +11,9 @@
 
 #include "port-cable.h"
 
-/* How long a doorbell write waits for an answer */
+/* How long a doorbell write waits for an answer, and for one through a switch */
 #define ANSWER_NS       (25 * SCALE_US)
+#define FAR_ANSWER_NS   (60 * SCALE_US)
 /* How long the thread polls before it sleeps */
 #define IDLE_NS         (50 * SCALE_US)
 /* A peer that sends this often is ringing doorbells, and reads at each. */
@@ -43,9 +44,10 @@ static bool exchange(RoceNicState *s)
 static bool await_answer(RoceNicState *s, unsigned frames)
 {
     CablePort *port = s->port;
+    int64_t patience = cable_is_short(port->cable) ? FAR_ANSWER_NS : ANSWER_NS;
     /* After a loss, the other end may have stopped polling too. */
     int64_t deadline = get_clock() +
-                       ANSWER_NS * (port->answer_comes.penalty ? 2 : 1);
+                       patience * (port->answer_comes.penalty ? 2 : 1);
     bool more = false;
 
     while (!more && !s->raised && port->rhythm.heard < frames) {
@@ -126,7 +128,9 @@ bool roce_nic_cable_poll(CablePort *port, uint32_t ticket)
     int64_t now = get_clock();
     bool found;
 
-    if (now - port->notified_ns < STREAM_LIMIT_NS &&
+    /* A switch has no doorbells, and soon waits for room. */
+    if (!cable_is_short(port->cable) &&
+        now - port->notified_ns < STREAM_LIMIT_NS &&
         bet_place(&port->peer_reads)) {
         found = cable_poll(port->cable, ticket, now + STREAM_GAP_NS);
         bet_settle(&port->peer_reads, found);

@@ -95,15 +95,19 @@ bool cable_stop_asking(struct cable *cable)
 
 bool cable_poll(struct cable *cable, uint32_t ticket, int64_t deadline_ns)
 {
-	struct timespec now;
+	for (;;) {
+		struct timespec now;
 
-	do {
 		clock_gettime(CLOCK_MONOTONIC, &now);
 		/* First, or a peer that never stops could keep the caller here. */
 		if (now.tv_sec * NS_PER_S + now.tv_nsec >= deadline_ns)
 			return false;
-	} while (!cable_has_frames(cable) && cable_ticket(cable) == ticket);
-	return true;
+		if (cable_has_frames(cable) || cable_ticket(cable) != ticket)
+			return true;
+		/* A switch may need this CPU to bring the frame. */
+		if (cable_is_short(cable))
+			sched_yield();
+	}
 }
 
 bool cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int64_t timeout_ns)

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "cable/polling.h"
 #include "live/live.h"
 #include "switch/switch.h"
 
@@ -72,6 +73,7 @@ struct live {
 	uint64_t real_ns;	/* at the start of this pass */
 	uint64_t now_ns;	/* the switches' clock, which never passes real time */
 	uint64_t timer_ns;
+	struct bet frame_comes;
 	struct chassis chassis[LIVE_MAX_SWITCHES];
 	struct end ends[LIVE_MAX_ENDS];
 	unsigned int end_count;
@@ -88,6 +90,8 @@ void worker_join(struct worker *worker);
 
 /* pass.c. Does what is due, and sets the timer for the rest. */
 void fabric_pass(struct live *live);
+/* The same, but goes on for a while if frames follow closely on an unpaced fabric. */
+void fabric_poll(struct live *live);
 
 /* end.c */
 extern const struct port_ops end_inlet_ops;

@@ -67,7 +67,7 @@ static bool serve(struct live *live)
 	pthread_mutex_lock(&live->lock);
 	stopping = live->stopping;
 	if (!stopping)
-		fabric_pass(live);
+		fabric_poll(live);
 	pthread_mutex_unlock(&live->lock);
 	return !stopping;
 }

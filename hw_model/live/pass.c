@@ -4,6 +4,7 @@
  * event, so that frames which waited for the host still arrive and leave at line
  * rate. Time beyond max_lag_ns is skipped, for every port alike.
  */
+#include <sched.h>
 #include <sys/timerfd.h>
 #include <time.h>
 
@@ -15,6 +16,9 @@
 #define MAX_STEPS	256
 /* Waking for less than this part of the lag would only cost CPU. */
 #define SLEEP_PARTS	16
+/* How long to poll for one frame, and for all before others get the lock. */
+#define POLL_NS		(60 * NS_PER_US)
+#define SPELL_NS	(2 * NS_PER_MS)
 
 static uint64_t real_time(void)
 {
@@ -104,7 +108,8 @@ static uint64_t catch_up(struct live *live)
 	return live->real_ns;
 }
 
-void fabric_pass(struct live *live)
+/* Returns the real time at which to go on. */
+static uint64_t move_frames(struct live *live)
 {
 	uint64_t next;
 
@@ -113,13 +118,56 @@ void fabric_pass(struct live *live)
 	for_each_end(end, live)
 		end_refresh(end);
 	next = catch_up(live);
-
-	for_each_end(end, live) {
+	for_each_end(end, live)
 		end->port->ops->push(end->port);
+	return next;
+}
+
+static void prepare_to_sleep(struct live *live, uint64_t next)
+{
+	for_each_end(end, live)
 		if (end->drained && end->port->ops->ask_for_frames(end->port))
 			next = live->real_ns;
-	}
 	if (live->capture)
 		capture_flush(live->capture);
 	set_timer(live, next);
+}
+
+void fabric_pass(struct live *live)
+{
+	prepare_to_sleep(live, move_frames(live));
+}
+
+static bool may_poll(struct live *live)
+{
+	for_each_end(end, live)
+		if (end->line.paced || !end->drained || end->refused || !end->port->ops->has_frames)
+			return false;
+	return bet_place(&live->frame_comes);
+}
+
+/* Guests that wait for an answer yield too, so that they and the switch can share a CPU. */
+static bool frame_comes(struct live *live)
+{
+	uint64_t deadline = real_time() + POLL_NS;
+	bool found = false;
+
+	while (!found && real_time() < deadline) {
+		for_each_end(end, live)
+			found |= end->port->ops->has_frames(end->port);
+		if (!found)
+			sched_yield();
+	}
+	bet_settle(&live->frame_comes, found);
+	return found;
+}
+
+void fabric_poll(struct live *live)
+{
+	uint64_t next = move_frames(live);
+	uint64_t last = live->real_ns + SPELL_NS;
+
+	while (live->real_ns < min_u64(next, last) && may_poll(live) && frame_comes(live))
+		next = move_frames(live);
+	prepare_to_sleep(live, next);
 }

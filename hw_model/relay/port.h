@@ -48,6 +48,8 @@ struct port_ops {
 	void (*push)(struct port *port);
 	/* Follows an empty receive. Returns true if that is worth trying again at once. */
 	bool (*ask_for_frames)(struct port *port);
+	/* Optional: whether a receive would find something, told without a system call. */
+	bool (*has_frames)(struct port *port);
 	/* Waits for frames that were asked for, room, or a change of link. May end early. */
 	void (*watch)(struct port *port);
 

@@ -97,6 +97,11 @@ static bool cable_port_ask_for_frames(struct port *port)
 	return cable_ask_for_frames(to_cable_port(port)->cable);
 }
 
+static bool cable_port_has_frames(struct port *port)
+{
+	return cable_has_frames(to_cable_port(port)->cable);
+}
+
 static void cable_port_watch(struct port *port)
 {
 	struct cable_port *cp = to_cable_port(port);
@@ -128,6 +133,7 @@ static const struct port_ops cable_port_ops = {
 	.room = cable_port_room,
 	.push = cable_port_flush,
 	.ask_for_frames = cable_port_ask_for_frames,
+	.has_frames = cable_port_has_frames,
 	.watch = cable_port_watch,
 	.wake = cable_port_wake,
 	.close = cable_port_close,
