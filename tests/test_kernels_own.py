@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from cluster import ROCE_LAB, SECONDS
+from cluster import ROCE_LAB, SECONDS, Lab
 from roce_lab import builds, cache, kernels, own_kernel, sandbox
+from traffic import exchange
 
 SETTINGS = "include/config/auto.conf"
 HEADER = "drivers/roce_nic/compat/probed.h"
@@ -29,9 +30,22 @@ def rewrite(path, text):
     path.write_text(text)
 
 
+def add_modules(folder, names):
+    installed = kernels.oldest().modules
+    order = (folder / "modules.order").read_text()
+    for line in (installed / "modules.dep").read_text().splitlines():
+        paths = line.replace(":", "").replace("kernel/", "").split()
+        for path in paths if Path(paths[0]).stem in names else []:
+            if not (folder / path).exists():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                os.link(installed / "kernel" / path, folder / path)
+                order += f"{path}\n"
+    rewrite(folder / "modules.order", order)
+
+
 @pytest.fixture
 def build():
-    """A finished build. Its path is the same each time, so that the cache gains one entry."""
+    """A finished build. Its path is the same each time, so that the driver's objects are kept."""
     kernel = kernels.oldest()
     top = cache.place("test-kernel", [str(cache.CHECKOUT)])
     shutil.rmtree(top, ignore_errors=True)
@@ -54,6 +68,27 @@ def refusal(*words):
                           timeout=SECONDS)
     assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
     return done.stderr
+
+
+def test_it_boots_as_it_was_last_built(build, capfd):
+    add_modules(build, {"crc32c_generic", "virtio_pci", "virtio_blk", "virtio_console", "erofs",
+                        "overlay", "9pnet_virtio", "9p", "rdma_ucm", "veth"})
+    builds.modules(kernels.chosen(str(build)))
+    capfd.readouterr()
+    builds.modules(kernels.chosen(str(build)))
+    assert capfd.readouterr().err == ""
+
+    add_modules(build, {"dummy"})
+    order = build / "modules.order"
+    rewrite(order, order.read_text().replace("drivers/net/veth.ko\n", ""))
+    with Lab("--kernel", build) as lab:
+        assert "building the driver" in capfd.readouterr().err
+        assert lab[0].run("uname -r").stdout.strip() == kernels.oldest().modules.name
+        lab[0].run("modprobe dummy")
+        assert "not found" in lab[0].run("modprobe veth", check=False).stderr
+        exchange(lab, sizes=[100])
+    assert "needs a kernel with CONFIG_VIRTIO_NET and CONFIG_RDMA_RXE" in refusal(
+        "--kernel", build, "--nic", "rxe")
 
 
 def test_what_is_no_build_is_refused(tmp_path):
@@ -115,9 +150,13 @@ def test_probes_are_kept_until_the_kernel_changes(probes):
         assert probes.answer("HAVE_ETHTOOL_PUTS") == has
 
 
-def test_a_probe_never_takes_an_error_for_an_answer(probes, build):
-    path = build / "source/include/linux/aer.h"
-    rewrite(path, path.read_text().replace("struct pci_dev;", "struct pci_dev oops(;"))
+@pytest.mark.parametrize("header, old, new, complaint", [
+    ("linux/aer.h", "struct pci_dev;", "struct pci_dev oops(;", "an error outside the probes"),
+    ("linux/ethtool.h", "(*get_rxfh)(", "(*get_rxfh)(int, ", "RXFH_PARAM has no answer"),
+], ids=["broken-header", "unknown-form"])
+def test_a_probe_never_takes_an_error_for_an_answer(probes, build, header, old, new, complaint):
+    path = build / "source/include" / header
+    rewrite(path, path.read_text().replace(old, new))
     done = probes.make(kernels.chosen(str(build)))
-    assert done.returncode and "an error outside the probes" in done.stdout, done.stdout
+    assert done.returncode and complaint in done.stdout, done.stdout
     assert not (probes.folder / HEADER).exists()
