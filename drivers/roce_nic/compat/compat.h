@@ -16,26 +16,27 @@
 #include <net/netdev_queues.h>
 #include <rdma/ib_umem.h>
 
-#if __has_include("linux/unaligned.h")
+#include "probed.h"
+
+#if HAVE_LINUX_UNALIGNED_H
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
 
-#if __has_include("net/page_pool/helpers.h")
+#if HAVE_PAGE_POOL_HELPERS_H
 #include <net/page_pool/helpers.h>
 #else
 #include <net/page_pool.h>
 #endif
 
-#if __has_include("rdma/iter.h")
+#if HAVE_RDMA_ITER_H
 #include <rdma/iter.h>
 #endif
 
 #include "../eth/eth.h"
 #include "../rdma/mr.h"
 #include "../rdma/qp.h"
-#include "probed.h"
 
 /* PCI and memory */
 
@@ -350,6 +351,14 @@ static inline int rnic_op_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_
 #else
 #define rnic_op_create_cq	rnic_create_cq
 #endif
+
+/* Without pre_destroy_cq, a late event can start the poller that the core has just stopped. */
+static inline void rnic_stop_cq_poller(struct ib_cq *ibcq)
+{
+	if (!HAVE_IB_PRE_DESTROY_CQ &&
+	    (ibcq->poll_ctx == IB_POLL_WORKQUEUE || ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE))
+		cancel_work_sync(&ibcq->work);
+}
 
 /* A core that does not share ib_device_get_netdev() has an SMC that calls this instead. */
 static inline struct net_device *rnic_op_get_netdev(struct ib_device *ibdev, u32 port)

@@ -2,6 +2,7 @@
 /* Completion queues: their lifetime, and the calls to their consumers. */
 
 #include "cq.h"
+#include "../compat/compat.h"
 
 void rnic_cq_notify(struct rnic_cq *cq)
 {
@@ -192,6 +193,7 @@ int rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_CQ, cq->obj.id);
 	rnic_cq_unpublish(rdma, cq);
+	rnic_stop_cq_poller(ibcq);
 	rnic_queue_destroy(rdma, &cq->queue);
 	xa_destroy(&cq->wqs);
 	mutex_destroy(&cq->resize_lock);
