@@ -2,6 +2,7 @@
 """make, make modules_install, make install and make uninstall, none of them on the host itself."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -36,7 +37,8 @@ def files(folder):
 def test_install_and_uninstall_obey_prefix_and_destdir(tmp_path):
     where = [f"DESTDIR={tmp_path}/{AWKWARD}", f"PREFIX=/opt/{AWKWARD}"]
     prefix = tmp_path / AWKWARD / "opt" / AWKWARD
-    (prefix / "share/roce-lab").mkdir(parents=True)
+    (prefix / "share/roce-lab/scripts").mkdir(parents=True)
+    (prefix / "share/roce-lab/scripts/roce-lab").touch()
     (prefix / "share/roce-lab/from-the-last-version").touch()
     (prefix / "share/neighbour").touch()
 
@@ -60,6 +62,17 @@ def test_uninstall_takes_only_its_own_provider_from_libibverbs(tmp_path, owner, 
     listing.symlink_to(f"{owner}/libibverbs/roce_nic.driver")
     succeeded(make("uninstall", f"DESTDIR={tmp_path}"))
     assert listing.is_symlink() == stays
+
+
+@pytest.mark.parametrize("name", ["usr/local/bin/roce-lab", "usr/local/share/roce-lab/notes",
+                                  "etc/libibverbs.d/roce_nic.driver"])
+def test_what_another_put_there_is_neither_replaced_nor_removed(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True)
+    (tmp_path / name).write_text("the user's")
+    done = make("install", "RDMA_CORE=/no/such/folder", f"DESTDIR={tmp_path}")
+    assert done.returncode and re.search("something else|another copy", done.stderr)
+    make("uninstall", f"DESTDIR={tmp_path}")
+    assert files(tmp_path) == {name} and (tmp_path / name).read_text() == "the user's"
 
 
 @pytest.mark.parametrize("words, advice", [
