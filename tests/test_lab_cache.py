@@ -75,7 +75,7 @@ def test_an_import_brings_what_was_needed_to_another_place(exported, tmp_path, m
     assert {path: each for path, each in after.items() if cache.PREBUILT not in path
             and path != inventory.IMPORTED} == {
         path: each for path, each in before.items()
-        if not path.startswith(("unneeded", "checkout"))}
+        if not path.startswith(("unneeded", "checkout", inventory.IMPORTED))}
     assert next(second.glob("layer-*/cc")).samefile(second / name / "root/usr/cc")
 
     assert "already holds" in in_cache(second, "import", exported).stderr
@@ -127,6 +127,11 @@ def refused(source, tmp_path, why):
 def test_a_damaged_archive_changes_nothing(exported, tmp_path, damage, why):
     exported.write_bytes(damage(exported.read_bytes()))
     refused(exported, tmp_path, why)
+
+
+def test_the_cache_that_was_exported_already_holds_its_archive(exported):
+    done = in_cache(cache.root(), "import", exported)
+    assert done.returncode == 0 and "already holds" in done.stderr
 
 
 def test_an_import_does_not_mix_with_what_a_cache_holds(exported, tmp_path):
@@ -225,6 +230,7 @@ def test_clear_removes_only_what_the_lab_made(exported, tmp_path):
 
 
 def test_clear_and_import_refuse_a_cache_that_is_in_use(exported, tmp_path):
+    (cache.root() / inventory.IMPORTED).unlink()
     before = files_in(tmp_path)
     for words in (["clear"], ["import", exported]):
         done = in_cache(cache.root(), *words)

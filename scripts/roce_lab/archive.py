@@ -46,6 +46,11 @@ def _snapshot(build: Path, copy: Path) -> None:
                 os.link(path, copy / path.name)
 
 
+def _mark(manifest: dict[str, Any]) -> str:
+    """Return what a cache keeps to show that it holds all of an archive."""
+    return cache.digest([json.dumps(manifest)])
+
+
 def write(target: Path, tree: Path, folders: set[Path]) -> None:
     """Export these folders of the cache: its entries, and builds that were made in the tree."""
     with (processes.scratch_folder(cache.root()) as scratch, files.replacing(target) as file,
@@ -77,6 +82,7 @@ def write(target: Path, tree: Path, folders: set[Path]) -> None:
                     tar.addfile(member, content)
             else:
                 tar.addfile(member)
+    (cache.root() / inventory.IMPORTED).write_text(_mark(json.loads(manifest)))
 
 
 def _data(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
@@ -176,7 +182,7 @@ def read(source: Path) -> int:
     try:
         with gzip.open(source) as packed, tarfile.TarFile(fileobj=packed) as tar:
             manifest = _manifest(tar)
-            mark, marked = cache.digest([json.dumps(manifest)]), root / inventory.IMPORTED
+            mark, marked = _mark(manifest), root / inventory.IMPORTED
             if marked.exists() and marked.read_text() == mark and all(
                     (root / name / cache.STAMP).exists() for name in manifest["entries"]):
                 say(f"{root} already holds {source}")

@@ -56,8 +56,8 @@ def _qemu(given: _Given) -> int:
 
 def _export(given: _Given) -> int:
     if given.kernel not in kernels.BY_NAME:
-        raise UsageError("--kernel: a kernel of your own cannot be exported; "
-                         "it needs no download, so leave the option out")
+        raise UsageError("--kernel: a kernel of your own cannot be exported, "
+                         "so leave the option out")
     return export.export(given.file, given.kernel, options.extras_from(given), given.tools)
 
 

@@ -14,6 +14,7 @@ def _ask_for_all(kernel: str, extras: Extras, tools: bool) -> None:
     lab = dataclasses.replace(options.parse(["--nic", ",".join(options.NICS)]), kernel=kernel)
     for node in range(len(lab.nics)):
         initramfs.build(kernels.chosen(kernel), lab, node, (), {}, {})
+    kernels.chosen(kernel).make()   # its compiler, which a changed driver needs
     builds.wire()
     qemu.binary()
     extras.tree()
