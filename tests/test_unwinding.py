@@ -93,8 +93,11 @@ def ever_sparser(count):
 
 
 def both_ends(count):
-    """Between them are the core's files for each GID and its buffers for QP1, all alike."""
-    return [*range(1, 300), *range(300, count - 8, 200), *range(count - 8, count + 1)]
+    """Between them are the core's files for each GID and its buffers for QP1, all alike.
+
+    Later probes may have some more or fewer than count.
+    """
+    return [*range(1, 300), *range(300, count - 40, 200), *range(count - 40, count + 11)]
 
 
 @on(DEBUG)
