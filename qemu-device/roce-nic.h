@@ -34,7 +34,7 @@ typedef struct RoceNicPortOps {
     /* As in struct nic_host_ops */
     uint8_t *(*frame_buffer)(RoceNicState *s);
     void (*send_frame)(RoceNicState *s, size_t len);
-    /* Optional: the model has stopped, and sends no more for now. */
+    /* Optional: follows each run of the model, and hands its frames over. */
     void (*publish)(RoceNicState *s);
     /* Optional: wakes the other end for what was published. */
     void (*flush)(RoceNicState *s);

@@ -12,9 +12,10 @@ from .report import say
 def _ask_for_all(kernel: str, extras: Extras, tools: bool) -> None:
     """The guests' disks are left out: they repeat the trees, and take seconds to make."""
     lab = dataclasses.replace(options.parse(["--nic", ",".join(options.NICS)]), kernel=kernel)
+    chosen = kernels.chosen(kernel)
     for node in range(len(lab.nics)):
-        initramfs.build(kernels.chosen(kernel), lab, node, (), {}, {})
-    kernels.chosen(kernel).make()   # its compiler, which a changed driver needs
+        initramfs.build(chosen, lab, node, (), {}, {})
+    chosen.make()   # its compiler, which a changed driver needs
     builds.wire()
     qemu.binary()
     extras.tree()
