@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "dcb/line.h"
 
-#define PS_PER_NS	1000
 #define JUMBO_FRAME	9216
 
 static void advance(struct pacer *pacer, uint64_t now, uint64_t slack_ns, uint64_t ps)
@@ -21,7 +20,7 @@ void pacer_charge_line(struct pacer *pacer, const struct line *line, uint64_t no
 void pacer_charge(struct pacer *pacer, const struct line *line, uint64_t now, size_t len,
 		  uint32_t kbps)
 {
-	uint64_t wait_ns = line_frame_ps(line, JUMBO_FRAME, line_kbps(line)) / PS_PER_NS;
+	uint64_t wait_ns = line_frame_ns(line, JUMBO_FRAME);
 
 	advance(pacer, now, line->slack_ns + wait_ns, line_frame_ps(line, len, kbps));
 }

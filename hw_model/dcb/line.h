@@ -11,6 +11,7 @@
 #define LINE_FRAME_OVERHEAD	24
 #define LINE_MAX_TIME_SCALE	10000
 #define KBPS_PER_MBPS		1000
+#define PS_PER_NS		1000
 
 struct line {
 	uint32_t speed_mbps;
@@ -44,6 +45,12 @@ static inline uint64_t line_scaled_ns(const struct line *line, uint32_t us)
 static inline uint64_t line_frame_ps(const struct line *line, size_t len, uint32_t kbps)
 {
 	return (len + LINE_FRAME_OVERHEAD) * 8 * 1000000000ULL * line->time_scale / kbps;
+}
+
+/* The same at the line's speed, rounded down. */
+static inline uint64_t line_frame_ns(const struct line *line, size_t len)
+{
+	return line_frame_ps(line, len, line_kbps(line)) / PS_PER_NS;
 }
 
 static inline bool pacer_ready(const struct pacer *pacer, uint64_t now)

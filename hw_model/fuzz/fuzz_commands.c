@@ -101,10 +101,9 @@ static void step_line(const struct step *step)
 /* The text of a fault on demand. */
 static void step_inject(const struct step *step)
 {
-	char *text = strndup((const char *)step->bytes, step->len);
+	char *text = step_text(step);
 	char answer[NIC_ANSWER_SIZE];
 
-	require(text);
 	scene_lose_control();
 	require(nic_inject(near->host.nic, text, answer) || answer[0]);
 	free(text);
@@ -354,11 +353,12 @@ static void seed_faults(void)
 		"garbage ones", "fatal", "drop nth=2 opcode=read-response", "mark count=9 qp=0x100",
 		"corrupt opcode=17 direction=rx", "clear",
 	};
+	static const uint8_t pages[4] = { 0, 1, 2, 0x11 };
 
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
 		seed_busy(PAIR_RC);
 		seed_step(step_inject, 0, faults[i], strlen(faults[i]));
-		COMMAND(READ_MODULE, cmd_read_module, i % 2, .page = i % 2 ? i - 1 : 0);
+		COMMAND(READ_MODULE, cmd_read_module, i % 2, .page = i % 2 ? pages[i / 2 % 4] : 0);
 		seed_register(RNIC_REG_PORT_FORCED_SPEED, i % 3 * 25000);
 		seed_busy(PAIR_RC);
 		seed_aftermath(PAIR_RC);

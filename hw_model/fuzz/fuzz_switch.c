@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any plan, any changes to it and any frames, in a fabric of switches in virtual time. */
 #include <stdio.h>
+#include <zlib.h>
 
 #include "switch/switch.h"
 
@@ -175,14 +176,6 @@ static void start(void)
 	build(plan);
 }
 
-static char *text_of(const struct step *step)
-{
-	char *text = strndup((const char *)step->bytes, step->len);
-
-	require(text);
-	return text;
-}
-
 static void check_refusal(const struct plan_error *error, const char *text)
 {
 	require(error->text[0] && memchr(error->text, '\0', sizeof(error->text)));
@@ -194,7 +187,7 @@ static void check_refusal(const struct plan_error *error, const char *text)
 static void step_plan(const struct step *step)
 {
 	struct plan_error error = {};
-	char *text = text_of(step);
+	char *text = step_text(step);
 	struct plan *plan = plan_parse(text, &error);
 
 	if (plan) {
@@ -206,26 +199,34 @@ static void step_plan(const struct step *step)
 	free(text);
 }
 
+static uint32_t sum_settings(const struct plan *plan)
+{
+	uLong sum = 0;
+
+	for (const struct plan_switch *sw = plan->switches;
+	     sw < plan->switches + plan->switch_count; sw++) {
+		sum = crc32(sum, (const Bytef *)&sw->settings, sizeof(sw->settings));
+		for (const struct plan_port *port = sw->ports; port < sw->ports + sw->port_count;
+		     port++)
+			sum = crc32(sum, (const Bytef *)&port->settings, sizeof(port->settings));
+	}
+	return sum;
+}
+
 /* A change that is refused must leave no trace. */
 static void step_change(const struct step *step)
 {
-	const struct plan_switch *first = fabric.plan->switches;
-	const struct switch_settings settings = first->settings;
-	const struct port_settings port = first->ports[0].settings;
+	uint32_t before = sum_settings(fabric.plan);
 	struct plan_error error = {};
-	char *text = text_of(step);
+	char *text = step_text(step);
 	bool changed = plan_change(fabric.plan, text, &error);
 
-	first = fabric.plan->switches;
 	if (!changed) {
 		check_refusal(&error, text);
-		require(!memcmp(&settings, &first->settings, sizeof(settings)));
-		require(!memcmp(&port, &first->ports[0].settings, sizeof(port)));
+		require(sum_settings(fabric.plan) == before);
 	}
-	for (unsigned int i = 0; changed && i < fabric.device_count; i++) {
-		fabric.devices[i].planned = &fabric.plan->switches[i];
+	for (unsigned int i = 0; changed && i < fabric.device_count; i++)
 		switch_configure(fabric.devices[i].sw, fabric.plan);
-	}
 	free(text);
 	settle();
 }

@@ -4,7 +4,6 @@
 #include "fuzz/scene.h"
 
 #define FIRST_KEY_INDEX		0x20
-#define KEY_VARIANT		0x5a
 #define FIRST_QPN		0x100
 #define FIRST_CQN		0x10
 #define FIRST_SRQN		0x30

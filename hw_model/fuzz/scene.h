@@ -20,7 +20,10 @@ enum scene_pair {
 	PAIR_PRIVILEGED, SCENE_PAIRS
 };
 
-/* Each node has these. They are neighbours, so a small mutation leads from one to the next. */
+/*
+ * Each node has these, but only near has KEY_DEVICE, which comes with PAIR_RC_SRQ.
+ * They are neighbours, so a small mutation leads from one to the next.
+ */
 enum scene_key {
 	KEY_READ_ONLY, KEY_CLOSED, KEY_OTHER_PD, KEY_PHYSICAL, KEY_DEVICE, KEY_FAST, KEY_WINDOW_1,
 	KEY_WINDOW_2, KEY_FIRST_QP, SCENE_KEYS = KEY_FIRST_QP + 2 * SCENE_PAIRS

@@ -79,6 +79,14 @@ void step_read(const struct step *step, void *object, size_t size)
 	memcpy(object, step->bytes, step->len < size ? step->len : size);
 }
 
+char *step_text(const struct step *step)
+{
+	char *text = strndup((const char *)step->bytes, step->len);
+
+	require(text);
+	return text;
+}
+
 void seed_step(step_fn *kind, uint8_t which, const void *bytes, size_t len)
 {
 	struct step step = { .which = which, .len = len, .bytes = bytes };

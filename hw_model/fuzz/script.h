@@ -37,6 +37,8 @@ extern const struct fuzz_target fuzz_target;
 
 /* Fills @object from the step's bytes, and with zeros past their end. */
 void step_read(const struct step *step, void *object, size_t size);
+/* The step's bytes as a string, for the caller to free. */
+char *step_text(const struct step *step);
 
 void seed_step(step_fn *kind, uint8_t which, const void *bytes, size_t len);
 /* Writes the steps since the last call to a file. */

@@ -5,7 +5,6 @@
 
 #include "fuzz/scene.h"
 
-#define CNP		0x81
 #define CNP_LEN		16
 
 /* Well-formed work, on the QP's own region. */

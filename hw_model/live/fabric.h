@@ -8,12 +8,8 @@
 
 #include "cable/polling.h"
 #include "live/live.h"
+#include "relay/worker.h"
 #include "switch/switch.h"
-
-struct worker {
-	pthread_t thread;
-	bool running;
-};
 
 /* A guest's link. */
 struct end {
@@ -25,9 +21,8 @@ struct end {
 	unsigned int number;	/* of the switch's port */
 	struct line line;
 
-	/* The switch has a frame for it; for a full cable, since this real time. */
-	bool refused;
-	uint64_t full_since_ns;
+	bool refused;		/* the switch waits for room here */
+	uint64_t full_since_ns;	/* the real time since which the cable is full, or 0 */
 
 	struct impair impair;
 	uint64_t release_ns;	/* for the frame that @impair holds */
@@ -83,10 +78,6 @@ struct live {
 
 #define for_each_end(it, live) \
 	for (struct end *(it) = (live)->ends; (it) < (live)->ends + (live)->end_count; (it)++)
-
-/* live.c. On failure, the first says why. */
-bool worker_start(struct worker *worker, void *(*run)(void *arg), void *arg);
-void worker_join(struct worker *worker);
 
 /* pass.c. Does what is due, and sets the timer for the rest. */
 void fabric_pass(struct live *live);

@@ -43,22 +43,6 @@ static void host_trace(void *host, const char *text)
 	warnx("%s", text);
 }
 
-bool worker_start(struct worker *worker, void *(*run)(void *arg), void *arg)
-{
-	int err = pthread_create(&worker->thread, NULL, run, arg);
-
-	if (err)
-		warnx("cannot start a thread: %s", strerror(err));
-	worker->running = !err;
-	return worker->running;
-}
-
-void worker_join(struct worker *worker)
-{
-	if (worker->running)
-		pthread_join(worker->thread, NULL);
-}
-
 /* Returns false once the fabric is stopping. */
 static bool serve(struct live *live)
 {
@@ -185,6 +169,11 @@ static bool build(struct live *live, const struct live_config *config)
 		warn("cannot make a timer");
 		return false;
 	}
+	if (config->pcap) {
+		live->capture = capture_open(config->pcap);
+		if (!live->capture)
+			return false;
+	}
 	if (!add_switches(live, config->trace))
 		return false;
 	for (unsigned int sw = 0; sw < plan->switch_count; sw++)
@@ -196,9 +185,7 @@ static bool build(struct live *live, const struct live_config *config)
 	while (live->end_count < plan->host_count)
 		if (!add_end(live, config))
 			return false;
-	if (config->pcap)
-		live->capture = capture_open(config->pcap);
-	return !config->pcap || live->capture;
+	return true;
 }
 
 static bool start_threads(struct live *live, const char *control)

@@ -17,13 +17,13 @@ static const char help[] =
 	"\n"
 	"  --check        only check the plan, which then needs no ends\n"
 	"  --control PATH answer show, clear and set on a new Unix socket\n"
-	"  --trace        say why each frame is dropped\n"
+	"  --explain      say why each frame is dropped\n"
 	WIRE_HELP;
 
 static const struct option known_options[] = {
 	{ "check", no_argument, NULL, 'k' },
 	{ "control", required_argument, NULL, 'o' },
-	{ "trace", no_argument, NULL, 't' },
+	{ "explain", no_argument, NULL, 'e' },
 	WIRE_OPTIONS,
 	{}
 };
@@ -76,7 +76,7 @@ static int run(struct live_config *config, char **ends, unsigned int count)
 
 int main(int argc, char **argv)
 {
-	struct live_config config = {};
+	struct live_config config = { .seed = DEFAULT_SEED };
 	bool check = false;
 	int option, status;
 
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
 			check = true;
 		else if (option == 'o')
 			config.control = optarg;
-		else if (option == 't')
+		else if (option == 'e')
 			config.trace = true;
 		else if (!options_parse_one(option, optarg, &config.rates, &config.seed,
 					    &config.pcap))

@@ -5,8 +5,6 @@
 
 #include "live/fabric.h"
 
-#define PS_PER_NS	1000
-
 struct flight {
 	struct flight *next;
 	uint64_t arrival_ns;
@@ -31,8 +29,7 @@ void trunk_send(struct trunk *trunk, uint64_t now, const uint8_t *frame, size_t 
 	}
 	*flight = (struct flight){ .arrival_ns = now, .len = len };
 	if (trunk->line.paced)
-		flight->arrival_ns += trunk->delay_ns +
-			line_frame_ps(&trunk->line, len, line_kbps(&trunk->line)) / PS_PER_NS;
+		flight->arrival_ns += trunk->delay_ns + line_frame_ns(&trunk->line, len);
 	memcpy(flight->frame, frame, len);
 
 	if (trunk->head)

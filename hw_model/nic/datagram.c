@@ -4,6 +4,8 @@
 
 #define QKEY_USE_OWN	0x80000000U
 
+_Static_assert(ROCE_GRH_SIZE == RNIC_GRH_SIZE, "a receive starts with the packet's GRH");
+
 static bool send_request(struct nic *nic, struct nic_qp *qp, struct nic_request *request)
 {
 	const struct rnic_wqe_ud *ud = &request->wqe.ud;
@@ -56,7 +58,10 @@ enum flow_result datagram_send(struct nic *nic, struct nic_flow *flow)
 			return FLOW_BLOCKED;
 	}
 	complete_request(nic, qp, request->status);
-	return ring_used(&qp->sq) ? FLOW_MORE : FLOW_IDLE;
+	if (!ring_used(&qp->sq))
+		return FLOW_IDLE;
+	flow->priority = NIC_UNDECIDED;
+	return FLOW_MORE;
 }
 
 static enum rnic_cqe_status place(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt)

@@ -4,9 +4,15 @@
 #define LAST_PRIORITY	(RNIC_PRIORITIES - 1)
 #define ALL_PRIORITIES	RNIC_PAUSE_PFC_MASK
 #define LINK_PAUSE	(RNIC_PAUSE_LINK_OBEY | RNIC_PAUSE_LINK_SEND)
+#define SHARE_BITS	(RNIC_SHARE_ETS | RNIC_SHARE_WEIGHT_MASK)
 #define BUFFER_SIZE	(NIC_RECEIVE_MEMORY / RNIC_BUFFERS)
 /* As a register's first value: its place in its array, modulo 8. */
 #define ITS_PLACE	UINT32_MAX
+
+_Static_assert(RNIC_PRIORITIES == DCB_PRIORITIES && RNIC_PRIORITIES == PAUSE_PRIORITIES &&
+	       RNIC_CLASSES == DCB_CLASSES && RNIC_DSCP_VALUES == DCB_DSCP_VALUES &&
+	       RNIC_PCP_VALUES == DCB_PCP_VALUES && RNIC_NO_PRIORITY == DCB_NO_PRIORITY,
+	       "the registers fill the tables that the NIC shares with the switch");
 
 /* A register or an array of them. One that starts as RNIC_NO_PRIORITY may also hold that. */
 struct dcb_field {
@@ -29,7 +35,7 @@ static const struct dcb_field fields[] = {
 	{ RNIC_REG_PCP_PRIORITY(0), RNIC_PCP_VALUES, ITS_PLACE, 0, LAST_PRIORITY },
 	{ RNIC_REG_PRIORITY_CLASS(0), RNIC_PRIORITIES, ITS_PLACE, 0, RNIC_CLASSES - 1 },
 	{ RNIC_REG_PRIORITY_BUFFER(0), RNIC_PRIORITIES, ITS_PLACE, 0, RNIC_BUFFERS - 1 },
-	{ RNIC_REG_CLASS_SHARE(0), RNIC_CLASSES, 0, 0, RNIC_SHARE_ETS | RNIC_SHARE_WEIGHT_MASK },
+	{ RNIC_REG_CLASS_SHARE(0), RNIC_CLASSES, 0, 0, SHARE_BITS },
 	{ RNIC_REG_CLASS_MAX_RATE(0), RNIC_CLASSES, 0, 0, UINT32_MAX },
 	{ RNIC_REG_BUFFER_SIZE(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
 	{ RNIC_REG_BUFFER_XOFF(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
@@ -70,6 +76,10 @@ static bool values_valid(const uint32_t *regs)
 				return false;
 		}
 	}
+	/* The only register with a reserved bit inside its range. */
+	for (unsigned int i = 0; i < RNIC_CLASSES; i++)
+		if (regs[DCB_INDEX(RNIC_REG_CLASS_SHARE(i))] & ~SHARE_BITS)
+			return false;
 	return true;
 }
 
@@ -97,8 +107,7 @@ static struct ets_config read_ets(const uint32_t *regs)
 	for (unsigned int i = 0; i < RNIC_CLASSES; i++) {
 		uint32_t share = regs[DCB_INDEX(RNIC_REG_CLASS_SHARE(i))];
 
-		/* With the reserved bit above it, so that such a weight is refused. */
-		config.weights[i] = (uint8_t)share;
+		config.weights[i] = share & RNIC_SHARE_WEIGHT_MASK;
 		config.ets_classes |= share & RNIC_SHARE_ETS ? BIT(i) : 0;
 	}
 	return config;
@@ -142,9 +151,7 @@ static void apply(struct nic *nic)
 	read_rules(&nic->dcb);
 	sched_configure(nic, &ets);
 	flow_control_configure(nic);
-	for (uint32_t qpn = 0; qpn < nic->qps.size; qpn++)
-		if (nic->qps.slots[qpn])
-			qp_choose_priority(nic, nic->qps.slots[qpn]);
+	qp_choose_priorities(nic);
 }
 
 void dcb_init(struct nic *nic)

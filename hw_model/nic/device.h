@@ -125,7 +125,7 @@ static inline bool cmdq_has_work(const struct nic *nic)
 	return nic->cmdq.consumer != nic->cmdq.producer && !nic->ailments.commands_hang;
 }
 
-/* Runs the command that is waiting. QEMU's hardening zeroes its large frame at every call. */
+/* Runs the command that is waiting. Call it only if cmdq_has_work(). */
 void cmdq_step(struct nic *nic);
 
 #endif /* HW_MODEL_DEVICE_H */

@@ -4,6 +4,7 @@
 #define HW_MODEL_DMA_H
 
 #include <roce_nic/cmd.h>
+#include <roce_nic/ring.h>
 
 #include "nic/nic.h"
 
@@ -70,7 +71,7 @@ static inline bool ring_full(const struct nic_ring *ring)
 /* The owner byte of the next entry that the device produces. */
 static inline uint8_t ring_phase(const struct nic_ring *ring)
 {
-	return ring->producer & ring->entries ? 0 : RNIC_OWNER_PHASE;
+	return rnic_phase(ring->producer, ring->entries);
 }
 
 #endif /* HW_MODEL_DMA_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nic/commands.h"
+#include "nic/qp.h"
 
 /* VLAN 0 only carries a priority, and so is the same network as no tag. */
 static uint16_t vlan_id(uint16_t vlan)
@@ -92,6 +93,7 @@ enum rnic_cmd_status cmd_set_gid(struct nic *nic, struct nic_command *cmd)
 	table->end = NIC_MAX_GID;
 	while (table->end && !table->entries[table->end - 1].valid)
 		table->end--;
+	qp_choose_priorities(nic);
 	return RNIC_CMD_OK;
 }
 

@@ -122,11 +122,31 @@ static bool make_garbage(const struct request *request)
 	return true;
 }
 
-/* A name stands for each opcode that begins with it, up to a hyphen. */
+static bool begins_with_words(const char *name, const char *words)
+{
+	size_t len = strlen(words);
+
+	return !strncmp(name, words, len) && (!name[len] || name[len] == '-');
+}
+
+/* Not "atomic", for one, which would miss the requests that are named otherwise. */
+static bool names_an_operation(const char *word)
+{
+	static const char *const operations[] = {
+		"send", "write", "read-request", "read-response", "ack", "atomic-ack",
+		"compare-swap", "fetch-add", "atomic-write", "flush", "cnp",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++)
+		if (begins_with_words(word, operations[i]))
+			return true;
+	return false;
+}
+
+/* A name stands for each opcode that begins with it. */
 static bool read_opcodes(const struct request *request, const char *word, bool *opcodes)
 {
-	size_t len = strlen(word);
-	bool known = false;
+	bool named = names_an_operation(word), known = false;
 	int64_t number = -1;
 
 	if (word[0] >= '0' && word[0] <= '9' &&
@@ -135,8 +155,7 @@ static bool read_opcodes(const struct request *request, const char *word, bool *
 	for (int64_t opcode = 0; opcode <= UINT8_MAX; opcode++) {
 		struct wire_text name = opcode_text(opcode);
 
-		opcodes[opcode] = opcode == number || (!strncmp(name.s, word, len) &&
-						       (!name.s[len] || name.s[len] == '-'));
+		opcodes[opcode] = opcode == number || (named && begins_with_words(name.s, word));
 		known |= opcodes[opcode];
 	}
 	return known || refuse(request, "opcode is a number, or one of send, write, read-request, read-response, ack, atomic-ack, compare-swap, fetch-add, atomic-write, flush and cnp, which may go on with -first, -middle, -last or -only; not '%s'",

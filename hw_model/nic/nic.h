@@ -3,9 +3,10 @@
  * The NIC as its host sees it: QEMU, a unit test or a simulator.
  *
  * The host serialises all calls on one NIC, and makes none from inside a host
- * operation. Register writes, doorbells and received frames only note what is
- * to be sent or executed; nic_run() does it. The host calls that after each of
- * them, or each batch, whether at once or later.
+ * operation. A received frame may be executed at once, with its DMA, completions
+ * and interrupts. What is to be sent, and the work of register writes and
+ * doorbells, is left to nic_run(). The host calls that after each of them, or
+ * each batch, whether at once or later.
  */
 #ifndef HW_MODEL_NIC_H
 #define HW_MODEL_NIC_H
@@ -20,6 +21,7 @@
 #define NIC_DOORBELL_PAGES	1024
 /* The doorbell pages, then device memory, rounded up to a power of two. */
 #define NIC_DOORBELL_BAR_SIZE	(8U << 20)
+#define NIC_MIN_MTU		68
 #define NIC_MAX_MTU		9000
 /* The MAC header and two tags go on top of the MTU. */
 #define NIC_MAX_FRAME		(NIC_MAX_MTU + 22)

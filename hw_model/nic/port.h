@@ -10,8 +10,6 @@
 #include "nic/rss.h"
 #include "wire/marks.h"
 
-#define NIC_MIN_MTU		68
-
 struct nic_qp;
 
 struct nic_mac_filter {

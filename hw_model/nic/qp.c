@@ -71,10 +71,13 @@ void qp_reset(struct nic *nic, struct nic_qp *qp)
 
 void qp_wake(struct nic *nic, struct nic_qp *qp)
 {
-	if (qp->attr.state == RNIC_QPS_ERR || qp->attr.state == RNIC_QPS_SQE)
+	if (qp->attr.state == RNIC_QPS_ERR || qp->attr.state == RNIC_QPS_SQE) {
 		list_append(&nic->flushing, &qp->flush_node);
-	else if (qp_active(qp) && (qp->req.sending || ring_used(&qp->sq)))
+	} else if (qp_active(qp) && (qp->req.sending || ring_used(&qp->sq))) {
+		if (qp->type == RNIC_QP_UD && !qp->req.sending)
+			sched_set_priority(nic, &qp->req.flow, NIC_UNDECIDED);
 		sched_wake(nic, &qp->req.flow);
+	}
 }
 
 void qp_choose_priority(struct nic *nic, struct nic_qp *qp)
@@ -86,6 +89,13 @@ void qp_choose_priority(struct nic *nic, struct nic_qp *qp)
 	priority = port_priority(nic, &qp->attr.av);
 	sched_set_priority(nic, &qp->req.flow, priority);
 	sched_set_priority(nic, &qp->resp.flow, priority);
+}
+
+void qp_choose_priorities(struct nic *nic)
+{
+	for (uint32_t qpn = 0; qpn < nic->qps.size; qpn++)
+		if (nic->qps.slots[qpn])
+			qp_choose_priority(nic, nic->qps.slots[qpn]);
 }
 
 void qp_enter_error(struct nic *nic, struct nic_qp *qp)

@@ -216,6 +216,8 @@ void qp_reset(struct nic *nic, struct nic_qp *qp);
 void qp_wake(struct nic *nic, struct nic_qp *qp);
 /* Puts a connected QP's flows on the priority that its address now has. */
 void qp_choose_priority(struct nic *nic, struct nic_qp *qp);
+/* The same for every QP, after a change to the rules or to the local addresses. */
+void qp_choose_priorities(struct nic *nic);
 void qp_enter_error(struct nic *nic, struct nic_qp *qp);
 /* Enters ERR for a cause that no completion reports. */
 void qp_fail(struct nic *nic, struct nic_qp *qp);

@@ -113,12 +113,14 @@ uint64_t nic_reg_read(struct nic *nic, uint64_t offset, unsigned int size)
 
 static void write_cmdq_control(struct nic *nic, uint32_t value)
 {
-	uint32_t log_entries = value & ~RNIC_CMDQ_ENABLE;
+	uint32_t log_entries = value & RNIC_CMDQ_LOG_ENTRIES_MASK;
 
 	nic->cmdq = (struct nic_cmdq){ .addr = nic->cmdq.addr };
 	if (!(value & RNIC_CMDQ_ENABLE))
 		return;
-	if (log_entries > RNIC_CMDQ_MAX_LOG_ENTRIES || nic->cmdq.addr % RNIC_PAGE_SIZE)
+	if (value & ~(RNIC_CMDQ_ENABLE | RNIC_CMDQ_LOG_ENTRIES_MASK))
+		nic_fail(nic, RNIC_FATAL_CMDQ, "the command ring's control has a reserved bit set");
+	else if (log_entries > RNIC_CMDQ_MAX_LOG_ENTRIES || nic->cmdq.addr % RNIC_PAGE_SIZE)
 		nic_fail(nic, RNIC_FATAL_CMDQ, "the command ring is too large or not aligned");
 	else
 		nic->cmdq.entries = BIT(log_entries);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The egress scheduler, through which every frame leaves. Of the priorities that
- * are neither paused nor over their class's rate, ETS picks one, whose flows take
- * turns. Only flows with something to send are listed.
+ * The egress scheduler. Of the priorities that are neither paused nor over their
+ * class's rate, ETS picks one, whose flows take turns. Only flows with something
+ * to send are listed. Every frame leaves through it but a QP's last ACK, which
+ * qp_reset() sends at once, and which is lost if the cable is full.
  */
 #ifndef HW_MODEL_SCHED_H
 #define HW_MODEL_SCHED_H
@@ -13,6 +14,8 @@
 
 /* In place of a priority: traffic that stays in the NIC, which a full cable cannot hold up. */
 #define NIC_LOOPBACK		DCB_PRIORITIES
+/* Nor may a pause hold up a datagram that is yet to be read, as it may have any priority. */
+#define NIC_UNDECIDED		NIC_LOOPBACK
 
 enum flow_result {
 	FLOW_IDLE,		/* nothing more to send until sched_wake() */

@@ -52,6 +52,8 @@ struct recv_entry {
 };
 
 _Static_assert(sizeof(struct nic_sge) == sizeof(struct rnic_sge), "SGEs take the same room");
+_Static_assert(sizeof(struct send_entry) == BIT(RNIC_MAX_LOG_STRIDE),
+	       "only the ring's stride bounds what is read into it");
 
 static uint64_t decode_sges(struct nic_sge *sges, const struct rnic_sge *raw, uint32_t count)
 {

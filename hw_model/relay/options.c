@@ -65,7 +65,7 @@ enum options_result options_parse(struct relay_config *config, int argc, char **
 {
 	int option;
 
-	*config = (struct relay_config){};
+	*config = (struct relay_config){ .seed = DEFAULT_SEED };
 	optind = 0;
 	while ((option = getopt_long(argc, argv, "h", known_options, NULL)) != -1) {
 		if (option == 'h') {

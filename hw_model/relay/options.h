@@ -6,6 +6,7 @@
 #include "relay/relay.h"
 
 #define EXIT_USAGE	2
+#define DEFAULT_SEED	1
 
 #define WIRE_HELP \
 	"\n" \
@@ -19,7 +20,7 @@
 	"  --corrupt P    flip a bit in RoCE frames, and drop others\n" \
 	"  --reorder P    let the next frame overtake them\n" \
 	"  --duplicate P  send them twice\n" \
-	"  --seed N       seed these choices (default 0)\n" \
+	"  --seed N       seed these choices (default 1)\n" \
 	"  --pcap FILE    record frames as they were sent\n"
 
 #define WIRE_OPTIONS \

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <err.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "relay/capture.h"
 #include "relay/relay.h"
+#include "relay/worker.h"
 
 #define BATCH		32
 /* Enough to empty a cable of the shortest frames, yet an end to a flood. */
@@ -15,8 +14,7 @@ struct direction {
 	struct port *from;
 	struct capture *capture;
 	struct impair impair;
-	pthread_t thread;
-	bool running;
+	struct worker worker;
 	uint8_t frame[PORT_MAX_FRAME];
 };
 
@@ -82,17 +80,11 @@ static bool start_direction(struct relay *relay, const struct relay_config *conf
 			    unsigned int from)
 {
 	struct direction *dir = &relay->directions[from];
-	int err;
 
 	dir->from = relay->ports[from];
 	dir->capture = relay->capture;
 	impair_init(&dir->impair, &config->rates, config->seed, from, relay->ports[!from]);
-
-	err = pthread_create(&dir->thread, NULL, run_direction, dir);
-	if (err)
-		warnx("cannot start a thread: %s", strerror(err));
-	dir->running = !err;
-	return dir->running;
+	return worker_start(&dir->worker, run_direction, dir);
 }
 
 struct relay *relay_start(const struct relay_config *config)
@@ -104,14 +96,14 @@ struct relay *relay_start(const struct relay_config *config)
 		warn("cannot start");
 		return NULL;
 	}
-	for (unsigned int i = 0; i < 2; i++) {
-		relay->ports[i] = port_open(config->ends[i]);
-		if (!relay->ports[i])
-			goto stop;
-	}
 	if (config->pcap) {
 		relay->capture = capture_open(config->pcap);
 		if (!relay->capture)
+			goto stop;
+	}
+	for (unsigned int i = 0; i < 2; i++) {
+		relay->ports[i] = port_open(config->ends[i]);
+		if (!relay->ports[i])
 			goto stop;
 	}
 	if (start_direction(relay, config, 0) && start_direction(relay, config, 1))
@@ -132,8 +124,7 @@ bool relay_stop(struct relay *relay, struct impair_counts *totals)
 
 	*totals = (struct impair_counts){};
 	for (unsigned int i = 0; i < 2; i++) {
-		if (relay->directions[i].running)
-			pthread_join(relay->directions[i].thread, NULL);
+		worker_join(&relay->directions[i].worker);
 		impair_add_counts(totals, &relay->directions[i].impair.counts);
 	}
 

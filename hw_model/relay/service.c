@@ -7,29 +7,22 @@
 
 #include "relay/service.h"
 
-static sigset_t endings(void)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	return set;
-}
-
 void service_prepare(void)
 {
-	sigset_t blocked = endings();
-
 	/* The capture may be a pipe, whose reader must not take the wire with it. */
-	sigaddset(&blocked, SIGPIPE);
-	pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+	(void)signal(SIGPIPE, SIG_IGN);
 }
 
 void service_wait(void)
 {
-	sigset_t set = endings();
+	sigset_t set;
 	int ending;
+
+	/* Only now, so that they can still end a start that waits for such a reader. */
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
 
 	if (puts("ready") == EOF || fflush(stdout))
 		warn("standard output");

@@ -5,7 +5,7 @@
 
 #include "relay/impair.h"
 
-/* Before any thread starts. */
+/* Before the capture is opened. */
 void service_prepare(void);
 /* Says "ready", and waits for SIGINT or SIGTERM. */
 void service_wait(void);

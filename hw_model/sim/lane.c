@@ -4,8 +4,6 @@
 #include "sim/fatal.h"
 #include "sim/lane.h"
 
-#define PS_PER_NS	1000
-
 struct lane_frame {
 	struct lane_frame *next;
 	uint64_t arrival_ns;
@@ -81,8 +79,7 @@ void lane_send(struct lane *lane, const uint8_t *bytes, size_t len)
 		frame = must_have(malloc(sizeof(*frame) + size_class(len) * LANE_SIZE_STEP));
 	frame->next = NULL;
 	frame->len = len;
-	frame->arrival_ns = medium->agenda.now + lane->delay_ns +
-			    line_frame_ps(&lane->line, len, line_kbps(&lane->line)) / PS_PER_NS;
+	frame->arrival_ns = medium->agenda.now + lane->delay_ns + line_frame_ns(&lane->line, len);
 	memcpy(frame->bytes, bytes, len);
 
 	if (lane->first) {

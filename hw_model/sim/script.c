@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads the lines that scenario.h lists. */
-#include <ctype.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "sim/dcb.h"
 #include "sim/fatal.h"
 #include "sim/scenario.h"
+#include "switch/keys.h"
 
 #define MAX_TIME_NS	(3600 * 1000000000ULL)
-#define MIN_MTU		68
 #define MAX_TIMEOUT	31
 #define MAX_RETRIES	7
 
@@ -38,14 +36,9 @@ static const char *word(struct reader *reader)
 
 static uint64_t number(struct reader *reader, uint64_t least, uint64_t most)
 {
-	const char *text = word(reader);
-	uint64_t value;
-	char *end;
+	uint64_t value = 0;
 
-	errno = 0;
-	value = strtoull(text, &end, 10);
-	require(reader, isdigit((uint8_t)*text) && !*end && !errno && value >= least &&
-		value <= most, "a number is out of range");
+	require(reader, parse_number(word(reader), least, most, &value), "a number is out of range");
 	return reader->failed ? least : value;
 }
 
@@ -81,7 +74,7 @@ static void read_run(struct reader *reader)
 	scenario->duration_ns = number(reader, 1, MAX_TIME_NS);
 	scenario->sample_ns = number(reader, 1, scenario->duration_ns);
 	scenario->measure_from_ns = number(reader, 0, scenario->duration_ns - 1);
-	mtu = number(reader, MIN_MTU, NIC_MAX_MTU);
+	mtu = number(reader, NIC_MIN_MTU, NIC_MAX_MTU);
 	for (unsigned int i = 0; i < scenario->network.plan->host_count; i++)
 		scenario->network.nodes[i].driver.mtu = mtu;
 }

@@ -9,12 +9,6 @@
 #include "roce_nic/dcb.h"
 #include "switch/device.h"
 
-/* A short frame takes the room of its padding too. */
-static uint32_t room_for(size_t len)
-{
-	return max_u64(len, ETHER_MIN_FRAME);
-}
-
 static void grow(uint64_t *bytes, uint64_t *peak, uint32_t more)
 {
 	*bytes += more;
@@ -132,7 +126,7 @@ static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
 static void enqueue(struct eth_switch *sw, struct switch_port *port, struct packet *packet,
 		    struct copy *copy)
 {
-	struct lane *lane = &port->lanes[packet->priority];
+	struct switch_lane *lane = &port->lanes[packet->priority];
 
 	*copy = (struct copy){
 		.packet = packet,
@@ -180,7 +174,7 @@ void buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int 
 
 void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct lane *lane = &port->lanes[priority];
+	struct switch_lane *lane = &port->lanes[priority];
 	struct packet *packet = lane->head->packet;
 
 	lane->head = lane->head->next;

@@ -32,8 +32,14 @@ struct packet {
 	struct copy copies[];
 };
 
+/* A short frame takes the room of its padding too. */
+static inline uint32_t room_for(size_t len)
+{
+	return max_u64(len, ETHER_MIN_FRAME);
+}
+
 /* One priority of one port. */
-struct lane {
+struct switch_lane {
 	struct copy *head, *tail;
 	struct switch_counters counters;	/* its depths are the buffer's accounts */
 	struct pause_clock stopped;
@@ -67,7 +73,7 @@ struct switch_port {
 	unsigned int lldp_hurried;	/* frames still to send at the short interval */
 
 	struct port_settings settings;
-	struct lane lanes[DCB_PRIORITIES];
+	struct switch_lane lanes[DCB_PRIORITIES];
 };
 
 struct eth_switch {

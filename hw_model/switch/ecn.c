@@ -20,7 +20,7 @@ bool ecn_chooses(struct eth_switch *sw, const struct switch_port *port, const st
 /* The ICRC covers neither the ECN bits nor the IPv4 checksum. */
 void ecn_mark(uint8_t *frame, size_t len)
 {
-	uint8_t *ip = frame + ETHER_HEADER_SIZE + (ether_has_vlan(frame, len) ? VLAN_TAG_SIZE : 0);
+	uint8_t *ip = frame + ether_header_size(ether_has_vlan(frame, len));
 	uint32_t sum;
 
 	if (get_be16(ip - sizeof(uint16_t)) == ETHER_TYPE_IPV6) {

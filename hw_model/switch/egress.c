@@ -18,13 +18,13 @@ static bool has_room(struct eth_switch *sw, const struct switch_port *port)
 static void send_queued(struct eth_switch *sw, struct switch_port *port)
 {
 	uint8_t priority = ets_pick(&port->ets, port->queued & ~port->stopped);
-	struct lane *lane = &port->lanes[priority];
+	struct switch_lane *lane = &port->lanes[priority];
 	struct packet *packet = lane->head->packet;
 	uint8_t *frame = packet->frame;
 
 	if (lane->head->marked ||
 	    (port->settings.ecn_at == MARK_AT_DEQUEUE &&
-	     ecn_chooses(sw, port, packet, lane->counters.queue_bytes - packet->len))) {
+	     ecn_chooses(sw, port, packet, lane->counters.queue_bytes - room_for(packet->len)))) {
 		if (packet->waiting > 1)
 			frame = memcpy(sw->scratch, frame, packet->len);
 		ecn_mark(frame, packet->len);

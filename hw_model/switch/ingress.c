@@ -4,13 +4,11 @@
 
 #include "switch/device.h"
 #include "util/random.h"
-#include "wire/layout.h"
+#include "wire/ip.h"
 
 /* Frames to these 16 addresses end at the first switch. */
 #define LINK_LOCAL_FIRST	0x0180c2000000ULL
 #define LINK_LOCAL_MASK		0x0fULL
-#define PROTOCOL_TCP		6
-#define IPV4_HEADER_WORDS	0x0f
 
 static uint64_t hash_words(uint64_t hash, const uint8_t *data, size_t len)
 {
@@ -22,28 +20,16 @@ static uint64_t hash_words(uint64_t hash, const uint8_t *data, size_t len)
 /* Of IP, the addresses, protocol and ports. Of anything else, the MAC addresses. */
 static uint64_t hash_flow(const struct eth_switch *sw, const struct arrival *in)
 {
-	size_t at = ETHER_HEADER_SIZE + (in->marks.tagged ? VLAN_TAG_SIZE : 0);
-	const uint8_t *ip = in->frame + at;
-	bool fragment = false;
-	uint8_t protocol;
+	struct ip_layout ip;
 	uint64_t hash;
 
-	if (!in->marks.ip)
+	if (!ip_locate(&ip, in->frame, in->len))
 		return hash_words(sw->flow_salt, in->frame, ETHER_TYPE_AT);
-	if (get_be16(ip - sizeof(uint16_t)) == ETHER_TYPE_IPV4) {
-		protocol = ip[IPV4_PROTOCOL_AT];
-		hash = hash_words(sw->flow_salt, ip + IPV4_SOURCE_AT, IPV4_SIZE - IPV4_SOURCE_AT);
-		fragment = get_be16(ip + IPV4_FRAGMENT_AT) & IPV4_FRAGMENT_MASK;
-		at += (ip[0] & IPV4_HEADER_WORDS) * sizeof(uint32_t);
-	} else {
-		protocol = ip[GRH_NEXT_AT];
-		hash = hash_words(sw->flow_salt, ip + GRH_SOURCE_AT, ROCE_GRH_SIZE - GRH_SOURCE_AT);
-		at += ROCE_GRH_SIZE;
-	}
-	if ((protocol == PROTOCOL_UDP || protocol == PROTOCOL_TCP) && !fragment &&
-	    at + sizeof(uint32_t) <= in->len)
-		hash = hash_words(hash, in->frame + at, sizeof(uint32_t));
-	return random_mix(hash ^ protocol);
+	hash = hash_words(sw->flow_salt, in->frame + ip.addresses_at, ip.addresses_size);
+	if ((ip.protocol == PROTOCOL_UDP || ip.protocol == PROTOCOL_TCP) && !ip.fragment &&
+	    ip.payload_at + sizeof(uint32_t) <= in->len)
+		hash = hash_words(hash, in->frame + ip.payload_at, sizeof(uint32_t));
+	return random_mix(hash ^ ip.protocol);
 }
 
 /* The flow's hop, or the next that works. Failing that, one that is down, or NULL. */

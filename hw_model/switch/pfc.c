@@ -12,7 +12,7 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 		return;
 	}
 	for_each_priority(priority, port->up ? pause.priorities : 0) {
-		struct lane *lane = &port->lanes[priority];
+		struct switch_lane *lane = &port->lanes[priority];
 		uint16_t quanta = pause.quanta[priority];
 
 		if (pause.link_wide || !port_has_pfc(port, priority)) {
@@ -36,7 +36,7 @@ size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
 	struct pause_frame pause = pause_sender_take(&port->pauses, &port->line, sw->now);
 
 	for_each_priority(priority, pause.priorities) {
-		struct lane *lane = &port->lanes[priority];
+		struct switch_lane *lane = &port->lanes[priority];
 
 		pause_clock_set(&lane->peer_stopped, &port->line, sw->now, pause.quanta[priority]);
 		lane->counters.tx_pauses += !!pause.quanta[priority];
@@ -80,7 +80,7 @@ void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 
 static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct lane *lane = &port->lanes[priority];
+	struct switch_lane *lane = &port->lanes[priority];
 	uint64_t storm_ns = lane->stopped.since_ns + port->settings.watchdog_detect_us * NS_PER_US;
 
 	if (!pause_clock_running(&lane->stopped, sw->now)) {
@@ -103,7 +103,7 @@ static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, uns
 
 static uint64_t watch_storm(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct lane *lane = &port->lanes[priority];
+	struct switch_lane *lane = &port->lanes[priority];
 	uint64_t calm_ns = lane->last_pause_ns + port->settings.watchdog_restore_us * NS_PER_US;
 
 	if (sw->now < calm_ns)

@@ -179,7 +179,7 @@ bool switch_port_up(const struct eth_switch *sw, unsigned int port)
 void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,
 			  struct switch_counters *counters)
 {
-	const struct lane *lane = &sw->ports[port].lanes[priority];
+	const struct switch_lane *lane = &sw->ports[port].lanes[priority];
 	const struct line *line = &sw->ports[port].line;
 	uint64_t now = sw->ops->now_ns(sw->host);
 
@@ -190,7 +190,7 @@ void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsign
 				lane->counters.tx_pause_ns;
 }
 
-static void clear_lane(struct lane *lane, const struct line *line, uint64_t now)
+static void clear_lane(struct switch_lane *lane, const struct line *line, uint64_t now)
 {
 	const struct switch_counters old = lane->counters;
 

@@ -160,40 +160,69 @@ static bool route_hosts(struct plan *plan)
 	return true;
 }
 
-static bool routes_loop(const struct plan *plan, unsigned int at, uint64_t address, uint8_t *visits)
-{
-	const struct plan_switch *sw = &plan->switches[at];
-	const struct plan_route *route;
+/* Follows the frames for one address. */
+struct walk {
+	const struct plan *plan;
+	uint64_t address;
+	const unsigned int *first_ports;	/* each switch's place in @ports */
+	/* Where a flood plays a part, the way on depends on the port of entry. */
+	uint8_t ports[PLAN_MAX_ALL_PORTS];
+	uint8_t switches[PLAN_MAX_SWITCHES];
+};
 
-	if (visits[at] != UNSEEN)
-		return visits[at] == ON_PATH;
-	route = find_route(sw, sw->route_count, address);
+/* @entry matters only after a flood, or at a switch that has no route and so floods. */
+static bool routes_loop(struct walk *walk, struct plan_place entry, bool flooded)
+{
+	const struct plan_switch *sw = &walk->plan->switches[entry.sw];
+	const struct plan_route *route = find_route(sw, sw->route_count, walk->address);
+	uint8_t *visit = &walk->ports[walk->first_ports[entry.sw] + entry.port];
+
 	if (!route)
 		route = find_route(sw, sw->route_count, PLAN_ANY_ADDRESS);
+	if (!route && !plan_port_floods(&sw->ports[entry.port]))
+		return false;
+	if (route && !flooded)
+		visit = &walk->switches[entry.sw];
+	if (*visit != UNSEEN)
+		return *visit == ON_PATH;
 
-	visits[at] = ON_PATH;
-	for (unsigned int i = 0; route && i < route->count; i++) {
-		const struct plan_port *port = &sw->ports[sw->hops[route->first + i]];
+	*visit = ON_PATH;
+	for (unsigned int i = 0; i < (route ? route->count : sw->port_count); i++) {
+		unsigned int number = route ? sw->hops[route->first + i] : i;
+		const struct plan_port *port = &sw->ports[number];
 
-		if (port->peer == PLAN_PEER_SWITCH &&
-		    routes_loop(plan, port->far.sw, address, visits))
+		/* No frame turns back, but two routes that point at each other are a mistake. */
+		if (number == entry.port && (flooded || !route))
+			continue;
+		if (port->peer == PLAN_PEER_SWITCH && (route || plan_port_floods(port)) &&
+		    routes_loop(walk, port->far, !route))
 			return true;
 	}
-	visits[at] = CLEARED;
+	*visit = CLEARED;
 	return false;
 }
 
-/* Shortest paths make no loop, so any loop has a route that a line gave. */
+static bool leads_into_loop(const struct plan *plan, const unsigned int *first_ports,
+			    unsigned int from, uint64_t address)
+{
+	struct walk walk = { .plan = plan, .address = address, .first_ports = first_ports };
+
+	return routes_loop(&walk, (struct plan_place){ .sw = from }, false);
+}
+
+/* Neither shortest paths nor floods make a loop, so any loop has a route that a line gave. */
 static bool check_routes(const struct plan *plan, struct plan_error *error)
 {
+	unsigned int first_ports[PLAN_MAX_SWITCHES] = {};
+
+	for (unsigned int at = 1; at < plan->switch_count; at++)
+		first_ports[at] = first_ports[at - 1] + plan->switches[at - 1].port_count;
 	for (unsigned int at = 0; at < plan->switch_count; at++) {
 		const struct plan_switch *sw = &plan->switches[at];
 
 		for (unsigned int i = 0; i < sw->route_count; i++) {
-			uint8_t visits[PLAN_MAX_SWITCHES] = {};
-
 			if (sw->routes[i].given &&
-			    routes_loop(plan, at, sw->routes[i].address, visits))
+			    leads_into_loop(plan, first_ports, at, sw->routes[i].address))
 				return plan_refuse(error, "a route of switch %s leads into a loop",
 						   sw->name);
 		}

@@ -72,7 +72,7 @@ static uint8_t status_of(uint16_t opcode, const void *in, size_t len)
 
 static uint8_t object_status(uint16_t opcode, uint32_t id)
 {
-	return drv_object_command(near, opcode, id)->status;
+	return drv_object_status(near, opcode, id);
 }
 
 TEST(describes_the_device)

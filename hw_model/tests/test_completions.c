@@ -287,6 +287,16 @@ TEST(fails_for_good)
 	assert_pair_works(bystanders);
 }
 
+TEST(a_cq_fails_if_its_table_is_out_of_reach)
+{
+	struct pair pair = rig_pair(RNIC_QP_RC);
+
+	drv_hide_table(pair.a->send_cq);
+	drv_post(pair.a, RNIC_WQE_WRITE, 0, 8);
+	assert_event(near->async_eq, RNIC_EVENT_CQ_ERROR, pair.a->send_cq->id);
+	assert_state(pair.a, RNIC_QPS_ERR);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -298,6 +308,7 @@ int main(void)
 		CASE(a_solicited_send_is_not_solicited_at_its_sender),
 		TABLE(uses_every_entry_on_every_lap, lap_rows),
 		TABLE(fails_for_good, failure_rows),
+		CASE(a_cq_fails_if_its_table_is_out_of_reach),
 	};
 
 	return cases_run("completions", cases, COUNT_OF(cases));

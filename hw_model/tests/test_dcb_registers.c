@@ -11,34 +11,40 @@ struct setting {
 
 static const struct first_row {
 	const char *name;
-	struct setting is;
+	uint32_t reg, first, other;
 } first_rows[] = {
-	{ "no pause", { RNIC_REG_PAUSE, 0 } },
-	{ "no storm guard", { RNIC_REG_STORM_TIMEOUT, 0 } },
-	{ "trust", { RNIC_REG_TRUST, RNIC_TRUST_DSCP | RNIC_TRUST_PCP } },
-	{ "DSCP 26", { RNIC_REG_DSCP_PRIORITY(26), RNIC_NO_PRIORITY } },
-	{ "PCP 5 with DEI", { RNIC_REG_PCP_PRIORITY(13), 5 } },
-	{ "class", { RNIC_REG_PRIORITY_CLASS(7), 7 } },
-	{ "buffer", { RNIC_REG_PRIORITY_BUFFER(3), 3 } },
-	{ "strict", { RNIC_REG_CLASS_SHARE(2), 0 } },
-	{ "memory", { RNIC_REG_DCB_MEMORY, 8 * BUFFER_SIZE } },
-	{ "buffer size", { RNIC_REG_BUFFER_SIZE(7), BUFFER_SIZE } },
-	{ "CNP DSCP", { RNIC_REG_CC(RNIC_CC_CNP_DSCP), 48 } },
-	{ "gain", { RNIC_REG_CC(RNIC_CC_GAIN), 4 } },
-	{ "byte counter", { RNIC_REG_CC(RNIC_CC_INCREASE_BYTES), 10000000 } },
+	{ "no pause", RNIC_REG_PAUSE, 0, 1 },
+	{ "no storm guard", RNIC_REG_STORM_TIMEOUT, 0, 100 },
+	{ "trust", RNIC_REG_TRUST, RNIC_TRUST_DSCP | RNIC_TRUST_PCP, RNIC_TRUST_PCP },
+	{ "DSCP 26", RNIC_REG_DSCP_PRIORITY(26), RNIC_NO_PRIORITY, 3 },
+	{ "PCP 5 with DEI", RNIC_REG_PCP_PRIORITY(13), 5, 4 },
+	{ "class", RNIC_REG_PRIORITY_CLASS(7), 7, 6 },
+	{ "buffer", RNIC_REG_PRIORITY_BUFFER(3), 3, 2 },
+	{ "strict", RNIC_REG_CLASS_SHARE(2), 0, RNIC_SHARE_ETS | 100 },
+	{ "XON", RNIC_REG_BUFFER_XON(7), BUFFER_SIZE, 1000 },
+	{ "CNP DSCP", RNIC_REG_CC(RNIC_CC_CNP_DSCP), 48, 46 },
+	{ "gain", RNIC_REG_CC(RNIC_CC_GAIN), 4, 8 },
+	{ "byte counter", RNIC_REG_CC(RNIC_CC_INCREASE_BYTES), 10000000, 5000000 },
 };
 
 TEST(starts_and_resets_to)
 {
-	const struct setting *is = &((const struct first_row *)*state)->is;
+	const struct first_row *row = *state;
 
-	assert_int_equal(host_read(&near->host, is->reg), is->value);
-	host_write(&near->host, is->reg, is->value ^ 1);
-	dcb_commit(near);
-	host_write(&near->host, is->reg, is->value ^ 1);
+	assert_int_equal(host_read(&near->host, row->reg), row->first);
+	dcb_set(near, row->reg, row->other);
+	assert_int_equal(host_read(&near->host, row->reg), row->other);
+	host_write(&near->host, row->reg, row->other);
 	host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
 	assert_int_equal(dcb_commit(near), RNIC_DCB_OK);
-	assert_int_equal(host_read(&near->host, is->reg), is->value);
+	assert_int_equal(host_read(&near->host, row->reg), row->first);
+}
+
+TEST(the_buffers_start_with_equal_shares_of_the_memory)
+{
+	assert_int_equal(host_read(&near->host, RNIC_REG_DCB_MEMORY), RNIC_BUFFERS * BUFFER_SIZE);
+	for (unsigned int i = 0; i < RNIC_BUFFERS; i++)
+		assert_int_equal(host_read(&near->host, RNIC_REG_BUFFER_SIZE(i)), BUFFER_SIZE);
 }
 
 TEST(a_write_waits_for_its_commit)
@@ -78,6 +84,7 @@ static const struct refusal_row {
 	  { { RNIC_REG_PAUSE, 1 | RNIC_PAUSE_LINK_OBEY } } },
 	BAD_VALUE("pause bit", RNIC_REG_PAUSE, 0x400),
 	BAD_VALUE("storm timeout", RNIC_REG_STORM_TIMEOUT, 8001),
+	BAD_VALUE("share bit", RNIC_REG_CLASS_SHARE(0), RNIC_SHARE_WEIGHT_MASK + 1),
 	BAD_VALUE("trust bit", RNIC_REG_TRUST, 8),
 	BAD_VALUE("priority of a DSCP", RNIC_REG_DSCP_PRIORITY(63), 8),
 	BAD_VALUE("PCP without a priority", RNIC_REG_PCP_PRIORITY(15), RNIC_NO_PRIORITY),
@@ -140,6 +147,7 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		TABLE(starts_and_resets_to, first_rows),
+		CASE(the_buffers_start_with_equal_shares_of_the_memory),
 		CASE(a_write_waits_for_its_commit),
 		TABLE(refuses_the_whole_of, refusal_rows),
 		CASE(a_gap_in_the_block_is_no_register),

@@ -2,7 +2,6 @@
 /* ECN, CNPs, and the reaction point against the equations of the DCQCN paper. */
 #include "harness/dcb.h"
 
-#define CNP		0x81
 #define ECT		2
 #define CE		3
 #define LINE_MBPS	40000

@@ -3,6 +3,7 @@
 #include "harness/dcb.h"
 
 #define SET	5
+#define ABSENT	77
 
 static uint8_t bind(const struct drv_qp *qp, uint32_t set)
 {
@@ -28,7 +29,7 @@ TEST(a_set_counts_for_its_qps_while_they_are_bound)
 	struct drv_qp *qps[] = { peer_qp(), peer_qp(), peer_qp() };
 
 	assert_int_equal(bind(qps[0], SET), RNIC_CMD_NO_OBJECT);
-	assert_int_equal(drv_object_command(near, RNIC_CMD_CREATE_COUNTERS, SET)->status, 0);
+	assert_int_equal(drv_object_status(near, RNIC_CMD_CREATE_COUNTERS, SET), 0);
 	assert_int_equal(bind(qps[0], SET), RNIC_CMD_OK);
 	assert_int_equal(bind(qps[1], SET), RNIC_CMD_OK);
 	for (size_t i = 0; i < COUNT_OF(qps); i++) {
@@ -47,8 +48,7 @@ TEST(a_set_counts_for_its_qps_while_they_are_bound)
 	assert_counter(near, OUT_OF_SEQUENCE, 1);
 	assert_counter(near, ROCE_RX_PACKETS, 3);
 
-	assert_int_equal(drv_object_command(near, RNIC_CMD_DESTROY_COUNTERS, SET)->status,
-			 RNIC_CMD_IN_USE);
+	assert_int_equal(drv_object_status(near, RNIC_CMD_DESTROY_COUNTERS, SET), RNIC_CMD_IN_USE);
 	drv_destroy(near, RNIC_CMD_DESTROY_QP, qps[1]->qpn);
 	drv_destroy(near, RNIC_CMD_DESTROY_COUNTERS, SET);
 }
@@ -168,6 +168,41 @@ TEST(explains_a_packet_that_no_qp_takes)
 	assert_traced(near, NIC_TRACE_DROP, ".77 for QP 256: the QP is connected to ");
 }
 
+TEST(retries_used_up_during_a_pause_say_so)
+{
+	struct drv_qp *qp;
+
+	near->attr.timeout = 1;
+	near->attr.av.sl = 3;
+	dcb_set(near, RNIC_REG_PAUSE, 1 << 3);
+	dcb_set_line(near, 1000, 1, false);
+	qp = peer_qp();
+	drv_post(qp, RNIC_WQE_SEND, 0, 8);
+	assert_packet(qp, SEND_ONLY, 0);
+	peer_pause(1 << 3, LONGEST_PAUSE);
+	rig_wait(MS);
+	assert_sent(qp, 0, RNIC_WC_RETRY_EXC_ERR);
+	assert_traced(near, NIC_TRACE_QP_ERROR, "priority 3 is paused");
+	assert_silence(near);
+}
+
+TEST(diagnosis_refuses_what_is_not_there)
+{
+	struct rnic_cmd_query_counters query = { .set = ABSENT };
+	struct nic_rate rate;
+
+	assert_false(nic_query_rate(near->host.nic, ABSENT, &rate));
+	assert_int_equal(drv_object_status(near, RNIC_CMD_DUMP_QP, ABSENT), RNIC_CMD_NO_OBJECT);
+	assert_int_equal(drv_object_status(near, RNIC_CMD_DESTROY_COUNTERS, ABSENT),
+			 RNIC_CMD_NO_OBJECT);
+	assert_int_equal(drv_status(near, RNIC_CMD_QUERY_COUNTERS, &query, sizeof(query)),
+			 RNIC_CMD_NO_OBJECT);
+	assert_int_equal(drv_object_status(near, RNIC_CMD_CREATE_COUNTERS, ABSENT), RNIC_CMD_OK);
+	query.first = RNIC_CNT_FIRST_PRIORITY;
+	assert_int_equal(drv_status(near, RNIC_CMD_QUERY_COUNTERS, &query, sizeof(query)),
+			 RNIC_CMD_BAD_PARAM);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -180,6 +215,8 @@ int main(void)
 		CASE(explains_a_peer_without_the_gid),
 		TABLE(explains_a_silence_after, silence_rows),
 		CASE(explains_a_packet_that_no_qp_takes),
+		CASE(retries_used_up_during_a_pause_say_so),
+		CASE(diagnosis_refuses_what_is_not_there),
 	};
 
 	return cases_run("diagnosis", cases, COUNT_OF(cases));

@@ -30,6 +30,7 @@ static const struct bad_row {
 	{ "drop count=99999999999999999999", "count is a whole number from 1" },
 	{ "drop qp=0x1000000", "qp is a whole number from 1 to 16777215" },
 	{ "drop opcode=wr", "opcode is a number, or one of send, write" },
+	{ "drop opcode=atomic", "opcode is a number, or one of send, write" },
 	{ "drop opcode=", "opcode is a number" },
 	{ "drop opcode=256", "opcode is a whole number from 0 to 255" },
 	{ "drop direction=up", "direction is tx or rx" },
@@ -119,12 +120,6 @@ TEST(faults_count_side_by_side)
 	assert_status_has("\"packet_faults_waiting\": 0, \"packets_struck\": 2");
 }
 
-static void reset_and_bring_up(void)
-{
-	host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
-	drv_bring_up(near);
-}
-
 TEST(commands_hang_until_a_reset_while_traffic_goes_on)
 {
 	struct pair pair = rig_pair(RNIC_QP_RC);
@@ -135,7 +130,7 @@ TEST(commands_hang_until_a_reset_while_traffic_goes_on)
 	drv_run_commands(near);
 	assert_pair_works(pair);
 	assert_false(slot->done);
-	reset_and_bring_up();
+	drv_bring_up(near);
 	assert_status_has("\"commands_hang\": false");
 }
 
@@ -158,7 +153,7 @@ TEST(a_fatal_error_interrupts_and_stops_the_device)
 	assert_interrupts(near, RNIC_CONTROL_VECTOR, before + 1);
 	assert_int_equal(host_read(&near->host, RNIC_REG_STATUS), RNIC_STATUS_FATAL);
 	assert_int_equal(host_read(&near->host, RNIC_REG_FATAL_REASON), RNIC_FATAL_INTERNAL);
-	reset_and_bring_up();
+	drv_bring_up(near);
 }
 
 TEST(only_the_bus_can_reset_a_device_that_reads_ones)
@@ -186,7 +181,7 @@ TEST(garbage_is_still_delivered)
 		wrong += cqe.qpn != pair.a->qpn && host_read(&near->host, RNIC_REG_SCRATCH);
 	}
 	assert_true(wrong);
-	reset_and_bring_up();
+	drv_bring_up(near);
 	assert_status_has("\"garbage\": false");
 }
 

@@ -4,8 +4,6 @@
 
 #include "harness/dcb.h"
 
-#define CNP	0x81
-
 /* Counts down to the allocation that fails. */
 static unsigned int countdown;
 

@@ -178,7 +178,10 @@ TEST(data_survives_a_lane_with)
 	assert_int_equal(lost > 0, row->loses);
 	assert_int_equal(drv_counter(far, RNIC_CNT_RETRANSMITTED) > 0, row->loses);
 	assert_int_equal(drv_counter(near, RNIC_CNT_FEC_CORRECTED) > 0, row->corrects);
-	assert_true(drv_counter(near, RNIC_CNT_FEC_UNCORRECTABLE) >= (row->corrects ? lost : 0));
+	if (row->corrects && row->loses)
+		assert_true(drv_counter(near, RNIC_CNT_FEC_UNCORRECTABLE) >= lost);
+	else
+		assert_counter(near, FEC_UNCORRECTABLE, 0);
 }
 
 int main(void)

@@ -79,7 +79,7 @@ TEST(a_new_pause_replaces_the_old)
 	assert_packet(qp, WRITE_ONLY, 0);
 	assert_priority_counter(near, LOSSLESS, RX_PAUSE, 3);
 	assert_priority_counter(near, LOSSLESS, RX_PAUSE_TRANSITIONS, 1);
-	assert_priority_counter(near, LOSSLESS, RX_PAUSE_US, QUANTUM_NS);
+	assert_priority_counter(near, LOSSLESS, RX_PAUSE_US, 1000 * QUANTUM_NS / US);
 }
 
 TEST(a_pause_ends_with_its_setting_or_its_link)
@@ -338,6 +338,71 @@ TEST(a_reset_empties_the_buffers)
 	assert_counter(near, RX_FILTERED, 0);
 }
 
+TEST(a_datagram_waits_through_new_priorities_and_a_repeated_doorbell)
+{
+	struct pair pair = rig_pair(RNIC_QP_UD);
+
+	pair.a->attr.av.sl = 2;
+	dcb_set(near, RNIC_REG_PAUSE, 1 << 2);
+	peer_pause(1 << 2, LONGEST_PAUSE);
+	drv_post_recv(pair.b, 0, 100);
+	drv_post(pair.a, RNIC_WQE_SEND, 0, 8);
+	assert_no_completion(pair.a);
+	dcb_set(near, RNIC_REG_DEFAULT_PRIORITY, 1);
+	host_doorbell(&near->host, DRV_DOORBELL_PAGE, RNIC_DB_SEND, rnic_doorbell(pair.a->qpn, 1));
+	assert_no_completion(pair.a);
+
+	peer_pause(1 << 2, 0);
+	assert_sent(pair.a, 0, RNIC_WC_SUCCESS);
+	assert_received(pair.b, 0, RNIC_WC_SUCCESS);
+	assert_no_completion(pair.a);
+}
+
+TEST(a_datagram_qp_that_is_flushed_before_its_turn_sends_nothing)
+{
+	struct pair pair = rig_pair(RNIC_QP_UD);
+
+	dcb_set(near, RNIC_REG_PAUSE, 1);
+	peer_pause(1, LONGEST_PAUSE);
+	drv_post(pair.a, RNIC_WQE_SEND, 0, 8);
+	drv_enter(pair.a, RNIC_QPS_ERR);
+	assert_sent(pair.a, 0, RNIC_WC_FLUSH_ERR);
+	peer_pause(1, 0);
+	assert_silence(near);
+}
+
+TEST(a_datagram_does_not_wait_on_the_priority_of_the_one_before)
+{
+	struct drv_qp *qp = peer_qp_in(RNIC_QP_UD, RNIC_QPS_RTS);
+
+	dcb_set(near, RNIC_REG_PAUSE, PFC | 1);
+	peer_pause(1, LONGEST_PAUSE);
+	qp->attr.av.sl = LOSSLESS;
+	drv_post(qp, RNIC_WQE_SEND, 0, 8);
+	assert_sent(qp, 0, RNIC_WC_SUCCESS);
+
+	peer_pause(PFC, LONGEST_PAUSE);
+	qp->attr.av.sl = 5;
+	drv_post(qp, RNIC_WQE_SEND, 0, 8);
+	assert_sent(qp, 1, RNIC_WC_SUCCESS);
+	assert_priority_counter(near, 5, TX_FRAMES, 1);
+}
+
+TEST(a_qp_whose_peer_stops_being_local_obeys_pauses)
+{
+	struct drv_qp *qp;
+
+	drv_set_gid(near, DRV_GIDS, &far->gids[GID_IPV4]);
+	qp = flood_qp(LOSSLESS, 10);
+	dcb_set(near, RNIC_REG_PAUSE, PFC);
+	peer_pause(PFC, LONGEST_PAUSE);
+	drv_set_gid(near, DRV_GIDS, &(struct rnic_gid_entry){});
+	drv_post(qp, RNIC_WQE_WRITE, 0, 100);
+	assert_silence(near);
+	peer_pause(PFC, 0);
+	assert_packet(qp, WRITE_ONLY, 0);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -357,6 +422,10 @@ int main(void)
 		CASE(the_guard_ends_a_storm_until_the_receiver_works),
 		CASE(the_guard_spares_a_receiver_that_is_only_slow),
 		CASE(a_reset_empties_the_buffers),
+		CASE(a_datagram_waits_through_new_priorities_and_a_repeated_doorbell),
+		CASE(a_datagram_qp_that_is_flushed_before_its_turn_sends_nothing),
+		CASE(a_datagram_does_not_wait_on_the_priority_of_the_one_before),
+		CASE(a_qp_whose_peer_stops_being_local_obeys_pauses),
 	};
 
 	return cases_run("pause", cases, COUNT_OF(cases));

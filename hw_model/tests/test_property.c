@@ -117,9 +117,8 @@ static void hold_up(struct weather *weather)
 	}
 }
 
-static void tick(void *context, bool calm)
+static void tick(bool calm)
 {
-	(void)context;
 	for (struct weather *weather = weathers; weather < weathers + 2; weather++) {
 		weather->calm = calm;
 		if (calm)

@@ -174,9 +174,8 @@ TEST(reset_forgets_everything)
 	drv_enable_commands(near);
 	assert_memory_equal(drv_object_command(near, RNIC_CMD_QUERY_GID, 0)->data, &empty,
 			    sizeof(empty));
-	assert_int_equal(drv_object_command(near, RNIC_CMD_QUERY_QP, qp->qpn)->status,
-			 RNIC_CMD_NO_OBJECT);
-	assert_int_equal(drv_object_command(near, RNIC_CMD_DESTROY_CQ, qp->send_cq->id)->status,
+	assert_int_equal(drv_object_status(near, RNIC_CMD_QUERY_QP, qp->qpn), RNIC_CMD_NO_OBJECT);
+	assert_int_equal(drv_object_status(near, RNIC_CMD_DESTROY_CQ, qp->send_cq->id),
 			 RNIC_CMD_NO_OBJECT);
 	assert_int_equal(drv_object_command(near, RNIC_CMD_DESTROY_MR,
 					    qp->mr->key >> RNIC_KEY_INDEX_SHIFT)->status,

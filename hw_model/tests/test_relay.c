@@ -321,6 +321,7 @@ static void options_are_checked(void **state __attribute__((unused)))
 	assert_int_equal(parse(&config, "--duplicate=0.25"), OPTIONS_RUN);
 	assert_true(config.rates.duplicate == 0.25);
 	assert_string_equal(config.ends[1], "cable:x");
+	assert_int_equal(config.seed, 1);
 	assert_int_equal(parse(&config, "--seed=18446744073709551615"), OPTIONS_RUN);
 	assert_true(config.seed == UINT64_MAX);
 }

@@ -230,14 +230,12 @@ TEST(outlives_its_qps)
 	struct drv_ring *srq = share(DRV_PD);
 	struct drv_qp *qp = peer_qp();
 
-	assert_int_equal(drv_object_command(near, RNIC_CMD_DESTROY_SRQ, srq->id)->status,
-			 RNIC_CMD_IN_USE);
+	assert_int_equal(drv_object_status(near, RNIC_CMD_DESTROY_SRQ, srq->id), RNIC_CMD_IN_USE);
 	drv_destroy(near, RNIC_CMD_DESTROY_QP, qp->qpn);
 	drv_destroy(near, RNIC_CMD_DESTROY_SRQ, srq->id);
 	assert_int_equal(arm(srq, 1), RNIC_CMD_NO_OBJECT);
 	assert_int_equal(resize(srq, 1, 0), RNIC_CMD_NO_OBJECT);
-	assert_int_equal(drv_object_command(near, RNIC_CMD_QUERY_SRQ, srq->id)->status,
-			 RNIC_CMD_NO_OBJECT);
+	assert_int_equal(drv_object_status(near, RNIC_CMD_QUERY_SRQ, srq->id), RNIC_CMD_NO_OBJECT);
 }
 
 int main(void)

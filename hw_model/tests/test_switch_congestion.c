@@ -7,13 +7,14 @@
 
 #define PAYLOAD		4096
 #define FRAME		(PAYLOAD + 62)
+#define COMPUTED	0	/* in place of a headroom */
 #define LOSSLESS	ONE_SWITCH "set s * pfc=3\n"
 
-static void change_number(const char *format, uint64_t number)
+static void change_number(const char *prefix, uint64_t number)
 {
 	char text[64];
 
-	(void)snprintf(text, sizeof(text), "%s%llu", format, (unsigned long long)number);
+	(void)snprintf(text, sizeof(text), "%s%llu", prefix, (unsigned long long)number);
 	net_change(text);
 }
 
@@ -88,10 +89,11 @@ TEST(pfc_keeps_an_incast_whole)
 }
 
 /* Station 1 fills a stopped queue, while frames towards it hold up the pause. */
-static void overrun(uint64_t phase_ns, const char *key, uint64_t bytes)
+static void overrun(uint64_t phase_ns, uint64_t headroom)
 {
 	net_start(LOSSLESS "set s * speed_mbps=100000 delay_ns=5000 mtu=4140 xoff=50000");
-	change_number(key, bytes);
+	if (headroom != COMPUTED)
+		change_number("set s * headroom=", headroom);
 	net_flow(2, 1, 0, PAYLOAD, 200);
 	net_run(phase_ns);
 	net_flow(1, 0, 3, PAYLOAD, ENDLESS);
@@ -104,11 +106,11 @@ TEST(the_computed_headroom_suffices_and_less_does_not)
 	uint64_t worst = 0;
 
 	for (uint64_t phase = 0; phase < 340; phase += 20) {
-		overrun(phase, "set s * mtu=", 4140);
+		overrun(phase, COMPUTED);
 		assert_int_equal(net_drops(), 0);
 		worst = max_u64(worst, net_counters(0, 1, 3).headroom_peak);
 
-		overrun(phase, "set s * headroom=", computed - 3 * FRAME);
+		overrun(phase, computed - 3 * FRAME);
 		assert_true(net_counters(0, 1, 3).drops[SWITCH_DROP_HEADROOM] > 0);
 	}
 	assert_in_range(worst, computed - 2 * FRAME, computed);

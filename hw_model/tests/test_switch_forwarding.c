@@ -211,6 +211,10 @@ TEST(random_frames_leave_the_buffer_empty)
 		assert_int_equal(net_counters(0, 0, priority).ingress_bytes, 0);
 }
 
+/* The tree leaves out the link from a to c. */
+#define TRIANGLE \
+	"switch b 2\nswitch a 2\nswitch c 2\nlink b 0 a 0\nlink b 1 c 0\nlink a 1 c 1\n"
+
 static const struct bad_plan {
 	const char *says, *text;
 	unsigned int line;
@@ -242,7 +246,17 @@ static const struct bad_plan {
 	{ "both ends", LEAF_SPINE "set x 0 speed_mbps=100", 0 },
 	{ "flood=on makes a loop", LEAF_SPINE "set * * flood=on", 0 },
 	{ "leads into a loop", LEAF_SPINE "route x 02:00:00:00:00:02 0", 0 },
+	{ "of switch a leads into a loop", TRIANGLE "route a default 0\nroute c default 1", 0 },
 };
+
+TEST(default_routes_may_meet_at_a_switch_that_floods)
+{
+	struct plan_error error;
+	struct plan *plan = plan_parse(TRIANGLE "route a default 0\nroute c default 0", &error);
+
+	assert_non_null(plan);
+	plan_free(plan);
+}
 
 TEST(a_bad_plan_is_refused)
 {
@@ -286,6 +300,7 @@ int main(void)
 		CASE(dcbx_tells_the_settings_and_link_local_frames_go_no_further),
 		CASE(random_frames_leave_the_buffer_empty),
 		TABLE(a_bad_plan_is_refused, bad_plans),
+		CASE(default_routes_may_meet_at_a_switch_that_floods),
 		CASE(a_bad_change_changes_nothing),
 	};
 

@@ -248,6 +248,17 @@ TEST(qp_1_exchanges_management_datagrams)
 	assert_memory_equal(qp->mr->data + RNIC_GRH_SIZE, peer_data(0), MAD_SIZE);
 }
 
+TEST(a_datagram_qp_fails_if_its_entry_is_behind_a_table_out_of_reach)
+{
+	struct pair pair = rig_pair(RNIC_QP_UD);
+
+	drv_hide_table(pair.a->sq);
+	drv_post(pair.a, RNIC_WQE_SEND, 0, 8);
+	assert_sent(pair.a, 0, RNIC_WC_LOC_QP_OP_ERR);
+	assert_state(pair.a, RNIC_QPS_SQE);
+	assert_silence(near);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -261,6 +272,7 @@ int main(void)
 		CASE(completes_a_datagram_that_cannot_be_sent),
 		CASE(waits_for_room_in_the_cable),
 		CASE(qp_1_exchanges_management_datagrams),
+		CASE(a_datagram_qp_fails_if_its_entry_is_behind_a_table_out_of_reach),
 	};
 
 	return cases_run("ud", cases, COUNT_OF(cases));

@@ -27,7 +27,7 @@ static void send_with_key(const struct drv_qp *qp, uint8_t opcode, int psn, uint
 
 static uint8_t destroy(uint32_t key)
 {
-	return drv_object_command(near, RNIC_CMD_DESTROY_MR, key >> RNIC_KEY_INDEX_SHIFT)->status;
+	return drv_object_status(near, RNIC_CMD_DESTROY_MR, key >> RNIC_KEY_INDEX_SHIFT);
 }
 
 static const struct type_row {

@@ -156,7 +156,7 @@ TEST(destroying_an_srq_fails_only_the_targets_in_mid_message)
 		drv_post_recv(&view, 0, 2 * PATH_MTU);
 		peer_send(&view, SEND_FIRST, 0, 0, PATH_MTU);
 	}
-	assert_int_equal(drv_object_command(near, RNIC_CMD_DESTROY_CQ, view.recv_cq->id)->status,
+	assert_int_equal(drv_object_status(near, RNIC_CMD_DESTROY_CQ, view.recv_cq->id),
 			 RNIC_CMD_IN_USE);
 	drv_destroy(near, RNIC_CMD_DESTROY_SRQ, view.rq->id);
 	drv_destroy(near, RNIC_CMD_DESTROY_CQ, view.recv_cq->id);

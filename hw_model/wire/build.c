@@ -19,7 +19,7 @@ uint16_t roce_udp_source(uint32_t flow_label, uint32_t local_qpn, uint32_t remot
 
 static size_t network_offset(const struct roce_route *route)
 {
-	return ETHER_HEADER_SIZE + (route->tagged ? VLAN_TAG_SIZE : 0);
+	return ether_header_size(route->tagged);
 }
 
 static void build_ethernet(uint8_t *frame, const struct roce_route *route)

@@ -33,6 +33,11 @@ static inline bool mac_is_broadcast(const uint8_t *mac)
 	return !memcmp(mac, "\xff\xff\xff\xff\xff\xff", MAC_SIZE);
 }
 
+static inline size_t ether_header_size(bool tagged)
+{
+	return ETHER_HEADER_SIZE + (tagged ? VLAN_TAG_SIZE : 0);
+}
+
 static inline bool ether_has_vlan(const uint8_t *frame, size_t len)
 {
 	return len >= ETHER_HEADER_SIZE + VLAN_TAG_SIZE &&

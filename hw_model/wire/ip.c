@@ -12,7 +12,7 @@
 
 bool ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len)
 {
-	size_t at = ETHER_HEADER_SIZE + (ether_has_vlan(frame, len) ? VLAN_TAG_SIZE : 0);
+	size_t at = ether_header_size(ether_has_vlan(frame, len));
 	const uint8_t *header = frame + at;
 	uint16_t type;
 

@@ -23,7 +23,7 @@ static bool to_roce_port(const uint8_t *network, size_t len, size_t udp_at)
 struct frame_marks marks_of_frame(const uint8_t *frame, size_t len)
 {
 	struct frame_marks marks = { .tagged = ether_has_vlan(frame, len) };
-	size_t network_at = ETHER_HEADER_SIZE + (marks.tagged ? VLAN_TAG_SIZE : 0);
+	size_t network_at = ether_header_size(marks.tagged);
 	uint16_t type = get_be16(frame + network_at - sizeof(type));
 	const uint8_t *network = frame + network_at;
 

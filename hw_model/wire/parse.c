@@ -58,7 +58,7 @@ static bool parse_ethernet(struct roce_packet *pkt)
 	memcpy(route->smac, pkt->copy + MAC_SIZE, MAC_SIZE);
 	route->tagged = ether_has_vlan(pkt->copy, pkt->frame_length);
 	route->vlan_tci = route->tagged ? ether_vlan_tci(pkt->copy) : 0;
-	pkt->network_at = ETHER_HEADER_SIZE + (route->tagged ? VLAN_TAG_SIZE : 0);
+	pkt->network_at = ether_header_size(route->tagged);
 
 	switch (get_be16(pkt->copy + pkt->network_at - sizeof(uint16_t))) {
 	case ETHER_TYPE_IPV4:

@@ -19,6 +19,9 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 	       "the tests fill little-endian fields directly");
 
+#define US	1000ULL
+#define MS	(1000 * US)
+
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 
 /* Unlike cmocka's assertions, this tells an analyser that failure does not return. */

@@ -7,8 +7,6 @@
 
 #include "peer.h"
 
-#define US			1000ULL
-#define MS			1000000ULL
 #define LONGEST_PAUSE		0xffff
 /* In place of a mask of priorities. */
 #define WHOLE_LINK		0x100

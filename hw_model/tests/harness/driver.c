@@ -144,6 +144,11 @@ uint8_t drv_status(struct node *node, uint16_t opcode, const void *in, size_t le
 	return drv_command(node, opcode, in, len)->status;
 }
 
+uint8_t drv_object_status(struct node *node, uint16_t opcode, uint32_t id)
+{
+	return drv_object_command(node, opcode, id)->status;
+}
+
 void drv_must(struct node *node, uint16_t opcode, const void *in, size_t len)
 {
 	assert_int_equal(drv_status(node, opcode, in, len), RNIC_CMD_OK);
@@ -151,7 +156,7 @@ void drv_must(struct node *node, uint16_t opcode, const void *in, size_t len)
 
 void drv_destroy(struct node *node, uint16_t opcode, uint32_t id)
 {
-	assert_int_equal(drv_object_command(node, opcode, id)->status, RNIC_CMD_OK);
+	assert_int_equal(drv_object_status(node, opcode, id), RNIC_CMD_OK);
 }
 
 void drv_set_gid(struct node *node, uint32_t index, const struct rnic_gid_entry *entry)
@@ -184,6 +189,13 @@ struct drv_ring *drv_ring_alloc(struct node *node, uint32_t id, uint8_t log_entr
 void *drv_ring_entry(const struct drv_ring *ring, uint32_t index)
 {
 	return ring->data + ((size_t)(index % ring->entries) << ring->desc.log_stride);
+}
+
+void drv_hide_table(const struct drv_ring *ring)
+{
+	struct memory *mem = &ring->node->host.memory;
+
+	memory_fault(mem, memory_at(mem, ring->desc.pages.root, 8), 8, FAULT_READ);
 }
 
 const void *drv_ring_take(struct drv_ring *ring)

@@ -76,6 +76,7 @@ const struct rnic_cmd_slot *drv_command(struct node *node, uint16_t opcode, cons
 					size_t len);
 const struct rnic_cmd_slot *drv_object_command(struct node *node, uint16_t opcode, uint32_t id);
 uint8_t drv_status(struct node *node, uint16_t opcode, const void *in, size_t len);
+uint8_t drv_object_status(struct node *node, uint16_t opcode, uint32_t id);
 void drv_must(struct node *node, uint16_t opcode, const void *in, size_t len);
 void drv_destroy(struct node *node, uint16_t opcode, uint32_t id);
 void drv_set_gid(struct node *node, uint32_t index, const struct rnic_gid_entry *entry);
@@ -84,6 +85,8 @@ void drv_set_gid(struct node *node, uint32_t index, const struct rnic_gid_entry 
 struct drv_ring *drv_ring_alloc(struct node *node, uint32_t id, uint8_t log_entries,
 				uint8_t log_stride, size_t extra);
 void *drv_ring_entry(const struct drv_ring *ring, uint32_t index);
+/* The device can no longer read the ring's page table. */
+void drv_hide_table(const struct drv_ring *ring);
 /* Consumes the next entry of an EQ or CQ, if the device has written it; else NULL. */
 const void *drv_ring_take(struct drv_ring *ring);
 

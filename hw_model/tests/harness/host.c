@@ -40,7 +40,7 @@ static void op_send_frame(void *opaque, size_t len)
 	struct host *host = opaque;
 
 	require(len <= NIC_MAX_FRAME && has_room(host));
-	link_send(&host->out, host->frame, len, *host->clock);
+	link_send(&host->out, host->frame, len);
 	/* A byte that the NIC forgets to write must not be right by chance. */
 	memset(host->frame, 0xa5, NIC_MAX_FRAME);
 }

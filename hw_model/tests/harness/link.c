@@ -65,11 +65,10 @@ static struct sent_frame *launch(struct link *link, const uint8_t *bytes, size_t
 	return append(&link->flying, bytes, len);
 }
 
-void link_send(struct link *link, const uint8_t *bytes, size_t len, uint64_t time)
+void link_send(struct link *link, const uint8_t *bytes, size_t len)
 {
 	struct sent_frame *frame = append(&link->unread, bytes, len);
 
-	frame->time = time;
 	frame->number = link->sent++;
 	frame->is_roce = !link->unchecked && frame_parse(frame->bytes, len, &frame->roce);
 

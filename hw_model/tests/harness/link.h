@@ -9,7 +9,6 @@
 
 struct sent_frame {
 	STAILQ_ENTRY(sent_frame) next;
-	uint64_t time;
 	size_t number;		/* from 0, in the order sent */
 	bool is_roce;
 	struct roce roce;
@@ -44,7 +43,7 @@ struct link {
 
 void link_init(struct link *link);
 void link_free(struct link *link);
-void link_send(struct link *link, const uint8_t *bytes, size_t len, uint64_t time);
+void link_send(struct link *link, const uint8_t *bytes, size_t len);
 /* The next frame to arrive, for the caller to free; or NULL. */
 struct sent_frame *link_arrival(struct link *link);
 

@@ -100,7 +100,6 @@ struct buffer memory_buffer(struct memory *mem, size_t len, const struct layout 
 	uint64_t start = layout->offset + layout->hole;
 	struct buffer buffer = {
 		.data = memory_alloc(mem, len),
-		.len = len,
 		.pages.offset = layout->offset,
 		.pages.page_shift = layout->page_shift,
 		.pages.levels = layout->levels,

@@ -45,7 +45,6 @@ struct layout {
 
 struct buffer {
 	uint8_t *data;
-	size_t len;
 	struct rnic_page_list pages;
 };
 

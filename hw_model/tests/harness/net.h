@@ -8,8 +8,6 @@
 
 #define NET_STATIONS	4
 #define NET_SWITCHES	4
-#define US		1000ULL
-#define MS		(1000 * US)
 #define ENDLESS		UINT32_MAX
 
 /* Station n has the address 02:00:00:00:00:0n. */

@@ -5,7 +5,6 @@
 #include "verbs.h"
 
 #define FIRST_IOVA	0x7f5500000000ULL
-#define KEY_VARIANT	0x5a
 
 struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_t access)
 {

@@ -12,6 +12,8 @@
 	(RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ | RNIC_ACCESS_REMOTE_ATOMIC)
 #define DRV_ALL_ACCESS \
 	(DRV_REMOTE_ACCESS | RNIC_ACCESS_LOCAL_WRITE | RNIC_ACCESS_BIND | RNIC_ACCESS_FLUSH_GLOBAL)
+/* The low byte of every new key. */
+#define KEY_VARIANT	0x5a
 /* The offset of the first aligned word in a region of the default shape. */
 #define DRV_WORD	5
 

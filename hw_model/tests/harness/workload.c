@@ -312,7 +312,7 @@ static bool close_to_limit(const struct drv_qp *qp)
 static void tick(struct run *run, bool calm)
 {
 	if (run->extras->tick)
-		run->extras->tick(run->extras->context, calm);
+		run->extras->tick(calm);
 	if (!rig_step() || !draw(run, 64))
 		rig_wait(TICK_NS);
 	link_clear_log(&near->host.out);

@@ -21,8 +21,7 @@ struct workload_extras {
 	 * Called between steps. While @calm, a QP is close to its retry limit or
 	 * the run is ending, and nothing may be lost or held up.
 	 */
-	void (*tick)(void *context, bool calm);
-	void *context;
+	void (*tick)(bool calm);
 
 	/* Counts that the run adds to: requests that arrived, by QP type and opcode. */
 	unsigned long arrived[RNIC_QP_XRC_INITIATOR + 1][RNIC_WQE_BIND_MW + 1];
