@@ -38,6 +38,8 @@ int ibv_cmd_create_qp_ex(struct ibv_context *context, struct verbs_qp *vqp,
 			 size_t resp_size RNIC_UNUSED)
 {
 	vqp->qp.context = context;
+	vqp->qp.send_cq = attr->send_cq;
+	vqp->qp.recv_cq = attr->recv_cq;
 	vqp->qp.qp_num = QPN;
 	vqp->qp.qp_type = attr->qp_type;
 	vqp->qp.state = IBV_QPS_RTS;

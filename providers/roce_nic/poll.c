@@ -21,7 +21,7 @@ RNIC_SAME_VALUE(RNIC_WC_RETRY_EXC_ERR, IBV_WC_RETRY_EXC_ERR);
 RNIC_SAME_VALUE(RNIC_WC_RNR_RETRY_EXC_ERR, IBV_WC_RNR_RETRY_EXC_ERR);
 RNIC_SAME_VALUE(RNIC_WC_GENERAL_ERR, IBV_WC_GENERAL_ERR);
 
-static const uint8_t send_opcodes[16] = {
+static const uint8_t send_opcodes[] = {
 	[RNIC_WQE_SEND]		= IBV_WC_SEND,
 	[RNIC_WQE_SEND_IMM]	= IBV_WC_SEND,
 	[RNIC_WQE_SEND_INV]	= IBV_WC_SEND,
@@ -42,18 +42,13 @@ static inline void set_watched(struct rnic_cq *cq, const struct rnic_cqe *cqe, u
 	__atomic_store_n(&cq->turn, cq->turn + 1, __ATOMIC_RELEASE);
 }
 
-static inline void watch_next(struct rnic_cq *cq)
+/* Lets polls tell without the lock that the CQ is empty. */
+void rnic_cq_watch(struct rnic_cq *cq)
 {
 	const struct rnic_ring *ring = &cq->queue.ring;
 
 	set_watched(cq, rnic_ring_entry(ring, ring->consumer),
 		    rnic_phase(ring->consumer, ring->entries));
-}
-
-/* Lets polls tell without the lock that the CQ is empty. */
-void rnic_cq_watch(struct rnic_cq *cq)
-{
-	watch_next(cq);
 }
 
 /* Makes polls wait for the lock, by showing them an entry that is always there. */
@@ -87,22 +82,23 @@ static inline bool device_lost(const struct rnic_cq *cq)
 static inline void consume_up_to(struct rnic_cq *cq, uint32_t index)
 {
 	rnic_write_once(&cq->queue.ring.consumer, index);
-	watch_next(cq);
+	rnic_cq_watch(cq);
 	rnic_cq_release(&cq->queue.ring);
 }
 
-/* Frees the request that @cqe names and those before it. Fails if it is not posted. */
-static inline bool retire_from_qp(const struct rnic_context *ctx, const struct rnic_cqe *cqe,
-				  bool receive, uint64_t *wr_id)
+/* Frees the request that @cqe names and those before it. Fails if @cq cannot hold its end. */
+static inline bool retire_from_qp(const struct rnic_context *ctx, const struct ibv_cq *cq,
+				  const struct rnic_cqe *cqe, bool receive, uint64_t *wr_id)
 {
 	struct rnic_qp *qp = rnic_table_get(&ctx->qps, le32toh(cqe->qpn));
 	uint32_t index = le32toh(cqe->wqe);
 	struct rnic_wq *wq;
 
-	if (!qp)
+	if (!qp || cq != (receive ? qp->vqp.qp.recv_cq : qp->vqp.qp.send_cq))
 		return false;
 	wq = receive ? &qp->rq : &qp->sq;
-	if (!rnic_ring_outstanding(&wq->queue.ring, index))
+	if (!rnic_ring_outstanding(&wq->queue.ring, index) ||
+	    (receive && index != wq->queue.ring.consumer))
 		return false;
 
 	*wr_id = wq->wr_ids[rnic_ring_slot(&wq->queue.ring, index)];
@@ -146,25 +142,31 @@ static inline void describe_receive(const struct rnic_cqe *cqe, struct ibv_wc *w
 }
 
 /* Fills @wc and frees the requests that @cqe covers. Fails if the device cannot owe it. */
-static RNIC_ALWAYS_INLINE bool complete(const struct rnic_context *ctx, const struct rnic_cqe *cqe,
+static RNIC_ALWAYS_INLINE bool complete(const struct ibv_cq *cq, const struct rnic_cqe *cqe,
 					struct ibv_wc *wc)
 {
+	const struct rnic_context *ctx = to_rnic_context(cq->context);
+	uint8_t status = rnic_read_once(&cqe->status), opcode = rnic_read_once(&cqe->opcode);
+
 	/* Applications index tables with it. */
-	if (cqe->status > RNIC_WC_GENERAL_ERR)
+	if (status > RNIC_WC_GENERAL_ERR)
 		return false;
 
-	if (cqe->opcode & RNIC_CQE_IS_RECV) {
+	if (opcode & RNIC_CQE_IS_RECV) {
 		if (cqe->flags & RNIC_CQE_WITH_SRQ ? !retire_from_srq(ctx, cqe, &wc->wr_id) :
-						     !retire_from_qp(ctx, cqe, true, &wc->wr_id))
+						     !retire_from_qp(ctx, cq, cqe, true, &wc->wr_id))
 			return false;
 		describe_receive(cqe, wc);
 	} else {
-		if (!retire_from_qp(ctx, cqe, false, &wc->wr_id))
+		/* A request may have failed for its very opcode. */
+		bool known = opcode < ARRAY_SIZE(send_opcodes);
+
+		if ((!known && !status) || !retire_from_qp(ctx, cq, cqe, false, &wc->wr_id))
 			return false;
-		wc->opcode = send_opcodes[cqe->opcode % ARRAY_SIZE(send_opcodes)];
+		wc->opcode = send_opcodes[known ? opcode : 0];
 		wc->wc_flags = 0;
 	}
-	wc->status = cqe->status;
+	wc->status = status;
 	wc->vendor_err = 0;
 	wc->byte_len = le32toh(cqe->byte_len);
 	wc->qp_num = le32toh(cqe->qpn);
@@ -174,7 +176,6 @@ static RNIC_ALWAYS_INLINE bool complete(const struct rnic_context *ctx, const st
 /* Not inlined, so that an empty poll saves no registers. */
 static RNIC_NOINLINE int poll_locked(struct rnic_cq *cq, int count, struct ibv_wc *wc)
 {
-	const struct rnic_context *ctx = to_rnic_context(cq->vcq.cq.context);
 	const struct rnic_ring *ring = &cq->queue.ring;
 	const struct rnic_cqe *cqe;
 	uint32_t index;
@@ -183,7 +184,7 @@ static RNIC_NOINLINE int poll_locked(struct rnic_cq *cq, int count, struct ibv_w
 	rnic_lock(&cq->lock);
 	index = ring->consumer;
 	while (polled < count && (cqe = rnic_cq_peek(ring, index))) {
-		if (!complete(ctx, cqe, &wc[polled])) {
+		if (!complete(&cq->vcq.cq, cqe, &wc[polled])) {
 			/* Good completions go out first; the next call meets this one again. */
 			if (!polled) {
 				index++;
@@ -238,7 +239,7 @@ static int next_poll(struct ibv_cq_ex *cq_ex)
 	if (!cqe)
 		return ENOENT;
 
-	known = complete(to_rnic_context(cq_ex->context), cqe, &cq->current);
+	known = complete(&cq->vcq.cq, cqe, &cq->current);
 	cq->timestamp = le64toh(cqe->timestamp);
 	cq_ex->status = cq->current.status;
 	cq_ex->wr_id = cq->current.wr_id;

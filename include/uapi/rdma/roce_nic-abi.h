@@ -15,7 +15,7 @@
 struct rnic_uverbs_context_resp {
 	__aligned_u64 doorbell_offset;	/* mmap() one page here */
 	__aligned_u64 features;		/* none is defined */
-	__u32 max_qp;
+	__u32 max_qp;			/* every QP number is below this */
 	__u32 max_qp_wr;
 	__u32 max_sge;
 	__u32 max_inline;

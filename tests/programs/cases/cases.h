@@ -14,6 +14,7 @@
 #include "check.h"
 #include "pattern.h"
 #include "port.h"
+#include "process.h"
 
 #define BUFFER_BYTES	(16 * 1024UL)
 #define QUEUE_DEPTH	16

@@ -2,19 +2,6 @@
 /* Completion queues: events, flushing, purging and overflow. */
 #include "cases.h"
 
-/* The next completion, found without arming the CQ. */
-static struct ibv_wc spin(struct ibv_cq *cq)
-{
-	struct ibv_wc wc;
-	int polled;
-
-	do
-		polled = ibv_poll_cq(cq, 1, &wc);
-	while (!polled);
-	CHECK_EQ(polled, 1);
-	return wc;
-}
-
 /* Events keep their order, so one that is raised now shows that none came before it. */
 void expect_no_event(struct ibv_comp_channel *channel)
 {
@@ -35,7 +22,7 @@ static void deliver(const struct pair *pair, unsigned int flags)
 	post_receive(&pair->b, 0);
 	CHECK_OK(try_post(&pair->a, &request));
 	EXPECT(&pair->a, 0, IBV_WC_SUCCESS);
-	CHECK_EQ(spin(pair->b.cq).status, IBV_WC_SUCCESS);
+	CHECK_EQ(cq_spin(pair->b.cq).status, IBV_WC_SUCCESS);
 }
 
 CASE(arming_gives_one_event)
@@ -122,7 +109,7 @@ CASE(flush_completes_every_request_once)
 	qp_set_state(end->qp, IBV_QPS_ERR);
 	CHECK(channel_wait(end->cq->channel) == end->cq);
 	for (uint32_t i = 0; i < end->cap.max_send_wr + end->cap.max_recv_wr; i++) {
-		struct ibv_wc wc = spin(end->cq);
+		struct ibv_wc wc = cq_spin(end->cq);
 
 		CHECK_EQ(wc.status, IBV_WC_WR_FLUSH_ERR);
 		CHECK_EQ(wc.wr_id, wc.wr_id < RECEIVES ? next_send++ : next_receive++);

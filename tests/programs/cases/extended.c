@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <linux/udmabuf.h>
-#include <signal.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "extended.h"
@@ -298,40 +294,7 @@ uint64_t device_clock(void)
 	return values.raw_clock.tv_sec * 1000000000ULL + values.raw_clock.tv_nsec;
 }
 
-pid_t start_process(void (*body)(void *argument), void *argument)
+struct ibv_dm *try_device_memory(size_t length)
 {
-	pid_t process = fork();
-
-	CHECK(process >= 0);
-	if (process)
-		return process;
-	CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
-	body(argument);
-	_exit(0);
-}
-
-void expect_clean_exit(pid_t process)
-{
-	int status;
-
-	CHECK_EQ(waitpid(process, &status, 0), process);
-	CHECK_OK(status);
-}
-
-struct census take_census(void)
-{
-	FILE *output = popen("rdma resource show $ROCE_DEV", "r");
-	struct census census;
-
-	CHECK(output && fgets(census.text, sizeof(census.text), output));
-	CHECK_OK(pclose(output));
-	return census;
-}
-
-void expect_census(const struct census *before)
-{
-	struct census now = take_census();
-
-	if (strcmp(now.text, before->text) != 0)
-		FAIL("objects have leaked\nbefore: %snow: %s", before->text, now.text);
+	return ibv_alloc_dm(port.context, &(struct ibv_alloc_dm_attr){ .length = length });
 }

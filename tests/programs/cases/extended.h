@@ -3,12 +3,10 @@
 #ifndef EXTENDED_H
 #define EXTENDED_H
 
-#include <sys/types.h>
-
 #include "cases.h"
 
 #define WINDOW_RIGHTS	(REMOTE_ACCESS | IBV_ACCESS_REMOTE_ATOMIC)
-#define QP_RIGHTS	(WINDOW_RIGHTS | IBV_ACCESS_FLUSH_GLOBAL)
+#define QP_RIGHTS	(WINDOW_RIGHTS | port.flush_right)
 #define REGION_RIGHTS	(QP_RIGHTS | IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)
 #define PAGE_BYTES	4096UL
 #define MIB		(1024 * 1024UL)
@@ -61,16 +59,7 @@ struct ibv_device_attr_ex extended_limits(void);
 struct ibv_cq_ex *new_extended_cq(uint32_t flags, struct ibv_pd *domain);
 uint64_t device_clock(void);
 
-/* Runs @body in a second process, which dies with this one. */
-pid_t start_process(void (*body)(void *argument), void *argument);
-void expect_clean_exit(pid_t process);
-
-/* The kernel's count of the device's objects, as `rdma resource` prints it. */
-struct census {
-	char text[256];
-};
-
-struct census take_census(void);
-void expect_census(const struct census *before);
+/* Returns NULL if the verb fails. */
+struct ibv_dm *try_device_memory(size_t length);
 
 #endif /* EXTENDED_H */

@@ -104,7 +104,7 @@ CASE(moderation_holds_an_event_for_its_period)
 	struct ibv_modify_cq_attr attr = { IBV_CQ_ATTR_MODERATE, { COUNT, PERIOD_US } };
 	struct ibv_cq_ex *extended = new_extended_cq(0, NULL);
 	struct ibv_cq *cq = ibv_cq_ex_to_cq(extended);
-	struct pair pair = pair_receiving_on(IBV_QPT_RC, cq);
+	struct pair pair = pair_receiving_on(IBV_QPT_RC, cq), later;
 	uint64_t period = extended_limits().hca_core_clock * PERIOD_US / 1000, announced;
 
 	CHECK(period && extended_limits().cq_mod_caps.max_cq_period >= PERIOD_US);
@@ -116,14 +116,14 @@ CASE(moderation_holds_an_event_for_its_period)
 	CHECK(announced >= poll_timestamp(extended, 0) + period);
 
 	/* The count releases it at once: it comes before an event that is raised later. */
+	later = pair_receiving_on(IBV_QPT_RC, new_cq(1, cq->channel));
+	CHECK_OK(ibv_req_notify_cq(later.b.cq, 0));
 	CHECK_OK(ibv_req_notify_cq(cq, 0));
 	for (int n = 0; n < COUNT; n++)
 		deliver(&pair, n);
-	pair = pair_receiving_on(IBV_QPT_RC, new_cq(1, cq->channel));
-	CHECK_OK(ibv_req_notify_cq(pair.b.cq, 0));
-	deliver(&pair, 0);
+	deliver(&later, 0);
 	CHECK(channel_wait(cq->channel) == cq);
-	CHECK(channel_wait(cq->channel) == pair.b.cq);
+	CHECK(channel_wait(cq->channel) == later.b.cq);
 	expect_no_event(cq->channel);
 }
 

@@ -32,8 +32,7 @@ CASE(a_bound_window_holds_its_region)
 
 static struct ibv_dm *all_device_memory(void)
 {
-	struct ibv_alloc_dm_attr attr = { .length = extended_limits().max_dm_size };
-	struct ibv_dm *dm = ibv_alloc_dm(port.context, &attr);
+	struct ibv_dm *dm = try_device_memory(extended_limits().max_dm_size);
 
 	CHECK(dm);
 	return dm;

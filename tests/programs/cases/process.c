@@ -153,19 +153,19 @@ CASE(threads_share_a_qp_and_a_cq)
 	CHECK(!memcmp(crowd.pair.b.buffer, crowd.pair.a.buffer, ARRAY_SIZE(crowd.seen)));
 }
 
+static void wait_for_ever(void *unused __attribute__((unused)))
+{
+	for (;;)
+		pause();
+}
+
 CASE(queues_survive_a_fork)
 {
 	struct pair pair = connected_pair(IBV_QPT_RC);
 	pid_t child;
 
 	expect_working(&pair);
-	child = fork();
-	CHECK(child >= 0);
-	if (!child) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		for (;;)
-			pause();
-	}
+	child = start_process(wait_for_ever, NULL);
 
 	/* With the child alive, a write to a shared ring page would move it from the device. */
 	expect_working(&pair);

@@ -151,11 +151,6 @@ CASE(reregistration_does_not_make_read_only_memory_writable)
 	expect_unreachable((uintptr_t)memory, mr->rkey);
 }
 
-static struct ibv_dm *try_device_memory(size_t length)
-{
-	return ibv_alloc_dm(port.context, &(struct ibv_alloc_dm_attr){ .length = length });
-}
-
 CASE(device_memory_is_reached_by_copies_and_by_rdma)
 {
 	enum { START = 4100, LENGTH = 5000 };

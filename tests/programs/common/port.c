@@ -34,13 +34,17 @@ static struct ibv_context *open_device(const char *name)
 
 void port_open(struct port *port)
 {
+	struct ibv_device_attr_ex device;
 	struct ibv_port_attr attr;
 
 	port->context = open_device(setting("ROCE_DEV"));
 	port->gid_index = (int)parse_number(setting("ROCE_GID"));
 	port->pd = ibv_alloc_pd(port->context);
 	CHECK(port->pd);
-	CHECK_OK(ibv_query_device(port->context, &port->limits));
+	CHECK_OK(ibv_query_device_ex(port->context, NULL, &device));
+	port->limits = device.orig_attr;
+	port->flush_right = device.device_cap_flags_ex & IB_UVERBS_DEVICE_FLUSH_GLOBAL ?
+			    IBV_ACCESS_FLUSH_GLOBAL : 0;
 	CHECK_OK(ibv_query_gid(port->context, PORT_NUMBER, port->gid_index, &port->gid));
 	CHECK_OK(ibv_query_port(port->context, PORT_NUMBER, &attr));
 	port->mtu = attr.active_mtu;
@@ -140,6 +144,18 @@ struct ibv_cq *channel_wait(struct ibv_comp_channel *channel)
 	CHECK_OK(ibv_get_cq_event(channel, &cq, &context));
 	ibv_ack_cq_events(cq, 1);
 	return cq;
+}
+
+struct ibv_wc cq_spin(struct ibv_cq *cq)
+{
+	struct ibv_wc wc;
+	int polled;
+
+	do
+		polled = ibv_poll_cq(cq, 1, &wc);
+	while (!polled);
+	CHECK_EQ(polled, 1);
+	return wc;
 }
 
 struct ibv_wc cq_wait(struct ibv_cq *cq)

@@ -30,6 +30,7 @@ struct port {
 	struct ibv_pd *pd;
 	struct ibv_device_attr limits;
 	enum ibv_mtu mtu;
+	int flush_right;	/* 0 on a kernel that knows no FLUSH */
 	int gid_index;
 	union ibv_gid gid;
 };
@@ -48,6 +49,8 @@ void qp_bring_up(struct ibv_qp *qp, struct ibv_qp_attr path, enum ibv_qp_state l
 void qp_set_state(struct ibv_qp *qp, enum ibv_qp_state state);
 struct ibv_qp_attr qp_query(struct ibv_qp *qp);
 
+/* The next completion, found without arming the CQ. */
+struct ibv_wc cq_spin(struct ibv_cq *cq);
 /* Sleeps on the CQ's channel until there is a completion. */
 struct ibv_wc cq_wait(struct ibv_cq *cq);
 struct ibv_cq *channel_wait(struct ibv_comp_channel *channel);

@@ -23,8 +23,6 @@ extern struct secret secret;
 
 /* Runs @body with a port of its own, and then checks all that the bystander has. */
 void run_as_stranger(void (*body)(void));
-/* A number from /proc/self/status. */
-unsigned long own_status(const char *name, int base);
 
 /* Returns MAP_FAILED if the context's device file refuses. */
 void *try_mapping(size_t first_page, size_t pages);

@@ -9,11 +9,6 @@
 /* A new context has its doorbell page, and at most a page of status. */
 #define MAX_FIRST_PAGES	2
 
-static struct ibv_dm *try_memory(size_t length)
-{
-	return ibv_alloc_dm(port.context, &(struct ibv_alloc_dm_attr){ .length = length });
-}
-
 static bool is_zero(const volatile void *memory, size_t length)
 {
 	const volatile uint8_t *bytes = memory;
@@ -56,7 +51,7 @@ static void map_everything(void)
 		EFAULT);
 
 	/* The bystander's memory has this offset too, in its own context. */
-	CHECK(try_memory(PAGE_BYTES));
+	CHECK(try_device_memory(PAGE_BYTES));
 	memory = try_mapping(memory_page, 1);
 	CHECK(memory != MAP_FAILED && is_zero(memory, PAGE_BYTES));
 	expect_no_mapping(memory_page, 2);
@@ -70,20 +65,20 @@ CASE(only_its_own_pages_can_be_mapped)
 static void reuse_the_last_page(void)
 {
 	size_t memory_page = first_free_page();
-	struct ibv_dm *first = try_memory(PAGE_BYTES);
+	struct ibv_dm *first = try_device_memory(PAGE_BYTES);
 	volatile uint8_t *page = try_mapping(memory_page, 1);
 
 	/* With the bystander's page, that is all of it. */
 	CHECK(first && page != MAP_FAILED);
-	CHECK(try_memory(extended_limits().max_dm_size - 2 * PAGE_BYTES));
+	CHECK(try_device_memory(extended_limits().max_dm_size - 2 * PAGE_BYTES));
 	for (size_t at = 0; at < PAGE_BYTES; at++)
 		page[at] = GUARD;
 	CHECK_EQ(page[PAGE_BYTES - 1], GUARD);
 
 	CHECK_OK(ibv_free_dm(first));
-	REFUSED(try_memory(4), ENOMEM);
+	REFUSED(try_device_memory(4), ENOMEM);
 	CHECK_OK(munmap((void *)page, PAGE_BYTES));
-	CHECK(try_memory(4));
+	CHECK(try_device_memory(4));
 
 	page = try_mapping(memory_page, 1);
 	CHECK(page != MAP_FAILED && is_zero(page, PAGE_BYTES));

@@ -2,7 +2,6 @@
 /* The two processes, and the stranger's ways past the provider. */
 #include <grp.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -24,22 +23,8 @@ struct secret secret;
 struct bystander {
 	struct pair busy;
 	struct pair idle;	/* its queues would take any doorbell, and b has the secret */
-	struct ibv_srq *srq;
 	struct ibv_dm *dm;
 };
-
-unsigned long own_status(const char *name, int base)
-{
-	FILE *file = fopen("/proc/self/status", "r");
-	char line[256];
-
-	CHECK(file);
-	do {
-		CHECK(fgets(line, sizeof(line), file));
-	} while (strncmp(line, name, strlen(name)) != 0);
-	fclose(file);
-	return strtoul(line + strlen(name) + 1, NULL, base);
-}
 
 static void be_stranger(void *body)
 {
@@ -61,12 +46,12 @@ static struct bystander new_bystander(void)
 	struct bystander by = {
 		.busy = connected_pair(IBV_QPT_RC),
 		.idle = extended_pair(IBV_QPT_RC),
-		.srq = new_srq(QUEUE_DEPTH),
-		.dm = ibv_alloc_dm(port.context,
-				   &(struct ibv_alloc_dm_attr){ .length = PAGE_BYTES }),
+		.dm = try_device_memory(PAGE_BYTES),
 	};
 
 	CHECK(by.dm);
+	/* So that a stray doorbell can name one. */
+	new_srq(QUEUE_DEPTH);
 	CHECK_OK(ibv_memcpy_to_dm(by.dm, 0, by.idle.b.buffer, PAGE_BYTES));
 	secret = (struct secret){
 		.addr = (uintptr_t)by.idle.b.buffer,

@@ -31,15 +31,6 @@ static struct ibv_qp *try_qp(struct ibv_cq *cq, uint32_t depth)
 	return ibv_create_qp(port.pd, &init);
 }
 
-static void expect_success_on(struct ibv_cq *cq)
-{
-	struct ibv_wc wc;
-
-	while (!ibv_poll_cq(cq, 1, &wc))
-		;
-	CHECK_OK(wc.status);
-}
-
 /* Each QP has its own CQ, and writes its own byte through its neighbour. */
 CASE(all_of_16384_qps_and_cqs_carry_traffic)
 {
@@ -63,7 +54,7 @@ CASE(all_of_16384_qps_and_cqs_carry_traffic)
 		CHECK_OK(try_post(&ends[i], &request));
 	}
 	for (size_t i = 0; i < QPS; i++)
-		expect_success_on(ends[i].cq);
+		CHECK_OK(cq_spin(ends[i].cq).status);
 	CHECK(!memcmp(memory.b.buffer, memory.a.buffer, QPS));
 
 	for (size_t i = 0; i < QPS; i++) {
@@ -95,7 +86,7 @@ CASE(all_of_65536_regions_are_reached)
 		request.wr.wr.rdma.remote_addr = (uintptr_t)(bytes + i);
 		request.wr.wr.rdma.rkey = regions[i]->rkey;
 		CHECK_OK(try_post(&pair.a, &request));
-		expect_success_on(pair.a.cq);
+		CHECK_OK(cq_spin(pair.a.cq).status);
 	}
 	CHECK(!memcmp(bytes, source->addr, REGIONS));
 

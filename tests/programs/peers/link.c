@@ -7,9 +7,11 @@
 
 #define TCP_PORT	"18601"
 #define ACK_TIMEOUT	16	/* 268 ms, which each lost last packet costs */
+#define SLOW_TIMEOUT	18	/* 1 s, where either end's protocol runs on the emulated CPU */
 #define IMMEDIATE	0x01020304
 
 static int channel = -1;
+static bool either_is_soft;
 
 bool on_soft_roce(void)
 {
@@ -20,6 +22,7 @@ void find_peer(void)
 {
 	if (!getenv("ROCE_ALONE"))
 		channel = channel_open(getenv("ROCE_SERVER"), TCP_PORT);
+	either_is_soft = swap_number(on_soft_roce()) || on_soft_roce();
 }
 
 void swap_with_peer(const void *mine, void *theirs, size_t length)
@@ -48,7 +51,7 @@ struct ibv_qp_attr path_to_peer(const union ibv_gid *gid, uint32_t qpn)
 	struct ibv_qp_attr path = port_path(&port, gid, qpn);
 
 	path.qp_access_flags = QP_RIGHTS;
-	path.timeout = ACK_TIMEOUT;
+	path.timeout = either_is_soft ? SLOW_TIMEOUT : ACK_TIMEOUT;
 	return path;
 }
 

@@ -38,7 +38,6 @@ PEER_CASE(a_multicast_reaches_each_member_intact)
 
 	CHECK(ah);
 	second.b = usual_end(IBV_QPT_UD);
-	memset(second.b.buffer, GUARD, BUFFER_BYTES);
 	qp_bring_up(second.b.qp, path, IBV_QPS_RTS);
 	if (on_soft_roce())
 		join_in_ip_stack(&ours);

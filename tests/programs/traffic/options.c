@@ -10,7 +10,7 @@ static const char usage[] =
 	"usage: roce-traffic [OPTION]... [SERVER]\n"
 	"  --ops LIST     of send, send-imm, write, write-imm, read, fence (all)\n"
 	"  --sizes LIST   in bytes; each QP sends each size by each operation, every round\n"
-	"  --qps N  --sges N  --rounds N  --mtu BYTES  --ack-timeout CODE  --tcp-port PORT\n"
+	"  --qps N  --sges N  --rounds N  --mtu BYTES  --ack-timeout CODE\n"
 	"  --ud           datagrams in place of connections\n"
 	"  --one-way      only the client makes requests";
 
@@ -56,14 +56,13 @@ void options_parse(struct options *options, int argc, char **argv)
 		{ "rounds", required_argument, NULL, 'r' },
 		{ "sges", required_argument, NULL, 'g' },
 		{ "sizes", required_argument, NULL, 's' },
-		{ "tcp-port", required_argument, NULL, 'p' },
 		{ "ud", no_argument, NULL, 'u' },
 		{},
 	};
 	int letter;
 
 	*options = (struct options){
-		.tcp_port = "18600", .operations = (1U << OPERATIONS) - 1,
+		.operations = (1U << OPERATIONS) - 1,
 		.sizes = { 1024 }, .size_count = 1, .qps = 1, .sges = 4, .rounds = 1,
 	};
 	while ((letter = getopt_long(argc, argv, "", known, NULL)) != -1) {
@@ -76,7 +75,6 @@ void options_parse(struct options *options, int argc, char **argv)
 		case 'r': options->rounds = parse_number(optarg); break;
 		case 'g': options->sges = parse_number(optarg); break;
 		case 's': parse_sizes(options, optarg); break;
-		case 'p': options->tcp_port = optarg; break;
 		case 'u': options->datagrams = true; break;
 		default: FAIL("%s", usage);
 		}

@@ -68,7 +68,7 @@ static void connect_qps(struct session *session)
 void session_open(struct session *session, const struct options *options)
 {
 	size_t messages = plan_messages_per_qp(options) * options->qps;
-	int channel = channel_open(options->server, options->tcp_port);
+	int channel = channel_open(options->server, TCP_PORT);
 	struct port *port = &session->port;
 	struct greeting greeting;
 

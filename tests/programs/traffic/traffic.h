@@ -15,6 +15,7 @@
 
 #define MAX_PIECES	16
 #define MAX_INLINE	200
+#define TCP_PORT	"18600"
 #define MAX_SIZES	32
 
 enum operation {
@@ -29,7 +30,6 @@ enum operation {
 
 struct options {
 	const char *server;	/* NULL on the server itself */
-	const char *tcp_port;
 	bool datagrams;
 	bool one_way;		/* only the client makes requests */
 	unsigned int operations;	/* a bit for each */

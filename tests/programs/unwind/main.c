@@ -108,24 +108,12 @@ static bool disarm_command(void)
 	return false;
 }
 
-static unsigned long pinned_kib(void)
-{
-	FILE *status = fopen("/proc/self/status", "r");
-	char line[256] = "";
-
-	CHECK(status);
-	while (strncmp(line, "VmPin:", strlen("VmPin:")) != 0)
-		CHECK(fgets(line, sizeof(line), status));
-	fclose(status);
-	return strtoul(line + strlen("VmPin:"), NULL, 10);
-}
-
 static void sweep(const struct verb *verb, const struct saboteur *saboteur, unsigned int limit)
 {
 	unsigned int steps = 0, failures = 0;
 
 	for (; steps < limit; steps++) {
-		unsigned long pinned = pinned_kib();
+		unsigned long pinned = own_status("VmPin", 10);
 		void *object;
 		bool struck;
 		int err;
@@ -141,7 +129,7 @@ static void sweep(const struct verb *verb, const struct saboteur *saboteur, unsi
 		} else {
 			if (!struck)
 				FAIL("%s fails by itself: %s", verb->name, strerror(err));
-			if (pinned_kib() != pinned)
+			if (own_status("VmPin", 10) != pinned)
 				FAIL("%s leaves pages pinned after step %u", verb->name, steps + 1);
 			failures++;
 		}

@@ -166,9 +166,7 @@ static void *create_mw(void)
 
 static void *create_dm(void)
 {
-	struct ibv_alloc_dm_attr attr = { .length = PAGE_BYTES };
-
-	return ibv_alloc_dm(port.context, &attr);
+	return try_device_memory(PAGE_BYTES);
 }
 
 static void *create_dm_mr(void)
