@@ -84,6 +84,8 @@ void rnic_fake_event(struct rnic_fake *fake, enum rnic_event_type type, u32 id);
 /* fake_verbs.c */
 void rnic_fake_on_event(struct ib_event *event, void *context);
 int rnic_fake_verbs_init(struct kunit *test);
+struct ib_cq *rnic_fake_polled_cq(struct kunit *test, enum ib_poll_context context);
+void rnic_fake_free_polled_cq(struct kunit *test, struct ib_cq *cq);
 struct ib_qp_init_attr rnic_fake_qp_attr(struct kunit *test, enum ib_qp_type type);
 struct ib_qp *rnic_fake_create_qp(struct kunit *test, struct ib_qp_init_attr *init);
 struct ib_qp *rnic_fake_qp(struct kunit *test, enum ib_qp_type type);

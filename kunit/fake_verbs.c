@@ -6,6 +6,7 @@
 KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_rdma, rnic_rdma_free, struct rnic_rdma *);
 KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_pd, ib_dealloc_pd, struct ib_pd *);
 KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_cq, ib_destroy_cq, struct ib_cq *);
+KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_polled_cq, ib_free_cq, struct ib_cq *);
 KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_qp, ib_destroy_qp, struct ib_qp *);
 
 static void rnic_fake_on_completion(struct ib_cq *cq, void *context)
@@ -52,6 +53,22 @@ int rnic_fake_verbs_init(struct kunit *test)
 
 	test->priv = verbs;
 	return 0;
+}
+
+/* A CQ that the RDMA core polls. */
+struct ib_cq *rnic_fake_polled_cq(struct kunit *test, enum ib_poll_context context)
+{
+	struct rnic_fake_verbs *verbs = test->priv;
+	struct ib_cq *cq = ib_alloc_cq(verbs->ibdev, NULL, RNIC_FAKE_CQ_ENTRIES, 0, context);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, cq);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, rnic_undo_polled_cq, cq), 0);
+	return cq;
+}
+
+void rnic_fake_free_polled_cq(struct kunit *test, struct ib_cq *cq)
+{
+	kunit_release_action(test, rnic_undo_polled_cq, cq);
 }
 
 struct ib_qp_init_attr rnic_fake_qp_attr(struct kunit *test, enum ib_qp_type type)

@@ -60,8 +60,6 @@ static void dead_device_flushes_each_request_once(struct kunit *test)
 	rnic_expect_wc(test, 200, IB_WC_WR_FLUSH_ERR);
 }
 
-KUNIT_DEFINE_ACTION_WRAPPER(rnic_free_cq, ib_free_cq, struct ib_cq *);
-
 /* ib_drain_qp() returns only once its two requests have been flushed and announced. */
 static void dead_device_drains_and_destroys(struct kunit *test)
 {
@@ -72,9 +70,7 @@ static void dead_device_drains_and_destroys(struct kunit *test)
 	struct ib_qp *qp;
 	struct ib_pd *pd;
 
-	cq = ib_alloc_cq(verbs->ibdev, NULL, RNIC_FAKE_CQ_ENTRIES, 0, IB_POLL_SOFTIRQ);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, cq);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, rnic_free_cq, cq), 0);
+	cq = rnic_fake_polled_cq(test, IB_POLL_SOFTIRQ);
 	init.send_cq = cq;
 	init.recv_cq = cq;
 	qp = rnic_fake_create_qp(test, &init);
@@ -94,7 +90,7 @@ static void dead_device_drains_and_destroys(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, PTR_ERR(rnic_fake_create_qp(test, &init)), -EIO);
 
 	rnic_fake_destroy_qp(test, qp);
-	kunit_release_action(test, rnic_free_cq, cq);
+	rnic_fake_free_polled_cq(test, cq);
 	KUNIT_EXPECT_EQ(test, ib_dealloc_pd_user(pd, NULL), 0);
 	KUNIT_EXPECT_TRUE(test, xa_empty(&to_rnic_rdma(verbs->ibdev)->qps.objects));
 }

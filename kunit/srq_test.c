@@ -4,7 +4,6 @@
 #include "fake.h"
 
 KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_srq, ib_destroy_srq, struct ib_srq *);
-KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_polled_cq, ib_free_cq, struct ib_cq *);
 
 static struct ib_srq *rnic_try_srq(struct kunit *test, struct ib_srq_attr *attr)
 {
@@ -193,9 +192,7 @@ static void dead_device_drains_a_qp_on_an_srq(struct kunit *test)
 	struct ib_cq *cq;
 	struct ib_qp *qp;
 
-	cq = ib_alloc_cq(verbs->ibdev, NULL, RNIC_FAKE_CQ_ENTRIES, 0, IB_POLL_WORKQUEUE);
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, cq);
-	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, rnic_undo_polled_cq, cq), 0);
+	cq = rnic_fake_polled_cq(test, IB_POLL_WORKQUEUE);
 	qp = rnic_qp_on(test, rnic_full_srq(test), cq);
 
 	rnic_fake_hang(verbs->fake);
