@@ -35,7 +35,7 @@ _SAMPLES = {"run": "-- uname -a", "shell": "0 -- uname -a", "exec": "-- uname -a
 
 def _run(given: _Given) -> int:
     wanted = options.from_arguments(given)
-    if wanted.pcap and wanted.pcap.resolve() == given.junit:
+    if wanted.pcap and wanted.pcap == given.junit:
         raise UsageError("--junit and --pcap name the same file")
     return run.run(wanted, given.command, given.junit)
 

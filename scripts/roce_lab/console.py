@@ -2,8 +2,10 @@
 """Reads a guest's serial console, where its kernel prints warnings and worse."""
 
 import re
+import time
 from pathlib import Path
 
+REPORT_SECONDS = 60     # a limit on the wait for the end of one report
 _SPLAT = re.compile(r"""^(?:\[[ 0-9.]+\]\ )?(?:
     -+\[\ cut\ here\ \]-+ | WARNING: | BUG: | kernel\ BUG\ at | Oops | Kernel\ panic | UBSAN: |
     general\ protection\ fault | watchdog:\ BUG: | (?:rcu:\ )?INFO:\ (?:task|rcu_|trying) |
@@ -51,9 +53,13 @@ class Console:
         return self._path.read_text(errors="replace")
 
     def new_splat(self) -> str:
-        """Return any report that has begun since the last call."""
-        text = self.text()
-        start, self._checked = self._checked, text.rfind("\n") + 1
-        if unfinished := _UNFINISHED.search(text, start, self._checked):
-            self._checked = unfinished.start()
-        return find_splat(text[start:self._checked])
+        """Return any report that has begun since the last call, once it is clear what it is."""
+        deadline = time.monotonic() + REPORT_SECONDS
+        while True:
+            text = self.text()
+            end = text.rfind("\n") + 1
+            if not _UNFINISHED.search(text, self._checked, end) or time.monotonic() > deadline:
+                break
+            time.sleep(0.02)
+        start, self._checked = self._checked, end
+        return find_splat(text[start:end])

@@ -26,7 +26,7 @@ HELP = """faults:
                                   answer with nonsense until a reset
   aer [correctable | nonfatal | fatal]    report a PCI Express error (default: fatal)
   unplug [surprise] | plug
-  clear                           end every fault that needs no reset
+  clear                           end every fault but a failed or absent card
   status                          show the faults in force, as JSON"""
 
 UNPLUG_SECONDS = 120

@@ -142,5 +142,4 @@ def up(options: Options, name: str) -> int:
         os.kill(keeper, signal.SIGTERM)
         os.waitpid(keeper, 0)
         raise
-    os.waitpid(keeper, 0)
-    return 1
+    return max(os.waitstatus_to_exitcode(os.waitpid(keeper, 0)[1]), 1)

@@ -41,6 +41,7 @@ class Options:
     impairments: dict[str, float]
     seed: int
     jitter: bool
+    busy_poll: bool
     link: str
     trace: tuple[str, ...]
     explain: bool
@@ -95,28 +96,34 @@ def _memory(text: str) -> int:
     return size
 
 
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
 def _nics(text: str) -> tuple[str, ...]:
-    nics = tuple(name.strip() for name in text.split(","))
+    nics = tuple(_listed(text))
     if len(nics) > MAX_NODES or not set(nics) <= set(NICS):
         _refuse(text, f"{' or '.join(NICS)}, or a list of up to {MAX_NODES} such as roce_nic,rxe")
     return nics
 
 
-def _pattern(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_*?]+", text):
-        _refuse(text, "a trace event's name or a pattern such as 'roce_nic_*'")
-    return text
+def _patterns(text: str) -> list[str]:
+    patterns = _listed(text)
+    for pattern in patterns:
+        if not re.fullmatch(r"[A-Za-z0-9_*?]+", pattern):
+            _refuse(pattern, "a trace event's name or a pattern such as 'roce_nic_*'")
+    return patterns
 
 
 def _sets(text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",")]
+    names = _listed(text)
     if not set(names) <= set(SETS):
         _refuse(text, f"one or more of {', '.join(SETS)}, with commas between")
     return names
 
 
 def _packages(text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",")]
+    names = _listed(text)
     for name in names:
         # Debian's rule, but for a last "-", with which apt removes a package.
         if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]{0,126}[a-z0-9+]", name):
@@ -138,9 +145,9 @@ def new_file(text: str) -> Path:
 def add_extras_to(parser: argparse.ArgumentParser) -> None:
     """Declare the options that add packages."""
     parser.add_argument("--with", dest="sets", type=_sets, action="extend", default=[],
-                        metavar="SET[,SET]", help=f"add sets of packages: {', '.join(SETS)}")
+                        metavar="SET[,...]", help=f"add sets of packages: {', '.join(SETS)}")
     parser.add_argument("--package", dest="packages", type=_packages, action="extend", default=[],
-                        metavar="NAME", help="add a package of Debian 13; may be repeated")
+                        metavar="NAME[,...]", help="add packages of Debian 13")
 
 
 def extras_from(given: argparse.Namespace) -> Extras:
@@ -168,7 +175,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help=f"how many guests, up to {MAX_NODES} (default {DEFAULT_NODES})")
     add("--fabric", metavar="F",
         help=f"join them by a switch: {', '.join(live.PRESETS)}, or a TOML file")
-    add("--nic", type=_nics, default=NICS[:1], metavar="A[,B...]",
+    add("--nic", type=_nics, default=NICS[:1], metavar="NIC[,...]",
         help="roce_nic (default) or rxe, for all nodes or for each")
     add_kernel_to(parser)
     add_extras_to(parser)
@@ -177,20 +184,22 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="for each guest (default 1)")
     add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="shut down this long after booting")
-    add("--pcap", type=Path, metavar="FILE", help="capture every frame")
+    add("--pcap", type=new_file, metavar="FILE", help="capture every frame")
     add("--iommu", action="store_true", help="put the NIC behind an IOMMU")
     for name, verb in IMPAIRMENTS.items():
         add(f"--{name}", type=_fraction, default=0, metavar="P",
             help=f"{verb} this fraction of frames")
     add("--seed", type=whole(0, 2**32 - 1), default=1, metavar="N",
-        help="for impairments and jitter (default 1)")
+        help="for impairments, jitter, ECMP and ECN marking (default 1)")
     add("--explain", action="store_true",
         help="print the cause of each QP error and dropped frame")
     add("--jitter", action="store_true", help="the NIC defers all work by random delays")
     add("--link", choices=("cable", "netdev"), default="cable",
         help="attach roce_nic by shared memory (default) or a standard QEMU netdev")
-    add("--trace", type=_pattern, action="append", default=[], metavar="PATTERN",
+    add("--trace", type=_patterns, action="extend", default=[], metavar="EVENT[,...]",
         help="print these QEMU trace events, such as 'roce_nic_*', on stderr")
+    add("--no-busy-poll", action="store_true",
+        help="the NIC never polls its cable, so a post does not wait for its answer")
     add("--no-driver", action="store_true", help="leave roce_nic.ko for the command to load")
     add("--no-kvm", action="store_true", help="emulate the CPU even where KVM works")
 
@@ -214,15 +223,13 @@ def from_arguments(given: argparse.Namespace) -> Options:
     if len(nics) != nodes:
         raise UsageError(f"--nic names {len(nics)} NICs but the lab has {nodes}; "
                          "give one name, or one for each node")
-    if given.pcap and (given.pcap.is_dir() or not given.pcap.parent.is_dir()):
-        raise UsageError(f"--pcap: {str(given.pcap)!r} is not a file in a folder that exists")
     return Options(
         nics=nics, fabric=fabric, kernel=given.kernel, cpus=given.cpus, memory=given.memory,
-        timeout=given.timeout, pcap=given.pcap and given.pcap.absolute(), iommu=given.iommu,
+        timeout=given.timeout, pcap=given.pcap, iommu=given.iommu,
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
         explain=given.explain, driver=not given.no_driver, kvm=not given.no_kvm,
-        extras=extras_from(given), offline=given.offline)
+        extras=extras_from(given), offline=given.offline, busy_poll=not given.no_busy_poll)
 
 
 def parse(words: Sequence[str]) -> Options:

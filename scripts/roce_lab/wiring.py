@@ -65,7 +65,7 @@ def _through_relay(options: Options, folder: Path) -> Wiring:
         flags += [f"--{name}", repr(fraction)]
     if not options.fabric:
         return Wiring(ports, builds.wire(), flags + [*ends, "none"][:2])
-    flags += ["--trace"] if options.explain else []
+    flags += ["--explain"] if options.explain else []
     (folder / "plan").write_text(live.checked_plan(options.fabric, options.seed))
     return Wiring(ports, builds.fabric(), [*flags, "--control", str(machine.RUN / CONTROL),
                                            str(machine.RUN / "plan"), *ends])

@@ -2,6 +2,7 @@
 """Reads a fabric: its switches, what their ports face, and the settings of each part."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -142,6 +143,8 @@ def _read_switches(fabric: Fabric) -> dict[int, str]:
     tables = fabric.top.tables("switch", MAX_TABLES)
     names = [table.get("name", values.names(limits.switches), ()) for table in tables]
     for table, declared in zip(tables, names):
+        if taken := [name for name in declared if re.fullmatch(r"(host|node)\d+", name)]:
+            table.fail("name", f"{taken[0]} is what reports call a NIC; choose another name")
         fabric.switches.update({name: [] for name in declared})
         if len(fabric.switches) > limits.switches:
             table.fail("name", f"too many switches; up to {limits.switches} are allowed")

@@ -6,7 +6,7 @@ import os
 import signal
 from pathlib import Path
 
-from .. import host, options, output, processes
+from .. import cache, options, output, processes
 from ..fabric import document
 from ..report import LabError, UsageError, say
 from . import engine, results, scenario, summary
@@ -19,21 +19,22 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     """Declare its arguments."""
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="a scenario; examples/sim has some")
-    add("--out", type=Path, metavar="FOLDER",
+    add("--output", type=Path, metavar="FOLDER",
         help="for the results (default NAME-results here, for NAME.toml)")
     add("--seed", type=options.whole(0, scenario.MAX_SEED), metavar="N",
         help="in place of the file's")
     add("--no-plot", action="store_true", help="write only the tables")
+    options.add_offline_to(parser)
 
 
 def _check_folder(out: Path) -> Path:
     """Return a folder in which to work, from which files can be renamed into out."""
     beside = out if os.path.lexists(out) else out.parent
     if not beside.is_dir() or not os.access(beside, os.W_OK | os.X_OK):
-        raise UsageError(f"--out: {str(beside)!r} is not a folder that you can write")
+        raise UsageError(f"--output: {str(beside)!r} is not a folder that you can write")
     for name in _PRODUCTS:
         if (out / name).is_dir():
-            raise UsageError(f"--out: {str(out / name)!r} is a folder, where a result must go")
+            raise UsageError(f"--output: {str(out / name)!r} is a folder, where a result must go")
     return beside
 
 
@@ -54,10 +55,9 @@ def _publish(work: Path, out: Path) -> None:
 def main(given: argparse.Namespace) -> int:
     """Simulate, and return the exit status."""
     wanted = scenario.read(document.load(given.file), given.seed)
-    out = given.out or Path(f"{given.file.stem}-results")
+    out = given.output or Path(f"{given.file.stem}-results")
     beside = _check_folder(out)
-    host.require()
-    with processes.scratch_folder(beside.absolute()) as work:
+    with cache.offline(given.offline), processes.scratch_folder(beside.absolute()) as work:
         run = engine.run(wanted, work)
         packets, failed = run.packets(), len(summary.failures(run))
         say(f"{packets} packets in {run.cpu_seconds:.2f} s of CPU time, in "
