@@ -36,7 +36,7 @@ help:
 	@echo 'make deb                build the Debian packages, in build/'
 	@echo 'make clean              remove the built module and packages'
 	@echo 'make demo [DEMO=...]    boot two guests, with these lab options, and run RDMA tools'
-	@echo 'make test [TESTS=...]   run every test, or those that these pytest arguments select'
+	@echo 'make test [TESTS=...]   run all but the long tests, or the parts named'
 	@echo 'make check [TESTS=...]  run the tests that need no guest'
 	@echo 'make soak [SOAK=...]    run the long tests; SOAK=--help lists its options'
 	@echo 'make fuzz [FUZZ=...]    fuzz the model for a given time; FUZZ=--help lists its options'

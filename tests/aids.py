@@ -7,11 +7,11 @@ import network
 
 DEBUGFS = "/sys/kernel/debug"
 # kmemleak ignores what is younger than 5 s, and reports only what two scans find unchanged.
-SCAN_FOR_LEAKS = (f"set -e; cd {DEBUGFS}; sleep 5 & echo scan >kmemleak; wait; "
+SCAN_FOR_LEAKS = (f"cd {DEBUGFS}; sleep 5 & echo scan >kmemleak; wait; "
                   "echo scan >kmemleak; cat kmemleak")
 # DMA debugging and kmemleak give up when an allocation of their own fails. The IRQ core does
 # without a file in /proc that it cannot make, but warns when it comes to remove it.
-SPARE_SOME_CACHES = f"""set -e; cd /sys/kernel/slab
+SPARE_SOME_CACHES = f"""cd /sys/kernel/slab
     for cache in *; do
         case $cache in
         radix_tree_node | kmemleak* | proc_dir_entry) ;;

@@ -14,6 +14,7 @@ Tests with the same options share one cluster, so each puts back what it changes
 import contextlib
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -50,7 +51,7 @@ class Process:
     def __init__(self, node, command):
         self._name = f"{node.name}: {command if isinstance(command, str) else shlex.join(command)}"
         self._stdout, self._stderr = bytearray(), bytearray()
-        argv = ["sh", "-c", command] if isinstance(command, str) else command
+        argv = ["sh", "-ec", command] if isinstance(command, str) else command
         self._command = node.guest.agent.spawn(argv, self._stdout.extend, self._stderr.extend)
 
     @property
@@ -82,17 +83,27 @@ class Process:
             pytest.fail(str(self))
         return Result(status, self.stdout, self.stderr)
 
-    def wait_for_output(self, text, timeout=SECONDS):
-        """Wait until it has printed the text. A C program may need `stdbuf -oL` in front."""
+    def _wait_for(self, has_come, what):
         __tracebackhide__ = True
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + SECONDS
         while True:
             last_look = not self.running or time.monotonic() > deadline
-            if text in self.stdout or text in self.stderr:
+            if has_come():
                 return
             if last_look:
-                pytest.fail(f"{text!r} never came from {self}")
+                pytest.fail(f"{what} never came from {self}")
             self._command.wait(0.02)
+
+    def wait_for_output(self, text):
+        """Wait until it has printed the text. A C program may need `stdbuf -oL` in front."""
+        __tracebackhide__ = True
+        self._wait_for(lambda: text in self.stdout or text in self.stderr, repr(text))
+
+    def wait_for_more(self, pattern, count=1):
+        """Wait until it has printed so many more matches than it has so far."""
+        __tracebackhide__ = True
+        enough = len(re.findall(pattern, self.stdout)) + count
+        self._wait_for(lambda: len(re.findall(pattern, self.stdout)) >= enough, f"more {pattern!r}")
 
     def send_signal(self, number):
         """Signal it and its children."""
@@ -106,7 +117,7 @@ class Process:
 
 
 class Node:
-    """One guest. A command is a line for sh, or a list of words."""
+    """One guest. A command is a script for `sh -e`, or a list of words."""
 
     def __init__(self, lab, index):
         self.guest = lab.cluster.nodes[index]
@@ -131,10 +142,10 @@ class Node:
         """Return the present value of a variable such as ROCE_DEV."""
         return self.run(f'printf %s "${name}"').stdout
 
-    def wait_until(self, condition, timeout=SECONDS):
+    def wait_until(self, condition):
         """Wait until a line of shell succeeds."""
         __tracebackhide__ = True
-        self.run(f"until {condition}; do sleep 0.05; done", timeout)
+        self.run(f"until {condition}; do sleep 0.05; done")
 
     def wait_for_tcp(self, port):
         """Wait until something listens on a TCP port."""
@@ -147,10 +158,6 @@ class Node:
     def console(self):
         """Return what the kernel has printed at the level of a warning or above."""
         return self.guest.console.text()
-
-    def qemu_log(self):
-        """Return what QEMU has printed, such as the events that --trace asks for."""
-        return self._lab.logs[self._index].decode(errors="replace")
 
     def qmp(self, command, **arguments):
         """Run a QEMU monitor command and return its answer. The NIC's id is "nic"."""
@@ -221,9 +228,12 @@ def on(*option_sets):
 
 def tshark(capture, *arguments):
     """Return what tshark prints for a capture."""
+    # These take short or random payloads, Soft-RoCE's too, for broken messages of their protocols.
+    no_guesses = [f"--disable-heuristic={name}"
+                  for name in ("rpcrdma_infiniband", "eth_over_ib", "mellanox_eoib")]
     with open(capture, "rb") as frames:
         done = subprocess.run([ROCE_LAB, "exec", "--tools", "--", "tshark", "-n", "-r", "-",
-                               *arguments], stdin=frames, capture_output=True, text=True,
-                              timeout=SECONDS)
+                               *no_guesses, *arguments], stdin=frames, capture_output=True,
+                              text=True, timeout=SECONDS)
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -13,6 +13,7 @@ from schedule import Schedule
 
 FAILED = pytest.StashKey()
 outcomes = {}   # whether each test, or file that could not be collected, has passed
+chosen = set()  # the tests that are to run
 
 
 class Pool:
@@ -125,6 +126,11 @@ def pytest_make_collect_report():
     return report
 
 
+def pytest_collection_finish(session):
+    if not session.config.option.collectonly:
+        chosen.update(item.nodeid for item in session.items)
+
+
 def pytest_unconfigure():
-    passed = sum(outcomes.values())
-    print(f"{passed} passed, {len(outcomes) - passed} failed")
+    passed, left = sum(outcomes.values()), len(chosen - set(outcomes))
+    print(f"{passed} passed, {len(outcomes) - passed} failed" + f", {left} not run" * bool(left))

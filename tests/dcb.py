@@ -7,6 +7,9 @@ import json
 import network
 
 PRIORITIES = range(8)
+DSCP = 26
+TOS = DSCP << 2
+MAPPED = f"app add dscp-prio {DSCP}:3"
 MEMORY = 32 << 20
 DEVLINK = "pci/$(basename $(readlink /sys/class/net/$ROCE_NETDEV/device))"
 OBJECTS = ["pfc", "ets", "app", "apptrust", "buffer", "maxrate", "dcbx"]
@@ -51,8 +54,9 @@ def configured(nodes, *lines):
 
 
 def show(node, name, *flags):
-    return json.loads(node.run(
-        f"dcb -j -N {' '.join(flags)} {name} show dev $ROCE_NETDEV").stdout)
+    text = node.run(f"dcb -j -N {' '.join(flags)} {name} show dev $ROCE_NETDEV").stdout
+    # dcb ends each APP entry with a stray space.
+    return json.loads(text.replace('," "]', "]"))
 
 
 def everything(node):

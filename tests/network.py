@@ -54,9 +54,10 @@ def gid_index(node, address, version=2):
     """Return the index of an address's GID for a RoCE version, once the kernel has added it."""
     return int(node.run(f"""while :; do
         for slot in $({gid_slots(address)}); do
-            read -r type <{PORT}/gid_attrs/types/$slot
+            read -r type <{PORT}/gid_attrs/types/$slot || continue
             [ "${{type#*RoCE }}" != v{version} ] || exec echo $slot
         done
+        sleep 0.05
     done""").stdout)
 
 
@@ -75,6 +76,21 @@ def changed(node, do, undo):
     node.run(do)
     yield
     node.run(undo)
+
+
+@contextlib.contextmanager
+def cm_default(node, name, value):
+    """Change rdma_cm's default_roce_mode or default_roce_tos."""
+    device = "/sys/kernel/config/rdma_cm/$ROCE_DEV"
+    setting = f"{device}/ports/1/default_roce_{name}"
+    usual = node.run(f"modprobe rdma_cm; mkdir {device}; cat {setting}").stdout.strip()
+    with changed(node, f"echo '{value}' >{setting}", f"echo '{usual}' >{setting}; rmdir {device}"):
+        yield
+
+
+def ping(node, address, flags="", count=1):
+    """Wait for so many echoes. With -W instead, ping would give the last one only milliseconds."""
+    node.run(f"ping -q -c {count} -w 60 {flags} {address}")
 
 
 def mtu(node, size):
@@ -114,4 +130,4 @@ def inject(node, frames):
     """Send scapy frames from a node. They have been dealt with when this returns."""
     node.run(f"roce-inject $ROCE_NETDEV {' '.join(bytes(frame).hex() for frame in frames)}")
     # The link keeps frames in order, so an echo comes back only after them.
-    node.run(f"ping -c 1 -W 60 node{1 - int(node.name[-1])}")
+    ping(node, f"node{1 - int(node.name[-1])}")

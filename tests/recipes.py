@@ -4,16 +4,14 @@
 import contextlib
 import re
 import shutil
-import textwrap
 
 import pytest
 
+from roce_dev import manual
 from roce_lab import cache
 
 MTU = 4096
-PAGE = cache.CHECKOUT / "Documentation/applications.rst"
-BLOCKS = {name: textwrap.dedent(text) for name, text in re.findall(
-    r"^   :name: (\S+)\n\n((?:   .*\n)+)", PAGE.read_text(), re.MULTILINE)}
+BLOCKS = manual.blocks("applications")
 
 both_ways = pytest.mark.parametrize("exchanged", [False, True], ids=["serves", "is-client"])
 

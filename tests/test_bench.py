@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from roce_dev import bench, pairs
+from roce_dev import bench, manual, pairs
 from roce_dev.bench import instructions, perftest, programs, storage, tables, usage
 from roce_lab.report import LabError, UsageError
 
@@ -107,8 +107,8 @@ def test_fios_first_job_gives_the_latency_and_its_second_the_rate():
 
 
 def test_the_manual_has_the_recipes_that_the_storage_part_runs():
-    assert "losetup" in storage.recipe("nvme-target")
-    assert "nvme connect" in storage.recipe("nvme-connect")
+    assert "losetup" in manual.blocks("applications")["nvme-target"]
+    assert "nvme connect" in manual.blocks("applications")["nvme-connect"]
 
 
 def test_a_grandchild_is_a_descendant():

@@ -23,8 +23,6 @@ UD_OPCODES = {0x64, 0x65}
 SEND_ONLY = 0x04
 SHORT_SIZES = list(range(1, 8))
 FORGER = "02:00:00:00:00:66"
-# These take short or random payloads, Soft-RoCE's too, for broken messages of their protocols.
-PAYLOAD_GUESSES = ["rpcrdma_infiniband", "eth_over_ib", "mellanox_eoib"]
 
 
 def unpadded(data):
@@ -70,9 +68,8 @@ def capture(tmp_path_factory):
 
 
 def test_tshark_finds_nothing_malformed_but_the_forged_frame(capture):
-    no_guesses = [word for name in PAYLOAD_GUESSES for word in ("--disable-heuristic", name)]
     # RoCE leaves the UDP checksum 0 on IPv6 too.
-    senders = tshark(capture.path, *no_guesses, "-o", "ip.check_checksum:TRUE",
+    senders = tshark(capture.path, "-o", "ip.check_checksum:TRUE",
                      "-o", "udp.ignore_ipv6_zero_checksum:TRUE",
                      "-Y", "_ws.malformed || _ws.expert.severity == error",
                      "-T", "fields", "-e", "eth.src")

@@ -13,9 +13,9 @@ from scapy.layers.l2 import Ether
 import dcb
 import network
 from cluster import on
+from dcb import MAPPED, TOS
 from labs import PLAIN
-from test_dcb_priority import MAPPED, TOS
-from traffic import MIB, exchange
+from traffic import MIB, exchange, start
 
 pytestmark = [on(PLAIN), pytest.mark.alone]
 
@@ -187,12 +187,21 @@ def test_maxrate_is_an_upper_bound(lab, kind):
     # iproute2 6.15 gives the kernel bytes a second, where it expects kilobits.
     limit = f"maxrate set tc-maxrate 5:{kilobits}Bps"
     with dcb.configured([lab[1]], f"{MAPPED} port-prio 4791:3", "ets set prio-tc 3:5", limit):
-        start = time.monotonic()
-        with awaiting(lab[1], "tx_prio3_bytes", size):
-            if kind == "roce":
-                exchange(lab, ops="write", sizes=[size], rounds=1, one_way=True, ack_timeout=22)
-            else:
-                flood(lab, size // FRAME + 1).wait()
-        seconds = time.monotonic() - start
+        def sent():
+            return network.port_counters(lab[1])["tx_prio3_bytes"]
+
+        before = sent()
+        if kind == "roce":
+            senders = start(lab, ops="write", sizes=[size], one_way=True, ack_timeout=22)
+        else:
+            senders = [flood(lab, size // FRAME + 1)]
+        # From the first frames on, so that the time to start a sender cannot pass for the limit.
+        await_counter(lab[1], "tx_prio3_bytes", before + 1)
+        began = time.monotonic()
+        left = before + size - sent()
+        await_counter(lab[1], "tx_prio3_bytes", before + size)
+        seconds = time.monotonic() - began
+        for sender in senders:
+            sender.wait()
     burst = size // 10
-    assert (size - burst) * 8 / seconds <= kilobits * 1000
+    assert 0 < (left - burst) * 8 / seconds <= kilobits * 1000

@@ -13,14 +13,11 @@ from scapy.utils import RawPcapReader
 import dcb
 import network
 from cluster import Lab, on
+from dcb import DSCP, MAPPED, TOS
 from labs import PLAIN
-from test_roce_v1 import CONFIGFS
 from tools import Tool, perftest, rping
 from traffic import exchange
 
-DSCP = 26
-TOS = DSCP << 2
-MAPPED = f"app add dscp-prio {DSCP}:3"
 # So many frames that ARP, neighbour discovery and perftest's TCP cannot be taken for them.
 MANY = 90
 
@@ -58,12 +55,6 @@ def with_gids(lab, tool, addresses):
     Tool(server, client, tool.done, tool.rdma_cm).run(lab[0], lab[1], addresses[0])
 
 
-def default_tos(node, tos):
-    setting = f"{CONFIGFS}/ports/1/default_roce_tos"
-    return network.changed(node, f"mkdir {CONFIGFS} && echo {tos} >{setting}",
-                           f"echo 0 >{setting} && rmdir {CONFIGFS}")
-
-
 def maybe_vlan(lab, tagged):
     return network.vlan(lab) if tagged else contextlib.nullcontext(
         [node.address for node in lab.nodes])
@@ -75,7 +66,7 @@ def egress_map(lab, mapping):
 
 
 def ping(node, address, tos=0):
-    node.run(f"ping -q -f -c {MANY} -W 60 -Q {tos} {address}")
+    network.ping(node, address, f"-f -Q {tos}", count=MANY)
 
 
 def queue_packets(node):
@@ -94,7 +85,7 @@ def test_a_dscp_gives_its_priority_on_both_sides(lab, how, tagged):
         if how == "tos":
             send_latency(f"--tos {TOS}", rdma_cm=True).run(lab[0], lab[1], addresses[0])
         elif how == "default_roce_tos":
-            with default_tos(lab[1], TOS):
+            with network.cm_default(lab[1], "tos", TOS):
                 rping(size=64, count=MANY).run(lab[0], lab[1], addresses[0])
         elif how == "traffic_class":
             with_gids(lab, send_latency(f"--tclass {TOS}"), addresses)
@@ -189,7 +180,7 @@ def test_the_marks_on_the_wire(tmp_path):
     with Lab("--pcap", path) as lab, dcb.configured(lab.nodes, MAPPED), \
             network.vlan(lab) as addresses:
         senders = [network.mac(node) for node in lab.nodes]
-        with default_tos(lab[1], TOS):
+        with network.cm_default(lab[1], "tos", TOS):
             rping(size=64, count=2).run(lab[0], lab[1])
         with_gids(lab, send_latency(f"--tclass {TOS} --sl 1"), addresses)
         with_gids(lab, send_latency("--sl 5"), addresses)

@@ -28,10 +28,6 @@ LANES = {10: 1, 25: 1, 40: 4, 50: 1, 100: 1, 200: 2, 400: 4, 800: 8}
 REG_PORT_SPEED, REG_PORT_MTU, REG_RX_MODERATION = 0x104, 0x10c, 0x2400
 
 
-def ping(node, address):
-    node.run(f"ping -c 1 -w 60 {address}")
-
-
 def datagrams(lab, ports, source=None, destination=None):
     header = Ether(src=network.mac(lab[1]), dst=network.mac(lab[0]))
     ip = IPv6(src=source, dst=destination) if source else IP(src=lab[1].address, dst=lab[0].address)
@@ -86,7 +82,7 @@ def test_a_speed_that_the_switch_lacks_drops_the_link(lab):
                 ethtool.setting(node, f"-s autoneg off speed {speed}", "-s autoneg on"))
         assert ethtool.fields(node)["Link detected"] == "no (Autoneg, No HCD)"
     network.await_port(node, "ACTIVE")
-    ping(node, lab[1].address)
+    network.ping(node, lab[1].address)
 
 
 def test_a_refused_setting_changes_nothing(lab):
@@ -100,7 +96,7 @@ def test_a_refused_setting_changes_nothing(lab):
                  "-X hfunc xor", "-N rx-flow-hash udp4 sd"):
         assert ethtool.run(lab[0], line, check=False).status, line
     assert lab[0].run(everything).stdout == before
-    ping(lab[0], lab[1].address)
+    network.ping(lab[0], lab[1].address)
 
 
 def self_test(node, mode="offline"):
@@ -124,7 +120,7 @@ def test_the_self_test(lab):
         assert self_test(node) == ["Link", "Interrupt", "Loopback"]
         assert self_test(node, "online") == ["Link", "Interrupt"]
     network.await_port(lab[1], "ACTIVE")
-    ping(node, lab[1].address)
+    network.ping(node, lab[1].address)
 
 
 def toeplitz(key, data):
@@ -193,7 +189,7 @@ def test_flows_leave_by_every_channel(lab):
     with network.growth(network.port_counters, lab[0]) as moved:
         lab[0].run(["bash", "-c", "for flow in {1..64}; do "
                     f"printf %1000s >/dev/udp/{lab[1].address}/{DISCARD_PORT}; done"])
-        ping(lab[0], lab[1].address)
+        network.ping(lab[0], lab[1].address)
     assert moved["tx_queue_0_bytes"] > 1000 and moved["tx_queue_8_bytes"] > 1000
 
 
@@ -203,7 +199,7 @@ def test_rings_and_channels_change_under_traffic(lab):
     with network.growth(network.port_counters, lab[0]) as moved:
         for line in ("-G rx 64 tx 64", "-L combined 1", "-G rx 1000 tx 100", "-L combined 2"):
             ethtool.run(lab[0], line)
-            ping(lab[1], lab[0].address)
+            network.ping(lab[1], lab[0].address)
     assert flood.running and moved["link_down_events_phy"] == 0
     flood.kill()
     rings = ethtool.show(lab[0], "-g")
@@ -217,7 +213,7 @@ def test_a_small_ring_overflows_where_a_large_one_does_not(lab):
             lab[0].fault("receiver", "stall")
             lab[1].run(["roce-inject", lab[1].env("ROCE_NETDEV"), *[frame] * 200])
             lab[0].fault("receiver", "resume")
-            ping(lab[1], lab[0].address)
+            network.ping(lab[1], lab[0].address)
         return moved["eth_rx_no_buffer"]
 
     frame = bytes(datagrams(lab, FLOWS[:1])[0]).hex()
@@ -233,7 +229,7 @@ def test_a_change_that_fails_leaves_the_old_rings_working(lab, nth):
     lab[0].fault("commands", "refuse", f"nth={nth}", "count=1")
     assert "Cannot allocate memory" in ethtool.run(lab[0], "-G rx 64", check=False).stderr
     assert ethtool.show(lab[0], "-g")["rx"] == 512
-    ping(lab[0], lab[1].address)
+    network.ping(lab[0], lab[1].address)
 
 
 def interrupts(node):
@@ -246,7 +242,7 @@ def test_coalescing_lowers_the_interrupt_count(lab):
         """Return the interrupts taken, and how many two rings can raise if each waits 50 ms."""
         start = time.monotonic()
         with network.growth(interrupts, lab[0]) as moved:
-            lab[1].run(f"ping -q -f -c 150 -w 60 {lab[0].address}")
+            network.ping(lab[1], lab[0].address, "-f", count=150)
         return moved["count"], 2 * (1 + (time.monotonic() - start) / 0.05)
 
     plain, _ = flood()
@@ -303,7 +299,7 @@ def test_settings_and_statistics_outlast_a_reset(lab):
     with ethtool.setting(node, "-s autoneg off speed 200000", "-s autoneg on"), \
             ethtool.setting(node, "-X weight 0 1", "-X default"), \
             ethtool.setting(node, "-C rx-usecs 7", "-C rx-usecs 0"):
-        ping(node, lab[1].address)
+        network.ping(node, lab[1].address)
         with network.growth(network.port_counters, node) as moved:
             with ethtool.logged(node, "device restarted"):
                 node.fault("fatal")

@@ -1,33 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """One node learns from the switch by DCBX, one is set up by the file, and tshark reads it all."""
 
-import json
 from types import SimpleNamespace
 
 import pytest
 
+import dcb
 import network
 import switches
 from cluster import Lab, tshark
 from roce_lab.fabric.topology import mac
 from switches import CNP, DATA, Incast
-from test_capture import PAYLOAD_GUESSES
 
 pytestmark = pytest.mark.alone
 
 CNP_OPCODE = 0x81
 # As in Documentation/fabric.rst.
-START_LLDPAD = """set -e
+START_LLDPAD = """
     lldpad -d
     until lldptool -L -i $ROCE_NETDEV adminStatus=rxtx; do sleep 0.2; done
     lldptool -T -i $ROCE_NETDEV -V PFC willing=yes enableTx=yes
     lldptool -T -i $ROCE_NETDEV -V ETS-CFG willing=yes enableTx=yes"""
 
 
-def dcb(node):
-    # dcb ends each APP entry with a stray space.
-    return {name: json.loads(node.run(f"dcb -j -N {name} show dev $ROCE_NETDEV").stdout
-                             .replace('," "]', "]"))
+def settings(node):
+    return {name: dcb.show(node, name)
             for name in ("pfc", "ets", "app", "apptrust", "maxrate", "buffer")}
 
 
@@ -36,8 +33,8 @@ def run(tmp_path_factory):
     seen = SimpleNamespace(capture=tmp_path_factory.mktemp("capture") / "fabric.pcap")
     with Lab("--fabric", "tests/fabrics/dcbx.toml", "--with", "lldpad",
              "--pcap", seen.capture) as lab:
-        seen.before, seen.from_file = dcb(lab[1]), dcb(lab[2])
-        seen.devlink = json.loads(lab[2].run("devlink -j dev param show").stdout)["param"]
+        seen.before, seen.from_file = settings(lab[1]), settings(lab[2])
+        seen.devlink = dcb.parameters(lab[2])
         seen.others = lab[2].run("ethtool --get-tunable $ROCE_NETDEV pfc-prevention-tout; "
                                  "ethtool $ROCE_NETDEV; ip link show $ROCE_NETDEV").stdout
 
@@ -45,7 +42,7 @@ def run(tmp_path_factory):
         lab[1].wait_until("dcb pfc show dev $ROCE_NETDEV | grep -q 3:on && "
                           "dcb ets show dev $ROCE_NETDEV tc-bw | grep -q 1:70 && "
                           "dcb -N app show dev $ROCE_NETDEV | grep -q 26:3")
-        seen.learned = dcb(lab[1])
+        seen.learned = settings(lab[1])
         with (network.growth(network.port_counters, lab[1]) as seen.willing,
               switches.changed(lab, "ecn=none", "ecn=3"), Incast(lab) as incast):
             incast.until(lambda now: now.total("tx_pauses", DATA, peer="node1"))
@@ -56,8 +53,7 @@ def run(tmp_path_factory):
 
 
 def fields(run, condition, *names):
-    lines = tshark(run.capture, *(f"--disable-heuristic={name}" for name in PAYLOAD_GUESSES),
-                   "-Y", condition, "-T", "fields", *(f"-e{name}" for name in names))
+    lines = tshark(run.capture, "-Y", condition, "-T", "fields", *(f"-e{name}" for name in names))
     return [tuple(line.split("\t")) for line in lines.splitlines()]
 
 
@@ -93,9 +89,8 @@ def test_each_setting_of_the_file_reaches_the_nic(run):
     assert shown["buffer"]["prio_buffer"][3:6] == [3, 3, 5]
     assert shown["buffer"]["buffer_size"][3:5] == [6 * 2**20, 2 * 2**20]
     assert all(text in run.others for text in ("tout: 7000", "Speed: 10000Mb/s", "mtu 4500"))
-    (parameters,) = run.devlink.values()
-    assert {each["name"].removeprefix("dcqcn_"): each["values"][0]["value"]
-            for each in parameters if each["name"].startswith("dcqcn_")} == {
+    assert {name.removeprefix("dcqcn_"): value
+            for name, value in run.devlink.items() if name.startswith("dcqcn_")} == {
         "np_priority_mask": 0x18, "cnp_dscp": 46, "cnp_priority": 5, "cnp_interval_us": 40,
         "rp_priority_mask": 0x0c, "gain_per_1024": 8, "initial_alpha_per_1024": 512,
         "alpha_period_us": 60, "increase_period_us": 70, "increase_bytes": 5_000_000,

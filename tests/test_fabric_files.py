@@ -9,10 +9,10 @@ from fractions import Fraction
 
 import pytest
 
+from lab_user import roce_lab
 from roce_lab import agent, cache, options
 from roce_lab.fabric import commands, document, guests, live, plan, settings, topology, values
 from roce_lab.report import LabError, UsageError
-from test_lab_host import roce_lab
 
 SAMPLE = """# Résumé
 format = 1
@@ -122,6 +122,7 @@ def test_text_pasted_from_a_document_reads_the_same(load):
     ('hosts = 2\n[switch]\nhosts = "0-2"', "hosts: is 2, but a switch has host 2"),
     ("[[switch]]\nhosts = 0\n[[switch]]\nhosts = 0", r"switch\[2\].hosts: host 0 is on switch0"),
     ('[switch]\nname = "s0-1"\nhosts = "0-2"', "switch.hosts: 3 hosts cannot be shared evenly"),
+    ('[switch]\nname = "host0"', "switch.name: host0 is what reports call a NIC"),
     ('[switch]\nname = "s0-16"', "switch.name: .* 1 to 16 different names"),
     ('[[switch]]\nname = "s0-15"\n[[switch]]\nname = "t"', "up to 16 are allowed"),
     ('[switch]\nname = "s0-1"\nhosts = "0-1"', "link: no path joins s1 to s0"),

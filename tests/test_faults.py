@@ -2,6 +2,7 @@
 """roce-lab fault, roce-fault and --explain as a user types them, and faults of packets."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -10,11 +11,9 @@ import pytest
 
 import network
 from cluster import ROCE_LAB, on
+from lab_user import SECONDS
 from labs import RXE
-from roce_lab.explain import Explainer
 from traffic import KIB, exchange
-
-SECONDS = 900
 
 
 @pytest.mark.parametrize("fault, operation, sign", [
@@ -59,15 +58,17 @@ def test_soft_roce_has_no_faults(lab):
 
 
 def test_a_kept_lab_takes_faults_and_explains_them(tmp_path):
+    name = f"test-{os.getpid()}-faults"
+
     def roce_lab(action, *words, status=0):
-        done = subprocess.run([ROCE_LAB, action, "--name", tmp_path.name[-40:], *words],
+        done = subprocess.run([ROCE_LAB, action, "--name", name, *words],
                               cwd=tmp_path, capture_output=True, text=True, timeout=SECONDS)
         assert done.returncode == status, done.stderr
         return done.stdout + done.stderr
 
     def pingpong(server_options, client_options):
         server = subprocess.Popen([
-            ROCE_LAB, "shell", "--name", tmp_path.name[-40:], "0", "--", "sh", "-c",
+            ROCE_LAB, "shell", "--name", name, "0", "--", "sh", "-c",
             f"exec timeout 60 ibv_rc_pingpong -g $ROCE_GID {server_options}"],
             stdin=subprocess.DEVNULL)
         roce_lab("shell", "0", "--", "sh", "-c", "until ss -ltn | grep -q 18515; do sleep .1; done")
@@ -97,23 +98,3 @@ def test_a_kept_lab_takes_faults_and_explains_them(tmp_path):
                  r"\[node1 explain\] QP \d+: 7 retries are used up .*no such GID or QP",
                  r"\[fabric explain\] switch .*: mtu: a frame of 3042 bytes.*"):
         assert re.search(f"^{line}$", text, re.MULTILINE), f"{line}\n{text}"
-
-
-def test_repeats_are_folded_and_other_lines_pass():
-    shown, others = [], []
-    explainer = Explainer(lambda *line: shown.append(line))
-    take = explainer.sift("node0", others.append)
-    take(b"roce_nic_drop nic: while booting\n")
-    explainer.start()
-    for psn in (0xa1, 0xa1, 2, 3, 4, 5):
-        take(b"roce_nic_drop nic: PSN %#x is early\n" % psn)
-    take(b"roce_nic_drop nic: frame for 33:33:00:00:00:16 on VLAN 0: no filter\n")
-    take(b"roce_nic_qp_error nic: QP 2: another kind\n")
-    take(b"qemu: a warning\n")
-    explainer.stop()
-    take(b"roce_nic_drop nic: while shutting down\n")
-
-    assert [text for _, text in shown] == [
-        "PSN 0xa1 is early", "PSN 0x2 is early", "PSN 0x3 is early", "QP 2: another kind",
-        "PSN 0x5 is early (3 more like this)"]
-    assert others == [b"qemu: a warning\n"]

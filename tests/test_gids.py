@@ -23,7 +23,7 @@ def gid_table(node):
     lines = node.run(f"""cd {network.PORT}/gid_attrs/types
         for slot in *; do
             read -r type <$slot && read -r gid <../../gids/$slot && echo $slot $gid $type
-        done 2>/dev/null; true""").stdout.splitlines()
+        done 2>/dev/null || true""").stdout.splitlines()
     table = {}
     for slot, gid, *_, version in map(str.split, lines):
         address = ipaddress.IPv6Address(gid)

@@ -4,14 +4,17 @@
 import json
 import re
 
+import pytest
+
 import ethtool
 import network
+import peers
 from card import LOAD, Card
 from cluster import on
 from roce_lab import kernels
 from tools import TCP_PORT, TOOLS
 from traffic import KIB, exchange
-from workloads import Disk
+from workloads import Disk, Users
 
 both = on("--kernel oldest", "--kernel newest")
 
@@ -39,6 +42,31 @@ def test_traffic(lab):
 @both
 def test_rdma_cm(lab):
     TOOLS["rping"].run(lab[0], lab[1])
+
+
+@both
+def test_the_other_transports_and_operations(lab):
+    for case in peers.CASES:
+        if not (is_oldest(lab) and case.startswith("flush_")):
+            peers.play(lab, case)
+
+
+@both
+@pytest.mark.parametrize("fault", ["aer nonfatal", "aer fatal", "flr"])
+def test_a_reset_takes_the_device_from_a_process_that_rings_on(lab, fault):
+    node, card = lab[0], Card(lab[0])
+    users = Users(node, lab[1])
+    if fault == "flr":
+        node.run(f"echo 1 >{card.sysfs}/reset")
+    else:
+        with card.recovering():
+            node.fault(fault)
+    users.victim.wait_for_output("lost")
+    node.run("roce-port-up")
+    with network.growth(network.counters, node) as moved:
+        exchange(lab, sizes=[100])
+        users.stop()
+    assert moved["bad_doorbell"] == 0
 
 
 @both

@@ -21,8 +21,9 @@ reports = []    # the suites run once, even if a failure has the cluster booted 
 @pytest.fixture
 def ktap(lab):
     if not reports:
+        reports.append("the suites did not run to their end")
         with allocations_can_fail(lab[0]):
-            reports.append(lab[0].run(RUN, timeout=600).stdout)
+            reports[0] = lab[0].run(RUN, timeout=600).stdout
         assert_no_dma(lab[0], "fake")
     return reports[0]
 

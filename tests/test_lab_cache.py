@@ -5,13 +5,11 @@ import gzip
 import io
 import json
 import os
-import subprocess
 import tarfile
 
 import pytest
 
-from cluster import ROCE_LAB
-from lab_user import SECONDS, roce_lab
+from lab_user import roce_lab
 from roce_lab import archive, cache, inventory
 from roce_lab.report import LabError
 
@@ -236,22 +234,3 @@ def test_clear_and_import_refuse_a_cache_that_is_in_use(exported, tmp_path):
         done = in_cache(cache.root(), *words)
         assert done.returncode == 1 and "a lab is using" in done.stderr
     assert files_in(tmp_path) == before
-
-
-@pytest.mark.parametrize("words", [
-    ("exec", "--", "sh", "-c", "echo ready; read -r _"),
-    ("qemu", "--", "-machine", "none", "-display", "none", "-qmp", "stdio")], ids=["exec", "qemu"])
-def test_a_program_that_replaces_the_lab_keeps_the_cache_in_use(words):
-    with subprocess.Popen([ROCE_LAB, *words], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE) as program:
-        try:
-            assert program.stdout.readline()
-            family, held = [str(program.pid)], []
-            for pid in family:
-                with open(f"/proc/{pid}/task/{pid}/children") as children:
-                    family += children.read().split()
-                held += [os.path.realpath(each) for each in os.scandir(f"/proc/{pid}/fd")]
-            assert str(cache.root() / "locks/in-use") in held
-        finally:
-            program.terminate()
-            program.wait(SECONDS)

@@ -206,3 +206,22 @@ def test_the_suite_fails_a_splat_and_a_skip_and_carries_on(tmp_path):
     assert sorted(re.findall(r"^FAILED \S+::(\w+)", done.stdout, re.MULTILINE)) == [
         "test_skip", "test_splat"]
     assert done.stdout.splitlines()[-1] == "1 passed, 2 failed"
+
+
+@pytest.mark.parametrize("words", [
+    ("exec", "--", "sh", "-c", "echo ready; read -r _"),
+    ("qemu", "--", "-machine", "none", "-display", "none", "-qmp", "stdio")], ids=["exec", "qemu"])
+def test_a_program_that_replaces_the_lab_keeps_the_cache_in_use(words):
+    with subprocess.Popen([ROCE_LAB, *words], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as program:
+        try:
+            assert program.stdout.readline()
+            family, held = [str(program.pid)], []
+            for pid in family:
+                with open(f"/proc/{pid}/task/{pid}/children") as children:
+                    family += children.read().split()
+                held += [os.path.realpath(each) for each in os.scandir(f"/proc/{pid}/fd")]
+            assert str(cache.root() / "locks/in-use") in held
+        finally:
+            program.terminate()
+            program.wait(SECONDS)

@@ -14,6 +14,7 @@ import pytest
 
 from lab_user import SECONDS, cases, failures, roce_lab
 from roce_lab import cache, checkout, cli, console, junit, options, wiring
+from roce_lab.explain import Explainer
 from roce_lab.fabric import commands
 from roce_lab.report import UsageError
 
@@ -45,6 +46,7 @@ from roce_lab.report import UsageError
     ("run --reorder nan -- true", "0.01"),
     ("run --seed 1.5 -- true", "whole number"),
     ("run --pcap /no/such/folder/x.pcap -- true", "folder that exists"),
+    ("run --pcap /dev/null -- true", "a file in a folder"),
     ("run --trace a,file=b -- true", "roce_nic_*"),
     ("run --package=-oDebug::x=1 -- true", "package's name"),
     ("run --package 'a;touch b' -- true", "package's name"),
@@ -150,9 +152,11 @@ def test_any_output_is_valid_in_a_report(tmp_path):
         "system-err": "[the first 5 bytes are left out]\n" + r"\x00" * junit.KEPT_BYTES}}
 
 
-@pytest.mark.parametrize("action", ["run", "up", "exec", "qemu"])
-def test_offline_says_what_an_empty_cache_lacks(action, empty_cache):
-    done = roce_lab(action, "--offline", *(["--", "true"] if action != "up" else []))
+@pytest.mark.parametrize("action, rest", [
+    ("run", ["--", "true"]), ("up", []), ("exec", ["--", "true"]), ("qemu", ["--", "-version"]),
+    ("sim", [cache.CHECKOUT / "examples/sim/storm.toml"])])
+def test_offline_says_what_an_empty_cache_lacks(action, rest, empty_cache):
+    done = roce_lab(action, "--offline", *rest)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "lacks the Debian tree" in done.stderr
     assert set(os.listdir(empty_cache)) <= {"locks", "logs"}
@@ -329,11 +333,48 @@ SLOT_LOCKS = ("&ctrl->reset_lock", "pci_rescan_remove_lock")
     (lock_cycle(*SLOT_LOCKS, "rtnl_mutex"), True),
     (lock_cycle("rtnl_mutex", SLOT_LOCKS[1]) + lock_cycle(*SLOT_LOCKS), True),
 ], ids=["only", "before", "after", "other complaint", "slot", "longer cycle", "other cycle"])
-def test_only_a_page_pinned_twice_and_the_slots_locks_are_excused(text, is_splat, tmp_path):
-    reader = console.Console(tmp_path / "console")
+def test_only_a_page_pinned_twice_and_the_slots_locks_are_excused(text, is_splat, tmp_path,
+                                                                  monkeypatch):
+    reader, left = console.Console(tmp_path / "console"), bytearray(text.encode())
     found = ""
     with open(tmp_path / "console", "wb", buffering=0) as serial:
-        for byte in text.encode():
-            serial.write(bytes([byte]))
+        def print_more(*_):
+            serial.write(bytes([left.pop(0)]))
+
+        monkeypatch.setattr(console.time, "sleep", print_more)
+        while left:
+            print_more()
             found += reader.new_splat()
     assert bool(found) == is_splat
+
+
+def test_a_report_that_never_ends_is_a_splat(tmp_path, monkeypatch):
+    monkeypatch.setattr(console, "REPORT_SECONDS", 0)
+    (tmp_path / "console").write_text(lock_cycle(*SLOT_LOCKS).rpartition("[")[0])
+    assert "circular locking" in console.Console(tmp_path / "console").new_splat()
+
+
+def test_up_gives_the_status_of_a_mistake_that_only_the_switch_finds(tmp_path):
+    (tmp_path / "bad.toml").write_text('format = 1\n[switch]\necn_kmin = "1 MB"\n')
+    done = roce_lab("up", "--name", f"test-{os.getpid()}", "--fabric", "bad.toml", cwd=tmp_path)
+    assert done.returncode == 2 and "ecn_kmax" in done.stderr
+
+
+def test_repeats_are_folded_and_other_lines_pass():
+    shown, others = [], []
+    explainer = Explainer(lambda *line: shown.append(line))
+    take = explainer.sift("node0", others.append)
+    take(b"roce_nic_drop nic: while booting\n")
+    explainer.start()
+    for psn in (0xa1, 0xa1, 2, 3, 4, 5):
+        take(b"roce_nic_drop nic: PSN %#x is early\n" % psn)
+    take(b"roce_nic_drop nic: frame for 33:33:00:00:00:16 on VLAN 0: no filter\n")
+    take(b"roce_nic_qp_error nic: QP 2: another kind\n")
+    take(b"qemu: a warning\n")
+    explainer.stop()
+    take(b"roce_nic_drop nic: while shutting down\n")
+
+    assert [text for _, text in shown] == [
+        "PSN 0xa1 is early", "PSN 0x2 is early", "PSN 0x3 is early", "QP 2: another kind",
+        "PSN 0x5 is early (3 more like this)"]
+    assert others == [b"qemu: a warning\n"]

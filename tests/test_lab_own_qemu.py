@@ -7,20 +7,18 @@ import re
 import shlex
 import socket
 import subprocess
-import textwrap
 from types import SimpleNamespace
 
 import pytest
 
 from cluster import ROCE_LAB, SECONDS, Process
-from roce_lab import cache, disks, initramfs, kernels, options, qemu, trees
+from roce_dev import manual
+from roce_lab import disks, initramfs, kernels, options, qemu, trees
 from roce_lab.agent import Agent
 from roce_lab.cluster import BOOT_SECONDS
 from roce_lab.console import Console
 
-BLOCKS = {name: textwrap.dedent(text) for name, text in re.findall(
-    r"^   :name: (\S+)\n\n((?:   .*\n)+)",
-    (cache.CHECKOUT / "Documentation/own-qemu.rst").read_text(), re.MULTILINE)}
+BLOCKS = manual.blocks("own-qemu")
 RDMA_BYTES = 3 * 8000 * 2   # rping reads and writes each buffer
 
 

@@ -29,7 +29,7 @@ class Namespace(Node):
 
 @contextlib.contextmanager
 def namespace(lab):
-    with network.changed(lab[0], f"""set -e
+    with network.changed(lab[0], f"""
             ip netns add {NAME}
             ip link add link $ROCE_NETDEV name inner address {MAC} netns {NAME} type macvlan
             ip -n {NAME} link set inner up

@@ -41,7 +41,7 @@ def offloads(node, names, state):
 
 
 def ping(node, address, size=56):
-    assert " 3 received" in node.run(f"ping -c 3 -A -W 60 -M do -s {size} {address}").stdout
+    network.ping(node, address, f"-A -M do -s {size}", count=3)
 
 
 def tcp_both_ways(lab, address):
@@ -133,7 +133,7 @@ def test_the_multicast_filter(lab):
 
 @on(RXE)
 def test_a_macvlan_gets_a_filter_of_its_own(lab):
-    with network.changed(lab[0], f"""set -e
+    with network.changed(lab[0], f"""
             ip netns add tenant
             ip link add link $ROCE_NETDEV name child address {STRANGER} netns tenant type macvlan
             ip -n tenant address add 192.0.2.99/24 dev child

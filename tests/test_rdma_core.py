@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 
+import network
 from cluster import ROCE_LAB, on
 
 SUITE = Path(__file__).parent / "rdma_core/suite.py"
 SKIPS = {line for line in SUITE.with_name("skips.txt").read_text().splitlines()
          if line and not line.startswith("#")}
-GID_TYPES = {"v2": "RoCE v2", "v1": "IB/RoCE v1"}
+GID_TYPES = {2: "RoCE v2", 1: "IB/RoCE v1"}
 HUGE_PAGES = "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"
 RUN_SECONDS = 1800
 
@@ -33,29 +34,16 @@ with tempfile.TemporaryDirectory(prefix="roce-", dir="/tmp") as scratch:
     CASES = unpack(scratch)
 
 
-def gid_index(node, gid_type):
-    """Return the index of the GID of that type for the node's IPv4 address."""
-    return int(node.run(f"""
-        cd /sys/class/infiniband/$ROCE_DEV/ports/1
-        for index in $(seq 0 15); do
-            [ "$(cat gids/$index)" = "$(cat gids/$ROCE_GID)" ] &&
-                [ "$(cat gid_attrs/types/$index)" = "{gid_type}" ] && echo $index && exit
-        done""").stdout)
-
-
-def run_suite(lab, gid_type):
+def run_suite(lab, version):
     node = lab[0]
     folder = lab.folder / "rdma-core"
     unpack(folder)
     runner = shutil.copy(SUITE, folder)
     # rdma_cm chooses its own GID, so --gid alone would leave its tests on the default version.
-    config = "/sys/kernel/config/rdma_cm/$ROCE_DEV"
-    mode = f"{config}/ports/1/default_roce_mode"
-    usual_mode = node.run(f"modprobe rdma_cm && mkdir {config} && cat {mode}").stdout.strip()
-    node.run(f"echo '{gid_type}' >{mode} && echo 8 >{HUGE_PAGES}")
-    done = node.run(f"python3 {runner} run {folder} --dev $ROCE_DEV "
-                    f"--gid {gid_index(node, gid_type)}", timeout=RUN_SECONDS)
-    node.run(f"echo '{usual_mode}' >{mode} && rmdir {config} && echo 0 >{HUGE_PAGES}")
+    with network.cm_default(node, "mode", GID_TYPES[version]), \
+            network.changed(node, f"echo 8 >{HUGE_PAGES}", f"echo 0 >{HUGE_PAGES}"):
+        done = node.run(f"python3 {runner} run {folder} --dev $ROCE_DEV --gid "
+                        f"{network.gid_index(node, node.address, version)}", timeout=RUN_SECONDS)
 
     results = {result["case"]: result for result in map(json.loads, done.stdout.splitlines())}
     for section in ("\n" + done.stderr).split("\n== ")[1:]:
@@ -64,13 +52,13 @@ def run_suite(lab, gid_type):
     return results
 
 
-@pytest.fixture(params=GID_TYPES)
+@pytest.fixture(params=GID_TYPES, ids="v{}".format)
 def results(request, lab):
     """What unittest said of each case, by name."""
     version = request.param
     if version not in runs:
         runs[version] = {}
-        runs[version] = run_suite(lab, GID_TYPES[version])
+        runs[version] = run_suite(lab, version)
     return runs[version]
 
 

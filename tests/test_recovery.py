@@ -88,7 +88,7 @@ def kill(scene):
     before = scene.node.run("rdma resource show ctx").stdout
     users = scene.users()
     reader = scene.disk.host.start("while :; do dd if=$(echo /dev/nvme*n1) of=/dev/null "
-                                   "iflag=direct bs=256k count=2; done")
+                                   "iflag=direct bs=256k count=2 || true; done")
     reader.wait_for_output("records in")
     reader.kill()
     users.victim.kill()

@@ -9,11 +9,9 @@ import network
 from cluster import Lab, on, tshark
 from labs import PLAIN
 from peers import CASES, play
-from test_capture import PAYLOAD_GUESSES
 from tools import TOOLS, rping
 from traffic import EDGE_SIZES, exchange
 
-CONFIGFS = "/sys/kernel/config/rdma_cm/$ROCE_DEV"
 ETHERTYPE = "0x8915"
 RC_OPCODES = {*range(0x15), 0x16, 0x17}     # through the atomics, and SEND with invalidate
 UC_OPCODES = set(range(0x20, 0x2c))
@@ -25,9 +23,7 @@ CAPTURED_CASES = ["uc_carries_sends_and_writes", "compare_and_swap_swaps_only_on
 
 
 def cm_uses_v1(node):
-    mode = f"{CONFIGFS}/ports/1/default_roce_mode"
-    return network.changed(node, f"mkdir {CONFIGFS} && echo 'IB/RoCE v1' >{mode}",
-                           f"echo 'RoCE v2' >{mode} && rmdir {CONFIGFS}")
+    return network.cm_default(node, "mode", "IB/RoCE v1")
 
 
 @on(PLAIN)
@@ -72,8 +68,7 @@ def frames(capture):
     """What tshark makes of each RoCE frame."""
     fields = ["eth.type", "udp.dstport", "infiniband.bth.opcode", "infiniband.grh.sgid", "ip.src",
               "ipv6.src", "infiniband.mad.attributeid", "_ws.malformed"]
-    lines = tshark(capture, *(f"--disable-heuristic={name}" for name in PAYLOAD_GUESSES),
-                   "-Y", f"eth.type == {ETHERTYPE} || udp.dstport == 4791",
+    lines = tshark(capture, "-Y", f"eth.type == {ETHERTYPE} || udp.dstport == 4791",
                    "-T", "fields", *(f"-e{name}" for name in fields)).splitlines()
     return [dict(zip(fields, line.split("\t"), strict=True)) for line in lines]
 

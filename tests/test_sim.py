@@ -255,5 +255,5 @@ def test_what_the_models_refuse_names_the_file_and_writes_nothing(sim, text, com
 
 
 def test_a_bad_folder_is_refused_before_the_run(sim):
-    assert "'no' is not a folder" in sim(CONGESTED, "--out", "no/such", status=2).stderr
-    assert "'test.toml' is not a folder" in sim(CONGESTED, "--out", "test.toml", status=2).stderr
+    assert "'no' is not a folder" in sim(CONGESTED, "--output", "no/such", status=2).stderr
+    assert "'test.toml' is not a folder" in sim(CONGESTED, "--output", "test.toml", status=2).stderr

@@ -90,7 +90,7 @@ ENDLESS = "def test_{0}(busy): Path('{0}').touch(); wait_for('never')"
 def test_the_first_failure_can_end_every_group(start, tmp_path):
     run = start("-x", test_a=ENDLESS.format("a"), test_b="def test_b(): wait_for('a'); assert 0")
     output = run.communicate(timeout=SECONDS / 2)[0]
-    assert (run.returncode, output.splitlines()[-1]) == (1, "0 passed, 1 failed"), output
+    assert (run.returncode, output.splitlines()[-1]) == (1, "0 passed, 1 failed, 1 not run"), output
     assert not list(tmp_path.glob("*.busy"))
 
 

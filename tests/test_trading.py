@@ -19,10 +19,12 @@ def test_mckey(lab, exchanged):
     receiver = roles.server.start(roles("multicast-receiver"))
     receiver.wait_for_output("receiving data transfers")
     before = packets(roles.server)
-    assert "return status 0" in roles.client.run(roles("multicast-sender")).stdout
-    # It ends only when it has a completion for every datagram.
+    # The receiver ends only when it has every datagram, and the sender may exit with some unsent.
+    while packets(roles.server) - before < DATAGRAMS:
+        sent = packets(roles.server)
+        assert "return status 0" in roles.client.run(roles("multicast-sender")).stdout
+        assert packets(roles.server) > sent
     assert "return status 0" in receiver.wait().stdout
-    assert packets(roles.server) - before >= DATAGRAMS
 
 
 @on(PLAIN, RXE)

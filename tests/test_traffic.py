@@ -4,7 +4,7 @@
 import pytest
 
 import network
-from cluster import on
+from cluster import Lab, on
 from labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
 from traffic import EDGE_SIZES, KIB, MIB, exchange
 
@@ -75,3 +75,9 @@ def test_the_iommu_translates_for_the_nic(lab):
     assert domain.strip() == "DMA"
     exchange(lab, sizes=[64 * KIB])
     assert "DMAR: [DMA" not in lab[0].run("dmesg").stdout
+
+
+def test_traffic_flows_with_no_polling():
+    with Lab("--no-busy-poll") as lab:
+        assert not any(node.qmp("qom-get", path="nic", property="busy-poll") for node in lab.nodes)
+        exchange(lab, sizes=[0, 100, 3 * MIB], qps=4, rounds=2)

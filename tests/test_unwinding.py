@@ -33,7 +33,7 @@ def probe_failing_allocation(card, nth):
     """Return by how many allocations probe fell short of its nth, and whether it succeeded."""
     # The shell's own commands, on open files, so that the countdown is all but probe's alone.
     done = card.node.run(f"""
-        exec 3>{DRIVER}/bind 4>/proc/self/fail-nth 5</proc/self/fail-nth
+        set +e; exec 3>{DRIVER}/bind 4>/proc/self/fail-nth 5</proc/self/fail-nth
         echo {nth} >&4; echo {card.address} >&3 2>/dev/null; read -r left <&5; echo 0 >&4
         echo $left; [ -e {card.sysfs}/driver ]
         """, check=False)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The cases for the extended verbs leave no report and no leak on the debug kernel."""
 
-from aids import SCAN_FOR_LEAKS
+from aids import assert_no_leak
 from cluster import on
 from labs import DEBUG
 from peers import CASES, PROGRAMS, cases_in
@@ -18,4 +18,4 @@ def test_extended_verbs_leave_no_report(lab):
             lab[0].run(f"roce-cases {case}")
     for case in CASES:
         lab[0].run(f"ROCE_ALONE=1 roce-peers {case}")
-    assert lab[0].run(SCAN_FOR_LEAKS).stdout == ""
+    assert_no_leak(lab[0])

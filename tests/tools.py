@@ -3,10 +3,7 @@
 
 import contextlib
 import re
-import time
 from dataclasses import dataclass
-
-from cluster import SECONDS
 
 ITERATIONS = 100
 TCP_PORT = 18515
@@ -69,15 +66,6 @@ TOOLS = {
 }
 
 
-def _await_more(process, pattern):
-    """Wait until a process prints one more match than it has so far."""
-    seen = len(re.findall(pattern, process.stdout))
-    deadline = time.monotonic() + SECONDS
-    while len(re.findall(pattern, process.stdout)) == seen:
-        assert process.running and time.monotonic() < deadline, str(process)
-        time.sleep(0.02)
-
-
 @contextlib.contextmanager
 def ping_and_tcp(lab):
     """Keep ping and a TCP stream going from before the block until after it."""
@@ -86,10 +74,10 @@ def ping_and_tcp(lab):
     receiver = lab[0].start(f"iperf3 -s -1 -p {IPERF_PORT} -i 0.1 --forceflush")
     receiver.wait_for_output("listening")
     sender = lab[1].start(f"iperf3 -c {lab[0].address} -p {IPERF_PORT} -t 0 -b 4M -l 16K -i 0")
-    _await_more(receiver, transfer)
+    receiver.wait_for_more(transfer)
     yield
-    _await_more(ping, echo)
-    _await_more(receiver, transfer)
+    ping.wait_for_more(echo)
+    receiver.wait_for_more(transfer)
     for process in (ping, receiver, sender):
         process.kill()
     answered = [int(number) for number in re.findall(echo, ping.stdout)]

@@ -24,7 +24,7 @@ def start(lab, *, client=1, addresses=None, version=2, mtus=None, **options):
     def command(index):
         gid = [f"ROCE_GID={gid_index(lab[index], addresses[index], version)}"] if addresses else []
         own = {"mtu": mtus[index]} if mtus else {}
-        return ["env", *gid, "roce-traffic", *_words({"tcp_port": TCP_PORT, **options, **own})]
+        return ["env", *gid, "roce-traffic", *_words(options | own)]
 
     server = 1 - client
     processes = {server: lab[server].start(command(server))}

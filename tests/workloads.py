@@ -3,11 +3,7 @@
 
 import re
 import signal
-import time
 
-import pytest
-
-from cluster import SECONDS
 from recipes import Roles
 
 NQN = "nqn.2025-01.org.example:disk"
@@ -17,12 +13,7 @@ CONTROLLER = "/sys/class/nvme/nvme*"
 
 def await_progress(process):
     """Wait for a whole stretch of work that began after this call."""
-    enough = process.stdout.count("progress") + 2
-    deadline = time.monotonic() + SECONDS
-    while process.stdout.count("progress") < enough:
-        if not process.running or time.monotonic() > deadline:
-            pytest.fail(f"no progress: {process}")
-        time.sleep(0.02)
+    process.wait_for_more("progress", 2)
 
 
 def stop(process):
@@ -70,7 +61,7 @@ class Disk:
 
     def _connect(self):
         """The short times make the host notice an outage, and try again, within seconds."""
-        self.host.run(f"""set -e
+        self.host.run(f"""
             echo transport=rdma,traddr={self.target.address},trsvcid=4420,nqn={NQN},\\
 queue_size=16,keep_alive_tmo=120,reconnect_delay=1,ctrl_loss_tmo=-1 >/dev/nvme-fabrics
             until [ -e {CONTROLLER}/nvme*n1/queue/io_timeout ]; do sleep 0.05; done

@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
@@ -13,6 +12,7 @@ from roce_lab import cache, sandbox
 from roce_lab.report import LabError, UsageError, say
 
 from . import llvm, suite
+from .commands import capture
 
 # Warnings are for gcc and the checkers to find.
 _BUILD = ("CC=clang", "SANITIZE=-O1 -w -fprofile-instr-generate -fcoverage-mapping", "tests")
@@ -20,12 +20,10 @@ _BUILD = ("CC=clang", "SANITIZE=-O1 -w -fprofile-instr-generate -fcoverage-mappi
 
 def _run(program: Path, counts: Path) -> None:
     env, binds = llvm.Profile.environment(counts), {}
-    if suite.VECTORS.exists():
+    if vectors := suite.vectors():
         env["ROCE_VECTORS"] = "/run/vectors"
-        binds[Path(env["ROCE_VECTORS"])] = suite.VECTORS
-    done = subprocess.run(llvm.command([sandbox.inside(program)], env, binds),
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                          errors="replace", check=False)
+        binds[Path(env["ROCE_VECTORS"])] = vectors
+    done = capture(llvm.command([sandbox.inside(program)], env, binds))
     if done.returncode:
         raise LabError(f"{done.stderr[-4000:]}{program.name} failed, so its lines do not count")
 

@@ -15,6 +15,7 @@ from roce_lab import cache, sandbox
 from roce_lab.report import LabError, UsageError, say
 
 from . import llvm
+from .commands import capture
 
 # Each target, and the folders of hw_model whose lines count for it.
 TARGETS = {"frames": ("nic", "wire", "dcb"), "commands": ("nic", "wire", "dcb"),
@@ -43,8 +44,7 @@ def _execute(program: Path, arguments: Sequence[str | Path], env: dict[str, str]
     # Addresses reach the fuzzer through comparisons, so only fixed ones let a seed repeat.
     line = llvm.command(["setarch", "-R", sandbox.inside(program), *arguments],
                         {**_ENVIRONMENT, **env})
-    done = subprocess.run(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True, errors="replace", check=False)
+    done = capture(line, merged=True)
     if done.returncode:
         report = [line for line in done.stdout.splitlines()
                   if not re.match(r"#\d+\t|\tNEW_FUNC|0x|Base64|INFO: ", line) and len(line) < 300]

@@ -3,7 +3,6 @@
 
 import argparse
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +10,8 @@ from pathlib import Path
 
 from roce_lab import cache, sandbox, trees
 from roce_lab.report import LabError
+
+from .commands import capture
 
 HEADERS = cache.CHECKOUT / "include"
 PINS = cache.CHECKOUT / "tests/interface.txt"
@@ -115,10 +116,9 @@ def _run(script: str, source: str, headers: Path) -> str:
     with tempfile.NamedTemporaryFile("w") as file:
         file.write(source)
         file.flush()
-        done = subprocess.run(
+        done = capture(
             sandbox.command(trees.base(), ["sh", "-ec", script], cwd=Path("/tmp"),
-                            binds={Path(_INSIDE): headers, Path("/tmp/all.c"): Path(file.name)}),
-            stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+                            binds={Path(_INSIDE): headers, Path("/tmp/all.c"): Path(file.name)}))
     if done.returncode:
         raise LabError(f"the headers do not compile:\n{done.stderr.replace(_INSIDE, 'include')}")
     return done.stdout

@@ -3,7 +3,6 @@
 
 import multiprocessing
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,12 +15,12 @@ from roce_lab import builds, cache, checkout, kernels, sandbox, sources, trees
 from roce_lab.report import LabError, UsageError, say
 
 from . import user_c, verdicts
+from .commands import capture
 from .listing import project_files
 
 KERNEL_CODE = ("drivers/", "include/", "kunit/")
 # The licences themselves, and files whose format allows no comment.
-_WITHOUT_SPDX = ("LICENSES/", "COPYING", "LICENSE", "VERSION", "debian/changelog",
-                 "debian/copyright", "debian/source/format")
+_WITHOUT_SPDX = ("LICENSES/", "VERSION", "debian/copyright")
 _ENDIAN_BUG = """#include <linux/types.h>
 u32 sample(__le32 value);
 u32 sample(__le32 value) { int unused; unused = 0; return value; }
@@ -39,7 +38,7 @@ def _head(name: str) -> str:
 
 def _written_in(suffix: str, interpreter: str) -> list[str]:
     return [name for name in project_files()
-            if name.endswith(suffix) or re.match(rf"#!.*\b(?:{interpreter})\n", _head(name))]
+            if name.endswith(suffix) or re.match(rf"#!.*\b(?:{interpreter})\b", _head(name))]
 
 
 def _contents(names: Sequence[str]) -> verdicts.Recipe:
@@ -47,8 +46,7 @@ def _contents(names: Sequence[str]) -> verdicts.Recipe:
 
 
 def _capture(line: Sequence[str]) -> tuple[int, str]:
-    done = subprocess.run(line, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True, errors="replace", check=False)
+    done = capture(line, merged=True)
     return done.returncode, done.stdout
 
 
@@ -101,20 +99,21 @@ def spdx() -> int:
 
 def flake8() -> int:
     """All Python."""
-    return _simple(["flake8"], _written_in(".py", "python3"), "sample.py", "import os\n", "F401")
+    return _simple(["flake8", "--config=setup.cfg"], _written_in(".py", "python3"), "sample.py",
+                   "import os\n", "F401")
 
 
 def mypy() -> int:
     """The Python in scripts/, as the oldest host runs it."""
     files = [name for name in _written_in(".py", "python3") if name.startswith("scripts/")]
     return _simple(["mypy", "--strict", "--python-version=3.11", "--scripts-are-modules",
-                    "--cache-dir=/tmp/mypy"], files, "sample.py", "def f(x): pass\n",
-                   "no-untyped-def")
+                    "--config-file=", "--cache-dir=/tmp/mypy"], files, "sample.py",
+                   "def f(x): pass\n", "no-untyped-def")
 
 
 def shellcheck() -> int:
     """All shell scripts."""
-    return _simple(["shellcheck"], _written_in(".sh", "sh|bash"), "sample.sh",
+    return _simple(["shellcheck", "--norc"], _written_in(".sh", "sh|bash"), "sample.sh",
                    "#!/bin/sh\nrm $1\n", "SC2086")
 
 

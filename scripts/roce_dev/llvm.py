@@ -2,7 +2,6 @@
 """Builds the model with clang, and counts the lines that its programs have run."""
 
 import json
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,8 @@ from pathlib import Path
 from roce_lab import checkout, sandbox, trees
 from roce_lab.report import LabError
 from roce_lab.steps import JOBS, step
+
+from .commands import capture
 
 MODEL = sandbox.SOURCE / "hw_model"
 
@@ -46,8 +47,7 @@ def make(name: str, folder: Path, arguments: Sequence[str] = ()) -> Path:
 
 
 def _output(argv: Sequence[str | Path]) -> str:
-    done = subprocess.run(command(argv), stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                          check=False)
+    done = capture(command(argv))
     if done.returncode:
         raise LabError(f"{argv[0]} failed: {done.stderr.strip()}")
     return done.stdout

@@ -2,6 +2,7 @@
 """Runs a stock tool's server on node0 and its client on another node."""
 
 import re
+import time
 from collections.abc import Mapping
 
 from roce_lab.agent import Command
@@ -46,7 +47,8 @@ def into_node0(lab: Cluster, pairs: Mapping[int, tuple[str, str]]) -> list[str]:
 
     servers = [start(0, server) for server, _ in pairs.values()]
     listening = start(0, _LISTENING % len(servers))
-    while all(server.status is None for server in servers):
+    deadline = time.monotonic() + SECONDS
+    while all(server.status is None for server in servers) and time.monotonic() < deadline:
         if listening.wait(0.1) is not None:
             clients = [start(node, client) for node, (_, client) in pairs.items()]
             if all(command.wait(SECONDS) == 0 for command in clients + servers):

@@ -4,7 +4,6 @@
 import argparse
 import os
 import re
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +12,7 @@ from roce_lab import builds, sandbox, trees
 from roce_lab.report import say
 
 from . import suite
+from .commands import capture
 
 SEEDS = range(3000)
 _BATCH = 100
@@ -33,11 +33,9 @@ def _run_batch(program: Path, seeds: range, trace: bool) -> list[int]:
     env = {"ROCE_SEEDS": f"{seeds[0]}-{seeds[-1]}", "UBSAN_OPTIONS": "print_stacktrace=1"}
     if trace:
         env |= {"ROCE_TRACE": "1", "CMOCKA_TEST_ABORT": "1", "ASAN_OPTIONS": "handle_abort=1"}
-    done = subprocess.run(
+    done = capture(
         sandbox.command(trees.base(), ["timeout", str(_BATCH_SECONDS), sandbox.inside(program)],
-                        env=env),
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-        errors="replace", check=False)
+                        env=env), merged=True)
     passed = set(map(int, re.findall(r"(?m)^\[ +OK \] \w+: (\d+)$", done.stdout)))
     failed = [seed for seed in seeds if seed not in passed]
     if not failed and done.returncode:

@@ -7,10 +7,20 @@ import sys
 from pathlib import Path
 
 from roce_lab import cache, trees
+from roce_lab.report import UsageError
 
 # All pure Python, so the host's interpreter can use the tools tree's copies.
 _LIBRARIES = ("_pytest", "iniconfig", "packaging", "pluggy", "py.py", "pytest", "scapy")
-VECTORS = cache.CHECKOUT.parent / "shared/vectors/frames.txt"
+_VECTORS_BESIDE = cache.CHECKOUT.parent / "shared/vectors/frames.txt"
+
+
+def vectors() -> Path | None:
+    """Return the file of captured frames, if there is one."""
+    if not (name := os.environ.get("ROCE_VECTORS")):
+        return _VECTORS_BESIDE if _VECTORS_BESIDE.exists() else None
+    if not os.path.isfile(name):
+        raise UsageError(f"ROCE_VECTORS: {name!r} is not a file")
+    return Path(name).resolve()
 
 
 def _libraries() -> Path:
@@ -31,8 +41,8 @@ def main(arguments: list[str]) -> int:
     for folder in (cache.SCRIPTS, libraries / "_pytest"):
         compileall.compile_dir(folder, quiet=2)
     env = {**os.environ, "PYTHONPATH": str(libraries), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    if VECTORS.exists():
-        env["ROCE_VECTORS"] = str(VECTORS)
+    if frames := vectors():
+        env["ROCE_VECTORS"] = str(frames)
     os.chdir(cache.CHECKOUT)
     os.execve(sys.executable, [sys.executable, "-m", "pytest", *arguments], env)
 

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shlex
-import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from roce_lab import cache, qemu, sandbox, sources, trees
 from roce_lab.report import LabError
 
 from . import verdicts
+from .commands import capture
 from .listing import project_files
 
 _PATH_FLAGS = ("-isystem", "-iquote", "-idirafter", "-include", "-I")
@@ -55,10 +55,11 @@ def _makes() -> list[tuple[str, ...]]:
 
 def _from_make(name: str, *targets: str) -> Iterator[tuple[str, Unit]]:
     folder = sandbox.SOURCE / name
-    plan = subprocess.run(sandbox.command(trees.base(), [
+    plan = capture(sandbox.command(trees.base(), [
         "make", "--dry-run", "--always-make", "CC=COMPILER", "O=/tmp/objects",
-        f"RDMA_CORE={sandbox.inside(sources.rdma_core())}", *targets], cwd=folder),
-        stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        f"RDMA_CORE={sandbox.inside(sources.rdma_core())}", *targets], cwd=folder))
+    if plan.returncode:
+        raise LabError(f"{name}/Makefile: {plan.stderr}")
     for line in plan.stdout.replace("\\\n", " ").splitlines():
         words = shlex.split(line) if "COMPILER" in line else []
         for word in words:
@@ -82,11 +83,6 @@ def _from_qemu(build: Path) -> Iterator[tuple[str, Unit]]:
                                                    sandbox.inside(build))
 
 
-def _in_tools(argv: Sequence[str], cwd: Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(sandbox.command(trees.tools(), argv, cwd=cwd), stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, errors="replace", check=False)
-
-
 def _inputs(units: Sequence[Unit]) -> dict[str, list[Path]]:
     """Return what each source reads, less the files that never change within a tree."""
     alike = defaultdict(list)
@@ -94,7 +90,7 @@ def _inputs(units: Sequence[Unit]) -> dict[str, list[Path]]:
         alike[unit.folder, unit.flags].append(unit.source)
     found = {}
     for (folder, flags), names in alike.items():
-        done = _in_tools(["gcc", "-M", *flags, *names], folder)
+        done = capture(sandbox.command(trees.tools(), ["gcc", "-M", *flags, *names], cwd=folder))
         if done.returncode:
             raise LabError(done.stderr)
         for name, rule in zip(names, done.stdout.replace("\\\n", " ").splitlines(), strict=True):
@@ -120,8 +116,9 @@ def check_units(units: Sequence[Unit], command: Command, settings: Sequence[Path
 
     def check(batch: Sequence[Unit]) -> str:
         (unit,) = batch
-        done = _in_tools(command(unit.source, unit.flags), unit.folder)
-        return (done.stdout + done.stderr or f"{unit.source}: status {done.returncode}\n"
+        done = capture(sandbox.command(trees.tools(), command(unit.source, unit.flags),
+                                       cwd=unit.folder), merged=True)
+        return (done.stdout or f"{unit.source}: status {done.returncode}\n"
                 ) if done.returncode else ""
 
     return verdicts.each(units, recipe, check)

@@ -4,12 +4,20 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 from roce_lab import cache
 
 Item = TypeVar("Item")
 Recipe = Iterable[str | bytes]
+# What reads a tool's output has a part in every verdict.
+_JUDGES = cache.digest(Path(__file__).with_name(name).read_bytes()
+                       for name in ("commands.py", "lint.py", "user_c.py", "verdicts.py"))
+
+
+def _name(recipe: Recipe) -> str:
+    return cache.digest([_JUDGES, *recipe])
 
 
 def each(items: Sequence[Item], recipe: Callable[[Item], Recipe],
@@ -17,7 +25,7 @@ def each(items: Sequence[Item], recipe: Callable[[Item], Recipe],
     """Check, in batches and on every core, the items not known to be clean. Return the findings."""
     folder = cache.root() / "lint-verdicts"
     folder.mkdir(exist_ok=True)
-    marks = [(item, folder / cache.digest(recipe(item))) for item in items]
+    marks = [(item, folder / _name(recipe(item))) for item in items]
     unknown = [(item, mark) for item, mark in marks if not mark.exists()]
 
     def check_from(start: int) -> str:
@@ -25,7 +33,7 @@ def each(items: Sequence[Item], recipe: Callable[[Item], Recipe],
         if not (findings := check([item for item, _ in chosen])):
             for item, mark in chosen:
                 # After an edit meanwhile, it is not known which text was checked.
-                if mark.name == cache.digest(recipe(item)):
+                if mark.name == _name(recipe(item)):
                     mark.touch()
         return findings
 

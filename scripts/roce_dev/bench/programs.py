@@ -2,13 +2,14 @@
 """Builds and runs the programs of the bench folder."""
 
 import re
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from roce_lab import checkout, sandbox, sources, trees
 from roce_lab.report import LabError
 from roce_lab.steps import JOBS, step
+
+from ..commands import capture
 
 _WORK = Path("/run/bench")
 
@@ -49,8 +50,7 @@ def in_tree(tree: Path, argv: Sequence[str | Path], folder: Path | None = None,
     """Run a command on the host, in a folder that it may write, and return its output."""
     line = sandbox.command(tree, argv, env=env, cwd=_WORK if folder else Path("/"),
                            binds={_WORK: folder} if folder else None)
-    done = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                          errors="replace", check=False)
+    done = capture(line)
     if done.returncode:
         raise LabError(f"`{' '.join(map(str, argv))}` failed:\n{done.stderr.strip()}")
     return done.stdout

@@ -4,33 +4,21 @@
 import contextlib
 import functools
 import json
-import re
-import textwrap
 
-from roce_lab import cache
 from roce_lab.cluster import Cluster
 from roce_lab.report import LabError
 
-from .. import pairs
+from .. import manual, pairs
 from . import tables
 from .programs import Figures
 from .session import TITLES, Session
 
-PAGE = cache.CHECKOUT / "Documentation/applications.rst"
 DEPTH = 32
 _LOCAL = "The target's own disk"
 _FIO = ("fio --output-format json --thread --direct 1 --ioengine libaio --rw randread --bs 4k "
         "--time_based --ramp_time 200ms --runtime 1 --lat_percentiles 1 --filename %s "
         f"--name one --iodepth 1 --name deep --stonewall --iodepth {DEPTH}")
 _COLUMNS = {"latency": "Latency, one at a time (us)", "reads": f"Reads a second, {DEPTH} at a time"}
-
-
-def recipe(name: str) -> str:
-    """Return a named block of the manual's page."""
-    block = re.search(rf"(?m)^   :name: {name}\n\n((?:   .*\n)+)", PAGE.read_text())
-    if not block:
-        raise LabError(f"{PAGE} has no block named {name}")
-    return textwrap.dedent(block[1])
 
 
 def read_report(report: str) -> Figures:
@@ -48,12 +36,13 @@ def _read(lab: Cluster, node: int, disk: str) -> Figures:
 
 def storage(session: Session) -> None:
     """Random reads of 4 KiB through NVMe over Fabrics, on roce_nic and on Soft-RoCE."""
+    recipes = manual.blocks("applications")
     with contextlib.ExitStack() as stack:
         trials = {}
         for nic in session.nics:
             lab = stack.enter_context(session.boot("--nic", nic, "--with", "storage"))
-            pairs.on_node(lab, 0, recipe("nvme-target"))
-            pairs.on_node(lab, 1, recipe("nvme-connect"))
+            pairs.on_node(lab, 0, recipes["nvme-target"])
+            pairs.on_node(lab, 1, recipes["nvme-connect"])
             trials[TITLES[nic]] = functools.partial(_read, lab, 1, "/dev/nvme0n1")
         trials[_LOCAL] = functools.partial(_read, lab, 0, "/dev/loop0")
         samples = session.interleave(trials)
