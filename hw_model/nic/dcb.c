@@ -9,10 +9,13 @@
 /* As a register's first value: its place in its array, modulo 8. */
 #define ITS_PLACE	UINT32_MAX
 
-_Static_assert(RNIC_PRIORITIES == DCB_PRIORITIES && RNIC_PRIORITIES == PAUSE_PRIORITIES &&
-	       RNIC_CLASSES == DCB_CLASSES && RNIC_DSCP_VALUES == DCB_DSCP_VALUES &&
-	       RNIC_PCP_VALUES == DCB_PCP_VALUES && RNIC_NO_PRIORITY == DCB_NO_PRIORITY,
-	       "the registers fill the tables that the NIC shares with the switch");
+/* The registers fill the tables that the NIC shares with the switch. */
+_Static_assert(RNIC_PRIORITIES == DCB_PRIORITIES, "priorities");
+_Static_assert(RNIC_PRIORITIES == PAUSE_PRIORITIES, "priorities of a pause frame");
+_Static_assert(RNIC_CLASSES == DCB_CLASSES, "classes");
+_Static_assert(RNIC_DSCP_VALUES == DCB_DSCP_VALUES, "DSCP values");
+_Static_assert(RNIC_PCP_VALUES == DCB_PCP_VALUES, "PCP values");
+_Static_assert(RNIC_NO_PRIORITY == DCB_NO_PRIORITY, "no priority");
 
 /* A register or an array of them. One that starts as RNIC_NO_PRIORITY may also hold that. */
 struct dcb_field {
