@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """tshark and scapy, which owe nothing to the model, agree with what it puts on the wire."""
 
+import subprocess
 from collections import Counter
 
 import pytest
@@ -12,8 +13,9 @@ from scapy.packet import Padding
 from scapy.utils import RawPcapReader
 
 import network
-from cluster import Lab, tshark
+from cluster import SECONDS, Lab, tshark
 from labs import RXE
+from roce_lab import builds, sandbox, trees
 from tools import rping
 from traffic import exchange
 
@@ -111,3 +113,11 @@ def test_only_frames_of_the_vlan_are_tagged(capture):
     kinds = {(IP in frame and frame[IP].src == capture.vlan_address,
               frame[Dot1Q].vlan if Dot1Q in frame else None) for frame in capture.frames}
     assert kinds == {(True, network.VLAN_ID), (False, None)}
+
+
+def test_the_wait_for_a_pipes_reader_can_be_ended():
+    script = 'mkfifo /tmp/pipe; timeout --kill-after 60 1 "$0" --pcap /tmp/pipe none none'
+    done = subprocess.run(
+        sandbox.command(trees.base(), ["sh", "-ec", script, sandbox.inside(builds.wire())]),
+        stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=SECONDS)
+    assert (done.returncode, done.stdout, done.stderr) == (124, "", "")

@@ -206,6 +206,11 @@ static void oversize_commands(void)
 	enable_commands_as(0, RNIC_CMDQ_MAX_LOG_ENTRIES + 1);
 }
 
+static void set_reserved_command_bit(void)
+{
+	enable_commands_as(0, DRV_LOG_COMMANDS | (RNIC_CMDQ_LOG_ENTRIES_MASK + 1));
+}
+
 static void misalign_commands(void)
 {
 	enable_commands_as(RNIC_PAGE_SIZE / 2, DRV_LOG_COMMANDS);
@@ -244,6 +249,7 @@ static const struct fatal_row {
 	{ "producer too far", overfill_commands, RNIC_FATAL_CMDQ },
 	{ "producer backwards", rewind_commands, RNIC_FATAL_CMDQ },
 	{ "command ring too large", oversize_commands, RNIC_FATAL_CMDQ },
+	{ "command ring's reserved bit", set_reserved_command_bit, RNIC_FATAL_CMDQ },
 	{ "command ring misaligned", misalign_commands, RNIC_FATAL_CMDQ },
 	{ "command unreadable", fault_command_read, RNIC_FATAL_CMDQ },
 	{ "answer unwritable", fault_command_write, RNIC_FATAL_CMDQ },
