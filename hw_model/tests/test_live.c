@@ -215,8 +215,15 @@ TEST(a_guest_that_stops_reading_is_cut_off_until_it_reads)
 	run(guests, 2, &guests[0].received[1], MANY);
 	run(guests, 2, &guests[0].sent, MANY);
 	await_text("\"up\":false,\"host\":2");
-	assert_true(total("link_down") > 0);
+
+	/* A frame still on its way would arrive after a gap. Guest 0's enter both switches. */
+	for (int waited = 0; total("rx_frames") < 3ULL * MANY; waited += 10) {
+		assert_true(waited < PATIENCE_MS);
+		usleep(10000);
+	}
 	guest_receive(&guests[2]);
+	assert_in_range(guests[2].received[0], 1, MANY - 1);
+	assert_int_equal(total("link_down"), MANY - guests[2].received[0]);
 	await_text("\"up\":true,\"host\":2");
 }
 
