@@ -15,6 +15,9 @@ import time
 from pathlib import Path
 
 import pytest
+from scapy.layers.inet import ICMP
+from scapy.layers.l2 import Ether
+from scapy.utils import RawPcapReader
 
 from cluster import ROCE_LAB
 from lab_user import SECONDS, cases, failures, lines_of, roce_lab
@@ -115,6 +118,31 @@ def test_a_signal_leaves_nothing_behind(number, joined, tmp_path):
         time.sleep(0.05)
     assert not os.path.exists(folder)
     assert list(failures(tmp_path / "j.xml")) == ["node0", "lab"]
+
+
+def test_a_pipe_shows_frames_as_they_pass_and_its_reader_may_leave(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    script = """
+        ping -c 1 -W 60 node$((1 - ROCE_NODE))
+        until [ -e left ]; do sleep 0.1; done
+        ping -c 1 -W 60 node$((1 - ROCE_NODE))
+        roce-barrier"""
+    with subprocess.Popen([ROCE_LAB, "run", *TWO, "--timeout", str(SECONDS), "--pcap", "pipe",
+                           "--", "sh", "-ec", script], cwd=tmp_path, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, text=True) as lab:
+        try:
+            assert any("waiting for a reader" in line for line in lab.stderr)
+            # A plain open would wait for ever if the wire failed to start.
+            with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+                assert select.select([pipe], [], [], SECONDS)[0]
+                os.set_blocking(pipe.fileno(), True)
+                assert any(ICMP in Ether(frame) for frame, _ in RawPcapReader(pipe))
+            (tmp_path / "left").touch()
+            said = lab.communicate(timeout=SECONDS)[1]
+        finally:
+            lab.terminate()
+    assert lab.returncode == 0, said
+    assert "Broken pipe" in said
 
 
 def test_a_switch_takes_soft_roce_loss_and_commands_from_a_guest():

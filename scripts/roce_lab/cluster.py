@@ -144,6 +144,8 @@ class Cluster:
                 pcap.touch()
             except OSError as error:
                 raise LabError(f"--pcap: cannot write {pcap}: {error.strerror}") from None
+            if pcap.is_fifo():
+                say(f"waiting for a reader of {pcap}")
             binds[wiring.CAPTURE] = pcap
         ready = threading.Event()
         complaints = Lines(program.name.removeprefix("roce-"), 2)

@@ -142,6 +142,11 @@ def new_file(text: str) -> Path:
     return path
 
 
+def _file_or_pipe(text: str) -> Path:
+    path = Path(os.path.realpath(text))
+    return path if path.is_fifo() else new_file(text)
+
+
 def add_extras_to(parser: argparse.ArgumentParser) -> None:
     """Declare the options that add packages."""
     parser.add_argument("--with", dest="sets", type=_sets, action="extend", default=[],
@@ -184,7 +189,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="for each guest (default 1)")
     add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="shut down this long after booting")
-    add("--pcap", type=new_file, metavar="FILE", help="capture every frame")
+    add("--pcap", type=_file_or_pipe, metavar="FILE",
+        help="capture every frame, in a file or a named pipe")
     add("--iommu", action="store_true", help="put the NIC behind an IOMMU")
     for name, verb in IMPAIRMENTS.items():
         add(f"--{name}", type=_fraction, default=0, metavar="P",
