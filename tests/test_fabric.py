@@ -2,6 +2,7 @@
 """Guests on switches: priorities, routers, several switches, many nodes, and roce-switch."""
 
 import contextlib
+import itertools
 import json
 import re
 import tomllib
@@ -201,13 +202,23 @@ def test_pauses_spread_from_switch_to_switch(lab):
     assert incast.end.total("drops", DATA) == 0
 
 
+def assert_all_reach_each_other(lab):
+    script = "for n in $(seq 0 $((ROCE_NODES - 1))); do ping -c 1 -W 60 node$n; done; roce-barrier"
+    for process in [node.start(script) for node in lab.nodes]:
+        process.wait()
+    for pair in itertools.pairwise(lab.nodes):
+        exchange(pair, sizes=[1, 300 * KIB], ack_timeout=ACK_TIMEOUT)
+    assert "no rate limit" in switch(lab, "show")
+    assert Snapshot(lab).total("queue_full") == 0
+
+
+@on("--nic roce_nic,roce_nic,rxe")
+def test_three_nodes_get_a_plain_switch(lab):
+    assert_all_reach_each_other(lab)
+
+
+@pytest.mark.soak
 @pytest.mark.alone
 @on("--memory 400M --nic " + ",".join(["roce_nic"] * 7 + ["rxe"]))
 def test_eight_nodes_reach_each_other(lab):
-    script = "for n in $(seq 0 7); do ping -c 1 -W 60 node$n; done; roce-barrier"
-    for process in [node.start(script) for node in lab.nodes]:
-        process.wait()
-    for first in range(0, 8, 2):
-        exchange([lab[first], lab[first + 1]], sizes=[1, 300 * KIB], ack_timeout=ACK_TIMEOUT)
-    assert "no rate limit" in switch(lab, "show")
-    assert Snapshot(lab).total("queue_full") == 0
+    assert_all_reach_each_other(lab)

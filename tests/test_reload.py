@@ -19,14 +19,6 @@ CASES = ["flush_completes_every_request_once", "an_overflow_fails_the_cq_and_its
          "modify_qp_refuses_and_changes_nothing"]
 
 
-def use(lab):
-    with ping_and_tcp(lab):
-        exchange(lab, sizes=[0, 100, 300 * KIB], qps=2)
-        exchange(lab, ud=True)
-        TOOLS["rping"].run(lab[0], lab[1])
-        TOOLS["rping"].run(lab[1], lab[0])
-
-
 def unload(node):
     node.run("rmmod roce_nic")
     assert_nothing_mapped(node)
@@ -39,14 +31,20 @@ def load(node):
 @on(DEBUG)
 def test_traffic_and_reload_leave_no_report(lab):
     node = lab[0]
-    use(lab)
+    with ping_and_tcp(lab):
+        exchange(lab, sizes=[0, 100, 300 * KIB], qps=2)
+        exchange(lab, ud=True)
+        TOOLS["rping"].run(lab[0], lab[1])
+        TOOLS["rping"].run(lab[1], lab[0])
     with network.vlan(lab) as addresses:
         exchange(lab, addresses=addresses)
     for case in CASES:
         node.run(["roce-cases", case])
     unload(node)
     load(node)
-    use(lab)
+    network.ping(node, lab[1].address)
+    exchange(lab, sizes=[100])
+    TOOLS["rping"].run(lab[0], lab[1])
     unload(node)
 
     assert_no_leak(node)

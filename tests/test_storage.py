@@ -77,6 +77,8 @@ def test_nvme_with_a_disconnect_under_load(lab, srq):
         disconnect_under_load(roles)
 
 
+# `make test` has NVMe-oF on this kernel in test_recovery.py.
+@pytest.mark.soak
 @on(f"{STORAGE} {DEBUG}")
 def test_nvme_leaves_no_report_on_the_debug_kernel(lab):
     roles = Roles(lab)
