@@ -26,6 +26,7 @@ from roce_lab import cache
 ONE = ("--nic", "rxe", "--nodes", "1")
 TWO = ("--nic", "rxe")
 WARN = "echo 'WARNING: CPU: 0 PID: 1 at a test' >/dev/kmsg"
+POWER_OFF = "syscall(169, 0xfee1dead, 0x28121969, 0x4321fedc, 0)"   # reboot(2)
 
 
 def descendants(pid):
@@ -85,6 +86,15 @@ def test_a_panic_ends_the_run_on_every_node(tmp_path):
     assert done.returncode == 1
     assert "node1's kernel reported a bug" in done.stderr and "Kernel panic" in done.stderr
     assert list(failures(tmp_path / "j.xml")) == ["node0", "node1", "lab"]
+
+
+def test_powering_off_amid_output_is_no_kernel_bug():
+    done = roce_lab("run", *ONE, "--timeout", str(SECONDS), "--", "sh", "-c", f"""
+        while :; do echo busy; done &
+        perl -e '{POWER_OFF}'""")
+    assert done.returncode == 1
+    assert "node0 stopped unexpectedly" in done.stderr and "Power down" in done.stderr
+    assert "Kernel panic" not in done.stderr
 
 
 def test_a_timeout_ends_the_run():

@@ -29,6 +29,7 @@
 #define MAX_JOBS	512
 #define CHUNK		32768
 #define MAX_REQUEST	4096
+#define SHUTDOWN_SECS	300
 #define ENVIRONMENT	"/run/roce/environment"
 #define FOLDER		"/run/roce/folder"
 
@@ -58,13 +59,20 @@ static struct job jobs[MAX_JOBS];
 static int jobs_used;		/* no job at or past this index has ever been live */
 static int port;
 
+/* The port stops early in a shutdown, which must finish: the end of process 1 is a panic. */
+static _Noreturn void outlast_shutdown(void)
+{
+	sleep(SHUTDOWN_SECS);
+	errx(1, "lost the host");
+}
+
 static void transfer(void *buffer, size_t length, bool out)
 {
 	for (char *at = buffer; length;) {
 		ssize_t done = out ? write(port, at, length) : read(port, at, length);
 
 		if (done <= 0)
-			err(1, "lost the host");
+			outlast_shutdown();
 		at += done;
 		length -= done;
 	}
