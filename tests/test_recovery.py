@@ -44,11 +44,11 @@ class Scene:
     def users(self):
         return Users(self.node, self.peer)
 
-    def resume_on_new_device(self, users):
+    def resume_on_new_device(self, users, probed=False):
         """The process that had the old device goes on ringing its doorbell meanwhile."""
         self.node.run("roce-port-up")
         with network.growth(network.counters, self.node) as moved:
-            self.disk.follow_new_device(self.node)
+            self.disk.follow_new_device(self.node, probed)
             self.disk.await_progress()
             users.stop()
         assert moved["bad_doorbell"] == 0
@@ -127,7 +127,7 @@ def removal(remove, restore, scene):
     assert_nothing_mapped(scene.node)
     restore(scene)
     scene.card.await_probe()
-    scene.resume_on_new_device(users)
+    scene.resume_on_new_device(users, probed=True)
     scene.configure()
 
 

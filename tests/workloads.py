@@ -9,6 +9,9 @@ from recipes import Roles
 NQN = "nqn.2025-01.org.example:disk"
 NVMET = "/sys/kernel/config/nvmet"
 CONTROLLER = "/sys/class/nvme/nvme*"
+# The short times make the host notice an outage, and try again, within seconds.
+CONNECTION = (f"transport=rdma,trsvcid=4420,nqn={NQN},queue_size=16,keep_alive_tmo=120,"
+              "reconnect_delay=1,ctrl_loss_tmo=-1")
 
 
 def await_progress(process):
@@ -59,11 +62,17 @@ class Disk:
         self._ledger = self.host.start(["roce-ledger", "/dev/nvme*n1"])
         self.await_progress()
 
-    def _connect(self):
-        """The short times make the host notice an outage, and try again, within seconds."""
+    def _connect(self, stale=0):
+        """The target may refuse once, as stale, for each of that many old connections."""
         self.host.run(f"""
-            echo transport=rdma,traddr={self.target.address},trsvcid=4420,nqn={NQN},\\
-queue_size=16,keep_alive_tmo=120,reconnect_delay=1,ctrl_loss_tmo=-1 >/dev/nvme-fabrics
+            refusals() {{ dmesg | grep 'stale conn' | wc -l; }}
+            expected=$(refusals)
+            most=$((expected + {stale}))
+            until echo traddr={self.target.address},{CONNECTION} >/dev/nvme-fabrics; do
+                expected=$((expected + 1))
+                [ $(refusals) = $expected ]
+                [ $expected -le $most ]
+            done
             until [ -e {CONTROLLER}/nvme*n1/queue/io_timeout ]; do sleep 0.05; done
             echo 2000 | tee {CONTROLLER}/nvme*n1/queue/io_timeout""")
 
@@ -73,16 +82,18 @@ queue_size=16,keep_alive_tmo=120,reconnect_delay=1,ctrl_loss_tmo=-1 >/dev/nvme-f
     def await_outage(self):
         self.host.wait_until(f"! grep -q live {CONTROLLER}/state")
 
-    def follow_new_device(self, node):
+    def follow_new_device(self, node, probed=False):
         """The old RDMA device took the target's listener with it, or the host's controller.
 
         A controller that had closed its queues already is spared, and reconnects by itself.
+        A probe, unlike a reset, gives out again the QP numbers that the target may still hold.
         """
         if node is self.target:
             node.run(f"rm {NVMET}/ports/1/subsystems/{NQN} && "
                      f"ln -s {NVMET}/subsystems/{NQN} {NVMET}/ports/1/subsystems/")
         elif not node.run("ls /sys/class/nvme").stdout:
-            self._connect()
+            held = self.target.run("rdma resource show cm_id").stdout.count("state CONNECT")
+            self._connect(stale=held if probed else 0)
 
     def audit_on_target(self):
         """The host has stopped. What it was told had been written must be on the target's disk."""
