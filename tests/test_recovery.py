@@ -247,8 +247,9 @@ def test_unplugs_again_and_again_and_then_shutdown(lab):
     stage.shut_down()
 
 
-@on(DEBUG_NO_FORK)
+@pytest.mark.ruins_lab
 def test_removal_ends_perftest_and_rdma_cm_finds_the_new_device(lab):
+    """The exception that runs on the stock kernel, where perftest is quick."""
     node, card = lab[1], Card(lab[1])
     command = "ib_write_bw -d $ROCE_DEV -x $ROCE_GID -F -s 4096 -t 4 -n 100000000 -N"
     server = lab[0].start(command)

@@ -108,6 +108,7 @@ def test_nfs(lab):
     use_nfs(Roles(lab))
 
 
+@pytest.mark.soak
 @on(f"{STORAGE} {RXE}")
 @both_ways
 def test_nfs_with_soft_roce(lab, exchanged):

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The cases for the extended verbs leave no report and no leak on the debug kernel."""
 
+import pytest
+
 from aids import assert_no_leak
 from cluster import on
 from labs import DEBUG
@@ -10,6 +12,7 @@ EXTENDED = [f"cases/{source.name}" for source in sorted(PROGRAMS.glob("cases/*.c
             if '#include "extended.h"' in source.read_text()]
 
 
+@pytest.mark.soak
 @on(DEBUG)
 def test_extended_verbs_leave_no_report(lab):
     for case in cases_in(*EXTENDED):
