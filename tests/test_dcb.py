@@ -27,9 +27,9 @@ PARAMETERS = {
     "dcqcn_increase_period_us": (55, 1, 10**6),
     "dcqcn_increase_bytes": (10**7, 4096, 2**32 - 1),
     "dcqcn_fast_recovery_steps": (5, 1, 255),
-    "dcqcn_additive_step_mbps": (40, 1, 800000),
-    "dcqcn_hyper_step_mbps": (400, 1, 800000),
-    "dcqcn_min_rate_mbps": (100, 1, 800000),
+    "dcqcn_additive_step_mbps": (0, 0, 800000),
+    "dcqcn_hyper_step_mbps": (0, 0, 800000),
+    "dcqcn_min_rate_mbps": (0, 0, 800000),
     "dcqcn_clamp_target": (True, False, True),
 }
 

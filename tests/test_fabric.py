@@ -49,8 +49,7 @@ def test_a_pause_stops_only_its_priority(lab):
     """node0 stalls, so the switch pauses node1, whose marked traffic to node2 must wait too."""
     patient = 25    # 137 s
     switch(lab, "clear")
-    # One QP's window is too small to fill node0's receive buffer.
-    jam = writes(lab[0], lab[1], f"--run_infinitely -q 8 --tclass {TOS}", TCP_PORT + 1, patient)
+    jam = writes(lab[0], lab[1], f"--run_infinitely --tclass {TOS}", TCP_PORT + 1, patient)
     switches.wait_for(lab, lambda seen: seen.total("tx_frames", DATA) > PACKETS, jam)
     lab.cluster.bays[0].inject(["receiver", "stall"])
     switches.wait_for(lab, lambda seen: seen.total("rx_pauses", DATA, peer="node0") and

@@ -82,6 +82,19 @@ def test_a_seed_decides_every_byte(sim):
     assert sim(f"seed = 2\n{CONGESTED}").files() == other
 
 
+@pytest.mark.parametrize("verb", ["write", "send", "read"])
+def test_one_flow_fills_a_long_link(sim, verb):
+    sim(f"""
+        duration = "2 ms"
+        measure_from = "1 ms"
+        rate = "100G"
+        cable = "20 km"
+        hosts = 2
+        flow = {{ from = 0, to = 1, verb = "{verb}" }}
+    """)
+    assert float(sim.flow()["gbps"]) == pytest.approx(100 * GOODPUT, rel=0.01)
+
+
 def test_sampling_does_not_change_what_happens(sim):
     often = sim(f'sample = "3 us"\n{CONGESTED}').files()
     seldom = sim(f'sample = "2 ms"\n{CONGESTED}').files()

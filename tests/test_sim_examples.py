@@ -9,7 +9,7 @@ import pytest
 from roce_dev.trials import EXAMPLES, count, port_to, rate_between, rates, trial
 from roce_lab import cache
 from roce_lab.fabric import document
-from roce_lab.sim import scenario
+from roce_lab.sim import results, scenario
 
 # Of 40 Gb/s, with 1024 bytes in a packet.
 GOODPUT = 40 * 1024 / (1024 + 58 + 24)
@@ -23,12 +23,15 @@ def test_every_example_and_the_manuals_is_a_good_file(tmp_path):
     assert len(paths) > 1 and all(scenario.read(document.load(path)).flows for path in paths)
 
 
-def test_dcqcn_shares_an_incast_fairly_without_pauses():
+def test_dcqcn_shares_an_incast_fairly_and_pauses_only_at_the_start():
     with trial("incast") as run:
         port = port_to(run, "host0")
         assert float(port["line_gbps"]) > 35 and int(port["queue_peak"]) < 300_000
         assert len(rates(run)) == 19 and max(rates(run).values()) < 1.3 * min(rates(run).values())
-        assert count(run, "pauses_sent") == count(run, "drops") == 0
+        assert count(run, "drops") == 0
+        # All senders begin at the line's rate, and fill the buffer before a CNP reaches them.
+        assert max(float(row["time_us"]) for row in results.rows(run.folder, "ports")
+                   if int(row["pauses_sent"])) <= 1000
 
 
 def test_pfc_alone_favours_the_near_sender_and_dcqcn_does_not():

@@ -30,7 +30,7 @@ static enum rnic_cmd_status cmd_query_device(struct nic *nic, struct nic_command
 {
 	cmd->out.device = (struct rnic_device_info){
 		.caps = htole64(RNIC_CAP_ROCE_V1 | RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD |
-				RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN),
+				RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN | RNIC_CAP_CC_AUTO),
 		.page_sizes = htole64(NIC_PAGE_SIZES),
 		.max_mr_size = htole64(NIC_MAX_MR_SIZE),
 		.max_mtu = htole16(NIC_MAX_MTU),

@@ -7,16 +7,22 @@
 #define TIMEOUT_UNIT_NS		4096ULL
 /* A timeout may be up to four times as long as asked. Using that outlasts a busy peer. */
 #define MAX_BACKOFF_SHIFT	2
-/* A loss halves the window, since all that follows it is sent in vain, but not below this. */
+/* A loss halves what is in flight, since all that follows is sent in vain, but not below this. */
 #define MIN_WINDOW_AFTER_LOSS	16
 #define RNR_RETRY_FOREVER	7
+
+/* Queues delay a packet by the time scale, so the transport's patience grows with it. */
+static void start_wait(struct nic *nic, struct nic_qp *qp, uint64_t ns)
+{
+	nic_timer_start(nic, &qp->req.timer, ns * nic->line.time_scale);
+}
 
 void completer_start_timer(struct nic *nic, struct nic_qp *qp)
 {
 	unsigned int shift = qp->attr.timeout + min_u32(qp->req.retries, MAX_BACKOFF_SHIFT);
 
 	if (qp->attr.timeout)
-		nic_timer_start(nic, &qp->req.timer, TIMEOUT_UNIT_NS << shift);
+		start_wait(nic, qp, TIMEOUT_UNIT_NS << shift);
 	else
 		timer_stop(&qp->req.timer);
 }
@@ -47,6 +53,13 @@ static const char *likely_cause(struct nic *nic, const struct nic_qp *qp)
 				"the peer has never answered, so it may have no such GID or QP";
 }
 
+static void halve_window(struct nic_requester *req)
+{
+	uint32_t in_flight = min_u32(req->fresh_psn - req->unacked_psn, req->window);
+
+	req->window = min_u32(max_u64(in_flight / 2, MIN_WINDOW_AFTER_LOSS), req->window);
+}
+
 static void retry(struct nic *nic, struct nic_qp *qp, enum rnic_counter counter, const char *cause)
 {
 	struct nic_requester *req = &qp->req;
@@ -66,8 +79,8 @@ static void retry(struct nic *nic, struct nic_qp *qp, enum rnic_counter counter,
 	/* A silent peer may only be slow, and a window of duplicates would slow it further. */
 	if (counter == RNIC_CNT_ACK_TIMEOUT)
 		req->window = 1;
-	else if (req->window >= 2 * MIN_WINDOW_AFTER_LOSS)
-		req->window /= 2;
+	else
+		halve_window(req);
 	completer_start_timer(nic, qp);
 	go_back(nic, qp);
 }
@@ -213,7 +226,7 @@ static void take_rnr_nak(struct nic *nic, struct nic_qp *qp, uint8_t code)
 	req->retries = 0;
 	req->refused_for_rnr = true;
 	req->waiting_for_rnr = true;
-	nic_timer_start(nic, &req->timer, wait_ns);
+	start_wait(nic, qp, wait_ns);
 	go_back(nic, qp);
 }
 

@@ -25,7 +25,7 @@ struct dcb_field {
 
 #define CC(name, first, min, max)	{ RNIC_REG_CC(RNIC_CC_##name), 1, first, min, max }
 
-/* DCQCN starts with the values of its paper, which gives no hyper step and no floor. */
+/* DCQCN starts with the values of its paper, but for the rates, which follow the link. */
 static const struct dcb_field fields[] = {
 	{ RNIC_REG_PAUSE, 1, 0, 0, RNIC_PAUSE_PFC_MASK | LINK_PAUSE },
 	{ RNIC_REG_STORM_TIMEOUT, 1, 0, 0, RNIC_MAX_STORM_TIMEOUT },
@@ -54,9 +54,9 @@ static const struct dcb_field fields[] = {
 	CC(INCREASE_PERIOD, 55, 1, RNIC_CC_MAX_PERIOD),
 	CC(INCREASE_BYTES, 10000000, RNIC_CC_MIN_BYTES, UINT32_MAX),
 	CC(THRESHOLD, 5, 1, RNIC_CC_MAX_THRESHOLD),
-	CC(ADDITIVE_STEP, 40, 1, RNIC_CC_MAX_RATE),
-	CC(HYPER_STEP, 400, 1, RNIC_CC_MAX_RATE),
-	CC(MIN_RATE, 100, 1, RNIC_CC_MAX_RATE),
+	CC(ADDITIVE_STEP, RNIC_CC_AUTO, 0, RNIC_CC_MAX_RATE),
+	CC(HYPER_STEP, RNIC_CC_AUTO, 0, RNIC_CC_MAX_RATE),
+	CC(MIN_RATE, RNIC_CC_AUTO, 0, RNIC_CC_MAX_RATE),
 	CC(CLAMP_TARGET, 1, 0, 1),
 };
 

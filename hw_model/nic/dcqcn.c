@@ -5,6 +5,25 @@
 /* A host that is later than this many periods loses the rest. */
 #define MAX_CATCH_UP	256
 
+/* The paper's step is 40 Mb/s on a 40 Gb/s link. It gives no hyper step and no floor. */
+#define ADDITIVE_STEPS_PER_LINE	1000
+#define HYPER_STEPS_PER_LINE	100
+#define FLOORS_PER_LINE		400
+/* A higher floor would let a large incast overrun a fast link. */
+#define MAX_AUTO_FLOOR_KBPS	100000
+
+static uint32_t rate_kbps(uint32_t parameter, uint32_t auto_kbps)
+{
+	return parameter == RNIC_CC_AUTO ? auto_kbps : parameter * KBPS_PER_MBPS;
+}
+
+static uint32_t floor_kbps(const uint32_t *cc, const struct line *line)
+{
+	uint32_t auto_kbps = min_u32(line_kbps(line) / FLOORS_PER_LINE, MAX_AUTO_FLOOR_KBPS);
+
+	return min_u32(rate_kbps(cc[RNIC_CC_MIN_RATE], auto_kbps), line_kbps(line));
+}
+
 static double fraction(uint32_t parameter)
 {
 	return (double)parameter / RNIC_CC_ONE;
@@ -31,7 +50,7 @@ void dcqcn_cut(struct dcqcn *state, const uint32_t *cc, const struct line *line,
 {
 	double alpha = dcqcn_alpha(state, cc, line, now), gain = fraction(cc[RNIC_CC_GAIN]);
 	uint32_t rate = dcqcn_limits(state, line) ? state->current_kbps : line_kbps(line);
-	uint32_t floor = min_u32(cc[RNIC_CC_MIN_RATE] * KBPS_PER_MBPS, line_kbps(line));
+	uint32_t floor = floor_kbps(cc, line);
 	bool keeps_target = state->started && !cc[RNIC_CC_CLAMP_TARGET] && !state->timer_count &&
 			    !state->byte_count;
 
@@ -47,14 +66,14 @@ void dcqcn_cut(struct dcqcn *state, const uint32_t *cc, const struct line *line,
 
 static void increase(struct dcqcn *state, const uint32_t *cc, const struct line *line)
 {
-	uint32_t threshold = cc[RNIC_CC_THRESHOLD], step_mbps = 0;
+	uint32_t threshold = cc[RNIC_CC_THRESHOLD], step = 0;
 
 	if (min_u32(state->timer_count, state->byte_count) > threshold)
-		step_mbps = cc[RNIC_CC_HYPER_STEP];
+		step = rate_kbps(cc[RNIC_CC_HYPER_STEP], line_kbps(line) / HYPER_STEPS_PER_LINE);
 	else if (max_u64(state->timer_count, state->byte_count) >= threshold)
-		step_mbps = cc[RNIC_CC_ADDITIVE_STEP];
-	state->target_kbps = min_u32(state->target_kbps + step_mbps * KBPS_PER_MBPS,
-				     line_kbps(line));
+		step = rate_kbps(cc[RNIC_CC_ADDITIVE_STEP],
+				 line_kbps(line) / ADDITIVE_STEPS_PER_LINE);
+	state->target_kbps = min_u32(state->target_kbps + step, line_kbps(line));
 	/* Rounding up lets the rate reach its target. */
 	state->current_kbps = (state->target_kbps + state->current_kbps + 1) / 2;
 }

@@ -14,8 +14,8 @@
 #include "nic/wqe.h"
 
 #define PSN_HALF_RANGE		0x800000U
-/* Unacknowledged packets: a megabyte at the largest MTU. */
-#define MAX_WINDOW		256
+/* Until a loss, only the PSNs bound what is unacknowledged, as on hardware. */
+#define MAX_WINDOW		PSN_HALF_RANGE
 
 /* What the requester and the completer share. */
 struct nic_requester {

@@ -91,6 +91,7 @@ TEST(a_cnp_looks_as_hardware_sends_it)
 	assert_int_equal(sent->roce.opcode, CNP);
 	assert_int_equal(sent->roce.traffic_class, 0xc2);
 	assert_int_equal(sent->roce.congestion, 0x40);
+	assert_false(sent->roce.migrated);
 	assert_int_equal(sent->roce.dest_qpn, PEER_QPN);
 	assert_int_equal(sent->roce.psn, 0);
 	assert_int_equal(sent->roce.len, sizeof(zeros));
@@ -338,6 +339,34 @@ TEST(a_reset_qp_starts_afresh)
 	assert_int_equal(rate_of(qp).current_kbps, LINE_KBPS);
 }
 
+static const struct speed_row {
+	const char *name;
+	uint32_t mbps, step_setting, floor_setting;
+	uint32_t step_kbps, floor_kbps;
+} speed_rows[] = {
+	{ "100M", 100, 0, 0, 100, 250 },
+	{ "40G", 40000, 0, 0, 40000, 100000 },
+	{ "400G", 400000, 0, 0, 400000, 100000 },
+	{ "400G with its own settings", 400000, 5, 2, 5000, 2000 },
+};
+
+TEST(has_steps_and_a_floor_that_suit)
+{
+	const struct speed_row *row = *state;
+	struct drv_qp *qp = peer_qp();
+
+	dcb_set_line(near, row->mbps, 1, false);
+	if (row->step_setting) {
+		set_cc(ADDITIVE_STEP, row->step_setting);
+		set_cc(MIN_RATE, row->floor_setting);
+	}
+	for (int i = 0; i < 40; i++)
+		peer_cnp(qp);
+	assert_int_equal(rate_of(qp).target_kbps, row->floor_kbps);
+	rig_wait(5 * PERIOD_NS);
+	assert_int_equal(rate_of(qp).target_kbps, row->floor_kbps + row->step_kbps);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -354,6 +383,7 @@ int main(void)
 		CASE(sends_at_its_rate_and_leaves_the_rest_to_others),
 		CASE(requests_and_replies_share_the_rate),
 		CASE(a_reset_qp_starts_afresh),
+		TABLE(has_steps_and_a_floor_that_suit, speed_rows),
 	};
 
 	return cases_run("dcqcn", cases, COUNT_OF(cases));

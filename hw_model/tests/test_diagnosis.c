@@ -73,7 +73,7 @@ TEST(a_dump_shows_where_a_qp_is_stuck)
 		.state = RNIC_QPS_RTS, .priority = 3, .flags = RNIC_DUMP_PAUSED,
 		.sq_posted = 3, .sq_fetched = 2, .sq_completed = 1, .rq_posted = 1,
 		.unacked_psn = 0, .next_psn = 2, .expected_psn = FAR_FIRST_PSN,
-		.window = 256, .rate_kbps = 800000000,
+		.window = 1 << 23, .rate_kbps = 800000000,
 	}), sizeof(dump));
 }
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The RC requester and completer, against a scripted responder. */
-#include "harness/peer.h"
+#include "harness/dcb.h"
 
 #define MTU		PATH_MTU
-#define WINDOW		256
 #define ACK_INTERVAL	32
 #define RNR_CODE	14
 #define RNR_WAIT_NS	1280000
@@ -113,7 +112,7 @@ TEST(an_ack_covers_exactly_what_is_before_it)
 	assert_packet(qp, SEND_LAST, 5);
 }
 
-TEST(bounds_its_window_and_asks_for_acks_within_it)
+TEST(sends_without_waiting_and_asks_for_acks_on_the_way)
 {
 	const struct sent_frame *frame;
 	struct drv_qp *qp;
@@ -127,11 +126,7 @@ TEST(bounds_its_window_and_asks_for_acks_within_it)
 	rig_settle();
 	for (; (frame = link_read_log(&near->host.out)); sent++)
 		assert_int_equal(frame->roce.ack_request, (sent + 1) % ACK_INTERVAL == 0);
-	assert_int_equal(sent, WINDOW);
-	peer_ack(qp, ACK_PLAIN, ACK_INTERVAL - 1);
-	assert_counter(near, TX_FRAMES, WINDOW + ACK_INTERVAL);
-	assert_data(qp, WRITE_MIDDLE, sent, (size_t)sent << RNIC_MIN_LOG_MTU,
-		    1 << RNIC_MIN_LOG_MTU);
+	assert_int_equal(sent, 8192);
 }
 
 /* Exactly @count packets from @psn on, of which the last asks for an ACK. */
@@ -158,12 +153,12 @@ TEST(probes_with_one_packet_after_a_timeout_then_doubles)
 	}
 }
 
-TEST(halves_its_window_at_each_loss_down_to_16)
+TEST(halves_what_is_in_flight_at_each_loss_down_to_16)
 {
-	static const int windows[] = { 128, 64, 32, 16, 16 };
+	static const int windows[] = { 100, 50, 25, 16, 16 };
 	struct drv_qp *qp = peer_qp();
 
-	for (int i = 0; i < WINDOW; i++)
+	for (int i = 0; i < 2 * windows[0]; i++)
 		start(qp, RNIC_WQE_WRITE, 0);
 	for (size_t i = 0; i < COUNT_OF(windows); i++) {
 		peer_ack(qp, NAK_SEQUENCE, 0);
@@ -623,14 +618,30 @@ TEST(checks_the_local_key_for_each_resend)
 	assert_failed(qp, 0, RNIC_WC_LOC_PROT_ERR);
 }
 
+TEST(waits_longer_by_the_time_scale)
+{
+	const uint64_t scale = 100;
+	struct drv_qp *qp = peer_qp();
+
+	dcb_set_line(near, 25000, scale, false);
+	start(qp, RNIC_WQE_SEND, 8);
+	await_timeout(ACK_TIMEOUT_NS * scale, 0);
+	assert_packet(qp, SEND_ONLY, 0);
+	peer_ack(qp, NAK_RNR | RNR_CODE, 0);
+	rig_wait(RNR_WAIT_NS * scale - 1);
+	assert_silence(near);
+	rig_wait(1);
+	assert_packet(qp, SEND_ONLY, 0);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
 		TABLE(segments, segment_rows),
 		CASE(an_ack_covers_exactly_what_is_before_it),
-		CASE(bounds_its_window_and_asks_for_acks_within_it),
+		CASE(sends_without_waiting_and_asks_for_acks_on_the_way),
 		CASE(probes_with_one_packet_after_a_timeout_then_doubles),
-		CASE(halves_its_window_at_each_loss_down_to_16),
+		CASE(halves_what_is_in_flight_at_each_loss_down_to_16),
 		CASE(goes_back_to_a_sequence_nak),
 		CASE(takes_an_ack_from_beyond_the_resend_point),
 		CASE(resends_its_own_copy_of_an_entry),
@@ -653,6 +664,7 @@ int main(void)
 		TABLE(fails_on_a_response, response_rows),
 		CASE(checks_the_local_key_for_each_response),
 		CASE(checks_the_local_key_for_each_resend),
+		CASE(waits_longer_by_the_time_scale),
 	};
 
 	return cases_run("rc_requester", cases, COUNT_OF(cases));

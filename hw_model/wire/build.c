@@ -74,11 +74,13 @@ static void build_udp(uint8_t *udp, const struct roce_route *route, size_t lengt
 static uint8_t *build_transport(uint8_t *p, const struct roce_transport *hdr, uint32_t traits,
 				uint32_t pad)
 {
+	bool cnp = hdr->opcode == ROCE_CNP;
+
 	p[0] = hdr->opcode;
-	p[BTH_FLAGS_AT] = (hdr->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
+	p[BTH_FLAGS_AT] = (hdr->solicited ? BTH_SOLICITED : 0) | (cnp ? 0 : BTH_MIGRATED) |
 			  pad << BTH_PAD_SHIFT;
 	put_be16(p + BTH_PKEY_AT, hdr->pkey);
-	p[BTH_CONGESTION_AT] = hdr->opcode == ROCE_CNP ? BTH_BECN : 0;
+	p[BTH_CONGESTION_AT] = cnp ? BTH_BECN : 0;
 	put_be24(p + BTH_QPN_AT, hdr->dest_qpn);
 	p[BTH_ACK_AT] = hdr->ack_request ? BTH_ACK_REQUEST : 0;
 	put_be24(p + BTH_PSN_AT, hdr->psn);

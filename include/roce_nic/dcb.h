@@ -75,6 +75,8 @@ enum rnic_dcb_result {
 #define RNIC_CC_MAX_RATE		800000	/* Mb/s */
 #define RNIC_CC_MAX_THRESHOLD		255
 #define RNIC_CC_MIN_BYTES		4096
+/* With RNIC_CAP_CC_AUTO, in place of a rate: one that suits the link's speed. */
+#define RNIC_CC_AUTO			0
 
 enum rnic_cc_parameter {			/* the values allowed */
 	/* The notification point */
@@ -90,9 +92,9 @@ enum rnic_cc_parameter {			/* the values allowed */
 	RNIC_CC_INCREASE_PERIOD		= 8,	/* 1 to MAX_PERIOD */
 	RNIC_CC_INCREASE_BYTES		= 9,	/* MIN_BYTES or more */
 	RNIC_CC_THRESHOLD		= 10,	/* 1 to MAX_THRESHOLD */
-	RNIC_CC_ADDITIVE_STEP		= 11,	/* 1 to MAX_RATE */
-	RNIC_CC_HYPER_STEP		= 12,	/* 1 to MAX_RATE */
-	RNIC_CC_MIN_RATE		= 13,	/* 1 to MAX_RATE */
+	RNIC_CC_ADDITIVE_STEP		= 11,	/* 1 to MAX_RATE, or AUTO */
+	RNIC_CC_HYPER_STEP		= 12,	/* 1 to MAX_RATE, or AUTO */
+	RNIC_CC_MIN_RATE		= 13,	/* 1 to MAX_RATE, or AUTO */
 	RNIC_CC_CLAMP_TARGET		= 14,	/* 0 or 1 */
 	RNIC_CC_PARAMETERS
 };
