@@ -54,6 +54,7 @@ void cable_probe(struct cable *cable);
 /* A cable is short, both ways, while either end wants it so. */
 void cable_shorten(struct cable *cable, bool wanted);
 bool cable_is_short(const struct cable *cable);
+bool cable_far_wants_short(const struct cable *cable);
 
 /*
  * Sending. Returns room for CABLE_MAX_FRAME bytes, or NULL for a full cable, in

@@ -27,9 +27,14 @@ void cable_shorten(struct cable *cable, bool wanted)
 	atomic_store(&cable->near->shortened, wanted);
 }
 
+bool cable_far_wants_short(const struct cable *cable)
+{
+	return atomic_load(&cable->far->shortened);
+}
+
 bool cable_is_short(const struct cable *cable)
 {
-	return atomic_load(&cable->near->shortened) || atomic_load(&cable->far->shortened);
+	return atomic_load(&cable->near->shortened) || cable_far_wants_short(cable);
 }
 
 static bool has_room(struct cable *cable)

@@ -21,7 +21,7 @@
 	"  --reorder P    let the next frame overtake them\n" \
 	"  --duplicate P  send them twice\n" \
 	"  --seed N       seed these choices (default 1)\n" \
-	"  --pcap FILE    record frames as they were sent\n"
+	"  --pcap FILE    record frames as they arrive\n"
 
 #define WIRE_OPTIONS \
 	{ "loss", required_argument, NULL, 'l' }, \

@@ -32,7 +32,6 @@ struct port *port_open(const char *spec)
 
 void port_stop(struct port *port)
 {
-	port->stopped = true;
 	port->ops->wake(port);
 }
 

@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Where a relay meets a guest. One thread may receive from a port while another
- * sends to it.
- */
+/* Where a relay meets a guest. */
 #ifndef HW_MODEL_RELAY_PORT_H
 #define HW_MODEL_RELAY_PORT_H
-
-#include <stdatomic.h>
 
 #include "cable/cable.h"
 
 #define PORT_MAX_FRAME	CABLE_MAX_FRAME
-#define PORT_FOREVER	(-1)
 
 struct port;
 struct sockaddr_un;
@@ -22,27 +16,29 @@ enum port_room {
 	PORT_MUST_LISTEN,	/* see cable_must_listen() */
 };
 
+/* What an end tells the other, apart from frames. */
+struct port_signal {
+	bool dark;		/* it gives no link */
+	bool shortened;		/* see cable_shorten() */
+};
+
+/* Only @watch waits. The user serialises the rest, while a thread of the port's own is in that. */
 struct port_ops {
 	/*
-	 * Takes a frame without waiting, and returns its length, or 0 if there
-	 * is none. One above PORT_MAX_FRAME is taken but not copied.
+	 * Takes a frame, and returns its length, or 0 if there is none. One
+	 * above PORT_MAX_FRAME is taken but not copied.
 	 */
 	size_t (*receive)(struct port *port, uint8_t *frame);
-	/* Waits for something to receive. May end early; false if it timed out. */
-	bool (*wait)(struct port *port, int timeout_ms);
-
-	/* Waits for room, and for a guest that has yet to come. Drops if it has left. */
+	/* Needs @room. Drops the frame if the guest has left. */
 	void (*send)(struct port *port, const uint8_t *frame, size_t len);
-	/* Ends a batch of sends. */
-	void (*flush)(struct port *port);
 
-	/*
-	 * For a user that never waits in one port. It serialises these with its
-	 * receives and sends, while a thread of the port's own is in @watch.
-	 */
+	/* Optional, each: the guest's signal, and the one that it gets. */
+	struct port_signal (*get_signal)(struct port *port);
+	void (*set_signal)(struct port *port, struct port_signal signal);
+
 	void (*shorten)(struct port *port);
 	bool (*has_link)(struct port *port);
-	/* Whether one frame can be sent without waiting. */
+	/* Whether one frame can be sent. */
 	enum port_room (*room)(struct port *port);
 	/* Passes on what it can of a batch of sends. */
 	void (*push)(struct port *port);
@@ -53,19 +49,18 @@ struct port_ops {
 	/* Waits for frames that were asked for, room, or a change of link. May end early. */
 	void (*watch)(struct port *port);
 
-	/* Wakes all waiters, to find @stopped set. */
+	/* Ends a @watch, or else the next one. Any thread may call it. */
 	void (*wake)(struct port *port);
 	void (*close)(struct port *port);
 };
 
 struct port {
 	const struct port_ops *ops;
-	atomic_bool stopped;
 };
 
 /* Opens "cable:PATH", "stream:PATH" or "none". On failure, says why and returns NULL. */
 struct port *port_open(const char *spec);
-/* From now on, no operation waits. */
+/* Wakes the port's thread, so that it can end. */
 void port_stop(struct port *port);
 
 struct port *port_open_cable(const char *path);

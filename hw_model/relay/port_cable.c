@@ -38,39 +38,39 @@ static size_t cable_port_receive(struct port *port, uint8_t *frame)
 	return len;
 }
 
-static bool cable_port_wait(struct port *port, int timeout_ms)
-{
-	struct cable *cable = to_cable_port(port)->cable;
-	uint32_t ticket = cable_ticket(cable);
-
-	return port->stopped || cable_wait(cable, ticket, CABLE_FRAMES,
-					   timeout_ms < 0 ? CABLE_FOREVER : timeout_ms);
-}
-
 static void cable_port_send(struct port *port, const uint8_t *frame, size_t len)
 {
 	struct cable *cable = to_cable_port(port)->cable;
+	uint8_t *room = cable_reserve(cable);
 
-	for (;;) {
-		uint32_t ticket = cable_ticket(cable);
-		uint8_t *room = cable_reserve(cable);
-
-		if (room) {
-			memcpy(room, frame, len);
-			cable_send(cable, len);
-			return;
-		}
-		if (port->stopped)
-			return;
-		cable_notify(cable);
-		if (!cable_wait(cable, ticket, CABLE_ROOM, CABLE_PROBE_MS))
-			cable_probe(cable);
+	/* Room that was there is gone only if the guest has spoilt its index. */
+	if (room) {
+		memcpy(room, frame, len);
+		cable_send(cable, len);
 	}
 }
 
-static void cable_port_flush(struct port *port)
+static void cable_port_push(struct port *port)
 {
 	cable_notify(to_cable_port(port)->cable);
+}
+
+static struct port_signal cable_port_get_signal(struct port *port)
+{
+	const struct cable *cable = to_cable_port(port)->cable;
+
+	return (struct port_signal){
+		.dark = !cable_link_up(cable),
+		.shortened = cable_far_wants_short(cable),
+	};
+}
+
+static void cable_port_set_signal(struct port *port, struct port_signal signal)
+{
+	struct cable *cable = to_cable_port(port)->cable;
+
+	cable_shorten(cable, signal.shortened);
+	cable_set_dark(cable, signal.dark);
 }
 
 static void cable_port_shorten(struct port *port)
@@ -125,13 +125,13 @@ static void cable_port_close(struct port *port)
 
 static const struct port_ops cable_port_ops = {
 	.receive = cable_port_receive,
-	.wait = cable_port_wait,
 	.send = cable_port_send,
-	.flush = cable_port_flush,
+	.get_signal = cable_port_get_signal,
+	.set_signal = cable_port_set_signal,
 	.shorten = cable_port_shorten,
 	.has_link = cable_port_has_link,
 	.room = cable_port_room,
-	.push = cable_port_flush,
+	.push = cable_port_push,
 	.ask_for_frames = cable_port_ask_for_frames,
 	.has_frames = cable_port_has_frames,
 	.watch = cable_port_watch,

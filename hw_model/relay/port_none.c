@@ -25,13 +25,6 @@ static size_t none_receive(struct port *port, uint8_t *frame)
 	return 0;
 }
 
-static bool none_wait(struct port *port, int timeout_ms)
-{
-	struct pollfd stop = { .fd = to_none(port)->stop_fd, .events = POLLIN };
-
-	return poll(&stop, 1, timeout_ms);
-}
-
 static void none_send(struct port *port, const uint8_t *frame, size_t len)
 {
 	(void)port;
@@ -58,7 +51,9 @@ static enum port_room none_room(struct port *port)
 
 static void none_watch(struct port *port)
 {
-	none_wait(port, PORT_FOREVER);
+	struct pollfd stop = { .fd = to_none(port)->stop_fd, .events = POLLIN };
+
+	poll(&stop, 1, -1);
 }
 
 static void none_wake(struct port *port)
@@ -74,9 +69,7 @@ static void none_close(struct port *port)
 
 static const struct port_ops none_ops = {
 	.receive = none_receive,
-	.wait = none_wait,
 	.send = none_send,
-	.flush = none_ignore,
 	.shorten = none_ignore,
 	.has_link = none_never,
 	.room = none_room,

@@ -6,8 +6,6 @@
 #include <endian.h>
 #include <err.h>
 #include <errno.h>
-#include <poll.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -29,9 +27,6 @@ struct stream_port {
 	int stop_fd;
 	int watch_fd;	/* reports each change in the other three */
 
-	/* Guards @client_fd and @clients, which only the receiving thread changes. */
-	pthread_mutex_t lock;
-	pthread_cond_t client_came;
 	int client_fd;
 	uint64_t clients;	/* so far */
 
@@ -46,16 +41,6 @@ struct stream_port {
 static struct stream_port *to_stream(struct port *port)
 {
 	return (struct stream_port *)port;
-}
-
-static bool await(struct stream_port *sp, int fd, short events, int timeout_ms)
-{
-	struct pollfd fds[] = {
-		{ .fd = fd, .events = events },
-		{ .fd = sp->stop_fd, .events = POLLIN },
-	};
-
-	return poll(fds, 2, timeout_ms);
 }
 
 static bool watch_fd(struct stream_port *sp, int fd, uint32_t events)
@@ -76,22 +61,15 @@ static bool accept_client(struct stream_port *sp)
 		close(fd);
 		return false;
 	}
-	pthread_mutex_lock(&sp->lock);
 	sp->client_fd = fd;
 	sp->clients++;
-	pthread_cond_signal(&sp->client_came);
-	pthread_mutex_unlock(&sp->lock);
 	return true;
 }
 
 static void drop_client(struct stream_port *sp)
 {
-	/* A sender that is waiting for room holds the lock until this fails it. */
-	shutdown(sp->client_fd, SHUT_RDWR);
-	pthread_mutex_lock(&sp->lock);
 	close(sp->client_fd);
 	sp->client_fd = -1;
-	pthread_mutex_unlock(&sp->lock);
 	sp->in_start = 0;
 	sp->in_end = 0;
 }
@@ -148,50 +126,13 @@ static size_t stream_receive(struct port *port, uint8_t *frame)
 	return len;
 }
 
-static bool stream_wait(struct port *port, int timeout_ms)
-{
-	struct stream_port *sp = to_stream(port);
-
-	return await(sp, sp->client_fd < 0 ? sp->listen_fd : sp->client_fd, POLLIN, timeout_ms);
-}
-
-static void stream_flush(struct port *port)
-{
-	struct stream_port *sp = to_stream(port);
-	size_t done = 0;
-
-	if (!sp->out_len)
-		return;
-
-	pthread_mutex_lock(&sp->lock);
-	while (!sp->clients && !port->stopped)
-		pthread_cond_wait(&sp->client_came, &sp->lock);
-
-	while (sp->client_fd >= 0 && done < sp->out_len) {
-		ssize_t sent = send(sp->client_fd, sp->out + done, sp->out_len - done,
-				    MSG_NOSIGNAL);
-
-		if (sent >= 0)
-			done += sent;
-		else if ((errno == EAGAIN || errno == EINTR) && !port->stopped)
-			await(sp, sp->client_fd, POLLOUT, PORT_FOREVER);
-		else
-			break;
-	}
-	/* Nothing may follow part of a frame. */
-	if (done && done < sp->out_len)
-		shutdown(sp->client_fd, SHUT_WR);
-	pthread_mutex_unlock(&sp->lock);
-	sp->out_len = 0;
-}
-
 static void stream_send(struct port *port, const uint8_t *frame, size_t len)
 {
 	struct stream_port *sp = to_stream(port);
 	uint32_t prefix = htobe32(len);
 
 	if (sp->out_len + PREFIX + len > BUFFER_SIZE)
-		stream_flush(port);
+		return;
 	memcpy(sp->out + sp->out_len, &prefix, PREFIX);
 	memcpy(sp->out + sp->out_len + PREFIX, frame, len);
 	sp->out_len += PREFIX + len;
@@ -206,6 +147,11 @@ static void stream_shorten(struct port *port)
 static bool stream_has_link(struct port *port)
 {
 	return to_stream(port)->client_fd >= 0;
+}
+
+static struct port_signal stream_get_signal(struct port *port)
+{
+	return (struct port_signal){ .dark = !stream_has_link(port) };
 }
 
 static void stream_push(struct port *port)
@@ -234,7 +180,8 @@ static enum port_room stream_room(struct port *port)
 
 	if (sp->out_len > limit || sp->out_client != sp->clients)
 		stream_push(port);
-	return sp->out_len > limit ? PORT_FULL : PORT_HAS_ROOM;
+	/* Frames wait for the first client. */
+	return sp->out_len > limit || !sp->clients ? PORT_FULL : PORT_HAS_ROOM;
 }
 
 /* A client that came before the last one left is not reported again. */
@@ -247,17 +194,12 @@ static void stream_watch(struct port *port)
 {
 	struct epoll_event event;
 
-	epoll_wait(to_stream(port)->watch_fd, &event, 1, PORT_FOREVER);
+	epoll_wait(to_stream(port)->watch_fd, &event, 1, -1);
 }
 
 static void stream_wake(struct port *port)
 {
-	struct stream_port *sp = to_stream(port);
-
-	eventfd_write(sp->stop_fd, 1);
-	pthread_mutex_lock(&sp->lock);
-	pthread_cond_signal(&sp->client_came);
-	pthread_mutex_unlock(&sp->lock);
+	eventfd_write(to_stream(port)->stop_fd, 1);
 }
 
 static void stream_close(struct port *port)
@@ -270,16 +212,13 @@ static void stream_close(struct port *port)
 	close(sp->listen_fd);
 	close(sp->stop_fd);
 	close(sp->watch_fd);
-	pthread_cond_destroy(&sp->client_came);
-	pthread_mutex_destroy(&sp->lock);
 	free(sp);
 }
 
 static const struct port_ops stream_ops = {
 	.receive = stream_receive,
-	.wait = stream_wait,
 	.send = stream_send,
-	.flush = stream_flush,
+	.get_signal = stream_get_signal,
 	.shorten = stream_shorten,
 	.has_link = stream_has_link,
 	.room = stream_room,
@@ -310,8 +249,6 @@ struct port *port_open_stream(const char *path)
 
 	sp->port.ops = &stream_ops;
 	sp->client_fd = -1;
-	pthread_mutex_init(&sp->lock, NULL);
-	pthread_cond_init(&sp->client_came, NULL);
 	sp->watch_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (sp->watch_fd >= 0 && watch_fd(sp, sp->stop_fd, EPOLLIN) &&
 	    watch_fd(sp, sp->listen_fd, EPOLLIN))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A wire between two ports, with a thread for each direction. */
+/* A wire between two ports. Without impairments, neither can tell it from a cable. */
 #ifndef HW_MODEL_RELAY_H
 #define HW_MODEL_RELAY_H
 
@@ -17,8 +17,8 @@ struct relay;
 /* On failure, says why and returns NULL. */
 struct relay *relay_start(const struct relay_config *config);
 /*
- * Passes on what has already arrived, frees the relay, and gives the totals of
- * both directions. Returns false if the capture is incomplete.
+ * Passes on what has arrived and finds room, frees the relay, and gives the totals
+ * of both directions. Returns false if the capture is incomplete.
  */
 bool relay_stop(struct relay *relay, struct impair_counts *totals);
 

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A running relay, between a cable and a stream socket. */
+/* A running relay, between a cable and a stream socket or a second cable. */
 #include <endian.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "cable/layout.h"
+#include "relay/capture.h"
 #include "relay/options.h"
 
 #include <cmocka.h>
@@ -29,7 +34,7 @@ struct fixture {
 	struct relay_config config;
 	struct relay *relay;
 	struct impair_counts totals;
-	struct cable *cable;
+	struct cable *cable, *other;
 	int socket;
 };
 
@@ -60,8 +65,11 @@ static int teardown(void **state)
 
 	stop(f);
 	cable_close(f->cable);
+	if (f->other)
+		cable_close(f->other);
 	close(f->socket);
 	unlink("cable");
+	unlink("other");
 	unlink("pcap");
 	/* This fails if the relay has left its socket behind. */
 	return chdir("/") || rmdir(f->folder);
@@ -72,6 +80,22 @@ static void start(struct fixture *f)
 	f->relay = relay_start(&f->config);
 	assert_non_null(f->relay);
 }
+
+static void start_between_cables(struct fixture *f)
+{
+	f->config.ends[1] = "cable:other";
+	assert_int_equal(mknod("other", S_IFREG | 0600, 0), 0);
+	start(f);
+}
+
+static void plug_other(struct fixture *f)
+{
+	assert_int_equal(cable_open(&f->other, "other", 0), 0);
+}
+
+#define await(condition) \
+	for (int tries = 0; !(condition); usleep(1000)) \
+		assert_true(tries++ < PATIENCE_S * 1000)
 
 static void connect_stream(struct fixture *f)
 {
@@ -103,34 +127,53 @@ static void check_frame(const uint8_t *frame, size_t len, uint32_t n)
 	assert_memory_equal(frame, expected, FRAME_SIZE);
 }
 
+static bool try_put(struct cable *cable, uint32_t n)
+{
+	uint8_t *room = cable_reserve(cable);
+
+	if (room) {
+		make_frame(room, n);
+		cable_send(cable, FRAME_SIZE);
+		cable_notify(cable);
+	}
+	return room;
+}
+
 static bool cable_put(struct fixture *f, uint32_t n)
 {
 	for (;;) {
 		uint32_t ticket = cable_ticket(f->cable);
-		uint8_t *room = cable_reserve(f->cable);
 
-		if (room) {
-			make_frame(room, n);
-			cable_send(f->cable, FRAME_SIZE);
-			cable_notify(f->cable);
+		if (try_put(f->cable, n))
 			return true;
-		}
 		if (!cable_wait(f->cable, ticket, CABLE_ROOM, PATIENCE_S * 1000))
 			return false;
 	}
 }
 
-static void cable_expect(struct fixture *f, uint32_t n)
+/* Returns false if there is no frame. */
+static bool try_take(struct cable *cable, uint32_t *n)
 {
-	const uint8_t *frame;
 	size_t len;
+	const uint8_t *frame = cable_peek(cable, &len);
 
-	while (!(frame = cable_peek(f->cable, &len)))
-		assert_true(cable_wait(f->cable, cable_ticket(f->cable), CABLE_FRAMES,
+	if (frame) {
+		memcpy(n, frame, sizeof(*n));
+		check_frame(frame, len, *n);
+		cable_consume(cable);
+		cable_notify(cable);
+	}
+	return frame;
+}
+
+static void expect(struct cable *cable, uint32_t n)
+{
+	uint32_t taken;
+
+	while (!try_take(cable, &taken))
+		assert_true(cable_wait(cable, cable_ticket(cable), CABLE_FRAMES,
 				       PATIENCE_S * 1000));
-	check_frame(frame, len, n);
-	cable_consume(f->cable);
-	cable_notify(f->cable);
+	assert_int_equal(taken, n);
 }
 
 static bool stream_announce(struct fixture *f, uint32_t len)
@@ -188,7 +231,7 @@ static void floods_cross_whole_though_one_direction_is_stalled(void **state)
 	assert_int_equal(pthread_create(&threads[1], NULL, flood_stream, f), 0);
 
 	for (uint32_t n = 0; n < MANY; n++)
-		cable_expect(f, n);
+		expect(f->cable, n);
 	for (uint32_t n = 0; n < MANY; n++)
 		stream_expect(f, n);
 	pthread_join(threads[0], NULL);
@@ -209,7 +252,7 @@ static void a_held_frame_is_released_when_nothing_follows(void **state)
 	assert_true(cable_put(f, 1));
 	stream_expect(f, 1);
 	assert_true(stream_put(f, 2));
-	cable_expect(f, 2);
+	expect(f->cable, 2);
 }
 
 static void a_client_that_left_blocks_nothing(void **state)
@@ -232,7 +275,7 @@ static void stopping_does_not_wait_for_a_stalled_end(void **state)
 	for (uint32_t n = 0; n < 900; n++)
 		assert_true(cable_put(f, n));
 	stop(f);
-	assert_int_equal(f->totals.frames, 900);
+	assert_in_range(f->totals.frames, 1, 900);
 	assert_false(cable_link_up(f->cable));
 }
 
@@ -247,42 +290,191 @@ static void a_giant_is_lost_and_nonsense_ends_the_connection(void **state)
 	assert_true(stream_announce(f, sizeof(giant)));
 	assert_int_equal(send(f->socket, giant, sizeof(giant), 0), sizeof(giant));
 	assert_true(stream_put(f, 1));
-	cable_expect(f, 1);
+	expect(f->cable, 1);
 
 	assert_true(stream_announce(f, UINT32_MAX));
 	assert_int_equal(recv(f->socket, &byte, 1, 0), 0);
 	connect_stream(f);
 	assert_true(stream_put(f, 2));
-	cable_expect(f, 2);
+	expect(f->cable, 2);
 
 	stop(f);
 	assert_int_equal(f->totals.lost, 1);
 }
 
-static void the_capture_holds_lost_frames_while_the_relay_runs(void **state)
+static void each_end_has_a_link_only_while_the_other_gives_one(void **state)
 {
-	uint8_t file[PCAP_HEADER + PCAP_RECORD + FRAME_SIZE];
 	struct fixture *f = *state;
-	uint32_t length;
-	int fd;
+
+	f->config.pcap = "pcap";
+	start_between_cables(f);
+	assert_false(cable_link_up(f->cable));
+	plug_other(f);
+	await(cable_link_up(f->cable) && cable_link_up(f->other));
+
+	cable_set_dark(f->cable, true);
+	await(!cable_link_up(f->other));
+	assert_true(cable_link_up(f->cable));
+	cable_set_dark(f->other, true);
+	await(!cable_link_up(f->cable));
+
+	/* No frame arrives ahead of its link. */
+	cable_set_dark(f->cable, false);
+	assert_true(cable_put(f, 1));
+	expect(f->other, 1);
+	assert_true(cable_link_up(f->other));
+	assert_false(cable_link_up(f->cable));
+	cable_set_dark(f->other, false);
+	await(cable_link_up(f->cable));
+
+	cable_close(f->other);
+	f->other = NULL;
+	await(!cable_link_up(f->cable));
+	plug_other(f);
+	await(cable_link_up(f->cable));
+}
+
+static void a_link_goes_down_though_the_wire_is_full(void **state)
+{
+	struct fixture *f = *state;
+
+	start_between_cables(f);
+	plug_other(f);
+	for (uint32_t n = 0; n < 3 * CABLE_RING_SIZE / 2 / FRAME_SIZE; n++)
+		assert_true(cable_put(f, n));
+	cable_set_dark(f->cable, true);
+	await(!cable_link_up(f->other));
+}
+
+static void a_cable_has_a_link_while_the_stream_has_a_client(void **state)
+{
+	struct fixture *f = *state;
+
+	start(f);
+	assert_false(cable_link_up(f->cable));
+	connect_stream(f);
+	await(cable_link_up(f->cable));
+	assert_int_equal(shutdown(f->socket, SHUT_RDWR), 0);
+	await(!cable_link_up(f->cable));
+}
+
+static void a_lone_end_has_a_link(void **state)
+{
+	struct fixture *f = *state;
 
 	f->config.ends[1] = "none";
-	f->config.pcap = "pcap";
-	f->config.rates.loss = 1;
 	start(f);
-	assert_true(cable_put(f, 5));
+	assert_true(cable_link_up(f->cable));
+}
 
-	fd = open("pcap", O_RDONLY);
-	for (int tries = 0; pread(fd, file, sizeof(file), 0) != sizeof(file); tries++) {
-		assert_true(tries < PATIENCE_S * 1000);
-		usleep(1000);
+/* The sender reads only when it must, so the way back is full when the pause sets out. */
+static void a_pause_takes_no_longer_than_on_one_cable(void **state)
+{
+	const uint32_t pause = UINT32_MAX;
+	struct fixture *f = *state;
+	uint32_t n = 0, unused;
+	bool pause_sent = false;
+	size_t bytes = 0;
+
+	start_between_cables(f);
+	plug_other(f);
+	cable_shorten(f->other, true);
+	assert_true(try_put(f->other, 0));
+	expect(f->cable, 0);
+	assert_true(cable_is_short(f->cable));
+	for (unsigned int i = 0; i < 2 * CABLE_WINDOW / CABLE_RECORD_SIZE(FRAME_SIZE); i++)
+		await(try_put(f->other, 0));
+
+	while (n != pause) {
+		pause_sent = pause_sent || try_put(f->other, pause);
+		if (!cable_must_listen(f->cable) && try_put(f->cable, 1))
+			bytes += FRAME_SIZE;
+		else
+			try_take(f->cable, &n);
+		try_take(f->other, &unused);
+		assert_true(bytes < CABLE_DELAY_BYTES);
 	}
-	close(fd);
-	memcpy(&length, file + PCAP_HEADER + 8, sizeof(length));
-	check_frame(file + PCAP_HEADER + PCAP_RECORD, length, 5);
 
+	cable_shorten(f->other, false);
+	await(try_put(f->other, 0));
+	await(!cable_is_short(f->cable));
+}
+
+/* Reads the next record of a capture, and returns its frame's number. */
+static uint32_t captured(FILE *file)
+{
+	uint8_t record[PCAP_RECORD + FRAME_SIZE];
+	uint32_t length, n;
+
+	assert_int_equal(fread(record, sizeof(record), 1, file), 1);
+	memcpy(&length, record + 8, sizeof(length));
+	memcpy(&n, record + PCAP_RECORD, sizeof(n));
+	check_frame(record + PCAP_RECORD, length, n);
+	return n;
+}
+
+static void the_capture_holds_just_what_arrives(void **state)
+{
+	struct fixture *f = *state;
+	uint32_t arrived = 0;
+	FILE *file;
+
+	f->config.pcap = "pcap";
+	f->config.rates = (struct impair_rates){ .loss = 0.1, .reorder = 0.1, .duplicate = 0.1 };
+	start_between_cables(f);
+	plug_other(f);
+	for (uint32_t n = 0; n < 500; n++)
+		assert_true(cable_put(f, n));
 	stop(f);
-	assert_int_equal(f->totals.lost, 1);
+	assert_true(f->totals.lost && f->totals.reordered && f->totals.duplicated);
+
+	file = fopen("pcap", "r");
+	assert_int_equal(fseek(file, PCAP_HEADER, SEEK_SET), 0);
+	for (uint32_t n; try_take(f->other, &n); arrived++)
+		assert_int_equal(captured(file), n);
+	assert_int_equal(fgetc(file), EOF);
+	assert_int_equal(arrived, 500 - f->totals.lost + f->totals.duplicated);
+	assert_int_equal(fclose(file), 0);
+}
+
+static void a_reader_that_stalls_holds_nothing_up_and_misses_nothing(void **state)
+{
+	struct fixture *f = *state;
+	uint8_t header[PCAP_HEADER];
+	FILE *file;
+
+	assert_int_equal(mkfifo("pcap", 0600), 0);
+	file = fopen("pcap", "r+");
+	f->config.pcap = "pcap";
+	start_between_cables(f);
+	plug_other(f);
+	for (uint32_t n = 0; n < MANY; n++) {
+		assert_true(cable_put(f, n));
+		expect(f->other, n);
+	}
+
+	assert_int_equal(fread(header, sizeof(header), 1, file), 1);
+	for (uint32_t n = 0; n < MANY; n++)
+		assert_int_equal(captured(file), n);
+	stop(f);
+	assert_int_equal(fclose(file), 0);
+}
+
+static void a_capture_that_cannot_grow_is_incomplete(void **state __attribute__((unused)))
+{
+	static const uint8_t frame[FRAME_SIZE];
+	struct capture *capture = capture_open("pcap");
+	struct rlimit usual, small;
+	bool complete;
+
+	assert_true(capture && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+	assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+	small = (struct rlimit){ FRAME_SIZE, usual.rlim_max };
+	assert_int_equal(setrlimit(RLIMIT_FSIZE, &small), 0);
+	capture_frame(capture, frame, sizeof(frame));
+	complete = capture_close(capture);
+	assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+	assert_false(complete);
 }
 
 static void a_failed_start_leaves_nothing_behind(void **state __attribute__((unused)))
@@ -336,7 +528,14 @@ int main(void)
 		RELAY_TEST(a_client_that_left_blocks_nothing),
 		RELAY_TEST(stopping_does_not_wait_for_a_stalled_end),
 		RELAY_TEST(a_giant_is_lost_and_nonsense_ends_the_connection),
-		RELAY_TEST(the_capture_holds_lost_frames_while_the_relay_runs),
+		RELAY_TEST(each_end_has_a_link_only_while_the_other_gives_one),
+		RELAY_TEST(a_link_goes_down_though_the_wire_is_full),
+		RELAY_TEST(a_cable_has_a_link_while_the_stream_has_a_client),
+		RELAY_TEST(a_lone_end_has_a_link),
+		RELAY_TEST(a_pause_takes_no_longer_than_on_one_cable),
+		RELAY_TEST(the_capture_holds_just_what_arrives),
+		RELAY_TEST(a_reader_that_stalls_holds_nothing_up_and_misses_nothing),
+		RELAY_TEST(a_capture_that_cannot_grow_is_incomplete),
 		RELAY_TEST(a_failed_start_leaves_nothing_behind),
 		cmocka_unit_test(options_are_checked),
 	};
