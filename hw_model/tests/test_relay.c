@@ -341,7 +341,7 @@ static void a_link_goes_down_though_the_wire_is_full(void **state)
 	start_between_cables(f);
 	plug_other(f);
 	for (uint32_t n = 0; n < 3 * CABLE_RING_SIZE / 2 / FRAME_SIZE; n++)
-		assert_true(cable_put(f, n));
+		await(try_put(f->cable, n));
 	cable_set_dark(f->cable, true);
 	await(!cable_link_up(f->other));
 }
