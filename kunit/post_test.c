@@ -193,6 +193,7 @@ static void chain_is_posted_up_to_a_bad_request(struct kunit *test)
 		{ .opcode = IB_WR_MASKED_ATOMIC_FETCH_AND_ADD },
 		{ .opcode = IB_WR_SEND, .num_sge = to_rnic_qp(qp)->cap.max_send_sge + 1 },
 		{ .opcode = IB_WR_SEND, .num_sge = -1 },
+		{ .opcode = IB_WR_SEND, .send_flags = IB_SEND_IP_CSUM },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {

@@ -30,7 +30,8 @@ static enum rnic_cmd_status cmd_query_device(struct nic *nic, struct nic_command
 {
 	cmd->out.device = (struct rnic_device_info){
 		.caps = htole64(RNIC_CAP_ROCE_V1 | RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD |
-				RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN | RNIC_CAP_CC_AUTO),
+				RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN | RNIC_CAP_CC_AUTO |
+				RNIC_CAP_STATIC_RATE),
 		.page_sizes = htole64(NIC_PAGE_SIZES),
 		.max_mr_size = htole64(NIC_MAX_MR_SIZE),
 		.max_mtu = htole16(NIC_MAX_MTU),
@@ -122,12 +123,13 @@ static const struct command_type *find_type(uint16_t opcode)
 	return NULL;
 }
 
-/* Runs the command in @slot, and leaves the answer there. */
-static enum rnic_cmd_status execute(struct nic *nic, struct rnic_cmd_slot *slot)
+/* Runs the command in the queue's slot, and leaves the answer there once it has finished. */
+static enum rnic_cmd_status execute(struct nic *nic, struct nic_cmdq *cmdq)
 {
+	struct rnic_cmd_slot *slot = &cmdq->slot;
 	const struct command_type *type = find_type(le16toh(slot->opcode));
 	size_t length = le16toh(slot->in_length);
-	struct nic_command cmd = {};
+	struct nic_command cmd = { .progress = cmdq->unfinished ? cmdq->progress : 0 };
 	enum rnic_cmd_status status;
 
 	slot->out_length = 0;
@@ -139,12 +141,14 @@ static enum rnic_cmd_status execute(struct nic *nic, struct rnic_cmd_slot *slot)
 	if (!all_zero(cmd.in.bytes + type->in_size, RNIC_CMD_DATA_SIZE - type->in_size))
 		return RNIC_CMD_BAD_PARAM;
 
-	if (fault_refuses_command(nic))
+	if (!cmdq->unfinished && fault_refuses_command(nic))
 		return RNIC_CMD_NO_MEMORY;
 
 	cmd.id = le32toh(cmd.in.object.id);
 	status = type->run(nic, &cmd);
-	if (status == RNIC_CMD_OK) {
+	cmdq->unfinished = cmd.unfinished;
+	cmdq->progress = cmd.progress;
+	if (status == RNIC_CMD_OK && !cmd.unfinished) {
 		memcpy(slot->data, cmd.out.bytes, RNIC_CMD_DATA_SIZE);
 		slot->out_length = htole16(type->out_size);
 	}
@@ -154,23 +158,25 @@ static enum rnic_cmd_status execute(struct nic *nic, struct rnic_cmd_slot *slot)
 void cmdq_step(struct nic *nic)
 {
 	struct nic_cmdq *cmdq = &nic->cmdq;
-	struct rnic_cmd_slot slot;
-	uint64_t addr;
+	struct rnic_cmd_slot *slot = &cmdq->slot;
+	uint64_t addr = cmdq->addr + (cmdq->consumer & (cmdq->entries - 1)) * sizeof(*slot);
 
-	addr = cmdq->addr + (cmdq->consumer++ & (cmdq->entries - 1)) * sizeof(slot);
-	if (!dma_read(nic, addr, &slot, sizeof(slot))) {
+	if (!cmdq->unfinished && !dma_read(nic, addr, slot, sizeof(*slot))) {
 		nic_fail(nic, RNIC_FATAL_CMDQ, "cannot read the command ring");
 		return;
 	}
 
-	slot.status = execute(nic, &slot);
-	slot.done = 1;
-	if (slot.status != RNIC_CMD_OK)
+	slot->status = execute(nic, cmdq);
+	if (cmdq->unfinished)
+		return;
+	cmdq->consumer++;
+	slot->done = 1;
+	if (slot->status != RNIC_CMD_OK)
 		nic_trace(nic, NIC_TRACE_GUEST_ERROR, "command %#x refused with status %u",
-			  le16toh(slot.opcode), slot.status);
+			  le16toh(slot->opcode), slot->status);
 
-	fault_garble(nic, GARBAGE_COMMANDS, &slot, offsetof(struct rnic_cmd_slot, done));
-	if (dma_publish(nic, addr, &slot, sizeof(slot)))
+	fault_garble(nic, GARBAGE_COMMANDS, slot, offsetof(struct rnic_cmd_slot, done));
+	if (dma_publish(nic, addr, slot, sizeof(*slot)))
 		nic->ops->interrupt(nic->host, RNIC_CONTROL_VECTOR);
 	else
 		nic_fail(nic, RNIC_FATAL_CMDQ, "cannot write the command ring");

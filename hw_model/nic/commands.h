@@ -37,7 +37,20 @@ struct nic_command {
 		struct rnic_counter_values counters;
 	} out;
 	uint32_t id;	/* the first word of the input, which names the object */
+	bool unfinished;
+	uint32_t progress;	/* the entries that earlier steps have handled */
 };
+
+/* How many entries a command handles in one step, since the host waits for it. */
+#define COMMAND_BATCH	16
+
+/* Ends a step that has handled a whole batch. The handler is then called again. */
+static inline enum rnic_cmd_status command_continue(struct nic_command *cmd)
+{
+	cmd->unfinished = true;
+	cmd->progress += COMMAND_BATCH;
+	return RNIC_CMD_OK;
+}
 
 typedef enum rnic_cmd_status command_fn(struct nic *nic, struct nic_command *cmd);
 

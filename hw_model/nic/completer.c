@@ -236,9 +236,19 @@ static void take_refusal(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_statu
 	const struct nic_request *request = oldest_request(qp);
 
 	qp_explain(nic, qp, "QP %u at %s refused send entry %u, of %u bytes: %s",
-		   qp->attr.dest_qpn, gid_text(qp->attr.av.dgid).s, request->index, request->length,
-		   why);
+		   qp->attr.dest_qpn, gid_text(qp->attr.av.dgid).s, request->index,
+		   request->type->kind == ROCE_IS_FLUSH ? le32toh(request->wqe.rdma.flush_length) :
+							  request->length, why);
 	complete_request(nic, qp, status);
+}
+
+/* The NAK does not say which of these it was. The peer's own trace does. */
+static const char *access_causes(struct nic *nic, struct nic_qp *qp)
+{
+	const struct rnic_wqe_rdma *rdma = &oldest_request(qp)->wqe.rdma;
+
+	return nic_detail(nic, "address %#" PRIx64 " is out of range for key %#x, or that key is not valid or lacks the right",
+			  (uint64_t)le64toh(rdma->addr), le32toh(rdma->rkey));
 }
 
 static void take_nak(struct nic *nic, struct nic_qp *qp, uint8_t syndrome)
@@ -252,14 +262,15 @@ static void take_nak(struct nic *nic, struct nic_qp *qp, uint8_t syndrome)
 	case ROCE_NAK_INVALID:
 		qp_count(nic, qp, RNIC_CNT_REQ_INVALID_REQUEST);
 		take_refusal(nic, qp, RNIC_WC_REM_INV_REQ_ERR,
-			     "its opcode, length or alignment does not suit that QP");
+			     "its opcode, length or alignment does not suit that QP, its access flags or its receive");
 		break;
 	case ROCE_NAK_ACCESS:
 		qp_count(nic, qp, RNIC_CNT_REQ_REMOTE_ACCESS);
-		take_refusal(nic, qp, RNIC_WC_REM_ACCESS_ERR, "its remote key does not allow it");
+		take_refusal(nic, qp, RNIC_WC_REM_ACCESS_ERR, access_causes(nic, qp));
 		break;
 	case ROCE_NAK_OPERATION:
-		take_refusal(nic, qp, RNIC_WC_REM_OP_ERR, "that QP has a fault of its own");
+		take_refusal(nic, qp, RNIC_WC_REM_OP_ERR,
+			     "that QP has a fault of its own, such as a bad receive");
 		break;
 	default:
 		take_rnr_nak(nic, qp, syndrome & ROCE_SYNDROME_CODE_MASK);

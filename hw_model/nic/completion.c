@@ -56,7 +56,7 @@ void complete_local_requests(struct nic *nic, struct nic_qp *qp)
 
 bool complete_receive(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, bool solicited)
 {
-	const struct nic_srq *srq = qp->resp.receive.srq;
+	struct nic_srq *srq = qp->resp.receive.srq;
 
 	receive_release(qp);
 	cqe->wqe = htole32(qp->resp.receive.tag);
@@ -64,7 +64,11 @@ bool complete_receive(struct nic *nic, struct nic_qp *qp, struct rnic_cqe *cqe, 
 		cqe->flags |= RNIC_CQE_WITH_SRQ;
 		cqe->srqn = htole32(srq->event.id);
 	}
-	return push(nic, qp, srq && srq->cq ? srq->cq : qp->recv_cq, cqe, solicited);
+	if (push(nic, qp, srq && srq->cq ? srq->cq : qp->recv_cq, cqe, solicited))
+		return true;
+	if (srq)
+		srq_keep(nic, srq, &qp->resp.receive);
+	return false;
 }
 
 void fail_receive(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_status status)

@@ -59,12 +59,10 @@ static void increase_rate(struct nic *nic, struct nic_timer *timer)
 /* The flows share one rate, so the one that did not use it last goes first. */
 static void wake_flows(struct nic *nic, struct nic_timer *timer)
 {
-	struct nic_congestion *congestion = container_of(timer, struct nic_congestion,
-							 throttle.timer);
-	struct nic_qp *qp = congestion->qp;
+	struct nic_qp *qp = container_of(timer, struct nic_qp, throttle.timer);
 
 	sched_cancel(&qp->req.flow);
-	if (congestion->replier_first)
+	if (qp->replier_first)
 		sched_wake(nic, &qp->resp.flow);
 	qp_wake(nic, qp);
 	sched_wake(nic, &qp->resp.flow);
@@ -85,21 +83,25 @@ static struct nic_congestion *congestion_of(struct nic_qp *qp)
 	list_init(&congestion->cnp_flow.node);
 	timer_init(&congestion->interval_timer, notify_if_marked);
 	timer_init(&congestion->increase_timer, increase_rate);
-	throttle_init(&congestion->throttle, wake_flows);
 	qp->congestion = congestion;
 	return congestion;
+}
+
+void congestion_init(struct nic_qp *qp)
+{
+	throttle_init(&qp->throttle, wake_flows);
 }
 
 void congestion_reset(struct nic *nic, struct nic_qp *qp)
 {
 	struct nic_congestion *congestion = qp->congestion;
 
+	nic_timer_remove(nic, &qp->throttle.timer);
 	if (!congestion)
 		return;
 	sched_cancel(&congestion->cnp_flow);
 	nic_timer_remove(nic, &congestion->interval_timer);
 	nic_timer_remove(nic, &congestion->increase_timer);
-	nic_timer_remove(nic, &congestion->throttle.timer);
 	free(congestion);
 	qp->congestion = NULL;
 }
@@ -129,17 +131,33 @@ void congestion_receive_cnp(struct nic *nic, struct nic_qp *qp, const struct roc
 	increase_rate(nic, &qp->congestion->increase_timer);
 }
 
-void congestion_charge(struct nic *nic, struct nic_congestion *congestion,
-		       const struct nic_flow *flow, size_t len)
+static uint32_t allowed_kbps(const struct nic *nic, const struct nic_qp *qp,
+			     const struct rnic_av *av)
 {
-	if (!dcqcn_limits(&congestion->dcqcn, &nic->line))
-		return;
+	uint32_t kbps = line_kbps(&nic->line);
+
+	if (qp->congestion && dcqcn_limits(&qp->congestion->dcqcn, &nic->line))
+		kbps = qp->congestion->dcqcn.current_kbps;
+	return av->static_rate ? min_u32(kbps, av_static_kbps(av)) : kbps;
+}
+
+void congestion_charge(struct nic *nic, struct nic_qp *qp, const struct nic_flow *flow,
+		       const struct rnic_av *av, size_t len)
+{
+	struct nic_congestion *congestion = qp->congestion;
+	bool recovering = congestion && dcqcn_limits(&congestion->dcqcn, &nic->line);
+	uint32_t kbps;
+
 	/* The link has got faster since the QP reached its speed. */
-	if (!timer_running(&congestion->increase_timer))
+	if (recovering && !timer_running(&congestion->increase_timer))
 		increase_rate(nic, &congestion->increase_timer);
-	congestion->replier_first = flow == &congestion->qp->req.flow;
-	throttle_charge(nic, &congestion->throttle, len, congestion->dcqcn.current_kbps);
-	dcqcn_count_bytes(&congestion->dcqcn, dcb_cc(&nic->dcb), &nic->line, len);
+	kbps = allowed_kbps(nic, qp, av);
+	if (kbps < line_kbps(&nic->line)) {
+		qp->replier_first = flow == &qp->req.flow;
+		throttle_charge(nic, &qp->throttle, len, kbps);
+	}
+	if (recovering)
+		dcqcn_count_bytes(&congestion->dcqcn, dcb_cc(&nic->dcb), &nic->line, len);
 }
 
 bool nic_query_rate(struct nic *nic, uint32_t qpn, struct nic_rate *rate)
@@ -151,7 +169,7 @@ bool nic_query_rate(struct nic *nic, uint32_t qpn, struct nic_rate *rate)
 	if (!qp)
 		return false;
 	state = qp->congestion ? &qp->congestion->dcqcn : &untouched;
-	rate->current_kbps = state->started ? state->current_kbps : line_kbps(&nic->line);
+	rate->current_kbps = allowed_kbps(nic, qp, &qp->attr.av);
 	rate->target_kbps = state->started ? state->target_kbps : line_kbps(&nic->line);
 	rate->alpha = dcqcn_alpha(state, dcb_cc(&nic->dcb), &nic->line, nic_now(nic));
 	return true;

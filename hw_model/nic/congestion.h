@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A connected QP's congestion control: CNPs for marked packets, and its rate after CNPs. */
+/* A QP's rate: its static rate, and on a connected QP the CNPs that it sends and obeys. */
 #ifndef HW_MODEL_CONGESTION_H
 #define HW_MODEL_CONGESTION_H
 
@@ -16,31 +16,30 @@ struct nic_congestion {
 
 	struct dcqcn dcqcn;
 	struct nic_timer increase_timer;
-	struct nic_throttle throttle;
-	bool replier_first;			/* when the throttle opens */
 };
 
-/* Returns the QP to its full rate. */
+void congestion_init(struct nic_qp *qp);
+/* Stops and frees all, after which congestion_init() is needed. */
 void congestion_reset(struct nic *nic, struct nic_qp *qp);
 void congestion_receive_mark(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt);
 void congestion_receive_cnp(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt);
-void congestion_charge(struct nic *nic, struct nic_congestion *congestion,
-		       const struct nic_flow *flow, size_t len);
+void congestion_charge(struct nic *nic, struct nic_qp *qp, const struct nic_flow *flow,
+		       const struct rnic_av *av, size_t len);
 
 /* Whether a request or a reply may leave. If not, both flows are woken once one may. */
 static inline bool congestion_allows(const struct nic_qp *qp)
 {
-	return !qp->congestion || throttle_open(&qp->congestion->throttle);
+	return throttle_open(&qp->throttle);
 }
 
-/* Sends a request or a reply that @flow has built. */
+/* Sends a request or a reply that @flow has built for @av. */
 static inline void qp_send_packet(struct nic *nic, struct nic_qp *qp, const struct nic_flow *flow,
-				  struct nic_outgoing *out)
+				  const struct rnic_av *av, struct nic_outgoing *out)
 {
 	size_t len = port_send_packet(nic, out);
 
-	if (qp->congestion)
-		congestion_charge(nic, qp->congestion, flow, len);
+	if (qp->congestion || av->static_rate)
+		congestion_charge(nic, qp, flow, av, len);
 }
 
 #endif /* HW_MODEL_CONGESTION_H */

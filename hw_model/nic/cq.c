@@ -149,15 +149,20 @@ enum rnic_cmd_status cmd_resize_cq(struct nic *nic, struct nic_command *cmd)
 		return RNIC_CMD_NO_OBJECT;
 	if (cq->failed)
 		return RNIC_CMD_BAD_STATE;
-	read_consumer(nic, cq);
+	if (!cmd->progress)
+		read_consumer(nic, cq);
 	if (cmd->in.resize.reserved || !ring_init(&ring, &cmd->in.resize.ring, &ring_rules) ||
 	    ring.entries < ring_used(&cq->ring))
 		return RNIC_CMD_BAD_PARAM;
 
-	for (uint32_t index = cq->ring.consumer; index != cq->ring.producer; index++)
-		if (!ring_read(nic, &cq->ring, index, 0, &cqe, sizeof(cqe)) ||
-		    !append(nic, &ring, &cqe))
+	/* Until the copy has caught up, new completions go to the old ring. */
+	for (ring.producer = cmd->progress; ring.producer < ring_used(&cq->ring);) {
+		if (ring.producer == cmd->progress + COMMAND_BATCH)
+			return command_continue(cmd);
+		if (!ring_read(nic, &cq->ring, cq->ring.consumer + ring.producer, 0, &cqe,
+			       sizeof(cqe)) || !append(nic, &ring, &cqe))
 			return RNIC_CMD_BAD_PARAM;
+	}
 	cq->solicited_index -= cq->ring.consumer;
 	cq->ring = ring;
 	return RNIC_CMD_OK;

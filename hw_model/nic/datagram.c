@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The UD transport, which QP 1 uses too. */
-#include "nic/qp.h"
+#include "nic/congestion.h"
 
 #define QKEY_USE_OWN	0x80000000U
 
@@ -27,7 +27,7 @@ static bool send_request(struct nic *nic, struct nic_qp *qp, struct nic_request 
 	if (request_read(nic, qp, request, 0, out.payload, request->length)) {
 		request->status = RNIC_WC_LOC_PROT_ERR;
 	} else {
-		port_send_packet(nic, &out);
+		qp_send_packet(nic, qp, &qp->req.flow, &ud->av, &out);
 		qp->req.fresh_psn++;
 	}
 	return true;
@@ -38,7 +38,7 @@ enum flow_result datagram_send(struct nic *nic, struct nic_flow *flow)
 	struct nic_qp *qp = container_of(flow, struct nic_qp, req.flow);
 	struct nic_request *request;
 
-	if (qp->attr.state != RNIC_QPS_RTS)
+	if (qp->attr.state != RNIC_QPS_RTS || !congestion_allows(qp))
 		return FLOW_IDLE;
 	if (!qp->req.sending)
 		qp->req.sending = request_fetch(nic, qp);

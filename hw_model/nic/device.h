@@ -30,6 +30,10 @@ struct nic_cmdq {
 	uint32_t entries;	/* 0 while disabled */
 	uint32_t producer;
 	uint32_t consumer;
+	/* The command at @consumer, while it takes more than one step. */
+	bool unfinished;
+	uint32_t progress;
+	struct rnic_cmd_slot slot;
 };
 
 struct nic_counter_set {
@@ -71,6 +75,8 @@ struct nic {
 
 	struct list flushing;		/* QPs with entries to flush */
 	uint32_t requests_held;		/* by all QPs together */
+	uint32_t receives_kept;		/* by all SRQs together */
+	uint32_t unprioritized;		/* QPs below this number have yet to see new rules */
 	uint64_t last_serial;
 	uint64_t counters[RNIC_COUNTERS];
 	char detail[NIC_DETAIL_SIZE];	/* see nic_detail() */
@@ -125,7 +131,7 @@ static inline bool cmdq_has_work(const struct nic *nic)
 	return nic->cmdq.consumer != nic->cmdq.producer && !nic->ailments.commands_hang;
 }
 
-/* Runs the command that is waiting. Call it only if cmdq_has_work(). */
+/* Runs the command that is waiting, or a part of it. Call it only if cmdq_has_work(). */
 void cmdq_step(struct nic *nic);
 
 #endif /* HW_MODEL_DEVICE_H */

@@ -56,6 +56,8 @@ static struct outcome refuse(const struct nic_refusal *refusal, const char *why)
 
 const struct nic_refusal *refusal_for_fault(enum mr_fault fault)
 {
+	if (fault == MR_MISALIGNED)
+		return &bad_request;
 	return fault == MR_BUS_ERROR ? &local_fault : &bad_rkey;
 }
 
@@ -119,6 +121,12 @@ static struct nic_sge named_range(const struct roce_transport *hdr)
 	return (struct nic_sge){ hdr->addr, hdr->dma_length, hdr->rkey };
 }
 
+static struct mr_access remote_access(const struct job *job, const struct nic_sge *range,
+				      uint32_t rights)
+{
+	return (struct mr_access){ &job->domain, range, 1, rights, MR_WHOLE };
+}
+
 /* A bad key is reported on the receive if there is one, but never waits for one. */
 static struct outcome take_write_receive(const struct job *job, const struct mr_access *access)
 {
@@ -132,7 +140,7 @@ static struct outcome execute_write(const struct job *job)
 {
 	const struct roce_packet *pkt = job->pkt;
 	struct nic_responder *resp = &job->qp->resp;
-	struct mr_access access = { &job->domain, &resp->target, 1, RNIC_ACCESS_REMOTE_WRITE };
+	struct mr_access access = remote_access(job, &resp->target, RNIC_ACCESS_REMOTE_WRITE);
 	uint32_t length = pkt->hdr.payload_length;
 	bool notifies = pkt->traits & ROCE_HAS_IMM;
 	bool ends = pkt->traits & ROCE_ENDS;
@@ -163,7 +171,7 @@ static struct outcome execute_write(const struct job *job)
 /* This and the next three fill in what is particular to their @reply. */
 static struct outcome execute_read(const struct job *job, struct nic_reply *reply)
 {
-	struct mr_access access = { &job->domain, &reply->range, 1, RNIC_ACCESS_REMOTE_READ };
+	struct mr_access access = remote_access(job, &reply->range, RNIC_ACCESS_REMOTE_READ);
 
 	reply->range = named_range(&job->pkt->hdr);
 	if (reply->range.length > RNIC_MAX_MESSAGE)
@@ -181,7 +189,7 @@ static struct outcome execute_atomic(const struct job *job, struct nic_reply *re
 {
 	const struct roce_transport *hdr = &job->pkt->hdr;
 	struct nic_sge range = { hdr->addr, RNIC_ATOMIC_SIZE, hdr->rkey };
-	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_ATOMIC };
+	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_ATOMIC, MR_ALIGNED };
 	bool adds = (hdr->opcode & ~ROCE_SERVICE_MASK) == ROCE_FETCH_ADD;
 	enum mr_fault fault;
 	uint64_t word = 0;
@@ -205,7 +213,7 @@ static struct outcome execute_atomic(const struct job *job, struct nic_reply *re
 static struct outcome execute_atomic_write(const struct job *job)
 {
 	struct nic_sge range = named_range(&job->pkt->hdr);
-	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_WRITE };
+	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_WRITE, MR_ALIGNED };
 	enum mr_fault fault;
 
 	if (range.addr % RNIC_ATOMIC_SIZE || range.length != RNIC_ATOMIC_SIZE)
@@ -228,7 +236,7 @@ static struct outcome execute_flush(const struct job *job)
 {
 	const struct roce_transport *hdr = &job->pkt->hdr;
 	struct nic_sge range = named_range(hdr);
-	struct mr_access access = { &job->domain, &range, 1, flush_rights(hdr) };
+	struct mr_access access = remote_access(job, &range, flush_rights(hdr));
 
 	if (!flush_valid(hdr->flush_type, hdr->flush_scope))
 		return refuse(&bad_request, "the FLUSH is of no known kind");

@@ -41,9 +41,21 @@ static enum roce_format v2_format(const uint8_t *gid)
 	return roce_gid_is_ipv4(gid) ? ROCE_V2_IPV4 : ROCE_V2_IPV6;
 }
 
+uint32_t av_static_kbps(const struct rnic_av *av)
+{
+	static const uint32_t mbps[RNIC_MAX_STATIC_RATE + 1] = {
+		[RNIC_MIN_STATIC_RATE] = 2500, 10000, 30000, 5000, 20000, 40000, 60000, 80000,
+		120000, 14000, 56000, 112000, 168000, 25000, 100000, 200000, 300000, 28000, 50000,
+		400000, 600000, 800000, 1200000,
+	};
+
+	return av->static_rate < ARRAY_SIZE(mbps) ? mbps[av->static_rate] * KBPS_PER_MBPS : 0;
+}
+
 bool av_valid(const struct rnic_av *av)
 {
-	return le16toh(av->sgid_index) < NIC_MAX_GID && av->sl < 16 && !av->reserved &&
+	return le16toh(av->sgid_index) < NIC_MAX_GID && av->sl < 16 &&
+	       (!av->static_rate || av_static_kbps(av)) &&
 	       !(le32toh(av->flow_label) & ~RNIC_FLOW_LABEL_MASK);
 }
 

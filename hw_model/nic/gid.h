@@ -28,6 +28,8 @@ bool gid_is_local(const struct nic_gid_table *table, const struct roce_route *ro
 bool gid_on_network(const struct nic_gid_table *table, const struct roce_route *route);
 
 bool av_valid(const struct rnic_av *av);
+/* 0 if @av has no static rate. */
+uint32_t av_static_kbps(const struct rnic_av *av);
 /* Fills all of @route but its UDP port. False if the source GID cannot reach the other. */
 bool av_route(const struct nic_gid_table *table, const struct rnic_av *av,
 	      struct roce_route *route);

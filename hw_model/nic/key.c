@@ -144,16 +144,13 @@ const char *key_bind(struct nic *nic, const struct nic_domain *domain,
 	struct nic_mr *region = key_lookup(nic, le32toh(wqe->region_key));
 	struct nic_mr *window = key_lookup(nic, le32toh(wqe->key));
 	uint32_t access = le32toh(wqe->access);
-	uint32_t allowed = REMOTE_RIGHTS;
 	const char *fault;
 
 	if (!window || !key_is_window(window) || window->pd != domain->pd)
 		return "the key is not of a window in the QP's PD";
 	if (window->type == RNIC_MR_WINDOW_2 && (window->valid || !wqe->length))
 		return "a type 2 window must be invalid, and be given a length";
-	if (window->type == RNIC_MR_WINDOW_2)
-		allowed |= RNIC_ACCESS_ZERO_BASED;
-	if (access & ~allowed)
+	if (access & ~(REMOTE_RIGHTS | RNIC_ACCESS_ZERO_BASED))
 		return "the window cannot have those rights";
 	fault = wqe->length ? check_region(region, window, wqe) : NULL;
 	if (fault)

@@ -38,12 +38,26 @@ static enum mr_fault refuse(struct nic *nic, const struct nic_sge *range, enum m
 		[MR_OTHER_QP] = "the window is bound to another QP",
 		[MR_PRIVILEGED] = "the key is for privileged QPs",
 		[MR_NO_RIGHT] = "the region does not allow that access",
+		[MR_MISALIGNED] = "the memory behind that address is not aligned to 8 bytes",
 		[MR_BUS_ERROR] = "the bus refused the DMA",
 	};
 
 	nic_detail(nic, "%u bytes at %#" PRIx64 " with key %#x: %s", range->length, range->addr,
 		   range->key, text[fault]);
 	return fault;
+}
+
+/* A zero-based key, or one in device memory, can give any byte an aligned address. */
+static bool is_aligned(const struct nic_mr *mr, uint64_t addr)
+{
+	uint64_t at = addr - mr->iova;
+
+	if (mr->region) {
+		at += mr->region_offset;
+		mr = mr->region;
+	}
+	at += mr->pages.offset + (mr->pages.levels ? 0 : mr->pages.root);
+	return at % RNIC_ATOMIC_SIZE == 0;
 }
 
 static enum mr_fault resolve(struct nic *nic, const struct mr_access *access,
@@ -57,10 +71,13 @@ static enum mr_fault resolve(struct nic *nic, const struct mr_access *access,
 	fault = judge(*mr, access, range->key);
 	if (fault)
 		return refuse(nic, range, fault);
-	if (key_covers(*mr, range->addr, range->length))
-		return MR_OK;
-	describe_overrun(nic, range, *mr);
-	return MR_OUT_OF_RANGE;
+	if (!key_covers(*mr, range->addr, range->length)) {
+		describe_overrun(nic, range, *mr);
+		return MR_OUT_OF_RANGE;
+	}
+	if (access->rule == MR_ALIGNED && !is_aligned(*mr, range->addr))
+		return refuse(nic, range, MR_MISALIGNED);
+	return MR_OK;
 }
 
 enum mr_fault mr_check_key(struct nic *nic, const struct mr_access *access)
@@ -121,21 +138,23 @@ static enum mr_fault copy(struct nic *nic, const struct mr_access *access,
 
 	for (const struct nic_sge *sge = access->sges; done < t->length; sge++) {
 		const struct nic_mr *mr;
+		struct nic_sge piece;
 		enum mr_fault fault;
-		uint32_t piece;
 
 		if (skip >= sge->length) {
 			skip -= sge->length;
 			continue;
 		}
-		fault = resolve(nic, access, sge, &mr);
+		piece = (struct nic_sge){
+			sge->addr + skip, min_u32(sge->length - skip, t->length - done), sge->key
+		};
+		fault = resolve(nic, access, access->rule == MR_USED_PART ? &piece : sge, &mr);
 		if (fault)
 			return fault;
 
-		piece = min_u32(sge->length - skip, t->length - done);
-		if (!copy_piece(nic, mr, sge->addr - mr->iova + skip, t, done, piece))
+		if (!copy_piece(nic, mr, piece.addr - mr->iova, t, done, piece.length))
 			return refuse(nic, sge, MR_BUS_ERROR);
-		done += piece;
+		done += piece.length;
 		skip = 0;
 	}
 	return MR_OK;

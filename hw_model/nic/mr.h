@@ -27,7 +27,14 @@ enum mr_fault {
 	MR_PRIVILEGED,
 	MR_NO_RIGHT,
 	MR_OUT_OF_RANGE,
+	MR_MISALIGNED,
 	MR_BUS_ERROR,
+};
+
+enum mr_rule {
+	MR_WHOLE,		/* each range that is touched lies in its region */
+	MR_USED_PART,		/* only the bytes that are copied need to */
+	MR_ALIGNED,		/* as MR_WHOLE, and the memory behind it is aligned for an atomic */
 };
 
 /* One use of a list of ranges. */
@@ -36,6 +43,7 @@ struct mr_access {
 	const struct nic_sge *sges;
 	uint32_t count;
 	uint32_t rights;	/* RNIC_ACCESS_* */
+	enum mr_rule rule;
 };
 
 /* A fault in any of these four is described in nic->detail. */

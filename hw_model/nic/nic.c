@@ -46,7 +46,7 @@ static void free_objects(struct nic *nic)
 {
 	table_clear(&nic->qps, qp_free);
 	table_clear(&nic->groups, free);
-	table_clear(&nic->srqs, free);
+	table_clear(&nic->srqs, srq_free);
 	table_clear(&nic->cqs, free);
 	table_clear(&nic->mrs, free);
 	table_clear(&nic->eth_rings, free);
@@ -98,6 +98,10 @@ static unsigned int take_turns(struct nic *nic)
 {
 	unsigned int steps = buffers_step(nic);
 
+	if (nic->unprioritized) {
+		qp_priority_step(nic);
+		return steps + 1;
+	}
 	steps += sched_step(nic);
 	steps += qp_flush_step(nic);
 	if (!cmdq_has_work(nic))
@@ -123,5 +127,5 @@ bool nic_run(struct nic *nic, unsigned int budget)
 		done += steps;
 	}
 	return sched_has_work(nic) || buffers_have_work(nic) || !list_empty(&nic->flushing) ||
-	       cmdq_has_work(nic);
+	       cmdq_has_work(nic) || nic->unprioritized;
 }

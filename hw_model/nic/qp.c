@@ -6,6 +6,10 @@
 #include "nic/congestion.h"
 #include "nic/group.h"
 
+/* In empty slots of the table: what a step may take, and what a QP does. */
+#define PRIORITY_STEP_COST	1024
+#define PRIORITY_QP_COST	128
+
 void qp_free(void *object)
 {
 	struct nic_qp *qp = object;
@@ -38,6 +42,7 @@ static void init_state(struct nic_qp *qp)
 	qp->lost_completion = false;
 	qp->last_wqe_raised = false;
 	timer_init(&qp->req.timer, completer_expire);
+	congestion_init(qp);
 	list_init(&qp->req.flow.node);
 	list_init(&qp->req.requests);
 	list_init(&qp->resp.flow.node);
@@ -93,9 +98,19 @@ void qp_choose_priority(struct nic *nic, struct nic_qp *qp)
 
 void qp_choose_priorities(struct nic *nic)
 {
-	for (uint32_t qpn = 0; qpn < nic->qps.size; qpn++)
-		if (nic->qps.slots[qpn])
-			qp_choose_priority(nic, nic->qps.slots[qpn]);
+	nic->unprioritized = nic->qps.size;
+}
+
+void qp_priority_step(struct nic *nic)
+{
+	for (unsigned int cost = 0; nic->unprioritized && cost < PRIORITY_STEP_COST; cost++) {
+		struct nic_qp *qp = nic->qps.slots[--nic->unprioritized];
+
+		if (qp) {
+			qp_choose_priority(nic, qp);
+			cost += PRIORITY_QP_COST;
+		}
+	}
 }
 
 void qp_enter_error(struct nic *nic, struct nic_qp *qp)

@@ -126,6 +126,9 @@ struct nic_qp {
 	struct nic_requester req;
 	struct nic_responder resp;
 	struct nic_congestion *congestion;
+	/* Holds requests and replies to the lower of DCQCN's rate and the static one. */
+	struct nic_throttle throttle;
+	bool replier_first;			/* when it opens */
 	struct nic_counter_set *counters;
 	struct nic_event_source event;
 	struct list flush_node;
@@ -216,8 +219,10 @@ void qp_reset(struct nic *nic, struct nic_qp *qp);
 void qp_wake(struct nic *nic, struct nic_qp *qp);
 /* Puts a connected QP's flows on the priority that its address now has. */
 void qp_choose_priority(struct nic *nic, struct nic_qp *qp);
-/* The same for every QP, after a change to the rules or to the local addresses. */
+/* Has that done for every QP, after a change to the rules or to the local addresses. */
 void qp_choose_priorities(struct nic *nic);
+/* Does it for some more. Nothing may be sent until @nic->unprioritized is 0. */
+void qp_priority_step(struct nic *nic);
 void qp_enter_error(struct nic *nic, struct nic_qp *qp);
 /* Enters ERR for a cause that no completion reports. */
 void qp_fail(struct nic *nic, struct nic_qp *qp);

@@ -113,6 +113,19 @@ static void start_transport(struct nic *nic, struct nic_qp *qp, const struct rni
 		qp_choose_priority(nic, qp);
 }
 
+/*
+ * What was posted in SQE must not be sent after all. Returns true once that is flushed.
+ * It is at most one ring's worth, which ends the command however fast software posts.
+ */
+static bool flush_batch(struct nic *nic, struct nic_qp *qp, uint32_t flushed)
+{
+	for (uint32_t i = 0; i < COMMAND_BATCH; i++)
+		if (qp->attr.state != RNIC_QPS_SQE ||
+		    (!qp->req.held && flushed + i >= qp->sq.entries) || !qp_flush_send(nic, qp))
+			return true;
+	return false;
+}
+
 enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
 {
 	const struct rnic_qp_attr *in = &cmd->in.modify_qp.attr;
@@ -124,6 +137,9 @@ enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
 		return RNIC_CMD_NO_OBJECT;
 	attr = qp->attr;
 	merge(&attr, in, mask);
+	/* A QP whose CQ fails during the flush ends in ERR, and the command succeeds. */
+	if (cmd->progress && qp->attr.state == RNIC_QPS_ERR)
+		return RNIC_CMD_OK;
 	if (!transition_valid(qp, attr.state))
 		return RNIC_CMD_BAD_STATE;
 	if (!mask_valid(qp, attr.state, mask) || !values_valid(&attr, in, mask))
@@ -133,9 +149,8 @@ enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
 		qp_reset(nic, qp);
 		return RNIC_CMD_OK;
 	}
-	/* What was posted in SQE must not be sent after all. */
-	while (qp->attr.state == RNIC_QPS_SQE && qp_flush_send(nic, qp))
-		;
+	if (!flush_batch(nic, qp, cmd->progress))
+		return command_continue(cmd);
 	if (qp->attr.state == RNIC_QPS_ERR)
 		attr.state = RNIC_QPS_ERR;
 

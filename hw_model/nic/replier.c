@@ -150,7 +150,7 @@ static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *rep
 		ROCE_READ_FIRST, ROCE_READ_MIDDLE, ROCE_READ_LAST, ROCE_READ_ONLY
 	};
 	struct nic_domain domain = reply_domain(nic, qp, reply);
-	struct mr_access access = { &domain, &reply->range, 1, RNIC_ACCESS_REMOTE_READ };
+	struct mr_access access = { &domain, &reply->range, 1, RNIC_ACCESS_REMOTE_READ, MR_WHOLE };
 	uint32_t offset = reply->next << qp->attr.log_mtu;
 	bool ends = reply->next + 1 == reply->end;
 	uint8_t operation = reply->kind == ROCE_IS_ATOMIC ? ROCE_ATOMIC_ACKNOWLEDGE :
@@ -175,7 +175,7 @@ static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *rep
 		abandon_read(nic, qp, reply, fault);
 		return true;
 	}
-	qp_send_packet(nic, qp, &qp->resp.flow, &out);
+	qp_send_packet(nic, qp, &qp->resp.flow, &qp->attr.av, &out);
 	reply->next++;
 	reply->unanswered &= !ends;
 	return true;

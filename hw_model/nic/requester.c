@@ -210,7 +210,7 @@ enum flow_result requester_send(struct nic *nic, struct nic_flow *flow)
 		request->status = RNIC_WC_LOC_PROT_ERR;
 		return report_failure(nic, qp, request);
 	}
-	qp_send_packet(nic, qp, flow, &out);
+	qp_send_packet(nic, qp, flow, &qp->attr.av, &out);
 
 	note_sent(nic, qp, after, out.hdr.ack_request);
 	return req->sending || ring_used(&qp->sq) ? FLOW_MORE : FLOW_IDLE;

@@ -19,7 +19,14 @@ static void owe_ack(struct nic *nic, struct nic_qp *qp)
 static void trace_refusal(struct nic *nic, const struct nic_qp *qp, const struct roce_packet *pkt,
 			  const char *why)
 {
-	qp_explain(nic, qp, "refused a %u-byte %s packet at PSN %#x: %s", pkt->hdr.payload_length,
+	uint32_t length = pkt->hdr.payload_length;
+
+	/* These carry no data, and are known by how much they ask for. */
+	if (!length && pkt->traits & (ROCE_IS_READ | ROCE_IS_FLUSH))
+		length = pkt->hdr.dma_length;
+	else if (!length && pkt->traits & ROCE_IS_ATOMIC)
+		length = RNIC_ATOMIC_SIZE;
+	qp_explain(nic, qp, "refused a %u-byte %s packet at PSN %#x: %s", length,
 		   opcode_text(pkt->hdr.opcode).s, pkt->hdr.psn, why);
 }
 
@@ -153,12 +160,12 @@ static void receive_unreliable(struct nic *nic, struct nic_qp *qp, const struct 
 	}
 	resp->expected_psn++;
 	end_message(resp);
-	if (outcome.kind != OUTCOME_REFUSED)
+	if (outcome.kind != OUTCOME_REFUSED && outcome.kind != OUTCOME_FAILED)
 		return;
 
-	/* Only a fault of our own side's making fails the QP. */
+	/* The QP fails for a fault of its own, or for a key that must not be left valid. */
 	trace_refusal(nic, qp, pkt, outcome.why);
-	if (outcome.refusal->syndrome == ROCE_NAK_OPERATION)
+	if (outcome.kind == OUTCOME_FAILED || outcome.refusal->syndrome == ROCE_NAK_OPERATION)
 		report_refusal(nic, qp, outcome.refusal);
 	else
 		qp_count(nic, qp, outcome.refusal->counter);

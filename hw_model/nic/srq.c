@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
 #include "nic/commands.h"
 #include "nic/qp.h"
 
@@ -8,10 +10,56 @@ const struct nic_ring_rules receive_ring_rules = {
 
 void srq_check_limit(struct nic *nic, struct nic_srq *srq)
 {
-	if (ring_used(&srq->ring) < srq->limit) {
+	if (ring_used(&srq->ring) + srq->kept_count < srq->limit) {
 		srq->limit = 0;
 		eq_raise_async(nic, &srq->event, RNIC_EVENT_SRQ_LIMIT);
 	}
+}
+
+void srq_keep(struct nic *nic, struct nic_srq *srq, const struct nic_receive *receive)
+{
+	/* Each loss fails a QP, and kept entries go first, so few programs come near this. */
+	struct nic_receive *kept = nic->receives_kept < NIC_MAX_QP ? malloc(sizeof(*kept)) : NULL;
+
+	if (!kept) {
+		nic_trace(nic, NIC_TRACE_QP_ERROR, "SRQ %u: the model has no room to keep entry %u",
+			  srq->event.id, receive->tag);
+		return;
+	}
+	*kept = *receive;
+	list_init(&kept->borrower);
+	list_append(&srq->kept, &kept->borrower);
+	srq->kept_count++;
+	nic->receives_kept++;
+}
+
+bool srq_take_kept(struct nic *nic, struct nic_srq *srq, struct nic_receive *receive)
+{
+	struct nic_receive *kept = list_first(&srq->kept, struct nic_receive, borrower);
+
+	if (!kept)
+		return false;
+	list_remove(&kept->borrower);
+	*receive = *kept;
+	list_init(&receive->borrower);
+	free(kept);
+	srq->kept_count--;
+	nic->receives_kept--;
+	return true;
+}
+
+void srq_free(void *object)
+{
+	struct nic_srq *srq = object;
+	struct list *node = srq->kept.next;
+
+	while (node != &srq->kept) {
+		struct nic_receive *kept = container_of(node, struct nic_receive, borrower);
+
+		node = node->next;
+		free(kept);
+	}
+	free(srq);
 }
 
 enum rnic_cmd_status cmd_create_srq(struct nic *nic, struct nic_command *cmd)
@@ -42,6 +90,7 @@ enum rnic_cmd_status cmd_create_srq(struct nic *nic, struct nic_command *cmd)
 	srq = nic->srqs.slots[cmd->id];
 	event_source_init(&srq->event, cmd->id);
 	list_init(&srq->borrowers);
+	list_init(&srq->kept);
 	if (srq->cq)
 		srq->cq->users++;
 	return RNIC_CMD_OK;
@@ -68,7 +117,9 @@ enum rnic_cmd_status cmd_destroy_srq(struct nic *nic, struct nic_command *cmd)
 	event_source_cancel(&srq->event);
 	if (srq->cq)
 		srq->cq->users--;
-	remove_object(&nic->srqs, cmd->id);
+	nic->receives_kept -= srq->kept_count;
+	nic->srqs.slots[cmd->id] = NULL;
+	srq_free(srq);
 	return RNIC_CMD_OK;
 }
 

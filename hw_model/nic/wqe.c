@@ -19,7 +19,7 @@ static const struct nic_request_type request_types[] = {
 	},
 	[RNIC_WQE_SEND_INV] = {
 		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST_INV, ROCE_SEND_ONLY_INV },
-		RELIABLE, ROCE_IS_SEND, true
+		CONNECTED, ROCE_IS_SEND, true
 	},
 	[RNIC_WQE_WRITE] = {
 		{ ROCE_WRITE_FIRST, ROCE_WRITE_MIDDLE, ROCE_WRITE_LAST, ROCE_WRITE_ONLY },
@@ -244,40 +244,50 @@ enum mr_fault request_write(struct nic *nic, struct nic_qp *qp, const struct nic
 			 mr_write(nic, &access, offset, buf, len, offset + len == request->length));
 }
 
-enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp, struct nic_srq *srq)
+static void read_receive(struct nic *nic, struct nic_ring *ring, struct nic_receive *receive)
 {
-	struct nic_ring *ring = srq ? &srq->ring : &qp->rq;
 	size_t size = min_u32(BIT(ring->log_stride), sizeof(struct recv_entry));
-	struct nic_receive *receive = &qp->resp.receive;
+	uint32_t index = ring->consumer++;
 	struct recv_entry entry;
 	uint64_t length;
-	uint32_t index;
 	bool fetched;
-
-	if (receive->in_use)
-		return receive->malformed ? RECEIVE_MALFORMED : RECEIVE_READY;
-	if (!ring_used(ring))
-		return RECEIVE_NONE;
-
-	index = ring->consumer++;
-	receive->in_use = true;
-	receive->srq = srq;
-	if (srq) {
-		list_append(&srq->borrowers, &receive->borrower);
-		srq_check_limit(nic, srq);
-	}
 
 	fetched = ring_read(nic, ring, index, 0, &entry, size);
 	receive->tag = fetched ? le32toh(entry.wqe.tag) : index;
 	receive->malformed = !fetched || !IS_ZERO(entry.wqe.reserved) ||
 			     sizeof(entry.wqe) + entry.wqe.num_sge * sizeof(entry.sges[0]) > size;
 	if (receive->malformed)
-		return RECEIVE_MALFORMED;
+		return;
 
 	receive->num_sge = entry.wqe.num_sge;
 	length = decode_sges(receive->sges, entry.sges, receive->num_sge);
 	receive->length = length < RNIC_MAX_MESSAGE ? (uint32_t)length : RNIC_MAX_MESSAGE;
-	return RECEIVE_READY;
+}
+
+static bool take_receive(struct nic *nic, struct nic_qp *qp, struct nic_srq *srq)
+{
+	struct nic_ring *ring = srq ? &srq->ring : &qp->rq;
+	struct nic_receive *receive = &qp->resp.receive;
+
+	if (!srq || !srq_take_kept(nic, srq, receive)) {
+		if (!ring_used(ring))
+			return false;
+		read_receive(nic, ring, receive);
+	}
+	receive->in_use = true;
+	receive->srq = srq;
+	if (srq) {
+		list_append(&srq->borrowers, &receive->borrower);
+		srq_check_limit(nic, srq);
+	}
+	return true;
+}
+
+enum receive_result receive_fetch(struct nic *nic, struct nic_qp *qp, struct nic_srq *srq)
+{
+	if (!qp->resp.receive.in_use && !take_receive(nic, qp, srq))
+		return RECEIVE_NONE;
+	return qp->resp.receive.malformed ? RECEIVE_MALFORMED : RECEIVE_READY;
 }
 
 void receive_release(struct nic_qp *qp)
@@ -292,7 +302,7 @@ enum mr_fault receive_write(struct nic *nic, struct nic_qp *qp, uint32_t offset,
 	const struct nic_receive *receive = &qp->resp.receive;
 	struct nic_domain domain = qp->domain;
 	struct mr_access access = {
-		&domain, receive->sges, receive->num_sge, RNIC_ACCESS_LOCAL_WRITE
+		&domain, receive->sges, receive->num_sge, RNIC_ACCESS_LOCAL_WRITE, MR_USED_PART
 	};
 
 	if (receive->srq)

@@ -39,7 +39,7 @@ struct nic_receive {
 	bool in_use;
 	bool malformed;
 	struct nic_srq *srq;			/* where it came from, if not the QP */
-	struct list borrower;			/* in that SRQ's list */
+	struct list borrower;			/* in one of that SRQ's lists */
 	uint32_t tag;
 	uint32_t num_sge;
 	uint32_t length;			/* at most RNIC_MAX_MESSAGE */

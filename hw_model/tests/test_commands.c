@@ -82,7 +82,8 @@ TEST(describes_the_device)
 	assert_int_equal(drv_command(near, RNIC_CMD_QUERY_DEVICE, NULL, 0)->out_length,
 			 sizeof(*info));
 	assert_int_equal(info->caps, RNIC_CAP_ROCE_V1 | RNIC_CAP_ROCE_V2 | RNIC_CAP_RC |
-				     RNIC_CAP_UD | RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN);
+				     RNIC_CAP_UD | RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN |
+				     RNIC_CAP_CC_AUTO | RNIC_CAP_STATIC_RATE);
 	assert_int_equal(info->page_sizes, 1U << 12 | 1U << 21 | 1U << 30);
 	assert_memory_equal(info->mac, near->mac, sizeof(info->mac));
 	assert_int_equal(info->max_mtu, NIC_MAX_MTU);

@@ -203,6 +203,31 @@ TEST(diagnosis_refuses_what_is_not_there)
 			 RNIC_CMD_BAD_PARAM);
 }
 
+static const struct refused_row {
+	const char *name;
+	uint8_t opcode;
+	uint32_t len;
+	const char *said;
+} refused_rows[] = {
+	{ "READ", RNIC_WQE_READ, 64, "refused a 64-byte read-request packet" },
+	{ "atomic", RNIC_WQE_FETCH_ADD, 8, "refused a 8-byte fetch-add packet" },
+	{ "FLUSH", RNIC_WQE_FLUSH, 64, "refused a 64-byte flush packet" },
+};
+
+TEST(explains_at_both_ends_an_address_out_of_range_for)
+{
+	const struct refused_row *row = *state;
+	struct pair pair = rig_pair(RNIC_QP_RC);
+	struct send_entry entry = drv_request(pair.a, row->opcode, DRV_WORD, row->len);
+
+	entry.wqe.rdma.addr += pair.b->mr->len;
+	drv_post_entry(pair.a, &entry);
+	assert_explained(far, row->said);
+	assert_explained(far, "past the end of their region");
+	assert_explained(near, row->len == 8 ? "of 8 bytes" : "of 64 bytes");
+	assert_explained(near, "is out of range for key");
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -217,6 +242,7 @@ int main(void)
 		CASE(explains_a_packet_that_no_qp_takes),
 		CASE(retries_used_up_during_a_pause_say_so),
 		CASE(diagnosis_refuses_what_is_not_there),
+		TABLE(explains_at_both_ends_an_address_out_of_range_for, refused_rows),
 	};
 
 	return cases_run("diagnosis", cases, COUNT_OF(cases));

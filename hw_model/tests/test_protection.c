@@ -98,8 +98,12 @@ TEST(holds_to_the_range)
 		mr->addr + (1ULL << 32), 0, UINT64_MAX - 100,
 	};
 
-	for (size_t i = 0; i < COUNT_OF(outside); i++)
+	for (size_t i = 0; i < COUNT_OF(outside); i++) {
+		/* A receive is checked as it fills, and would take the packets that fit. */
+		if (row->use == RECEIVE && i == 1)
+			continue;
 		assert_denied(row, (struct rnic_sge){ outside[i], LEN, mr->key }, mr);
+	}
 	assert_allowed(row, drv_sge(mr, 0, LEN), mr, 0);
 	assert_allowed(row, drv_sge(mr, REGION - LEN, LEN), mr, REGION - LEN);
 }
@@ -181,6 +185,29 @@ TEST(fails_on_a_bus_error_in_table_or_data)
 	}
 }
 
+static const struct service_row {
+	const char *name;
+	uint8_t type;
+	uint32_t header;
+} service_rows[] = {
+	{ "RC", RNIC_QP_RC, 0 }, { "UC", RNIC_QP_UC, 0 }, { "UD", RNIC_QP_UD, RNIC_GRH_SIZE },
+};
+
+TEST(checks_only_the_bytes_written_of_a_receive_on)
+{
+	const struct service_row *row = *state;
+	struct pair pair = rig_pair(row->type);
+	const size_t len = 100, start = pair.b->mr->len - len - row->header;
+
+	drv_post_recv(pair.b, start, 4 * PATH_MTU);
+	drv_post_recv(pair.b, start, 4 * PATH_MTU);
+	drv_post(pair.a, RNIC_WQE_SEND, 0, len);
+	assert_int_equal(assert_received(pair.b, 0, RNIC_WC_SUCCESS).byte_len, row->header + len);
+	assert_memory_equal(pair.b->mr->data + start + row->header, pair.a->mr->image, len);
+	drv_post(pair.a, RNIC_WQE_SEND, 0, len + 1);
+	assert_received(pair.b, 1, RNIC_WC_LOC_PROT_ERR);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -190,6 +217,7 @@ int main(void)
 		TABLE(a_physical_key_needs_privilege, use_rows),
 		TABLE(a_new_region_under_an_old_key_has_its_own_pages, use_rows),
 		TABLE(fails_on_a_bus_error_in_table_or_data, use_rows),
+		TABLE(checks_only_the_bytes_written_of_a_receive_on, service_rows),
 	};
 
 	return cases_run("protection", cases, COUNT_OF(cases));

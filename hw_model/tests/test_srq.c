@@ -238,6 +238,36 @@ TEST(outlives_its_qps)
 	assert_int_equal(drv_object_status(near, RNIC_CMD_QUERY_SRQ, srq->id), RNIC_CMD_NO_OBJECT);
 }
 
+TEST(keeps_an_entry_whose_completion_is_lost_for_the_next_qp)
+{
+	const uint8_t log_cqes = near->shape.log_cqes;
+	struct drv_qp *good, *cramped[2];
+
+	share(DRV_PD);
+	good = peer_qp();
+	near->shape.log_cqes = 0;
+	for (size_t i = 0; i < COUNT_OF(cramped); i++) {
+		cramped[i] = peer_qp();
+		drv_post_recv(good, 0, 8);
+		peer_send(cramped[i], SEND_ONLY, 0, 0, 0);
+	}
+	near->shape.log_cqes = log_cqes;
+	drv_post_recv(good, 0, 2 * PATH_MTU);
+	drv_post_recv(good, 0x4000, 8);
+	peer_send(cramped[0], SEND_FIRST, 1, 0, PATH_MTU);
+	peer_send(cramped[1], SEND_ONLY, 1, 0, 0);
+	drv_enter(cramped[0], RNIC_QPS_RESET);
+	assert_counter(near, CQ_OVERFLOW, 2);
+
+	peer_send(good, SEND_ONLY, 0, 16, 8);
+	assert_taken(good, 3, RNIC_WC_SUCCESS);
+	assert_memory_equal(good->mr->data + 0x4000, peer_data(16), 8);
+	peer_send(good, SEND_ONLY, 1, 0, 8);
+	assert_taken(good, 2, RNIC_WC_SUCCESS);
+	peer_send(good, SEND_ONLY, 2, 0, 8);
+	assert_counter(near, OUT_OF_BUFFER, 1);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -250,6 +280,7 @@ int main(void)
 		CASE(the_last_wqe_comes_once_for_each_failure),
 		CASE(takes_only_its_own_doorbell),
 		CASE(outlives_its_qps),
+		CASE(keeps_an_entry_whose_completion_is_lost_for_the_next_qp),
 	};
 
 	return cases_run("srq", cases, COUNT_OF(cases));

@@ -154,7 +154,7 @@ static const struct bad_row {
 	BAD(1, region_key, 0, MW_BIND_ERR),
 	BAD(1, addr, 0, MW_BIND_ERR),
 	BAD(1, length, UINT64_MAX, MW_BIND_ERR),
-	BAD(1, access, RNIC_ACCESS_ZERO_BASED, MW_BIND_ERR),
+	BAD(1, access, RNIC_ACCESS_BIND, MW_BIND_ERR),
 	BAD(1, reserved[19], 1, LOC_QP_OP_ERR),
 	BAD(2, access, RNIC_ACCESS_LOCAL_WRITE, MW_BIND_ERR),
 	BAD(2, length, 0, MW_BIND_ERR),
@@ -229,10 +229,11 @@ TEST(type_2_is_invalidated_by_either_end_before_it_is_bound_again)
 	assert_int_equal(destroy(qp->mr->key), RNIC_CMD_OK);
 }
 
-TEST(type_2_may_be_zero_based)
+TEST(may_be_zero_based)
 {
+	const struct type_row *row = *state;
 	struct drv_qp *qp = peer_qp();
-	const uint32_t key = drv_create_key(near, RNIC_MR_WINDOW_2);
+	const uint32_t key = drv_create_key(near, row->type);
 	struct send_entry entry = drv_bind(key, qp->mr, START, SIZE);
 
 	entry.wqe.bind.access |= RNIC_ACCESS_ZERO_BASED;
@@ -242,6 +243,51 @@ TEST(type_2_may_be_zero_based)
 	peer_write(qp, 1, key, qp->mr->addr + START, 8);
 	assert_access_nak(qp, 1);
 	assert_landed(qp->mr, START + 3, peer_data(0), 8);
+}
+
+TEST(an_atomic_needs_aligned_memory_behind_its_address)
+{
+	static const uint8_t opcodes[] = { FETCH_ADD, ATOMIC_WRITE };
+
+	for (size_t i = 0; i < COUNT_OF(opcodes); i++) {
+		struct drv_qp *qp = peer_qp();
+		const uint32_t key = drv_create_key(near, RNIC_MR_WINDOW_2);
+		struct send_entry entry = drv_bind(key, qp->mr, START + 4, SIZE);
+		struct roce packet = peer_packet(qp, opcodes[i], 0, START, i ? 8 : 0);
+
+		entry.wqe.bind.access |= RNIC_ACCESS_ZERO_BASED;
+		assert_runs(qp, entry, RNIC_WC_SUCCESS);
+		packet.rkey = key;
+		packet.addr = 0;
+		peer_send_packet(&packet);
+		assert_nak_and_event(qp, NAK_INVALID, 0, RNIC_EVENT_QP_ACCESS_ERROR);
+		assert_image(qp->mr);
+	}
+}
+
+TEST(a_uc_send_invalidates_type_2_and_a_wrong_key_fails_the_receiver)
+{
+	struct pair pair = rig_pair(RNIC_QP_UC);
+	const uint32_t key = drv_create_key(far, RNIC_MR_WINDOW_2);
+	struct send_entry send = drv_request(pair.a, RNIC_WQE_SEND_INV, 0, SIZE);
+	struct rnic_cqe cqe;
+
+	assert_runs(pair.b, drv_bind(key, pair.b->mr, START, SIZE), RNIC_WC_SUCCESS);
+	drv_post_recv(pair.b, 0, SIZE);
+	drv_post_recv(pair.b, 0, SIZE);
+	send.wqe.invalidate_key = key;
+	assert_runs(pair.a, send, RNIC_WC_SUCCESS);
+	cqe = assert_received(pair.b, 0, RNIC_WC_SUCCESS);
+	assert_int_equal(cqe.flags, RNIC_CQE_WITH_INV);
+	assert_int_equal(cqe.invalidated_key, key);
+	assert_landed(pair.b->mr, 0, pair.a->mr->image, SIZE);
+	/* Only an invalid window can be bound. */
+	assert_runs(pair.b, drv_bind(key, pair.b->mr, START, SIZE), RNIC_WC_SUCCESS);
+
+	send.wqe.invalidate_key = key + 1;
+	assert_runs(pair.a, send, RNIC_WC_SUCCESS);
+	assert_received(pair.b, 1, RNIC_WC_REM_INV_REQ_ERR);
+	assert_state(pair.b, RNIC_QPS_ERR);
 }
 
 int main(void)
@@ -256,7 +302,9 @@ int main(void)
 		CASE(type_1_serves_any_qp_and_is_bound_anew_or_to_nothing),
 		CASE(type_2_serves_only_its_qp_and_no_heir_to_its_number),
 		CASE(type_2_is_invalidated_by_either_end_before_it_is_bound_again),
-		CASE(type_2_may_be_zero_based),
+		TABLE(may_be_zero_based, type_rows),
+		CASE(an_atomic_needs_aligned_memory_behind_its_address),
+		CASE(a_uc_send_invalidates_type_2_and_a_wrong_key_fails_the_receiver),
 	};
 
 	return cases_run("windows", cases, COUNT_OF(cases));

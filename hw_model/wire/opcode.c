@@ -44,7 +44,7 @@ uint32_t roce_opcode_traits(uint8_t opcode)
 	case ROCE_SERVICE_XRC:
 		return !traits || traits & ROCE_IS_RESPONSE ? traits : traits | ROCE_HAS_XRCETH;
 	case ROCE_SERVICE_UC:
-		return operation <= ROCE_WRITE_ONLY_IMM ? traits : 0;
+		return traits & (ROCE_IS_SEND | ROCE_IS_WRITE) ? traits : 0;
 	case ROCE_SERVICE_UD:
 		if (operation == ROCE_SEND_ONLY || operation == ROCE_SEND_ONLY_IMM)
 			return traits | ROCE_HAS_DETH;

@@ -79,6 +79,7 @@ RNIC_ASSERT_SIZE(rnic_cmd_object, 8);
 #define RNIC_CAP_ETH_VLAN	0x0000000000000010ULL
 #define RNIC_CAP_ROCE_V1	0x0000000000000020ULL
 #define RNIC_CAP_CC_AUTO	0x0000000000000040ULL
+#define RNIC_CAP_STATIC_RATE	0x0000000000000080ULL
 
 /* Objects are numbered by software, from 0 to below their limit. */
 struct rnic_device_info {

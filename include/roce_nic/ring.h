@@ -135,6 +135,15 @@ static inline struct rnic_cqe *rnic_cq_peek(const struct rnic_ring *cq, __u32 in
 	return cqe;
 }
 
+/* The bytes that a request must cover to complete well with @length; no request has ~0. */
+static inline __u64 rnic_bytes_claimed(__u8 opcode, __u8 flags, __u32 length)
+{
+	if (length > RNIC_MAX_MESSAGE || (flags & RNIC_CQE_WITH_GRH && length < RNIC_GRH_SIZE))
+		return ~0ULL;
+	/* A WRITE puts nothing in the receive that it uses up. */
+	return opcode == RNIC_CQE_RECV_WRITE ? 0 : length;
+}
+
 /* Hands the entries before cq->consumer back to the device. */
 static inline void rnic_cq_release(const struct rnic_ring *cq)
 {

@@ -44,9 +44,6 @@ int rnic_bind_mw(struct ibv_qp *ibqp, struct ibv_mw *mw, struct ibv_mw_bind *bin
 	struct rnic_send_wqe *wqe;
 	int err;
 
-	if (bind->bind_info.mw_access_flags & IBV_ACCESS_ZERO_BASED)
-		return EINVAL;
-
 	rnic_lock(&qp->sq.lock);
 	err = rnic_open_send(qp, &rnic_operations[IBV_WR_BIND_MW], bind->send_flags, &wqe);
 	if (!err)

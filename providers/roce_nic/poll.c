@@ -2,9 +2,7 @@
 /* Polls and arms completion queues, without entering the kernel. */
 #include <ccan/array_size.h>
 
-#include "roce_nic.h"
-
-#define VLAN_PRIORITY_SHIFT	13
+#include "wqe.h"
 
 RNIC_SAME_VALUE(RNIC_WC_SUCCESS, IBV_WC_SUCCESS);
 RNIC_SAME_VALUE(RNIC_WC_LOC_LEN_ERR, IBV_WC_LOC_LEN_ERR);
@@ -34,6 +32,16 @@ static const uint8_t send_opcodes[] = {
 	[RNIC_WQE_FLUSH]	= IBV_WC_FLUSH,
 	[RNIC_WQE_LOCAL_INV]	= IBV_WC_LOCAL_INV,
 	[RNIC_WQE_BIND_MW]	= IBV_WC_BIND_MW,
+};
+
+/*
+ * RoCE has no service level on the wire. Cards give a datagram's kind of header in
+ * its place, and UCX finds the addresses in the header by it.
+ */
+static const uint8_t datagram_sls[] = {
+	[RNIC_NETWORK_ROCE_V1]	= 0,
+	[RNIC_NETWORK_IPV6]	= 1,
+	[RNIC_NETWORK_IPV4]	= 2,
 };
 
 static inline void set_watched(struct rnic_cq *cq, const struct rnic_cqe *cqe, uint8_t phase)
@@ -74,8 +82,7 @@ static inline bool surely_empty(const struct rnic_cq *cq)
 /* Ask before looking at the ring, so that the error overtakes no completion. */
 static inline bool device_lost(const struct rnic_cq *cq)
 {
-	return __atomic_load_n(&to_rnic_context(cq->vcq.cq.context)->status->lost,
-			       __ATOMIC_ACQUIRE);
+	return rnic_is_lost(cq->vcq.cq.context);
 }
 
 /* In this order, so that the device never reuses an entry that is still watched. */
@@ -86,9 +93,24 @@ static inline void consume_up_to(struct rnic_cq *cq, uint32_t index)
 	rnic_cq_release(&cq->queue.ring);
 }
 
-/* Frees the request that @cqe names and those before it. Fails if @cq cannot hold its end. */
-static inline bool retire_from_qp(const struct rnic_context *ctx, const struct ibv_cq *cq,
-				  const struct rnic_cqe *cqe, bool receive, uint64_t *wr_id)
+static inline uint64_t request_length(const struct rnic_wq *wq, uint32_t index, bool receive)
+{
+	const struct rnic_send_wqe *send = rnic_ring_entry(&wq->queue.ring, index);
+	const struct rnic_recv_wqe *recv = (const void *)send;
+
+	if (receive)
+		return rnic_sges_length((const void *)(recv + 1), recv->num_sge);
+	return le32toh(send->inline_length) +
+	       rnic_sges_length((const void *)(send + 1), send->num_sge);
+}
+
+/*
+ * Frees the request that @cqe names and those before it. Fails if @cq cannot hold its end,
+ * or if it has fewer than @claimed bytes.
+ */
+static RNIC_ALWAYS_INLINE bool retire_from_qp(const struct rnic_context *ctx,
+					      const struct ibv_cq *cq, const struct rnic_cqe *cqe,
+					      bool receive, uint64_t claimed, uint64_t *wr_id)
 {
 	struct rnic_qp *qp = rnic_table_get(&ctx->qps, le32toh(cqe->qpn));
 	uint32_t index = le32toh(cqe->wqe);
@@ -98,7 +120,8 @@ static inline bool retire_from_qp(const struct rnic_context *ctx, const struct i
 		return false;
 	wq = receive ? &qp->rq : &qp->sq;
 	if (!rnic_ring_outstanding(&wq->queue.ring, index) ||
-	    (receive && index != wq->queue.ring.consumer))
+	    (receive && index != wq->queue.ring.consumer) ||
+	    (claimed && claimed > request_length(wq, index, receive)))
 		return false;
 
 	*wr_id = wq->wr_ids[rnic_ring_slot(&wq->queue.ring, index)];
@@ -109,16 +132,19 @@ static inline bool retire_from_qp(const struct rnic_context *ctx, const struct i
 
 /* The QP plays no part: an XRC target may be another process's, or gone. */
 static inline bool retire_from_srq(const struct rnic_context *ctx, const struct rnic_cqe *cqe,
-				   uint64_t *wr_id)
+				   uint64_t claimed, uint64_t *wr_id)
 {
 	struct rnic_srq *srq = rnic_table_get(&ctx->srqs, le32toh(cqe->srqn));
 
-	return srq && rnic_srq_complete(srq, le32toh(cqe->wqe), wr_id);
+	return srq && rnic_srq_complete(srq, le32toh(cqe->wqe), claimed, wr_id);
 }
 
-static inline void describe_receive(const struct rnic_cqe *cqe, struct ibv_wc *wc)
+static inline void describe_receive(const struct rnic_cqe *cqe, uint8_t opcode, uint8_t flags,
+				    struct ibv_wc *wc)
 {
-	wc->opcode = cqe->opcode == RNIC_CQE_RECV_WRITE ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV;
+	uint8_t network = rnic_read_once(&cqe->network);
+
+	wc->opcode = opcode == RNIC_CQE_RECV_WRITE ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV;
 	wc->imm_data = cqe->imm;
 	wc->src_qp = le32toh(cqe->src_qpn);
 	wc->wc_flags = 0;
@@ -127,15 +153,15 @@ static inline void describe_receive(const struct rnic_cqe *cqe, struct ibv_wc *w
 	wc->sl = 0;
 	wc->dlid_path_bits = 0;
 
-	if (!(cqe->flags & ~RNIC_CQE_WITH_SRQ))
+	if (!(flags & ~RNIC_CQE_WITH_SRQ))
 		return;
-	if (cqe->flags & RNIC_CQE_WITH_IMM)
+	if (flags & RNIC_CQE_WITH_IMM)
 		wc->wc_flags |= IBV_WC_WITH_IMM;
-	if (cqe->flags & RNIC_CQE_WITH_GRH)
+	if (flags & RNIC_CQE_WITH_GRH) {
 		wc->wc_flags |= IBV_WC_GRH;
-	if (cqe->flags & RNIC_CQE_WITH_VLAN)
-		wc->sl = le16toh(cqe->vlan_tci) >> VLAN_PRIORITY_SHIFT;
-	if (cqe->flags & RNIC_CQE_WITH_INV) {
+		wc->sl = network < ARRAY_SIZE(datagram_sls) ? datagram_sls[network] : 0;
+	}
+	if (flags & RNIC_CQE_WITH_INV) {
 		wc->wc_flags |= IBV_WC_WITH_INV;
 		wc->invalidated_rkey = le32toh(cqe->invalidated_key);
 	}
@@ -147,28 +173,33 @@ static RNIC_ALWAYS_INLINE bool complete(const struct ibv_cq *cq, const struct rn
 {
 	const struct rnic_context *ctx = to_rnic_context(cq->context);
 	uint8_t status = rnic_read_once(&cqe->status), opcode = rnic_read_once(&cqe->opcode);
+	uint32_t length = status ? 0 : le32toh(rnic_read_once(&cqe->byte_len));
 
 	/* Applications index tables with it. */
 	if (status > RNIC_WC_GENERAL_ERR)
 		return false;
 
 	if (opcode & RNIC_CQE_IS_RECV) {
-		if (cqe->flags & RNIC_CQE_WITH_SRQ ? !retire_from_srq(ctx, cqe, &wc->wr_id) :
-						     !retire_from_qp(ctx, cq, cqe, true, &wc->wr_id))
+		uint8_t flags = rnic_read_once(&cqe->flags);
+		uint64_t claimed = status ? 0 : rnic_bytes_claimed(opcode, flags, length);
+
+		if (flags & RNIC_CQE_WITH_SRQ ?
+		    !retire_from_srq(ctx, cqe, claimed, &wc->wr_id) :
+		    !retire_from_qp(ctx, cq, cqe, true, claimed, &wc->wr_id))
 			return false;
-		describe_receive(cqe, wc);
+		describe_receive(cqe, opcode, flags, wc);
 	} else {
 		/* A request may have failed for its very opcode. */
 		bool known = opcode < ARRAY_SIZE(send_opcodes);
 
-		if ((!known && !status) || !retire_from_qp(ctx, cq, cqe, false, &wc->wr_id))
+		if ((!known && !status) || !retire_from_qp(ctx, cq, cqe, false, length, &wc->wr_id))
 			return false;
 		wc->opcode = send_opcodes[known ? opcode : 0];
 		wc->wc_flags = 0;
 	}
 	wc->status = status;
 	wc->vendor_err = 0;
-	wc->byte_len = le32toh(cqe->byte_len);
+	wc->byte_len = length;
 	wc->qp_num = le32toh(cqe->qpn);
 	return true;
 }
@@ -214,6 +245,9 @@ int rnic_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
 {
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 	uint64_t flags = solicited_only ? RNIC_DB_SOLICITED : 0;
+
+	if (device_lost(cq))
+		return EIO;
 
 	/* Not the CQ's own lock: the caller may be inside an extended poll, which holds that. */
 	rnic_lock(&cq->arm_lock);

@@ -128,9 +128,9 @@ int rnic_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_
 	uint32_t first;
 	int err = 0;
 
-	if (ibqp->state == IBV_QPS_RESET) {
+	if (rnic_is_lost(ibqp->context) || ibqp->state == IBV_QPS_RESET) {
 		*bad_wr = wr;
-		return EINVAL;
+		return rnic_is_lost(ibqp->context) ? EIO : EINVAL;
 	}
 
 	rnic_lock(&rq->lock);

@@ -64,7 +64,7 @@ static bool discard_if_own(const struct rnic_cqe *cqe, void *arg)
 	/* It may be an XRC SRQ's, from a target that had this number before. */
 	if (!ibqp->srq || !rnic_srq_owns(to_rnic_srq(ibqp->srq), cqe))
 		return false;
-	rnic_srq_complete(to_rnic_srq(ibqp->srq), le32toh(cqe->wqe), &wr_id);
+	rnic_srq_complete(to_rnic_srq(ibqp->srq), le32toh(cqe->wqe), 0, &wr_id);
 	return true;
 }
 
@@ -104,6 +104,8 @@ static struct ibv_qp_init_attr_ex relevant_attr(const struct ibv_qp_init_attr_ex
 	struct ibv_qp_init_attr_ex attr = {
 		.qp_context = given->qp_context,
 		.qp_type = given->qp_type,
+		/* An XRC target has no use for it, but librdmacm reads it back from the QP. */
+		.pd = given->comp_mask & IBV_QP_INIT_ATTR_PD ? given->pd : NULL,
 	};
 
 	if (given->qp_type == IBV_QPT_XRC_RECV) {
@@ -113,7 +115,6 @@ static struct ibv_qp_init_attr_ex relevant_attr(const struct ibv_qp_init_attr_ex
 	}
 
 	attr.comp_mask = IBV_QP_INIT_ATTR_PD;
-	attr.pd = given->comp_mask & IBV_QP_INIT_ATTR_PD ? given->pd : NULL;
 	attr.send_cq = given->send_cq;
 	attr.sq_sig_all = given->sq_sig_all;
 	attr.cap = given->cap;

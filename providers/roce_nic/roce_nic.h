@@ -126,13 +126,19 @@ struct rnic_qp {
 	uint8_t forced_flags;		/* set in every send entry */
 };
 
+/* Kept apart from the ring, whose slot is used again before the receive completes. */
+struct rnic_receive {
+	uint64_t wr_id;
+	uint64_t length;
+};
+
 struct rnic_srq {
 	struct verbs_srq vsrq;
 	/* Guards the next three. Polling takes it too, so no thread domain lifts it. */
 	struct rnic_lock lock;
 	struct rnic_queue queue;
 	struct rnic_tags tags;
-	uint64_t *wr_ids;		/* by tag */
+	struct rnic_receive *receives;	/* by tag */
 	uint32_t max_sge;
 	uint32_t srqn;
 };
@@ -186,6 +192,12 @@ static inline struct rnic_ah *to_rnic_ah(struct ibv_ah *ibah)
 static inline struct rnic_dm *to_rnic_dm(struct ibv_dm *ibdm)
 {
 	return container_of(ibdm, struct rnic_dm, vdm.dm);
+}
+
+/* Whether the device has failed or gone, and so will do no more work. */
+static inline bool rnic_is_lost(struct ibv_context *ibctx)
+{
+	return __atomic_load_n(&to_rnic_context(ibctx)->status->lost, __ATOMIC_ACQUIRE);
 }
 
 /* How a verb that returns an object reports an error. */
@@ -280,7 +292,7 @@ int rnic_query_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr *attr);
 int rnic_get_srq_num(struct ibv_srq *ibsrq, uint32_t *srqn);
 int rnic_destroy_srq(struct ibv_srq *ibsrq);
 int rnic_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
-bool rnic_srq_complete(struct rnic_srq *srq, uint32_t tag, uint64_t *wr_id);
+bool rnic_srq_complete(struct rnic_srq *srq, uint32_t tag, uint64_t claimed, uint64_t *wr_id);
 bool rnic_srq_owns(const struct rnic_srq *srq, const struct rnic_cqe *cqe);
 void rnic_srq_purge(void *object);
 

@@ -12,12 +12,12 @@ RNIC_DECLARE_MESSAGE(rnic_modify_srq_cmd, ibv_modify_srq, rnic_uverbs_srq);
 struct storage {
 	struct rnic_queue queue;
 	uint32_t *links;
-	uint64_t *wr_ids;
+	struct rnic_receive *receives;
 };
 
 static void storage_free(struct storage *storage)
 {
-	free(storage->wr_ids);
+	free(storage->receives);
 	free(storage->links);
 	rnic_queue_free(&storage->queue);
 }
@@ -36,8 +36,8 @@ static int storage_alloc(struct storage *storage, struct ibv_pd *pd, uint32_t ma
 		return err;
 
 	storage->links = calloc(storage->queue.ring.entries, sizeof(*storage->links));
-	storage->wr_ids = calloc(storage->queue.ring.entries, sizeof(*storage->wr_ids));
-	if (!storage->links || !storage->wr_ids) {
+	storage->receives = calloc(storage->queue.ring.entries, sizeof(*storage->receives));
+	if (!storage->links || !storage->receives) {
 		storage_free(storage);
 		return ENOMEM;
 	}
@@ -46,7 +46,7 @@ static int storage_alloc(struct storage *storage, struct ibv_pd *pd, uint32_t ma
 
 static struct storage storage_of(const struct rnic_srq *srq)
 {
-	return (struct storage){ srq->queue, srq->tags.links, srq->wr_ids };
+	return (struct storage){ srq->queue, srq->tags.links, srq->receives };
 }
 
 static int check_init_attr(struct ibv_context *ibctx, const struct ibv_srq_init_attr_ex *attr)
@@ -95,7 +95,7 @@ struct ibv_srq *rnic_create_srq_ex(struct ibv_context *ibctx, struct ibv_srq_ini
 	srq->vsrq.srq.srq_context = attr->srq_context;
 	srq->vsrq.srq.pd = attr->pd;
 	srq->queue = storage.queue;
-	srq->wr_ids = storage.wr_ids;
+	srq->receives = storage.receives;
 	rnic_tags_init(&srq->tags, storage.links, storage.queue.ring.entries);
 	srq->max_sge = attr->attr.max_sge;
 	srq->srqn = resp.drv.srqn;
@@ -143,9 +143,9 @@ static int grow(struct rnic_srq *srq, struct storage *storage, struct ibv_srq_at
 	if (err)
 		return err;
 
-	memcpy(storage->wr_ids, srq->wr_ids, srq->tags.count * sizeof(*srq->wr_ids));
+	memcpy(storage->receives, srq->receives, srq->tags.count * sizeof(*srq->receives));
 	rnic_tags_grow(&srq->tags, storage->links, storage->queue.ring.entries);
-	srq->wr_ids = storage->wr_ids;
+	srq->receives = storage->receives;
 	srq->queue = storage->queue;
 	*storage = old;
 	return 0;
@@ -230,6 +230,7 @@ int rnic_destroy_srq(struct ibv_srq *ibsrq)
 
 static inline int put_receive(struct rnic_srq *srq, const struct ibv_recv_wr *wr)
 {
+	const struct rnic_sge *sges;
 	uint32_t tag;
 
 	if ((uint32_t)wr->num_sge > srq->max_sge)
@@ -238,8 +239,8 @@ static inline int put_receive(struct rnic_srq *srq, const struct ibv_recv_wr *wr
 	if (tag == RNIC_TAG_NONE)
 		return ENOMEM;
 
-	rnic_put_recv(&srq->queue.ring, tag, wr);
-	srq->wr_ids[tag] = wr->wr_id;
+	sges = rnic_put_recv(&srq->queue.ring, tag, wr);
+	srq->receives[tag] = (struct rnic_receive){ wr->wr_id, rnic_sges_length(sges, wr->num_sge) };
 	srq->queue.ring.producer++;
 	return 0;
 }
@@ -249,6 +250,11 @@ int rnic_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv
 	struct rnic_srq *srq = to_rnic_srq(ibsrq);
 	uint32_t first;
 	int err = 0;
+
+	if (rnic_is_lost(ibsrq->context)) {
+		*bad_wr = wr;
+		return EIO;
+	}
 
 	rnic_lock(&srq->lock);
 	first = srq->queue.ring.producer;
@@ -263,15 +269,16 @@ int rnic_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv
 	return err;
 }
 
-/* Frees the receive that has @tag. Fails if there is none. */
-bool rnic_srq_complete(struct rnic_srq *srq, uint32_t tag, uint64_t *wr_id)
+/* Frees the receive that has @tag. Fails if there is none, or it lacks @claimed bytes. */
+bool rnic_srq_complete(struct rnic_srq *srq, uint32_t tag, uint64_t claimed, uint64_t *wr_id)
 {
 	bool posted;
 
 	rnic_lock(&srq->lock);
-	posted = rnic_tag_return(&srq->tags, tag);
+	posted = tag < srq->tags.count && claimed <= srq->receives[tag].length &&
+		 rnic_tag_return(&srq->tags, tag);
 	if (posted)
-		*wr_id = srq->wr_ids[tag];
+		*wr_id = srq->receives[tag].wr_id;
 	rnic_unlock(&srq->lock);
 	return posted;
 }

@@ -65,15 +65,26 @@ static inline void rnic_copy_sges(struct rnic_sge *to, const struct ibv_sge *fro
 	}
 }
 
-/* Fills the entry at the producer index. */
-static inline void rnic_put_recv(const struct rnic_ring *ring, uint32_t tag,
-				 const struct ibv_recv_wr *wr)
+static inline uint64_t rnic_sges_length(const struct rnic_sge *sges, uint32_t count)
+{
+	uint64_t length = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		length += le32toh(sges[i].length);
+	return length;
+}
+
+/* Fills the entry at the producer index, and returns its SGEs. */
+static inline struct rnic_sge *rnic_put_recv(const struct rnic_ring *ring, uint32_t tag,
+					     const struct ibv_recv_wr *wr)
 {
 	struct rnic_recv_wqe *wqe = rnic_ring_entry(ring, ring->producer);
+	struct rnic_sge *sges = (struct rnic_sge *)(wqe + 1);
 
 	wqe->tag = htole32(tag);
 	wqe->num_sge = wr->num_sge;
-	rnic_copy_sges((struct rnic_sge *)(wqe + 1), wr->sg_list, wr->num_sge);
+	rnic_copy_sges(sges, wr->sg_list, wr->num_sge);
+	return sges;
 }
 
 /* Starts the entry at the producer index. Past RTS, the device holds it or flushes it. */
@@ -82,6 +93,8 @@ static inline int rnic_open_send(struct rnic_qp *qp, const struct rnic_operation
 {
 	const struct rnic_ring *ring = &qp->sq.queue.ring;
 
+	if (rnic_is_lost(qp->vqp.qp.context))
+		return EIO;
 	if (qp->vqp.qp.state < IBV_QPS_RTS || !(op->qp_types & qp->type_bit) ||
 	    (flags & ~op->flags))
 		return EINVAL;

@@ -6,12 +6,17 @@
 #define RNIC_MAX_SL	15
 
 /* The core has checked that there is a GRH and a source GID, and has found the MAC. */
-int rnic_av_from_attr(struct rnic_av *av, const struct rdma_ah_attr *attr)
+int rnic_av_from_attr(const struct rnic_dev *dev, struct rnic_av *av,
+		      const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	u8 rate = rdma_ah_get_static_rate(attr);
 
-	if (rdma_ah_get_sl(attr) > RNIC_MAX_SL)
+	if (rdma_ah_get_sl(attr) > RNIC_MAX_SL ||
+	    (rate && (rate < RNIC_MIN_STATIC_RATE || rate > RNIC_MAX_STATIC_RATE)))
 		return -EINVAL;
+	if (rate && !(dev->limits.caps & RNIC_CAP_STATIC_RATE))
+		return -EOPNOTSUPP;
 
 	*av = (struct rnic_av) {
 		.sgid_index = cpu_to_le16(grh->sgid_attr->index),
@@ -20,6 +25,7 @@ int rnic_av_from_attr(struct rnic_av *av, const struct rdma_ah_attr *attr)
 		.traffic_class = grh->traffic_class,
 		.hop_limit = grh->hop_limit,
 		.sl = rdma_ah_get_sl(attr),
+		.static_rate = rate,
 	};
 	memcpy(av->dgid, grh->dgid.raw, sizeof(av->dgid));
 	memcpy(av->dmac, attr->roce.dmac, sizeof(av->dmac));
@@ -31,6 +37,7 @@ void rnic_av_to_attr(const struct rnic_av *av, struct rdma_ah_attr *attr)
 	attr->type = RDMA_AH_ATTR_TYPE_ROCE;
 	rdma_ah_set_port_num(attr, RNIC_PORT_NUM);
 	rdma_ah_set_sl(attr, av->sl);
+	rdma_ah_set_static_rate(attr, av->static_rate);
 	rdma_ah_set_grh(attr, NULL, le32_to_cpu(av->flow_label), le16_to_cpu(av->sgid_index),
 			av->hop_limit, av->traffic_class);
 	memcpy(rdma_ah_retrieve_grh(attr)->dgid.raw, av->dgid, sizeof(av->dgid));
@@ -47,7 +54,7 @@ int rnic_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib
 	if (err)
 		return err;
 
-	err = rnic_av_from_attr(&ah->av, init->ah_attr);
+	err = rnic_av_from_attr(to_rnic_dev(ibah->device), &ah->av, init->ah_attr);
 	if (err || !udata)
 		return err;
 

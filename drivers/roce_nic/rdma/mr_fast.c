@@ -68,7 +68,7 @@ int rnic_write_reg(struct rnic_wqe_reg *reg, const struct ib_reg_wr *wr)
 	if (!mr->pages || wr->key >> RNIC_KEY_INDEX_SHIFT != mr->obj.id)
 		return -EINVAL;
 
-	reg->iova = cpu_to_le64(mr->ibmr.iova);
+	reg->iova = cpu_to_le64(wr->access & IB_ZERO_BASED ? 0 : mr->ibmr.iova);
 	reg->length = cpu_to_le64(mr->ibmr.length);
 	reg->key = cpu_to_le32(wr->key);
 	reg->access = rnic_region_rights(wr->access);

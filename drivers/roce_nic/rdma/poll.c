@@ -148,8 +148,9 @@ static void rnic_read_receive(const struct rnic_cqe *cqe, struct ib_wc *wc)
 /* Consumers take the length as a promise about their buffer. */
 static bool rnic_receive_fits(const struct rnic_cqe *cqe, const struct rnic_request *request)
 {
-	return cqe->status != RNIC_WC_SUCCESS || cqe->opcode == RNIC_CQE_RECV_WRITE ||
-	       le32_to_cpu(cqe->byte_len) <= request->length;
+	return cqe->status != RNIC_WC_SUCCESS ||
+	       rnic_bytes_claimed(cqe->opcode, cqe->flags, le32_to_cpu(cqe->byte_len)) <=
+	       request->length;
 }
 
 /* Both return false, and retire nothing, for a completion that the device cannot owe. */

@@ -5,6 +5,8 @@
 #include "mr.h"
 #include "qp.h"
 
+#define RNIC_SEND_FLAGS	(IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_INLINE)
+
 /* Returns the bytes that the SGEs cover, or U32_MAX if there are more. */
 static u32 rnic_write_sges(struct rnic_sge *sges, const struct ib_sge *sg_list, u32 num_sge)
 {
@@ -162,7 +164,8 @@ static int rnic_push_send(struct rnic_qp *qp, const struct ib_send_wr *wr)
 	u32 length = 0;
 	int ret;
 
-	if (wr->opcode >= ARRAY_SIZE(rnic_send_ops) || !rnic_send_ops[wr->opcode].wqe_opcode)
+	if (wr->opcode >= ARRAY_SIZE(rnic_send_ops) || !rnic_send_ops[wr->opcode].wqe_opcode ||
+	    wr->send_flags & ~RNIC_SEND_FLAGS)
 		return -EINVAL;
 	op = &rnic_send_ops[wr->opcode];
 

@@ -83,7 +83,9 @@ static int rnic_build_modify(const struct rnic_qp *qp, const struct ib_qp_attr *
 	}
 	if (mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify)
 		cmd->mask |= cpu_to_le32(RNIC_QP_NOTIFY_DRAINED);
-	return mask & IB_QP_AV ? rnic_av_from_attr(&cmd->attr.av, &attr->ah_attr) : 0;
+	if (!(mask & IB_QP_AV))
+		return 0;
+	return rnic_av_from_attr(to_rnic_dev(qp->ibqp.device), &cmd->attr.av, &attr->ah_attr);
 }
 
 /* On a halted device every QP is in ERR, and its other attributes are lost. */

@@ -133,7 +133,8 @@ static inline void rnic_ring_doorbell(const struct rnic_dev *dev, u32 offset, u6
 }
 
 /* ah.c */
-int rnic_av_from_attr(struct rnic_av *av, const struct rdma_ah_attr *attr);
+int rnic_av_from_attr(const struct rnic_dev *dev, struct rnic_av *av,
+		      const struct rdma_ah_attr *attr);
 void rnic_av_to_attr(const struct rnic_av *av, struct rdma_ah_attr *attr);
 int rnic_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init, struct ib_udata *udata);
 int rnic_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);

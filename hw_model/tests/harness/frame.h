@@ -63,7 +63,8 @@ struct roce {
 /* The RC opcode that a UC or XRC one stands for. Any other stays as it is. */
 static inline uint8_t frame_operation(uint8_t opcode)
 {
-	if (opcode >= SERVICE_UC && opcode <= SERVICE_UC + WRITE_ONLY_IMM)
+	if ((opcode >= SERVICE_UC && opcode <= SERVICE_UC + WRITE_ONLY_IMM) ||
+	    opcode == SERVICE_UC + SEND_LAST_INV || opcode == SERVICE_UC + SEND_ONLY_INV)
 		return opcode - SERVICE_UC;
 	return (opcode & 0xe0) == SERVICE_XRC ? opcode - SERVICE_XRC : opcode;
 }

@@ -48,7 +48,7 @@
 #define RNIC_ACCESS_REMOTE_READ		0x004
 #define RNIC_ACCESS_REMOTE_ATOMIC	0x008
 #define RNIC_ACCESS_BIND		0x010
-#define RNIC_ACCESS_ZERO_BASED		0x020	/* for a type 2 window only */
+#define RNIC_ACCESS_ZERO_BASED		0x020	/* for a window only */
 #define RNIC_ACCESS_FLUSH_GLOBAL	0x100
 #define RNIC_ACCESS_FLUSH_PERSISTENT	0x200	/* for a QP only: no region has it */
 
@@ -66,6 +66,9 @@ struct rnic_page_list {
 
 RNIC_ASSERT_SIZE(rnic_page_list, 16);
 
+#define RNIC_MIN_STATIC_RATE	2
+#define RNIC_MAX_STATIC_RATE	24
+
 /* Where packets go. The source GID entry gives their format, MAC and VLAN. */
 struct rnic_av {
 	__u8 dgid[16];
@@ -75,7 +78,7 @@ struct rnic_av {
 	__u8 traffic_class;
 	__u8 hop_limit;
 	__u8 sl;
-	__u8 reserved;
+	__u8 static_rate;	/* with RNIC_CAP_STATIC_RATE: 0 for none, or a code as in verbs */
 };
 
 RNIC_ASSERT_SIZE(rnic_av, 32);

@@ -136,3 +136,26 @@ CASE(destroying_a_qp_returns_its_entries_to_the_srq)
 	for (uint64_t n = 0; n < depth; n++)
 		use_entry(&other, n);
 }
+
+CASE(a_cq_overflow_loses_no_entry_of_the_srq)
+{
+	struct ibv_srq *srq = new_srq(4);
+	struct pair other = pair_on(srq);
+	struct pair doomed = join_ends(usual_end(IBV_QPT_RC),
+				       sharing_end(IBV_QPT_RC, srq, new_cq(1, NULL)));
+
+	CHECK_EQ(query(srq).max_wr, 4);
+	for (uint64_t n = 0; n < 4; n++)
+		CHECK_OK(try_entry(&other, n));
+	send_one(&doomed);
+	post(&doomed, IBV_WR_SEND, 0);
+	expect_event(IBV_EVENT_CQ_ERR, doomed.b.cq);
+	expect_event(IBV_EVENT_QP_FATAL, doomed.b.qp);
+	CHECK_OK(ibv_destroy_qp(doomed.b.qp));
+
+	/* The first went with the QP. The second had no completion, so it is still posted. */
+	for (uint64_t n = 1; n < 4; n++)
+		use_entry(&other, n);
+	for (uint64_t n = 0; n < 4; n++)
+		CHECK_OK(try_entry(&other, n));
+}

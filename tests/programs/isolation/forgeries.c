@@ -43,6 +43,10 @@ static void forge_completions(void)
 		{ .qpn = qpn, .opcode = RNIC_CQE_RECV, .flags = RNIC_CQE_WITH_SRQ, .srqn = ~0U },
 		{ .qpn = qpn, .opcode = RNIC_WQE_WRITE, .status = UNKNOWN },
 		{ .qpn = qpn, .opcode = UNKNOWN },
+		{ .qpn = qpn, .opcode = RNIC_WQE_READ, .byte_len = MESSAGE_BYTES + 1 },
+		{ .qpn = qpn, .opcode = RNIC_CQE_RECV, .byte_len = BUFFER_BYTES + 1 },
+		{ .qpn = qpn, .opcode = RNIC_CQE_RECV, .flags = RNIC_CQE_WITH_GRH, .byte_len = 39 },
+		{ .qpn = qpn, .opcode = RNIC_CQE_RECV_WRITE, .byte_len = UINT32_MAX },
 	};
 	struct ibv_wc wc;
 

@@ -7,7 +7,7 @@
  *   flushed    a request failed, and the next was flushed
  *   lost       polling failed, the fatal event came, and a thread asleep on the CQ woke up
  *
- * It only ever polls for completions, and it rings its doorbell to the last.
+ * It only ever polls for completions, and it tries to post to the last.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -51,10 +51,14 @@ static int poll_for_status(struct ibv_cq *cq)
 static int transfer_half(const struct link *link, enum ibv_wr_opcode opcode)
 {
 	struct request request = link_request(link, opcode, HALF);
+	int err;
 
 	if (opcode == IBV_WR_RDMA_READ)
 		request.sge.addr += HALF;
-	CHECK_OK(try_post(&link->a, &request));
+	err = try_post(&link->a, &request);
+	if (err == EIO)
+		return POLL_FAILED;
+	CHECK_OK(err);
 	return poll_for_status(link->a.cq);
 }
 
@@ -100,9 +104,9 @@ static void ring(const struct link *link)
 {
 	struct request request = link_request(link, IBV_WR_RDMA_READ, HALF);
 
-	/* The send queue soon fills up, but arming always rings. */
-	try_post(&link->a, &request);
-	CHECK_OK(ibv_req_notify_cq(link->b.cq, 0));
+	CHECK_EQ(try_post(&link->a, &request), EIO);
+	CHECK_EQ(try_receive(&link->b, whole_buffer(&link->b), 0), EIO);
+	CHECK_EQ(ibv_req_notify_cq(link->b.cq, 0), EIO);
 }
 
 static void haunt(const struct link *link)
