@@ -48,7 +48,21 @@ EACH = values.indexed(4, SIZE)
 @pytest.mark.parametrize("kind, spellings, value", [
     (RATE, ["100G", "100 Gb/s", "100gbit", "100 Gbps", "100GbE", "100000M", "0.1T", " 100g ",
             "100\N{NO-BREAK SPACE}Gbit/s", "1e2G", "100GBIT"], 10**11),
-    (RATE, ["2.5G", "2500 Mb/s"], 25 * 10**8),
+    (RATE, ["100GE", "100 GigE", "100Gig", "100 gigabits per second", "100 Gbit / s",
+            "100 000 Mb/s"], 10**11),
+    (SIZE, ["12 MBytes", "12 megabytes", "96 Mbit", "12 mb", "12,000,000", "12.000.000 B",
+            "12 000 000", "12'000 KB", "12_000_000", "12.000 MB", "12.0 MB"], 12 * 10**6),
+    (TIME, ["5 minutes", "5min", "300 seconds", "300000 milliseconds"], 300 * 10**9),
+    (values.time(0, 10**14), ["2 h", "2 hours", "120 mins"], 7200 * 10**9),
+    (values.length(0, 10**7), ["3.048 km", "3048 metres", "10000 ft"], 3_048_000),
+    (values.members(8), ["2 3 4", "2;3;4", "2..4", "2 to 4", "2 - 4", "2\N{EM DASH}4",
+                         "host2-host4", "node2, node3-4"], (2, 3, 4)),
+    (values.names(4), ["leaf0-2", "leaf0-leaf2", "leaf0 - leaf2", "leaf0..2", "leaf[0-2]",
+                       "leaf{0..2}", "leaf0\N{EN DASH}2", "leaf0 to Leaf2"],
+     ("leaf0", "leaf1", "leaf2")),
+    (values.names(4), ["p1-s-0-p1-s-1", "p1-s-[0-1]"], ("p1-s-0", "p1-s-1")),
+    (values.names(4), ["pod1-leaf3"], ("pod1-leaf3",)),
+    (RATE, ["2.5G", "2.500 Gb/s", "2500 Mb/s"], 25 * 10**8),
     (SIZE, ["200 KB", "200kB", "0.2MB", 200_000, "200000", 2e5, "200000 bytes"], 200_000),
     (SIZE, ["12 MiB", "12M", "12288 KiB", "12mib"], 12 * 2**20),
     (TIME, ["50 us", "50us", "50 \N{MICRO SIGN}s", "50 \N{GREEK SMALL LETTER MU}s", "0.05 ms",
@@ -68,13 +82,14 @@ def test_values_read_as_people_type_them(kind, spellings, value):
 
 @pytest.mark.parametrize("kind, spellings", [
     (RATE, [100, "100", "100 GB/s", "100GB", "100 GBps", "1,5G", "-1G", "2T", "G", True, [1]]),
-    (SIZE, ["1,000", "2 GiB", "5 us", float("inf"), float("nan"), "1e99", "9" * 5000, {}]),
+    (SIZE, ["1,000", "2 GiB", "5 us", float("inf"), float("nan"), "1e99", "9" * 5000, {},
+            "1.5"]),
     (TIME, [50, "50 m"]),
     (values.fraction(), [2, "101%", "1/0", "1/", "half"]),
     (values.whole(0, 9), [1.5, True, "٣", ""]),
     (values.members(8), [8, [3, 3], "4-3", "1-2-3", True, [[3]], "0-999999999999"]),
     (EACH, [[1, 2], {"4": 1}, {"0-1": 1, "1": 2}, {}, ""]),
-    (values.names(4), ["", "a b", "a\nb", "*", "a0-9", ["a", "a"], "a" * 25, 7]),
+    (values.names(4), ["", "a b", "a\nb", "*", "a0-9", ["a", "a"], "a" * 25, 7, "a3-a0"]),
 ])
 def test_doubtful_values_are_refused(kind, spellings):
     for each in spellings:
@@ -153,6 +168,11 @@ def test_the_command_line_reports_a_bad_file_in_one_line(tmp_path):
     done = roce_lab("run", "--fabric", "bad.toml", "--", "true", cwd=tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert done.stderr.startswith('roce-lab: bad.toml: rate: "fast" is not')
+
+
+def test_a_timeout_may_have_a_unit():
+    for text in ("90", "90s", "1.5 minutes"):
+        assert options.parse(["--timeout", text]).timeout == 90
 
 
 def test_the_file_or_the_options_count_the_nodes():

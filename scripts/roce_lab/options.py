@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from . import kernels
 from .extras import SETS, Extras
-from .fabric import live, topology
+from .fabric import live, topology, values
 from .report import UsageError
 
 NICS = ("roce_nic", "rxe")
@@ -69,6 +69,16 @@ def whole(low: int, high: int) -> Callable[[str], int]:
     return convert
 
 
+def of_kind(kind: values.Kind[int]) -> Callable[[str], int]:
+    """Return an argument type for values that are written as in a fabric file."""
+    def convert(text: str) -> int:
+        try:
+            return kind.read(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{text!r} {kind.complaint(error)}") from None
+    return convert
+
+
 def _number(text: str) -> float:
     try:
         return float(text)
@@ -83,6 +93,8 @@ def _fraction(text: str) -> float:
 
 
 def _seconds(text: str) -> float:
+    if re.fullmatch(r"[0-9.]+ ?[^\W\d]+", text):
+        return of_kind(values.time(10**6, 10**16))(text) / 10**9
     if not 0 < _number(text) <= 1e7:
         _refuse(text, "a number of seconds above 0 and up to 10000000")
     return float(text)

@@ -59,8 +59,8 @@ class Table:
             return default
         try:
             return kind.read(self._content[key])
-        except ValueError:
-            self.fail(key, f"{shown(self._content[key])} is not {kind.allowed}")
+        except ValueError as error:
+            self.fail(key, f"{shown(self._content[key])} {kind.complaint(error)}")
 
     def require(self, key: str, kind: Kind[T]) -> T:
         """Return the value of a key that must be there."""
@@ -150,7 +150,8 @@ def load(path: Path) -> Table:
         # Ctrl-Z ends a file for some Windows tools.
         text = re.sub(r"\r+\n|\r", "\n", _decode(data)).lstrip("\ufeff").rstrip("\x1a")
         text = text.translate(_PASTED)
-        content = tomllib.loads(text)
+        # As a float, 1.000 could not be told from 1.0.
+        content = tomllib.loads(text, parse_float=str)
     except OSError as error:
         whole_file.fail("", f"cannot be read: {error.strerror}")
     except UnicodeDecodeError:

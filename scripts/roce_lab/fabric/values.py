@@ -15,21 +15,49 @@ U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
 
 _NUMBER = r"\+?((?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:e[-+]?[0-9]{1,2})?)"
-_DECIMAL = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
-_RATES = {prefix + unit: factor for prefix, factor in _DECIMAL.items()
-          for unit in ("", "b", "be", "b/s", "bps", "bit", "bits", "bit/s", "bits/s", "bit/sec",
-                       "bits/sec", "b/sec") if prefix + unit}
-# A bare K, M or G is binary, as it is for dcb and tc.
-_SIZES = {"": 1, "b": 1, "byte": 1, "bytes": 1,
-          **{prefix + unit: base**power for power, prefix in enumerate("kmg", 1)
-             for unit, base in (("", 1024), ("i", 1024), ("ib", 1024), ("b", 1000))}}
-_TIMES = {"min": 60 * 10**9, "second": 10**9, "seconds": 10**9,
-          **{prefix + unit: factor for unit in ("s", "sec", "secs") for prefix, factor in (
-              ("n", 1), ("u", 10**3), ("\N{GREEK SMALL LETTER MU}", 10**3), ("m", 10**6),
-              ("", 10**9))}}
-_LENGTHS = {"cm": 10, "km": 10**6,
-            **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1000)}
-_FLAGS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+# Thousands, set off in a way that cannot be a decimal point.
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:([\s'_])[0-9]{3}(?:\1[0-9]{3})*(?![0-9])"
+                      r"|([.,])[0-9]{3}(?:\2[0-9]{3})+(?![0-9.,]))")
+_DASH = r"\s*(?:[-\u2010-\u2015\u2212]|\.\.\.?|\u2026|(?<=\s)to(?=\s))\s*"
+_PREFIXES = {"": 0, "k": 1, "kilo": 1, "m": 2, "mega": 2, "meg": 2, "g": 3, "giga": 3, "gig": 3,
+             "t": 4, "tera": 4}
+_BINARY = {"ki": 1, "kibi": 1, "mi": 2, "mebi": 2, "gi": 3, "gibi": 3, "ti": 4, "tebi": 4}
+_RATES = {prefix + unit: 1000**power for prefix, power in _PREFIXES.items()
+          for unit in ("", "e", "be", "bps", *(
+              bits + per for bits in ("b", "bit", "bits")
+              for per in ("", "/s", "/sec", "/second"))) if prefix or unit.startswith("b")}
+_SIZES: dict[str, int | Fraction] = {
+    **{prefix + unit: base**power * part
+       for prefixes, base in ((_PREFIXES, 1000), (_BINARY, 1024))
+       for prefix, power in prefixes.items()
+       for unit, part in (("b", 1), ("byte", 1), ("bytes", 1), ("bit", Fraction(1, 8)),
+                          ("bits", Fraction(1, 8)))},
+    # A bare K, M or G is binary, as it is for dcb and tc.
+    **{prefix + unit: 1024**power for power, prefix in enumerate("kmgt", 1) for unit in ("", "i")},
+    "": 1}
+_TIMES = {**{prefix + unit: factor for unit in ("s", "sec", "secs", "second", "seconds")
+             for prefix, factor in (
+                 ("n", 1), ("nano", 1), ("u", 10**3), ("\N{GREEK SMALL LETTER MU}", 10**3),
+                 ("micro", 10**3), ("m", 10**6), ("milli", 10**6), ("", 10**9))},
+          **{unit: seconds * 10**9 for units, seconds in (
+              ("min mins minute minutes", 60), ("h hr hrs hour hours", 3600), ("d day days", 86400))
+             for unit in units.split()}}
+_LENGTHS: dict[str, int | Fraction] = {
+    "mm": 1, "cm": 10, "m": 1000, "km": 10**6,
+    **{prefix + unit: factor for unit in ("metre", "metres", "meter", "meters")
+       for prefix, factor in (("centi", 10), ("", 1000), ("kilo", 10**6))},
+    **dict.fromkeys(("ft", "foot", "feet"), Fraction(3048, 10))}
+_FLAGS = {**dict.fromkeys(("true", "on", "yes", "enable", "enabled", "1"), True),
+          **dict.fromkeys(("false", "off", "no", "disable", "disabled", "0"), False)}
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,23}")
+_NAME_RANGES = [re.compile(pattern) for pattern in (
+    rf"(\w*?[A-Za-z_])([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})",
+    rf"([\w-]*?[A-Za-z_-])([0-9]{{1,5}}){_DASH}(?i:\1)([0-9]{{1,5}})",
+    rf"([\w-]+)[\[{{]([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})[\]}}]")]
+
+
+class Unclear(ValueError):
+    """A value that could be read in two ways, or in a way that was not meant. It says how."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +71,10 @@ class Kind(Generic[T_co]):
         """Return the same kind, with its values converted."""
         return Kind(self.allowed, lambda value: convert(self.read(value)))
 
+    def complaint(self, error: ValueError) -> str:
+        """Return what to say of a value that read() has refused, after the value itself."""
+        return f"is unclear: {error}" if isinstance(error, Unclear) else f"is not {self.allowed}"
+
 
 def _require(condition: object) -> None:
     if not condition:
@@ -54,12 +86,27 @@ def _text(value: object) -> str:
     return str(value).strip()
 
 
-def _quantity(value: object, units: Mapping[str, int | Fraction]) -> Fraction:
-    match = re.fullmatch(rf"{_NUMBER}\s*(\S*)", _text(value).casefold())
-    # Zero needs no unit.
-    if not match or not (match[2] in units or not (match[2] or Fraction(match[1]))):
+def _quantity(value: object, units: Mapping[str, int | Fraction],
+              least: int = 0) -> Fraction:
+    """Read a number and its unit. Units up to the size of least have no fractions."""
+    text = _text(value).casefold()
+    _require(len(text) <= 80)
+    if grouped := _GROUPED.match(text):
+        text = re.sub("[^0-9]", "", grouped[0]) + text[grouped.end():]
+    if re.match(r"[0-9]+,[0-9]+[^0-9,]*$", text):
+        raise Unclear("a comma may set off thousands or decimals; write 1500 or 1.5")
+    match = re.fullmatch(rf"{_NUMBER}\s*(.*)", re.sub("(?<=[0-9])_(?=[0-9])", "", text))
+    if not match:
         raise ValueError
-    return Fraction(match[1]) * units.get(match[2], 0)
+    number, unit = Fraction(match[1]), re.sub(r"\s", "", match[2].replace(" per ", "/"))
+    # Zero needs no unit.
+    _require(unit in units or not (unit or number))
+    if 0 < units.get(unit, 0) <= least:
+        if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", match[1]):
+            raise Unclear(f"the point may set off thousands; write {match[1].replace('.', '')} "
+                          "if it does")
+        _require(number.denominator == 1)
+    return number * units.get(unit, 0)
 
 
 def _spell(number: int, units: Mapping[str, int]) -> str:
@@ -89,10 +136,19 @@ def spell_length(millimetres: int) -> str:
     return _spell(millimetres, {"km": 10**6, "m": 1000, "cm": 10})
 
 
-def _measure(what: str, example: str, units: Mapping[str, int], spell: Callable[[int], str],
-             low: int, high: int, step: int) -> Kind[int]:
+def _measure(what: str, example: str, units: Mapping[str, int | Fraction],
+             spell: Callable[[int], str], low: int, high: int, step: int,
+             doubt: tuple[str, str] | None = None) -> Kind[int]:
+    """doubt is a pattern for units that are refused, and the reason."""
     def read(value: object) -> int:
-        number = round(_quantity(value, units))
+        if doubt and re.search(doubt[0], _text(value)[-80:]):
+            raise Unclear(doubt[1])
+        number = round(_quantity(value, units, least=1))
+        # Needless zeros suggest thousands, but times are often printed to three places.
+        padded = re.fullmatch(r"([1-9][0-9]{0,2})\.([0-9]00)\s*([^\d\s].*)", _text(value))
+        if padded and units is not _TIMES and low <= number <= high // 1000:
+            raise Unclear("the point may set off thousands; write " + padded.expand(
+                r"\1\2 \3 if it does, and otherwise leave the zeros out"))
         _require(low <= number <= high and number % step == 0)
         return number
 
@@ -102,24 +158,22 @@ def _measure(what: str, example: str, units: Mapping[str, int], spell: Callable[
 
 def rate(low: int, high: int, step: int = 1) -> Kind[int]:
     """Bits per second."""
-    kind = _measure("a rate in bits", '"100G" or "40 Mb/s"', _RATES, spell_rate, low, high, step)
-
-    def read(value: object) -> int:
-        # These may well mean bytes.
-        _require(not re.search(r"B(/[sS]\w*|ps)?$", _text(value)))
-        return kind.read(value)
-
-    return Kind(kind.allowed, read)
+    return _measure("a rate in bits", '"100G" or "40 Mb/s"', _RATES, spell_rate, low, high, step,
+                    (r"B\s*(/\s*[sS]\w*|ps|per \w+)?$|(?i:byte)",
+                     'B means bytes, and a rate is in bits; write it as in "100 Gb/s"'))
 
 
 def size(low: int, high: int) -> Kind[int]:
     """Bytes."""
-    return _measure("a size", '"200 KB" or "12 MiB"', _SIZES, spell_size, low, high, 1)
+    return _measure("a size", '"200 KB" or "12 MiB"', _SIZES, spell_size, low, high, 1,
+                    (r"[0-9.]\s*[KMGT]i?\s*b$",
+                     'b means bits, and a size is in bytes; write it as in "12 MB", or "96 Mbit"'))
 
 
 def time(low: int, high: int, step: int = 1) -> Kind[int]:
     """Nanoseconds."""
-    return _measure("a time", '"50 us" or "2 ms"', _TIMES, spell_time, low, high, step)
+    return _measure("a time", '"50 us" or "2 ms"', _TIMES, spell_time, low, high, step,
+                    (r"[0-9.]\s*[mM]$", "m may be minutes or milliseconds; write min or ms"))
 
 
 def length(low: int, high: int) -> Kind[int]:
@@ -130,8 +184,9 @@ def length(low: int, high: int) -> Kind[int]:
 def whole(low: int, high: int) -> Kind[int]:
     """A whole number."""
     def read(value: object) -> int:
-        number = _quantity(value, {"": 1})
-        _require(number.denominator == 1 and low <= number <= high)
+        plain = isinstance(value, str) and len(value) < 20 and value.isascii() and value.isdigit()
+        number = int(str(value)) if plain or type(value) is int else _quantity(value, {"": 1}, 1)
+        _require(low <= number <= high)
         return int(number)
 
     return Kind(f"a whole number from {low} to {high}", read)
@@ -142,7 +197,8 @@ def fraction(low: Fraction = Fraction(0), high: Fraction = Fraction(1)) -> Kind[
     def read(value: object) -> Fraction:
         above, slash, below = _text(value).partition("/")
         divisor = whole(1, 2**32).read(below) if slash else 1
-        number = _quantity(above, {"": 1, "%": Fraction(1, 100)}) / divisor
+        number = _quantity(above, {"": 1, "%": Fraction(1, 100),
+                                   "percent": Fraction(1, 100)}) / divisor
         _require(low <= number <= high)
         return number
 
@@ -167,6 +223,11 @@ def either(first: Kind[T], second: Kind[U]) -> Kind[T | U]:
     def read(value: object) -> T | U:
         try:
             return first.read(value)
+        except Unclear as doubt:
+            try:
+                return second.read(value)
+            except ValueError:
+                raise doubt from None
         except ValueError:
             return second.read(value)
 
@@ -189,8 +250,13 @@ def numbers(high: int) -> Kind[tuple[int, ...]]:
     def read(value: object) -> tuple[int, ...]:
         found: list[int] = []
         for item in _items(value):
-            for part in _text(item).split(","):
-                ends = [number.read(end) for end in re.split("[-\N{EN DASH}]", part)]
+            text = re.sub(_DASH, "-", " ".join(_text(item).split()))
+            for part in re.split(r" ?[,;] ?| ", text):
+                if found and re.match(r"0[0-9]{2}\b", part):
+                    raise Unclear("commas and spaces part the numbers here, so write a thousand "
+                                  "as 1000")
+                ends = [number.read(re.sub(r"(?i)^(host|node)", "", end))
+                        for end in part.split("-")]
                 _require(len(ends) <= 2 and ends[0] <= ends[-1] and len(found) <= high)
                 found += range(ends[0], ends[-1] + 1)
         _require(len(set(found)) == len(found))
@@ -206,6 +272,11 @@ def indexed(count: int, kind: Kind[T]) -> Kind[dict[int, T]]:
     """
     indexes = numbers(count - 1)
 
+    def each_alike(value: object) -> dict[int, T]:
+        if isinstance(value, str) and re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", value):
+            raise Unclear(f"it may be one number or a list; leave the commas out, or give {count}")
+        return dict.fromkeys(range(count), kind.read(value))
+
     def some(value: object) -> dict[int, T]:
         if isinstance(value, dict):
             pairs = list(value.items())
@@ -214,14 +285,15 @@ def indexed(count: int, kind: Kind[T]) -> Kind[dict[int, T]]:
         else:
             pairs = list(enumerate(_items(value)))
             _require(len(pairs) == count)
-        entries = [(index, kind.read(each)) for key, each in pairs for index in indexes.read(key)]
+        _require(len(pairs) <= count)
+        entries = [entry for key, each in pairs
+                   for entry in dict.fromkeys(indexes.read(key), kind.read(each)).items()]
         _require(0 < len(dict(entries)) == len(entries))
         return dict(entries)
 
     return Kind(f"{kind.allowed}; give one for all, a list of {count}, or KEY.N for N from 0 to "
                 f"{count - 1}",
-                either(kind.then(lambda value: dict.fromkeys(range(count), value)),
-                       Kind("", some)).read)
+                either(Kind("", each_alike), Kind("", some)).read)
 
 
 def members(count: int) -> Kind[tuple[int, ...]]:
@@ -230,20 +302,25 @@ def members(count: int) -> Kind[tuple[int, ...]]:
     return either(some, choice({"all": tuple(range(count)), "none": ()}))
 
 
+def _expand(text: str, limit: int) -> list[str]:
+    _require(len(text) <= 80)
+    found = [text]
+    if match := next(filter(None, (each.fullmatch(text) for each in _NAME_RANGES)), None):
+        first, last = int(match[2]), int(match[3])
+        _require(0 <= last - first < limit)
+        found = [match[1] + str(index).zfill(len(match[2])) for index in range(first, last + 1)]
+    _require(_NAME.fullmatch(found[-1]))
+    return found
+
+
 def names(limit: int) -> Kind[tuple[str, ...]]:
-    """Up to limit different names: "core", ["a", "b"], or "leaf0-3" for leaf0 to leaf3."""
+    """Up to limit different names: "core", ["a", "b"], or a range such as "leaf0-3"."""
     def read(value: object) -> tuple[str, ...]:
         found: list[str] = []
-        for text in map(_text, _items(value)):
+        for item in _items(value):
             _require(len(found) <= limit)
-            if match := re.fullmatch(r"(\w*?[A-Za-z_])([0-9]{1,5})-([0-9]{1,5})", text):
-                first, last = int(match[2]), int(match[3])
-                _require(0 <= last - first < limit)
-                found += [f"{match[1]}{index:0{len(match[2])}}" for index in range(first, last + 1)]
-            else:
-                found.append(text)
-        _require(0 < len(set(found)) == len(found) <= limit and
-                 all(re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,23}", name) for name in found))
+            found += _expand(_text(item), limit)
+        _require(0 < len(set(found)) == len(found) <= limit)
         return tuple(found)
 
     return Kind(f"1 to {limit} different names of up to 24 letters, digits, '_' and '-' that start "
