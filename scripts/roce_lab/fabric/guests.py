@@ -7,6 +7,7 @@ from .settings import MS, Settings
 
 SCRIPT = "/usr/local/sbin/roce-fabric-setup"
 _NETDEV = 'dev "$ROCE_NETDEV"'
+_ODD_RATE = 800_000_001     # above any that a file can give
 # What devlink's names add to the file's.
 _UNITS = {"cnp_interval": "_us", "alpha_period": "_us", "increase_period": "_us",
           "gain": "_per_1024", "initial_alpha": "_per_1024",
@@ -34,6 +35,21 @@ def _priorities(nic: Settings) -> Iterator[str]:
         yield from _dcb("app replace", f"default-prio {nic['default_priority']}")
 
 
+def _max_rates(rates: Mapping[int, int]) -> Iterator[str]:
+    """The kernel takes kb/s. Some versions of dcb convert to that, and others pass bytes a second.
+
+    Only the first kind rounds, so a trial with an odd number tells them apart.
+    """
+    if not rates:
+        return
+    yield from _dcb("maxrate set", f"tc-maxrate {min(rates)}:{_ODD_RATE}Bps")
+    yield (f"case $(dcb -j maxrate show {_NETDEV}) in *{_ODD_RATE}*) per_kbit=1 ;; "
+           "*) per_kbit=125 ;; esac")
+    yield from _dcb("maxrate set", *_map(
+        "tc-maxrate", {key: rate // 1000 for key, rate in rates.items()},
+        "{}:$(({} * per_kbit))Bps"))
+
+
 def _queues(nic: Settings) -> Iterator[str]:
     weights = nic.get("weight", {})
     yield from _dcb(
@@ -41,9 +57,7 @@ def _queues(nic: Settings) -> Iterator[str]:
         *_map("tc-tsa", {key: "strict" if value == "strict" else "ets"
                          for key, value in weights.items()}),
         *_map("tc-bw", {key: 0 if value == "strict" else value for key, value in weights.items()}))
-    # The guests' dcb passes its count of bytes a second to the kernel, which reads kb/s.
-    kbps = {key: rate // 1000 for key, rate in nic.get("max_rate", {}).items()}
-    yield from _dcb("maxrate set", *_map("tc-maxrate", kbps, "{}:{}Bps"))
+    yield from _max_rates(nic.get("max_rate", {}))
     yield from _dcb("buffer set", *_map("prio-buffer", nic.get("priority_buffer", {})),
                     *_map("buffer-size", nic.get("buffer_size", {})))
     if "pfc" in nic:
