@@ -11,10 +11,11 @@ FLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Werror -D_GNU_SOURCE -pthread -MMD -
 	-I. -I../include -I../include/uapi
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBS := -ldeflate -pthread
+WRAP := $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc reallocarray strdup)
 
 PARTS := util wire dcb nic switch cable relay live
 LIBRARY := $(filter-out %/main.c,$(wildcard $(PARTS:=/*.c)))
-SIM := $(filter-out sim/main.c,$(wildcard sim/*.c))
+SIM := $(filter-out sim/main.c sim/allocate.c,$(wildcard sim/*.c))
 HARNESS := $(wildcard tests/harness/*.c)
 TESTS := $(wildcard tests/test_*.c)
 
@@ -35,11 +36,10 @@ $(O)/roce-fabric: $(O)/plain/live/main.o $(O)/plain/libmodel.a
 $(O)/roce-wire $(O)/roce-fabric:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(O)/roce-sim: $(O)/fast/sim/main.o $(FAST)
-	$(CC) $(CFLAGS) -flto=auto $(LDFLAGS) -o $@ $^ $(LIBS)
+$(O)/roce-sim: $(O)/fast/sim/main.o $(O)/plain/sim/allocate.o $(FAST)
+	$(CC) $(CFLAGS) -flto=auto $(LDFLAGS) -o $@ $^ $(LIBS) $(WRAP)
 
-$(O)/tests/test_no_memory: LIBS += $(patsubst %,-Xlinker --wrap=%,\
-	malloc calloc realloc reallocarray strdup)
+$(O)/tests/test_no_memory: LIBS += $(WRAP)
 $(O)/tests/%: $(O)/checked/tests/%.o $(O)/checked/libmodel.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka -lz $(LIBS)

@@ -151,6 +151,12 @@ static bool check_properties(RoceNicState *s, Error **errp)
     } else if (!s->line.speed_mbps || s->line.speed_mbps > NIC_MAX_SPEED_MBPS) {
         error_setg(errp, "'speed' must be from 1 to %d Mb/s",
                    NIC_MAX_SPEED_MBPS);
+    } else if (s->pause_reaction > SCALE_MS &&
+               s->pause_reaction != UINT32_MAX) {
+        error_setg(errp, "'pause-reaction' must be up to %d ns, or %u",
+                   SCALE_MS, UINT32_MAX);
+    } else if (s->link_delay > 32 * MiB) {
+        error_setg(errp, "'link-delay' must be up to 32 MiB");
     } else {
         return true;
     }
@@ -277,6 +283,8 @@ static const Property roce_nic_properties[] = {
     DEFINE_PROP_UINT32("speed", RoceNicState, line.speed_mbps,
                        NIC_MAX_SPEED_MBPS),
     DEFINE_PROP_BOOL("paced", RoceNicState, line.paced, false),
+    DEFINE_PROP_UINT32("pause-reaction", RoceNicState, pause_reaction, 0),
+    DEFINE_PROP_UINT32("link-delay", RoceNicState, link_delay, 0),
 };
 
 static void get_time_scale(Object *obj, Visitor *v, const char *name,
@@ -385,6 +393,10 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
         "Divides rates, and stretches pauses and DCQCN's periods");
     object_class_property_set_description(klass, "paced",
         "Send no faster than the link's speed");
+    object_class_property_set_description(klass, "pause-reaction",
+        "Nanoseconds that a received pause takes to act");
+    object_class_property_set_description(klass, "link-delay",
+        "Bytes that the link adds to what can follow a pause");
     object_class_property_set_description(klass, "receive-rate",
         "Mb/s at which received frames are worked off; can change at run time");
 }

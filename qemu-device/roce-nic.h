@@ -89,6 +89,8 @@ struct RoceNicState {
     bool use_jitter;
     uint64_t seed;
     struct line line;
+    uint32_t pause_reaction;
+    uint32_t link_delay;
     uint32_t receive_rate;
 };
 

@@ -201,6 +201,20 @@ def test_pauses_spread_from_switch_to_switch(lab):
     assert incast.end.total("drops", DATA) == 0
 
 
+@on(LEAF_SPINE)
+def test_traffic_goes_round_a_failed_uplink(lab):
+    """The tree too runs through spine0, and ARP needs that."""
+    uplink = "switch=leaf1 to=spine0 enabled="
+    with switches.changed(lab, uplink + "false", uplink + "true"):
+        lab[0].run("ip neighbour flush all; ping -c 1 -w 60 node3")
+        switch(lab, "clear")
+        exchange([lab[0], lab[3]], qps=24, sizes=[20 * KIB])
+        assert Snapshot(lab).total("drops") == 0
+    pings = lab[0].start("ping -b -i 0.2 -I $ROCE_NETDEV 255.255.255.255")
+    switches.wait_for(lab, lambda seen: seen.total("tx_frames", switch="spine0", peer="leaf1"),
+                      [pings])
+
+
 def assert_all_reach_each_other(lab):
     script = "for n in $(seq 0 $((ROCE_NODES - 1))); do ping -c 1 -W 60 node$n; done; roce-barrier"
     for process in [node.start(script) for node in lab.nodes]:

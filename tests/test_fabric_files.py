@@ -5,6 +5,7 @@ import codecs
 import re
 import socket
 import struct
+import subprocess
 from fractions import Fraction
 
 import pytest
@@ -122,6 +123,20 @@ def test_text_pasted_from_a_document_reads_the_same(load):
     ("a = " + "[" * 5000, "nested too deeply"),
     ("a = " + "9" * 5000, "too long"),
     ('rate = "900G"', 'rate: "900G" is not a rate in bits from 1 Mb/s to 800 Gb/s'),
+    ('rate = "12.5 GBytes/s"', "rate: .* is unclear: B means bytes"),
+    ('rate = "2,5G"', "rate: .* is unclear: a comma"),
+    ('[switch]\nbuffer = "1 Gb"', "switch.buffer: .* is unclear: b means bits"),
+    ('[switch]\nheadroom.3 = "200 Kb"', "switch.headroom: .* is unclear: b means bits"),
+    ('[switch]\nxoff = "1.000"', "switch.xoff: .* is unclear: .* thousands; write 1000"),
+    ("[switch]\nxoff = 24.000", "switch.xoff: .* is unclear: .* thousands; write 24000"),
+    ('[switch]\nxoff = "1.500 KB"', "switch.xoff: .* thousands; write 1500 KB"),
+    ('rate = "10.000 Mbit/s"', "rate: .* thousands; write 10000 Mbit/s"),
+    ('[switch]\nname = "leafA-leafD"', "switch.name: .* one switch or several; list them"),
+    ("[switch]\nmac_table = 2.000", "switch.mac_table: .* is unclear: .* thousands"),
+    ('[switch]\nxoff = "100,200,300"', "switch.xoff: .* one number or a list"),
+    ('[switch]\nvlans = "1,005"', "switch.vlans: .* write a thousand as 1000"),
+    ('[switch]\nmac_age = "5 m"', "switch.mac_age: .* minutes or milliseconds"),
+    ('[switch]\nname = "leaf-0-3"', r"switch.name: .* one switch or several; write leaf-\[0-3\]"),
     ("rate = 1979-05-27", 'rate: "1979-05-27" is not a rate'),
     ('rates = "1G"', "rates: unknown key; did you mean rate. allowed here: format, rate"),
     ('"\\u001b[2J" = 1', r'"\\u001b\[2J": unknown key'),
@@ -183,7 +198,8 @@ def test_the_file_or_the_options_count_the_nodes():
     with pytest.raises(UsageError, match="hosts: the file has 4 but --nodes is 3"):
         options.parse([*file, "--nodes", "3"])
     assert options.parse([]).fabric is None
-    assert not options.parse(["--nodes", "3"]).fabric.paced
+    plain = options.parse(["--nodes", "3"]).fabric
+    assert not plain.paced and live.time_scale(plain) == 1
 
 
 @pytest.mark.parametrize("path", sorted(live.FOLDER.glob("*.toml")), ids=lambda path: path.stem)
@@ -219,6 +235,44 @@ def test_ranges_describe_thousands_of_hosts():
     assert len({topology.mac(host) for host in range(2560)}) == 2560
 
 
+def test_thousands_of_tables_may_each_cover_thousands_of_hosts():
+    tables = [{"hosts": "0-4095", "tos": number % 256} for number in range(4095)]
+    fabric = topology.read(document.Table("", {
+        "hosts": 4096, "nic": [*tables, {"hosts": 7, "tos": 9}]}), topology.SIMULATED)
+    assert [host.nic for host in fabric.hosts[6:9]] == [{"tos": 254}, {"tos": 9}, {"tos": 254}]
+
+
+@pytest.mark.parametrize("name", ["port", "switch"])
+def test_tables_that_choose_too_many_ports_are_refused(name):
+    with pytest.raises(UsageError, match=rf"{name}\[1025\]: .* more than 4194304 ports"):
+        topology.read(document.Table("", {"hosts": 4096, name: [{"pfc": 3}] * 4096}),
+                      topology.SIMULATED)
+
+
+def test_a_guests_nic_learns_of_its_link(load):
+    def properties(text):
+        return dict(word.split("=") for word in live.line_properties(load(text), 0))
+
+    link = properties('cable = "10 km"\npause_reaction = "8 us"')
+    assert (link["pause-reaction"], link["link-delay"]) == ("8000", str(312_500 + 25_000))
+    assert properties('nic = { pfc = [3], buffer_size.3 = "640 KiB" }')["link-delay"] == "0"
+
+
+@pytest.mark.parametrize("divisor", [1, 125], ids=["dcb passes bytes", "dcb converts"])
+def test_a_max_rate_reaches_the_kernel_in_kilobits_with_either_dcb(tmp_path, divisor):
+    stand_in = f"""
+        dcb() {{
+            if [ "$1" = -j ]; then echo "[$(($(cat kbps) * {divisor}))]"; return; fi
+            rate=${{6#*:}}
+            echo $((${{rate%Bps}} / {divisor})) >kbps
+        }}
+    """
+    script = guests.script({"max_rate": {3: 1_500_000_000}}, has_dcb=True).decode()
+    subprocess.run(["sh", "-c", f"ROCE_NETDEV=eth0\n{stand_in}\n{script}"], cwd=tmp_path,
+                   check=True)
+    assert (tmp_path / "kbps").read_text() == "1500000\n"
+
+
 def test_a_preset_sets_a_guest_up_with_stock_commands():
     nic = live.load("lossless", 2).hosts[0].nic
     script = guests.script(nic, has_dcb=True).decode()
@@ -246,6 +300,8 @@ class Recorder(live.Switches):
 @pytest.mark.parametrize("words, sent", [
     ("switch=s1 pfc=3,4", ["set s1 * pfc=3-4"]),
     ("hosts=1 xoff.3=200 KB xoff.4=1K", ["set s1 0 xoff:3=200000 xoff:4=1024"]),
+    ("switch=s0-s1 convergence = 2 seconds", ["set s0 * convergence_us=2000000",
+                                              "set s1 * convergence_us=2000000"]),
     ("to=s0 ecn=[3] ecn_pmax=10%", ["set s1 1 ecn=3", "set s1 1 ecn_pmax:0-7=0.100000"]),
     ("hosts=0 dscp_priority={26=3} dcbx=off", ["set s0 0 dcbx=off", "set s0 0 dscp_priority:26=3"]),
 ])
@@ -263,6 +319,8 @@ def test_set_takes_the_keys_of_a_file(load, words, sent):
     (["hosts=0"], "give a setting"),
     (["hosts=2", "pfc=3"], "hosts: .* from 0 to 1"),
     (["switch=s0 * pfc=all\nclear", "pfc=3"], "switch: .* is not 1 to 16 different names"),
+    (["buffer=1Gb"], "buffer: .* b means bits"),
+    (["to=s0", "link=down"], "link: .* enabled=false"),
     (["rate=1G"], "rate: cannot change in a running lab"),
     (["pfc=" + "[" * 2000], "pfc: .* is not"),
 ])

@@ -2,6 +2,7 @@
 """Two nodes write to a third through each preset, and through fabrics that are set up wrongly."""
 
 import contextlib
+import json
 
 import network
 import switches
@@ -61,6 +62,9 @@ def test_pfc_drops_nothing_and_pauses_only_its_priority(lab):
     end = incast.end
     assert end.total("drops") == end.total("ecn_marks") == receiver["out_of_sequence"] == 0
     assert end.priorities_with("tx_pauses") == {DATA}
+    memory = json.loads(switch(lab, "show --json"))["switches"][0]["memory"]
+    assert end.total("queue_peak", DATA, peer="node0") <= memory["peak"]
+    assert f"memory: {12 * 10**6 + memory['headroom']} bytes needed" in switch(lab, "show")
     for moved in senders:
         assert [each for each in range(8) if moved[f"rx_prio{each}_pause"]] == [DATA]
 

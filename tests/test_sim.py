@@ -78,7 +78,7 @@ def test_a_seed_decides_every_byte(sim):
 
     other = sim(CONGESTED, "--seed", "2").files()
     assert other.keys() == TABLES | {"summary.txt"}, "the plot of other results is gone"
-    assert all(other[name] != first[name] for name in TABLES)
+    assert all(other[name] != first[name] for name in TABLES - {"drops.csv"})
     assert sim(f"seed = 2\n{CONGESTED}").files() == other
 
 
@@ -108,14 +108,18 @@ def test_a_flow_fills_an_800g_link_and_delivers_its_size(sim, verb):
         f'flow = {{ from = 1, to = 0, verb = "{verb}", size = 50000001 }}')
     flow = sim.flow()
     assert (flow["state"], flow["bytes"]) == ("finished", "50000001")
-    assert float(flow["gbps"]) == pytest.approx(800 * GOODPUT, rel=0.002)
+    # The last packet and its ACK each take 500 ns in the switch.
+    assert float(flow["gbps"]) == pytest.approx(
+        800 * GOODPUT * (1 - 1 / float(flow["end_us"])), rel=0.001)
     assert sim.total("host_totals", "packets_sent", host=1) == 12208
 
 
-def test_a_round_trip_takes_the_cables_and_the_frames_time(sim):
-    sim(TWO_HOSTS + 'cable = "1 km"\nflow = { from = 0, to = 1, size = 4096, start = "1 ms" }')
+@pytest.mark.parametrize("keys, forwarding_us", [("", 0.5), ('forwarding_delay = "3 us"', 3)])
+def test_a_round_trip_takes_the_cables_the_frames_and_the_switchs_time(sim, keys, forwarding_us):
+    sim(TWO_HOSTS + 'cable = "1 km"\nflow = { from = 0, to = 1, size = 4096, start = "1 ms" }\n'
+        f"[switch]\n{keys}")
     # Each of the WRITE and its ACK crosses two cables, with 24 bytes of the wire's own.
-    expected = 1000 + 4 * 5 + 2 * (4096 + 74 + 24 + 62 + 24) * 8 / 10_000
+    expected = 1000 + 4 * 5 + 2 * forwarding_us + 2 * (4096 + 74 + 24 + 62 + 24) * 8 / 10_000
     assert float(sim.flow()["end_us"]) == pytest.approx(expected, abs=0.004)
 
 
@@ -141,29 +145,163 @@ def test_ecmp_uses_every_spine_and_keeps_order(sim):
     assert sim.total("host_totals", "out_of_sequence") == 0
 
 
-@pytest.mark.parametrize("rate, cable", [("800G", "300 m"), ("25G", "10 km")])
-def test_computed_headroom_loses_nothing_and_less_loses_frames(sim, rate, cable):
+# The last is the bytes of the cable both ways, of the reaction, and of 500 ns of forwarding.
+@pytest.mark.parametrize("rate, cable, reaction, delay", [
+    ("800G", "300 m", "auto", 300_000 + 115_800 + 50_000),
+    ("400G", "3 m", "auto", 1500 + 57_900 + 25_000),
+    ("25G", "10 km", "20 us", 312_500 + 62_500 + 1563),
+])
+def test_computed_headroom_loses_nothing_and_less_loses_frames(sim, rate, cable, reaction, delay):
     # With the receiver stalled, the switch must hold all that is on its way.
     text = f"""
         duration = "2 ms"
         rate = "{rate}"
         cable = "{cable}"
+        pause_reaction = "{reaction}"
         mtu = 4200
         hosts = 2
-        nic = {{ pfc = [0], buffer_size.0 = "340 KB" }}
+        nic = {{ pfc = [0], buffer_size.0 = "500 KB" }}
         flow = {{ from = 0, to = 1, count = 8 }}
         event = {{ at = 0, hosts = 1, receive_rate = 0 }}
         [switch]
         pfc = [0]
     """
-    computed = 3 * (4200 + 46) + 84 + {"800G": 300_000, "25G": 312_500}[rate]
+    computed = 3 * (4200 + 46) + 84 + delay
     needed = sim(text).total("port_totals", "headroom_peak", peer="host0")
     assert sim.total("port_totals", "drops") == 0
     assert sim.total("port_totals", "pauses_sent", device="host1") > 0
+    assert sim.total("switch_totals", "headroom") == 2 * computed
     assert computed - 3 * 4246 - 0.01 * computed < needed <= computed
 
     assert sim(f"{text}headroom = {needed}").total("port_totals", "drops") == 0
     assert sim(f"{text}headroom = {needed - 1}").total("port_totals", "drops", peer="host0") > 0
+
+
+@pytest.mark.parametrize("keys", ["", 'pause_reaction = 0', 'pause_reaction = "5 us"'])
+def test_automatic_headroom_is_lossless_between_unlike_switches(sim, keys):
+    sim(f"""{keys}
+        duration = "1 ms"
+        rate = "400G"
+        switch = [{{ name = "a", hosts = "0-1", forwarding_delay = "4 us" }},
+                  {{ name = "b", hosts = "2-3" }}, {{ pfc = [0], xoff = "20 KB" }}]
+        link = {{ from = "a", to = "b" }}
+        nic = {{ pfc = [0], buffer_size.0 = "400 KB" }}
+        flow = [{{ from = "0-1", to = 2 }}, {{ from = "2-3", to = 0 }}]
+        event = [{{ at = "100 us", hosts = [0, 2], receive_rate = 0 }},
+                 {{ at = "300 us", hosts = [0, 2], receive_rate = "90G" }}]
+    """)
+    assert all(sim.total("port_totals", "pauses_sent", device=device, peer=peer)
+               for device, peer in [("a", "b"), ("b", "a"), ("host0", "a"), ("host2", "b")])
+    assert sim.rows("drops") == []
+
+
+def test_a_switch_reports_the_memory_that_it_needs_and_took(sim):
+    sim("""
+        duration = "1 ms"
+        rate = "100G"
+        cable = "1 km"
+        hosts = 9
+        switch = { pfc = [0], buffer = "1 MB" }
+        nic.pfc = [0]
+        flow = { from = "1-8", to = 0 }
+    """)
+    memory, = sim.rows("switch_totals")
+    assert int(memory["need"]) == 10**6 + 9 * (3 * 9046 + 84 + 125_000 + 25_213 + 6250)
+    queued = sim.total("port_totals", "queue_peak", peer="host0")
+    assert 2 * 10**6 < queued <= int(memory["peak"]) < queued + 10_000 < int(memory["need"])
+    assert re.search(rf"(?m)^switch0 +1000.0 +1653.2 +2653.2 +{int(memory['peak']) / 1000:.1f}$",
+                     sim.stdout)
+
+
+@pytest.mark.parametrize("keys, place, cause", [
+    ("switch.mtu = 1500", "switch0:1 from host1, priority 0", "mtu"),
+    ("port = { hosts = 0, mtu = 1500 }", "switch0:0 to host0, priority 0", "mtu"),
+    ('switch.queue_limit = "50 KB"', "switch0:0 to host0, priority 0", "queue_full"),
+    ("switch.pfc = [0]", "switch0:1 from host1, priority 0", "headroom"),
+    ('nic.buffer_size.0 = "50 KB"\nevent = { at = 0, hosts = 0, receive_rate = 0 }',
+     "host0:0 from switch0, priority 0", "nic_buffer"),
+    ('event = { at = "5 us", hosts = 1, enabled = false }', "host1:0 to switch0", "link_down"),
+])
+def test_the_summary_says_where_frames_were_dropped_and_why(sim, keys, place, cause):
+    sim(f'duration = "1 ms"\nhosts = 3\nflow = {{ from = "1-2", to = 0, size = "1 MB" }}\n{keys}')
+    frames = sim.total("drops", "frames", cause=cause)
+    assert frames == sim.total("drops", "frames") > 0
+    assert re.search(rf"(?m)^Frames dropped +{frames}$", sim.stdout)
+    assert re.search(rf"(?m)^{cause}: .* {frames}\n(  .*\n)*  {place} +[1-9]", sim.stdout)
+
+
+def test_a_row_of_the_summary_has_one_window(sim):
+    sim("""
+        duration = "2 ms"
+        measure_from = "1.5 ms"
+        hosts = 3
+        switch = { pfc = [0], ecn = [0], xoff = "50 KB", ecn_kmax = "20 KB" }
+        nic = { pfc = [0], dcqcn.np_priorities = [] }
+        flow = { from = "1-2", to = 0 }
+    """)
+    late = [row for row in sim.rows("ports", priority=0) if float(row["time_us"]) > 1500]
+    megabytes, gbps = re.search(r"(?m)^flow1 +(\S+) +(\S+)", sim.stdout).groups()
+    assert float(megabytes) == pytest.approx(float(gbps) / 8 * 0.5, abs=0.05)
+    marks = sum(int(row["marks"]) for row in late)
+    assert 0 < marks < sim.total("port_totals", "marks") / 2
+    assert re.search(rf"(?m)^switch0:0 to host0, priority 0 .* {marks}$", sim.stdout)
+    paused = sum(float(row["paused_us"]) for row in late if row["device"] == "host1")
+    assert re.search(rf"(?m)^host1:0 to switch0, .* {paused / 1000:.3f} +0$", sim.stdout)
+
+
+@pytest.mark.parametrize("seed", ["1", "2", "3"])
+def test_equal_senders_share_the_loss(sim, seed):
+    sim('duration = "1 s"\nhosts = 3\nflow = { from = "1-2", to = 0, size = "2 MiB" }',
+        "--seed", seed)
+    resent = [sim.total("host_totals", "packets_resent", host=host) for host in (1, 2)]
+    assert min(resent) > max(resent) / 4
+
+
+def test_clocks_differ_by_up_to_100_ppm(sim):
+    sim("""
+        duration = "5 s"
+        hosts = 9
+        port = { hosts = 0, enabled = false }
+        flow = { from = "1-8", to = 0, size = 1, ack_timeout = "1 s", retries = 0 }
+    """, status=3)
+    ends = {float(flow["end_us"]) for flow in sim.rows("flow_totals")}
+    assert len(ends) == 8 and 4.096 * 2**18 <= min(ends) and max(ends) <= 4.096 * 2**18 * 1.0001
+
+
+UPLINKS = """
+    duration = "1 s"
+    sample = "5 ms"
+    rate = "100M"
+    link = { from = "leaf0-1", to = "spine0-1", rate = "400M" }
+    flow = { from = "0-3", to = "4-7", pattern = "pairs", count = 4, size = "1 MB", depth = 1 }
+    [[switch]]
+    name = "leaf0-1"
+    hosts = "0-7"
+    [[switch]]
+    name = "spine0-1"
+"""
+
+
+def uplink_event(at, action):
+    return f'[[event]]\nat = "{at}"\nswitch = "leaf0"\nto = "spine0"\n{action}\n'
+
+
+@pytest.mark.parametrize("down, up", [('link = "down"', 'link = "up"'),
+                                      ("enabled = false", "enabled = true")])
+def test_flows_outlive_an_uplink_and_use_it_again(sim, down, up):
+    sim(UPLINKS + uplink_event("20 ms", down) + uplink_event("200 ms", up))
+    assert {flow["state"] for flow in sim.rows("flow_totals")} == {"finished"}
+    # The far leaf learns of each change after 50 ms.
+    used = {float(row["time_us"]) / 1000 for row in sim.rows("ports", device="leaf1", peer="spine0")
+            if float(row["line_gbps"])}
+    assert not any(70 < ms <= 250 for ms in used)
+    assert any(20 < ms <= 70 for ms in used) and any(250 < ms <= 270 for ms in used)
+
+
+def test_flows_fail_if_routes_converge_after_their_retries(sim):
+    sim(UPLINKS.replace('"1 s"', '"20 s"') + 'convergence = "19 s"\n'
+        + uplink_event("20 ms", 'link = "down"'), status=3)
+    assert sim.total("drops", "frames", device="spine0", cause="link_down") > 0
 
 
 @pytest.mark.parametrize("where, senders", [("nic", (1, 1, 1)), ("switch", (1, 2, 3))])
@@ -265,6 +403,30 @@ def test_what_the_models_refuse_names_the_file_and_writes_nothing(sim, text, com
     sim(f"{TWO_HOSTS}flow = {{ from = 0, to = 1 }}\n{text}", status=2)
     assert complaint in sim.stderr
     assert [path.name for path in sim.folder.iterdir()] == ["test.toml"]
+
+
+@pytest.mark.parametrize("full", ['switch = { buffer = "1 GiB", queue_limit = "1 GiB" }',
+                                  'event = { at = 0, hosts = "all", receive_rate = 0 }'],
+                         ids=["switch", "nics"])
+def test_a_run_that_is_short_of_memory_has_no_results(sim, full):
+    sinks = "0" if "switch" in full else "all"
+    text = f"""
+        duration = "400 us"
+        rate = "100G"
+        hosts = 24
+        {full}
+        flow = {{ from = "all", to = "{sinks}", count = 2 }}
+    """
+    assert "out of memory" in sim(text, "--memory", "40 MB", status=1).stderr
+    assert [path.name for path in sim.folder.iterdir()] == ["test.toml"]
+
+
+def test_a_failed_write_leaves_the_earlier_results(sim):
+    before = sim(CONGESTED).files()
+    done = subprocess.run(["prlimit", "--fsize=20000", LAB, "sim", "test.toml", "--no-plot"],
+                          cwd=sim.folder, capture_output=True, text=True, timeout=900)
+    assert (done.returncode, done.stdout) == (1, "") and "File too large" in done.stderr
+    assert sim.files() == before
 
 
 def test_a_bad_folder_is_refused_before_the_run(sim):

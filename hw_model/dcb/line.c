@@ -1,7 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "dcb/line.h"
+#include "wire/pause.h"
 
 #define JUMBO_FRAME	9216
+
+uint32_t line_reaction_bound_ns(uint32_t speed_mbps)
+{
+	/* IEEE 802.3, 31B.3.7. Above its 400 Gb/s, the time stays the same. */
+	static const struct {
+		uint32_t mbps;
+		uint16_t quanta;
+	} bounds[] = {
+		{ 100, 1 }, { 1000, 2 }, { 10000, 67 }, { 25000, 80 }, { 40000, 118 },
+		{ 50000, 147 }, { 100000, 394 }, { 200000, 453 }, { 400000, 905 },
+	};
+	size_t i = 0;
+
+	while (i + 1 < ARRAY_SIZE(bounds) && bounds[i].mbps < speed_mbps)
+		i++;
+	return bounds[i].quanta * PAUSE_QUANTUM_BITS * NS_PER_US /
+	       min_u32(speed_mbps, bounds[i].mbps);
+}
 
 static void advance(struct pacer *pacer, uint64_t now, uint64_t slack_ns, uint64_t ps)
 {

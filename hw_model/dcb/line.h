@@ -10,6 +10,8 @@
 /* What the wire adds to a frame: the FCS, the preamble and the gap. */
 #define LINE_FRAME_OVERHEAD	24
 #define LINE_MAX_TIME_SCALE	10000
+/* For an unpaced line between processes, which cannot renew a pause within microseconds. */
+#define LINE_HOST_HOLD_NS	250000000
 #define KBPS_PER_MBPS		1000
 #define PS_PER_NS		1000
 
@@ -21,6 +23,10 @@ struct line {
 	bool paced;
 	/* How late the host may be with a timer, and still have the time made up. */
 	uint64_t slack_ns;
+	/* How long a pause that has arrived takes to act, without the time scale. */
+	uint32_t reaction_ns;
+	/* Unless @paced, the longest pause lasts at least this, if no frame ends it. */
+	uint32_t pause_hold_ns;
 	/* What can arrive after a pause has left, for the cable and the peer's reaction. */
 	uint32_t delay_bytes;
 };
@@ -52,6 +58,9 @@ static inline uint64_t line_frame_ns(const struct line *line, size_t len)
 {
 	return line_frame_ps(line, len, line_kbps(line)) / PS_PER_NS;
 }
+
+/* The longest that a port of this speed may take to react to a pause. */
+uint32_t line_reaction_bound_ns(uint32_t speed_mbps);
 
 static inline bool pacer_ready(const struct pacer *pacer, uint64_t now)
 {

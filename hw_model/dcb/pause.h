@@ -13,14 +13,26 @@ struct pause_clock {
 	uint64_t earlier_ns;	/* the sum of those before it */
 };
 
+static inline bool pause_clock_over(const struct pause_clock *clock, uint64_t now)
+{
+	return now >= clock->until_ns;
+}
+
+/* A pause that is not over may have yet to act. */
 static inline bool pause_clock_running(const struct pause_clock *clock, uint64_t now)
 {
-	return now < clock->until_ns;
+	return now >= clock->since_ns && !pause_clock_over(clock, now);
 }
+
+/* How long one frame can stop the line, with the time scale. */
+uint64_t pause_longest_ns(const struct line *line);
 
 /* Replaces what is left of a pause. Returns true if that starts a new one. */
 bool pause_clock_set(struct pause_clock *clock, const struct line *line, uint64_t now,
 		     uint16_t quanta);
+/* The same after the line's reaction time. A break that is shorter than that may be left out. */
+bool pause_clock_obey(struct pause_clock *clock, const struct line *line, uint64_t now,
+		      uint16_t quanta);
 /* All the time stopped so far, without the line's time scale. */
 uint64_t pause_clock_total_ns(const struct pause_clock *clock, const struct line *line,
 			      uint64_t now);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <zlib.h>
 
-#include "switch/switch.h"
+#include "switch/convergence.h"
 
 #include "fuzz/ethernet.h"
 
@@ -40,6 +40,7 @@ static struct {
 	struct plan_place ports[MAX_PORTS];
 	unsigned int port_count;
 	uint64_t now;
+	uint64_t converge_ns;
 	/* How many more frames the ports may forward for those that came in. */
 	uint64_t allowance;
 } fabric;
@@ -97,6 +98,12 @@ static const struct switch_host_ops ops = { op_now_ns, op_has_room, op_send_fram
 /* With the clock stopped, only a frame that goes round for ever can keep this going. */
 static void settle(void)
 {
+	struct eth_switch *switches[MAX_PORTS];
+
+	for (unsigned int i = 0; i < fabric.device_count; i++)
+		switches[i] = fabric.devices[i].sw;
+	fabric.converge_ns = fabric.device_count ?
+			     convergence_run(fabric.plan, switches, fabric.now) : SWITCH_NEVER;
 	for (unsigned int rounds = 0;; rounds++) {
 		require(rounds < 1000);
 		for (unsigned int i = 0; i < fabric.device_count; i++) {
@@ -306,7 +313,7 @@ static void step_time(const struct step *step)
 	step_read(step, &pause, sizeof(pause));
 	end = fabric.now + pause.us * US;
 	for (int timers = 1; fabric.now < end; timers++) {
-		fabric.now = end;
+		fabric.now = min_u64(end, fabric.converge_ns);
 		for (unsigned int i = 0; timers < MAX_TIMERS && i < fabric.device_count; i++)
 			fabric.now = min_u64(fabric.now, fabric.devices[i].deadline);
 		settle();
@@ -359,6 +366,7 @@ static void write_seeds(void)
 		"set * * trust=pcp-dscp pcp_priority:0=1 roce_priority=3 traffic_class:1-2=0\n"
 		"set * * weight:0-1=50 weight:2-7=strict ecn=all ecn_at=dequeue ecn_kmin=0",
 		"set * * mac_age_ms=1 lldp_interval_ms=100 buffer=20000 queue_limit:0=3000",
+		"set * * convergence_us=100\nset * 2 enabled=off",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(plans) * COUNT_OF(changes); i++) {

@@ -82,6 +82,7 @@ static bool execute(struct live *live, const char *request, FILE *out, struct pl
 			switch_clear_counters(live->chassis[i].sw);
 		else
 			switch_configure(live->chassis[i].sw, live->plan);
+	live->converge_ns = 0;
 	(void)fputs("{}\n", out);
 	return true;
 }
@@ -109,7 +110,7 @@ static void serve_client(struct control *control, int fd)
 	bool good;
 
 	if (!out)
-		return;
+		live_out_of_memory();
 	timerfd_settime(control->patience_fd, 0, &patience, NULL);
 	good = read_request(control, fd, &error);
 	if (good) {
@@ -122,8 +123,9 @@ static void serve_client(struct control *control, int fd)
 	}
 	if (!good)
 		show_error(out, &error);
-	if (!fclose(out))
-		send_answer(control, fd, answer, len);
+	if (ferror(out) || fclose(out))
+		live_out_of_memory();
+	send_answer(control, fd, answer, len);
 	free(answer);
 }
 

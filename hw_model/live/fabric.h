@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "cable/polling.h"
+#include "live/delay.h"
 #include "live/live.h"
 #include "relay/worker.h"
 #include "switch/switch.h"
@@ -19,7 +20,13 @@ struct end {
 	struct worker watcher;
 	struct eth_switch *sw;
 	unsigned int number;	/* of the switch's port */
+	const struct plan_port *planned;
 	struct line line;
+	bool dark;
+
+	/* With the time scale. While one is 0, frames go round its line. */
+	uint64_t inbound_ns, outbound_ns;
+	struct delay_line inbound, outbound;
 
 	bool refused;		/* the switch waits for room here */
 	uint64_t full_since_ns;	/* the real time since which the cable is full, or 0 */
@@ -32,16 +39,13 @@ struct end {
 	uint8_t frame[PORT_MAX_FRAME];
 };
 
-struct flight;
-
 /* One direction of a link between switches. */
 struct trunk {
 	struct eth_switch *from, *to;
 	unsigned int from_port, to_port;
 	struct line line;
 	uint64_t delay_ns;
-	struct flight *head, *tail;
-	size_t bytes;
+	struct delay_line frames;
 	bool refused;
 };
 
@@ -67,6 +71,8 @@ struct live {
 	bool stopping;
 	uint64_t real_ns;	/* at the start of this pass */
 	uint64_t now_ns;	/* the switches' clock, which never passes real time */
+	uint64_t next_ns;	/* the next event on that clock, as of the last step */
+	uint64_t converge_ns;	/* the real time for convergence_run() */
 	uint64_t timer_ns;
 	struct bet frame_comes;
 	struct chassis chassis[LIVE_MAX_SWITCHES];
@@ -78,6 +84,11 @@ struct live {
 
 #define for_each_end(it, live) \
 	for (struct end *(it) = (live)->ends; (it) < (live)->ends + (live)->end_count; (it)++)
+
+/* live.c. A frame that is lost to the host must not pass for a drop, so this ends the program. */
+__attribute__((noreturn)) void live_out_of_memory(void);
+/* Gives a switch's port the frames that have arrived. */
+void live_deliver(struct delay_line *delay, uint64_t now, struct eth_switch *sw, unsigned int port);
 
 /* pass.c. Does what is due, and sets the timer for the rest. */
 void fabric_pass(struct live *live);
@@ -93,14 +104,14 @@ void end_refresh(struct end *end);
 /* Until what real time the fabric waits for a full cable, or 0. */
 uint64_t end_holds_until(const struct end *end);
 void end_deliver(struct end *end);
+/* Gives the guest the frames that have arrived. Returns when the next will. */
+uint64_t end_pass_on(struct end *end);
 uint64_t end_next_event(const struct end *end);
 
 /* trunk.c */
 bool trunk_has_room(struct trunk *trunk);
 void trunk_send(struct trunk *trunk, uint64_t now, const uint8_t *frame, size_t len);
 void trunk_deliver(struct trunk *trunk, uint64_t now);
-uint64_t trunk_next_event(const struct trunk *trunk);
-void trunk_discard(struct trunk *trunk);
 
 /* control.c. On failure, the first says why and returns NULL. */
 struct control *control_start(struct live *live, const char *path);

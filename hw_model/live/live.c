@@ -13,6 +13,19 @@
 /* However slow the links, the watchdog's times stay real to within this. */
 #define LONGEST_LAG_NS	(4 * NS_PER_MS)
 
+void live_out_of_memory(void)
+{
+	errx(EXIT_FAILURE, "out of memory; the switches may take up to %d GiB, if the host has that",
+	     LIVE_MAX_MEMORY_GIB);
+}
+
+void live_deliver(struct delay_line *delay, uint64_t now, struct eth_switch *sw, unsigned int port)
+{
+	for (; delay_next(delay) <= now; delay_pop(delay))
+		if (!switch_receive(sw, port, delay->head->frame, delay->head->len))
+			live_out_of_memory();
+}
+
 static uint64_t host_now_ns(void *host)
 {
 	return ((struct chassis *)host)->live->now_ns;
@@ -122,11 +135,14 @@ static void add_trunk(struct live *live, unsigned int sw, unsigned int port)
 		.from_port = port,
 		.to = live->chassis[planned->far.sw].sw,
 		.to_port = planned->far.port,
-		.line = plan_line(live->plan, sw, port),
-		.delay_ns = (uint64_t)planned->settings.delay_ns * live->plan->settings.time_scale,
+		.line = plan_line(live->plan, (struct plan_place){ sw, port }),
+		.delay_ns = plan_ingress_ns(live->plan, planned->far) *
+			    live->plan->settings.time_scale,
 	};
+	delay_init(&trunk->frames, &trunk->line);
+	trunk->line.pause_hold_ns = LINE_HOST_HOLD_NS;
 	if (!trunk->line.paced)
-		trunk->line.delay_bytes = CABLE_DELAY_BYTES;
+		trunk->line.delay_bytes += CABLE_DELAY_BYTES;
 	live->chassis[sw].trunks[port] = trunk;
 	switch_set_line(trunk->from, port, &trunk->line);
 	switch_set_link(trunk->from, port, true);
@@ -147,8 +163,16 @@ static bool add_end(struct live *live, const struct live_config *config)
 	end->live = live;
 	end->sw = live->chassis[place.sw].sw;
 	end->number = place.port;
-	end->line = plan_line(live->plan, place.sw, place.port);
+	end->planned = plan_port_at(live->plan, place);
+	end->line = plan_line(live->plan, place);
+	end->inbound_ns = plan_ingress_ns(live->plan, place) * end->line.time_scale;
+	end->outbound_ns = (uint64_t)end->planned->settings.delay_ns * end->line.time_scale;
+	delay_init(&end->inbound, &end->line);
+	delay_init(&end->outbound, &end->line);
+	end->line.pause_hold_ns = LINE_HOST_HOLD_NS;
 	end->line.delay_bytes += CABLE_DELAY_BYTES;
+	if (!end->line.paced && end->inbound_ns)
+		end->line.delay_bytes += 2 * (CABLE_WINDOW + CABLE_MAX_FRAME);
 	impair_init(&end->impair, &config->rates, config->seed, index, &end->inlet);
 	switch_set_line(end->sw, end->number, &end->line);
 	live->chassis[place.sw].ends[place.port] = end;
@@ -244,9 +268,11 @@ bool live_stop(struct live *live, struct impair_counts *totals)
 	for_each_end(end, live) {
 		impair_add_counts(totals, &end->impair.counts);
 		end->port->ops->close(end->port);
+		delay_discard(&end->inbound);
+		delay_discard(&end->outbound);
 	}
 	for (unsigned int i = 0; i < live->trunk_count; i++)
-		trunk_discard(&live->trunks[i]);
+		delay_discard(&live->trunks[i].frames);
 	for (unsigned int i = 0; i < live->plan->switch_count; i++)
 		switch_destroy(live->chassis[i].sw);
 	if (live->timer_fd >= 0)

@@ -9,6 +9,7 @@
 #define LIVE_MAX_ENDS		8
 #define LIVE_MAX_SWITCHES	16
 #define LIVE_MAX_PORTS		256
+#define LIVE_MAX_MEMORY_GIB	8
 
 struct live_config {
 	struct plan *plan;		/* must outlive the fabric, which changes it */

@@ -8,6 +8,7 @@
 #include "live/live.h"
 #include "relay/options.h"
 #include "relay/service.h"
+#include "util/limit.h"
 
 #define MAX_PLAN	(1 << 20)
 
@@ -66,6 +67,8 @@ static int run(struct live_config *config, char **ends, unsigned int count)
 	for (unsigned int i = 0; i < count; i++)
 		config->ends[i] = ends[i];
 
+	if (!limit_memory((uint64_t)LIVE_MAX_MEMORY_GIB << 30))
+		err(EXIT_FAILURE, "cannot limit the memory");
 	service_prepare();
 	live = live_start(config);
 	if (!live)

@@ -10,6 +10,7 @@
 
 #include "live/fabric.h"
 #include "relay/capture.h"
+#include "switch/convergence.h"
 
 #define NS_PER_S	(1000 * NS_PER_MS)
 /* Then others get the lock. */
@@ -54,10 +55,23 @@ static uint64_t keep_guests_paused(struct live *live, uint64_t until)
 	for_each_end(end, live) {
 		uint64_t next = switch_refresh_pause(end->sw, end->number);
 
+		next = min_u64(next, end_pass_on(end));
 		if (next != SWITCH_NEVER)
 			until = min_u64(until, next + live->max_lag_ns);
 	}
 	return until;
+}
+
+/* Otherwise all that is on its way to a switch would arrive in one burst. */
+static void postpone_arrivals(struct live *live, uint64_t ns)
+{
+	for (unsigned int i = 0; i < live->trunk_count; i++)
+		live->trunks[i].frames.postponed_ns += ns;
+	for_each_end(end, live) {
+		end->inbound.postponed_ns += ns;
+		/* The frame that renews a guest's pause may be among them. */
+		switch_prolong_pauses(end->sw, end->number, ns);
+	}
 }
 
 /* Between switches a pause always ends with a frame, so it need not run out in skipped time. */
@@ -70,6 +84,9 @@ static void skip_lost_time(struct live *live)
 	for (unsigned int i = 0; i < live->trunk_count; i++)
 		switch_prolong_pauses(live->trunks[i].from, live->trunks[i].from_port,
 				      earliest - live->now_ns);
+	/* The wait for the next event is no loss. */
+	if (live->plan->settings.paced && live->next_ns < earliest)
+		postpone_arrivals(live, earliest - max_u64(live->now_ns, live->next_ns));
 	live->now_ns = earliest;
 }
 
@@ -86,7 +103,7 @@ static uint64_t step(struct live *live)
 	for (unsigned int i = 0; i < live->plan->switch_count; i++)
 		next = min_u64(next, switch_run(live->chassis[i].sw));
 	for (unsigned int i = 0; i < live->trunk_count; i++)
-		next = min_u64(next, trunk_next_event(&live->trunks[i]));
+		next = min_u64(next, delay_next(&live->trunks[i].frames));
 	for_each_end(end, live)
 		next = min_u64(next, end_next_event(end));
 	return next;
@@ -101,11 +118,22 @@ static uint64_t catch_up(struct live *live)
 		if (next)
 			return keep_guests_paused(live, next);
 		next = step(live);
+		live->next_ns = next;
 		live->now_ns = max_u64(live->now_ns, min_u64(next, live->real_ns));
 		if (next > live->real_ns && !held_until(live))
 			return max_u64(next, live->real_ns + live->max_lag_ns / SLEEP_PARTS);
 	}
 	return live->real_ns;
+}
+
+/* In real time, since not every guest's timeouts follow the time scale. */
+static void converge(struct live *live)
+{
+	struct eth_switch *switches[LIVE_MAX_SWITCHES];
+
+	for (unsigned int i = 0; i < live->plan->switch_count; i++)
+		switches[i] = live->chassis[i].sw;
+	live->converge_ns = convergence_run(live->plan, switches, live->real_ns);
 }
 
 /* Returns the real time at which to go on. */
@@ -117,7 +145,9 @@ static uint64_t move_frames(struct live *live)
 	skip_lost_time(live);
 	for_each_end(end, live)
 		end_refresh(end);
-	next = catch_up(live);
+	if (live->converge_ns <= live->real_ns)
+		converge(live);
+	next = min_u64(catch_up(live), live->converge_ns);
 	for_each_end(end, live)
 		end->port->ops->push(end->port);
 	return next;

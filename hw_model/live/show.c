@@ -5,7 +5,7 @@
 #include "live/fabric.h"
 #include "switch/keys.h"
 
-/* The stream is in memory, and closing it reports any failure. */
+/* The stream is in memory, and its owner looks for a failure at the end. */
 #define put(...)	((void)fprintf(__VA_ARGS__))
 #define COUNTER(field)	{ #field, offsetof(struct switch_counters, field) }
 
@@ -147,6 +147,13 @@ static void show_port(FILE *out, const struct live *live, unsigned int index, un
 	put(out, "]}");
 }
 
+static void show_memory(FILE *out, struct switch_memory memory)
+{
+	put(out, "{\"buffer\":%" PRIu64 ",\"headroom\":%" PRIu64 ",\"need\":%" PRIu64
+	    ",\"bytes\":%" PRIu64 ",\"peak\":%" PRIu64 "}", memory.buffer, memory.headroom,
+	    memory.buffer + memory.headroom, memory.bytes, memory.peak);
+}
+
 void show_fabric(FILE *out, const struct live *live)
 {
 	put(out, "{");
@@ -157,7 +164,9 @@ void show_fabric(FILE *out, const struct live *live)
 
 		put(out, "%s{\"name\":\"%s\",\"settings\":{", comma(i), sw->name);
 		show_settings(out, KEY_SWITCH, &sw->settings);
-		put(out, "},\"ports\":[");
+		put(out, "},\"memory\":");
+		show_memory(out, switch_read_memory(live->chassis[i].sw));
+		put(out, ",\"ports\":[");
 		for (unsigned int port = 0; port < sw->port_count; port++) {
 			put(out, "%s", comma(port));
 			show_port(out, live, i, port);

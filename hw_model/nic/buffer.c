@@ -77,11 +77,15 @@ void buffers_receive(struct nic *nic, const uint8_t *frame, size_t len, uint8_t 
 		port_deliver(nic, frame, len);
 		return;
 	}
-	held = fits ? malloc(sizeof(*held) + len) : NULL;
-	if (!held) {
+	if (!fits) {
 		nic_drop(nic, RNIC_CNT_PRIORITY(priority, RNIC_PRIO_RX_BUFFER_FULL),
 			 "frame of %zu bytes on priority %u: buffer %u holds %u of its %u bytes",
 			 len, priority, buffer, buffers->used[buffer], size);
+		return;
+	}
+	held = malloc(sizeof(*held) + len);
+	if (!held) {
+		nic_fail(nic, RNIC_FATAL_INTERNAL, "the host has no memory for a received frame");
 		return;
 	}
 	held->length = len;
@@ -128,6 +132,13 @@ uint32_t nic_receive_rate(const struct nic *nic)
 
 void nic_set_receive_rate(struct nic *nic, uint32_t mbps)
 {
+	bool was_stalled = !nic->receive_mbps;
+
 	nic->receive_mbps = mbps > NIC_MAX_SPEED_MBPS ? NIC_UNLIMITED : mbps;
 	throttle_clear(&nic->buffers.throttle);
+	/* The storm guard's time depends on whether the receiver works at all. */
+	if (was_stalled != !mbps) {
+		timer_stop(&nic->flow_control.storm_timer);
+		flow_control_update(nic, false);
+	}
 }

@@ -25,17 +25,21 @@ static uint32_t named_clocks(const struct pause_frame *pause)
 static void find_paused(struct nic *nic, struct nic_timer *timer)
 {
 	struct nic_flow_control *control = &nic->flow_control;
-	uint64_t now = nic_now(nic), first_end = NIC_NEVER;
+	uint64_t now = nic_now(nic), next = NIC_NEVER;
 
 	control->paused = 0;
 	for (unsigned int i = 0; i < PAUSE_CLOCKS; i++) {
-		if (pause_clock_running(&control->received[i], now)) {
+		const struct pause_clock *clock = &control->received[i];
+
+		if (pause_clock_running(clock, now)) {
 			control->paused |= i == LINK_CLOCK ? UINT8_MAX : BIT(i);
-			first_end = min_u64(first_end, control->received[i].until_ns);
+			next = min_u64(next, clock->until_ns);
+		} else if (!pause_clock_over(clock, now)) {
+			next = min_u64(next, clock->since_ns);
 		}
 	}
-	if (control->paused)
-		nic_timer_set(nic, timer, first_end);
+	if (next != NIC_NEVER)
+		nic_timer_set(nic, timer, next);
 	else
 		timer_stop(timer);
 }
@@ -55,8 +59,8 @@ void flow_control_receive(struct nic *nic, const uint8_t *frame, size_t len)
 
 	for (uint32_t rest = named_clocks(&pause) & obeyed_clocks(nic); rest; rest &= rest - 1) {
 		unsigned int i = __builtin_ctz(rest);
-		bool starts = pause_clock_set(&control->received[i], &nic->line, now,
-					      pause.quanta[i % PAUSE_PRIORITIES]);
+		bool starts = pause_clock_obey(&control->received[i], &nic->line, now,
+					       pause.quanta[i % PAUSE_PRIORITIES]);
 
 		if (i == LINK_CLOCK) {
 			nic_count(nic, RNIC_CNT_RX_LINK_PAUSE);
@@ -65,7 +69,7 @@ void flow_control_receive(struct nic *nic, const uint8_t *frame, size_t len)
 			priority_counters(nic, i)[RNIC_PRIO_RX_PAUSE_TRANSITIONS] += starts;
 		}
 	}
-	find_paused(nic, &control->resume_timer);
+	find_paused(nic, &control->pause_timer);
 }
 
 static uint8_t priorities_to_stop(const struct nic *nic)
@@ -82,6 +86,8 @@ static uint8_t priorities_to_stop(const struct nic *nic)
 void flow_control_update(struct nic *nic, bool progress)
 {
 	uint32_t timeout_ms = dcb_get(&nic->dcb, RNIC_REG_STORM_TIMEOUT);
+	/* A stall lasts real time, but a receiver that is only slow is slowed by the scale. */
+	uint32_t scale = nic->receive_mbps ? nic->line.time_scale : 1;
 	struct nic_flow_control *control = &nic->flow_control;
 	struct pause_sender *sender = &control->sender;
 
@@ -92,7 +98,7 @@ void flow_control_update(struct nic *nic, bool progress)
 	if (!sender->wanted || !timeout_ms)
 		timer_stop(&control->storm_timer);
 	else if (progress || !timer_running(&control->storm_timer))
-		nic_timer_start(nic, &control->storm_timer, timeout_ms * NS_PER_MS);
+		nic_timer_start(nic, &control->storm_timer, timeout_ms * NS_PER_MS * scale);
 }
 
 void flow_control_configure(struct nic *nic)
@@ -102,7 +108,7 @@ void flow_control_configure(struct nic *nic)
 	for (unsigned int i = 0; i < PAUSE_CLOCKS; i++)
 		if (!(obeyed_clocks(nic) & BIT(i)))
 			pause_clock_set(&control->received[i], &nic->line, nic_now(nic), 0);
-	find_paused(nic, &control->resume_timer);
+	find_paused(nic, &control->pause_timer);
 	if (!port_is_up(nic))
 		control->sender.told = 0;
 	buffers_check_thresholds(nic);
@@ -163,7 +169,7 @@ static void end_storm(struct nic *nic, struct nic_timer *timer)
 
 void flow_control_init(struct nic_flow_control *control)
 {
-	timer_init(&control->resume_timer, find_paused);
+	timer_init(&control->pause_timer, find_paused);
 	timer_init(&control->refresh_timer, refresh);
 	timer_init(&control->storm_timer, end_storm);
 }

@@ -12,7 +12,7 @@
 struct nic_flow_control {
 	uint8_t paused;			/* the priorities that may not send */
 	struct pause_clock received[PAUSE_CLOCKS];
-	struct nic_timer resume_timer;
+	struct nic_timer pause_timer;
 
 	bool frame_due;
 	struct pause_sender sender;

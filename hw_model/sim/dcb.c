@@ -47,10 +47,11 @@ static bool commit(struct driver *driver, const uint32_t *xoff, uint32_t gap)
 }
 
 /* The thresholds are those that the Linux driver would choose. */
-bool driver_commit(struct driver *driver, char *why, size_t size)
+bool driver_commit(struct driver *driver, uint32_t cable_bytes, char *why, size_t size)
 {
 	uint32_t room = rnic_headroom(driver->mtu, driver_read(driver, RNIC_REG_DCB_LINK_DELAY));
-	uint32_t frame = driver->mtu + FRAME_OVERHEAD, least = room + 2 * frame;
+	uint32_t frame = driver->mtu + FRAME_OVERHEAD;
+	uint32_t least = rnic_headroom(driver->mtu, cable_bytes) + 2 * frame;
 	uint32_t xoff[RNIC_BUFFERS] = {};
 
 	(void)snprintf(why, size, "the NIC refuses its settings");
@@ -65,10 +66,10 @@ bool driver_commit(struct driver *driver, char *why, size_t size)
 			continue;
 		if (bytes < least) {
 			(void)snprintf(why, size, "buffer_size.%u is %u bytes, and PFC on this "
-				       "cable needs %u or more", buffer, bytes, least);
+				       "cable needs %u or more", buffer, bytes, room + 2 * frame);
 			return false;
 		}
-		xoff[buffer] = bytes - room;
+		xoff[buffer] = max_u64(bytes, room + 2 * frame) - room;
 	}
 	return commit(driver, xoff, frame);
 }

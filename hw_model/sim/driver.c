@@ -120,7 +120,7 @@ void driver_create_qp(struct driver *driver, struct driver_qp *qp, uint32_t send
 	qp->driver = driver;
 	qp->qpn = FIRST_QPN + driver->qp_count++;
 	if (!table_reserve(&driver->qps, qp->qpn))
-		must_have(NULL);
+		out_of_memory();
 	driver->qps.slots[qp->qpn] = qp;
 
 	region.key = key_of(qp);

@@ -17,10 +17,16 @@ void fatal(const char *format, ...)
 	exit(EXIT_FAILURE);
 }
 
+void out_of_memory(void)
+{
+	(void)fputs("roce-sim: out of memory\n", stderr);
+	exit(EXIT_NO_MEMORY);
+}
+
 void *must_have(void *allocated)
 {
 	if (!allocated)
-		fatal("out of memory");
+		out_of_memory();
 	return allocated;
 }
 

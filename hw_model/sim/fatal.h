@@ -5,7 +5,10 @@
 
 #include <stddef.h>
 
+#define EXIT_NO_MEMORY	3
+
 __attribute__((noreturn, format(printf, 1, 2))) void fatal(const char *format, ...);
+__attribute__((noreturn)) void out_of_memory(void);
 /* Returns @allocated, unless that is NULL. */
 void *must_have(void *allocated);
 /* Zeroed, and never NULL. */

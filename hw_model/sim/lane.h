@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One direction of a cable: it hands over each frame when the last bit has arrived. */
+/* One direction of a cable: it hands over each frame @delay_ns after its last bit has left. */
 #ifndef HW_MODEL_SIM_LANE_H
 #define HW_MODEL_SIM_LANE_H
 
@@ -30,6 +30,8 @@ struct lane {
 	uint32_t to_port;
 	uint64_t delay_ns;
 	struct line line;
+	bool up;
+	bool pulled;		/* by an event; kept on the lanes that leave switches */
 	uint64_t cut_frames;	/* that were on the cable when it went down */
 };
 

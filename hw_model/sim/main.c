@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * roce-sim PLAN SCRIPT, which `roce-lab sim` runs. It writes CSV files in the current folder.
+ * roce-sim PLAN SCRIPT MEMORY, which `roce-lab sim` runs. It writes CSV files in the current
+ * folder, and ends with EXIT_NO_MEMORY if it needs more than MEMORY bytes or than there is.
  * Its output is progress, and then one of:
  *
  *   refused plan|script LINE TEXT
- *   done CUT_FRAMES CPU_SECONDS PEAK_KIB
+ *   done CPU_SECONDS PEAK_KIB
  */
-#include <inttypes.h>
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
 
 #include "sim/fatal.h"
 #include "sim/record.h"
+#include "switch/keys.h"
+#include "util/limit.h"
 
 #define EXIT_REFUSED	2
 
@@ -27,7 +31,7 @@ static FILE *open_file(const char *path, const char *mode)
 
 static void close_file(FILE *file, const char *path)
 {
-	if (fclose(file))
+	if (ferror(file) || fclose(file))
 		fatal("%s: %m", path);
 }
 
@@ -37,8 +41,11 @@ static char *read_text(const char *path)
 	char *text = NULL;
 	size_t room = 0;
 
-	if (getdelim(&text, &room, '\0', file) < 0)
+	if (getdelim(&text, &room, '\0', file) < 0) {
+		if (errno == ENOMEM)
+			out_of_memory();
 		fatal("%s is empty, or cannot be read", path);
+	}
 	close_file(file, path);
 	return text;
 }
@@ -54,8 +61,7 @@ static void run(struct scenario *scenario)
 	for (unsigned int i = 0; i < RECORD_FILES; i++)
 		close_file(files[i], record_file_names[i]);
 	getrusage(RUSAGE_SELF, &usage);
-	printf("done %" PRIu64 " %.3f %ld\n", network_cut_frames(&scenario->network),
-	       (double)clock() / CLOCKS_PER_SEC, usage.ru_maxrss);
+	printf("done %.3f %ld\n", (double)clock() / CLOCKS_PER_SEC, usage.ru_maxrss);
 }
 
 int main(int argc, char **argv)
@@ -63,9 +69,14 @@ int main(int argc, char **argv)
 	struct scenario_error error;
 	struct scenario *scenario;
 	char *plan, *script;
+	uint64_t memory;
 
-	if (argc != 3)
-		fatal("usage: roce-sim PLAN SCRIPT; `roce-lab sim FILE` writes both");
+	if (argc != 4 || !parse_number(argv[3], 1, UINT64_MAX, &memory))
+		fatal("usage: roce-sim PLAN SCRIPT MEMORY; `roce-lab sim FILE` writes the files");
+	if (!limit_memory(memory))
+		fatal("cannot limit the memory: %m");
+	/* A write past the limit on a file's size then fails, and says so. */
+	(void)signal(SIGXFSZ, SIG_IGN);
 	setlinebuf(stdout);
 	plan = read_text(argv[1]);
 	script = read_text(argv[2]);

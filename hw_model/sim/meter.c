@@ -34,7 +34,11 @@ void meters_init(struct meters *meters, struct network *network)
 
 	for (unsigned int i = 0; i < plan->switch_count; i++)
 		most += plan->switches[i].port_count;
-	*meters = (struct meters){ network, must_allocate(most, sizeof(*meters->ports)), 0, 0 };
+	*meters = (struct meters){
+		.network = network,
+		.ports = must_allocate(most, sizeof(*meters->ports)),
+		.memories = must_allocate(plan->switch_count, sizeof(*meters->memories)),
+	};
 
 	for (struct plan_place place = {}; place.sw < plan->switch_count; place.sw++)
 		for (place.port = 0; place.port < plan->switches[place.sw].port_count; place.port++)
@@ -51,6 +55,7 @@ void meters_init(struct meters *meters, struct network *network)
 void meters_free(struct meters *meters)
 {
 	free(meters->ports);
+	free(meters->memories);
 }
 
 static uint64_t nic_count(struct node *node, unsigned int priority, unsigned int which)
@@ -88,6 +93,21 @@ static void read_switch(struct meter *meter, const struct eth_switch *sw, unsign
 	meter->queue_bytes = now.queue_bytes;
 	meter->queue_peak = now.queue_peak;
 	meter->headroom_peak = max_u64(meter->headroom_peak, now.headroom_peak);
+	for (unsigned int cause = 0; meter->latest[TALLY_DROPS] && cause < SWITCH_DROP_CAUSES;
+	     cause++) {
+		meter->rx_drops[cause] += now.rx_drops[cause];
+		meter->tx_drops[cause] += now.drops[cause] - now.rx_drops[cause];
+	}
+}
+
+static void read_memory(struct switch_memory *most, const struct eth_switch *sw)
+{
+	struct switch_memory now = switch_read_memory(sw);
+	uint64_t peak = max_u64(most->peak, now.peak);
+
+	if (now.buffer + now.headroom > most->buffer + most->headroom)
+		*most = now;
+	most->peak = peak;
 }
 
 static void add_up(struct meter *meter, bool measured)
@@ -96,11 +116,11 @@ static void add_up(struct meter *meter, bool measured)
 
 	for (unsigned int i = 0; i < TALLIES; i++) {
 		meter->total[i] += meter->latest[i];
+		meter->measured[i] += measured ? meter->latest[i] : 0;
 		any |= meter->latest[i];
 	}
 	meter->used |= any != 0;
 	if (measured) {
-		meter->measured_bytes += meter->latest[TALLY_LINE_BYTES];
 		meter->measured_peak = max_u64(meter->measured_peak, meter->queue_peak);
 		meter->measured_queue_sum += meter->queue_bytes;
 	}
@@ -124,7 +144,9 @@ void meters_read(struct meters *meters, bool measured)
 			add_up(meter, measured);
 		}
 	}
-	for (unsigned int i = 0; i < network->plan->switch_count; i++)
+	for (unsigned int i = 0; i < network->plan->switch_count; i++) {
+		read_memory(&meters->memories[i], network->switches[i].model);
 		switch_clear_counters(network->switches[i].model);
+	}
 	meters->measured_readings += measured;
 }

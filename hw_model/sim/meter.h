@@ -22,8 +22,10 @@ struct meter {
 	uint64_t queue_peak;		/* between the last two readings */
 	uint64_t headroom_peak;		/* ever */
 	bool used;
+	/* TALLY_DROPS by cause, of frames that were coming in and going out */
+	uint64_t rx_drops[SWITCH_DROP_CAUSES], tx_drops[SWITCH_DROP_CAUSES];
 	/* Over the readings that are measured */
-	uint64_t measured_bytes;
+	uint64_t measured[TALLIES];
 	uint64_t measured_peak;
 	uint64_t measured_queue_sum;
 };
@@ -39,6 +41,8 @@ struct meters {
 	struct network *network;
 	struct metered_port *ports;
 	size_t count;
+	/* For each switch: its settings when they took most, and its peak. */
+	struct switch_memory *memories;
 	uint64_t measured_readings;
 };
 

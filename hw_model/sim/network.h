@@ -18,6 +18,7 @@ struct network {
 	struct plan *plan;
 	struct network_switch *switches;
 	struct node *nodes;
+	struct alarm convergence;
 	struct medium medium;
 };
 
@@ -26,13 +27,14 @@ void network_init(struct network *network, struct plan *plan);
 void network_free(struct network *network);
 
 void network_start(struct network *network);
-/* The port has a cable. */
+/* The port has a cable. Its link stays down while either end is shut. */
 void network_set_link(struct network *network, struct plan_place place, bool up);
 /* Applies lines of the plan that are known to be good. */
 void network_change(struct network *network, const char *lines);
 
 /* The port's peer is a host. */
 struct node *network_node_at(const struct network *network, struct plan_place place);
-uint64_t network_cut_frames(const struct network *network);
+/* The one that leaves the port. */
+struct lane *network_lane(const struct network *network, struct plan_place place);
 
 #endif /* HW_MODEL_SIM_NETWORK_H */

@@ -1,9 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "sim/fatal.h"
 #include "sim/node.h"
+#include "util/random.h"
 #include "wire/pause.h"
 
+/*
+ * 100 ppm, as IEEE 802.3 allows. No clock is fast, or a lone flow would in the
+ * end overrun a switch's port of its own speed.
+ */
+#define MAX_SLOWNESS	((1ULL << 32) / 10000)
+
 static_assert(NIC_MAX_FRAME <= LANE_MAX_FRAME, "a lane carries a NIC's longest frame");
+
+static uint64_t own_time(const struct node *node, uint64_t now)
+{
+	return now - (now * node->slowness >> 32);
+}
+
+static uint64_t true_time(const struct node *node, uint64_t own)
+{
+	uint64_t when = own;
+
+	if (own == NIC_NEVER)
+		return AGENDA_NEVER;
+	while (own_time(node, when) < own)
+		when += own - own_time(node, when);
+	return when;
+}
 
 static bool op_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
@@ -40,7 +63,9 @@ static void op_send_frame(void *host, size_t len)
 
 static uint64_t op_now_ns(void *host)
 {
-	return ((struct node *)host)->lane.medium->agenda.now;
+	struct node *node = host;
+
+	return own_time(node, node->lane.medium->agenda.now);
 }
 
 static void op_set_timer(void *host, uint64_t deadline_ns)
@@ -64,11 +89,11 @@ void node_run(struct node *node)
 	bool more;
 
 	do {
-		if (node->deadline_ns <= agenda->now)
+		if (node->deadline_ns <= op_now_ns(node))
 			node->deadline_ns = NIC_NEVER;
 		more = nic_run(node->driver.nic, DRIVER_BUDGET);
 	} while (driver_poll(&node->driver) || more);
-	alarm_set(agenda, &node->alarm, node->deadline_ns);
+	alarm_set(agenda, &node->alarm, true_time(node, node->deadline_ns));
 }
 
 static void wake(struct alarm *alarm)
@@ -94,13 +119,14 @@ static void set_link(struct station *station, uint32_t port, bool up)
 	node_run(node);
 }
 
-void node_init(struct node *node, const uint8_t mac[6])
+void node_init(struct node *node, const uint8_t mac[6], const struct line *line, uint64_t seed)
 {
+	node->slowness = random_next(&seed) % MAX_SLOWNESS;
 	node->station = (struct station){ receive, set_link };
 	node->deadline_ns = NIC_NEVER;
 	alarm_init(&node->alarm, wake);
 	node->driver.nic = must_have(nic_create(&ops, node, mac));
-	nic_set_line(node->driver.nic, &node->lane.line);
+	nic_set_line(node->driver.nic, line);
 }
 
 void node_free(struct node *node)

@@ -14,14 +14,18 @@
 
 const char *const record_file_names[RECORD_FILES] = {
 	"flows.csv", "ports.csv", "flow_totals.csv", "port_totals.csv", "host_totals.csv",
+	"switch_totals.csv", "drops.csv",
 };
 
 static const char *const headers[RECORD_FILES] = {
 	"time_us,flow,gbps,limit_gbps,alpha",
 	"time_us," PORT_COLUMNS "queue_bytes,queue_peak," TALLY_COLUMNS,
-	"flow,from,to,state,start_us,end_us,bytes,gbps,failure",
-	PORT_COLUMNS "queue_mean,queue_peak,headroom_peak," TALLY_COLUMNS,
+	"flow,from,to,state,start_us,end_us,bytes,gbps,failure,measured_bytes",
+	PORT_COLUMNS "queue_mean,queue_peak,headroom_peak," TALLY_COLUMNS
+	",measured_paused_us,measured_marks",
 	"host",
+	"switch,buffer,headroom,need,peak",
+	"device,port,peer,priority,direction,cause,frames",
 };
 
 static const struct {
@@ -109,7 +113,7 @@ static void put_port(FILE *file, const struct metered_port *port, unsigned int p
 
 static void put_tallies(FILE *file, const uint64_t *tallies)
 {
-	put(file, "%" PRIu64 ",%.3f,%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
+	put(file, "%" PRIu64 ",%.3f,%" PRIu64 ",%" PRIu64 ",%" PRIu64,
 	    tallies[TALLY_PAUSES_SENT], microseconds(tallies[TALLY_PAUSED_NS]),
 	    tallies[TALLY_MARKS], tallies[TALLY_DROPS], tallies[TALLY_STORMS]);
 }
@@ -129,6 +133,7 @@ static void sample_port(const struct recorder *recorder, const struct metered_po
 			 gbps(meter->latest[TALLY_LINE_BYTES], now - recorder->sampled_ns));
 		put(file, "%" PRIu64 ",%" PRIu64 ",", meter->queue_bytes, meter->queue_peak);
 		put_tallies(file, meter->latest);
+		put(file, "\n");
 	}
 }
 
@@ -160,7 +165,8 @@ static void total_flow(const struct recorder *recorder, struct flow *flow, uint6
 	    flow_delivered(flow));
 	if (from < end)
 		put(file, "%.4f", gbps(flow_delivered(flow) - unmeasured, end - from));
-	put(file, ",%s\n", flow->failure ? flow->failure : "");
+	put(file, ",%s,%" PRIu64 "\n", flow->failure ? flow->failure : "",
+	    flow_delivered(flow) - unmeasured);
 }
 
 static void total_port(const struct recorder *recorder, const struct metered_port *port)
@@ -174,12 +180,57 @@ static void total_port(const struct recorder *recorder, const struct metered_por
 
 		if (!meter->used)
 			continue;
-		put_port(file, port, priority, gbps(meter->measured_bytes, measured_ns));
+		put_port(file, port, priority, gbps(meter->measured[TALLY_LINE_BYTES], measured_ns));
 		put(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
 		    meter->measured_queue_sum / recorder->meters.measured_readings,
 		    meter->measured_peak, meter->headroom_peak);
 		put_tallies(file, meter->total);
+		put(file, ",%.3f,%" PRIu64 "\n", microseconds(meter->measured[TALLY_PAUSED_NS]),
+		    meter->measured[TALLY_MARKS]);
 	}
+}
+
+/* @priority is empty where it is not known. */
+static void put_drops(FILE *file, const struct metered_port *port, const char *priority,
+		      const char *direction, const char *cause, uint64_t frames)
+{
+	if (frames)
+		put(file, "%s,%u,%s,%s,%s,%s,%" PRIu64 "\n", port->device, port->place.port,
+		    port->peer, priority, direction, cause, frames);
+}
+
+static void total_drops(const struct recorder *recorder, const struct metered_port *port)
+{
+	FILE *file = recorder->files[RECORD_DROPS];
+	struct node *node = port->node;
+	uint64_t cut = node ? node->lane.cut_frames +
+			      driver_counter(&node->driver, RNIC_CNT_TX_PORT_DOWN) :
+			      network_lane(&recorder->scenario->network, port->place)->cut_frames;
+
+	for (unsigned int priority = 0; priority < RNIC_PRIORITIES; priority++) {
+		const struct meter *meter = &port->priorities[priority];
+		const char digit[] = { '0' + priority, 0 };
+
+		if (node)
+			put_drops(file, port, digit, "in", "nic_buffer", meter->total[TALLY_DROPS]);
+		for (unsigned int cause = 0; cause < SWITCH_DROP_CAUSES; cause++) {
+			const char *name = switch_drop_names[cause];
+
+			put_drops(file, port, digit, "in", name, meter->rx_drops[cause]);
+			put_drops(file, port, digit, "out", name, meter->tx_drops[cause]);
+		}
+	}
+	put_drops(file, port, "", "out", switch_drop_names[SWITCH_DROP_LINK_DOWN], cut);
+}
+
+static void total_switch(const struct recorder *recorder, unsigned int index)
+{
+	const struct switch_memory *memory = &recorder->meters.memories[index];
+
+	put(recorder->files[RECORD_SWITCH_TOTALS],
+	    "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
+	    recorder->scenario->network.plan->switches[index].name, memory->buffer,
+	    memory->headroom, memory->buffer + memory->headroom, memory->peak);
 }
 
 static void write_totals(const struct recorder *recorder)
@@ -189,8 +240,12 @@ static void write_totals(const struct recorder *recorder)
 
 	for (size_t i = 0; i < scenario->flow_count; i++)
 		total_flow(recorder, &scenario->flows[i], recorder->flows[i].at_measure_from);
-	for (size_t i = 0; i < recorder->meters.count; i++)
+	for (size_t i = 0; i < recorder->meters.count; i++) {
 		total_port(recorder, &recorder->meters.ports[i]);
+		total_drops(recorder, &recorder->meters.ports[i]);
+	}
+	for (unsigned int i = 0; i < scenario->network.plan->switch_count; i++)
+		total_switch(recorder, i);
 	for (unsigned int host = 0; host < scenario->network.plan->host_count; host++) {
 		struct driver *driver = &scenario->network.nodes[host].driver;
 

@@ -11,11 +11,8 @@ static void await_event(struct scenario *scenario)
 			  scenario->events[scenario->next_event].at_ns);
 }
 
-static void happen(struct alarm *alarm)
+static void apply(struct scenario *scenario, const struct event *event)
 {
-	struct scenario *scenario = container_of(alarm, struct scenario, event_alarm);
-	const struct event *event = &scenario->events[scenario->next_event++];
-
 	switch (event->kind) {
 	case EVENT_RECEIVE:
 		nic_set_receive_rate(event->node->driver.nic, event->value);
@@ -28,6 +25,15 @@ static void happen(struct alarm *alarm)
 		network_change(&scenario->network, event->change);
 		break;
 	}
+}
+
+static void happen(struct alarm *alarm)
+{
+	struct scenario *scenario = container_of(alarm, struct scenario, event_alarm);
+
+	while (scenario->next_event < scenario->event_count &&
+	       scenario->events[scenario->next_event].at_ns <= scenario_agenda(scenario)->now)
+		apply(scenario, &scenario->events[scenario->next_event++]);
 	await_event(scenario);
 }
 

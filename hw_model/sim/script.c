@@ -90,9 +90,13 @@ static void read_nic(struct reader *reader)
 
 static void read_commit(struct reader *reader)
 {
+	const struct network *network = &reader->scenario->network;
+	struct node *committed = node(reader);
+	struct plan_place place = network->plan->hosts[committed - network->nodes].place;
 	char why[PLAN_ERROR_SIZE];
 
-	require(reader, driver_commit(&node(reader)->driver, why, sizeof(why)), why);
+	require(reader, driver_commit(&committed->driver, plan_cable_bytes(network->plan, place),
+				      why, sizeof(why)), why);
 }
 
 static void read_flow(struct reader *reader)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "switch/addresses.h"
+#include "switch/topology.h"
 #include "util/random.h"
 
 /* A route's key is its address alone, since it serves every VLAN. */
@@ -20,16 +21,18 @@ static struct address **find(const struct addresses *table, uint64_t key)
 	return link;
 }
 
-static void insert(struct addresses *table, struct address *entry, uint64_t key, struct hops hops)
+static void insert(struct addresses *table, struct address *entry, uint64_t key)
 {
-	*entry = (struct address){ .key = key, .hops = hops };
+	*entry = (struct address){ .key = key };
 	list_init(&entry->by_age);
 	*find(table, key) = entry;
 }
 
-bool addresses_init(struct addresses *table, const struct plan_switch *plan, uint64_t salt)
+bool addresses_init(struct addresses *table, const struct plan *plan, unsigned int index,
+		    uint64_t salt)
 {
-	uint32_t capacity = plan->route_count + plan->settings.mac_table, buckets = 1;
+	const struct plan_switch *sw = &plan->switches[index];
+	uint32_t capacity = plan->host_count + sw->route_count + sw->settings.mac_table, buckets = 1;
 
 	while (buckets < capacity)
 		buckets *= 2;
@@ -37,22 +40,58 @@ bool addresses_init(struct addresses *table, const struct plan_switch *plan, uin
 		.buckets = calloc(buckets, sizeof(struct address *)),
 		.bucket_mask = buckets - 1,
 		.entries = calloc(capacity, sizeof(struct address)),
-		.capacity = capacity,
-		.route_ports = calloc(plan->hop_count + 1, sizeof(uint16_t)),
+		.route_ports = calloc(sw->hop_count + plan->switch_count * sw->port_count,
+				      sizeof(uint16_t)),
 		.salt = salt,
 	};
 	list_init(&table->by_age);
 	if (!table->buckets || !table->entries || !table->route_ports)
 		return false;
 
-	memcpy(table->route_ports, plan->hops, plan->hop_count * sizeof(uint16_t));
-	for (unsigned int i = 0; i < plan->route_count; i++) {
-		const struct plan_route *route = &plan->routes[i];
-
-		insert(table, &table->entries[table->used++], route->address,
-		       (struct hops){ table->route_ports + route->first, route->count });
+	for (unsigned int i = 0; i < plan->host_count; i++) {
+		insert(table, &table->entries[table->used++], mac_number(plan->hosts[i].mac));
+		table->entries[i].port = plan->hosts[i].place.port;
 	}
+	for (unsigned int i = 0; i < sw->route_count; i++)
+		if (sw->routes[i].home == PLAN_NOWHERE)
+			insert(table, &table->entries[table->used++], sw->routes[i].address);
+	for (unsigned int i = 0; i < sw->hop_count; i++)
+		table->route_ports[i] = sw->hops[i];
+	table->capacity = table->used + sw->settings.mac_table;
 	return true;
+}
+
+void addresses_reroute(struct addresses *table, const struct plan *plan, unsigned int index)
+{
+	const struct plan_switch *sw = &plan->switches[index];
+	uint16_t *ports = table->route_ports + sw->hop_count;
+	struct hops shortest[PLAN_MAX_SWITCHES];
+
+	for (unsigned int to = 0; to < plan->switch_count; to++) {
+		shortest[to] = (struct hops){ ports, 0 };
+		for (unsigned int port = 0; port < sw->port_count; port++)
+			if (topology_leads_to(plan, index, &sw->ports[port], to))
+				ports[shortest[to].count++] = port;
+		ports += shortest[to].count;
+	}
+	for (unsigned int i = 0; i < table->used; i++) {
+		struct address *entry = &table->entries[i];
+
+		if (i >= plan->host_count)
+			entry->hops = (struct hops){};
+		else if (plan->hosts[i].place.sw == index)
+			entry->hops = (struct hops){ &entry->port, 1 };
+		else
+			entry->hops = shortest[plan->hosts[i].place.sw];
+	}
+	for (unsigned int i = 0; i < sw->route_count; i++) {
+		const struct plan_route *route = &sw->routes[i];
+		struct hops hops = { table->route_ports + route->first, route->count };
+		struct address *entry = *find(table, route->address);
+
+		if (entry && !route->withdrawn)
+			entry->hops = hops;
+	}
 }
 
 void addresses_free(struct addresses *table)
@@ -64,7 +103,7 @@ void addresses_free(struct addresses *table)
 
 static bool aged(const struct addresses *table, const struct address *entry, uint64_t now)
 {
-	return now - entry->seen_ns >= table->age_ns;
+	return !entry->hops.ports || now - entry->seen_ns >= table->age_ns;
 }
 
 static struct address *take_entry(struct addresses *table, uint64_t now)
@@ -89,8 +128,9 @@ void addresses_learn(struct addresses *table, uint64_t mac, uint16_t vlan, uint1
 		entry = take_entry(table, now);
 		if (!entry)
 			return;
-		insert(table, entry, learned_key(mac, vlan), (struct hops){ &entry->port, 1 });
+		insert(table, entry, learned_key(mac, vlan));
 	}
+	entry->hops = (struct hops){ &entry->port, 1 };
 	entry->port = port;
 	entry->seen_ns = now;
 	list_remove(&entry->by_age);
@@ -101,7 +141,7 @@ const struct hops *addresses_route(const struct addresses *table, uint64_t mac)
 {
 	const struct address *entry = *find(table, mac);
 
-	return entry ? &entry->hops : NULL;
+	return entry && entry->hops.ports ? &entry->hops : NULL;
 }
 
 const struct hops *addresses_learned(const struct addresses *table, uint64_t mac, uint16_t vlan,

@@ -15,17 +15,17 @@ struct hops {
 struct address {
 	struct address *next;	/* in its bucket */
 	uint64_t key;
-	struct hops hops;
+	struct hops hops;	/* with no @ports while it is out of use */
+	uint16_t port;		/* the one hop to a learned address, or to a host of this switch */
 	/* Of a learned address */
 	struct list by_age;
 	uint64_t seen_ns;
-	uint16_t port;
 };
 
 struct addresses {
 	struct address **buckets;
 	uint32_t bucket_mask;
-	struct address *entries;
+	struct address *entries;	/* the plan's hosts come first */
 	uint32_t used, capacity;
 	struct list by_age;	/* the oldest first */
 	uint16_t *route_ports;
@@ -34,12 +34,15 @@ struct addresses {
 };
 
 /* False without memory; addresses_free() is due either way. */
-bool addresses_init(struct addresses *table, const struct plan_switch *plan, uint64_t salt);
+bool addresses_init(struct addresses *table, const struct plan *plan, unsigned int index,
+		    uint64_t salt);
+/* Takes the routes of switch @index as they now are, and forgets what it has learned. */
+void addresses_reroute(struct addresses *table, const struct plan *plan, unsigned int index);
 void addresses_free(struct addresses *table);
 /* A full table learns nothing until an entry has aged. */
 void addresses_learn(struct addresses *table, uint64_t mac, uint16_t vlan, uint16_t port,
 		     uint64_t now);
-/* Both give NULL if there is none. */
+/* Both give NULL if there is none. A host that is cut off has a route with no hops. */
 const struct hops *addresses_route(const struct addresses *table, uint64_t mac);
 const struct hops *addresses_learned(const struct addresses *table, uint64_t mac, uint16_t vlan,
 				     uint64_t now);

@@ -8,6 +8,11 @@
 
 #include "roce_nic/dcb.h"
 #include "switch/device.h"
+#include "util/random.h"
+
+#define CONTENDED_FRAMES	4
+/* A port that has sent this many frames in a row to a queue has it to itself. */
+#define LONE_RUN		64
 
 static void grow(uint64_t *bytes, uint64_t *peak, uint32_t more)
 {
@@ -38,21 +43,51 @@ static uint32_t headroom(const struct switch_port *port, unsigned int priority)
 				       bytes;
 }
 
+struct switch_memory switch_read_memory(const struct eth_switch *sw)
+{
+	struct switch_memory memory = {
+		.buffer = sw->settings.buffer, .bytes = sw->held_bytes, .peak = sw->held_peak,
+	};
+
+	for (struct switch_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
+		for_each_priority(priority, port->settings.pfc)
+			memory.headroom += headroom(port, priority);
+	return memory;
+}
+
+/*
+ * Frames of several ports fill a real queue cell by cell, and not in the exact order of
+ * their last bits. In that order, the sender whose frames come just after one has left
+ * would always get the last room. So contending frames need a random amount to spare.
+ */
+static uint32_t spare_room(struct eth_switch *sw, const struct arrival *in,
+			   struct switch_lane *lane)
+{
+	uint32_t bytes = room_for(in->len);
+	uint64_t most = min_u64(CONTENDED_FRAMES, lane->counters.queue_bytes / bytes / 2 + 1);
+
+	lane->run = lane->last_source == in->port ? lane->run + 1 : 0;
+	lane->last_source = in->port;
+	return lane->run < LONE_RUN ? random_next(&sw->contention) % most * bytes : 0;
+}
+
 bool buffer_admits(struct eth_switch *sw, const struct arrival *in, struct switch_port *to)
 {
-	uint64_t depth = to->lanes[in->priority].counters.queue_bytes;
+	struct switch_lane *lane = &to->lanes[in->priority];
+	uint64_t depth = lane->counters.queue_bytes;
 	uint32_t limit = to->settings.queue_limit[in->priority], bytes = room_for(in->len);
 	bool lossy = !port_has_pfc(in->port, in->priority);
+	uint32_t needed = lossy ? bytes + spare_room(sw, in, lane) : 0;
 
 	if ((to->storming & BIT(in->priority)) && to->settings.watchdog == WATCHDOG_DROP)
-		switch_drop(sw, to, in->priority, SWITCH_DROP_WATCHDOG,
+		switch_drop(sw, to, EGRESS, in->priority, SWITCH_DROP_WATCHDOG,
 			    "a frame from port %u, during a pause storm", in->port->number);
-	else if (lossy && depth + bytes > limit)
-		switch_drop(sw, to, in->priority, SWITCH_DROP_QUEUE_FULL,
+	else if (lossy && depth + needed > limit)
+		switch_drop(sw, to, EGRESS, in->priority, SWITCH_DROP_QUEUE_FULL,
 			    "%u bytes from port %u, with %" PRIu64 " of %u queued", bytes,
 			    in->port->number, depth, limit);
-	else if (lossy && bytes > shared_room(sw))
-		switch_drop(sw, to, in->priority, SWITCH_DROP_BUFFER_FULL,
+	else if (lossy && needed > shared_room(sw))
+		switch_drop(sw, to, EGRESS, in->priority, SWITCH_DROP_BUFFER_FULL,
 			    "%u bytes from port %u, with %" PRIu64 " of %u in use", bytes,
 			    in->port->number, sw->shared_bytes, sw->settings.buffer);
 	else
@@ -80,12 +115,13 @@ static bool charge_ingress(struct eth_switch *sw, const struct arrival *in)
 
 	if (fits) {
 		grow(&counters->ingress_bytes, &counters->ingress_peak, bytes);
+		grow(&sw->held_bytes, &sw->held_peak, bytes);
 		if (over)
 			grow(&counters->headroom_bytes, &counters->headroom_peak, bytes);
 		else
 			sw->shared_bytes += bytes;
 	} else {
-		switch_drop(sw, port, in->priority, SWITCH_DROP_HEADROOM,
+		switch_drop(sw, port, INGRESS, in->priority, SWITCH_DROP_HEADROOM,
 			    "%u bytes above XOFF, with %" PRIu64 " of %u in use", bytes,
 			    counters->headroom_bytes, headroom(port, in->priority));
 	}
@@ -120,6 +156,7 @@ static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
 	counters->ingress_bytes -= bytes;
 	counters->headroom_bytes -= of_headroom;
 	sw->shared_bytes -= bytes - of_headroom;
+	sw->held_bytes -= bytes;
 	buffer_check_xon(sw, packet->ingress, packet->priority);
 }
 
@@ -144,19 +181,16 @@ static void enqueue(struct eth_switch *sw, struct switch_port *port, struct pack
 	grow(&lane->counters.queue_bytes, &lane->counters.queue_peak, room_for(packet->len));
 }
 
-void buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets)
+bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets)
 {
 	struct packet *packet = malloc(sizeof(*packet) + targets * sizeof(struct copy) + in->len);
 	uint8_t ecn = in->marks.ip ? in->marks.traffic_class & ECN_MASK : ECN_NOT_CAPABLE;
 
-	if (!packet) {
-		switch_drop(sw, &sw->ports[sw->targets[0]], in->priority, SWITCH_DROP_BUFFER_FULL,
-			    "the host has no memory for %zu bytes", in->len);
-		return;
-	}
+	if (!packet)
+		return false;
 	if (!charge_ingress(sw, in)) {
 		free(packet);
-		return;
+		return true;
 	}
 
 	*packet = (struct packet){
@@ -170,6 +204,7 @@ void buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int 
 	memcpy(packet->frame, in->frame, in->len);
 	for (unsigned int i = 0; i < targets; i++)
 		enqueue(sw, &sw->ports[sw->targets[i]], packet, &packet->copies[i]);
+	return true;
 }
 
 void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
@@ -191,7 +226,8 @@ void buffer_flush(struct eth_switch *sw, struct switch_port *port, unsigned int 
 		  enum switch_drop cause)
 {
 	while (port->lanes[priority].head) {
-		switch_drop(sw, port, priority, cause, "flushing %" PRIu64 " queued bytes",
+		switch_drop(sw, port, EGRESS, priority, cause,
+			    "flushing %" PRIu64 " queued bytes",
 			    port->lanes[priority].counters.queue_bytes);
 		buffer_release(sw, port, priority);
 	}

@@ -39,6 +39,15 @@ struct switch_counters {
 	uint64_t ingress_bytes, ingress_peak;
 	uint64_t headroom_bytes, headroom_peak;
 	uint64_t drops[SWITCH_DROP_CAUSES];
+	/* The part of @drops that was coming in here, and not going out. */
+	uint64_t rx_drops[SWITCH_DROP_CAUSES];
+};
+
+/* Of a whole switch, in bytes. */
+struct switch_memory {
+	uint64_t buffer;
+	uint64_t headroom;	/* set aside besides, for each priority with PFC on each port */
+	uint64_t bytes, peak;	/* in use, of both together */
 };
 
 static inline uint64_t switch_total_drops(const struct switch_counters *counters)

@@ -12,6 +12,8 @@
 	for (unsigned int rest_ = (mask), (priority);					\
 	     rest_ && ((priority) = __builtin_ctz(rest_), true); rest_ &= rest_ - 1)
 
+enum direction { INGRESS, EGRESS };
+
 struct packet;
 
 /* A packet's place in one egress queue. */
@@ -45,6 +47,9 @@ struct switch_lane {
 	struct pause_clock stopped;
 	struct pause_clock peer_stopped;
 	uint64_t last_pause_ns;
+	/* Where the last lossy frames for this queue came from, and how many in a row. */
+	const struct switch_port *last_source;
+	uint64_t run;
 };
 
 struct switch_port {
@@ -53,11 +58,13 @@ struct switch_port {
 	bool to_switch;
 	bool floods;
 	bool has_link;
+	bool enabled;		/* and so is the other end */
 	bool up;
 
 	/* Masks of priorities */
 	uint8_t queued;
-	uint8_t stopped;	/* may hold one whose pause has run out */
+	uint8_t pausing;	/* a pause has come, and pfc_watch() has yet to see its end */
+	uint8_t stopped;	/* those of them on which it is acting */
 	uint8_t storming;
 
 	struct list ready;
@@ -82,11 +89,14 @@ struct eth_switch {
 	unsigned int index;
 	char name[PLAN_NAME_SIZE];
 	struct switch_settings settings;
+	uint64_t revision;	/* of the plan's switch, as last taken */
 	uint64_t now;		/* as of the host's present call */
 	uint64_t random;
+	uint64_t contention;	/* numbers of its own, so that ECN's do not depend on it */
 	uint64_t flow_salt;
 
 	uint64_t shared_bytes;	/* in the buffer, but for headroom */
+	uint64_t held_bytes, held_peak;	/* with headroom */
 	struct addresses addresses;
 	struct list ready;	/* ports for switch_run() to look at */
 	struct heap timers;
@@ -118,13 +128,16 @@ static inline bool port_has_pfc(const struct switch_port *port, unsigned int pri
 }
 
 /* switch.c */
-void switch_drop(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
-		 enum switch_drop cause, const char *format, ...)
-	__attribute__((format(printf, 5, 6)));
+void switch_drop(struct eth_switch *sw, struct switch_port *port, enum direction direction,
+		 unsigned int priority, enum switch_drop cause, const char *format, ...)
+	__attribute__((format(printf, 6, 7)));
 
-/* buffer.c. The first says whether @to takes the frame; the second queues it for sw->targets. */
+/*
+ * buffer.c. The first says whether @to takes the frame. The second queues it for sw->targets,
+ * and returns as switch_receive() does.
+ */
 bool buffer_admits(struct eth_switch *sw, const struct arrival *in, struct switch_port *to);
-void buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets);
+bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets);
 /* Frees the oldest copy of a queue that has one. */
 void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority);
 void buffer_flush(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
@@ -138,7 +151,7 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 size_t pfc_build(struct eth_switch *sw, struct switch_port *port);
 /* Follows a change of settings or link. */
 void pfc_configure(struct eth_switch *sw, struct switch_port *port);
-/* Ends pauses that have run out, and runs the watchdog. Returns when to do so again. */
+/* Starts and ends the pauses that are due, and runs the watchdog. Returns when to do so again. */
 uint64_t pfc_watch(struct eth_switch *sw, struct switch_port *port);
 
 /* ecn.c */

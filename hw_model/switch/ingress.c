@@ -6,10 +6,6 @@
 #include "util/random.h"
 #include "wire/ip.h"
 
-/* Frames to these 16 addresses end at the first switch. */
-#define LINK_LOCAL_FIRST	0x0180c2000000ULL
-#define LINK_LOCAL_MASK		0x0fULL
-
 static uint64_t hash_words(uint64_t hash, const uint8_t *data, size_t len)
 {
 	for (size_t i = 0; i < len; i += sizeof(uint32_t))
@@ -56,17 +52,17 @@ static bool carries_vlan(const struct switch_port *port, const struct arrival *i
 	return set_has(port->settings.vlans, in->vlan);
 }
 
-/* Whether the frame may cross @port, in either direction. */
-static bool port_passes(struct eth_switch *sw, struct switch_port *port, const struct arrival *in)
+static bool port_passes(struct eth_switch *sw, struct switch_port *port, enum direction direction,
+			const struct arrival *in)
 {
 	if (!port->up)
-		switch_drop(sw, port, in->priority, SWITCH_DROP_LINK_DOWN, "a frame from port %u",
-			    in->port->number);
+		switch_drop(sw, port, direction, in->priority, SWITCH_DROP_LINK_DOWN,
+			    "a frame from port %u", in->port->number);
 	else if (!carries_vlan(port, in))
-		switch_drop(sw, port, in->priority, SWITCH_DROP_VLAN, "not a member of VLAN %u",
-			    in->vlan);
+		switch_drop(sw, port, direction, in->priority, SWITCH_DROP_VLAN,
+			    "not a member of VLAN %u", in->vlan);
 	else if (ether_payload_size(in->frame, in->len) > port->settings.mtu)
-		switch_drop(sw, port, in->priority, SWITCH_DROP_MTU,
+		switch_drop(sw, port, direction, in->priority, SWITCH_DROP_MTU,
 			    "a frame of %zu bytes, with an MTU of %u", in->len, port->settings.mtu);
 	else
 		return true;
@@ -76,7 +72,7 @@ static bool port_passes(struct eth_switch *sw, struct switch_port *port, const s
 static unsigned int add_target(struct eth_switch *sw, const struct arrival *in,
 			       struct switch_port *to, unsigned int count)
 {
-	if (port_passes(sw, to, in) && buffer_admits(sw, in, to))
+	if (port_passes(sw, to, EGRESS, in) && buffer_admits(sw, in, to))
 		sw->targets[count++] = to->number;
 	return count;
 }
@@ -119,8 +115,9 @@ static unsigned int forward(struct eth_switch *sw, const struct arrival *in)
 	to = hops ? choose_hop(sw, in, hops) : NULL;
 	if (to)
 		return add_target(sw, in, to, 0);
-	switch_drop(sw, in->port, in->priority, SWITCH_DROP_NO_ROUTE, "%012" PRIx64 " %s",
-		    destination, hops ? "lies back this way" : "would flood from off the tree");
+	switch_drop(sw, in->port, INGRESS, in->priority, SWITCH_DROP_NO_ROUTE, "%012" PRIx64 " %s",
+		    destination, !hops ? "would flood from off the tree" :
+		    hops->count ? "lies back this way" : "is cut off");
 	return 0;
 }
 
@@ -129,20 +126,21 @@ static bool ends_here(struct eth_switch *sw, struct switch_port *port, const uin
 		      size_t len)
 {
 	if (len < ETHER_HEADER_SIZE || len > SWITCH_MAX_FRAME)
-		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED, "a frame of %zu bytes", len);
+		switch_drop(sw, port, INGRESS, 0, SWITCH_DROP_MALFORMED, "a frame of %zu bytes",
+			    len);
 	else if (mac_is_multicast(frame + MAC_SIZE))
-		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED, "group source %012" PRIx64,
+		switch_drop(sw, port, INGRESS, 0, SWITCH_DROP_MALFORMED, "group source %012" PRIx64,
 			    mac_number(frame + MAC_SIZE));
 	else if (ether_is_control(frame, len))
 		pfc_receive(sw, port, frame, len);
-	else if ((mac_number(frame) & ~LINK_LOCAL_MASK) != LINK_LOCAL_FIRST)
+	else if (!mac_is_link_local(frame))
 		return false;
 	else if (get_be16(frame + ETHER_TYPE_AT) == ETHER_TYPE_LLDP)
 		lldp_answer(sw, port);
 	return true;
 }
 
-void switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len)
+bool switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len)
 {
 	struct arrival in = { .port = &sw->ports[port], .frame = frame, .len = len };
 	struct switch_counters *counters;
@@ -150,7 +148,7 @@ void switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *fra
 
 	sw->now = sw->ops->now_ns(sw->host);
 	if (ends_here(sw, in.port, frame, len))
-		return;
+		return true;
 
 	in.marks = marks_of_frame(frame, len);
 	in.vlan = in.marks.tagged ? in.marks.vlan_tci & VLAN_ID_MASK : 0;
@@ -161,7 +159,6 @@ void switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *fra
 	counters->rx_frames++;
 	counters->rx_bytes += len;
 
-	targets = port_passes(sw, in.port, &in) ? forward(sw, &in) : 0;
-	if (targets)
-		buffer_store(sw, &in, targets);
+	targets = port_passes(sw, in.port, INGRESS, &in) ? forward(sw, &in) : 0;
+	return !targets || buffer_store(sw, &in, targets);
 }

@@ -5,7 +5,8 @@
 #define MAX_BYTES	(1U << 30)
 #define MAX_PRIORITY	(DCB_PRIORITIES - 1)
 #define SETTING_SIZE	4
-#define MAX_WATCHDOG_US	60000000
+#define MINUTE_US	60000000
+#define MAX_DELAY_NS	1000000
 
 #define FIELD(in, type, field)	.name = #field, .scope = (in), .offset = offsetof(type, field), \
 				.words = sizeof(((type *)0)->field) / SETTING_SIZE
@@ -34,9 +35,12 @@ const struct key keys[] = {
 	{ SWITCH(mac_table), NUMBER(1, 65536, 4096), .fixed = true },
 	{ SWITCH(mac_age_ms), NUMBER(1, 86400000, 300000) },
 	{ SWITCH(lldp_interval_ms), NUMBER(100, 3600000, 30000) },
+	{ SWITCH(forwarding_delay_ns), NUMBER(0, MAX_DELAY_NS, 500), .fixed = true },
+	{ SWITCH(convergence_us), NUMBER(0, MINUTE_US, 50000) },
 
 	{ PORT(speed_mbps), NUMBER(1, 800000, 25000), .fixed = true },
-	{ PORT(delay_ns), NUMBER(0, 1000000, 0), .fixed = true },
+	{ PORT(delay_ns), NUMBER(0, MAX_DELAY_NS, 0), .fixed = true },
+	{ PORT(pause_reaction_ns), NUMBER_OR(MAX_DELAY_NS, "auto"), .fixed = true },
 	{ PORT(flood), FLAG(SETTING_WORD), .word = "auto", .fixed = true },
 	{ PORT(enabled), FLAG(true) },
 	{ PORT(mtu), NUMBER(68, SWITCH_MAX_MTU, 9000) },
@@ -65,8 +69,8 @@ const struct key keys[] = {
 	{ PORT(ecn_at), CHOICE(mark_points) },
 
 	{ PORT(watchdog), CHOICE(actions) },
-	{ PORT(watchdog_detect_us), NUMBER(1, MAX_WATCHDOG_US, 400000) },
-	{ PORT(watchdog_restore_us), NUMBER(1, MAX_WATCHDOG_US, 2000000) },
+	{ PORT(watchdog_detect_us), NUMBER(1, MINUTE_US, 400000) },
+	{ PORT(watchdog_restore_us), NUMBER(1, MINUTE_US, 2000000) },
 	{}
 };
 

@@ -7,7 +7,7 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 	struct pause_frame pause;
 
 	if (!pause_parse(&pause, frame, len)) {
-		switch_drop(sw, port, 0, SWITCH_DROP_MALFORMED,
+		switch_drop(sw, port, INGRESS, 0, SWITCH_DROP_MALFORMED,
 			    "a control frame of %zu bytes that is no pause", len);
 		return;
 	}
@@ -24,8 +24,8 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 			lane->last_pause_ns = sw->now;
 		}
 		if (!(port->storming & BIT(priority))) {
-			pause_clock_set(&lane->stopped, &port->line, sw->now, quanta);
-			port->stopped |= BIT(priority);
+			pause_clock_obey(&lane->stopped, &port->line, sw->now, quanta);
+			port->pausing |= BIT(priority);
 		}
 	}
 	port_wake(sw, port);
@@ -48,6 +48,7 @@ size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
 static void resume(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
 	pause_clock_set(&port->lanes[priority].stopped, &port->line, sw->now, 0);
+	port->pausing &= ~BIT(priority);
 	port->stopped &= ~BIT(priority);
 }
 
@@ -55,8 +56,8 @@ void switch_prolong_pauses(struct eth_switch *sw, unsigned int number, uint64_t 
 {
 	struct switch_port *port = &sw->ports[number];
 
-	for_each_priority(priority, port->stopped)
-		if (pause_clock_running(&port->lanes[priority].stopped, sw->now))
+	for_each_priority(priority, port->pausing)
+		if (!pause_clock_over(&port->lanes[priority].stopped, sw->now))
 			port->lanes[priority].stopped.until_ns += ns;
 }
 
@@ -64,7 +65,7 @@ void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 {
 	uint8_t obeyed = port->up ? port->settings.pfc : 0;
 
-	for_each_priority(priority, port->stopped & ~obeyed)
+	for_each_priority(priority, port->pausing & ~obeyed)
 		resume(sw, port, priority);
 	port->storming &= port->settings.watchdog == WATCHDOG_OFF ? 0 : obeyed;
 
@@ -78,15 +79,30 @@ void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 	port->pauses.told = 0;
 }
 
+/*
+ * A guest hangs in real time, so the watchdog keeps that. But the time scale must not
+ * make a storm of one pause, nor a calm of the wait for its renewal.
+ */
+static uint64_t watchdog_ns(const struct line *line, uint32_t us)
+{
+	return max_u64(us * NS_PER_US, min_u64(line_scaled_ns(line, us), pause_longest_ns(line)));
+}
+
 static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
 	struct switch_lane *lane = &port->lanes[priority];
-	uint64_t storm_ns = lane->stopped.since_ns + port->settings.watchdog_detect_us * NS_PER_US;
+	uint64_t storm_ns = lane->stopped.since_ns +
+			    watchdog_ns(&port->line, port->settings.watchdog_detect_us);
 
-	if (!pause_clock_running(&lane->stopped, sw->now)) {
-		port->stopped &= ~BIT(priority);
+	if (pause_clock_over(&lane->stopped, sw->now)) {
+		resume(sw, port, priority);
 		return SWITCH_NEVER;
 	}
+	if (sw->now < lane->stopped.since_ns) {
+		port->stopped &= ~BIT(priority);
+		return lane->stopped.since_ns;
+	}
+	port->stopped |= BIT(priority);
 	if (port->settings.watchdog == WATCHDOG_OFF)
 		return lane->stopped.until_ns;
 	if (sw->now < storm_ns)
@@ -104,7 +120,8 @@ static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, uns
 static uint64_t watch_storm(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
 	struct switch_lane *lane = &port->lanes[priority];
-	uint64_t calm_ns = lane->last_pause_ns + port->settings.watchdog_restore_us * NS_PER_US;
+	uint64_t calm_ns = lane->last_pause_ns +
+			   watchdog_ns(&port->line, port->settings.watchdog_restore_us);
 
 	if (sw->now < calm_ns)
 		return calm_ns;
@@ -117,7 +134,7 @@ uint64_t pfc_watch(struct eth_switch *sw, struct switch_port *port)
 {
 	uint64_t next = SWITCH_NEVER;
 
-	for_each_priority(priority, port->stopped)
+	for_each_priority(priority, port->pausing)
 		next = min_u64(next, watch_pause(sw, port, priority));
 	for_each_priority(priority, port->storming)
 		next = min_u64(next, watch_storm(sw, port, priority));

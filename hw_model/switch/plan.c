@@ -14,7 +14,8 @@ _Static_assert(PLAN_MAX_PORTS <= SET_WORDS * 32, "a list of ports must fit in a 
 struct reader {
 	struct plan *plan;
 	struct plan_error *error;
-	bool running;		/* only what can change under traffic is allowed */
+	/* If set, @plan is a draft of this, and only what can change under traffic is allowed. */
+	const struct plan *running;
 	char *rest;		/* of the line */
 	unsigned int ports;
 	unsigned int routes;
@@ -166,10 +167,8 @@ static bool read_link(struct reader *r)
 		if (!ports[i])
 			return false;
 	}
-	for (unsigned int i = 0; i < 2; i++) {
+	for (unsigned int i = 0; i < 2; i++)
 		ports[i]->far = places[!i];
-		ports[i]->off_tree = true;
-	}
 	return places[0].sw != places[1].sw || plan_refuse(r->error, "a link joins two switches");
 }
 
@@ -216,11 +215,29 @@ static bool read_route(struct reader *r)
 	return route_add(sw, address, hops) || plan_refuse(r->error, "no memory for the route");
 }
 
+/* A draft shares a switch's ports with the running plan, until it changes that switch. */
+static bool revise(struct reader *r, struct plan_switch *sw)
+{
+	size_t size = sw->port_count * sizeof(*sw->ports);
+	struct plan_port *ports;
+
+	if (!r->running || sw->ports != r->running->switches[sw - r->plan->switches].ports)
+		return true;
+	ports = malloc(size);
+	if (!ports)
+		return plan_refuse(r->error, "no memory for the change");
+	sw->ports = memcpy(ports, sw->ports, size);
+	sw->revision++;
+	return true;
+}
+
 static bool assign(struct reader *r, struct plan_switch *sw, const char *ports,
 		   const struct assignment *assignment)
 {
 	uint32_t chosen[SET_WORDS];
 
+	if (!revise(r, sw))
+		return false;
 	if (assignment->key->scope == KEY_SWITCH) {
 		assignment_apply(assignment, &sw->settings);
 		return !strcmp(ports, "*") ||
@@ -285,12 +302,13 @@ static bool read_line(struct reader *r)
 static const char *port_conflict(const struct plan *plan, const struct plan_port *port)
 {
 	if (port->peer == PLAN_PEER_SWITCH) {
-		const struct port_settings *far =
-			&plan->switches[port->far.sw].ports[port->far.port].settings;
+		const struct port_settings *far = &plan_port_at(plan, port->far)->settings;
 
 		if (far->speed_mbps != port->settings.speed_mbps ||
-		    far->delay_ns != port->settings.delay_ns)
-			return "speed_mbps and delay_ns must be the same at both ends of a link";
+		    far->delay_ns != port->settings.delay_ns ||
+		    far->pause_reaction_ns != port->settings.pause_reaction_ns)
+			return "speed_mbps, delay_ns and pause_reaction_ns must be the same at "
+			       "both ends of a link";
 	}
 	return port_settings_conflict(&port->settings);
 }
@@ -311,11 +329,14 @@ static uint64_t chosen_headroom(const struct plan_switch *sw)
 	return total;
 }
 
-static bool check_ports(const struct plan *plan, struct plan_error *error)
+static bool check_ports(const struct plan *plan, const struct plan *running,
+			struct plan_error *error)
 {
 	for (unsigned int i = 0; i < plan->switch_count; i++) {
 		const struct plan_switch *sw = &plan->switches[i];
 
+		if (running && sw->revision == running->switches[i].revision)
+			continue;
 		for (unsigned int port = 0; port < sw->port_count; port++) {
 			const char *conflict = port_conflict(plan, &sw->ports[port]);
 
@@ -330,7 +351,8 @@ static bool check_ports(const struct plan *plan, struct plan_error *error)
 	return plan->switch_count || plan_refuse(error, "a fabric needs a switch");
 }
 
-static bool read_text(struct plan *plan, const char *text, bool running, struct plan_error *error)
+static bool read_text(struct plan *plan, const char *text, const struct plan *running,
+		      struct plan_error *error)
 {
 	struct reader r = { .plan = plan, .error = error, .running = running };
 	char *copy = strdup(text), *lines = copy;
@@ -348,7 +370,7 @@ static bool read_text(struct plan *plan, const char *text, bool running, struct 
 	if (!good)
 		return false;
 	error->line = 0;
-	return check_ports(plan, error);
+	return check_ports(plan, running, error);
 }
 
 struct plan *plan_parse(const char *text, struct plan_error *error)
@@ -363,7 +385,7 @@ struct plan *plan_parse(const char *text, struct plan_error *error)
 	}
 	if (!plan || !plan->switches || !plan->hosts)
 		plan_refuse(error, "no memory for the plan");
-	else if (read_text(plan, text, false, error) && topology_complete(plan, error))
+	else if (read_text(plan, text, NULL, error) && topology_complete(plan, error))
 		return plan;
 	plan_free(plan);
 	return NULL;
@@ -374,28 +396,18 @@ bool plan_change(struct plan *plan, const char *text, struct plan_error *error)
 	struct plan_switch drafts[PLAN_MAX_SWITCHES];
 	unsigned int count = plan->switch_count;
 	struct plan draft = *plan;
-	bool good = true;
+	bool good;
 
 	*error = (struct plan_error){};
-	draft.switches = drafts;
-	for (unsigned int i = 0; i < count; i++) {
-		size_t size = plan->switches[i].port_count * sizeof(struct plan_port);
-
-		drafts[i] = plan->switches[i];
-		drafts[i].ports = malloc(size);
-		if (drafts[i].ports)
-			memcpy(drafts[i].ports, plan->switches[i].ports, size);
-		else
-			good = false;
-	}
-	if (!good)
-		plan_refuse(error, "no memory for the change");
-
-	good = good && read_text(&draft, text, true, error);
+	draft.switches = memcpy(drafts, plan->switches, count * sizeof(*drafts));
+	good = read_text(&draft, text, plan, error);
 	for (unsigned int i = 0; i < count; i++) {
 		struct plan_switch *sw = &plan->switches[i];
 
+		if (drafts[i].ports == sw->ports)
+			continue;
 		if (good) {
+			sw->revision = drafts[i].revision;
 			sw->settings = drafts[i].settings;
 			memcpy(sw->ports, drafts[i].ports, sw->port_count * sizeof(*sw->ports));
 		}
@@ -415,19 +427,6 @@ void plan_free(struct plan *plan)
 	}
 	free(plan->switches);
 	free(plan->hosts);
+	free(plan->distances);
 	free(plan);
-}
-
-struct line plan_line(const struct plan *plan, unsigned int sw, unsigned int port)
-{
-	const struct port_settings *settings = &plan->switches[sw].ports[port].settings;
-	const uint64_t millibits_per_byte = 8000;
-
-	return (struct line){
-		.speed_mbps = settings->speed_mbps,
-		.time_scale = plan->settings.time_scale,
-		.paced = plan->settings.paced,
-		.delay_bytes = (2ULL * settings->delay_ns * settings->speed_mbps +
-				millibits_per_byte - 1) / millibits_per_byte,
-	};
 }

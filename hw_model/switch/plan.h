@@ -16,6 +16,7 @@
 #define PLAN_ERROR_SIZE		256
 /* In place of an address, for the default route. */
 #define PLAN_ANY_ADDRESS	UINT64_MAX
+#define PLAN_NOWHERE		UINT16_MAX
 
 enum plan_peer { PLAN_PEER_NONE, PLAN_PEER_HOST, PLAN_PEER_SWITCH };
 
@@ -28,14 +29,18 @@ struct plan_port {
 	struct port_settings settings;
 	enum plan_peer peer;
 	struct plan_place far;	/* if the peer is a switch */
-	bool off_tree;		/* a link that the spanning tree leaves out */
+	bool floods;
+	bool failed;		/* a link that the routes and the tree go round */
+	uint64_t converge_ns;	/* when @failed will follow the link, or 0 */
 };
 
+/* One that a line gave. All others follow from the plan's @distances. */
 struct plan_route {
 	uint64_t address;	/* a MAC address as a number */
 	uint32_t first;		/* in the switch's @hops */
 	uint32_t count;
-	bool given;		/* by a line, and not computed */
+	uint16_t home;		/* the switch of the host with that address, or PLAN_NOWHERE */
+	bool withdrawn;		/* while failed links keep it from working */
 };
 
 struct plan_switch {
@@ -47,6 +52,7 @@ struct plan_switch {
 	unsigned int route_count;
 	uint16_t *hops;			/* port numbers */
 	unsigned int hop_count;
+	uint64_t revision;		/* counts the changes to its settings and its ports' */
 };
 
 struct plan_host {
@@ -62,6 +68,8 @@ struct plan {
 	unsigned int switch_count;
 	struct plan_host *hosts;
 	unsigned int host_count;
+	/* Links from switch to switch, or PLAN_NOWHERE. */
+	uint16_t (*distances)[PLAN_MAX_SWITCHES];
 };
 
 struct plan_error {
@@ -75,12 +83,27 @@ struct plan *plan_parse(const char *text, struct plan_error *error);
 bool plan_change(struct plan *plan, const char *text, struct plan_error *error);
 void plan_free(struct plan *plan);
 
-/* The port's line, with no slack, and the round trip of its delay_ns as @delay_bytes. */
-struct line plan_line(const struct plan *plan, unsigned int sw, unsigned int port);
+static inline struct plan_port *plan_port_at(const struct plan *plan, struct plan_place place)
+{
+	return &plan->switches[place.sw].ports[place.port];
+}
+
+/* Whether neither end of the port's cable is shut. */
+static inline bool plan_port_enabled(const struct plan *plan, const struct plan_port *port)
+{
+	return port->settings.enabled &&
+	       (port->peer != PLAN_PEER_SWITCH || plan_port_at(plan, port->far)->settings.enabled);
+}
 
 static inline uint64_t mac_number(const uint8_t *mac)
 {
 	return (uint64_t)get_be16(mac) << 32 | get_be32(mac + 2);
+}
+
+/* Frames to these 16 addresses end at the first switch. */
+static inline bool mac_is_link_local(const uint8_t *mac)
+{
+	return (mac_number(mac) & ~0x0fULL) == 0x0180c2000000ULL;
 }
 
 #endif /* HW_MODEL_SWITCH_PLAN_H */

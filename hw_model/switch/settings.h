@@ -30,11 +30,14 @@ struct switch_settings {
 	uint32_t mac_table;
 	uint32_t mac_age_ms;
 	uint32_t lldp_interval_ms;
+	uint32_t forwarding_delay_ns;
+	uint32_t convergence_us;
 };
 
 struct port_settings {
 	uint32_t speed_mbps;
 	uint32_t delay_ns;
+	uint32_t pause_reaction_ns;
 	uint32_t flood;
 	uint32_t enabled;
 	uint32_t mtu;

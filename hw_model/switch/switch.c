@@ -6,7 +6,6 @@
 
 #include "switch/device.h"
 #include "switch/keys.h"
-#include "switch/topology.h"
 #include "util/random.h"
 
 #define TRACE_SIZE	200
@@ -23,14 +22,15 @@ const char *const switch_drop_names[SWITCH_DROP_CAUSES] = {
 	[SWITCH_DROP_LINK_DOWN]		= "link_down",
 };
 
-void switch_drop(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
-		 enum switch_drop cause, const char *format, ...)
+void switch_drop(struct eth_switch *sw, struct switch_port *port, enum direction direction,
+		 unsigned int priority, enum switch_drop cause, const char *format, ...)
 {
 	char text[TRACE_SIZE];
 	va_list args;
 	int used;
 
 	port->lanes[priority].counters.drops[cause]++;
+	port->lanes[priority].counters.rx_drops[cause] += direction == INGRESS;
 	if (!sw->ops->trace)
 		return;
 	used = snprintf(text, sizeof(text), "switch %s port %u priority %u: %s: ", sw->name,
@@ -61,7 +61,7 @@ static void configure_classifier(struct classifier *rules, const struct port_set
 
 static void restart_port(struct eth_switch *sw, struct switch_port *port)
 {
-	port->up = port->has_link && port->settings.enabled;
+	port->up = port->has_link && port->enabled;
 	if (!port->up)
 		for_each_priority(priority, port->queued)
 			buffer_flush(sw, port, priority, SWITCH_DROP_LINK_DOWN);
@@ -74,23 +74,36 @@ void switch_configure(struct eth_switch *sw, const struct plan *plan)
 {
 	const struct plan_switch *wanted = &plan->switches[sw->index];
 	bool changed = memcmp(&sw->settings, &wanted->settings, sizeof(sw->settings));
+	bool revised = sw->revision != wanted->revision;
 
 	sw->now = sw->ops->now_ns(sw->host);
+	sw->revision = wanted->revision;
 	sw->settings = wanted->settings;
 	sw->addresses.age_ns = sw->settings.mac_age_ms * NS_PER_MS;
 
 	for (unsigned int i = 0; i < sw->port_count; i++) {
 		const struct port_settings *settings = &wanted->ports[i].settings;
-		struct ets_config ets = port_settings_ets(settings);
+		bool enabled = plan_port_enabled(plan, &wanted->ports[i]);
 		struct switch_port *port = &sw->ports[i];
+		struct ets_config ets;
 
-		if (!changed && !memcmp(&port->settings, settings, sizeof(*settings)))
+		if (!changed && port->enabled == enabled &&
+		    !(revised && memcmp(&port->settings, settings, sizeof(*settings)) != 0))
 			continue;
+		ets = port_settings_ets(settings);
+		port->enabled = enabled;
 		port->settings = *settings;
 		configure_classifier(&port->classifier, settings);
 		ets_configure(&port->ets, &ets);
 		restart_port(sw, port);
 	}
+}
+
+void switch_reroute(struct eth_switch *sw, const struct plan *plan)
+{
+	for (unsigned int i = 0; i < sw->port_count; i++)
+		sw->ports[i].floods = plan->switches[sw->index].ports[i].floods;
+	addresses_reroute(&sw->addresses, plan, sw->index);
 }
 
 static void init_port(struct eth_switch *sw, const struct plan *plan, unsigned int number)
@@ -102,8 +115,7 @@ static void init_port(struct eth_switch *sw, const struct plan *plan, unsigned i
 		.number = number,
 		.mac = { 0x02, 'S', 'W', sw->index, number >> 8, number & 0xff },
 		.to_switch = planned->peer == PLAN_PEER_SWITCH,
-		.floods = plan_port_floods(planned),
-		.line = plan_line(plan, sw->index, number),
+		.line = plan_line(plan, (struct plan_place){ sw->index, number }),
 	};
 	list_init(&port->ready);
 }
@@ -123,12 +135,13 @@ struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
 	/* Switches that hashed alike would send the flows of one uplink all the same way. */
 	sw->random = random_mix(random_mix(plan->seed) + index);
 	sw->flow_salt = random_next(&sw->random);
+	sw->contention = random_mix(~sw->flow_salt);
 	list_init(&sw->ready);
 
 	sw->ports = calloc(planned->port_count, sizeof(*sw->ports));
 	sw->targets = calloc(planned->port_count, sizeof(*sw->targets));
 	if (!sw->ports || !sw->targets ||
-	    !addresses_init(&sw->addresses, planned, random_next(&sw->random))) {
+	    !addresses_init(&sw->addresses, plan, index, random_next(&sw->random))) {
 		switch_destroy(sw);
 		return NULL;
 	}
@@ -136,6 +149,7 @@ struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
 	for (unsigned int i = 0; i < sw->port_count; i++)
 		init_port(sw, plan, i);
 	switch_configure(sw, plan);
+	switch_reroute(sw, plan);
 	return sw;
 }
 
@@ -211,6 +225,7 @@ void switch_clear_counters(struct eth_switch *sw)
 {
 	uint64_t now = sw->ops->now_ns(sw->host);
 
+	sw->held_peak = sw->held_bytes;
 	for (struct switch_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
 		for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
 			clear_lane(&port->lanes[priority], &port->line, now);

@@ -11,7 +11,7 @@
 #define HW_MODEL_SWITCH_H
 
 #include "switch/counters.h"
-#include "switch/plan.h"
+#include "switch/timing.h"
 
 #define SWITCH_NEVER	UINT64_MAX
 
@@ -36,13 +36,18 @@ struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
 void switch_destroy(struct eth_switch *sw);
 /* Takes the settings of the same plan again, after plan_change(). */
 void switch_configure(struct eth_switch *sw, const struct plan *plan);
+/* Takes its routes and its part of the tree again, after topology_reroute(). */
+void switch_reroute(struct eth_switch *sw, const struct plan *plan);
 
 /* For a host whose cable holds more than the plan says. Before any traffic. */
 void switch_set_line(struct eth_switch *sw, unsigned int port, const struct line *line);
 void switch_set_link(struct eth_switch *sw, unsigned int port, bool up);
 void switch_wake_port(struct eth_switch *sw, unsigned int port);
-/* Always takes the frame, at the time of its last bit. It must not change meanwhile. */
-void switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len);
+/*
+ * Takes a frame, plan_ingress_ns() after its last bit left the peer. It must not change
+ * meanwhile. False if the host has no memory for it, which is no drop: the host must stop.
+ */
+bool switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len);
 
 /* Does all that is due. Returns when to call it next, a later time or SWITCH_NEVER. */
 uint64_t switch_run(struct eth_switch *sw);
@@ -55,10 +60,11 @@ uint64_t switch_run(struct eth_switch *sw);
 void switch_prolong_pauses(struct eth_switch *sw, unsigned int port, uint64_t ns);
 uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int port);
 
-/* Whether the port has a link and is enabled. */
+/* Whether the port has a link, and neither end is shut. */
 bool switch_port_up(const struct eth_switch *sw, unsigned int port);
 void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,
 			  struct switch_counters *counters);
+struct switch_memory switch_read_memory(const struct eth_switch *sw);
 /* Peaks start again from the present depths. */
 void switch_clear_counters(struct eth_switch *sw);
 

@@ -4,47 +4,33 @@
 #include "switch/keys.h"
 #include "switch/topology.h"
 
-#define UNREACHED	UINT16_MAX
-
 enum visit { UNSEEN, ON_PATH, CLEARED };
 
 static struct plan_port *far_port(const struct plan *plan, const struct plan_port *port)
 {
-	return &plan->switches[port->far.sw].ports[port->far.port];
+	return plan_port_at(plan, port->far);
 }
 
-static bool append_hops(struct plan_switch *sw, const uint32_t *set, struct plan_route *route)
+bool route_add(struct plan_switch *sw, uint64_t address, const uint32_t *set)
 {
-	uint16_t *hops = reallocarray(sw->hops, sw->hop_count + sw->port_count, sizeof(*hops));
+	struct plan_route *routes = reallocarray(sw->routes, sw->route_count + 1, sizeof(*routes));
+	unsigned int first = sw->hop_count;
+	uint16_t *hops;
 
+	if (!routes)
+		return false;
+	sw->routes = routes;
+	hops = reallocarray(sw->hops, first + sw->port_count, sizeof(*hops));
 	if (!hops)
 		return false;
 	sw->hops = hops;
-	route->first = sw->hop_count;
 	for (unsigned int port = 0; port < sw->port_count; port++)
 		if (set_has(set, port))
 			hops[sw->hop_count++] = port;
-	route->count = sw->hop_count - route->first;
-	return true;
-}
-
-static bool reserve_routes(struct plan_switch *sw, unsigned int more)
-{
-	struct plan_route *routes = reallocarray(sw->routes, sw->route_count + more + 1,
-						 sizeof(*routes));
-
-	if (routes)
-		sw->routes = routes;
-	return routes;
-}
-
-bool route_add(struct plan_switch *sw, uint64_t address, const uint32_t *hops)
-{
-	struct plan_route route = { .address = address, .given = true };
-
-	if (!reserve_routes(sw, 1) || !append_hops(sw, hops, &route))
-		return false;
-	sw->routes[sw->route_count++] = route;
+	routes[sw->route_count++] = (struct plan_route){
+		.address = address, .first = first, .count = sw->hop_count - first,
+		.home = PLAN_NOWHERE,
+	};
 	return true;
 }
 
@@ -55,13 +41,29 @@ static int compare_routes(const void *a, const void *b)
 	return (first->address > second->address) - (first->address < second->address);
 }
 
-/* Among the first @count of the switch's routes, which are in order. */
-static const struct plan_route *find_route(const struct plan_switch *sw, unsigned int count,
-					   uint64_t address)
+/* NULL if the switch has none in force. */
+static struct plan_route *find_route(const struct plan_switch *sw, uint64_t address)
 {
 	const struct plan_route wanted = { .address = address };
+	struct plan_route *route = NULL;
 
-	return bsearch(&wanted, sw->routes, count, sizeof(wanted), compare_routes);
+	if (sw->route_count)
+		route = bsearch(&wanted, sw->routes, sw->route_count, sizeof(wanted),
+				compare_routes);
+	return route && !route->withdrawn ? route : NULL;
+}
+
+static void index_routes(struct plan *plan, struct plan_switch *sw)
+{
+	if (!sw->route_count)
+		return;
+	qsort(sw->routes, sw->route_count, sizeof(*sw->routes), compare_routes);
+	for (struct plan_host *host = plan->hosts; host < plan->hosts + plan->host_count; host++) {
+		struct plan_route *route = find_route(sw, mac_number(host->mac));
+
+		if (route)
+			route->home = host->place.sw;
+	}
 }
 
 /* Breadth first from @root. With @tree, only by links that may flood, which join the tree. */
@@ -77,13 +79,14 @@ static void explore(struct plan *plan, unsigned int root, uint16_t *distance, bo
 		for (unsigned int i = 0; i < sw->port_count; i++) {
 			struct plan_port *port = &sw->ports[i];
 
-			if (port->peer != PLAN_PEER_SWITCH || distance[port->far.sw] != UNREACHED)
+			if (port->peer != PLAN_PEER_SWITCH || port->failed ||
+			    distance[port->far.sw] != PLAN_NOWHERE)
 				continue;
 			if (tree) {
 				if (!port->settings.flood || !far_port(plan, port)->settings.flood)
 					continue;
-				port->off_tree = false;
-				far_port(plan, port)->off_tree = false;
+				port->floods = true;
+				far_port(plan, port)->floods = true;
 			}
 			distance[port->far.sw] = distance[queue[next]] + 1;
 			queue[queued++] = port->far.sw;
@@ -91,79 +94,33 @@ static void explore(struct plan *plan, unsigned int root, uint16_t *distance, bo
 	}
 }
 
-static void grow_trees(struct plan *plan)
+/* With @forced, a link with flood=on floods though the tree leaves it out. */
+static void grow_trees(struct plan *plan, bool forced)
 {
 	uint16_t distance[PLAN_MAX_SWITCHES];
 
+	for_each_plan_port(port, plan)
+		port->floods = port->peer == PLAN_PEER_SWITCH ?
+			       forced && port->settings.flood == true && !port->failed :
+			       port->settings.flood != false;
 	memset(distance, 0xff, sizeof(distance));
 	for (unsigned int root = 0; root < plan->switch_count; root++)
-		if (distance[root] == UNREACHED)
+		if (distance[root] == PLAN_NOWHERE)
 			explore(plan, root, distance, true);
 }
 
-/* Gives switch @from a route to each host on switch @to, unless a line has given it one. */
-static bool route_between(struct plan *plan, unsigned int from, unsigned int to,
-			  const uint16_t *distance, unsigned int given)
+static void measure_distances(struct plan *plan)
 {
-	struct plan_switch *sw = &plan->switches[from];
-	uint32_t hops[SET_WORDS] = {};
-	struct plan_route route = {};
-
-	for (unsigned int i = 0; i < sw->port_count; i++)
-		if (sw->ports[i].peer == PLAN_PEER_SWITCH &&
-		    distance[sw->ports[i].far.sw] < distance[from])
-			hops[i / 32] |= BIT(i % 32);
-	if (!append_hops(sw, hops, &route))
-		return false;
-
-	for (struct plan_host *host = plan->hosts; host < plan->hosts + plan->host_count; host++) {
-		route.address = mac_number(host->mac);
-		if (host->place.sw != to || find_route(sw, given, route.address))
-			continue;
-		if (from == to) {
-			/* append_hops() has left room for every port. */
-			route.first = sw->hop_count;
-			route.count = 1;
-			sw->hops[sw->hop_count++] = host->place.port;
-		}
-		sw->routes[sw->route_count++] = route;
-	}
-	return true;
-}
-
-static void sort_routes(struct plan_switch *sw)
-{
-	qsort(sw->routes, sw->route_count, sizeof(*sw->routes), compare_routes);
-}
-
-static bool route_hosts(struct plan *plan)
-{
-	unsigned int given[PLAN_MAX_SWITCHES] = {};
-	uint16_t distance[PLAN_MAX_SWITCHES];
-
-	for (unsigned int i = 0; i < plan->switch_count; i++) {
-		if (!reserve_routes(&plan->switches[i], plan->host_count))
-			return false;
-		sort_routes(&plan->switches[i]);
-		given[i] = plan->switches[i].route_count;
-	}
-	for (unsigned int to = 0; to < plan->switch_count; to++) {
-		memset(distance, 0xff, sizeof(distance));
-		explore(plan, to, distance, false);
-		for (unsigned int from = 0; from < plan->switch_count; from++)
-			if (distance[from] != UNREACHED &&
-			    !route_between(plan, from, to, distance, given[from]))
-				return false;
-	}
-	for (unsigned int i = 0; i < plan->switch_count; i++)
-		sort_routes(&plan->switches[i]);
-	return true;
+	memset(plan->distances, 0xff, plan->switch_count * sizeof(*plan->distances));
+	for (unsigned int to = 0; to < plan->switch_count; to++)
+		explore(plan, to, plan->distances[to], false);
 }
 
 /* Follows the frames for one address. */
 struct walk {
 	const struct plan *plan;
 	uint64_t address;
+	uint16_t home;
 	const unsigned int *first_ports;	/* each switch's place in @ports */
 	/* Where a flood plays a part, the way on depends on the port of entry. */
 	uint8_t ports[PLAN_MAX_ALL_PORTS];
@@ -174,14 +131,16 @@ struct walk {
 static bool routes_loop(struct walk *walk, struct plan_place entry, bool flooded)
 {
 	const struct plan_switch *sw = &walk->plan->switches[entry.sw];
-	const struct plan_route *route = find_route(sw, sw->route_count, walk->address);
+	const struct plan_route *route = find_route(sw, walk->address);
 	uint8_t *visit = &walk->ports[walk->first_ports[entry.sw] + entry.port];
+	bool to_host = walk->home != PLAN_NOWHERE, routed;
 
-	if (!route)
-		route = find_route(sw, sw->route_count, PLAN_ANY_ADDRESS);
-	if (!route && !plan_port_floods(&sw->ports[entry.port]))
+	if (!route && !to_host)
+		route = find_route(sw, PLAN_ANY_ADDRESS);
+	routed = route || to_host;
+	if (!routed && !sw->ports[entry.port].floods)
 		return false;
-	if (route && !flooded)
+	if (routed && !flooded)
 		visit = &walk->switches[entry.sw];
 	if (*visit != UNSEEN)
 		return *visit == ON_PATH;
@@ -192,10 +151,12 @@ static bool routes_loop(struct walk *walk, struct plan_place entry, bool flooded
 		const struct plan_port *port = &sw->ports[number];
 
 		/* No frame turns back, but two routes that point at each other are a mistake. */
-		if (number == entry.port && (flooded || !route))
+		if (port->peer != PLAN_PEER_SWITCH || port->failed ||
+		    (number == entry.port && (flooded || !routed)))
 			continue;
-		if (port->peer == PLAN_PEER_SWITCH && (route || plan_port_floods(port)) &&
-		    routes_loop(walk, port->far, !route))
+		if ((route || (to_host ? topology_leads_to(walk->plan, entry.sw, port, walk->home) :
+					 port->floods)) &&
+		    routes_loop(walk, port->far, !routed))
 			return true;
 	}
 	*visit = CLEARED;
@@ -203,17 +164,34 @@ static bool routes_loop(struct walk *walk, struct plan_place entry, bool flooded
 }
 
 static bool leads_into_loop(const struct plan *plan, const unsigned int *first_ports,
-			    unsigned int from, uint64_t address)
+			    unsigned int from, const struct plan_route *route)
 {
-	struct walk walk = { .plan = plan, .address = address, .first_ports = first_ports };
+	struct walk walk = {
+		.plan = plan, .address = route->address, .home = route->home,
+		.first_ports = first_ports,
+	};
 
 	return routes_loop(&walk, (struct plan_place){ .sw = from }, false);
 }
 
-/* Neither shortest paths nor floods make a loop, so any loop has a route that a line gave. */
-static bool check_routes(const struct plan *plan, struct plan_error *error)
+static void withdraw_everywhere(struct plan *plan, uint64_t address)
+{
+	for (unsigned int i = 0; i < plan->switch_count; i++) {
+		struct plan_route *route = find_route(&plan->switches[i], address);
+
+		if (route)
+			route->withdrawn = true;
+	}
+}
+
+/*
+ * Neither shortest paths nor floods make a loop, so any loop has a route that a line gave.
+ * Returns the first switch that had one, or NULL.
+ */
+static const struct plan_switch *withdraw_loops(struct plan *plan)
 {
 	unsigned int first_ports[PLAN_MAX_SWITCHES] = {};
+	const struct plan_switch *first = NULL;
 
 	for (unsigned int at = 1; at < plan->switch_count; at++)
 		first_ports[at] = first_ports[at - 1] + plan->switches[at - 1].port_count;
@@ -221,13 +199,25 @@ static bool check_routes(const struct plan *plan, struct plan_error *error)
 		const struct plan_switch *sw = &plan->switches[at];
 
 		for (unsigned int i = 0; i < sw->route_count; i++) {
-			if (sw->routes[i].given &&
-			    leads_into_loop(plan, first_ports, at, sw->routes[i].address))
-				return plan_refuse(error, "a route of switch %s leads into a loop",
-						   sw->name);
+			if (sw->routes[i].withdrawn ||
+			    !leads_into_loop(plan, first_ports, at, &sw->routes[i]))
+				continue;
+			withdraw_everywhere(plan, sw->routes[i].address);
+			first = first ? first : sw;
 		}
 	}
-	return true;
+	return first;
+}
+
+static void withdraw_dead_routes(struct plan_switch *sw)
+{
+	for (unsigned int i = 0; i < sw->route_count; i++) {
+		struct plan_route *route = &sw->routes[i];
+
+		route->withdrawn = true;
+		for (unsigned int hop = 0; hop < route->count; hop++)
+			route->withdrawn &= sw->ports[sw->hops[route->first + hop]].failed;
+	}
 }
 
 /* @entry is the port by which the flood came. */
@@ -240,23 +230,61 @@ static bool flood_loops(const struct plan *plan, unsigned int at, const struct p
 		return true;
 	reached[at] = true;
 	for (const struct plan_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
-		if (port != entry && port->peer == PLAN_PEER_SWITCH && plan_port_floods(port) &&
-		    plan_port_floods(far_port(plan, port)) &&
+		if (port != entry && port->peer == PLAN_PEER_SWITCH && port->floods &&
+		    far_port(plan, port)->floods &&
 		    flood_loops(plan, port->far.sw, far_port(plan, port), reached))
 			return true;
 	return false;
 }
 
-bool topology_complete(struct plan *plan, struct plan_error *error)
+/* Returns a switch that a loop of floods reaches, or NULL. */
+static const struct plan_switch *find_flood_loop(const struct plan *plan)
 {
 	bool reached[PLAN_MAX_SWITCHES] = {};
 
-	grow_trees(plan);
 	for (unsigned int at = 0; at < plan->switch_count; at++)
 		if (!reached[at] && flood_loops(plan, at, NULL, reached))
-			return plan_refuse(error, "flood=on makes a loop that reaches switch %s",
-					   plan->switches[at].name);
-	if (!route_hosts(plan))
+			return &plan->switches[at];
+	return NULL;
+}
+
+void topology_reroute(struct plan *plan)
+{
+	grow_trees(plan, true);
+	if (find_flood_loop(plan))
+		grow_trees(plan, false);
+	measure_distances(plan);
+	for (unsigned int i = 0; i < plan->switch_count; i++)
+		withdraw_dead_routes(&plan->switches[i]);
+	/* Withdrawing a default route changes the way for other addresses. */
+	while (withdraw_loops(plan))
+		;
+}
+
+bool topology_complete(struct plan *plan, struct plan_error *error)
+{
+	const struct plan_switch *sw;
+	bool any_shut = false;
+
+	plan->distances = calloc(plan->switch_count, sizeof(*plan->distances));
+	if (!plan->distances)
 		return plan_refuse(error, "no memory for the routes");
-	return check_routes(plan, error);
+	grow_trees(plan, true);
+	sw = find_flood_loop(plan);
+	if (sw)
+		return plan_refuse(error, "flood=on makes a loop that reaches switch %s", sw->name);
+	measure_distances(plan);
+	for (unsigned int i = 0; i < plan->switch_count; i++)
+		index_routes(plan, &plan->switches[i]);
+	sw = withdraw_loops(plan);
+	if (sw)
+		return plan_refuse(error, "a route of switch %s leads into a loop", sw->name);
+
+	for_each_plan_port(port, plan) {
+		port->failed = port->peer == PLAN_PEER_SWITCH && !plan_port_enabled(plan, port);
+		any_shut |= port->failed;
+	}
+	if (any_shut)
+		topology_reroute(plan);
+	return true;
 }

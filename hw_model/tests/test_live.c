@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "harness/net.h"
@@ -14,8 +15,8 @@
 #define CABLES		3
 #define PAYLOAD		1024
 #define MANY		3000
-#define PLAN		"switch a 3\nswitch b 3\nlink a 2 b 2\n" \
-			"host 02:00:00:00:00:00 a 0\nhost 02:00:00:00:00:01 a 1\n" \
+#define PLAN		"switch a 3\nswitch b 3\nlink a 2 b 2\n" HOSTS
+#define HOSTS		"host 02:00:00:00:00:00 a 0\nhost 02:00:00:00:00:01 a 1\n" \
 			"host 02:00:00:00:00:02 b 0\nhost 02:00:00:00:00:03 b 1\n" \
 			"set * * dcbx=off\nfabric time_scale=1000\n"
 #define FAST		"set * * speed_mbps=400000\n"
@@ -46,12 +47,18 @@ static int setup(void **state __attribute__((unused)))
 	return 0;
 }
 
-static int teardown(void **state __attribute__((unused)))
+static void stop(void)
 {
 	struct impair_counts totals;
 
 	if (f.live)
 		assert_true(live_stop(f.live, &totals));
+	f.live = NULL;
+}
+
+static int teardown(void **state __attribute__((unused)))
+{
+	stop();
 	plan_free(f.config.plan);
 	for (unsigned int i = 0; i < CABLES; i++) {
 		cable_close(f.cables[i]);
@@ -191,7 +198,7 @@ TEST(a_paced_incast_is_paused_and_loses_nothing)
 
 TEST(an_unpaced_incast_loses_nothing)
 {
-	send_incast(PLAN "fabric paced=off\nset * * pfc=3");
+	send_incast(PLAN "fabric paced=off time_scale=1\nset * * pfc=3");
 }
 
 TEST(a_backlog_in_a_cable_makes_no_queue)
@@ -229,6 +236,9 @@ TEST(a_guest_that_stops_reading_is_cut_off_until_it_reads)
 
 TEST(a_port_follows_its_guests_light_and_plug)
 {
+	/* Neither of these may hide the light. */
+	f.config.pcap = "pcap";
+	f.config.rates.reorder = 0.5;
 	start(PLAN);
 	await_text("\"up\":true,\"host\":1");
 	cable_set_dark(f.cables[1], true);
@@ -237,6 +247,100 @@ TEST(a_port_follows_its_guests_light_and_plug)
 	await_text("\"up\":true,\"host\":1");
 	cable_unplug(f.cables[1]);
 	await_text("\"up\":false,\"host\":1");
+}
+
+TEST(a_shut_port_takes_its_guests_link_down)
+{
+	start(PLAN);
+	ask("set a 1 enabled=off");
+	assert_false(cable_link_up(f.cables[1]));
+	assert_true(cable_link_up(f.cables[0]));
+	ask("set a 1 enabled=on");
+	assert_true(cable_link_up(f.cables[1]));
+}
+
+static uint64_t now_ms(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000ULL + time.tv_nsec / 1000000;
+}
+
+static void cross_long_cables(const char *plan)
+{
+	struct guest guests[] = { { 0, 1, .count = 1 }, { .number = 1 } };
+	uint64_t began;
+
+	start(plan);
+	began = now_ms();
+	run(guests, 2, &guests[1].received[0], 1);
+	assert_true(now_ms() - began >= 30 + 70);
+}
+
+#define LONG_CABLES	"set a 0 delay_ns=30000\nset a 1 delay_ns=70000\n"
+
+TEST(hosts_cables_delay_frames_both_ways)
+{
+	cross_long_cables(PLAN LONG_CABLES);
+}
+
+TEST(they_do_so_without_pacing_too)
+{
+	cross_long_cables(PLAN LONG_CABLES "fabric paced=off");
+}
+
+TEST(an_incast_over_long_cables_loses_nothing)
+{
+	send_incast(PLAN FAST "set * * pfc=3 xoff=30000 delay_ns=10000");
+	assert_true(total("tx_pauses") > 0);
+}
+
+TEST(an_unpaced_one_loses_nothing)
+{
+	send_incast(PLAN "fabric paced=off\nset * * pfc=3 xoff=30000 delay_ns=2000");
+}
+
+TEST(frames_take_the_other_way_once_routes_have_converged)
+{
+	struct guest guests[] = { { 0, 2, .count = 1 }, { .number = 1 }, { .number = 2 } };
+
+	start("switch a 4\nswitch b 4\nswitch c 2\nlink a 2 b 2\nlink a 3 c 0\nlink c 1 b 3\n"
+	      HOSTS);
+	run(guests, 3, &guests[2].received[0], 1);
+	ask("set b 2 enabled=off");
+	/* However late the fabric is after that, it converges before it takes a frame. */
+	usleep(60000);
+	ask("clear");
+	guests[0].count = 10;
+	run(guests, 3, &guests[2].received[0], 10);
+	assert_int_equal(total("rx_frames"), 9 * 3);
+}
+
+TEST(the_capture_has_each_frame_once_with_its_mark)
+{
+	struct guest guests[] = { { 0, 2, .count = 20 }, { .number = 1 }, { .number = 2 } };
+	unsigned int frames = 0, marked = 0;
+	uint8_t record[16 + FRAME_ROOM];
+	size_t len = build(record, 0, 2, 0);
+	struct roce packet;
+	FILE *file;
+
+	f.config.pcap = "pcap";
+	guest_send(&guests[0]);
+	start(PLAN FAST "set b 0 speed_mbps=1000 ecn=3 ecn_kmin=0 ecn_kmax=0");
+	run(guests, 3, &guests[2].received[0], 20);
+	stop();
+	file = fopen("pcap", "re");
+	require(file && !fseek(file, 24, SEEK_SET));
+	for (; fread(record, 16 + len, 1, file) == 1; frames++) {
+		require(frame_parse(record + 16, len, &packet));
+		assert_int_equal(packet.psn, frames);
+		marked += (packet.traffic_class & 3) == 3;
+	}
+	assert_int_equal(fclose(file), 0);
+	assert_int_equal(frames, 20);
+	assert_true(marked > 0);
 }
 
 TEST(streams_are_joined_impaired_and_captured)
@@ -259,9 +363,6 @@ TEST(streams_are_joined_impaired_and_captured)
 		assert_int_equal(recv(fd, got, 4 + len, MSG_WAITALL), 4 + len);
 		assert_memory_equal(got, sent, 4 + len);
 	}
-	ask("clear");
-	assert_int_equal(stat("pcap", &pcap), 0);
-	assert_int_equal(pcap.st_size, 24 + 16 + len);
 
 	build(sent + 4, 3, 0, 0);
 	assert_int_equal(write(fd, sent, 4 + len), 4 + len);
@@ -271,6 +372,11 @@ TEST(streams_are_joined_impaired_and_captured)
 	assert_memory_equal(cable_peek(f.cables[0], &len), sent + 4, len);
 	close(fd);
 	await_text("\"up\":false,\"host\":3");
+
+	/* It has the duplicates. */
+	stop();
+	assert_int_equal(stat("pcap", &pcap), 0);
+	assert_int_equal(pcap.st_size, 24 + 4 * (16 + len));
 }
 
 TEST(the_control_socket_sets_all_or_nothing)
@@ -295,6 +401,13 @@ int main(void)
 		LIVE_TEST(a_backlog_in_a_cable_makes_no_queue),
 		LIVE_TEST(a_guest_that_stops_reading_is_cut_off_until_it_reads),
 		LIVE_TEST(a_port_follows_its_guests_light_and_plug),
+		LIVE_TEST(a_shut_port_takes_its_guests_link_down),
+		LIVE_TEST(hosts_cables_delay_frames_both_ways),
+		LIVE_TEST(they_do_so_without_pacing_too),
+		LIVE_TEST(an_incast_over_long_cables_loses_nothing),
+		LIVE_TEST(an_unpaced_one_loses_nothing),
+		LIVE_TEST(frames_take_the_other_way_once_routes_have_converged),
+		LIVE_TEST(the_capture_has_each_frame_once_with_its_mark),
 		LIVE_TEST(streams_are_joined_impaired_and_captured),
 		LIVE_TEST(the_control_socket_sets_all_or_nothing),
 	};

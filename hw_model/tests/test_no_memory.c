@@ -112,17 +112,15 @@ TEST(a_qp_goes_on_without_congestion_control)
 	assert_landed(qp->mr, 0, peer_data(0), 8);
 }
 
-TEST(a_frame_that_must_wait_is_dropped_and_counted)
+TEST(a_frame_that_cannot_wait_fails_the_nic_and_is_no_drop)
 {
 	struct drv_qp *qp = peer_qp();
 
 	dcb_set_receive_rate(near, 0);
 	receive_without_memory(peer_packet(qp, WRITE_ONLY, 0, 0, 8));
-	dcb_set_receive_rate(near, NIC_UNLIMITED);
-	assert_priority_counter(near, 0, RX_BUFFER_FULL, 1);
-	assert_silence(near);
-	peer_send(qp, WRITE_ONLY, 0, 0, 8);
-	assert_answer(qp, ACK_PLAIN, 0);
+	assert_int_equal(host_read(&near->host, RNIC_REG_FATAL_REASON), RNIC_FATAL_INTERNAL);
+	assert_priority_counter(near, 0, RX_BUFFER_FULL, 0);
+	assert_traced(near, NIC_TRACE_GUEST_ERROR, "no memory");
 }
 
 static const char plan_text[] =
@@ -162,7 +160,7 @@ TEST(a_plan_or_a_change_is_refused_whole)
 	plan_free(plan);
 }
 
-TEST(no_switch_is_made_and_a_switch_drops_what_it_cannot_hold)
+TEST(no_switch_is_made_and_a_switch_reports_what_it_cannot_hold)
 {
 	uint8_t frame[ETHER_MIN_FRAME] = { 0xff, 0xff, 0xff, 0xff, 0xff, 0xff };
 	struct switch_counters counters;
@@ -179,10 +177,10 @@ TEST(no_switch_is_made_and_a_switch_drops_what_it_cannot_hold)
 	switch_set_link(sw, 0, true);
 	switch_set_link(sw, 1, true);
 	countdown = 1;
-	switch_receive(sw, 0, frame, sizeof(frame));
+	assert_false(switch_receive(sw, 0, frame, sizeof(frame)));
 	assert_true(has_failed());
 	switch_read_counters(sw, 1, 0, &counters);
-	assert_int_equal(counters.drops[SWITCH_DROP_BUFFER_FULL], 1);
+	assert_int_equal(switch_total_drops(&counters), 0);
 	assert_int_equal(counters.queue_bytes, 0);
 	switch_destroy(sw);
 	plan_free(plan);
@@ -196,9 +194,9 @@ int main(void)
 		TABLE(a_request_fails_its_qp_and_is_flushed, type_rows),
 		CASE(an_atomic_is_refused_before_it_changes_anything),
 		CASE(a_qp_goes_on_without_congestion_control),
-		CASE(a_frame_that_must_wait_is_dropped_and_counted),
+		CASE(a_frame_that_cannot_wait_fails_the_nic_and_is_no_drop),
 		CASE(a_plan_or_a_change_is_refused_whole),
-		CASE(no_switch_is_made_and_a_switch_drops_what_it_cannot_hold),
+		CASE(no_switch_is_made_and_a_switch_reports_what_it_cannot_hold),
 	};
 
 	return cases_run("no_memory", cases, COUNT_OF(cases));

@@ -48,6 +48,27 @@ TEST(a_pause_lasts_its_quanta)
 	assert_priority_counter(near, LOSSLESS, RX_PAUSE_US, row->ns / row->time_scale / US);
 }
 
+TEST(a_pause_and_its_end_take_the_reaction_time)
+{
+	const struct line line = { .speed_mbps = LINE_MBPS, .time_scale = 10, .reaction_ns = 300 };
+	struct drv_qp *qp;
+
+	nic_set_line(near->host.nic, &line);
+	dcb_set(near, RNIC_REG_PAUSE, PFC);
+	peer_pause(PFC, LONGEST_PAUSE);
+	rig_wait(3 * US - 1);
+	assert_packet(posted_on(LOSSLESS), WRITE_ONLY, 0);
+	rig_wait(1);
+	qp = posted_on(LOSSLESS);
+	rig_wait(47 * US);
+	peer_pause(PFC, 0);
+	rig_wait(3 * US - 1);
+	assert_silence(near);
+	rig_wait(1);
+	assert_packet(qp, WRITE_ONLY, 0);
+	assert_priority_counter(near, LOSSLESS, RX_PAUSE_US, 5);
+}
+
 TEST(a_pause_stops_only_its_own_lossless_priorities)
 {
 	dcb_set(near, RNIC_REG_PAUSE, PFC | 1 << 4);
@@ -326,6 +347,43 @@ TEST(the_guard_spares_a_receiver_that_is_only_slow)
 	assert_counter(near, PAUSE_STORMS, 0);
 }
 
+TEST(a_time_scale_makes_no_storm_and_hides_none)
+{
+	stall(PFC);
+	dcb_set_line(near, LINE_MBPS, 100, false);
+	dcb_set(near, RNIC_REG_STORM_TIMEOUT, 10);
+	dcb_set_receive_rate(near, 1);
+	arrive(LOSSLESS, SIZE / FRAME);
+	rig_wait(2000 * MS);
+	assert_counter(near, PAUSE_STORMS, 0);
+
+	dcb_set_receive_rate(near, 0);
+	rig_wait(10 * MS);
+	assert_counter(near, PAUSE_STORMS, 1);
+}
+
+TEST(an_unpaced_line_between_processes_holds_a_pause)
+{
+	const struct line line = { .speed_mbps = LINE_MBPS, .time_scale = 1,
+				   .pause_hold_ns = 160 * MS };
+	struct drv_qp *qp;
+
+	nic_set_line(near->host.nic, &line);
+	dcb_set(near, RNIC_REG_PAUSE, PFC);
+	peer_pause(PFC, LONGEST_PAUSE);
+	qp = posted_on(LOSSLESS);
+	rig_wait(160 * MS - 1);
+	assert_silence(near);
+	rig_wait(1);
+	assert_packet(qp, WRITE_ONLY, 0);
+
+	stall(PFC);
+	nic_set_line(near->host.nic, &line);
+	arrive(LOSSLESS, XOFF / FRAME + 1);
+	rig_wait(35 * MS);
+	assert_priority_counter(near, LOSSLESS, TX_PAUSE, 4);
+}
+
 TEST(a_reset_empties_the_buffers)
 {
 	stall(PFC);
@@ -407,6 +465,7 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		TABLE(a_pause_lasts_its_quanta, quantum_rows),
+		CASE(a_pause_and_its_end_take_the_reaction_time),
 		CASE(a_pause_stops_only_its_own_lossless_priorities),
 		CASE(a_new_pause_replaces_the_old),
 		CASE(a_pause_ends_with_its_setting_or_its_link),
@@ -421,6 +480,8 @@ int main(void)
 		CASE(a_stall_pauses_for_ever_without_the_guard),
 		CASE(the_guard_ends_a_storm_until_the_receiver_works),
 		CASE(the_guard_spares_a_receiver_that_is_only_slow),
+		CASE(a_time_scale_makes_no_storm_and_hides_none),
+		CASE(an_unpaced_line_between_processes_holds_a_pause),
 		CASE(a_reset_empties_the_buffers),
 		CASE(a_datagram_waits_through_new_priorities_and_a_repeated_doorbell),
 		CASE(a_datagram_qp_that_is_flushed_before_its_turn_sends_nothing),

@@ -144,7 +144,7 @@ static void every_verb_and_event_gives_the_same_twice(void **state)
 		for (unsigned int flow = 0; flow < ARRAY_SIZE(states); flow++)
 			assert_int_equal(scenario->flows[flow].state, states[flow]);
 		assert_int_equal(flow_delivered(&scenario->flows[1]), 100002);
-		assert_true(network_cut_frames(&scenario->network) > 0);
+		assert_true(strstr(texts[i], "b,0,host2,,out,link_down,"));
 		scenario_free(scenario);
 	}
 	assert_string_equal(texts[0], texts[1]);

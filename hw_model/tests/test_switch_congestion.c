@@ -9,6 +9,7 @@
 #define FRAME		(PAYLOAD + 62)
 #define COMPUTED	0	/* in place of a headroom */
 #define LOSSLESS	ONE_SWITCH "set s * pfc=3\n"
+#define AT_ONCE		"set s * pause_reaction_ns=0\n"
 
 static void change_number(const char *prefix, uint64_t number)
 {
@@ -102,12 +103,14 @@ static void overrun(uint64_t phase_ns, uint64_t headroom)
 
 TEST(the_computed_headroom_suffices_and_less_does_not)
 {
-	const uint64_t computed = rnic_headroom(4140, 125000);
+	/* The cable both ways, the forwarding, and 394 quanta for the sender to react. */
+	const uint64_t computed = rnic_headroom(4140, 125000 + 6250 + 25213);
 	uint64_t worst = 0;
 
 	for (uint64_t phase = 0; phase < 340; phase += 20) {
 		overrun(phase, COMPUTED);
 		assert_int_equal(net_drops(), 0);
+		assert_int_equal(switch_read_memory(net_switch(0)).headroom, 4 * computed);
 		worst = max_u64(worst, net_counters(0, 1, 3).headroom_peak);
 
 		overrun(phase, computed - 3 * FRAME);
@@ -116,9 +119,56 @@ TEST(the_computed_headroom_suffices_and_less_does_not)
 	assert_in_range(worst, computed - 2 * FRAME, computed);
 }
 
+static const struct reaction {
+	const char *name, *plan;
+	uint64_t ns;
+} reactions[] = {
+	{ "80 quanta at 25G", LOSSLESS, 1638 },
+	{ "905 at 400G", LOSSLESS "set s * speed_mbps=400000", 1158 },
+	{ "as long at 800G", LOSSLESS "set s * speed_mbps=800000", 1158 },
+	{ "as set", LOSSLESS "set s * pause_reaction_ns=9000", 9000 },
+};
+
+/* What is injected has had its 500 ns of forwarding, and so has a pause. */
+TEST(a_pause_and_its_end_take_the_reaction_time)
+{
+	const struct reaction *row = *state;
+	struct roce packet = net_packet(1, 0, 3, 0);
+
+	net_start(row->plan);
+	net_pause(0, 3, 0xffff);
+	net_run(row->ns - 500 - 30);
+	net_inject(1, &packet);
+	net_run(30);
+	net_inject(1, &packet);
+	net_run(100);
+	net_pause(0, 3, 0);
+	net_run(row->ns - 500 - 1);
+	assert_int_equal(net_counters(0, 0, 3).tx_frames, 1);
+	net_run(1);
+	assert_int_equal(net_counters(0, 0, 3).tx_frames, 2);
+}
+
+TEST(the_peak_of_memory_counts_headroom_too)
+{
+	struct switch_memory memory;
+
+	net_start(LOSSLESS "set s * buffer=20000 headroom=30000");
+	stations[1].deaf = true;
+	net_flow(1, 0, 3, PAYLOAD, 50);
+	net_run_paused(0, 3, 200 * US);
+	net_run(10 * MS);
+	memory = switch_read_memory(net_switch(0));
+	assert_int_equal(memory.buffer + memory.headroom, 20000 + 4 * 30000);
+	assert_int_equal(memory.peak, (20000 / FRAME + 30000 / FRAME) * FRAME);
+	assert_int_equal(memory.bytes, 0);
+	switch_clear_counters(net_switch(0));
+	assert_int_equal(switch_read_memory(net_switch(0)).peak, 0);
+}
+
 TEST(a_pause_stops_only_its_priority_for_its_time)
 {
-	net_start(LOSSLESS);
+	net_start(LOSSLESS AT_ONCE);
 	net_pause(0, 3, 10000);
 	net_pause(0, 0, 10000);
 	net_flow(1, 0, 3, 64, 1);
@@ -137,7 +187,7 @@ TEST(a_pause_stops_only_its_priority_for_its_time)
 
 TEST(a_pause_can_be_made_to_outlast_lost_time)
 {
-	net_start(LOSSLESS);
+	net_start(LOSSLESS AT_ONCE);
 	net_pause(0, 3, 10000);
 	net_flow(1, 0, 3, 64, 1);
 	net_run(100 * US);
@@ -188,6 +238,24 @@ TEST(the_watchdog_ends_a_storm_and_restores_pfc)
 	net_flow(1, 0, 3, PAYLOAD, 1);
 	net_run_paused(0, 3, 100 * US);
 	assert_int_equal(net_counters(0, 0, 3).queue_bytes, FRAME);
+}
+
+/* Here the longest pause lasts 1342 ms. */
+TEST(a_time_scale_makes_no_storm_of_one_pause)
+{
+	net_start(LOSSLESS "fabric time_scale=1000\n"
+		  "set s * watchdog=drop watchdog_restore_us=100000 dcbx=off");
+	net_pause(0, 3, 0xffff);
+	net_run(1300 * MS);
+	assert_int_equal(net_counters(0, 0, 3).watchdog_storms, 0);
+	for (int i = 0; i < 4; i++) {
+		net_pause(0, 3, 0xffff);
+		net_run(700 * MS);
+	}
+	assert_int_equal(net_counters(0, 0, 3).watchdog_storms, 1);
+	assert_int_equal(net_counters(0, 0, 3).watchdog_restores, 0);
+	net_run(700 * MS);
+	assert_int_equal(net_counters(0, 0, 3).watchdog_restores, 1);
 }
 
 TEST(ets_shares_by_weight_behind_strict_classes)
@@ -283,10 +351,13 @@ int main(void)
 		TABLE(an_incast_loses_frames, losses),
 		TABLE(pfc_keeps_an_incast_whole, thresholds),
 		CASE(the_computed_headroom_suffices_and_less_does_not),
+		TABLE(a_pause_and_its_end_take_the_reaction_time, reactions),
+		CASE(the_peak_of_memory_counts_headroom_too),
 		CASE(a_pause_stops_only_its_priority_for_its_time),
 		CASE(a_pause_can_be_made_to_outlast_lost_time),
 		CASE(turning_pfc_off_frees_both_sides),
 		TABLE(the_watchdog_ends_a_storm_and_restores_pfc, actions),
+		CASE(a_time_scale_makes_no_storm_of_one_pause),
 		CASE(ets_shares_by_weight_behind_strict_classes),
 		TABLE(marks_follow_the_depth, markings),
 		CASE(a_mark_keeps_the_checksums_and_spares_other_copies),

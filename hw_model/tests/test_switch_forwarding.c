@@ -136,6 +136,86 @@ TEST(ecmp_spreads_flows_by_the_seed_and_avoids_a_dead_link)
 	assert_int_equal(spread(), 0);
 }
 
+static struct roce broadcast(unsigned int source)
+{
+	struct roce packet = between(source, 0);
+
+	memset(packet.dmac, 0xff, sizeof(packet.dmac));
+	return packet;
+}
+
+/* How many of 16 flows from station 0 reach station 2. */
+static unsigned int delivered(void)
+{
+	struct roce packet = between(0, 2);
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < 16; i++, packet.source_port++)
+		count += reach(0, packet) == 0x4;
+	return count;
+}
+
+TEST(routes_and_the_tree_go_round_a_distant_failure_and_come_back)
+{
+	uint64_t usual;
+
+	net_start(LEAF_SPINE);
+	usual = spread();
+	reach(2, broadcast(STRANGER));
+	net_change("set x 1 enabled=off");
+	assert_false(switch_port_up(net_switch(1), 2));
+	net_run(49 * MS);
+	assert_in_range(delivered(), 1, 15);
+	assert_int_equal(reach(0, broadcast(0)), 0x2);
+	net_run(MS);
+	assert_int_equal(spread(), UINT64_MAX);
+	assert_int_equal(reach(0, broadcast(0)), 0x6);
+	assert_int_equal(reach(0, between(0, STRANGER)), 0x6);
+
+	net_change("set x * enabled=on convergence_us=1000\nset b * convergence_us=2000");
+	net_run(MS);
+	assert_int_equal(spread(), UINT64_MAX);
+	net_run(MS);
+	assert_int_equal(spread(), usual);
+	assert_int_equal(reach(0, broadcast(0)), 0x6);
+}
+
+static const struct detour {
+	const char *name, *plan, *change;
+} detours[] = {
+	{ "shut from the start", LEAF_SPINE "set x 1 enabled=off", NULL },
+	{ "a given route's own link", LEAF_SPINE "route a 02:00:00:00:00:02 2",
+	  "set x 0 enabled=off" },
+	{ "beyond a given route", LEAF_SPINE "route a 02:00:00:00:00:02 2", "set x 1 enabled=off" },
+	{ "a whole switch", LEAF_SPINE, "set x * enabled=off" },
+	{ "a longer way", "switch a 4\nswitch b 3\nswitch c 2\nlink a 2 b 1\nlink a 3 c 0\n"
+	  "link c 1 b 2\nhost 02:00:00:00:00:00 a 0\nhost 02:00:00:00:00:01 a 1\n"
+	  "host 02:00:00:00:00:02 b 0\n", "set a 2 enabled=off" },
+};
+
+TEST(every_flow_finds_the_path_that_is_left)
+{
+	const struct detour *row = *state;
+
+	net_start(row->plan);
+	if (row->change) {
+		net_change(row->change);
+		net_run(50 * MS);
+	}
+	assert_int_equal(delivered(), 16);
+	assert_int_equal(reach(2, between(2, 0)), 0x1);
+	assert_int_equal(reach(2, broadcast(2)), 0x3);
+	assert_int_equal(net_drops(), 0);
+}
+
+TEST(a_host_that_is_cut_off_is_not_flooded_for)
+{
+	net_start(LEAF_SPINE "set b 2-3 enabled=off");
+	assert_int_equal(reach(0, between(0, 2)), 0);
+	assert_int_equal(net_counters(0, 0, 0).rx_drops[SWITCH_DROP_NO_ROUTE], 1);
+	assert_non_null(strstr(net_last_trace, "is cut off"));
+}
+
 TEST(floods_and_strangers_follow_the_tree)
 {
 	struct roce packet = between(STRANGER, 0);
@@ -296,6 +376,9 @@ int main(void)
 		CASE(a_lost_link_empties_its_queue_and_frees_its_senders),
 		TABLE(trust_decides_the_priority, trusts),
 		CASE(ecmp_spreads_flows_by_the_seed_and_avoids_a_dead_link),
+		CASE(routes_and_the_tree_go_round_a_distant_failure_and_come_back),
+		TABLE(every_flow_finds_the_path_that_is_left, detours),
+		CASE(a_host_that_is_cut_off_is_not_flooded_for),
 		CASE(floods_and_strangers_follow_the_tree),
 		CASE(dcbx_tells_the_settings_and_link_local_frames_go_no_further),
 		CASE(random_frames_leave_the_buffer_empty),

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "net.h"
+#include "switch/convergence.h"
 #include "util/heap.h"
 
 /* A frame on a link, to a station or else to a switch's port. */
@@ -43,8 +44,8 @@ static void launch(struct plan_place to, struct station *station, const uint8_t 
 	require(flight);
 	*flight = (struct flight){ .station = station, .to = to, .len = len };
 	memcpy(flight->frame, frame, len);
-	heap_insert(&flights, &flight->node,
-		    now + frame_ns(to, len) + port_at(to)->settings.delay_ns);
+	heap_insert(&flights, &flight->node, now + frame_ns(to, len) +
+		    (station ? port_at(to)->settings.delay_ns : plan_ingress_ns(plan, to)));
 }
 
 static uint64_t host_now_ns(void *host __attribute__((unused)))
@@ -77,6 +78,8 @@ static void station_receive(const struct flight *flight)
 	unsigned int priority = type == 0x8100 && flight->len > 14 ? frame[14] >> 5 : 0;
 
 	if (type == 0x8808) {
+		uint64_t acts = now + plan_host_line(plan, flight->to).reaction_ns;
+
 		assert_memory_equal(frame, "\x01\x80\xc2\0\0\x01", 6);
 		assert_int_equal(frame_get(frame + 14, 3), 0x010100);
 		for (unsigned int i = 0; i < 8; i++) {
@@ -85,8 +88,11 @@ static void station_receive(const struct flight *flight)
 			if (!(frame[17] >> i & 1))
 				continue;
 			station->pauses[i] += !!quanta;
-			if (!station->deaf)
-				station->paused_until[i] = now + bits_ns(flight->to, quanta * 512);
+			if (station->deaf)
+				continue;
+			if (station->paused_until[i] <= now)
+				station->paused_from[i] = acts;
+			station->paused_until[i] = acts + bits_ns(flight->to, quanta * 512);
 		}
 		return;
 	}
@@ -111,7 +117,7 @@ static uint64_t station_send(struct station *station, struct plan_place place)
 
 		if (!station->unsent[priority])
 			continue;
-		if (station->paused_until[priority] > now) {
+		if (station->paused_from[priority] <= now && now < station->paused_until[priority]) {
 			next = min_u64(next, station->paused_until[priority]);
 			continue;
 		}
@@ -141,7 +147,7 @@ void net_run(uint64_t ns)
 		struct flight *flight;
 
 		now = next;
-		next = SWITCH_NEVER;
+		next = convergence_run(plan, switches, now);
 		while ((flight = take_flight(now))) {
 			if (flight->station)
 				station_receive(flight);

@@ -24,7 +24,7 @@ struct station {
 	struct net_frame flow[8];
 	uint32_t unsent[8];
 	unsigned int turn;
-	uint64_t busy_until, paused_until[8];
+	uint64_t busy_until, paused_from[8], paused_until[8];
 	bool deaf;		/* to pauses */
 
 	/* What it has received. Priority is by PCP. */

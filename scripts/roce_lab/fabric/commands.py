@@ -61,13 +61,14 @@ def parse(program: str, words: Sequence[str]) -> argparse.Namespace:
 def _value(text: str) -> object:
     if text.startswith(("[", "{", '"', "'")):
         with contextlib.suppress(ValueError, RecursionError):
-            return tomllib.loads(f"value = {text}")["value"]
+            return tomllib.loads(f"value = {text}", parse_float=str)["value"]
     return text
 
 
 def _table(words: Sequence[str]) -> Table:
     assignments: list[str] = []
-    for word in words:
+    # No word holds a NUL, and "pfc = 3" comes as three.
+    for word in "\0".join(words).replace("\0=", "=").split("\0"):
         if "=" in word:
             assignments.append(word)
         elif assignments:
@@ -89,7 +90,10 @@ def _table(words: Sequence[str]) -> Table:
 def _set(switches: Switches, words: Sequence[str]) -> None:
     table = _table(words)
     change = topology.read_change(switches.fabric, table, running=True)
-    for key in ("rate", "cable", "time_scale", "paced", "mac_table"):
+    if "link" in table:
+        table.fail("link", "is for a scenario's events; a running lab takes enabled=false")
+    for key in ("rate", "cable", "pause_reaction", "time_scale", "paced",
+                *(name for name, key in settings.SWITCH.items() if key.fixed)):
         if key in table:
             table.fail(key, "cannot change in a running lab; set it in the fabric's file")
     table.finish()

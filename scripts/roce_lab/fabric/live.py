@@ -19,6 +19,8 @@ PRESETS = ("lossy", "pfc", "ecn", "lossless")
 PLAIN = str(FOLDER / "plain.toml")
 DEFAULT_TIME_SCALE = 100
 ANSWER_SECONDS = 120
+_BOUND = 2**32 - 1                      # as pause-reaction: the longest that the speed allows
+_UNPACED_WINDOWS = 2 * (65536 + 9216)   # what hw_model/live/delay.h holds besides, both ways
 
 
 def load(name: str, hosts: int) -> Fabric:
@@ -33,13 +35,37 @@ def load(name: str, hosts: int) -> Fabric:
 
 def time_scale(fabric: Fabric) -> int:
     """Return how many times slower than its rates a fabric runs."""
-    return fabric.time_scale or DEFAULT_TIME_SCALE
+    return fabric.time_scale or (DEFAULT_TIME_SCALE if fabric.paced else 1)
+
+
+def _link_delay(fabric: Fabric, host: topology.Host) -> int:
+    """Return the bytes that the modelled link adds to a NIC's headroom, as far as they fit."""
+    def in_bytes(nanoseconds: int) -> int:
+        return -(-nanoseconds * host.line.rate // (8 * settings.SECOND))
+
+    needed = in_bytes(2 * host.line.delay)
+    if fabric.paced:
+        reaction = host.line.pause_reaction
+        forwarding = [change.settings["forwarding_delay"] for change in fabric.changes
+                      if "forwarding_delay" in change.settings and host.port.switch in change.where]
+        # IEEE 802.3's bound is within 8 KiB or 2.1 us at each of its speeds.
+        needed += max(8192, *map(in_bytes, [reaction if isinstance(reaction, int) else 2100,
+                                            *forwarding[-1:]]))
+    elif needed:
+        needed += _UNPACED_WINDOWS
+    least = min(settings.pfc_buffers(host.nic).values(),
+                default=settings.NIC_MEMORY // settings.PRIORITIES)
+    return min(needed, least - fabric.limits.least_pfc_buffer)
 
 
 def line_properties(fabric: Fabric, node: int) -> list[str]:
     """Return the properties that make a node's roce-nic agree with its port of the switch."""
-    return [f"speed={fabric.hosts[node].line.rate // settings.MBPS}",
-            f"time-scale={time_scale(fabric)}", f"paced={'on' if fabric.paced else 'off'}"]
+    line = fabric.hosts[node].line
+    reaction = _BOUND if line.pause_reaction == "auto" else line.pause_reaction
+    return [f"speed={line.rate // settings.MBPS}", f"time-scale={time_scale(fabric)}",
+            f"paced={'on' if fabric.paced else 'off'}",
+            f"pause-reaction={reaction if fabric.paced else 0}",
+            f"link-delay={_link_delay(fabric, fabric.hosts[node])}"]
 
 
 def checked_plan(fabric: Fabric, seed: int) -> str:

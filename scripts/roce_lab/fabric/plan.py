@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Writes a fabric as the plan that the switches' code reads (hw_model/switch/plan.h)."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -14,9 +13,14 @@ from .topology import Change, Fabric, Line, Port
 
 def ranges(numbers: Iterable[int]) -> str:
     """Write rising numbers as in "0-2,5"."""
-    runs = [[number for _, number in run] for _, run in
-            itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs) or "none"
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return ",".join(f"{first}-{last}" if first < last else str(first)
+                    for first, last in runs) or "none"
 
 
 def by_value(entries: Iterable[tuple[int, str]]) -> dict[str, str]:
@@ -65,11 +69,12 @@ class Plan:
 
     def change(self, change: Change) -> None:
         """Add the lines that make a change."""
+        places = [f"{switch} {'*' if ports is None else ranges(ports)}"
+                  for switch, ports in change.where.items() if change.settings]
         for name, value in change.settings.items():
             words = " ".join(_assignments(name, value))
-            for switch, ports in change.where.items():
-                self.add(f"set {switch} {'*' if ports is None else ranges(ports)} {words}",
-                         change.table, name)
+            for place in places:
+                self.add(f"set {place} {words}", change.table, name)
 
     def refuse(self, line: int, problem: str) -> NoReturn:
         """Pass on what the switches' code says of a line, counted from 1, or with 0 of them all."""
@@ -79,7 +84,8 @@ class Plan:
 
 def _timing(port: Port, line: Line) -> str:
     return (f"set {port.switch} {port.number} speed_mbps={line.rate // settings.MBPS} "
-            f"delay_ns={line.delay}")
+            f"delay_ns={line.delay}"
+            + f" pause_reaction_ns={line.pause_reaction}" * (line.pause_reaction != "auto"))
 
 
 def write(fabric: Fabric, seed: int, time_scale: int, first: str = "") -> Plan:

@@ -32,12 +32,14 @@ def _words(*words: str) -> Kind[str]:
 
 RATE = values.rate(MBPS, MAX_RATE, MBPS)
 MTU = whole(68, 9194)
+PAUSE_REACTION = _or_word(values.time(0, MS), "auto")
 _PRIORITY = whole(0, PRIORITIES - 1)
 _PRIORITY_SET = values.members(PRIORITIES)
 _DEPTH = values.size(0, 2**30)
 _LIMIT = values.size(1, 2**30)
 _WATCHDOG_TIME = values.time(US, 60 * SECOND, US)
 _CC_PERIOD = values.time(US, SECOND, US)
+_CC_RATE = either(RATE.then(lambda bits: bits // MBPS), choice({"auto": 0}))
 _CC_FRACTION = values.fraction(Fraction(1, CC_ONE)).then(lambda part: round(part * CC_ONE))
 
 
@@ -72,6 +74,8 @@ SWITCH = {
     "mac_table": Key(whole(1, 65536), fixed=True),
     "mac_age": Key(values.time(MS, 86400 * SECOND, MS), values.spell_time, "_ms", MS),
     "lldp_interval": Key(values.time(100 * MS, 3600 * SECOND, MS), values.spell_time, "_ms", MS),
+    "forwarding_delay": Key(values.time(0, MS), values.spell_time, "_ns", fixed=True),
+    "convergence": Key(values.time(0, 60 * SECOND, US), values.spell_time, "_us", US),
 }
 PORT = {
     "enabled": Key(FLAG),
@@ -117,9 +121,9 @@ DCQCN: dict[str, Kind[Any]] = {
     "increase_period": _CC_PERIOD.then(lambda time: time // US),
     "increase_bytes": values.size(4096, 2**31),
     "fast_recovery_steps": whole(1, 255),
-    "additive_step": RATE.then(lambda bits: bits // MBPS),
-    "hyper_step": RATE.then(lambda bits: bits // MBPS),
-    "min_rate": RATE.then(lambda bits: bits // MBPS),
+    "additive_step": _CC_RATE,
+    "hyper_step": _CC_RATE,
+    "min_rate": _CC_RATE,
     "clamp_target": FLAG.then(int),
 }
 
@@ -141,11 +145,16 @@ def read_nic(table: Table) -> Settings:
     return {**found, "dcqcn": dcqcn} if dcqcn else found
 
 
-def merged(earlier: Settings, later: Settings) -> Settings:
-    """Return settings laid over others, index by index."""
-    return {**earlier, **{
-        name: {**earlier.get(name, {}), **value} if isinstance(value, dict) else value
-        for name, value in later.items()}}
+def _buffer_sizes(settings: Settings) -> dict[int, int]:
+    return {**dict.fromkeys(range(PRIORITIES), NIC_MEMORY // PRIORITIES),
+            **settings.get("buffer_size", {})}
+
+
+def pfc_buffers(settings: Settings) -> dict[int, int]:
+    """Return the size of the receive buffer of each of a NIC's priorities that has PFC."""
+    sizes = _buffer_sizes(settings)
+    return {priority: sizes[settings.get("priority_buffer", {}).get(priority, priority)]
+            for priority in settings.get("pfc", [])}
 
 
 def check_nic(table: Table, settings: Settings, least_pfc_buffer: int) -> None:
@@ -153,13 +162,11 @@ def check_nic(table: Table, settings: Settings, least_pfc_buffer: int) -> None:
     weights = [weight for weight in settings.get("weight", {}).values() if weight != "strict"]
     if weights and sum(weights) != 100:
         table.fail("weight", f"the weights sum to {sum(weights)}, and must sum to 100")
-    sizes = {**dict.fromkeys(range(PRIORITIES), NIC_MEMORY // PRIORITIES),
-             **settings.get("buffer_size", {})}
+    sizes = _buffer_sizes(settings)
     if sum(sizes.values()) > NIC_MEMORY:
         table.fail("buffer_size", f"the buffers take {values.spell_size(sum(sizes.values()))}, "
                                   f"and up to {values.spell_size(NIC_MEMORY)} is allowed")
-    for priority in settings.get("pfc", []):
-        size = sizes[settings.get("priority_buffer", {}).get(priority, priority)]
+    for priority, size in pfc_buffers(settings).items():
         if size < least_pfc_buffer:
             table.fail("buffer_size", f"priority {priority} has PFC and {values.spell_size(size)}, "
                                       f"and needs {values.spell_size(least_pfc_buffer)} or more")

@@ -3,8 +3,10 @@
 
 import itertools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from . import settings, values
 from .document import Table, alternatives
@@ -15,7 +17,10 @@ DEFAULT_RATE = 25 * 10**9
 DEFAULT_MTU = 4200
 MAX_TABLES = 4096           # of each kind
 MAX_SWITCH_PORTS = 4096
+MAX_CHOSEN = 2**22          # ports that a file's tables choose, once for each setting
+_SWITCH_AS_PORTS = 16       # a plan's line for a switch costs as much as this many ports
 _HOST_MTU = values.whole(1280, 9000)
+_NUMBERED_TWICE = re.compile(r"(.*?)([0-9]+)-([0-9]+)")
 _MM_PER_NS = 200            # light in fibre
 _CABLE = values.length(0, 200 * 10**6).then(lambda length: round(length / _MM_PER_NS))
 
@@ -41,6 +46,7 @@ class Line:
 
     rate: int       # bits per second
     delay: int      # nanoseconds, one way
+    pause_reaction: int | str = "auto"
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,15 @@ class Fabric:
     links: list[Link] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)     # later ones win
     routes: list[Route] = field(default_factory=list)
+    facing: dict[int | str, list[Port]] = field(default_factory=dict)   # by a host or a switch
+    _chosen: int = field(default=0, compare=False)
+
+    def count_chosen(self, table: Table, ports: int) -> None:
+        """Refuse a file in which many tables each choose many ports, before it takes long."""
+        self._chosen += ports
+        if self._chosen > MAX_CHOSEN:
+            table.fail("", f"the tables choose more than {MAX_CHOSEN} ports in all, counted once "
+                           "for each setting; merge those that choose the same ones")
 
     def host_numbers(self) -> values.Kind[tuple[int, ...]]:
         """Return the kind of value that names some of the hosts."""
@@ -122,9 +137,15 @@ def mac(host: int) -> str:
     return (0x5254_0000_0201 + host).to_bytes(6, "big").hex(":")
 
 
+def _line_fields(table: Table) -> dict[str, Any]:
+    given = {"rate": table.get("rate", settings.RATE, None),
+             "delay": table.get("cable", _CABLE, None),
+             "pause_reaction": table.get("pause_reaction", settings.PAUSE_REACTION, None)}
+    return {name: value for name, value in given.items() if value is not None}
+
+
 def _line(table: Table, default: Line) -> Line:
-    return Line(table.get("rate", settings.RATE, default.rate),
-                table.get("cable", _CABLE, default.delay))
+    return replace(default, **_line_fields(table))
 
 
 def _plug(fabric: Fabric, table: Table, switch: str, peer: int | str) -> Port:
@@ -134,7 +155,24 @@ def _plug(fabric: Fabric, table: Table, switch: str, peer: int | str) -> Port:
         table.fail("", f"too many ports; up to {fabric.limits.ports} are allowed in all, and "
                        f"{min(MAX_SWITCH_PORTS, fabric.limits.ports)} on one switch")
     ports.append(peer)
-    return Port(switch, len(ports) - 1)
+    port = Port(switch, len(ports) - 1)
+    fabric.facing.setdefault(peer, []).append(port)
+    return port
+
+
+def _check_names(table: Table, declared: Sequence[str], stems: Counter[str]) -> None:
+    for name in declared:
+        if name.startswith(("host", "node")) and name[4:].isdigit():
+            table.fail("name", f"{name} is what reports call a NIC; choose another name")
+        first, last = name[:len(name) // 2], name[len(name) // 2:].partition("-")[2]
+        if len(first) == len(last) > 2 and sum(map(str.__ne__, first, last)) == 1:
+            table.fail("name", f"{name} may be one switch or several; list them, since only a "
+                               f"number at the end makes a range, or write {first}_{last} for one")
+        # Beside leaf-0-2, leaf-0-3 is plainly one switch.
+        if "-" in name and (match := _NUMBERED_TWICE.fullmatch(name)) and (
+                int(match[2]) < int(match[3]) and stems[match[1]] == 1):
+            table.fail("name", f"{name} may be one switch or several; write "
+                               + match.expand(r"\1[\2-\3] for several, or \1\2_\3 for one"))
 
 
 def _read_switches(fabric: Fabric) -> dict[int, str]:
@@ -142,12 +180,15 @@ def _read_switches(fabric: Fabric) -> dict[int, str]:
     limits = fabric.limits
     tables = fabric.top.tables("switch", MAX_TABLES)
     names = [table.get("name", values.names(limits.switches), ()) for table in tables]
+    first_named: list[list[str]] = []
     for table, declared in zip(tables, names):
-        if taken := [name for name in declared if re.fullmatch(r"(host|node)\d+", name)]:
-            table.fail("name", f"{taken[0]} is what reports call a NIC; choose another name")
-        fabric.switches.update({name: [] for name in declared})
+        first_named.append([name for name in declared if name not in fabric.switches])
+        fabric.switches.update({name: [] for name in first_named[-1]})
         if len(fabric.switches) > limits.switches:
             table.fail("name", f"too many switches; up to {limits.switches} are allowed")
+    stems = Counter(match[1] for match in map(_NUMBERED_TWICE.fullmatch, fabric.switches) if match)
+    for table, new in zip(tables, first_named):
+        _check_names(table, new, stems)
     fabric.switches = fabric.switches or {DEFAULT_NAME: []}
 
     places: dict[int, str] = {}
@@ -203,46 +244,90 @@ def _check_joined(fabric: Fabric) -> None:
 def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
     """Read settings, and the keys that say which ports they are for: switch, hosts and to."""
     switches = fabric.named(table, "switch") or list(fabric.switches)
-    peers = {*table.get("hosts", fabric.host_numbers(), ()), *fabric.named(table, "to")}
+    peers: list[int | str] = [*table.get("hosts", fabric.host_numbers(), ()),
+                              *fabric.named(table, "to")]
     where: dict[str, list[int] | None] = dict.fromkeys(switches)
     keys = {name: key for name, key in settings.SWITCH_AND_PORT.items()
             if not (running and key.fixed)}
     if "hosts" in table or "to" in table:
         keys = settings.PORT
-        where = {name: ports for name in switches if (ports := [
-            number for number, peer in enumerate(fabric.switches[name]) if peer in peers])}
+        found: dict[str, list[int]] = {name: [] for name in switches}
+        facing = [port for peer in peers for port in fabric.facing.get(peer, ())]
+        for port in facing:
+            if port.switch in found:
+                found[port.switch].append(port.number)
+        # Those of other switches take time too.
+        fabric.count_chosen(table, len(facing) - sum(map(len, found.values())))
+        where = {name: sorted(ports) for name, ports in found.items() if ports}
         if not where:
             table.fail("hosts" if "hosts" in table else "to",
                        "no port of the chosen switches faces these")
     return Change(table, where, settings.read_switch(table, keys))
 
 
+def count_change(fabric: Fabric, change: Change, whole_switches: bool = True) -> None:
+    """Count the ports of a change, and with whole_switches those that it does not list."""
+    ports = sum(max(_SWITCH_AS_PORTS,
+                    len(chosen) if chosen else whole_switches * len(fabric.switches[name]))
+                for name, chosen in change.where.items())
+    listed = sum(map(len, filter(None, change.where.values())))
+    fabric.count_chosen(change.table, max(listed, ports * len(change.settings))
+                        + len(change.settings.get("vlans", ())))
+
+
+def _nic_entries(table: Table) -> Iterator[tuple[tuple[str, object], Any]]:
+    """Yield what a [[nic]] gives, by key and index. The index of a plain key is None."""
+    given = settings.read_nic(table)
+    for name, value in {**given, "line": _line_fields(table)}.items():
+        for index, each in value.items() if isinstance(value, dict) else [(None, value)]:
+            yield (name, index), each
+    if "weight" in given or "buffer_size" in given:
+        yield ("blamed", None), table
+
+
 def _read_nics(fabric: Fabric) -> None:
-    blamed: dict[int, Table] = {}
+    """Later tables win, so they go first, and no host is given anything twice."""
+    count = len(fabric.hosts)
+    tables = []
     for table in fabric.top.tables("nic", MAX_TABLES):
-        given = settings.read_nic(table)
-        for number in table.get("hosts", fabric.host_numbers(), range(len(fabric.hosts))):
-            host = fabric.hosts[number]
-            host.line = _line(table, host.line)
-            host.nic = settings.merged(host.nic, given)
-            if "weight" in given or "buffer_size" in given:
-                blamed[number] = table
-    for number, table in blamed.items():
-        settings.check_nic(table, fabric.hosts[number].nic, fabric.limits.least_pfc_buffer)
+        entries = list(_nic_entries(table))
+        bits = bytearray(b"0" * count)
+        for number in table.get("hosts", fabric.host_numbers(), range(count)):
+            bits[number] = ord("1")
+        tables.append((int(bits[::-1], 2), entries))
+
+    done: dict[tuple[str, object], int] = {}    # masks of hosts
+    for hosts, entries in reversed(tables):
+        for (name, index), value in entries:
+            new = hosts & ~done.get((name, index), 0)
+            done[name, index] = done.get((name, index), 0) | new
+            while new:
+                number = new.bit_length() - 1
+                new ^= 1 << number
+                if index is None:
+                    fabric.hosts[number].nic[name] = value
+                else:
+                    fabric.hosts[number].nic.setdefault(name, {})[index] = value
+    for host in fabric.hosts:
+        host.line = replace(host.line, **host.nic.pop("line", {}))
+        if blamed := host.nic.pop("blamed", None):
+            settings.check_nic(blamed, host.nic, fabric.limits.least_pfc_buffer)
 
 
 def _read_routes(fabric: Fabric) -> None:
     for table in fabric.top.tables("route", MAX_TABLES):
-        switches, via = (fabric.named(table, key, required=True) for key in ("switch", "via"))
+        switches = fabric.named(table, "switch", required=True)
+        via = set(fabric.named(table, "via", required=True))
         hosts = table.require("hosts", fabric.host_numbers())
         if len(fabric.routes) + len(switches) * len(hosts) > fabric.limits.ports:
             table.fail("hosts", f"too many routes; up to {fabric.limits.ports} pairs of a switch "
                                 "and a host are allowed")
-        for switch in switches:
+        for switch in switches if hosts else ():
             peers = fabric.switches[switch]
-            if apart := [name for name in via if name not in peers]:
+            if apart := sorted(via.difference(peers)):
                 table.fail("via", f"{switch} has no link to {apart[0]}; name its neighbours")
             ports = [number for number, peer in enumerate(peers) if peer in via]
+            fabric.count_chosen(table, len(peers) + len(hosts) * len(ports))
             fabric.routes += [Route(table, switch, host, ports) for host in hosts]
 
 
@@ -257,7 +342,11 @@ def read(top: Table, limits: Limits, hosts: int | None = None) -> Fabric:
     _place_hosts(fabric, places, hosts, line)
     _read_links(fabric, line)
     _check_joined(fabric)
-    fabric.changes += [read_change(fabric, table) for table in top.tables("port", MAX_TABLES)]
+    for change in fabric.changes:
+        count_change(fabric, change)
+    for table in top.tables("port", MAX_TABLES):
+        fabric.changes.append(read_change(fabric, table))
+        count_change(fabric, fabric.changes[-1])
     _read_nics(fabric)
     _read_routes(fabric)
     return fabric

@@ -65,8 +65,10 @@ def as_table(state: State) -> str:
         rates = sorted({port["settings"]["speed_mbps"] * settings.MBPS for port in switch["ports"]})
         speed = " and ".join(map(values.spell_rate, rates)) if state["paced"] else "no rate limit"
         rows = [*zip(*titles), *(row for port in switch["ports"] for row in _rows(port))]
+        memory = ("memory: {need} bytes needed ({buffer} buffer + {headroom} headroom), "
+                  "{bytes} in use, peak {peak}").format(**switch["memory"])
         tables.append("\n".join([f"{switch['name']}: {speed}, time scale {state['time_scale']}",
-                                 *aligned(rows, (1, 3, len(titles) - 1)), ""]))
+                                 *aligned(rows, (1, 3, len(titles) - 1)), memory, ""]))
     return "\n".join(tables)
 
 

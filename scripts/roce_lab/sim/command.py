@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 from .. import cache, options, output, processes
-from ..fabric import document
+from ..fabric import document, values
 from ..report import LabError, UsageError, say
 from . import engine, results, scenario, summary
 
@@ -23,6 +23,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="for the results (default NAME-results here, for NAME.toml)")
     add("--seed", type=options.whole(0, scenario.MAX_SEED), metavar="N",
         help="in place of the file's")
+    add("--memory", type=options.of_kind(values.size(2**24, 2**40)), default=engine.DEFAULT_MEMORY,
+        metavar="SIZE", help="give up if the run needs more (default 8G)")
     add("--no-plot", action="store_true", help="write only the tables")
     options.add_offline_to(parser)
 
@@ -52,13 +54,12 @@ def _publish(work: Path, out: Path) -> None:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def main(given: argparse.Namespace) -> int:
-    """Simulate, and return the exit status."""
+def _simulate(given: argparse.Namespace) -> int:
     wanted = scenario.read(document.load(given.file), given.seed)
     out = given.output or Path(f"{given.file.stem}-results")
     beside = _check_folder(out)
     with cache.offline(given.offline), processes.scratch_folder(beside.absolute()) as work:
-        run = engine.run(wanted, work)
+        run = engine.run(wanted, work, given.memory)
         packets, failed = run.packets(), len(summary.failures(run))
         say(f"{packets} packets in {run.cpu_seconds:.2f} s of CPU time, in "
             f"{run.peak_bytes / 1e6:.0f} MB of memory")
@@ -77,3 +78,11 @@ def main(given: argparse.Namespace) -> int:
     if failed:
         say(f"{failed} of {len(wanted.flows)} flows failed")
     return FLOWS_FAILED if failed else 0
+
+
+def main(given: argparse.Namespace) -> int:
+    """Simulate, and return the exit status."""
+    try:
+        return _simulate(given)
+    except MemoryError:
+        raise LabError("out of memory") from None

@@ -2,6 +2,7 @@
 """Runs the simulator's program and the plotter, each in a Debian tree, on one folder."""
 
 import contextlib
+import signal
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,13 +11,15 @@ from pathlib import Path
 
 from .. import builds, sandbox, trees
 from ..fabric import plan
-from ..fabric.values import spell_time
+from ..fabric.values import spell_size, spell_time
 from ..report import LabError, say
 from . import results, script
 from .scenario import Scenario
 
 PLOT = "plot.png"
 PROGRESS_SECONDS = 2
+DEFAULT_MEMORY = 8 * 2**30
+_NO_MEMORY = 3      # the exit status, as in hw_model/sim/fatal.h
 _WORK = Path("/run/sim")
 # A large fabric spends its time on misses of the caches and the TLB.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
@@ -27,7 +30,6 @@ class Run:
     """A finished run: where its tables are, and what it took."""
 
     folder: Path
-    cut_frames: int         # that were on a cable when it went down
     cpu_seconds: float
     peak_bytes: int
 
@@ -68,21 +70,27 @@ def _follow(lines: Iterator[str], duration: int) -> str:
     return rest.strip()
 
 
-def run(scenario: Scenario, folder: Path) -> Run:
-    """Write a scenario's tables in a folder."""
+def run(scenario: Scenario, folder: Path, memory: int = DEFAULT_MEMORY) -> Run:
+    """Write a scenario's tables in a folder, using up to this many bytes of memory."""
     inputs = {"plan": plan.write(scenario.fabric, scenario.seed, 1, first="dcbx=off"),
               "script": script.write(scenario)}
     for name, lines in inputs.items():
         (folder / name).write_text(lines.text())
-    with _running(trees.base(), [sandbox.inside(builds.simulator()), *inputs], folder,
-                  _HUGE_PAGES) as process:
+    with _running(trees.base(), [sandbox.inside(builds.simulator()), *inputs, str(memory)],
+                  folder, _HUGE_PAGES) as process:
         assert process.stdout
         output = _follow(process.stdout, scenario.duration)
     match output.split(" ", 3):
-        case ["done", cut_frames, seconds, kibibytes] if not process.returncode:
-            return Run(folder, int(cut_frames), float(seconds), int(kibibytes) * 1024)
+        case ["done", seconds, kibibytes] if not process.returncode:
+            return Run(folder, float(seconds), int(kibibytes) * 1024)
         case ["refused", name, line, problem]:
             inputs[name].refuse(int(line), problem)
+    if process.returncode == _NO_MEMORY:
+        raise LabError("out of memory: the scenario needs more than the host gives, or than the "
+                       f"{spell_size(memory)} that --memory allows; frames that wait in buffers "
+                       "and on cables take most of it")
+    if process.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL):
+        raise LabError("the simulator was killed, as it is when the host runs out of memory")
     raise LabError(f"the simulator failed: {output or f'status {process.returncode}'}")
 
 

@@ -42,6 +42,7 @@ class Event:
 def _action(fabric: Fabric, table: Table) -> Receive | Link | Change:
     rate, up = table.get("receive_rate", _RECEIVE_RATE, None), table.get("link", _LINK, None)
     change = topology.read_change(fabric, table, running=True)
+    topology.count_change(fabric, change, whole_switches=False)
     if [rate is not None, up is not None, bool(change.settings)].count(True) != 1:
         table.finish()
         table.fail("", "give one of receive_rate, link, and settings of a switch")
@@ -55,6 +56,8 @@ def _action(fabric: Fabric, table: Table) -> Receive | Link | Change:
         return change
     if not any(key in table for key in ("switch", "hosts", "to")):
         table.fail("link", "say which links, with hosts, or with switch and to")
+    fabric.count_chosen(table, sum(len(fabric.switches[switch])
+                                   for switch, ports in change.where.items() if not ports))
     return Link([Port(switch, number) for switch, ports in change.where.items()
                  for number in ports or range(len(fabric.switches[switch]))], up)
 

@@ -61,7 +61,7 @@ def _below(limit: int, chance: random.Random) -> int:
 def _at_random(sources: Sequence[int], sinks: Sequence[int], chance: random.Random) -> Pairs:
     """Share the sinks out evenly. There are two or more, or one that is no source."""
     order = sorted(sinks, key=lambda _: chance.random())
-    chosen = [order[index % len(order)] for index in range(max(len(sources), len(order)))]
+    chosen = (order * (len(sources) // len(order) + 1))[:max(len(sources), len(order))]
     for index, source in enumerate(sources):
         if chosen[index] == source:
             other = next(place % len(chosen) for place in itertools.count(index + 1)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .flows import GROUP_MARK
 
-TABLES = ("flows", "ports", "flow_totals", "port_totals", "host_totals")
+TABLES = ("flows", "ports", "flow_totals", "port_totals", "host_totals", "switch_totals",
+          "drops")
 
 Row = dict[str, str]
 

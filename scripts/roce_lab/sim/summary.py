@@ -12,7 +12,20 @@ from .results import Row
 from .scenario import Scenario
 
 _PORTS_SHOWN = 3    # for each of the columns that choose them
+_SWITCHES_SHOWN = 8
 _FAILURES_SHOWN = 10
+_CAUSES = {
+    "headroom": "the sender did not stop within the port's headroom",
+    "queue_full": "the queue was at its queue_limit",
+    "buffer_full": "the switch's buffer was full",
+    "watchdog": "the watchdog acted on a pause storm",
+    "mtu": "the frame was too long for the port's mtu",
+    "vlan": "the port is not in the frame's VLAN",
+    "link_down": "the link was down, or went down under the frame",
+    "no_route": "no path led on to the frame's host",
+    "nic_buffer": "the NIC's receive buffer was full",
+    "malformed": "the frame was malformed",
+}
 
 
 def columns(table: Sequence[Sequence[object]]) -> Iterator[str]:
@@ -38,28 +51,59 @@ def _rates(flows: list[Row], measure_from: int) -> list[str]:
 def _group(name: str, flows: list[Row], measure_from: int) -> list[object]:
     states = Counter(flow["state"] for flow in flows)
     ends = [float(flow["end_us"]) for flow in flows if flow["state"] == "finished"]
-    return [name, f"{results.total(flows, 'bytes') / 1e6:.1f}", *_rates(flows, measure_from),
+    return [name, f"{results.total(flows, 'measured_bytes') / 1e6:.1f}",
+            *_rates(flows, measure_from),
             ", ".join(f"{count} {state}" for state, count in states.items())
             + (f" by {max(ends) / 1000:.3f} ms" if len(ends) == len(flows) else "")]
 
 
 def _ports(ports: list[Row]) -> Iterator[str]:
     notable = {results.port_name(port): port
-               for column in ("queue_peak", "drops", "paused_us", "marks")
+               for column in ("queue_peak", "measured_paused_us", "measured_marks")
                for port in results.highest(ports, column, _PORTS_SHOWN)}
     return columns([
-        ["Busiest ports", "Gb/s", "mean KB", "peak KB", "paused ms", "marks", "drops"],
+        ["Busiest ports", "Gb/s", "mean KB", "peak KB", "paused ms", "marks"],
         *([name, f"{float(port['line_gbps']):.2f}", f"{int(port['queue_mean']) / 1000:.1f}",
-           f"{int(port['queue_peak']) / 1000:.1f}", f"{float(port['paused_us']) / 1000:.3f}",
-           port["marks"], port["drops"]] for name, port in notable.items())])
+           f"{int(port['queue_peak']) / 1000:.1f}",
+           f"{float(port['measured_paused_us']) / 1000:.3f}", port["measured_marks"]]
+          for name, port in notable.items())])
 
 
-def _counts(run: Run, ports: list[Row]) -> Iterator[str]:
+def _memory(switches: list[Row]) -> Iterator[str]:
+    fullest = sorted(switches, key=lambda row: -int(row["peak"]))[:_SWITCHES_SHOWN]
+    yield from columns([
+        ["Switch memory", "buffer KB", "headroom KB", "need KB", "peak KB"],
+        *([row["switch"], *(f"{int(row[column]) / 1000:.1f}"
+                            for column in ("buffer", "headroom", "need", "peak"))]
+          for row in switches if row in fullest)])
+    if len(switches) > len(fullest):
+        yield f"and {len(switches) - len(fullest)} with no higher peak; see switch_totals.csv"
+
+
+def _drop_place(row: Row) -> str:
+    way = "from" if row["direction"] == "in" else "to"
+    return (f"  {row['device']}:{row['port']} {way} {row['peer']}"
+            + f", priority {row['priority']}" * bool(row["priority"]))
+
+
+def _drops(drops: list[Row]) -> Iterator[str]:
+    table: list[list[object]] = [["Drops", "frames"]]
+    for cause, meaning in _CAUSES.items():
+        rows = sorted((row for row in drops if row["cause"] == cause),
+                      key=lambda row: -int(row["frames"]))
+        if rows:
+            table.append([f"{cause}: {meaning}", results.total(rows, "frames")])
+        table += [[_drop_place(row), row["frames"]] for row in rows[:_PORTS_SHOWN]]
+        if rest := rows[_PORTS_SHOWN:]:
+            table.append([f"  {len(rest)} more; see drops.csv", results.total(rest, "frames")])
+    return columns(table)
+
+
+def _counts(run: Run, ports: list[Row], drops: list[Row]) -> Iterator[str]:
     hosts = run.rows("host_totals")
-    lost = results.total(ports, "drops") + results.total(hosts, "link_down_drops") + run.cut_frames
     return columns([
         ["Packets sent", results.total(hosts, "packets_sent")],
-        ["Frames dropped", lost],
+        ["Frames dropped", results.total(drops, "frames")],
         ["Requests' packets resent", results.total(hosts, "packets_resent")],
         ["ACK timeouts", results.total(hosts, "ack_timeouts")],
         ["Pauses sent", results.total(ports, "pauses_sent")],
@@ -76,14 +120,15 @@ def failures(run: Run) -> list[Row]:
 
 def lines(scenario: Scenario, run: Run) -> Iterator[str]:
     """Yield the summary, which the same seed makes the same."""
-    yield (f"{spell_time(scenario.duration)} with seed {scenario.seed}. Rates and queues are "
-           f"measured from {spell_time(scenario.measure_from)}; the rest counts the whole run.")
+    yield (f"{spell_time(scenario.duration)} with seed {scenario.seed}, measured from "
+           f"{spell_time(scenario.measure_from)} to the end:")
     yield ""
     yield from columns([["Flows", "MB", "Gb/s in all", "least", "median", "most", "state"], *(
         _group(name, flows, scenario.measure_from)
         for name, flows in results.groups(run.rows("flow_totals")).items())])
-    ports = run.rows("port_totals")
-    for part in (_ports(ports), _counts(run, ports)):
+    ports, drops = run.rows("port_totals"), run.rows("drops")
+    for part in (_ports(ports), ["Over the whole run:"], _memory(run.rows("switch_totals")),
+                 _counts(run, ports, drops), *[_drops(drops)] * bool(drops)):
         yield ""
         yield from part
     if failed := failures(run):
