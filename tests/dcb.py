@@ -70,3 +70,11 @@ def everything(node):
 def parameters(node):
     (listing,) = json.loads(node.run("devlink -j dev param show").stdout)["param"].values()
     return {item["name"]: item["values"][0]["value"] for item in listing}
+
+
+@contextlib.contextmanager
+def nic_property(node, name, value):
+    usual = node.qmp("qom-get", path="nic", property=name)
+    node.qmp("qom-set", path="nic", property=name, value=value)
+    yield
+    node.qmp("qom-set", path="nic", property=name, value=usual)

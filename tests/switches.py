@@ -8,7 +8,7 @@ import time
 
 from cluster import SECONDS
 from roce_lab.fabric import commands
-from tools import ACK_TIMEOUT, TCP_PORT
+from tools import TCP_PORT
 
 DATA, CNP = 3, 6    # the presets' priorities
 TOS = 104
@@ -63,9 +63,9 @@ def changed(lab, do, undo):
     switch(lab, f"set {undo}")
 
 
-def writes(server, client, flags, port=TCP_PORT, ack_timeout=ACK_TIMEOUT):
+def writes(server, client, flags, port=TCP_PORT):
     """Start ib_write_bw, and return the server's and the client's process."""
-    command = f"stdbuf -oL ib_write_bw -F -d $ROCE_DEV -x $ROCE_GID -u {ack_timeout} -p {port} "
+    command = f"stdbuf -oL ib_write_bw -F -d $ROCE_DEV -x $ROCE_GID -p {port} "
     listener = server.start(command + flags)
     server.wait_for_tcp(port)
     return [listener, client.start(f"{command}{flags} {server.address}")]
@@ -83,8 +83,7 @@ class Incast:
     def __enter__(self):
         switch(self._lab, "clear")
         for node in self._senders:
-            self._processes += writes(self._lab[0], self._lab[node], self._flags,
-                                      TCP_PORT + node, ack_timeout=ACK_TIMEOUT + 2)
+            self._processes += writes(self._lab[0], self._lab[node], self._flags, TCP_PORT + node)
         return self
 
     def __exit__(self, failure, *_):

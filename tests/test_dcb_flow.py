@@ -15,6 +15,7 @@ import network
 from cluster import on
 from dcb import MAPPED, TOS
 from labs import PLAIN
+from roce_lab.fabric import guests
 from traffic import MIB, exchange, start
 
 pytestmark = [on(PLAIN), pytest.mark.alone]
@@ -25,7 +26,6 @@ OVERFLOW = 2 * dcb.MEMORY // 8 // FRAME     # frames: twice what a buffer holds 
 EXPERIMENTAL_PROTOCOL = 253
 NOBODY = "192.0.2.200"
 LONGEST = 0xffff
-TIME_SCALE = 10000
 WATCHDOG_SECONDS = 5
 
 
@@ -68,20 +68,9 @@ def awaiting(node, name, amount=1):
     await_counter(node, name, start + amount)
 
 
-@contextlib.contextmanager
-def nic_property(node, name, value):
-    usual = node.qmp("qom-get", path="nic", property=name)
-    node.qmp("qom-set", path="nic", property=name, value=value)
-    yield
-    node.qmp("qom-set", path="nic", property=name, value=usual)
-
-
-@contextlib.contextmanager
 def stalled(lab):
-    """Stop node 0's receive path. Time is stretched, so that a pause outlasts the host's delays."""
-    with nic_property(lab[0], "time-scale", TIME_SCALE), \
-            nic_property(lab[1], "time-scale", TIME_SCALE), nic_property(lab[0], "receive-rate", 0):
-        yield
+    """Stop node 0's receive path."""
+    return dcb.nic_property(lab[0], "receive-rate", 0)
 
 
 @contextlib.contextmanager
@@ -184,9 +173,10 @@ def test_the_port_goes_down_while_it_is_paused(lab):
 @pytest.mark.parametrize("kind", ["ethernet", "roce"])
 def test_maxrate_is_an_upper_bound(lab, kind):
     kilobits, size = 4000, 2 * MIB
-    # iproute2 6.15 gives the kernel bytes a second, where it expects kilobits.
-    limit = f"maxrate set tc-maxrate 5:{kilobits}Bps"
-    with dcb.configured([lab[1]], f"{MAPPED} port-prio 4791:3", "ets set prio-tc 3:5", limit):
+    with dcb.configured([lab[1]], f"{MAPPED} port-prio 4791:3", "ets set prio-tc 3:5"):
+        # The lab's own commands know which unit this dcb gives the kernel.
+        lab[1].run(["sh", "-c", guests.script({"max_rate": {5: kilobits * 1000}}, True).decode()])
+
         def sent():
             return network.port_counters(lab[1])["tx_prio3_bytes"]
 

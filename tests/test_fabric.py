@@ -9,6 +9,7 @@ import tomllib
 
 import pytest
 
+import dcb
 import network
 import switches
 from cluster import on
@@ -24,7 +25,7 @@ PACKETS = MESSAGES * 16     # of perftest's 64 KiB
 
 def perftest(flags, rdma_cm):
     start = f"{LISTEN_FIRST} ib_write_bw -R" if rdma_cm else "ib_write_bw -x $ROCE_GID"
-    command = f"{start} -d $ROCE_DEV -F -n {MESSAGES} -u {ACK_TIMEOUT} {flags}"
+    command = f"{start} -d $ROCE_DEV -F -n {MESSAGES} {flags}"
     return Tool(command, command, rf"^ *65536 +{MESSAGES} ", rdma_cm)
 
 
@@ -47,16 +48,15 @@ def test_the_tos_chooses_the_priority(lab, flags, rdma_cm, priority):
 @on(LOSSLESS)
 def test_a_pause_stops_only_its_priority(lab):
     """node0 stalls, so the switch pauses node1, whose marked traffic to node2 must wait too."""
-    patient = 25    # 137 s
     switch(lab, "clear")
-    jam = writes(lab[0], lab[1], f"--run_infinitely --tclass {TOS}", TCP_PORT + 1, patient)
+    jam = writes(lab[0], lab[1], f"--run_infinitely --tclass {TOS}", TCP_PORT + 1)
     switches.wait_for(lab, lambda seen: seen.total("tx_frames", DATA) > PACKETS, jam)
     lab.cluster.bays[0].inject(["receiver", "stall"])
     switches.wait_for(lab, lambda seen: seen.total("rx_pauses", DATA, peer="node0") and
                       seen.total("ingress_bytes", DATA, peer="node1") > 200 * KIB and
                       seen.total("tx_pauses", DATA, peer="node1") > 2, jam)
 
-    marked = writes(lab[2], lab[1], f"-n {10 * MESSAGES} --tclass {TOS}", TCP_PORT + 2, patient)
+    marked = writes(lab[2], lab[1], f"-n {10 * MESSAGES} --tclass {TOS}", TCP_PORT + 2)
     marked[1].wait_for_output("#bytes")
     perftest("", False).run(lab[2], lab[1])
     seen = Snapshot(lab)
@@ -126,7 +126,9 @@ def test_v2_crosses_a_router_and_v1_does_not(lab):
             rping(count=10).run(lab[2], lab[1], far)
         assert routed["packets"] >= 4 * 10
         assert "20 iters in" in pingpong(1, lab[0], "198.51.100.1")
-        with network.growth(forwarded, lab[0]) as routed:
+        # The time scale would stretch the retries to minutes.
+        with (network.growth(forwarded, lab[0]) as routed,
+              dcb.nic_property(lab[1], "time-scale", 1)):
             assert "retry counter exceeded" in pingpong(1, lab[2], far)
         assert routed["packets"] == 0
 
@@ -187,7 +189,7 @@ def test_a_client_that_does_not_read_holds_nobody_up(lab):
 @on(LEAF_SPINE)
 def test_flows_spread_over_the_spines_with_their_data_intact(lab):
     switch(lab, "clear")
-    exchange([lab[0], lab[3]], qps=24, sizes=[0, 20 * KIB], ack_timeout=ACK_TIMEOUT)
+    exchange([lab[0], lab[3]], qps=24, sizes=[0, 20 * KIB])
     seen = Snapshot(lab)
     assert all(seen.total("tx_bytes", switch=name) > 20 * KIB for name in ("spine0", "spine1"))
 
@@ -220,6 +222,7 @@ def assert_all_reach_each_other(lab):
     for process in [node.start(script) for node in lab.nodes]:
         process.wait()
     for pair in itertools.pairwise(lab.nodes):
+        # The last node is Soft-RoCE, which needs the patience.
         exchange(pair, sizes=[1, 300 * KIB], ack_timeout=ACK_TIMEOUT)
     assert "no rate limit" in switch(lab, "show")
     assert Snapshot(lab).total("queue_full") == 0
