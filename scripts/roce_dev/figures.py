@@ -83,11 +83,10 @@ def unfairness() -> Rows:
 
 def victim() -> Rows:
     """The victim's goodput in the second half of the time before, and after, two more join."""
-    many = {**_DYNAMIC, "flow.1.count": 32, "flow.2.count": 32}
     yield "victim", "4 senders", "6 senders", "pauses"
     for kind, ms, thresholds in (
-            ("pfc", 40, {"fixed": _FIXED, "dynamic": _DYNAMIC, "dynamic, 32 QPs": many}),
-            ("dcqcn", 200, {"dynamic": _DYNAMIC, "dynamic, 32 QPs": many})):
+            ("pfc", 40, {"fixed": _FIXED, "dynamic": _DYNAMIC}),
+            ("dcqcn", 200, {"dynamic": _DYNAMIC})):
         for label, edits in thresholds.items():
             yield f"{kind}, {label}", *_over_seeds(f"victim-{kind}", edits, lambda run: [
                 rate_between(run, "victim", end - ms / 4, end) for end in (ms / 2, ms)])
