@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import network
 from cluster import on
 from labs import RXE
 from recipes import Roles, both_ways, carried_by_rdma
@@ -33,11 +34,11 @@ def test_mpi_allreduce(lab, transport):
         assert f"rank {rank} of 2 on {node.name}: {SUMS} sums are right" in output
 
 
-def ucx_perftest(roles, transport):
-    server = roles.server.start(roles("ucx-server", UCX_TLS=transport))
+def ucx_perftest(roles, transport, **variables):
+    server = roles.server.start(roles("ucx-server", UCX_TLS=transport, **variables))
     roles.server.wait_for_tcp(UCX_PORT)
     with carried_by_rdma(roles.server, size=200 * 65536):
-        output = roles.client.run(roles("ucx-client", UCX_TLS=transport)).stdout
+        output = roles.client.run(roles("ucx-client", UCX_TLS=transport, **variables)).stdout
         server.wait()
     assert re.search(r"^Final: +200 ", output, re.MULTILINE), output
 
@@ -46,6 +47,14 @@ def ucx_perftest(roles, transport):
 @each_transport
 def test_ucx_perftest(lab, transport):
     ucx_perftest(Roles(lab), transport)
+
+
+@on(HPC)
+def test_ucx_takes_ipv6_datagrams_too_with_its_own_defaults(lab):
+    assert "UCX_" not in lab[0].run("env").stdout
+    with network.ipv6(lab) as addresses:
+        (index,) = {network.gid_index(node, own) for node, own in zip(lab.nodes, addresses)}
+        ucx_perftest(Roles(lab), "ud", UCX_IB_GID_INDEX=index)
 
 
 @on(f"{HPC} {RXE}")

@@ -101,9 +101,10 @@ class Cluster:
 
         kernel = kernels.chosen(options.kernel)
         disks = options.extras.disks()
-        files, variables = options.extras.files(), options.extras.environment()
-        images = [initramfs.build(kernel, options, node, programs, files, variables)
-                  for node in range(len(options.nics))]
+        files = options.extras.files()
+        images = [initramfs.build(kernel, options, node, programs, files,
+                                  options.extras.environment(nic))
+                  for node, nic in enumerate(options.nics)]
         program = qemu.binary()
         self.kvm = options.kvm and machine.kvm_works(program, kernels.stock())
 

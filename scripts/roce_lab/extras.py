@@ -16,6 +16,7 @@ class PackageSet:
 
     packages: str
     environment: Mapping[str, str] = field(default_factory=dict)
+    rxe_environment: Mapping[str, str] = field(default_factory=dict)    # for Soft-RoCE nodes only
     ssh: bool = False
     documents: Sequence[str] = ()   # what to keep of /usr/share/doc
 
@@ -27,9 +28,9 @@ SETS = {
         "ucx-utils",
         {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
          # Open MPI otherwise takes UCX only on Mellanox devices.
-         "OMPI_MCA_opal_common_ucx_devices": "any",
-         # This check reads a datagram's IP version from wc.sl, where only mlx5 puts it.
-         "UCX_UD_VERBS_ETH_DGID_CHECK": "n"},
+         "OMPI_MCA_opal_common_ucx_devices": "any"},
+        # This check reads a datagram's IP version from wc.sl, where Soft-RoCE does not put it.
+        rxe_environment={"UCX_UD_VERBS_ETH_DGID_CHECK": "n"},
         ssh=True),
     "pyverbs": PackageSet("python3-pyverbs", documents=["/usr/share/doc/rdma-core/*"]),
     "lldpad": PackageSet("lldpad"),
@@ -64,9 +65,14 @@ class Extras:
         base, tree = trees.base(), self.tree()
         return [disks.whole(base), *([] if tree == base else [disks.layer(tree)])]
 
-    def environment(self) -> dict[str, str]:
-        """Return the variables that the sets add to every command."""
-        return {key: value for each in self._chosen() for key, value in each.environment.items()}
+    def environment(self, nic: str) -> dict[str, str]:
+        """Return the variables that the sets add to every command, on a node with that NIC."""
+        variables: dict[str, str] = {}
+        for each in self._chosen():
+            variables.update(each.environment)
+            if nic == "rxe":
+                variables.update(each.rxe_environment)
+        return variables
 
     def files(self) -> dict[str, bytes]:
         """Return the files that the sets add to every node. Each call makes a new ssh key."""
