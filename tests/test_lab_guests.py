@@ -2,6 +2,9 @@
 """What the lab promises inside a guest. Node 1 has Soft-RoCE."""
 
 import signal
+import sqlite3
+
+import pytest
 
 from cluster import on
 from labs import RXE
@@ -81,6 +84,16 @@ def test_roce_port_up_restores_a_port(lab):
     lab[0].wait_for_tcp(18515)
     lab[1].run("ibv_rc_pingpong -n 10 -m 4096 -d $ROCE_DEV -g $ROCE_GID node0")
     assert "10 iters" in server.wait().stdout
+
+
+@pytest.mark.parametrize("fault", ["link down", "module out", "module dim 1 -17"])
+def test_soft_roce_loses_its_link_with_the_other_end(lab, fault):
+    for words, carrier in ((fault, 0), ("clear", 1)):
+        lab[0].fault(words)
+        for node in lab:
+            node.wait_until(f"grep -qx {carrier} /sys/class/net/$ROCE_NETDEV/carrier")
+    for node in lab:
+        node.run("roce-port-up")
 
 
 def test_the_monitor_can_pull_the_cable(lab):

@@ -31,6 +31,14 @@ RUNS = {
 }
 
 
+def check_that_a_pulled_cable_is_down_at_both_ends(lab):
+    for node in [node for node in lab if node.nic == "roce_nic"]:
+        for state, carrier in (("down", 0), ("up", 1)):
+            node.fault("link", state)
+            for end in lab:
+                end.wait_until(f"grep -qx {carrier} /sys/class/net/$ROCE_NETDEV/carrier")
+
+
 @pytest.mark.alone
 @pytest.mark.parametrize("peer", RUNS)
 def test_retransmission(peer):
@@ -45,6 +53,7 @@ def test_retransmission(peer):
         play(lab, "an_srq_serves_many_qps_at_once")
         if peer == "roce_nic":
             play(lab, NEEDS_LOSS)
+        check_that_a_pulled_cable_is_down_at_both_ends(lab)
 
     for fault in ("lost", "corrupted", "reordered", "duplicated"):
         assert lab.wire_counts[fault] > 0, fault

@@ -2,6 +2,8 @@
 """Boots a set of guests, and shuts it down."""
 
 import contextlib
+import itertools
+import os
 import socket
 import threading
 import time
@@ -132,6 +134,9 @@ class Cluster:
                                    [end.fileno() for end in given]).stop)
             for end in given:
                 end.close()
+        if not options.fabric:
+            for near, far in itertools.permutations(self.bays, 2):
+                near.face(far)
         self._configure(sandbox.mount_point(shared))
         if options.explain:
             self._explainer.start()

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`roce-lab fault` and `roce-fault`. The device model reads most of the words itself."""
 
+import contextlib
 import json
 import re
 import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from . import qmp
 from .report import LabError, UsageError
@@ -32,6 +34,8 @@ HELP = """faults:
 UNPLUG_SECONDS = 120
 _NIC = {"path": "/machine/peripheral/nic", "property": "fault"}
 _AER_KINDS = ("correctable", "nonfatal", "fatal")
+_OF_THE_LINK = ("link", "module", "unplug", "plug", "clear")
+_LEAST_DBM = -16    # below this a module has no signal
 
 
 class Bay:
@@ -41,6 +45,12 @@ class Bay:
         self._monitor = monitor
         self._device = device   # as -device takes it
         self._lock = threading.Lock()   # keeps a plug from overtaking an unplug
+        self._far: Bay | None = None    # the other end of a link that carries only frames
+
+    def face(self, far: "Bay") -> None:
+        """Note the link's other end. Unlike a cable, a netdev must be told when it is cut off."""
+        if self._device.startswith("roce-nic,") and "netdev=port" in far._device.split(","):
+            self._far = far
 
     def inject(self, words: Sequence[str]) -> str:
         """Carry out a fault, and return what there is to print."""
@@ -52,7 +62,23 @@ class Bay:
         if not self._device.startswith("roce-nic,"):
             raise UsageError("this node runs Soft-RoCE; only a roce_nic has faults")
         with self._lock:
-            return self._dispatch(words)
+            text = self._dispatch(words)
+            if words[0] in _OF_THE_LINK:
+                self._tell_far_end()
+        # A new card knows nothing of a fault at the other end.
+        if words == ["plug"] and self._far and self._far._far:
+            with self._far._lock:
+                self._far._tell_far_end()
+        return text
+
+    def _tell_far_end(self) -> None:
+        if not self._far:
+            return
+        status = self._status()
+        up = status["plugged"] and not (status["link_down"] or status["module_out"]
+                                        or status["least_dbm"] < _LEAST_DBM)
+        with contextlib.suppress(qmp.Refusal):  # its own slot is empty
+            qmp.execute(self._far._monitor, "set_link", {"name": "nic", "up": up})
 
     def _dispatch(self, words: Sequence[str]) -> str:
         match words:
@@ -82,7 +108,7 @@ class Bay:
         if not self._occupied():
             raise LabError("the NIC is unplugged; plug it in first")
 
-    def _status(self) -> dict[str, object]:
+    def _status(self) -> dict[str, Any]:
         try:
             return {"plugged": True, **json.loads(str(qmp.execute(self._monitor, "qom-get", _NIC)))}
         except qmp.Refusal:
