@@ -13,7 +13,7 @@ PARTS = {
     "interface": "interface",
     "model": "model",
     "sim": "sim sim_*",
-    "host": "lab_host lab_cache fabric_files lint suite manual",
+    "host": "lab_host lab_output lab_cache fabric_files lint suite manual",
     "fuzz": "fuzz",
     "lab": "lab_*",
     "kernels": "kernels*",

@@ -11,6 +11,8 @@ void service_prepare(void)
 {
 	/* The capture may be a pipe, whose reader must not take the wire with it. */
 	(void)signal(SIGPIPE, SIG_IGN);
+	/* Nor must a limit on the size of files. */
+	(void)signal(SIGXFSZ, SIG_IGN);
 }
 
 void service_wait(void)

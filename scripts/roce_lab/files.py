@@ -20,6 +20,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
         os.replace(partial, path)
     except OSError as error:
-        raise LabError(f"cannot write {path}: {error}") from None
+        raise LabError(f"cannot write {path}: {error.strerror or error}") from None
     finally:
         partial.unlink(missing_ok=True)

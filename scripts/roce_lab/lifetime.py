@@ -3,9 +3,11 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from . import output
 from .report import LabError, say
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -18,11 +20,7 @@ def _stop(number: int, _frame: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
-def guarded(action: Callable[[], int]) -> int:
-    """Return an action's status, with clean-up on a signal and one line for a failure."""
-    for number in _STOP_SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
+def _status_of(action: Callable[[], int]) -> int:
     try:
         return action()
     except LabError as error:
@@ -31,6 +29,24 @@ def guarded(action: Callable[[], int]) -> int:
     except OSError as error:
         say(str(error))
         return 1
+    except SystemExit as end:
+        if end.code:
+            raise
+        return 0    # argparse has printed the help
+
+
+def guarded(action: Callable[[], int]) -> int:
+    """Return an action's status, with clean-up on a signal and one line for a failure."""
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    output.take_over()
+    status = _status_of(action)
+    sys.stdout.flush()
+    if lost := output.failure():
+        say(str(lost))
+        return status or lost.status
+    return status
 
 
 def become(line: list[str]) -> NoReturn:

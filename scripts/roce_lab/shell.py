@@ -4,6 +4,7 @@
 import contextlib
 import functools
 import os
+import select
 import signal
 import termios
 import threading
@@ -31,10 +32,20 @@ def _terminal_for(command: Command) -> Iterator[None]:
         termios.tcsetattr(0, termios.TCSADRAIN, saved)
 
 
+def _read_input() -> bytes:
+    while True:
+        try:
+            return os.read(0, 65536)
+        except BlockingIOError:
+            select.select([0], [], [])
+        except OSError as error:
+            say(f"cannot read standard input: {error.strerror}")
+            return b""
+
+
 def _copy_input(command: Command) -> None:
-    with contextlib.suppress(OSError):
-        while command.status is None and (data := os.read(0, 65536)):
-            command.write(data)
+    while command.status is None and (data := _read_input()):
+        command.write(data)
     command.write(b"")
 
 
@@ -52,8 +63,11 @@ def shell(name: str, node: int, argv: Sequence[str]) -> int:
                                       tty=terminal, keep_input=True)
     with _terminal_for(command) if terminal else contextlib.nullcontext():
         threading.Thread(target=_copy_input, args=[command], daemon=True).start()
-        command.wait()
-    if command.status is None or command.lost:
+        while command.wait(0.1) is None and not output.must_stop():
+            pass
+    if command.status is None:
+        return 0    # the lost output gives the status
+    if command.lost:
         say(f"node{node} has stopped")
         return LOST
     return command.status

@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from .report import LabError, say
 
 PROGRESS_SECONDS = 15
 FAILURE_LINES = 40
+FULL_BYTES = 1 << 20    # with less than this free, the log may not show the cause
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
 
 
@@ -57,5 +59,7 @@ def step(title: str, argv: Sequence[str], env: Mapping[str, str] | None = None,
             log.unlink()
             raise LabError(cause)
         print(*_tail(log, FAILURE_LINES), sep="\n", file=sys.stderr)
+        if shutil.disk_usage(logs).free < FULL_BYTES:
+            raise LabError(f"{title} failed, and the disk that holds {cache.root()} is full")
         raise LabError(f"{title} failed; the whole output is in {log}")
     log.unlink()
