@@ -26,6 +26,8 @@
 #include <unistd.h>
 #include <utmp.h>
 
+#include "appends.h"
+
 #define MAX_JOBS	512
 #define CHUNK		32768
 #define MAX_REQUEST	4096
@@ -462,6 +464,7 @@ int main(int argc, char **argv)
 	if (signals < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address)) ||
 	    chmod(address.sun_path, 0666) || listen(fd, MAX_JOBS))
 		err(1, "cannot start");
+	keep_appends(FOLDER);
 	port = open_port();
 	tell(READY, 0, "", 0);
 	for (;;)

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef GUEST_APPENDS_H
+#define GUEST_APPENDS_H
+
+/*
+ * Covers this process and all its descendants, once @folder is mounted. Does
+ * nothing on a kernel without seccomp filters.
+ */
+void keep_appends(const char *folder);
+
+#endif /* GUEST_APPENDS_H */
