@@ -196,6 +196,7 @@ class Lab:
         __tracebackhide__ = True
         troubles = self.cluster.troubles()
         self.close()
+        troubles += self.cluster.last_troubles
         if troubles:
             pytest.fail("\n".join(troubles), pytrace=False)
 

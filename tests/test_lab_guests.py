@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What the lab promises inside a guest. Node 1 has Soft-RoCE."""
 
+import contextlib
 import signal
 import sqlite3
 
@@ -39,6 +40,100 @@ def test_a_verbs_program_builds_and_runs_in_the_shared_folder(lab):
     lab[1].run("strace -o calls ./app >name")
     assert (lab.folder / "name").read_text() == lab[1].env("ROCE_DEV") + "\n"
     assert "infiniband" in (lab.folder / "calls").read_text()
+
+
+def python(node, script):
+    return node.start(["python3", "-Sc", f"if True:{script}"])
+
+
+def test_a_shared_mapping_agrees_with_reads_and_writes_and_reaches_the_host(lab):
+    assert python(lab[0], """
+        import mmap, os
+        fd = os.open("mapped", os.O_RDWR | os.O_CREAT)
+        os.ftruncate(fd, 6)
+        pages = mmap.mmap(fd, 6)
+        pages[:2] = b"ab"
+        os.pwrite(fd, os.pread(fd, 2, 0).upper(), 2)
+        pages[4:] = pages[2:4]""").wait().status == 0
+    assert (lab.folder / "mapped").read_text() == lab[1].run("cat mapped").stdout == "abABAB"
+
+
+def test_a_mapping_is_written_in_place_while_its_file_is_open_for_appending(lab):
+    python(lab[0], """
+        import mmap
+        with open("grown", "a+b") as file:
+            file.truncate(4)
+            pages = mmap.mmap(file.fileno(), 4)
+        pages[:2] = b"ab"
+        pages.close()
+        with open("grown", "r+b") as file, mmap.mmap(file.fileno(), 4) as pages:
+            with open("grown", "ab") as tail:
+                pages[2:] = b"cd"
+                pages.flush()
+                tail.write(b"ef")""").wait()
+    assert (lab.folder / "grown").read_text() == "abcdef"
+
+
+def test_a_script_runs_straight_after_an_append(lab):
+    script = "echo '#!/bin/sh' >>script; chmod +x script; echo echo ran >>script; ./script"
+    assert lab[0].run(script).stdout == "ran\n"
+
+
+def test_sqlite_keeps_the_rows_of_processes_that_share_a_write_ahead_log(lab):
+    python(lab[0], """
+        import os, sqlite3
+        first = sqlite3.connect("rows.db")
+        assert first.execute("pragma journal_mode=wal").fetchone() == ("wal",)
+        first.execute("create table rows(number)")
+        first.close()
+        child = os.fork()
+        base = sqlite3.connect("rows.db", timeout=120)
+        for number in range(bool(child), 20, 2):
+            with base:
+                base.execute("insert into rows values(?)", [number])
+        base.close()
+        assert not child or os.wait()[1] == 0""").wait()
+    with contextlib.closing(sqlite3.connect(lab.folder / "rows.db")) as base:
+        assert sorted(base.execute("select * from rows")) == [(number,) for number in range(20)]
+
+
+def test_a_lock_holds_among_a_nodes_processes(lab):
+    script = "exec 9>>lock; flock 9; flock -n lock true || echo held; exec 9>&-; flock -n lock true"
+    assert lab[0].run(script).stdout == "held\n"
+
+
+def test_open_files_see_each_others_writes_and_appends_do_not_collide(lab):
+    script = """
+        exec 3>>both 4<both
+        roce-barrier
+        for number in $(seq 50); do echo $ROCE_NODE $number >&3; done
+        roce-barrier
+        cat <&4"""
+    lines = sorted(f"{node} {number}" for node in (0, 1) for number in range(1, 51))
+    for process in [node.start(script) for node in lab]:
+        assert sorted(process.wait().stdout.splitlines()) == lines
+
+
+def test_an_append_keeps_its_folder_umask_user_and_errors(lab):
+    done = lab[0].run("""
+        mkdir -m 755 inner; chmod 755 .; cd inner
+        (umask 027; echo one >>made); stat -c %a made
+        echo two >>/dev/stdout
+        setpriv --reuid 1000 sh -c 'echo >>made' || (echo >>missing/file) || cat made""")
+    assert done.stdout.split() == ["640", "two", "one"]
+    assert "Permission denied" in done.stderr and "nonexistent" in done.stderr
+
+
+def test_a_crash_is_an_event_and_leaves_a_core_only_if_asked(lab):
+    before = len(lab[0].guest.events())
+    numbers = lab[0].run("""
+        cd $(mktemp -d)
+        sh -c 'kill -SEGV $$' & wait $! || echo $!; ls
+        ulimit -c unlimited
+        sh -c 'kill -ABRT $$' & wait $! || echo $!; grep -qa ELF core""").stdout.split()
+    assert lab[0].guest.events()[before:] == [
+        f"on node0, sh (process {number}) crashed: {cause}"
+        for number, cause in zip(numbers, ("Segmentation fault", "Aborted"), strict=True)]
 
 
 def test_streams_and_statuses_come_back_whole(lab):

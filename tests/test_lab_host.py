@@ -41,6 +41,7 @@ from roce_lab.report import UsageError
     ("run --memory lots -- true", "512M"),
     ("run --timeout 0 -- true", "seconds"),
     ("run --timeout inf -- true", "seconds"),
+    ("run --grace soon -- true", "seconds"),
     ("run --loss 1% -- true", "0.01"),
     ("run --corrupt 5 -- true", "0.01"),
     ("run --reorder nan -- true", "0.01"),
@@ -320,6 +321,17 @@ def lock_cycle(*locks):
         "Call Trace:", " <TASK>", " </TASK>"))
 
 
+def shortage(first, last):
+    return "".join(f"[   12.345678] {line}\n" for line in (
+        first, "CPU: 0 UID: 0 PID: 97 Comm: dd Not tainted", "Hardware name: QEMU", "Call Trace:",
+        " <TASK>", " dump_header+0x44/0x18d", " </TASK>", "Mem-Info:", last))
+
+
+OOM = "dd invoked oom-killer: gfp_mask=0x140dca(GFP_HIGHUSER_MOVABLE), order=0, oom_score_adj=0"
+KILLED = shortage(OOM, "Out of memory: Killed process 97 (my (app)) total-vm:453000kB")
+LIMITED = shortage(OOM, "Memory cgroup out of memory: Killed process 97 (dd) total-vm:9kB")
+REFUSED = shortage("ip: page allocation failure: order:4, mode:0x40dc0(GFP_KERNEL)", "0 pages RAM")
+DEADLOCK = shortage(OOM, "Kernel panic - not syncing: System is deadlocked on memory")
 PINNED_TWICE = dma_report("cacheline tracking EEXIST", "ib_umem_get")
 SLOT_LOCKS = ("&ctrl->reset_lock", "pci_rescan_remove_lock")
 
@@ -332,9 +344,12 @@ SLOT_LOCKS = ("&ctrl->reset_lock", "pci_rescan_remove_lock")
     (lock_cycle(*SLOT_LOCKS), False),
     (lock_cycle(*SLOT_LOCKS, "rtnl_mutex"), True),
     (lock_cycle("rtnl_mutex", SLOT_LOCKS[1]) + lock_cycle(*SLOT_LOCKS), True),
-], ids=["only", "before", "after", "other complaint", "slot", "longer cycle", "other cycle"])
-def test_only_a_page_pinned_twice_and_the_slots_locks_are_excused(text, is_splat, tmp_path,
-                                                                  monkeypatch):
+    (KILLED + REFUSED + LIMITED, False),
+    (KILLED + lock_cycle("rtnl_mutex", SLOT_LOCKS[1]), True),
+    (shortage("BUG: scheduling while atomic", "") + KILLED, True),
+], ids=["only", "before", "after", "other complaint", "slot", "longer cycle", "other cycle",
+        "memory", "after memory", "before memory"])
+def test_only_known_reports_are_excused(text, is_splat, tmp_path, monkeypatch):
     reader, left = console.Console(tmp_path / "console"), bytearray(text.encode())
     found = ""
     with open(tmp_path / "console", "wb", buffering=0) as serial:
@@ -346,6 +361,24 @@ def test_only_a_page_pinned_twice_and_the_slots_locks_are_excused(text, is_splat
             print_more()
             found += reader.new_splat()
     assert bool(found) == is_splat
+
+
+@pytest.mark.parametrize("text, events", [
+    (KILLED, [("its kernel killed my (app) (process 97)", True)]),
+    (LIMITED, [("dd (process 97) was killed at its cgroup's memory limit", False)]),
+    (REFUSED, [("its kernel found no 64 KiB for ip", True)]),
+    (DEADLOCK + "[   12.4] Call Trace:\n",
+     [("its kernel stopped, with no process left to kill", True)]),
+    ("[    3.1] roce-crashed: signal 7 in process 5 (a b)\r\n",
+     [("a b (process 5) crashed: Bus error", False)]),
+    ("[    3.1] roce-crashed: signal 3 in process 5 (asked)\n", []),
+    ("[    3.1] roce-crashed: signal 99 in process 5 (forged)\n", []),
+], ids=["killed", "cgroup", "refused", "deadlock", "crash", "quit", "no signal"])
+def test_crashes_and_a_want_of_memory_are_events_and_no_bugs(text, events, tmp_path):
+    (tmp_path / "console").write_text(text)
+    reader = console.Console(tmp_path / "console")
+    assert reader.events() == reader.events() == [console.Event(*each) for each in events]
+    assert not reader.new_splat()
 
 
 def test_a_report_that_never_ends_is_a_splat(tmp_path, monkeypatch):

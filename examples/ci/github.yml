@@ -13,7 +13,7 @@ jobs:
     timeout-minutes: 45
     container:
       image: debian:13
-      options: --privileged --shm-size=1g
+      options: --privileged
     env:
       ROCE_LAB: roce_nic/scripts/roce-lab
       JOB_ARCHIVE: roce-lab.tar.gz

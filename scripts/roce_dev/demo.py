@@ -34,6 +34,7 @@ def main(arguments: list[str]) -> int:
     with cluster.boot(wanted, cache.CHECKOUT) as lab:
         status = _tour(lab)
         troubles = lab.troubles()
+    troubles += lab.last_troubles
     for trouble in troubles:
         say(trouble)
     if status or troubles:

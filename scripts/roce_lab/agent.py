@@ -18,7 +18,7 @@ Sink = Callable[[bytes], object]
 
 
 class Kind(enum.IntEnum):
-    """Messages to the guest up to ANSWER, and from it after that."""
+    """Messages to the guest up to ANSWER and CREDIT, and from it between them."""
 
     SPAWN = 0       # arguments, each ending in a NUL
     SPAWN_TTY = 1   # the same, on a terminal
@@ -33,6 +33,7 @@ class Kind(enum.IntEnum):
     EXIT = 10       # one byte of status, as a shell gives it; none if the guest went away
     REQUEST = 11    # a process's arguments, each ending in a NUL, for the host to carry out
     LEAVE = 12      # it was killed while it waited
+    CREDIT = 13     # 32 bits: so many more messages of output may come; none for no limit
 
 
 Listener = Callable[[Kind, int, bytes], None]
@@ -112,11 +113,13 @@ class Command:
 class Agent:
     """Runs commands in one guest. Sinks and listeners are called on its thread."""
 
-    def __init__(self, connection: socket.socket, requests: Listener | None = None) -> None:
+    def __init__(self, connection: socket.socket, requests: Listener | None = None,
+                 gone: Callable[[], object] = lambda: None) -> None:
         self.channel = Channel(connection)
         self.alive = True
         self.settled = threading.Event()    # the guest is ready, or has gone
         self._requests = requests
+        self._gone = gone
         self._listeners: dict[int, Listener] = {}
         self._lock = threading.Lock()       # guards alive and _listeners
         threading.Thread(target=self._receive, daemon=True).start()
@@ -128,6 +131,11 @@ class Agent:
                 self._listeners[ident] = listener
                 return
         listener(Kind.EXIT, ident, b"")
+
+    def forget(self, ident: int) -> None:
+        """Drop a command's further messages."""
+        with self._lock:
+            self._listeners.pop(ident, None)
 
     def spawn(self, argv: Sequence[str], output: Sink, errors: Sink, *, tty: bool = False,
               keep_input: bool = False, ended: Callable[[], object] | None = None) -> Command:
@@ -148,6 +156,7 @@ class Agent:
             with self._lock:
                 self.alive = False
             self.settled.set()
+            self._gone()
             for ident in list(self._listeners):
                 self._dispatch(Kind.EXIT, ident, b"")
 
@@ -159,6 +168,5 @@ class Agent:
                 self._requests(kind, ident, data)
         elif listener := self._listeners.get(ident):
             if kind == Kind.EXIT:
-                with self._lock:
-                    del self._listeners[ident]
+                self.forget(ident)
             listener(kind, ident, data)

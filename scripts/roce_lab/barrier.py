@@ -12,7 +12,7 @@ class Barrier:
 
     def __init__(self, nodes: int) -> None:
         self._waiters: list[list[Request]] = [[] for _ in range(nodes)]
-        self._retired: set[int] = set()
+        self._closed = ""   # why no waiter will be let go
         self._lock = threading.Lock()   # guards both
 
     def arrive(self, request: Request) -> None:
@@ -30,18 +30,17 @@ class Barrier:
         with self._lock:
             self._waiters[node] = [each for each in self._waiters[node] if each.ident != ident]
 
-    def retire(self, node: int) -> None:
+    def retire(self, reason: str) -> None:
         """Note that a node will never come again, so that waiters fail rather than hang."""
         with self._lock:
-            self._retired.add(node)
+            self._closed = self._closed or reason
             self._settle()
 
     def _settle(self) -> None:
         if all(self._waiters):
             for waiters in self._waiters:
                 waiters.pop(0).succeed()
-        if self._retired:
-            reason = f"node{min(self._retired)}'s command ended without coming to this barrier"
+        if self._closed:
             for waiters in self._waiters:
                 while waiters:
-                    waiters.pop().fail(LabError(reason))
+                    waiters.pop().fail(LabError(f"{self._closed} without coming to this barrier"))

@@ -37,7 +37,7 @@ def _run(given: _Given) -> int:
     wanted = options.from_arguments(given)
     if wanted.pcap and wanted.pcap == given.junit:
         raise UsageError("--junit and --pcap name the same file")
-    return run.run(wanted, given.command, given.junit)
+    return run.run(wanted, given.command, given.junit, given.grace)
 
 
 def _up(given: _Given) -> int:
@@ -135,6 +135,7 @@ def parser() -> options.Parser:
                                          "see, clear or carry the downloads and builds"))
     for each in (once, up):
         options.add_to(each)
+    options.add_grace_to(once)
     once.add_argument("--junit", type=options.new_file, metavar="FILE",
                       help="report each node's result and output as JUnit XML")
     for each in (up, enter, down, fault):

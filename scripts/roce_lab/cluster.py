@@ -10,21 +10,23 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from . import cache, initramfs, kernels, machine, qemu, sandbox, wiring
 from .agent import Agent, Sink
 from .barrier import Barrier
-from .console import Console
+from .console import Console, Event
 from .fabric import commands, live
 from .explain import Explainer
 from .faults import Bay
 from .options import Options
 from .output import Lines
-from .processes import Service, scratch_folder
+from .processes import GRACE_SECONDS, Service, scratch_folder
 from .report import LabError, say
 from .requests import Desk, Request
 
 BOOT_SECONDS = 600
+SYNC_SECONDS = 20
 CONSOLE_LINES = 60
 
 
@@ -36,16 +38,36 @@ class Node:
     agent: Agent
     console: Console
     qmp: Path
+    memory: int     # MiB
+    told: int = 0   # how many events the user has heard of
+    _judged: int = 0    # and how many trouble() has looked at
 
-    def trouble(self) -> str:
-        """Return what has gone wrong in the guest's kernel since the last call, if anything."""
-        splat = self.console.new_splat()
+    def _describe(self, event: Event) -> str:
+        if event.out_of_memory:
+            return (f"{self.name} ran out of memory, and {event.text}; "
+                    f"give it more than {self.memory}M with --memory")
+        return f"on {self.name}, {event.text}"
+
+    def events(self) -> list[str]:
+        """Return a line for each program that has crashed, and each time that memory ran out."""
+        return [self._describe(event) for event in self.console.events()]
+
+    def _shortage(self) -> list[str]:
+        events = self.console.events()
+        start, self._judged = self._judged, len(events)
+        return [self._describe(event) for event in events[start:] if event.out_of_memory][-1:]
+
+    def troubles(self) -> list[str]:
+        """Return what has gone wrong in the guest's kernel since the last call."""
+        splat, found = self.console.new_splat(), self._shortage()
         if splat:
-            return f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"
-        return "" if self.agent.alive else self.failure("stopped unexpectedly")
+            return [*found, f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"]
+        return found if found or self.agent.alive else [self.failure("stopped unexpectedly")]
 
     def failure(self, what: str) -> str:
-        """Describe a failure, with the end of the console."""
+        """Describe a failure, with its cause or else the end of the console."""
+        if shortage := self._shortage():
+            return f"{self.name} {what}: {shortage[0]}"
         lines = self.console.text().splitlines()[-CONSOLE_LINES:]
         return "\n".join([f"{self.name} {what}" + ("; its console ends:" if lines else ""), *lines])
 
@@ -61,14 +83,39 @@ class Cluster:
         self.switches: live.Switches | None = None
         self.kvm = False
         self.wire_counts = ""   # the relay's last line, once it has stopped
+        self.last_troubles: list[str] = []  # those that showed only in the shutdown
         self._explainer = Explainer(_print_cause)
         self._relays: dict[str, Service] = {}
 
     def troubles(self) -> list[str]:
         """Return what has gone wrong since the last call, apart from commands failing."""
-        found = [trouble for node in self.nodes if (trouble := node.trouble())]
-        return found + [f"{name} stopped unexpectedly" for name, relay in self._relays.items()
-                        if not relay.running()]
+        found = [trouble for node in self.nodes for trouble in node.troubles()]
+        for name, relay in list(self._relays.items()):
+            if not relay.running():
+                found.append(f"{name} stopped unexpectedly")
+                del self._relays[name]
+        return found
+
+    def intact(self) -> bool:
+        """Return whether every guest still runs, and what joins them."""
+        return (all(node.agent.alive for node in self.nodes)
+                and all(relay.running() for relay in self._relays.values()))
+
+    def tell_events(self) -> None:
+        """Report the nodes' events that are new."""
+        for node in self.nodes:
+            for line in node.events()[node.told:]:
+                say(line)
+                node.told += 1
+
+    def sync(self) -> list[str]:
+        """Have the guests write out the files that are still mapped. Return any troubles."""
+        deadline = time.monotonic() + SYNC_SECONDS
+        commands = [node.agent.spawn(["sync", "-f", "."], lambda _: None, Lines(node.name, 2))
+                    for node in self.nodes]
+        return [f"{node.name} may not have written all its files to the shared folder"
+                for node, command in zip(self.nodes, commands)
+                if command.wait(deadline - time.monotonic()) != 0 and node.agent.alive]
 
     def summary(self) -> list[str]:
         """Return what there is to say once it has shut down."""
@@ -90,7 +137,7 @@ class Cluster:
         desk = Desk(node, handlers, self.barrier.withdraw,
                     lambda *message: self.nodes[node].agent.channel.send(*message))
         stack.callback(desk.close)
-        return Agent(end, desk.receive)
+        return Agent(end, desk.receive, lambda: self.barrier.retire(f"node{node} stopped"))
 
     def start(self, stack: contextlib.ExitStack, shared: Path, programs: Sequence[Path],
               logs: Sequence[Sink]) -> None:
@@ -120,18 +167,21 @@ class Cluster:
         if self.kvm:
             binds[machine.KVM] = machine.KVM
         for node, port in enumerate(plan.ports):
-            (folder / f"initramfs{node}").write_bytes(images[node])
+            # Not in the folder, since a container's /dev/shm is small.
+            image = open(os.memfd_create("initramfs"), "wb")
+            image.write(images[node])
+            image.flush()
             ours, theirs = socket.socketpair()
             self.nodes.append(Node(
                 f"node{node}", self._connect(stack, node, ours),
-                Console(folder / f"console{node}"), folder / f"qmp{node}"))
+                Console(folder / f"console{node}"), folder / f"qmp{node}", options.memory))
             line = machine.arguments(options, node, kernel, disks, self.kvm, theirs.fileno(),
-                                     port.arguments)
+                                     image.fileno(), port.arguments)
             self.bays.append(Bay(self.nodes[node].qmp, port.arguments[-1]))
-            given = [theirs, *port.sockets]
-            stack.callback(Service([sandbox.inside(program), *line], binds,
-                                   self._sifted(f"node{node}", logs[node]),
-                                   [end.fileno() for end in given]).stop)
+            given: list[socket.socket | BinaryIO] = [theirs, image, *port.sockets]
+            stack.enter_context(Service([sandbox.inside(program), *line], binds,
+                                        self._sifted(f"node{node}", logs[node]),
+                                        [end.fileno() for end in given]))
             for end in given:
                 end.close()
         if not options.fabric:
@@ -162,11 +212,18 @@ class Cluster:
             elif line.startswith(b"frames="):
                 self.wire_counts = line.decode().strip()
             else:
-                complaints(line)
+                complaints(line.replace(bytes(wiring.CAPTURE), bytes(pcap or wiring.CAPTURE)))
+
+        def stop(interruption: object, *_: object) -> None:
+            # A pipe's reader may need long for the rest of the capture.
+            if relay.stop(GRACE_SECONDS if interruption else None) and program.name in self._relays:
+                self.last_troubles.append(f"the capture {pcap} is incomplete" if pcap else
+                                          f"{program.name} failed")
 
         relay = Service([sandbox.inside(program), *arguments], binds,
                         self._sifted("fabric", listen))
-        stack.callback(relay.stop)
+        stack.enter_context(relay)
+        stack.push(stop)
         self._relays[program.name] = relay
         while not ready.wait(0.1):
             if not relay.running():

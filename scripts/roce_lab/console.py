@@ -2,7 +2,10 @@
 """Reads a guest's serial console, where its kernel prints warnings and worse."""
 
 import re
+import signal
+import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 REPORT_SECONDS = 60     # a limit on the wait for the end of one report
@@ -28,14 +31,48 @@ _SLOT_LOCKS = re.compile(
     rf"{_CYCLE}{_CYCLE_BODY}{_STAMP}-> #1 \(pci_rescan_remove_lock\).*\n"
     rf"{_CYCLE_BODY}{_STAMP}-> #0 \(&ctrl->reset_lock\).*\n"
     rf"{_CYCLE_BODY}{_STAMP} </TASK>\n", re.MULTILINE)
+# A want of memory comes with a stack trace, and ends in a panic if there is nothing left to kill.
+_SHORTAGE = (rf"^{_STAMP}.*(?:invoked oom-killer|page allocation failure):.*\n"
+             rf"(?:(?!.*(?:Call Trace|WARNING|BUG):).*\n){{0,8}}")
+_DEADLOCK = "Kernel panic - not syncing: System is deadlocked on memory"
+_NO_MEMORY = re.compile(rf"{_SHORTAGE}{_STAMP}Call Trace:\n|"
+                        rf"^{_STAMP}{_DEADLOCK}(?s:.*)", re.MULTILINE)
 # What may yet turn out to be one of these reports.
 _UNFINISHED = re.compile(rf"{_OPENING}(?:{_STAMP}{_OVERLAP}.*\n{_BODY})?\Z|"
-                         rf"{_CYCLE}(?:(?!.*</TASK>).*\n)*\Z", re.MULTILINE)
+                         rf"{_CYCLE}(?:(?!.*</TASK>).*\n)*\Z|{_SHORTAGE}\Z", re.MULTILINE)
+_KILLED = r"ut of memory.*: Killed process (\d+) \((.*)\) total-vm"
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that the user should hear of, and that is no bug of the kernel."""
+
+    text: str
+    out_of_memory: bool = False
+
+
+def find_event(line: str) -> Event | None:
+    """Return what a line of the console tells, if anything."""
+    line = re.sub(f"^{_STAMP}", "", line)
+    # SIGQUIT is somebody's request.
+    if (found := re.match(r"roce-crashed: signal (\d\d?) in process (\d+) \((.*)\)", line)) and (
+            int(found[1]) in signal.valid_signals() - {signal.SIGQUIT}):
+        return Event(f"{found[3]} (process {found[2]}) crashed: {signal.strsignal(int(found[1]))}")
+    if found := re.match(f"Memory cgroup o{_KILLED}", line):
+        return Event(f"{found[2]} (process {found[1]}) was killed at its cgroup's memory limit")
+    if found := re.match(f"O{_KILLED}", line):
+        return Event(f"its kernel killed {found[2]} (process {found[1]})", True)
+    if found := re.match(r"(.*): page allocation failure: order:(\d\d?)", line):
+        return Event(f"its kernel found no {4 << int(found[2])} KiB for {found[1]}", True)
+    if line.startswith(_DEADLOCK):
+        return Event("its kernel stopped, with no process left to kill", True)
+    return None
 
 
 def find_splat(text: str) -> str:
     """Return the text from its first report of a kernel bug on, or nothing."""
-    text = _SLOT_LOCKS.sub("", _PAGE_PINNED_TWICE.sub("", text))
+    for excused in (_PAGE_PINNED_TWICE, _SLOT_LOCKS, _NO_MEMORY):
+        text = excused.sub("", text)
     match = _SPLAT.search(text)
     return text[match.start():] if match else ""
 
@@ -46,11 +83,24 @@ class Console:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._checked = 0
+        self._events: list[Event] = []
+        self._searched = 0
+        self._lock = threading.Lock()   # guards those two
         path.touch()
 
     def text(self) -> str:
         """Return all that the guest has printed."""
         return self._path.read_text(errors="replace")
+
+    def events(self) -> list[Event]:
+        """Return all events so far."""
+        with self._lock, open(self._path, "rb") as file:
+            file.seek(self._searched)
+            lines = file.read().split(b"\n")[:-1]
+            self._searched += sum(len(line) + 1 for line in lines)
+            self._events += filter(None, (find_event(line.decode(errors="replace"))
+                                          for line in lines))
+            return list(self._events)
 
     def new_splat(self) -> str:
         """Return any report that has begun since the last call, once it is clear what it is."""

@@ -11,7 +11,7 @@ from .fabric import guests, topology
 from .options import Options
 
 HOME = "/opt/roce"
-_SCRIPTS = ("roce-boot", "roce-port-up")
+_SCRIPTS = ("roce-boot", "roce-crashed", "roce-port-up")
 # The agent, under these names, asks the host.
 _REQUESTS = ("roce-barrier", "roce-switch", "roce-fault")
 

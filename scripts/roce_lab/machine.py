@@ -69,7 +69,7 @@ def nic(options: Options, node: int, attachment: str) -> list[str]:
 
 
 def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path], kvm: bool,
-              agent_fd: int, port: Sequence[str]) -> list[str]:
+              agent_fd: int, initramfs_fd: int, port: Sequence[str]) -> list[str]:
     """Return QEMU's arguments. No path of the user's is among them, so none needs escaping."""
     append = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
     # On a busy host, one of several emulated CPUs can miss a timer interrupt. A one-shot timer
@@ -82,7 +82,8 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
             *(["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg", "-cpu", "Nehalem"]),
             "-smp", str(options.cpus), "-m", str(options.memory),
-            "-kernel", str(sandbox.inside(kernel.image)), "-initrd", f"{RUN}/initramfs{node}",
+            "-kernel", str(sandbox.inside(kernel.image)),
+            "-initrd", f"/proc/self/fd/{initramfs_fd}",
             "-append", " ".join(append), "-serial", f"file:{RUN}/console{node}",
             "-qmp", f"unix:{RUN}/qmp{node},server=on,wait=off"]
     if options.iommu:

@@ -22,6 +22,7 @@ DEFAULT_NODES = 2
 MAX_NODES = topology.LIVE.hosts
 MAX_CPUS = 16
 MIN_MEMORY = 256
+DEFAULT_GRACE = 10.0
 
 
 @dataclass(frozen=True)
@@ -220,6 +221,13 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="the NIC never polls its cable, so a post does not wait for its answer")
     add("--no-driver", action="store_true", help="leave roce_nic.ko for the command to load")
     add("--no-kvm", action="store_true", help="emulate the CPU even where KVM works")
+
+
+def add_grace_to(parser: argparse.ArgumentParser) -> None:
+    """Declare --grace."""
+    parser.add_argument("--grace", type=_seconds, default=DEFAULT_GRACE, metavar="SECONDS",
+                        help="end the other commands this long after one has failed "
+                             f"(default {DEFAULT_GRACE:g})")
 
 
 def _fabric(given: argparse.Namespace, nodes: int) -> topology.Fabric | None:

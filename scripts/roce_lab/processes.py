@@ -48,6 +48,14 @@ class Service:
         self._reader = threading.Thread(target=self._read, args=[output], daemon=True)
         self._reader.start()
 
+    def __enter__(self) -> "Service":
+        return self
+
+    def __exit__(self, interruption: object, *_: object) -> None:
+        self.stop()
+        # Its last lines may be waiting for a slow reader.
+        self._reader.join(GRACE_SECONDS if interruption else None)
+
     def _read(self, output: Sink) -> None:
         assert self._process.stdout
         with self._process.stdout as stream:
@@ -58,12 +66,11 @@ class Service:
         """Return whether the program has yet to end."""
         return self._process.poll() is None
 
-    def stop(self) -> int:
-        """End the program, by force if need be, and return its status."""
+    def stop(self, patience: float | None = GRACE_SECONDS) -> int:
+        """End the program, by force after so many seconds, and return its status."""
         for number in (signal.SIGTERM, signal.SIGKILL):
             if self._pid and self.running():
                 with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
                     os.kill(self._pid, number)
-                    self._process.wait(GRACE_SECONDS)
-        self._reader.join(GRACE_SECONDS)
+                    self._process.wait(patience)
         return self._process.wait()

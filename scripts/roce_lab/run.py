@@ -1,72 +1,117 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`roce-lab run`: boot, run one command on every node, shut down."""
 
+import math
+import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import cluster, junit
+from . import cluster, junit, output
 from .agent import Command, Sink
-from .options import Options
+from .options import DEFAULT_GRACE, Options
 from .output import Lines
 from .report import LabError, say
 
 TIMED_OUT = 124
+SIGNAL_SECONDS = 3  # for a command to obey each signal
 
 
 def _both(first: Sink, second: Sink) -> Sink:
     return lambda data: (first(data), second(data))
 
 
-def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True,
-           cases: Sequence[junit.Case] = ()) -> int:
-    """Run a command on every node with labelled output, and return the first failing status.
+def _running(commands: Sequence[Command]) -> list[Command]:
+    return [command for command in commands if command.status is None]
 
-    Once a node's last command has ended, roce-barrier fails on the others.
-    Each node's result goes into its case.
+
+def _wait(lab: cluster.Cluster, commands: Sequence[Command], enough: Callable[[], bool]) -> None:
+    # A peer would wait for ever for a guest that has died.
+    while (running := _running(commands)) and lab.intact() and not (output.must_stop() or enough()):
+        running[0].wait(0.1)
+        lab.tell_events()
+
+
+def _end(lab: cluster.Cluster, commands: Sequence[Command], timeout_at: float) -> None:
+    """End commands. Their last output may wait for a slow reader, up to the timeout."""
+    deadline = time.monotonic() + SIGNAL_SECONDS
+
+    def overdue() -> bool:
+        nonlocal deadline
+        if output.busy() and time.monotonic() < timeout_at:
+            deadline = time.monotonic() + SIGNAL_SECONDS
+        return time.monotonic() > deadline
+
+    for command in commands:
+        command.signal(signal.SIGTERM)
+    _wait(lab, commands, lambda: time.monotonic() > deadline)
+    for command in _running(commands):
+        command.signal(signal.SIGKILL)
+    deadline = time.monotonic() + SIGNAL_SECONDS
+    _wait(lab, commands, overdue)
+
+
+def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True,
+           cases: Sequence[junit.Case] = (), grace: float = DEFAULT_GRACE) -> int:
+    """Run a command on every node with labelled output, and return the first failure's status.
+
+    Once a node's last command has ended, roce-barrier fails on the others. Once one has failed,
+    they have only the grace left. Each node's result goes into its case.
     """
     cases = cases or [junit.Case(node.name) for node in lab.nodes]
-    timeout = lab.options.timeout
     started = time.monotonic()
+    deadline = started + (lab.options.timeout or math.inf)
     shown = [(Lines(node.name, 1), Lines(node.name, 2)) for node in lab.nodes]
+    order: list[int] = []   # of the commands' ends
 
     def spawn(index: int) -> Command:
-        case, (output, errors) = cases[index], shown[index]
+        case, (printed, errors) = cases[index], shown[index]
 
         def ended() -> None:
-            case.seconds = case.seconds or time.monotonic() - started
+            case.seconds = time.monotonic() - started
+            order.append(index)
             if last:
-                lab.barrier.retire(index)
+                lab.barrier.retire(f"{case.name}'s command ended")
 
-        return lab.nodes[index].agent.spawn(argv, _both(output, case.output),
+        return lab.nodes[index].agent.spawn(argv, _both(printed, case.output),
                                             _both(errors, case.errors), ended=ended)
 
-    commands = [spawn(index) for index in range(len(lab.nodes))]
-    # A peer would wait for ever for a guest that has died.
-    while (waiting := [command for command in commands if command.status is None]) and all(
-            node.agent.alive for node in lab.nodes):
-        if timeout and time.monotonic() - started > timeout:
-            break
-        waiting[0].wait(0.1)
-    for output, errors in shown:
-        output.flush()
-        errors.flush()
+    def failed() -> list[int]:
+        return [index for index in order if commands[index].status and not commands[index].lost]
 
-    if not all(node.agent.alive for node in lab.nodes):
-        for case, command in zip(cases, commands):
-            case.failure = "" if command.status == 0 else "a guest stopped"
-        return 1
-    statuses = [command.status for command in commands]
-    for case, status in zip(cases, statuses):
-        case.failure = "" if status == 0 else f"{case.name}'s command " + (
-            f"was still running after {timeout:g} s" if status is None else
-            f"ended with status {status}")
+    commands = [spawn(index) for index in range(len(lab.nodes))]
+    _wait(lab, commands, lambda: bool(failed()) or time.monotonic() > deadline)
+    last_chance = min(deadline, time.monotonic() + grace)
+    _wait(lab, commands, lambda: time.monotonic() > last_chance)
+
+    statuses = [None if command.lost else command.status for command in commands]
+    first = [index for index in [*failed(), *range(len(commands))] if statuses[index]][:1]
+    if not lab.intact():
+        status, why = 1, "was cut short, since a guest or the network stopped"
+    elif output.must_stop() and (lost := output.failure()):
+        status, why = lost.status, "was ended, since its output cannot be written"
+    elif first and time.monotonic() <= deadline:
+        status, why = 0, f"was ended {grace:g} s after {cases[first[0]].name}'s had failed"
+    else:
+        status, why = TIMED_OUT, f"was still running after {deadline - started:g} s"
+    _end(lab, _running(commands), deadline)
+    for streams in shown:
+        for stream in streams:
+            stream.flush()
+    lab.tell_events()
+
+    for index in dict.fromkeys([*first, *range(len(cases))]):
+        case, result = cases[index], statuses[index]
+        case.failure = "" if result == 0 else f"{case.name}'s command " + (
+            why if result is None else f"ended with status {result}")
         if case.failure:
             say(case.failure)
-    return TIMED_OUT if None in statuses else next(filter(None, statuses), 0)
+    if first:
+        return statuses[first[0]] or 1
+    return status if None in statuses else 0
 
 
-def run(options: Options, argv: Sequence[str], report: Path | None) -> int:
+def run(options: Options, argv: Sequence[str], report: Path | None, grace: float) -> int:
     """Return 0 only if every command did and no kernel complained."""
     # Each fails until it is known to have passed, so that no way out leaves a good report.
     nodes = [junit.Case(f"node{node}", failure="the command did not run to its end")
@@ -76,11 +121,15 @@ def run(options: Options, argv: Sequence[str], report: Path | None) -> int:
         junit.write(report, argv, [*nodes, itself])
     try:
         with cluster.boot(options, Path.cwd()) as lab:
-            status = on_all(lab, argv, cases=nodes)
-            troubles = lab.troubles()
-        itself.failure = "\n".join(troubles)
-        for line in troubles + lab.summary():
+            status = on_all(lab, argv, cases=nodes, grace=grace)
+            troubles = lab.sync() + lab.troubles()
+            lab.tell_events()
+            events = [line for node in lab.nodes for line in node.events()]
+        troubles += lab.last_troubles
+        for line in [line for line in troubles if line not in events] + lab.summary():
             say(line)
+        itself.errors("".join(f"{line}\n" for line in events).encode())
+        itself.failure = "\n".join(troubles + ([str(lost)] if (lost := output.failure()) else []))
     except (LabError, OSError) as error:
         itself.failure = str(error)
         raise
