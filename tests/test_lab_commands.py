@@ -9,6 +9,7 @@ import re
 import select
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -20,8 +21,9 @@ from scapy.layers.l2 import Ether
 from scapy.utils import RawPcapReader
 
 from cluster import ROCE_LAB
-from lab_user import SECONDS, cases, failures, lines_of, roce_lab
+from lab_user import SECONDS, cases, failures, lines_of, read_slowly, roce_lab
 from roce_lab import cache
+from roce_lab.kept import FAULT, address
 
 ONE = ("--nic", "rxe", "--nodes", "1")
 TWO = ("--nic", "rxe")
@@ -51,7 +53,7 @@ def test_run_passes_its_words_and_folder_exactly_and_a_failure_back(tmp_path):
         [ $ROCE_NODE = 0 ] || exit 42
         roce-barrier 2>/dev/null || touch freed"""
     done = roce_lab("run", *TWO, "--cpus", "2", "--memory", "600M", "--iommu", "--junit", "j.xml",
-                    "--", "sh", "-c", script, "sh", *words, cwd=folder)
+                    "--grace", str(SECONDS), "--", "sh", "-c", script, "sh", *words, cwd=folder)
     assert done.returncode == 42, done.stderr
     assert "node1's command ended with status 42" in done.stderr
     assert (folder / "freed").exists()
@@ -95,6 +97,58 @@ def test_powering_off_amid_output_is_no_kernel_bug():
     assert done.returncode == 1
     assert "node0 stopped unexpectedly" in done.stderr and "Power down" in done.stderr
     assert "Kernel panic" not in done.stderr
+
+
+def test_the_first_failure_ends_the_others_and_gives_the_status(tmp_path):
+    done = roce_lab("run", "--nic", "rxe,rxe,rxe", "--grace", "5", "--junit", "j.xml", "--",
+                    "sh", "-c", """
+        trap 'echo last words' TERM
+        roce-barrier
+        [ $ROCE_NODE != 2 ] || exit 7
+        roce-barrier || [ $ROCE_NODE = 1 ] || exit 3
+        while :; do sleep 0.1; done""", cwd=tmp_path)
+    assert done.returncode == 7, done.stderr
+    assert lines_of(1, done.stdout) == ["last words"]
+    assert failures(tmp_path / "j.xml") == {
+        "node0": "node0's command ended with status 3",
+        "node1": "node1's command was ended 5 s after node2's had failed",
+        "node2": "node2's command ended with status 7"}
+
+
+def test_memory_that_runs_out_and_a_crash_are_named_and_no_output_or_mapping_is_lost(tmp_path):
+    script = """
+        sh -c 'kill -SEGV $$' & wait
+        tail /dev/zero
+        echo 0000 >mapped; mkfifo /tmp/written
+        python3 -Sc 'if True:
+            import mmap, os, signal
+            pages = mmap.mmap(os.open("mapped", os.O_RDWR), 4)
+            pages[:] = b"kept"
+            open("/tmp/written", "w").close()
+            signal.pause()' &
+        cat /tmp/written
+        seq 30000"""
+    with open(tmp_path / "said", "w+") as errors:
+        status, printed = read_slowly(
+            [ROCE_LAB, "run", *ONE, "--memory", "256M", "--timeout", str(SECONDS), "--junit",
+             "j.xml", "--", "sh", "-c", script], cwd=tmp_path, stderr=errors)
+    said = (tmp_path / "said").read_text()
+    assert status == 1 and "bug" not in said, said
+    (crash,) = re.findall(r"on node0, sh \(process \d+\) crashed: Segmentation fault", said)
+    (memory,) = re.findall(r"node0 ran out of memory, .* killed tail .* 256M with --memory", said)
+    assert failures(tmp_path / "j.xml") == {"lab": memory}
+    assert crash in cases(tmp_path / "j.xml")["lab"]["system-err"]
+    assert lines_of(0, printed.decode()) == [str(number) for number in range(1, 30001)]
+    assert (tmp_path / "mapped").read_text() == "kept\n"
+
+
+def test_output_that_cannot_be_written_ends_the_run_with_its_cause(tmp_path):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([ROCE_LAB, "run", *ONE, "--junit", "j.xml", "--", "yes"], stdout=full,
+                              stderr=subprocess.PIPE, text=True, cwd=tmp_path, timeout=SECONDS)
+    cause = "cannot write to standard output: No space left on device"
+    assert done.returncode == 1 and done.stderr.count(cause) == 1
+    assert failures(tmp_path / "j.xml")["lab"] == cause
 
 
 def test_a_timeout_ends_the_run():
@@ -199,6 +253,35 @@ def check_that_a_terminal_takes_ctrl_c(name):
         assert shell.wait(SECONDS) == 5
 
 
+def check_that_stuck_clients_hold_up_no_other(name):
+    count = 1_000_000   # more lines than all the buffers on the way hold
+    with socket.socket(socket.AF_UNIX) as silent, socket.socket(socket.AF_UNIX) as halfway, \
+            subprocess.Popen([ROCE_LAB, "shell", *name, "0", "--", "seq", str(count)],
+                             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as deaf:
+        for client in (silent, halfway):
+            client.connect(address(name[1]))
+        halfway.send(bytes([FAULT]))
+        assert select.select([deaf.stdout], [], [], SECONDS)[0]
+        stalled = """
+            written() { grep wchar /proc/$(pgrep -x seq)/io; }
+            until [ "$(written)" = "$(sleep 0.5; written)" ]; do :; done; pgrep -x seq"""
+        assert roce_lab("shell", *name, "0", input=stalled).returncode == 0
+        assert deaf.stdout.read().split() == [b"%d" % number for number in range(1, count + 1)]
+    assert deaf.returncode == 0
+
+
+def check_that_a_shell_waits_for_non_blocking_streams(name):
+    reader, writer = os.pipe()
+    os.set_blocking(reader, False)
+    with subprocess.Popen([ROCE_LAB, "shell", *name, "0", "--", "sh", "-c", "echo ready; cat"],
+                          stdin=reader, stdout=subprocess.PIPE) as shell:
+        os.close(reader)
+        with open(writer, "wb") as pipe:
+            assert shell.stdout.readline() == b"ready\n"
+            pipe.write(b"late")
+        assert shell.stdout.read() == b"late"
+
+
 def test_two_kept_labs_are_independent_and_give_shells():
     with kept("a") as first, kept("b", "--fabric", "pfc") as second:
         assert "no switch" in roce_lab("switch", *first, "show").stderr
@@ -217,8 +300,13 @@ def test_two_kept_labs_are_independent_and_give_shells():
             script = "test -s /root/kept || exit 3"
             assert roce_lab("shell", *name, "0", input=script).returncode == status
         check_that_a_terminal_takes_ctrl_c(first)
+        check_that_stuck_clients_hold_up_no_other(first)
+        check_that_a_shell_waits_for_non_blocking_streams(first)
+        done = roce_lab("shell", *first, "0", input="sh -c 'kill -BUS $$' & wait")
+        assert done.returncode == 0 and "crashed: Bus error" in done.stderr
 
-        assert roce_lab("down", *first).returncode == 0
+        done = roce_lab("down", *first)
+        assert done.returncode == 0 and "crashed: Bus error" in done.stderr
         assert "no lab is up" in roce_lab("shell", *first, "0").stderr
         assert roce_lab("shell", *second, "0", input=WARN).returncode == 0
         done = roce_lab("down", *second)

@@ -37,7 +37,7 @@
 
 enum kind {
 	SPAWN, SPAWN_TTY, INPUT, SIGNAL, RESIZE, ANSWER,
-	READY, OUTPUT, ERRORS, TAKEN, EXIT, REQUEST, LEAVE,
+	READY, OUTPUT, ERRORS, TAKEN, EXIT, REQUEST, LEAVE, CREDIT,
 };
 
 struct header {
@@ -53,6 +53,8 @@ struct job {
 	int fd[STREAMS];
 	char *input;		/* what the command has yet to read */
 	size_t input_length;
+	bool paced;		/* output waits for @credit */
+	int64_t credit;		/* messages allowed, less those sent */
 	bool asked;		/* the waiter's request has gone to the host */
 };
 
@@ -231,10 +233,12 @@ static bool forward(struct job *job, enum stream stream)
 	if (job->fd[stream] < 0)
 		return false;
 	length = read(job->fd[stream], data, sizeof(data));
-	if (length > 0)
+	if (length > 0) {
 		tell(stream == OUT ? OUTPUT : ERRORS, job->id, data, length);
-	else if (!length || errno != EAGAIN)
+		job->credit--;
+	} else if (!length || errno != EAGAIN) {
 		shut(job, stream);
+	}
 	return length > 0;
 }
 
@@ -272,6 +276,7 @@ static void finish(struct job *job, int status)
 	drop_input(job);
 	shut(job, IN);
 	job->pid = 0;
+	job->paced = false;
 	tell_exit(job->id, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
@@ -332,6 +337,9 @@ static void obey(void)
 		ioctl(job->fd[IN], TIOCSWINSZ, data);
 	} else if (header.kind == ANSWER) {
 		answer(job, data, header.length);
+	} else if (header.kind == CREDIT) {
+		job->paced = header.length;
+		job->credit += *(uint32_t *)data;
 	}
 	free(data);
 }
@@ -373,6 +381,11 @@ static void serve(struct job *job, enum stream stream)
 		forward(job, stream);
 }
 
+static bool is_awaited(const struct job *job, enum stream stream)
+{
+	return stream == IN ? job->input != NULL : !job->paced || job->credit > 0;
+}
+
 static void serve_once(int signals, int listener)
 {
 	static struct pollfd fds[3 + MAX_JOBS * STREAMS];
@@ -386,7 +399,7 @@ static void serve_once(int signals, int listener)
 		const struct job *job = &jobs[i / STREAMS];
 		enum stream stream = i % STREAMS;
 
-		streams[i].fd = stream == IN && !job->input ? -1 : job->fd[stream];
+		streams[i].fd = is_awaited(job, stream) ? job->fd[stream] : -1;
 		streams[i].events = stream == IN ? POLLOUT : POLLIN;
 	}
 	if (poll(fds, 3 + count, -1) < 0)

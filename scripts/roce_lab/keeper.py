@@ -5,6 +5,7 @@ import contextlib
 import errno
 import json
 import os
+import queue
 import signal
 import socket
 import sys
@@ -12,28 +13,18 @@ import threading
 import time
 from pathlib import Path
 
-from . import cache, cluster, kept
-from .agent import Agent, Channel, Kind
+from . import cache, cluster, kept, output
 from .fabric import commands
+from .keeper_shell import Session
 from .options import Options
 from .report import LabError, UsageError, say
+
+REQUEST_SECONDS = 30    # for a client to say what it wants
 
 
 def _answer(connection: socket.socket, status: int, lines: list[str]) -> None:
     with contextlib.suppress(OSError):
         connection.sendall(json.dumps([status, lines]).encode() + b"\n")
-
-
-def _relay(connection: socket.socket, agent: Agent) -> None:
-    client = Channel(connection)
-    started = []
-    for kind, ident, data in client.messages():
-        if kind in (Kind.SPAWN, Kind.SPAWN_TTY):
-            agent.listen(ident, client.send)
-            started.append(ident)
-        agent.channel.send(kind, ident, data)
-    for ident in started:
-        agent.channel.send(Kind.SIGNAL, ident, bytes([signal.SIGHUP]))
 
 
 def _no_node(lab: cluster.Cluster, node: int) -> UsageError:
@@ -55,65 +46,82 @@ _COMMANDS = {kept.SWITCH: _switch, kept.FAULT: _fault}
 
 
 def _carry_out(connection: socket.socket, lab: cluster.Cluster, command: int) -> None:
-    with connection, connection.makefile("rb") as stream, contextlib.suppress(OSError, ValueError):
-        try:
-            text = _COMMANDS[command](lab, json.loads(stream.readline()))
-        except LabError as error:
-            _answer(connection, error.status, [str(error)])
-        else:
-            _answer(connection, 0, [])
-            connection.sendall(text.encode())
+    with connection.makefile("rb") as stream:
+        words = json.loads(stream.readline())
+    connection.settimeout(None)
+    try:
+        text = _COMMANDS[command](lab, words)
+    except LabError as error:
+        _answer(connection, error.status, [str(error)])
+    else:
+        _answer(connection, 0, [])
+        connection.sendall(text.encode())
 
 
-def _serve(listener: socket.socket, lab: cluster.Cluster) -> socket.socket | None:
-    """Serve shells until the timeout, or until a client asks for the end; return that client."""
-    started = time.monotonic()
-    while True:
-        if lab.options.timeout:
-            listener.settimeout(max(started + lab.options.timeout - time.monotonic(), 0.001))
-        try:
-            connection, _ = listener.accept()
-        except TimeoutError:
-            return None
-        asked = b""
-        with contextlib.suppress(OSError):
-            asked = connection.recv(1) if kept.is_ours(connection) else b""
-        if not asked:
-            connection.close()
-        elif asked[0] == kept.DOWN:
-            return connection
-        elif asked[0] in _COMMANDS:
-            threading.Thread(target=_carry_out, args=[connection, lab, asked[0]],
-                             daemon=True).start()
-        elif asked[0] >= len(lab.nodes):
-            with connection:
-                _answer(connection, UsageError.status, [str(_no_node(lab, asked[0]))])
+def _serve(connection: socket.socket, lab: cluster.Cluster,
+           enders: queue.SimpleQueue[socket.socket]) -> None:
+    with connection, contextlib.suppress(OSError, ValueError):
+        connection.settimeout(REQUEST_SECONDS)
+        (asked,) = connection.recv(1) if kept.is_ours(connection) else b""
+        if asked == kept.DOWN:
+            enders.put(connection.dup())
+        elif asked in _COMMANDS:
+            _carry_out(connection, lab, asked)
+        elif asked >= len(lab.nodes):
+            _answer(connection, UsageError.status, [str(_no_node(lab, asked))])
         else:
+            connection.settimeout(None)
             _answer(connection, 0, [])
-            threading.Thread(target=_relay, args=[connection, lab.nodes[asked[0]].agent],
+            Session(connection, lab.nodes[asked]).serve()
+
+
+def _accept(listener: socket.socket, lab: cluster.Cluster,
+            enders: queue.SimpleQueue[socket.socket]) -> None:
+    """Give each client a thread, so that none can hold up another."""
+    while listener.fileno() >= 0:
+        try:
+            threading.Thread(target=_serve, args=[listener.accept()[0], lab, enders],
                              daemon=True).start()
+        except (OSError, RuntimeError):
+            time.sleep(0.1)     # for other clients to give back their files and threads
+
+
+def _detach(log: Path) -> None:
+    os.setsid()
+    with open(os.devnull, "rb") as nothing, open(log, "ab") as logged:
+        os.dup2(nothing.fileno(), 0)
+        output.redirect(logged.fileno())
 
 
 def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> None:
     log = cache.root() / "logs" / f"up-{name}.log"
     log.parent.mkdir(exist_ok=True)
+    log.write_bytes(b"")
+    enders: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
+    client = None
     with cluster.boot(options, Path.cwd()) as lab:
         say(f"the lab is up: enter it with `roce-lab shell{kept.flag(name)} 0`, "
             f"end it with `roce-lab down{kept.flag(name)}`")
         if options.trace or options.explain:
             say(f"{'explanations' if options.explain else 'trace events'} go to {log}")
-        os.setsid()
-        with open(os.devnull, "rb") as nothing, open(log, "wb") as logged:
-            for fd, file in enumerate([nothing, logged, logged]):
-                os.dup2(file.fileno(), fd)
+        _detach(log)
         os.write(ready, b"up")
-        client = _serve(listener, lab)
-        troubles = lab.troubles()
+        threading.Thread(target=_accept, args=[listener, lab, enders], daemon=True).start()
+        with contextlib.suppress(queue.Empty):
+            client = enders.get(timeout=options.timeout)
+        troubles = lab.sync() + lab.troubles()
+        events = [line for node in lab.nodes for line in node.events()]
+    # Unlike a close, this ends the accept that is under way, and so frees the name.
+    listener.shutdown(socket.SHUT_RDWR)
     listener.close()
-    if client:
-        _answer(client, int(bool(troubles)), troubles + lab.summary())
-    for line in troubles:
+    troubles += lab.last_troubles
+    if output.failure():
+        troubles.append(f"the log {log} is incomplete, since it could not be written")
+    lines = [line for line in events if line not in troubles] + troubles
+    for line in lines:
         say(line)
+    if client:
+        _answer(client, int(bool(troubles)), lines + lab.summary())
 
 
 def up(options: Options, name: str) -> int:

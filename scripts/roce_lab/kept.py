@@ -72,7 +72,7 @@ def fault(name: str, node: int, words: Sequence[str]) -> int:
 
 
 def down(name: str) -> int:
-    """Shut the cluster down. The status is 1 if a kernel complained while it was up."""
+    """Shut the cluster down. The status is 1 if anything went wrong while it was up."""
     connection, status = request(name, DOWN)
     connection.close()
     return status
