@@ -228,6 +228,7 @@ def test_the_summary_says_where_frames_were_dropped_and_why(sim, keys, place, ca
     assert frames == sim.total("drops", "frames") > 0
     assert re.search(rf"(?m)^Frames dropped +{frames}$", sim.stdout)
     assert re.search(rf"(?m)^{cause}: .* {frames}\n(  .*\n)*  {place} +[1-9]", sim.stdout)
+    assert place in results.drop_names(sim.rows("drops")).values(), "as the plot calls it"
 
 
 def test_a_row_of_the_summary_has_one_window(sim):

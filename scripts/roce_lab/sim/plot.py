@@ -62,6 +62,7 @@ def _port_panels(times: set[float]) -> list[Panel]:
     totals = list(results.rows(_HERE, "port_totals"))
     shown = {column: {*map(results.port_name, results.highest(totals, column, MOST_PORTS))}
              for column, _, _ in kinds}
+    drop_names = results.drop_names(results.rows(_HERE, "drops"))
     previous = latest = 0.0
     for row in results.rows(_HERE, "ports"):
         time, name = float(row["time_us"]), results.port_name(row)
@@ -72,7 +73,8 @@ def _port_panels(times: set[float]) -> list[Panel]:
             times.add(time)
         for column, panel, convert in kinds:
             if name in shown[column]:
-                panel.lines[name][time] = convert(float(row[column]), time - previous)
+                label = drop_names[name] if column == "drops" else name
+                panel.lines[label][time] = convert(float(row[column]), time - previous)
     return [panel for column, panel, _ in kinds if panel.lines or column != "drops"]
 
 

@@ -37,9 +37,20 @@ def groups(flows: Iterable[Row]) -> dict[str, list[Row]]:
     return found
 
 
-def port_name(row: Row) -> str:
-    """Name a priority of a port for people."""
-    return f"{row['device']}:{row['port']} to {row['peer']}, priority {row['priority']}"
+def port_name(row: Row, directions: Iterable[str] = ("out",)) -> str:
+    """Name a priority of a port for people, as frames pass it in these directions."""
+    ways = " and ".join({"in": "from", "out": "to"}[each] for each in sorted(set(directions)))
+    return (f"{row['device']}:{row['port']} {ways} {row['peer']}"
+            + f", priority {row['priority']}" * bool(row["priority"]))
+
+
+def drop_names(drops: Iterable[Row]) -> dict[str, str]:
+    """Map the usual name of each port that lost frames to one that says which way they went."""
+    by_port: dict[str, list[Row]] = {}
+    for row in drops:
+        by_port.setdefault(port_name(row), []).append(row)
+    return {name: port_name(some[0], (row["direction"] for row in some))
+            for name, some in by_port.items()}
 
 
 def highest(some: Iterable[Row], column: str, count: int) -> list[Row]:

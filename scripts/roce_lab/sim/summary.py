@@ -80,12 +80,6 @@ def _memory(switches: list[Row]) -> Iterator[str]:
         yield f"and {len(switches) - len(fullest)} with no higher peak; see switch_totals.csv"
 
 
-def _drop_place(row: Row) -> str:
-    way = "from" if row["direction"] == "in" else "to"
-    return (f"  {row['device']}:{row['port']} {way} {row['peer']}"
-            + f", priority {row['priority']}" * bool(row["priority"]))
-
-
 def _drops(drops: list[Row]) -> Iterator[str]:
     table: list[list[object]] = [["Drops", "frames"]]
     for cause, meaning in _CAUSES.items():
@@ -93,7 +87,8 @@ def _drops(drops: list[Row]) -> Iterator[str]:
                       key=lambda row: -int(row["frames"]))
         if rows:
             table.append([f"{cause}: {meaning}", results.total(rows, "frames")])
-        table += [[_drop_place(row), row["frames"]] for row in rows[:_PORTS_SHOWN]]
+        table += [[f"  {results.port_name(row, [row['direction']])}", row["frames"]]
+                  for row in rows[:_PORTS_SHOWN]]
         if rest := rows[_PORTS_SHOWN:]:
             table.append([f"  {len(rest)} more; see drops.csv", results.total(rest, "frames")])
     return columns(table)
