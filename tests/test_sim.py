@@ -299,6 +299,20 @@ def test_flows_outlive_an_uplink_and_use_it_again(sim, down, up):
     assert any(20 < ms <= 70 for ms in used) and any(250 < ms <= 270 for ms in used)
 
 
+@pytest.mark.parametrize("failures", [
+    ['switch = "spine0"'],
+    ['switch = "leaf0"\nto = "spine0"', 'switch = "leaf1"\nto = "spine1"'],
+], ids=["a whole spine", "an uplink of each leaf"])
+def test_flows_in_both_directions_take_the_spine_that_is_left(sim, failures):
+    both_ways = UPLINKS.replace('"0-3", to = "4-7"', '"0-7", to = "4-7,0-3"')
+    sim(both_ways.replace("spine0-1", "spine0-2") + "".join(
+        f'[[event]]\nat = "{20 + 30 * index} ms"\nlink = "down"\n{ports}\n'
+        for index, ports in enumerate(failures)))
+    assert [flow["state"] for flow in sim.rows("flow_totals")] == ["finished"] * 32
+    assert max(float(row["time_us"]) for row in sim.rows("ports", device="spine0")
+               if float(row["line_gbps"])) == 20_000
+
+
 def test_flows_fail_if_routes_converge_after_their_retries(sim):
     sim(UPLINKS.replace('"1 s"', '"20 s"') + 'convergence = "19 s"\n'
         + uplink_event("20 ms", 'link = "down"'), status=3)
