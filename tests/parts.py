@@ -19,7 +19,7 @@ PARTS = {
     "kernels": "kernels*",
     "packages": "packages* install*",
     "bench": "bench*",
-    "verbs": "verbs* peers limits isolation tools rdma_core gids namespaces",
+    "verbs": "verbs* peers limits isolation tool* rdma_core gids namespaces",
     "wire": "traffic lossy bad_frames capture roce_v1 vlan mtu_mismatch",
     "ethernet": "netdev ethtool optics stats dcb*",
     "fabric": "fabric* incast",
