@@ -258,6 +258,7 @@ bool roce_nic_host_init(RoceNicState *s, Error **errp)
         timer_free(s->timer);
         return false;
     }
+    nic_set_slow_peer(s->model, s->slow_peer);
 
     roce_nic_dma_init(s);
     s->link_up = true;

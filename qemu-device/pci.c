@@ -278,6 +278,7 @@ static const Property roce_nic_properties[] = {
     DEFINE_PROP_STRING("cable", RoceNicState, cable_path),
     DEFINE_PROP_UINT8("cable-end", RoceNicState, cable_end, 0),
     DEFINE_PROP_BOOL("busy-poll", RoceNicState, busy_poll, true),
+    DEFINE_PROP_BOOL("slow-peer", RoceNicState, slow_peer, false),
     DEFINE_PROP_BOOL("jitter", RoceNicState, use_jitter, false),
     DEFINE_PROP_UINT64("seed", RoceNicState, seed, 0),
     DEFINE_PROP_UINT32("speed", RoceNicState, line.speed_mbps,
@@ -381,6 +382,8 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
         "Which end of the cable to take, 0 or 1");
     object_class_property_set_description(klass, "busy-poll",
         "Poll the cable for some microseconds where a frame is likely");
+    object_class_property_set_description(klass, "slow-peer",
+        "Send less at once and wait longer, for an emulated Soft-RoCE peer");
     object_class_property_set_description(klass, "fault",
         "Set at run time to inject a fault; read for those in force");
     object_class_property_set_description(klass, "jitter",

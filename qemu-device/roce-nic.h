@@ -86,6 +86,7 @@ struct RoceNicState {
     char *cable_path;
     uint8_t cable_end;
     bool busy_poll;
+    bool slow_peer;
     bool use_jitter;
     uint64_t seed;
     struct line line;

@@ -44,8 +44,8 @@ def test_rcopy(lab, exchanged):
 @both_ways
 def test_udpong(lab, exchanged):
     roles = Roles(lab, exchanged)
-    roles.server.start(f"udpong -b {roles.server.address} -S 1000")
-    roles.server.wait_until("rdma resource show qp | grep -q 'type UD .*udpong'")
+    roles.server.start(f"udpong -b {roles.server.address}")
+    roles.server.wait_until("ss -ulpn | grep -q udpong")
     output = roles.client.run(f"udpong -s {roles.server.address} -S 1000 -C 20 -T e").stdout
     assert re.search(r"^custom +1000 +40 ", output, re.MULTILINE), output
 

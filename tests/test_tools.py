@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Debian's RDMA tools work unchanged, against this NIC and against Soft-RoCE."""
 
+import json
 import re
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import network
 from cluster import on
 from labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
-from tools import TOOLS, ping_and_tcp
+from tools import TCP_PORT, TOOLS, ping_and_tcp
 
 
 @pytest.mark.alone
@@ -50,3 +51,12 @@ def test_the_port_is_listed(lab):
     assert info["active_mtu"] == "4096 (5)"
     assert (f"state ACTIVE physical_state LINK_UP netdev {lab[0].env('ROCE_NETDEV')}"
             in lab[0].run("rdma link").stdout)
+
+
+@on(PLAIN, RXE)
+def test_a_qp_has_a_window_only_beside_soft_roce(lab):
+    lab[0].start("ibv_rc_pingpong -d $ROCE_DEV -g $ROCE_GID")
+    lab[0].wait_for_tcp(TCP_PORT)
+    qps = json.loads(lab[0].run("rdma -j -dd resource show qp link $ROCE_DEV/1").stdout)
+    assert [qp["drv_window"] for qp in qps if qp["type"] == "RC"] == [
+        128 if lab[1].nic == "rxe" else 1 << 23]

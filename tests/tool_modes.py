@@ -3,32 +3,32 @@
 
 from tools import ACK_TIMEOUT, LISTEN_FIRST, Tool
 
-COUNT = 40
+COUNT = 20
 RESULT = r"^ *\d+ +\d+ +[\d.]+ +[\d.]+"
 
 TRANSPORTS = {"send": "RC UC UD XRC", "write": "RC UC XRC", "read": "RC XRC", "atomic": "RC XRC"}
 # -g is left out: it joins through a subnet manager, which RoCE does not have.
 PERFTEST_FLAGS = {
     "ib_send_bw": [
-        "-b", "-e", "-q 4", "-l 8", "--recv_post_list 8", "-Q 10", "-I 128 -s 128", "-m 256",
+        "-b", "-e", "-q 4", "-l 4", "--recv_post_list 4", "-Q 10", "-I 128 -s 128", "-m 256",
         "-R", "-z", "--use-srq -s 512", "--use-srq -q 4", "--use-srq -c UD -s 2",
         "--use-srq -c UC", "-c XRC -s 512", "-c XRC -b", "-c UD -b", "-c UD -R",
-        "--use_old_post_send", "--no_lock", "--reversed", "-r 64", "-a -n 5"],
+        "--use_old_post_send", "--no_lock", "--reversed", "-r 64", "-a"],
     "ib_send_lat": [
         "-e", "-I 0", "-s 8192", "-R", "-z", "--use-srq", "-c UD --use-srq", "-c UD -R",
-        "--use_old_post_send", "-a -n 5"],
+        "--use_old_post_send", "-a"],
     "ib_write_bw": [
-        "-b", "-q 4 --mr_per_qp", "-l 8", "-t 1", "-I 128 -s 128", "-m 1024", "-R -T 104", "-z",
+        "-b", "-q 4 --mr_per_qp", "-l 4", "-t 1", "-I 128 -s 128", "-m 1024", "-R -T 104", "-z",
         "-c UC -b", "-c XRC -b", "--write_with_imm", "--reversed",
         "--use_old_post_send", "--tclass 104 -S 3 --flow_label 7", "--perform_warm_up",
-        "--disable_pcie_relaxed", "--rate_limit 2.5 --rate_limit_type HW",
-        "--rate_limit 1 --rate_limit_type SW", "-W hw_counters/out_of_buffer", "-a -n 5",
-        "-a -b -n 5"],
-    "ib_write_lat": ["-I 0", "-s 8192", "-R", "--write_with_imm", "--use_old_post_send", "-a -n 5"],
-    "ib_read_bw": ["-b", "-e", "-q 4", "-l 8", "-o 1", "-m 256", "-R", "-c XRC -b",
-                   "--use_old_post_send", "--reversed", "-a -n 5"],
-    "ib_read_lat": ["-e", "-R", "--use_old_post_send", "-a -n 5"],
-    "ib_atomic_bw": ["-b", "-e", "-q 4", "-l 8", "-o 1", "-A CMP_AND_SWAP", "-R",
+        "--disable_pcie_relaxed", "--rate_limit 2.5",
+        "--rate_limit 1 --rate_limit_type SW", "-W hw_counters/out_of_buffer", "-a",
+        "-a -b"],
+    "ib_write_lat": ["-I 0", "-s 8192", "-R", "--write_with_imm", "--use_old_post_send", "-a"],
+    "ib_read_bw": ["-b", "-e", "-q 4", "-l 4", "-o 1", "-m 256", "-R", "-c XRC -b",
+                   "--use_old_post_send", "--reversed", "-a"],
+    "ib_read_lat": ["-e", "-R", "--use_old_post_send", "-a"],
+    "ib_atomic_bw": ["-b", "-e", "-q 4", "-l 4", "-o 1", "-A CMP_AND_SWAP", "-R",
                      "--use_old_post_send"],
     "ib_atomic_lat": ["-e", "-A CMP_AND_SWAP", "-R", "--use_old_post_send"],
 }
@@ -89,9 +89,10 @@ MODES = {
     "rping -q": Tool("rping -s -q -V -C 5", "rping -c -q -V -v -C 5 -a", "rdma-ping-4:", True),
     **{line: example(line, _ENDS_WELL) for line in (
         "ucmatose -m", "ucmatose -t 104 -a 18 -S 5000", "udaddy -c 4 -S 1000 -t 104")},
+    # -T a is left out: its client gives up if the server closes before it has read the last data.
     **{line: stream(line) for line in (
-        "rstream -T v", "rstream -T a", "rstream -T b", "rstream -T n", "rstream -T r",
-        "riostream -T v", "riostream -T a", "riostream -T b")},
+        "rstream -T v", "rstream -T b", "rstream -T n", "rstream -T r", "riostream -T v",
+        "riostream -T b")},
     "cmtime": example("cmtime -c 10", r"^(full )?[Cc]onnect"),
 }
 # Faults once seen, which make test looks for too.

@@ -7,22 +7,31 @@
 #define TIMEOUT_UNIT_NS		4096ULL
 /* A timeout may be up to four times as long as asked. Using that outlasts a busy peer. */
 #define MAX_BACKOFF_SHIFT	2
+/* 4.3 s, up to which the wait for a slow peer goes on doubling. */
+#define SLOW_PEER_TIMEOUT	20
 /* A loss halves what is in flight, since all that follows is sent in vain, but not below this. */
 #define MIN_WINDOW_AFTER_LOSS	16
 #define RNR_RETRY_FOREVER	7
 
-/* Queues delay a packet by the time scale, so the transport's patience grows with it. */
-static void start_wait(struct nic *nic, struct nic_qp *qp, uint64_t ns)
+void nic_set_slow_peer(struct nic *nic, bool slow)
 {
-	nic_timer_start(nic, &qp->req.timer, ns * nic->line.time_scale);
+	nic->slow_peer = slow;
+}
+
+static uint64_t ack_timeout_ns(const struct nic *nic, const struct nic_qp *qp)
+{
+	uint32_t asked = qp->attr.timeout;
+	uint32_t longest = max_u64(asked + MAX_BACKOFF_SHIFT, nic->slow_peer * SLOW_PEER_TIMEOUT);
+
+	/* The time scale stretches queues but not a busy host's delays, so the two do not multiply. */
+	return max_u64((TIMEOUT_UNIT_NS << asked) * nic->line.time_scale,
+		       TIMEOUT_UNIT_NS << min_u32(asked + qp->req.retries, longest));
 }
 
 void completer_start_timer(struct nic *nic, struct nic_qp *qp)
 {
-	unsigned int shift = qp->attr.timeout + min_u32(qp->req.retries, MAX_BACKOFF_SHIFT);
-
 	if (qp->attr.timeout)
-		start_wait(nic, qp, TIMEOUT_UNIT_NS << shift);
+		nic_timer_start(nic, &qp->req.timer, ack_timeout_ns(nic, qp));
 	else
 		timer_stop(&qp->req.timer);
 }
@@ -101,7 +110,7 @@ static void note_progress(struct nic *nic, struct nic_qp *qp, uint32_t packets)
 {
 	struct nic_requester *req = &qp->req;
 
-	req->window = min_u32(req->window + packets, MAX_WINDOW);
+	req->window = min_u32(req->window + packets, max_window(nic));
 	req->retries = 0;
 	req->rnr_retries = 0;
 	req->resending = false;
@@ -226,7 +235,7 @@ static void take_rnr_nak(struct nic *nic, struct nic_qp *qp, uint8_t code)
 	req->retries = 0;
 	req->refused_for_rnr = true;
 	req->waiting_for_rnr = true;
-	start_wait(nic, qp, wait_ns);
+	nic_timer_start(nic, &req->timer, wait_ns * nic->line.time_scale);
 	go_back(nic, qp);
 }
 

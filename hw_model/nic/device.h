@@ -48,6 +48,7 @@ struct nic {
 	struct nic_phy phy;
 	struct line line;		/* the host's, at any forced speed */
 	uint32_t receive_mbps;
+	bool slow_peer;
 	struct nic_faults faults;
 
 	/* A reset zeroes everything from here on. */

@@ -87,6 +87,11 @@ void nic_set_line(struct nic *nic, const struct line *line);
  */
 void nic_set_receive_rate(struct nic *nic, uint32_t mbps);
 uint32_t nic_receive_rate(const struct nic *nic);
+/*
+ * For a peer in software on an emulated CPU, which queues all that arrives and serves one QP for
+ * long: QPs made from now on send it less at once, and wait longer for it. A reset keeps this.
+ */
+void nic_set_slow_peer(struct nic *nic, bool slow);
 
 /* Whether the other end sends light. */
 void nic_set_link(struct nic *nic, bool up);

@@ -26,12 +26,12 @@ void qp_free(void *object)
 	free(qp);
 }
 
-static void init_state(struct nic_qp *qp)
+static void init_state(struct nic *nic, struct nic_qp *qp)
 {
 	qp->attr = (struct nic_qp_attr){};
 	qp->req = (struct nic_requester){
 		.flow.send = qp->type == RNIC_QP_UD ? datagram_send : requester_send,
-		.window = MAX_WINDOW,
+		.window = max_window(nic),
 	};
 	qp->resp = (struct nic_responder){ .flow.send = replier_send };
 	qp->sq.producer = 0;
@@ -71,7 +71,7 @@ void qp_reset(struct nic *nic, struct nic_qp *qp)
 	nic_timer_remove(nic, &qp->req.timer);
 	list_remove(&qp->flush_node);
 	event_source_cancel(&qp->event);
-	init_state(qp);
+	init_state(nic, qp);
 }
 
 void qp_wake(struct nic *nic, struct nic_qp *qp)
@@ -290,7 +290,7 @@ enum rnic_cmd_status cmd_create_qp(struct nic *nic, struct nic_command *cmd)
 	if (status != RNIC_CMD_OK)
 		return status;
 
-	init_state(nic->qps.slots[cmd->id]);
+	init_state(nic, nic->qps.slots[cmd->id]);
 	count_uses(&draft, 1);
 	return RNIC_CMD_OK;
 }

@@ -14,8 +14,13 @@
 #include "nic/wqe.h"
 
 #define PSN_HALF_RANGE		0x800000U
+#define SLOW_PEER_WINDOW	128	/* Soft-RoCE's own */
+
 /* Until a loss, only the PSNs bound what is unacknowledged, as on hardware. */
-#define MAX_WINDOW		PSN_HALF_RANGE
+static inline uint32_t max_window(const struct nic *nic)
+{
+	return nic->slow_peer ? SLOW_PEER_WINDOW : PSN_HALF_RANGE;
+}
 
 /* What the requester and the completer share. */
 struct nic_requester {

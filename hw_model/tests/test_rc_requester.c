@@ -153,6 +153,20 @@ TEST(probes_with_one_packet_after_a_timeout_then_doubles)
 	}
 }
 
+TEST(sends_a_slow_peer_128_packets_at_once)
+{
+	struct drv_qp *qp;
+
+	nic_set_slow_peer(near->host.nic, true);
+	qp = peer_qp();
+	for (int i = 0; i < 200; i++)
+		start(qp, RNIC_WQE_WRITE, 0);
+	peer_ack(qp, ACK_PLAIN, 9);
+	for (int psn = 128; psn < 138; psn++)
+		assert_packet(qp, WRITE_ONLY, psn);
+	assert_silence(near);
+}
+
 TEST(halves_what_is_in_flight_at_each_loss_down_to_16)
 {
 	static const int windows[] = { 100, 50, 25, 16, 16 };
@@ -618,6 +632,20 @@ TEST(checks_the_local_key_for_each_resend)
 	assert_failed(qp, 0, RNIC_WC_LOC_PROT_ERR);
 }
 
+TEST(goes_on_doubling_its_wait_for_a_slow_peer)
+{
+	struct drv_qp *qp;
+
+	nic_set_slow_peer(near->host.nic, true);
+	near->attr.retry_count = 7;
+	qp = peer_qp();
+	start(qp, RNIC_WQE_SEND, 8);
+	for (int retry = 0; retry < 7; retry++) {
+		await_timeout(ACK_TIMEOUT_NS << retry, 0);
+		assert_packet(qp, SEND_ONLY, 0);
+	}
+}
+
 TEST(waits_longer_by_the_time_scale)
 {
 	const uint64_t scale = 100;
@@ -625,8 +653,10 @@ TEST(waits_longer_by_the_time_scale)
 
 	dcb_set_line(near, 25000, scale, false);
 	start(qp, RNIC_WQE_SEND, 8);
-	await_timeout(ACK_TIMEOUT_NS * scale, 0);
-	assert_packet(qp, SEND_ONLY, 0);
+	for (int retry = 0; retry < 3; retry++) {
+		await_timeout(ACK_TIMEOUT_NS * scale, 0);
+		assert_packet(qp, SEND_ONLY, 0);
+	}
 	peer_ack(qp, NAK_RNR | RNR_CODE, 0);
 	rig_wait(RNR_WAIT_NS * scale - 1);
 	assert_silence(near);
@@ -641,6 +671,7 @@ int main(void)
 		CASE(an_ack_covers_exactly_what_is_before_it),
 		CASE(sends_without_waiting_and_asks_for_acks_on_the_way),
 		CASE(probes_with_one_packet_after_a_timeout_then_doubles),
+		CASE(sends_a_slow_peer_128_packets_at_once),
 		CASE(halves_what_is_in_flight_at_each_loss_down_to_16),
 		CASE(goes_back_to_a_sequence_nak),
 		CASE(takes_an_ack_from_beyond_the_resend_point),
@@ -664,6 +695,7 @@ int main(void)
 		TABLE(fails_on_a_response, response_rows),
 		CASE(checks_the_local_key_for_each_response),
 		CASE(checks_the_local_key_for_each_resend),
+		CASE(goes_on_doubling_its_wait_for_a_slow_peer),
 		CASE(waits_longer_by_the_time_scale),
 	};
 

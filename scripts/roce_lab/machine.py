@@ -63,6 +63,7 @@ def nic(options: Options, node: int, attachment: str) -> list[str]:
         device = ["roce-nic"]
         device += ["jitter=on", f"seed={(options.seed + node) % 2**32}"] if options.jitter else []
         device += [] if options.busy_poll else ["busy-poll=off"]
+        device += ["slow-peer=on"] if "rxe" in options.nics else []
         device += live.line_properties(options.fabric, node) if options.fabric else []
     device += ["id=nic", "bus=bay", f"mac={topology.mac(node)}", attachment]
     return ["-device", "pcie-root-port,id=bay,chassis=1", "-device", ",".join(filter(None, device))]
