@@ -75,8 +75,9 @@ def test_a_mapping_is_written_in_place_while_its_file_is_open_for_appending(lab)
 
 
 def test_a_script_runs_straight_after_an_append(lab):
-    script = "echo '#!/bin/sh' >>script; chmod +x script; echo echo ran >>script; ./script"
-    assert lab[0].run(script).stdout == "ran\n"
+    assert lab[0].run("""
+        echo '#!/bin/sh' >script; chmod +x script
+        for round in 1 2 3 4; do echo echo ran >>script; ./script; done""").stdout == "ran\n" * 10
 
 
 def test_sqlite_keeps_the_rows_of_processes_that_share_a_write_ahead_log(lab):

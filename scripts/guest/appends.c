@@ -119,49 +119,48 @@ static bool is_file_on(dev_t device, const char *path)
 	return found;
 }
 
-/* Returns false if the call is left to the kernel, which also gives any error. */
-static bool open_for(const struct seccomp_notif *call)
+/* Returns the caller's new descriptor, or -1 to leave the call and any error to the kernel. */
+static int open_for(const struct seccomp_notif *call)
 {
 	const __u64 *args = call->data.args + (call->data.nr == SYS_openat);
 	int folder = call->data.nr == SYS_openat ? (int)call->data.args[0] : AT_FDCWD;
 	struct seccomp_notif_addfd result = {
 		.id = call->id,
-		.flags = SECCOMP_ADDFD_FLAG_SEND,
 		.newfd_flags = args[1] & O_CLOEXEC,
 	};
 	char path[PATH_MAX];
 	struct stat shared;
-	bool given;
-	int fd;
+	int fd, given;
 
 	if (stat(shared_folder, &shared) || !read_string(call->pid, "mem", (off_t)args[0], path) ||
 	    !act_as(call->pid, path[0] == '/' ? AT_FDCWD : folder) ||
 	    !is_file_on(shared.st_dev, path))
-		return false;
+		return -1;
 	fd = open_here(path, (args[1] & ~O_ACCMODE) | O_RDWR, args[2]);
 	if (fd < 0)
-		return false;
+		return -1;
 	writeback_protect(path);
 	result.srcfd = fd;
-	given = ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &result) >= 0;
+	given = ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &result);
+	/* Before the caller goes on: while ours is open, the file cannot be executed. */
 	close(fd);
 	return given;
 }
 
-static void let_proceed(const struct seccomp_notif *call)
+static void finish(const struct seccomp_notif *call, int fd)
 {
-	struct seccomp_notif_resp answer = {
-		.id = call->id,
-		.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE,
-	};
+	struct seccomp_notif_resp answer = { .id = call->id };
 
+	if (fd < 0)
+		answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+	else
+		answer.val = fd;
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 static void *serve_call(void *call)
 {
-	if (!open_for(call))
-		let_proceed(call);
+	finish(call, open_for(call));
 	free(call);
 	return NULL;
 }
@@ -182,7 +181,7 @@ static void *serve_calls(void *unused)
 		if (copy && !pthread_create(&thread, NULL, serve_call, copy)) {
 			pthread_detach(thread);
 		} else {
-			let_proceed(&call);
+			finish(&call, -1);
 			free(copy);
 		}
 	}
