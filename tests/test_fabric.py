@@ -126,7 +126,7 @@ def test_v2_crosses_a_router_and_v1_does_not(lab):
             rping(count=10).run(lab[2], lab[1], far)
         assert routed["packets"] >= 4 * 10
         assert "20 iters in" in pingpong(1, lab[0], "198.51.100.1")
-        # The time scale would stretch the retries to minutes.
+        # The time scale would stretch the retries to a minute.
         with (network.growth(forwarded, lab[0]) as routed,
               dcb.nic_property(lab[1], "time-scale", 1)):
             assert "retry counter exceeded" in pingpong(1, lab[2], far)
