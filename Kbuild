@@ -7,16 +7,16 @@ ccflags-y += -I$(obj)/drivers/roce_nic/compat
 
 # All of the driver but core/pci.o, which makes it a module and binds it.
 rnic-parts := \
-	$(addprefix core/, cmd.o dcb.o dcqcn.o device.o devlink.o eq.o health.o limits.o \
-			   pages.o recovery.o reporter.o trace.o) \
+	$(addprefix core/, cmd.o counters.o dcb.o dcqcn.o device.o devlink.o eq.o health.o \
+			   limits.o pages.o recovery.o reporter.o trace.o) \
 	$(addprefix eth/, channel.o ethtool.o filter.o link.o link_settings.o module.o \
 			  netdev.o priority.o rss.o rx.o selftest.o stats.o tx.o) \
 	$(if $(CONFIG_HWMON), eth/hwmon.o) \
 	$(if $(CONFIG_DCB), eth/dcbnl.o) \
 	$(addprefix rdma/, ah.o comp_eq.o context.o counters.o cq.o device.o dm.o domain.o \
-			   event.o gid.o mcast.o mmap.o mr.o mr_fast.o mw.o poll.o port.o \
-			   post.o qp.o qp_attr.o queue.o register.o restrack.o srq.o table.o \
-			   udata.o user_buf.o)
+			   event.o gid.o gsi.o mcast.o mmap.o mr.o mr_fast.o mw.o object.o \
+			   pma.o poll.o port.o post.o qp.o qp_attr.o queue.o register.o \
+			   reset.o restrack.o srq.o table.o udata.o user_buf.o)
 
 obj-m += roce_nic.o
 roce_nic-y := $(addprefix drivers/roce_nic/, core/pci.o $(rnic-parts))
@@ -27,8 +27,8 @@ obj-$(ROCE_NIC_KUNIT) += roce_nic_kunit.o
 roce_nic_kunit-y := \
 	$(addprefix kunit/, fake_device.o fake_verbs.o cmd_test.o dcb_test.o device_test.o \
 			    flush_test.o mr_test.o pages_test.o poll_test.o post_test.o \
-			    priority_test.o qp_test.o recovery_test.o ring_test.o srq_test.o \
-			    tx_test.o unwind_test.o) \
+			    priority_test.o qp_test.o recovery_test.o reset_test.o ring_test.o \
+			    srq_test.o tx_test.o unwind_test.o) \
 	$(addprefix kunit/driver/, $(rnic-parts))
 
 $(obj)/kunit/driver/%.o: $(src)/drivers/roce_nic/%.c FORCE

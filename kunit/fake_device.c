@@ -175,6 +175,7 @@ struct rnic_fake *rnic_fake_create(struct kunit *test)
 	dev->comp_vectors = 1;
 	KUNIT_ASSERT_EQ(test, rnic_parse_limits(dev, &rnic_fake_info), 0);
 
+	rnic_counters_init(dev);
 	KUNIT_ASSERT_EQ(test, rnic_cmdq_init(dev), 0);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, rnic_undo_cmdq, dev), 0);
 	KUNIT_ASSERT_EQ(test, rnic_health_init(dev), 0);

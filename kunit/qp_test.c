@@ -175,7 +175,7 @@ static void transitions_start_from_the_devices_state(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rnic_fake_move(qp, IB_QPS_RTS), -EINVAL);
 
 	*state = 200;
-	KUNIT_EXPECT_EQ(test, rnic_fake_move(qp, IB_QPS_RTS), -EINVAL);
+	KUNIT_EXPECT_EQ(test, rnic_fake_move(qp, IB_QPS_RTS), -EIO);
 	KUNIT_EXPECT_TRUE(test, rnic_halted(&verbs->fake->dev));
 }
 

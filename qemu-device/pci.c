@@ -163,6 +163,20 @@ static bool check_properties(RoceNicState *s, Error **errp)
     return false;
 }
 
+/* D3hot only turns the BARs off, so the way back to D0 is no reset. */
+static bool init_power_management(PCIDevice *dev, Error **errp)
+{
+    int cap = pci_pm_init(dev, 0, errp);
+
+    if (cap < 0) {
+        return false;
+    }
+    pci_set_word(dev->config + cap + PCI_PM_PMC, PCI_PM_CAP_VER_1_2);
+    pci_set_word(dev->config + cap + PCI_PM_CTRL, PCI_PM_CTRL_NO_SOFT_RESET);
+    pci_set_word(dev->wmask + cap + PCI_PM_CTRL, PCI_PM_CTRL_STATE_MASK);
+    return true;
+}
+
 static bool init_capabilities(RoceNicState *s, Error **errp)
 {
     PCIDevice *dev = PCI_DEVICE(s);
@@ -183,7 +197,8 @@ static bool init_capabilities(RoceNicState *s, Error **errp)
     pcie_cap_deverr_init(dev);
     pcie_cap_flr_init(dev);
 
-    if (pcie_aer_init(dev, PCI_ERR_VER, PCI_CONFIG_SPACE_SIZE, PCI_ERR_SIZEOF,
+    if (!init_power_management(dev, errp) ||
+        pcie_aer_init(dev, PCI_ERR_VER, PCI_CONFIG_SPACE_SIZE, PCI_ERR_SIZEOF,
                       errp) < 0) {
         goto exit_pcie;
     }

@@ -8,6 +8,9 @@ import time
 from cluster import SECONDS
 
 DRIVER = "/sys/bus/pci/drivers/roce_nic"
+# The kernel suspends the devices, and resumes them at once.
+SUSPEND_DEVICES = ("echo 0 >/sys/module/suspend/parameters/pm_test_delay; cd /sys/power; "
+                   "echo devices >pm_test; echo freeze >state; echo none >pm_test")
 LOAD = "insmod $ROCE_MODULE"
 
 
@@ -26,6 +29,7 @@ class Card:
         self.address = path.rpartition("/")[2]
         self.sysfs = f"/sys/bus/pci/devices/{self.address}"
         self.bind = f"echo {self.address} >{DRIVER}/bind"
+        self.reset = f"echo 1 >{self.sysfs}/reset"
         self.unbind = f"echo {self.address} >{DRIVER}/unbind"
 
     def devlink(self, verb, *words, check=True):

@@ -7,7 +7,4 @@ IOMMU = "--iommu --cpus 2"      # the second CPU brings more vectors, and true c
 JITTER = "--jitter"
 NETDEV = "--link netdev"
 DEBUG = "--kernel debug"
-# A second boot of that, for tests that take the device from a process that has it mapped. In one
-# boot with a test that forks such a process, lockdep reports the RDMA core's own two lock orders.
-DEBUG_NO_FORK = f"{DEBUG} --seed 2"
 LOSSLESS = "--nodes 3 --fabric lossless"

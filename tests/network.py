@@ -22,6 +22,12 @@ def port_counters(node):
     return {name.strip(): int(value) for name, value in (line.split(":") for line in lines)}
 
 
+def standard_counters(node):
+    """Return those that the InfiniBand specification gives every port."""
+    lines = node.run(f"cd {PORT}/counters && grep . *").stdout.splitlines()
+    return {name: int(value) for name, value in (line.split(":") for line in lines)}
+
+
 @contextlib.contextmanager
 def growth(read, node):
     """Yield a dict that holds, after the block, how far each of read(node) has moved."""

@@ -9,7 +9,7 @@ import pytest
 import ethtool
 import network
 import peers
-from card import LOAD, Card
+from card import LOAD, SUSPEND_DEVICES, Card
 from cluster import on
 from roce_lab import kernels
 from tools import TCP_PORT, TOOLS
@@ -37,6 +37,7 @@ def test_the_kernel_is_the_one_asked_for(lab):
 def test_traffic(lab):
     exchange(lab, sizes=[0, 100, 300 * KIB], qps=2)
     exchange(lab, ud=True)
+    assert network.standard_counters(lab[0])["port_rcv_data"] > 300 * KIB // 4
 
 
 @both
@@ -52,20 +53,20 @@ def test_the_other_transports_and_operations(lab):
 
 
 @both
-@pytest.mark.parametrize("fault", ["aer nonfatal", "aer fatal", "flr"])
-def test_a_reset_takes_the_device_from_a_process_that_rings_on(lab, fault):
+@pytest.mark.parametrize("fault", ["aer nonfatal", "aer fatal", "flr", "suspend"])
+def test_a_reset_takes_its_queues_from_a_process(lab, fault):
     node, card = lab[0], Card(lab[0])
     users = Users(node, lab[1])
-    if fault == "flr":
-        node.run(f"echo 1 >{card.sysfs}/reset")
+    if fault in ("flr", "suspend"):
+        node.run(card.reset if fault == "flr" else SUSPEND_DEVICES)
     else:
         with card.recovering():
             node.fault(fault)
     users.victim.wait_for_output("lost")
-    node.run("roce-port-up")
+    network.await_port(node, "ACTIVE")
     with network.growth(network.counters, node) as moved:
         exchange(lab, sizes=[100])
-        users.stop()
+        assert "works again" in users.stop()
     assert moved["bad_doorbell"] == 0
 
 
@@ -77,8 +78,6 @@ def test_nvme_through_a_reset(lab):
     disk, before = Disk(lab), card.health()
     node.fault("fatal")
     card.await_recovery(before)
-    node.run("roce-port-up")
-    disk.follow_new_device(node)
     disk.await_progress()
     disk.close()
 

@@ -5,6 +5,7 @@ import contextlib
 import shlex
 
 import network
+from card import Card
 from cluster import Node, on
 from labs import PLAIN
 from tools import TOOLS
@@ -65,15 +66,25 @@ def test_shared_mode_gives_a_namespace_its_own_gids(lab):
 
 
 def test_exclusive_mode_moves_the_device_until_the_namespace_is_deleted(lab):
-    node, device = lab[0], lab[0].env("ROCE_DEV")
+    node, device, card = lab[0], lab[0].env("ROCE_DEV"), Card(lab[0])
     set_mode(node, "exclusive")
     with namespace(lab) as inside:
         assert (devices(node), devices(inside)) == ([device], [])
         node.run(f"rdma dev set {device} netns {NAME}")
+        node.run(card.reset)
         assert (devices(node), devices(inside)) == ([], [device])
         use_from(inside, lab[1])
 
+        # The core cannot start its clients on a halted card, so the recovery has to.
+        before = card.health()
+        card.devlink("set", "auto_recover", "false")
+        node.fault("fatal")
+        card.await_health("error")
+
     node.wait_until(f"[ -e /sys/class/infiniband/{device} ]")
+    card.devlink("set", "auto_recover", "true")
+    card.devlink("recover")
+    card.await_recovery(before)
     set_mode(node, "shared")
     node.run("roce-port-up")
     TOOLS["rping"].run(node, lab[1])

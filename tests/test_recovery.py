@@ -10,9 +10,9 @@ import pytest
 
 import network
 from aids import assert_aids_on, assert_no_leak, assert_nothing_mapped
-from card import LOAD, Card, poll_until
+from card import LOAD, SUSPEND_DEVICES, Card, poll_until
 from cluster import on
-from labs import DEBUG, DEBUG_NO_FORK
+from labs import DEBUG
 from tools import TCP_PORT, TOOLS
 from workloads import Disk, Users, stop
 
@@ -44,14 +44,13 @@ class Scene:
     def users(self):
         return Users(self.node, self.peer)
 
-    def resume_on_new_device(self, users, probed=False):
-        """The process that had the old device goes on ringing its doorbell meanwhile."""
-        self.node.run("roce-port-up")
+    def resume(self, users):
+        """The process that had the old queues goes on using them. Return what it printed."""
         with network.growth(network.counters, self.node) as moved:
-            self.disk.follow_new_device(self.node, probed)
             self.disk.await_progress()
-            users.stop()
+            printed = users.stop()
         assert moved["bad_doorbell"] == 0
+        return printed
 
 
 def unnoticed(scene):
@@ -102,10 +101,9 @@ def reset(strike, scene):
     users = scene.users()
     strike(scene)
     users.victim.wait_for_output("lost")
-    old, scene.device = scene.device, scene.card.rdma_device()
-    assert scene.device[:2] == old[:2] and scene.device != old
+    assert scene.card.rdma_device() == scene.device
     assert scene.node.run(SETTINGS).stdout == scene.settings
-    scene.resume_on_new_device(users)
+    assert "works again" in scene.resume(users)
 
 
 def failure(fault, reason, provocation=None):
@@ -115,6 +113,8 @@ def failure(fault, reason, provocation=None):
             provoker = provocation and scene.node.start(provocation.format(peer=scene.peer.address))
         if provoker:
             provoker.kill()
+        # No count of these few minutes is so high.
+        assert max(network.port_counters(scene.node).values()) < 1 << 32
         assert re.search(reason, scene.card.diagnosis()["last_failure"])
 
     return partial(reset, strike)
@@ -127,7 +127,9 @@ def removal(remove, restore, scene):
     assert_nothing_mapped(scene.node)
     restore(scene)
     scene.card.await_probe()
-    scene.resume_on_new_device(users, probed=True)
+    scene.node.run("roce-port-up")
+    scene.disk.follow_new_device(scene.node)
+    scene.resume(users)
     scene.configure()
 
 
@@ -152,12 +154,13 @@ GROUPS = {
         "hang": failure("commands hang", "timed out", QUERY_QPS),
         "aer-nonfatal": failure("aer nonfatal", "^non-fatal PCI error"),
         "aer-fatal": failure("aer fatal", "^fatal PCI error"),
-        "flr": partial(reset, shell("echo 1 >{card.sysfs}/reset")),
+        "flr": partial(reset, shell("{card.reset}")),
+        "suspend": partial(reset, shell(SUSPEND_DEVICES)),
     },
     "garbage": {
         "ones": failure("garbage ones", "all ones"),
         # Garbled, they may show any of the signs of failure.
-        "registers": failure("garbage registers", ""),
+        "registers": failure("garbage registers", "", "while :; do ethtool -S $ROCE_NETDEV; done"),
         "commands": failure("garbage commands", "garbled answer", QUERY_QPS),
         "events": failure("garbage events", "garbled event"),
         "completions": failure("garbage completions", "bad completion"),
@@ -220,7 +223,7 @@ class Stage:
 
 
 @pytest.mark.ruins_lab
-@on(DEBUG_NO_FORK)
+@on(DEBUG)
 def test_each_fault_on_target_and_host_in_turn_and_then_shutdown(lab):
     stage = Stage(lab)
     stage.play(in_turn(*GROUPS.values()))
@@ -230,7 +233,7 @@ def test_each_fault_on_target_and_host_in_turn_and_then_shutdown(lab):
 
 
 @pytest.mark.soak
-@on(DEBUG_NO_FORK, JITTERY)
+@on(DEBUG, JITTERY)
 @pytest.mark.parametrize("group", GROUPS)
 def test_faults_on_both_again_and_again(lab, group):
     stage = Stage(lab)

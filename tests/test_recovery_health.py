@@ -6,13 +6,15 @@ import json
 import ethtool
 import network
 from aids import assert_nothing_mapped
-from card import Card
+from card import Card, poll_until
 from cluster import on
-from labs import DEBUG_NO_FORK
+from labs import DEBUG
+from tools import TOOLS
 from traffic import exchange
 
 FATAL, READY = 2, 1     # the status register
 REG_VLAN_FILTER = 0x3800
+LATE_ADDRESS = "192.0.2.99"
 ADD_VLAN = "ip link add link $ROCE_NETDEV name"
 
 
@@ -25,7 +27,7 @@ def await_error(card, before):
     card.await_health(f"error error {before['error'] + 1} recover {before['recover']}")
 
 
-@on(DEBUG_NO_FORK)
+@on(DEBUG)
 def test_a_failure_waits_for_the_administrator_if_told_to(lab):
     card = Card(lab[0])
     card.devlink("dump clear")
@@ -55,7 +57,7 @@ def test_a_failure_waits_for_the_administrator_if_told_to(lab):
     card.devlink("set", "auto_recover", "true")
 
 
-@on(DEBUG_NO_FORK)
+@on(DEBUG)
 def test_a_restart_is_tried_three_times(lab):
     node, card = lab[0], Card(lab[0])
     refused = node.fault("status")["commands_refused"]
@@ -67,21 +69,23 @@ def test_a_restart_is_tried_three_times(lab):
     node.fault("commands refuse count=1000")
     node.fault("fatal")
     await_error(card, before)
-    node.wait_until("[ -z \"$(ls /sys/class/infiniband)\" ]")
+    poll_until(lambda: "device left halted" in node.console())
     assert card.diagnosis()["state"] == "halted"
+    network.await_port(node, "DOWN")
+    assert "Failed to open device" in node.run("ibv_devinfo", check=False).stderr
     assert node.fault("status")["commands_refused"] == refused + 2 + 3
     assert "did not come back" in card.devlink("recover", check=False).stderr
-    node.run("ip link del gone")
+    node.run(f"ip link del gone && ip address add {LATE_ADDRESS}/32 dev $ROCE_NETDEV")
 
     node.fault("clear")
     card.devlink("recover")
     assert card.health()["state"] == "healthy"
     assert ethtool.register(node, REG_VLAN_FILTER) & 0b110 == 0b100
-    node.run("ip link del kept && roce-port-up")
-    exchange(lab)
+    TOOLS["rping"].run(node, lab[1], LATE_ADDRESS)
+    node.run(f"ip link del kept && ip address del {LATE_ADDRESS}/32 dev $ROCE_NETDEV")
 
 
-@on(DEBUG_NO_FORK)
+@on(DEBUG)
 def test_names_and_settings_survive_in_the_device(lab):
     node, card = lab[0], Card(lab[0])
     name = node.env("ROCE_DEV")
@@ -103,7 +107,7 @@ def test_names_and_settings_survive_in_the_device(lab):
     node.run("roce-port-up")
 
 
-@on(DEBUG_NO_FORK)
+@on(DEBUG)
 def test_unbinding_meets_a_recovery_at_any_point(lab):
     node, card = lab[0], Card(lab[0])
     for delay in (0, 0.1, 0.3):

@@ -54,6 +54,7 @@ def test_the_manual_lists_each_counter_once(lab):
     assert documented("The port") == sorted(port)
     roce = set(network.counters(lab[0])) - {"ifindex", "ifname", "port"}
     assert documented("RoCE") == sorted(roce)
+    assert documented("The standard counters") == sorted(network.standard_counters(lab[0]))
 
 
 def packets(node):
@@ -131,6 +132,47 @@ def test_a_counter_set_counts_its_own_qps(lab):
     # Each packet counts once at the port, even when its set is gone.
     assert counter_sets(node) == []
     assert port["roce_rx_packets"] == peer["roce_tx_packets"]
+
+
+def test_the_standard_counters_count_words_and_every_qp(lab):
+    def assert_they_agree():
+        roce, standard = network.counters(node), network.standard_counters(node)
+        for ours, theirs in ("tx", "xmit"), ("rx", "rcv"):
+            assert standard[f"port_{theirs}_packets"] == roce[f"roce_{ours}_packets"] >= MESSAGES
+            assert standard[f"port_{theirs}_data"] == roce[f"roce_{ours}_bytes"] // 4
+
+    node = lab[0]
+    bind = "rdma statistic qp bind link $ROCE_DEV/1 lqpn"
+    (idle, end_idle), (busy, use) = waiting_qps(lab, 2)
+    node.run(f"{bind} {idle}")
+    node.run(f"{bind} {busy} cntn {counter_sets(node)[0]['cntn']}")
+    use()
+    assert_they_agree()
+    end_idle()
+    assert_they_agree()
+
+
+def test_the_standard_counters_count_errors(lab):
+    with network.growth(network.standard_counters, lab[0]) as moved:
+        lab[0].fault("corrupt", "direction=rx", "count=3")
+        exchange(lab, sizes=[100])
+        for fault, state in ("down", "DOWN"), ("up", "ACTIVE"):
+            lab[0].fault("link", fault)
+            for node in lab.nodes:
+                network.await_port(node, state)
+    assert (moved["port_rcv_errors"], moved["link_downed"]) == (3, 1)
+
+
+@pytest.mark.soak
+@on("--nodes 1 --package prometheus-node-exporter")
+def test_prometheus_reports_the_port(lab):
+    lab[0].run("ip link set lo up; roce-cases queues_survive_a_fork")
+    lab[0].start("prometheus-node-exporter --collector.disable-defaults --collector.infiniband "
+                 "--web.listen-address=127.0.0.1:9100")
+    lab[0].wait_until("ss -Htln | grep -q :9100")
+    metrics = lab[0].run("busybox wget -qO- http://127.0.0.1:9100/metrics").stdout
+    sent = re.search(r"(?m)^node_infiniband_port_data_transmitted_bytes_total\S* (\d+)$", metrics)
+    assert int(sent[1]) == network.counters(lab[0])["roce_tx_bytes"] // 4 * 4 > 0
 
 
 def test_automatic_binding(lab):

@@ -4,6 +4,7 @@
 import re
 import signal
 
+from card import Card
 from recipes import Roles
 
 NQN = "nqn.2025-01.org.example:disk"
@@ -26,12 +27,13 @@ def stop(process):
 
 
 def drop_listener(target):
-    """Take nvmet's listener away by a reset, before its port is disabled under lockdep.
+    """Take nvmet's listener away with its device, before its port is disabled under lockdep.
 
     lockdep takes the mutexes of a listener and of a connection for one, and reports a cycle in
     nvmet if it sees both a listening port disabled and a command overtake its connection's RTU.
     """
-    target.run("echo 1 >/sys/class/net/$ROCE_NETDEV/device/reset && roce-port-up")
+    card = Card(target)
+    target.run(f"{card.unbind} && {card.bind} && roce-port-up")
 
 
 class Users:
@@ -47,8 +49,10 @@ class Users:
         await_progress(self.peer)
 
     def stop(self):
-        stop(self.victim)
+        """Return what the victim printed."""
+        printed = stop(self.victim)
         assert "lost" not in stop(self.peer)
+        return printed
 
 
 class Disk:
@@ -82,18 +86,18 @@ class Disk:
     def await_outage(self):
         self.host.wait_until(f"! grep -q live {CONTROLLER}/state")
 
-    def follow_new_device(self, node, probed=False):
+    def follow_new_device(self, node):
         """The old RDMA device took the target's listener with it, or the host's controller.
 
         A controller that had closed its queues already is spared, and reconnects by itself.
-        A probe, unlike a reset, gives out again the QP numbers that the target may still hold.
+        A probe gives out again the QP numbers that the target may still hold.
         """
         if node is self.target:
             node.run(f"rm {NVMET}/ports/1/subsystems/{NQN} && "
                      f"ln -s {NVMET}/subsystems/{NQN} {NVMET}/ports/1/subsystems/")
         elif not node.run("ls /sys/class/nvme").stdout:
             held = self.target.run("rdma resource show cm_id").stdout.count("state CONNECT")
-            self._connect(stale=held if probed else 0)
+            self._connect(stale=held)
 
     def audit_on_target(self):
         """The host has stopped. What it was told had been written must be on the target's disk."""

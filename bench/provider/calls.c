@@ -62,7 +62,7 @@ static void create_objects(void)
 		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE,
 	};
 
-	ctx.doorbells = allocate(1, RNIC_PAGE_SIZE);
+	ctx.doorbells.base = allocate(1, RNIC_PAGE_SIZE);
 	ctx.status = allocate(1, RNIC_PAGE_SIZE);
 	CHECK_OK(rnic_table_init(&ctx.qps, QPN + 1, rnic_qp_purge));
 	cq = rnic_create_cq(&ctx.vctx.context, DEPTH, NULL, 0);

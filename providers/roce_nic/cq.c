@@ -45,7 +45,9 @@ struct ibv_cq_ex *rnic_create_cq_ex(struct ibv_context *ibctx, struct ibv_cq_ini
 	if (!cq)
 		return NULL;
 
-	err = alloc_ring(&cq->queue, ibctx, pd, attr->cqe);
+	err = rnic_begin_queue(ibctx, &cq->losses);
+	if (!err)
+		err = alloc_ring(&cq->queue, ibctx, pd, attr->cqe);
 	if (err)
 		goto err_free_cq;
 

@@ -36,13 +36,20 @@ static int rnic_query_port(struct ibv_context *ibctx, uint8_t port, struct ibv_p
 /* The count goes in tv_nsec whole, which is where applications look for it. */
 static int rnic_query_rt_values(struct ibv_context *ibctx, struct ibv_values_ex *values)
 {
+	struct rnic_mapping *doorbells = &to_rnic_context(ibctx)->doorbells;
+	int err;
+
 	if (!check_comp_mask(values->comp_mask, IBV_VALUES_MASK_RAW_CLOCK))
 		return EINVAL;
-	if (values->comp_mask)
+	if (!values->comp_mask)
+		return 0;
+
+	err = rnic_map_if_inherited(doorbells);
+	if (!err)
 		values->raw_clock = (struct timespec){
-			.tv_nsec = mmio_read64(to_rnic_context(ibctx)->doorbells + RNIC_DB_CLOCK),
+			.tv_nsec = mmio_read64(doorbells->base + RNIC_DB_CLOCK),
 		};
-	return 0;
+	return err;
 }
 
 static void rnic_free_context(struct ibv_context *ibctx)
@@ -50,7 +57,7 @@ static void rnic_free_context(struct ibv_context *ibctx)
 	struct rnic_context *ctx = to_rnic_context(ibctx);
 
 	munmap(ctx->status, getpagesize());
-	munmap(ctx->doorbells, getpagesize());
+	rnic_unmap(&ctx->doorbells);
 	rnic_table_free(&ctx->srqs);
 	rnic_table_free(&ctx->qps);
 	verbs_uninit_context(&ctx->vctx);
@@ -67,6 +74,7 @@ static const struct verbs_context_ops rnic_context_ops = {
 	.attach_mcast = ibv_cmd_attach_mcast,
 	.bind_mw = rnic_bind_mw,
 	.close_xrcd = rnic_close_xrcd,
+	.cq_event = rnic_cq_event,
 	.create_ah = rnic_create_ah,
 	.create_cq = rnic_create_cq,
 	.create_cq_ex = rnic_create_cq_ex,
@@ -146,9 +154,7 @@ static struct verbs_context *open_context(struct ibv_device *ibdev, int cmd_fd,
 	if (rnic_table_init(&ctx->srqs, ctx->limits.max_srq, rnic_srq_purge))
 		goto err_free_qps;
 
-	ctx->doorbells = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, cmd_fd,
-			      (off_t)ctx->limits.doorbell_offset);
-	if (ctx->doorbells == MAP_FAILED)
+	if (rnic_map(&ctx->doorbells, cmd_fd, ctx->limits.doorbell_offset, getpagesize()))
 		goto err_free_srqs;
 
 	ctx->status = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, cmd_fd,
@@ -160,7 +166,7 @@ static struct verbs_context *open_context(struct ibv_device *ibdev, int cmd_fd,
 	return &ctx->vctx;
 
 err_unmap_doorbells:
-	munmap(ctx->doorbells, getpagesize());
+	rnic_unmap(&ctx->doorbells);
 err_free_srqs:
 	rnic_table_free(&ctx->srqs);
 err_free_qps:

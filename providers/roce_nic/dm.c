@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Device memory, which is mapped from the NIC and copied a word at a time. */
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include <infiniband/cmd_ioctl.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 
 #include "roce_nic.h"
 
-static int check_range(const struct rnic_dm *dm, uint64_t offset, size_t length)
+static int prepare_copy(struct rnic_dm *dm, uint64_t offset, size_t length)
 {
-	if (offset > dm->length || length > dm->length - offset)
+	if (offset > dm->memory.length || length > dm->memory.length - offset)
 		return EFAULT;
-	return (offset | length) % sizeof(uint32_t) ? EINVAL : 0;
+	return (offset | length) % sizeof(uint32_t) ? EINVAL : rnic_map_if_inherited(&dm->memory);
+}
+
+/* A reset zeroes the memory, and may have come in the middle of the copy. */
+static int finish_copy(const struct rnic_dm *dm)
+{
+	return rnic_is_lost(&dm->losses) ? EIO : 0;
 }
 
 /* Each access is a bus transaction, so take the widest that is aligned. */
@@ -24,14 +29,14 @@ static size_t access_size(uint64_t offset, size_t left)
 
 static int copy_to_dm(struct ibv_dm *ibdm, uint64_t offset, const void *host, size_t length)
 {
-	const struct rnic_dm *dm = to_rnic_dm(ibdm);
-	int err = check_range(dm, offset, length);
+	struct rnic_dm *dm = to_rnic_dm(ibdm);
+	int err = prepare_copy(dm, offset, length);
 
 	if (err)
 		return err;
 
 	for (size_t done = 0, size; done < length; done += size) {
-		char *device = dm->memory + offset + done;
+		char *device = dm->memory.base + offset + done;
 		__le64 word = 0;
 
 		size = access_size(offset + done, length - done);
@@ -43,19 +48,19 @@ static int copy_to_dm(struct ibv_dm *ibdm, uint64_t offset, const void *host, si
 	}
 	/* The mapping may combine writes, which a later doorbell must not pass. */
 	mmio_flush_writes();
-	return 0;
+	return finish_copy(dm);
 }
 
 static int copy_from_dm(void *host, struct ibv_dm *ibdm, uint64_t offset, size_t length)
 {
-	const struct rnic_dm *dm = to_rnic_dm(ibdm);
-	int err = check_range(dm, offset, length);
+	struct rnic_dm *dm = to_rnic_dm(ibdm);
+	int err = prepare_copy(dm, offset, length);
 
 	if (err)
 		return err;
 
 	for (size_t done = 0, size; done < length; done += size) {
-		const char *device = dm->memory + offset + done;
+		const char *device = dm->memory.base + offset + done;
 		__le64 word;
 
 		size = access_size(offset + done, length - done);
@@ -63,21 +68,16 @@ static int copy_from_dm(void *host, struct ibv_dm *ibdm, uint64_t offset, size_t
 							  mmio_read32(device));
 		memcpy((char *)host + done, &word, size);
 	}
-	return 0;
+	return finish_copy(dm);
 }
 
 static int map_dm(struct rnic_dm *dm, const struct rnic_uverbs_dm_resp *resp)
 {
 	struct ibv_dm *ibdm = &dm->vdm.dm;
 
-	dm->length = resp->length;
-	dm->memory = mmap(NULL, dm->length, PROT_READ | PROT_WRITE, MAP_SHARED,
-			  ibdm->context->cmd_fd, (off_t)resp->offset);
-	if (dm->memory == MAP_FAILED)
-		return errno;
 	ibdm->memcpy_to_dm = copy_to_dm;
 	ibdm->memcpy_from_dm = copy_from_dm;
-	return 0;
+	return rnic_map(&dm->memory, ibdm->context->cmd_fd, resp->offset, resp->length);
 }
 
 struct ibv_dm *rnic_alloc_dm(struct ibv_context *ibctx, struct ibv_alloc_dm_attr *attr)
@@ -94,6 +94,7 @@ struct ibv_dm *rnic_alloc_dm(struct ibv_context *ibctx, struct ibv_alloc_dm_attr
 	if (!dm)
 		return NULL;
 
+	rnic_note_losses(&dm->losses, ibctx);
 	fill_attr_out_ptr(cmd, RNIC_ATTR_ALLOC_DM_RESP, &resp);
 	err = ibv_cmd_alloc_dm(ibctx, attr, &dm->vdm, cmd);
 	if (err)
@@ -127,6 +128,7 @@ struct ibv_dm *rnic_import_dm(struct ibv_context *ibctx, uint32_t handle)
 	if (!dm)
 		return NULL;
 
+	rnic_note_losses(&dm->losses, ibctx);
 	dm->vdm = (struct verbs_dm){
 		.dm = { .context = ibctx, .comp_mask = IBV_DM_MASK_HANDLE, .handle = handle },
 		.handle = handle,
@@ -143,7 +145,7 @@ void rnic_unimport_dm(struct ibv_dm *ibdm)
 {
 	struct rnic_dm *dm = to_rnic_dm(ibdm);
 
-	munmap(dm->memory, dm->length);
+	rnic_unmap(&dm->memory);
 	free(dm);
 }
 

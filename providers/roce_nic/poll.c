@@ -82,7 +82,7 @@ static inline bool surely_empty(const struct rnic_cq *cq)
 /* Ask before looking at the ring, so that the error overtakes no completion. */
 static inline bool device_lost(const struct rnic_cq *cq)
 {
-	return rnic_is_lost(cq->vcq.cq.context);
+	return rnic_is_lost(&cq->losses);
 }
 
 /* In this order, so that the device never reuses an entry that is still watched. */
@@ -204,6 +204,13 @@ static RNIC_ALWAYS_INLINE bool complete(const struct ibv_cq *cq, const struct rn
 	return true;
 }
 
+/* rsockets takes the cause from errno, and would go on trying if that still held EAGAIN. */
+static RNIC_NOINLINE int poll_failed(void)
+{
+	errno = EIO;
+	return -EIO;
+}
+
 /* Not inlined, so that an empty poll saves no registers. */
 static RNIC_NOINLINE int poll_locked(struct rnic_cq *cq, int count, struct ibv_wc *wc)
 {
@@ -219,7 +226,7 @@ static RNIC_NOINLINE int poll_locked(struct rnic_cq *cq, int count, struct ibv_w
 			/* Good completions go out first; the next call meets this one again. */
 			if (!polled) {
 				index++;
-				polled = -EIO;
+				polled = poll_failed();
 			}
 			break;
 		}
@@ -237,21 +244,29 @@ int rnic_poll_cq(struct ibv_cq *ibcq, int count, struct ibv_wc *wc)
 	bool lost = device_lost(cq);
 
 	if (surely_empty(cq))
-		return lost ? -EIO : 0;
+		return lost ? poll_failed() : 0;
 	return poll_locked(cq, count, wc);
+}
+
+void rnic_cq_event(struct ibv_cq *ibcq)
+{
+	rnic_write_once(&to_rnic_cq(ibcq)->woken, true);
 }
 
 int rnic_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
 {
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 	uint64_t flags = solicited_only ? RNIC_DB_SOLICITED : 0;
+	bool woken = rnic_read_once(&cq->woken);
 
+	rnic_write_once(&cq->woken, false);
+	/* A program that takes an event arms and then polls, and some heed only the poll's error. */
 	if (device_lost(cq))
-		return EIO;
+		return woken ? 0 : EIO;
 
 	/* Not the CQ's own lock: the caller may be inside an extended poll, which holds that. */
 	rnic_lock(&cq->arm_lock);
-	mmio_write64(to_rnic_context(ibcq->context)->doorbells + RNIC_DB_ARM_CQ,
+	mmio_write64(to_rnic_context(ibcq->context)->doorbells.base + RNIC_DB_ARM_CQ,
 		     rnic_doorbell(cq->cqn, rnic_read_once(&cq->queue.ring.consumer)) | flags);
 	rnic_unlock(&cq->arm_lock);
 	return 0;

@@ -123,14 +123,15 @@ int rnic_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_
 
 int rnic_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
+	bool lost = rnic_is_lost(&to_rnic_qp(ibqp)->losses);
 	struct rnic_wq *rq = &to_rnic_qp(ibqp)->rq;
 	const struct rnic_ring *ring = &rq->queue.ring;
 	uint32_t first;
 	int err = 0;
 
-	if (rnic_is_lost(ibqp->context) || ibqp->state == IBV_QPS_RESET) {
+	if (lost || ibqp->state == IBV_QPS_RESET) {
 		*bad_wr = wr;
-		return rnic_is_lost(ibqp->context) ? EIO : EINVAL;
+		return lost ? EIO : EINVAL;
 	}
 
 	rnic_lock(&rq->lock);

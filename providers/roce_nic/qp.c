@@ -21,7 +21,7 @@ static int wq_init(struct rnic_wq *wq, struct ibv_pd *ibpd, enum rnic_queue_kind
 	wq->wr_ids = calloc(wq->queue.ring.entries, sizeof(*wq->wr_ids));
 	if (!wq->wr_ids)
 		return ENOMEM;
-	wq->doorbell = to_rnic_context(ibpd->context)->doorbells +
+	wq->doorbell = to_rnic_context(ibpd->context)->doorbells.base +
 		       (kind == RNIC_QUEUE_SEND ? RNIC_DB_SEND : RNIC_DB_RECV);
 	wq->lock.unshared = pd->parent.td;
 	return 0;
@@ -210,9 +210,10 @@ struct ibv_qp *rnic_create_qp_ex(struct ibv_context *ibctx, struct ibv_qp_init_a
 	if (!qp)
 		return NULL;
 
-	if (attr.qp_type == IBV_QPT_XRC_RECV)
+	err = rnic_begin_queue(ibctx, &qp->losses);
+	if (!err && attr.qp_type == IBV_QPT_XRC_RECV)
 		err = create_xrc_target(ibctx, qp, &attr);
-	else
+	else if (!err)
 		err = create_with_queues(ibctx, qp, &attr);
 	if (err) {
 		free_qp(qp);

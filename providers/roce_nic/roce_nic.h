@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include <ccan/list.h>
 #include <infiniband/driver.h>
 #include <util/mmio.h>
 #include <util/udma_barrier.h>
@@ -42,10 +43,31 @@ struct rnic_table {
 	void (*purge)(void *object);	/* drops the object's unpolled completions */
 };
 
+/* How often the device has failed, been reset or gone. Each time ends queues and device memory. */
+struct rnic_losses {
+	const uint32_t *now;		/* in the status page */
+	uint32_t then;			/* when the object was made */
+};
+
+/* A part of the device's BAR. */
+struct rnic_mapping {
+	char *base;
+	size_t length;
+	uint64_t offset;
+	int fd;
+	bool inherited;			/* by a child, which has plain memory at @base */
+	struct list_node node;
+};
+
+/* mapping.c */
+int rnic_map(struct rnic_mapping *mapping, int fd, uint64_t offset, size_t length);
+int rnic_map_if_inherited(struct rnic_mapping *mapping);
+void rnic_unmap(struct rnic_mapping *mapping);
+
 struct rnic_context {
 	struct verbs_context vctx;
 	struct rnic_uverbs_context_resp limits;
-	char *doorbells;
+	struct rnic_mapping doorbells;
 	struct rnic_uverbs_status *status;	/* read-only */
 	struct rnic_table qps;
 	struct rnic_table srqs;
@@ -82,11 +104,13 @@ struct rnic_queue {
 
 struct rnic_cq {
 	struct verbs_cq vcq;
+	struct rnic_losses losses;
 	struct rnic_lock lock;		/* guards all below; taken before an SRQ's lock */
 	struct rnic_queue queue;
 	uint32_t cqn;
 	/* Inside @lock. Keeps an arming from crossing a resize, which renumbers the entries. */
 	struct rnic_lock arm_lock;
+	bool woken;			/* an event was taken since the last arming; no lock */
 
 	/* Also read without the lock, by a poll that expects to find nothing. */
 	uintptr_t watched;		/* the next entry, with its phase in the low bit */
@@ -118,6 +142,7 @@ struct rnic_batch {
 
 struct rnic_qp {
 	struct verbs_qp vqp;
+	struct rnic_losses losses;
 	struct rnic_wq sq;
 	struct rnic_wq rq;
 	struct rnic_batch batch;	/* under the send queue's lock */
@@ -134,6 +159,7 @@ struct rnic_receive {
 
 struct rnic_srq {
 	struct verbs_srq vsrq;
+	struct rnic_losses losses;
 	/* Guards the next three. Polling takes it too, so no thread domain lifts it. */
 	struct rnic_lock lock;
 	struct rnic_queue queue;
@@ -150,8 +176,8 @@ struct rnic_ah {
 
 struct rnic_dm {
 	struct verbs_dm vdm;
-	char *memory;
-	size_t length;
+	struct rnic_losses losses;
+	struct rnic_mapping memory;
 };
 
 static inline struct rnic_context *to_rnic_context(struct ibv_context *ibctx)
@@ -194,10 +220,22 @@ static inline struct rnic_dm *to_rnic_dm(struct ibv_dm *ibdm)
 	return container_of(ibdm, struct rnic_dm, vdm.dm);
 }
 
-/* Whether the device has failed or gone, and so will do no more work. */
-static inline bool rnic_is_lost(struct ibv_context *ibctx)
+/* Comes before the command that makes the object, so that no loss can fall between the two. */
+static inline void rnic_note_losses(struct rnic_losses *losses, struct ibv_context *ibctx)
 {
-	return __atomic_load_n(&to_rnic_context(ibctx)->status->lost, __ATOMIC_ACQUIRE);
+	losses->now = &to_rnic_context(ibctx)->status->lost;
+	losses->then = __atomic_load_n(losses->now, __ATOMIC_ACQUIRE);
+}
+
+static inline bool rnic_is_lost(const struct rnic_losses *losses)
+{
+	return __atomic_load_n(losses->now, __ATOMIC_ACQUIRE) != losses->then;
+}
+
+static inline int rnic_begin_queue(struct ibv_context *ibctx, struct rnic_losses *losses)
+{
+	rnic_note_losses(losses, ibctx);
+	return rnic_map_if_inherited(&to_rnic_context(ibctx)->doorbells);
 }
 
 /* How a verb that returns an object reports an error. */
@@ -279,6 +317,7 @@ void rnic_cq_discard(struct ibv_cq *ibcq, bool (*discard)(const struct rnic_cqe 
 
 /* poll.c */
 int rnic_poll_cq(struct ibv_cq *ibcq, int count, struct ibv_wc *wc);
+void rnic_cq_event(struct ibv_cq *ibcq);
 int rnic_req_notify_cq(struct ibv_cq *ibcq, int solicited_only);
 void rnic_cq_set_poll_ops(struct ibv_cq_ex *cq_ex);
 void rnic_cq_watch(struct rnic_cq *cq);

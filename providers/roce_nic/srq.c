@@ -82,7 +82,9 @@ struct ibv_srq *rnic_create_srq_ex(struct ibv_context *ibctx, struct ibv_srq_ini
 	if (!srq)
 		return NULL;
 
-	err = storage_alloc(&storage, attr->pd, attr->attr.max_wr, attr->attr.max_sge);
+	err = rnic_begin_queue(ibctx, &srq->losses);
+	if (!err)
+		err = storage_alloc(&storage, attr->pd, attr->attr.max_wr, attr->attr.max_sge);
 	if (err)
 		goto err_free_srq;
 
@@ -251,7 +253,7 @@ int rnic_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv
 	uint32_t first;
 	int err = 0;
 
-	if (rnic_is_lost(ibsrq->context)) {
+	if (rnic_is_lost(&srq->losses)) {
 		*bad_wr = wr;
 		return EIO;
 	}
@@ -260,8 +262,8 @@ int rnic_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv
 	first = srq->queue.ring.producer;
 	while (wr && !(err = put_receive(srq, wr)))
 		wr = wr->next;
-	rnic_announce(to_rnic_context(ibsrq->context)->doorbells + RNIC_DB_SRQ, &srq->queue.ring,
-		      srq->srqn, first);
+	rnic_announce(to_rnic_context(ibsrq->context)->doorbells.base + RNIC_DB_SRQ,
+		      &srq->queue.ring, srq->srqn, first);
 	rnic_unlock(&srq->lock);
 
 	if (err)

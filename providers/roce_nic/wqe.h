@@ -93,7 +93,7 @@ static inline int rnic_open_send(struct rnic_qp *qp, const struct rnic_operation
 {
 	const struct rnic_ring *ring = &qp->sq.queue.ring;
 
-	if (rnic_is_lost(qp->vqp.qp.context))
+	if (rnic_is_lost(&qp->losses))
 		return EIO;
 	if (qp->vqp.qp.state < IBV_QPS_RTS || !(op->qp_types & qp->type_bit) ||
 	    (flags & ~op->flags))

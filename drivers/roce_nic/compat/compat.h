@@ -245,7 +245,7 @@ static inline void rnic_op_get_fec_stats(struct net_device *netdev, struct ethto
 static inline void rnic_op_get_link_ext_stats(struct net_device *netdev,
 					      struct ethtool_link_ext_stats *stats)
 {
-	stats->link_down_events = rnic_port_counter(netdev_priv(netdev), RNIC_CNT_LINK_DOWN);
+	stats->link_down_events = rnic_read_counter(rnic_netdev_dev(netdev), RNIC_CNT_LINK_DOWN);
 }
 
 #define RNIC_OPS_LINK_EXT_STATS	.get_link_ext_stats = rnic_op_get_link_ext_stats,

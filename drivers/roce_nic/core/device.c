@@ -131,6 +131,7 @@ int rnic_dev_start(struct rnic_dev *dev)
 
 	pci_set_master(dev->pdev);
 	rnic_cmdq_start(dev);
+	rnic_counters_start(dev);
 	rnic_health_start(dev);
 	dev->started = true;
 
@@ -156,6 +157,7 @@ int rnic_dev_init(struct rnic_dev *dev)
 {
 	int err;
 
+	rnic_counters_init(dev);
 	err = rnic_cmdq_init(dev);
 	if (err)
 		return err;

@@ -13,6 +13,7 @@
 #include <roce_nic/regs.h>
 
 #include "cmd.h"
+#include "counters.h"
 #include "dcb.h"
 #include "eq.h"
 #include "health.h"
@@ -97,6 +98,7 @@ struct rnic_rdma_identity {
  * @comp_vectors: MSI-X vectors for RDMA completions
  * @limits: what the device can do
  * @dcb: the DCB and congestion control settings
+ * @counters: the port's counts
  * @cmdq: the command queue
  * @async_eq: takes every event but completions
  * @events: called with an event's type and a pointer to its u32 id
@@ -104,8 +106,8 @@ struct rnic_rdma_identity {
  * @health: whether the device runs
  * @recovery: what restarts it
  * @eth: the Ethernet half
- * @rdma: the RDMA half, which a reset replaces; NULL in between
- * @rdma_identity: what each ib_device leaves to the next
+ * @rdma: the RDMA half, or NULL if it could not be registered again
+ * @rdma_identity: what an ib_device that has to be replaced leaves to the next
  */
 struct rnic_dev {
 	struct pci_dev *pdev;
@@ -117,6 +119,7 @@ struct rnic_dev {
 	unsigned int comp_vectors;
 	struct rnic_limits limits;
 	struct rnic_dcb dcb;
+	struct rnic_counters counters;
 	struct rnic_cmdq cmdq;
 	struct rnic_eq async_eq;
 	struct atomic_notifier_head events;
@@ -160,14 +163,7 @@ static inline bool rnic_is_newer(const struct rnic_dev *dev)
 /* Whether reserved bytes that the device wrote show the rest of its entry to be garbage. */
 static inline bool rnic_garbled(const struct rnic_dev *dev, const void *reserved, size_t size)
 {
-	return !mem_is_zero(reserved, size) && !rnic_is_newer(dev);
-}
-
-static inline u64 rnic_read_counter(const struct rnic_dev *dev, enum rnic_counter counter)
-{
-	u64 value = readq(dev->regs + RNIC_REG_COUNTER(counter));
-
-	return value == U64_MAX ? 0 : value;
+	return memchr_inv(reserved, 0, size) && !rnic_is_newer(dev);
 }
 
 static inline void rnic_firmware_version(const struct rnic_dev *dev, char *text, size_t size)

@@ -42,6 +42,17 @@ int rnic_eq_start(struct rnic_eq *eq, u16 vector)
 	return 0;
 }
 
+/* Gives a queue that has kept its interrupt to a device that has been reset. */
+int rnic_eq_restart(struct rnic_eq *eq, u16 vector)
+{
+	int irq = pci_irq_vector(eq->dev->pdev, vector);
+
+	disable_irq(irq);
+	rnic_kernel_ring_clear(&eq->mem);
+	enable_irq(irq);
+	return rnic_eq_start(eq, vector);
+}
+
 void rnic_eq_stop(struct rnic_eq *eq)
 {
 	rnic_cmd_destroy(eq->dev, RNIC_CMD_DESTROY_EQ, eq->eqn);

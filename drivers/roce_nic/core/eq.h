@@ -26,6 +26,7 @@ struct rnic_eq {
 int rnic_eq_alloc(struct rnic_dev *dev, struct rnic_eq *eq, u32 eqn, rnic_event_fn *handler);
 void rnic_eq_free(struct rnic_eq *eq);
 int rnic_eq_start(struct rnic_eq *eq, u16 vector);
+int rnic_eq_restart(struct rnic_eq *eq, u16 vector);
 void rnic_eq_stop(struct rnic_eq *eq);
 void rnic_eq_poll(struct rnic_eq *eq);
 

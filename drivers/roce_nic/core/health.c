@@ -124,6 +124,7 @@ static void rnic_poll_work(struct work_struct *work)
 	struct rnic_dev *dev = container_of(work, struct rnic_dev, health.poll_work.work);
 
 	rnic_check_health(dev);
+	rnic_counters_save(dev);
 	if (!rnic_halted(dev))
 		queue_delayed_work(dev->wq, &dev->health.poll_work,
 				   round_jiffies_relative(RNIC_HEALTH_INTERVAL));

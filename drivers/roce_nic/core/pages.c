@@ -136,6 +136,15 @@ int rnic_kernel_ring_alloc(struct device *dev, struct rnic_kernel_ring *kring, u
 	return 0;
 }
 
+/* Makes the ring as it was when it was allocated. */
+void rnic_kernel_ring_clear(struct rnic_kernel_ring *kring)
+{
+	for (size_t i = 0; i < kring->pages.count; i++)
+		memset(kring->pages.cpu[i], 0, RNIC_PAGE_SIZE);
+	kring->ring.producer = 0;
+	kring->ring.consumer = 0;
+}
+
 void rnic_kernel_ring_free(struct device *dev, struct rnic_kernel_ring *kring)
 {
 	rnic_page_table_free(dev, &kring->table);

@@ -38,6 +38,7 @@ void rnic_page_table_free(struct device *dev, struct rnic_page_table *table);
 
 int rnic_kernel_ring_alloc(struct device *dev, struct rnic_kernel_ring *kring, u32 entries,
 			   u32 log_stride, size_t extra_bytes);
+void rnic_kernel_ring_clear(struct rnic_kernel_ring *kring);
 void rnic_kernel_ring_free(struct device *dev, struct rnic_kernel_ring *kring);
 struct rnic_ring_desc rnic_kernel_ring_desc(const struct rnic_kernel_ring *kring);
 

@@ -170,7 +170,7 @@ static void rnic_reset_prepare(struct pci_dev *pdev)
 	struct rnic_dev *dev = pci_get_drvdata(pdev);
 
 	rnic_recovery_suspend(dev);
-	/* A device that works is left running meanwhile, so that consumers can disconnect. */
+	/* A device that has failed is spared its last commands. */
 	rnic_check_health(dev);
 	rnic_recovery_take_down(dev);
 }
@@ -182,7 +182,7 @@ static void rnic_reset_done(struct pci_dev *pdev)
 	rnic_recovery_resume(pci_get_drvdata(pdev));
 }
 
-static void rnic_resume(struct pci_dev *pdev)
+static void rnic_error_resume(struct pci_dev *pdev)
 {
 	rnic_recovery_resume(pci_get_drvdata(pdev));
 }
@@ -190,10 +190,25 @@ static void rnic_resume(struct pci_dev *pdev)
 static const struct pci_error_handlers rnic_error_handlers = {
 	.error_detected	= rnic_error_detected,
 	.slot_reset	= rnic_slot_reset,
-	.resume		= rnic_resume,
+	.resume		= rnic_error_resume,
 	.reset_prepare	= rnic_reset_prepare,
 	.reset_done	= rnic_reset_done,
 };
+
+/* No QP can be saved, so each step of a suspend or a hibernation is a reset. */
+static int rnic_suspend(struct device *device)
+{
+	rnic_reset_prepare(to_pci_dev(device));
+	return 0;
+}
+
+static int rnic_resume(struct device *device)
+{
+	rnic_reset_done(to_pci_dev(device));
+	return 0;
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(rnic_pm_ops, rnic_suspend, rnic_resume);
 
 static const struct pci_device_id rnic_pci_ids[] = {
 	{ PCI_DEVICE(RNIC_PCI_VENDOR_ID, RNIC_PCI_DEVICE_ID) },
@@ -208,6 +223,7 @@ static struct pci_driver rnic_pci_driver = {
 	.remove		= rnic_remove,
 	.shutdown	= rnic_shutdown,
 	.err_handler	= &rnic_error_handlers,
+	.driver.pm	= pm_sleep_ptr(&rnic_pm_ops),
 };
 module_pci_driver(rnic_pci_driver);
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Takes the driver through a reset. The netdev stays, and its settings are
- * programmed again. RDMA objects cannot be rebuilt, so the ib_device is replaced.
+ * Takes the driver through a reset. The netdev and the ib_device stay, and the
+ * device is given their settings again.
  *
- * Removal and the PCI error handlers wait for a recovery while they hold the
- * device lock, so nothing here may take that.
+ * Removal, system sleep and the PCI error handlers wait for a recovery while
+ * they hold the device lock, so nothing here may take that.
  */
 
 #include <net/devlink.h>
@@ -26,8 +26,9 @@ static void rnic_take_down(struct rnic_dev *dev)
 {
 	devl_assert_locked(priv_to_devlink(dev));
 
-	rnic_rdma_remove(dev);
 	rnic_eth_detach(dev);
+	rnic_counters_save(dev);
+	rnic_rdma_detach(dev);
 	rnic_dev_stop(dev);
 }
 
@@ -43,7 +44,7 @@ static int rnic_bring_up(struct rnic_dev *dev)
 	if (err)
 		return err;
 
-	return rnic_rdma_add(dev, dev->eth->netdev);
+	return rnic_rdma_attach(dev, dev->eth->netdev);
 }
 
 static bool rnic_relapsed(const struct rnic_recovery *recovery)
@@ -138,7 +139,7 @@ static int rnic_recovery_event(struct notifier_block *nb, unsigned long type, vo
 	else
 		recovery->backoff = 0;
 
-	/* Not on the driver's queue: unregistering waits for work that may need memory. */
+	/* Not on the driver's queue: a restart needs memory. */
 	queue_delayed_work(system_long_wq, &recovery->report_work, recovery->backoff);
 	return NOTIFY_OK;
 }
@@ -151,7 +152,7 @@ void rnic_recovery_suspend(struct rnic_dev *dev)
 	devl_unlock(priv_to_devlink(dev));
 }
 
-/* Readies a suspended device for the PCI core's reset. */
+/* Readies a suspended device for the PCI core's reset, or for the loss of its power. */
 void rnic_recovery_take_down(struct rnic_dev *dev)
 {
 	/* A failure is told to consumers, and reported, while the device is still as it left it. */
@@ -193,7 +194,7 @@ int rnic_recovery_init(struct rnic_dev *dev)
 		return PTR_ERR(recovery->reporter);
 
 	recovery->events.notifier_call = rnic_recovery_event;
-	/* Consumers hear of a failure before they lose the ib_device. */
+	/* Consumers hear of a failure before the device is restarted. */
 	recovery->events.priority = INT_MIN;
 	atomic_notifier_chain_register(&dev->events, &recovery->events);
 

@@ -15,7 +15,7 @@ struct rnic_dev;
  * @events: hears of each halt
  * @report_work: takes a failure to @reporter, which recovers within the call
  * @reported: how many failures @report_work has dealt with
- * @suspended: the PCI core has the device, for a reset of its own or for good
+ * @suspended: the PCI core has the device, for a reset, for system sleep or for good
  * @owed: @reporter has asked for a recovery while it was @suspended
  * @started: when the last recovery ended, in jiffies
  * @backoff: how long the last failure waited for its report; owned by @events

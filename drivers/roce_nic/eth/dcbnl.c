@@ -50,9 +50,9 @@ static int rnic_getpfc(struct net_device *netdev, struct ieee_pfc *pfc)
 	pfc->delay = config->pfc_delay;
 	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++) {
 		pfc->requests[prio] =
-			rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_TX_PAUSE));
+			rnic_read_counter(eth->dev, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_TX_PAUSE));
 		pfc->indications[prio] =
-			rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_RX_PAUSE));
+			rnic_read_counter(eth->dev, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_RX_PAUSE));
 	}
 	return 0;
 }

@@ -121,13 +121,6 @@ struct rnic_module {
 	struct device *hwmon;
 };
 
-/* The device's counters, which start again at a reset, carried on. */
-struct rnic_port_counters {
-	spinlock_t lock;	/* guards the arrays */
-	u64 last[RNIC_COUNTERS];
-	u64 offset[RNIC_COUNTERS];
-};
-
 /* RTNL guards the settings, which are kept here so that they outlast a reset. */
 struct rnic_eth {
 	struct rnic_dev *dev;
@@ -139,10 +132,10 @@ struct rnic_eth {
 	struct rnic_rss rss;
 	struct rnic_link link;
 	struct rnic_module module;
+	struct xarray apps;		/* the entries that dcbnl has been given */
 
 	struct rnic_queue_stats tx_stats[RNIC_MAX_CHANNELS * RNIC_CLASSES];
 	struct rnic_queue_stats rx_stats[RNIC_MAX_CHANNELS];
-	struct rnic_port_counters counters;
 
 	struct notifier_block events;
 	struct notifier_block netdev_events;
@@ -285,9 +278,6 @@ void rnic_selftest(struct net_device *netdev, struct ethtool_test *test, u64 *re
 
 /* stats.c */
 void rnic_stats_init(struct rnic_eth *eth);
-void rnic_stats_save(struct rnic_eth *eth);
-void rnic_stats_resume(struct rnic_eth *eth);
-u64 rnic_port_counter(struct rnic_eth *eth, enum rnic_counter counter);
 int rnic_stats_count(struct rnic_eth *eth);
 void rnic_stats_strings(struct rnic_eth *eth, u8 *data);
 void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *data);

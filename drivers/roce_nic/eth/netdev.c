@@ -155,7 +155,6 @@ void rnic_eth_detach(struct rnic_dev *dev)
 
 	rtnl_lock();
 	rnic_stop(eth->netdev);
-	rnic_stats_save(eth);
 
 	mutex_lock(&eth->module.lock);
 	netif_device_detach(eth->netdev);
@@ -184,7 +183,6 @@ static int rnic_eth_restore(struct rnic_eth *eth)
 			return err;
 	}
 
-	rnic_stats_resume(eth);
 	netif_device_attach(netdev);
 	rnic_filters_restore(eth);
 	rnic_port_control(eth, RNIC_PORT_ENABLE, running ? RNIC_PORT_ENABLE : 0);

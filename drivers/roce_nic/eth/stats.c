@@ -61,53 +61,6 @@ struct rnic_queue_totals {
 	u64 alloc_fail;
 };
 
-/* Never goes back. While the device is away, it is what it last was. Any context. */
-u64 rnic_port_counter(struct rnic_eth *eth, enum rnic_counter counter)
-{
-	struct rnic_port_counters *counters = &eth->counters;
-	unsigned long flags;
-	u64 value;
-
-	spin_lock_irqsave(&counters->lock, flags);
-	if (rnic_eth_usable(eth)) {
-		value = rnic_read_counter(eth->dev, counter);
-
-		/* The driver may have yet to learn that the device was reset or is gone. */
-		if (rnic_read(eth->dev, RNIC_REG_CMDQ_CONTROL) ==
-		    (RNIC_CMDQ_ENABLE | RNIC_CMDQ_LOG_ENTRIES))
-			counters->last[counter] = counters->offset[counter] + value;
-	}
-	value = counters->last[counter];
-	spin_unlock_irqrestore(&counters->lock, flags);
-	return value;
-}
-
-/* Takes a last look, if the device still allows one. */
-void rnic_stats_save(struct rnic_eth *eth)
-{
-	for (u32 counter = 0; counter < RNIC_COUNTERS; counter++)
-		rnic_port_counter(eth, counter);
-}
-
-/* After a reset, and before the netdev is present again. */
-void rnic_stats_resume(struct rnic_eth *eth)
-{
-	struct rnic_port_counters *counters = &eth->counters;
-
-	spin_lock_irq(&counters->lock);
-	memcpy(counters->offset, counters->last, sizeof(counters->offset));
-	spin_unlock_irq(&counters->lock);
-}
-
-static u64 rnic_buffer_discards(struct rnic_eth *eth)
-{
-	u64 sum = 0;
-
-	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++)
-		sum += rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, RNIC_PRIO_RX_BUFFER_FULL));
-	return sum;
-}
-
 static struct rnic_queue_totals rnic_sum_queues(const struct rnic_queue_stats *stats, u32 count)
 {
 	struct rnic_queue_totals sum = {}, one;
@@ -169,14 +122,14 @@ void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *sta
 	struct rnic_queue_totals totals;
 
 	for (size_t i = 0; i < ARRAY_SIZE(rnic_port_counters); i++)
-		*data++ = rnic_port_counter(eth, rnic_port_counters[i].counter);
-	*data++ = rnic_buffer_discards(eth);
+		*data++ = rnic_read_counter(eth->dev, rnic_port_counters[i].counter);
+	*data++ = rnic_buffer_discards(eth->dev);
 
 	for (u32 prio = 0; prio < RNIC_PRIORITIES; prio++) {
 		for (size_t i = 0; i < ARRAY_SIZE(rnic_priority_counters); i++) {
 			enum rnic_priority_counter which = rnic_priority_counters[i].counter;
 
-			*data++ = rnic_port_counter(eth, RNIC_CNT_PRIORITY(prio, which));
+			*data++ = rnic_read_counter(eth->dev, RNIC_CNT_PRIORITY(prio, which));
 		}
 	}
 
@@ -206,9 +159,9 @@ void rnic_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *stats
 	stats->tx_packets = tx.packets;
 	stats->tx_bytes = tx.bytes;
 
-	stats->rx_missed_errors = rnic_port_counter(eth, RNIC_CNT_ETH_RX_NO_BUFFER);
-	stats->rx_length_errors = rnic_port_counter(eth, RNIC_CNT_RX_BAD_LENGTH);
-	stats->rx_crc_errors = rnic_port_counter(eth, RNIC_CNT_RX_BAD_FCS);
+	stats->rx_missed_errors = rnic_read_counter(eth->dev, RNIC_CNT_ETH_RX_NO_BUFFER);
+	stats->rx_length_errors = rnic_read_counter(eth->dev, RNIC_CNT_RX_BAD_LENGTH);
+	stats->rx_crc_errors = rnic_read_counter(eth->dev, RNIC_CNT_RX_BAD_FCS);
 	stats->rx_errors += stats->rx_length_errors + stats->rx_crc_errors;
 }
 
@@ -262,7 +215,6 @@ static const struct netdev_stat_ops rnic_stat_ops = {
 void rnic_stats_init(struct rnic_eth *eth)
 {
 	rnic_set_stat_ops(eth->netdev, &rnic_stat_ops);
-	spin_lock_init(&eth->counters.lock);
 	for (size_t i = 0; i < ARRAY_SIZE(eth->tx_stats); i++)
 		u64_stats_init(&eth->tx_stats[i].syncp);
 	for (size_t i = 0; i < ARRAY_SIZE(eth->rx_stats); i++)
@@ -273,35 +225,35 @@ void rnic_get_eth_mac_stats(struct net_device *netdev, struct ethtool_eth_mac_st
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	stats->FramesTransmittedOK = rnic_port_counter(eth, RNIC_CNT_TX_FRAMES);
-	stats->OctetsTransmittedOK = rnic_port_counter(eth, RNIC_CNT_TX_BYTES);
-	stats->FramesReceivedOK = rnic_port_counter(eth, RNIC_CNT_RX_FRAMES);
-	stats->OctetsReceivedOK = rnic_port_counter(eth, RNIC_CNT_RX_BYTES);
-	stats->FrameCheckSequenceErrors = rnic_port_counter(eth, RNIC_CNT_RX_BAD_FCS);
-	stats->FramesLostDueToIntMACRcvError = rnic_buffer_discards(eth);
+	stats->FramesTransmittedOK = rnic_read_counter(eth->dev, RNIC_CNT_TX_FRAMES);
+	stats->OctetsTransmittedOK = rnic_read_counter(eth->dev, RNIC_CNT_TX_BYTES);
+	stats->FramesReceivedOK = rnic_read_counter(eth->dev, RNIC_CNT_RX_FRAMES);
+	stats->OctetsReceivedOK = rnic_read_counter(eth->dev, RNIC_CNT_RX_BYTES);
+	stats->FrameCheckSequenceErrors = rnic_read_counter(eth->dev, RNIC_CNT_RX_BAD_FCS);
+	stats->FramesLostDueToIntMACRcvError = rnic_buffer_discards(eth->dev);
 }
 
 void rnic_get_eth_ctrl_stats(struct net_device *netdev, struct ethtool_eth_ctrl_stats *stats)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	stats->MACControlFramesTransmitted = rnic_port_counter(eth, RNIC_CNT_TX_PAUSE_FRAMES);
-	stats->MACControlFramesReceived = rnic_port_counter(eth, RNIC_CNT_RX_PAUSE_FRAMES);
-	stats->UnsupportedOpcodesReceived = rnic_port_counter(eth, RNIC_CNT_RX_BAD_CONTROL);
+	stats->MACControlFramesTransmitted = rnic_read_counter(eth->dev, RNIC_CNT_TX_PAUSE_FRAMES);
+	stats->MACControlFramesReceived = rnic_read_counter(eth->dev, RNIC_CNT_RX_PAUSE_FRAMES);
+	stats->UnsupportedOpcodesReceived = rnic_read_counter(eth->dev, RNIC_CNT_RX_BAD_CONTROL);
 }
 
 void rnic_get_pause_stats(struct net_device *netdev, struct ethtool_pause_stats *stats)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	stats->tx_pause_frames = rnic_port_counter(eth, RNIC_CNT_TX_LINK_PAUSE);
-	stats->rx_pause_frames = rnic_port_counter(eth, RNIC_CNT_RX_LINK_PAUSE);
+	stats->tx_pause_frames = rnic_read_counter(eth->dev, RNIC_CNT_TX_LINK_PAUSE);
+	stats->rx_pause_frames = rnic_read_counter(eth->dev, RNIC_CNT_RX_LINK_PAUSE);
 }
 
 void rnic_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	stats->corrected_blocks.total = rnic_port_counter(eth, RNIC_CNT_FEC_CORRECTED);
-	stats->uncorrectable_blocks.total = rnic_port_counter(eth, RNIC_CNT_FEC_UNCORRECTABLE);
+	stats->corrected_blocks.total = rnic_read_counter(eth->dev, RNIC_CNT_FEC_CORRECTED);
+	stats->uncorrectable_blocks.total = rnic_read_counter(eth->dev, RNIC_CNT_FEC_UNCORRECTABLE);
 }

@@ -78,6 +78,15 @@ int rnic_comp_eqs_create(struct rnic_rdma *rdma)
 	return 0;
 }
 
+int rnic_comp_eqs_restore(struct rnic_rdma *rdma)
+{
+	int err = 0;
+
+	for (u32 i = 0; !err && i < rdma->ibdev.num_comp_vectors; i++)
+		err = rnic_eq_restart(&rdma->comp_eqs[i].eq, rnic_comp_vector(rdma->dev, i));
+	return err;
+}
+
 void rnic_comp_eqs_destroy(struct rnic_rdma *rdma)
 {
 	rnic_comp_eqs_release(rdma, rdma->ibdev.num_comp_vectors);

@@ -24,7 +24,7 @@ u32 rnic_doorbell_page(struct ib_udata *udata)
 
 static void rnic_release_doorbell(const struct rnic_mapping *doorbell)
 {
-	ida_free(&doorbell->rdma->contexts, doorbell->bar_offset >> PAGE_SHIFT);
+	ida_free(&doorbell->rdma->doorbell_pages, doorbell->bar_offset >> PAGE_SHIFT);
 }
 
 static int rnic_alloc_doorbell(struct rnic_rdma *rdma, struct rnic_context *context)
@@ -36,16 +36,28 @@ static int rnic_alloc_doorbell(struct rnic_rdma *rdma, struct rnic_context *cont
 	if (!host_pages)
 		return -ENOMEM;
 
-	page = ida_alloc_range(&rdma->contexts, RNIC_KERNEL_DOORBELL_PAGE + 1, host_pages - 1,
-			       GFP_KERNEL);
+	page = ida_alloc_range(&rdma->doorbell_pages, RNIC_KERNEL_DOORBELL_PAGE + 1,
+			       host_pages - 1, GFP_KERNEL);
 	if (page < 0)
 		return -ENOMEM;
 
 	context->doorbell = rnic_mapping_create(&context->ibcontext, (u32)page << PAGE_SHIFT,
 						PAGE_SIZE, rnic_release_doorbell);
 	if (IS_ERR(context->doorbell))
-		ida_free(&rdma->contexts, page);
+		ida_free(&rdma->doorbell_pages, page);
 	return PTR_ERR_OR_ZERO(context->doorbell);
+}
+
+static int rnic_alloc_status(struct rnic_context *context)
+{
+	context->status_page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	if (!context->status_page)
+		return -ENOMEM;
+
+	context->status = rnic_mapping_create_page(&context->ibcontext, context->status_page);
+	if (IS_ERR(context->status))
+		put_page(context->status_page);
+	return PTR_ERR_OR_ZERO(context->status);
 }
 
 static struct rnic_uverbs_context_resp rnic_describe_context(struct rnic_context *context)
@@ -75,15 +87,23 @@ int rnic_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	if (err)
 		return err;
 
+	/* A program that opens the device again after a failure is to get one that works. */
+	if (rnic_rdma_down(rdma))
+		return -EIO;
+
 	err = rnic_alloc_doorbell(rdma, context);
 	if (err)
 		return err;
 
-	context->status = rnic_mapping_create_page(ibcontext, rdma->status_page);
-	if (IS_ERR(context->status)) {
+	err = rnic_alloc_status(context);
+	if (err) {
 		rdma_user_mmap_entry_remove(&context->doorbell->entry);
-		return PTR_ERR(context->status);
+		return err;
 	}
+
+	spin_lock(&rdma->contexts_lock);
+	list_add(&context->node, &rdma->contexts);
+	spin_unlock(&rdma->contexts_lock);
 
 	resp = rnic_describe_context(context);
 	err = rnic_udata_write(udata, &resp, sizeof(resp));
@@ -106,23 +126,48 @@ int rnic_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle
 void rnic_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
 	struct rnic_context *context = to_rnic_context(ibcontext);
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcontext->device);
+
+	spin_lock(&rdma->contexts_lock);
+	list_del(&context->node);
+	spin_unlock(&rdma->contexts_lock);
 
 	rdma_user_mmap_entry_remove(&context->status->entry);
+	put_page(context->status_page);
 	rdma_user_mmap_entry_remove(&context->doorbell->entry);
 }
 
-/* That this exists lets the core remove the device from under a process. */
-void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext)
+/*
+ * A process that only polls makes no system call through which it could learn
+ * this. It may then reuse its buffers, so their DMA must have ended.
+ */
+static void rnic_tell_lost(struct rnic_context *context)
 {
-}
-
-/* A process that only polls makes no system call through which it could learn this. */
-void rnic_tell_contexts_lost(struct rnic_rdma *rdma)
-{
-	struct rnic_uverbs_status *status = page_address(rdma->status_page);
+	struct rnic_uverbs_status *status = page_address(context->status_page);
 
 	/* Pairs with the provider's poll, which then sees a halted device's last completions. */
-	smp_store_release(&status->lost, 1);
+	smp_store_release(&status->lost, status->lost + 1);
+}
+
+/* The core has destroyed the context's objects, for a removal or a change of namespace. */
+void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext)
+{
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcontext->device);
+
+	spin_lock(&rdma->contexts_lock);
+	rnic_tell_lost(to_rnic_context(ibcontext));
+	spin_unlock(&rdma->contexts_lock);
+}
+
+/* The device has been halted. */
+void rnic_tell_contexts_lost(struct rnic_rdma *rdma)
+{
+	struct rnic_context *context;
+
+	spin_lock(&rdma->contexts_lock);
+	list_for_each_entry(context, &rdma->contexts, node)
+		rnic_tell_lost(context);
+	spin_unlock(&rdma->contexts_lock);
 }
 
 ADD_UVERBS_ATTRIBUTES_SIMPLE(rnic_query_context_attrs, UVERBS_OBJECT_DEVICE,

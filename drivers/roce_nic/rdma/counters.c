@@ -47,6 +47,12 @@ static const struct rdma_stat_desc rnic_stats[] = {
 	RNIC_STAT("cq_overflow",			RNIC_CNT_CQ_OVERFLOW),
 };
 
+/* The device's counts start again at a reset, so those of a set are carried on here. */
+struct rnic_counter_set {
+	u64 offset[RNIC_SET_COUNTERS];	/* the counts at the last reset */
+	u64 counts[RNIC_SET_COUNTERS];	/* as last read */
+};
+
 static enum rnic_counter rnic_stat_counter(size_t index)
 {
 	return (uintptr_t)rnic_stats[index].priv;
@@ -74,51 +80,88 @@ struct rdma_hw_stats *rnic_counter_alloc_stats(struct rdma_counter *counter)
 }
 
 /* An id is 0 until the first QP is bound, so it is one more than the number of the set. */
-static u32 rnic_counter_set(const struct rdma_counter *counter)
+static u32 rnic_set_number(u32 id)
 {
-	return counter->id - 1;
+	return id - 1;
+}
+
+static int rnic_set_cmd(struct rnic_rdma *rdma, enum rnic_cmd_opcode opcode, u32 id)
+{
+	const struct rnic_cmd_object cmd = { .id = cpu_to_le32(rnic_set_number(id)) };
+
+	return rnic_cmd_write(rdma->dev, opcode, &cmd, sizeof(cmd));
 }
 
 static int rnic_counter_create(struct rdma_counter *counter)
 {
 	struct rnic_rdma *rdma = to_rnic_rdma(counter->device);
-	struct rnic_cmd_object cmd = {};
-	int id, err;
+	struct rnic_counter_set *set;
+	int err;
 
-	id = ida_alloc_range(&rdma->counter_sets, 1, rdma->dev->limits.max_counter_sets,
-			     GFP_KERNEL);
-	if (id < 0)
-		return id;
+	guard(mutex)(&rdma->cmd_lock);
 
-	counter->id = id;
-	cmd.id = cpu_to_le32(rnic_counter_set(counter));
-	err = rnic_cmd_write(rdma->dev, RNIC_CMD_CREATE_COUNTERS, &cmd, sizeof(cmd));
+	if (rdma->detached)
+		return -EIO;
+
+	set = kzalloc(sizeof(*set), GFP_KERNEL);
+	if (!set)
+		return -ENOMEM;
+
+	err = xa_alloc(&rdma->counter_sets, &counter->id, set,
+		       XA_LIMIT(1, rdma->dev->limits.max_counter_sets), GFP_KERNEL);
+	if (err) {
+		kfree(set);
+		return err == -EBUSY ? -ENOSPC : err;
+	}
+
+	err = rnic_set_cmd(rdma, RNIC_CMD_CREATE_COUNTERS, counter->id);
 	if (err)
-		ida_free(&rdma->counter_sets, id);
+		kfree(xa_erase(&rdma->counter_sets, counter->id));
 	return err;
 }
 
 int rnic_counter_dealloc(struct rdma_counter *counter)
 {
-	struct rnic_cmd_object cmd = { .id = cpu_to_le32(rnic_counter_set(counter)) };
 	struct rnic_rdma *rdma = to_rnic_rdma(counter->device);
+	struct rnic_counter_set *set;
 	int err;
 
+	guard(mutex)(&rdma->cmd_lock);
+
 	/* A set holds no host memory, so one that the device keeps costs only its number. */
-	err = rnic_cmd_write(rdma->dev, RNIC_CMD_DESTROY_COUNTERS, &cmd, sizeof(cmd));
-	if (!err)
-		ida_free(&rdma->counter_sets, counter->id);
-	return err;
+	err = rdma->detached ? 0 : rnic_set_cmd(rdma, RNIC_CMD_DESTROY_COUNTERS, counter->id);
+	if (err && !rnic_halted(rdma->dev))
+		return err;
+
+	/* The core has just read it, for its own sum. */
+	set = xa_erase(&rdma->counter_sets, counter->id);
+	for (size_t i = 0; i < RNIC_SET_COUNTERS; i++)
+		rdma->freed_counts[i] += set->counts[i];
+	kfree(set);
+	return 0;
 }
 
 static int rnic_bind_counter_set(struct ib_qp *ibqp, u32 set)
 {
+	struct rnic_qp *qp = to_rnic_qp(ibqp);
 	struct rnic_cmd_bind_counters cmd = {
-		.qpn = cpu_to_le32(to_rnic_qp(ibqp)->obj.id),
+		.qpn = cpu_to_le32(qp->obj.id),
 		.set = cpu_to_le32(set),
 	};
+	struct rnic_rdma *rdma = to_rnic_rdma(ibqp->device);
+	int err;
 
-	return rnic_cmd_write(to_rnic_dev(ibqp->device), RNIC_CMD_BIND_COUNTERS, &cmd, sizeof(cmd));
+	guard(mutex)(&rdma->cmd_lock);
+
+	if (qp->obj.state != RNIC_OBJECT_LIVE)
+		err = -EIO;
+	else
+		err = rnic_cmd_write(rdma->dev, RNIC_CMD_BIND_COUNTERS, &cmd, sizeof(cmd));
+	if (err && !(set == RNIC_NO_COUNTER_SET && rnic_qp_lost(qp)))
+		return err;
+
+	qp->counter_set = set;
+	return 0;
 }
 
 int rnic_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
@@ -132,7 +175,7 @@ int rnic_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
 			return err;
 	}
 
-	err = rnic_bind_counter_set(ibqp, rnic_counter_set(counter));
+	err = rnic_bind_counter_set(ibqp, rnic_set_number(counter->id));
 	if (err) {
 		/* The core frees a counter that never had a QP without a word. */
 		if (first)
@@ -148,35 +191,106 @@ int rnic_counter_unbind_qp(struct ib_qp *ibqp)
 {
 	int err = rnic_bind_counter_set(ibqp, RNIC_NO_COUNTER_SET);
 
-	if (err && !rnic_halted(to_rnic_dev(ibqp->device)))
-		return err;
-
-	ibqp->counter = NULL;
-	return 0;
+	if (!err)
+		ibqp->counter = NULL;
+	return err;
 }
 
-/* On a halted device, the values stay as they were last read. */
-int rnic_counter_update_stats(struct rdma_counter *counter)
+/* While the device is down, the counts stay as they were last read. */
+static int rnic_set_read(struct rnic_rdma *rdma, u32 id, struct rnic_counter_set *set)
 {
-	struct rnic_cmd_query_counters cmd = { .set = cpu_to_le32(rnic_counter_set(counter)) };
-	struct rnic_dev *dev = to_rnic_dev(counter->device);
+	struct rnic_cmd_query_counters cmd = { .set = cpu_to_le32(rnic_set_number(id)) };
 	struct rnic_counter_values run;
 	u32 first = RNIC_COUNTERS;
 
-	for (size_t i = 0; i < ARRAY_SIZE(rnic_stats); i++) {
+	lockdep_assert_held(&rdma->cmd_lock);
+
+	for (size_t i = 0; !rdma->detached && i < ARRAY_SIZE(rnic_stats); i++) {
 		u32 wanted = rnic_stat_counter(i);
 
-		if (!in_range(wanted, first, (u32)RNIC_COUNTERS_A_QUERY)) {
+		if (wanted < first || wanted - first >= RNIC_COUNTERS_A_QUERY) {
 			int err;
 
 			first = wanted;
 			cmd.first = cpu_to_le32(first);
-			err = rnic_cmd(dev, RNIC_CMD_QUERY_COUNTERS, &cmd, sizeof(cmd), &run,
+			err = rnic_cmd(rdma->dev, RNIC_CMD_QUERY_COUNTERS, &cmd, sizeof(cmd), &run,
 				       sizeof(run));
 			if (err)
-				return rnic_halted(dev) ? 0 : err;
+				return rnic_halted(rdma->dev) ? 0 : err;
 		}
-		counter->stats->value[i] = le64_to_cpu(run.values[wanted - first]);
+		set->counts[wanted] = set->offset[wanted] + le64_to_cpu(run.values[wanted - first]);
 	}
 	return 0;
+}
+
+int rnic_counter_update_stats(struct rdma_counter *counter)
+{
+	struct rnic_rdma *rdma = to_rnic_rdma(counter->device);
+	struct rnic_counter_set *set;
+	int err;
+
+	guard(mutex)(&rdma->cmd_lock);
+
+	set = xa_load(&rdma->counter_sets, counter->id);
+	if (!set)
+		return 0;
+
+	err = rnic_set_read(rdma, counter->id, set);
+	for (size_t i = 0; i < ARRAY_SIZE(rnic_stats); i++)
+		counter->stats->value[i] = set->counts[rnic_stat_counter(i)];
+	return err;
+}
+
+/* A set that cannot be read keeps its last counts. */
+void rnic_counter_sets_read(struct rnic_rdma *rdma)
+{
+	struct rnic_counter_set *set;
+	unsigned long id;
+
+	guard(mutex)(&rdma->cmd_lock);
+
+	xa_for_each(&rdma->counter_sets, id, set)
+		rnic_set_read(rdma, id, set);
+}
+
+/* The port's own count, and those of all sets as they were last read. */
+u64 rnic_counter_total(struct rnic_rdma *rdma, enum rnic_counter counter)
+{
+	u64 total = rnic_read_counter(rdma->dev, counter);
+	struct rnic_counter_set *set;
+	unsigned long id;
+
+	guard(mutex)(&rdma->cmd_lock);
+
+	xa_for_each(&rdma->counter_sets, id, set)
+		total += set->counts[counter];
+	return total + rdma->freed_counts[counter];
+}
+
+int rnic_counter_sets_restore(struct rnic_rdma *rdma)
+{
+	struct rnic_counter_set *set;
+	unsigned long id;
+
+	lockdep_assert_held(&rdma->cmd_lock);
+
+	xa_for_each(&rdma->counter_sets, id, set) {
+		int err = rnic_set_cmd(rdma, RNIC_CMD_CREATE_COUNTERS, id);
+
+		if (err)
+			return err;
+		memcpy(set->offset, set->counts, sizeof(set->offset));
+	}
+	return 0;
+}
+
+/* Frees those that the device would not destroy. */
+void rnic_counter_sets_cleanup(struct rnic_rdma *rdma)
+{
+	struct rnic_counter_set *set;
+	unsigned long id;
+
+	xa_for_each(&rdma->counter_sets, id, set)
+		kfree(set);
+	xa_destroy(&rdma->counter_sets);
 }

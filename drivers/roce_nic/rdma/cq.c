@@ -60,17 +60,40 @@ static void rnic_cq_unpublish(struct rnic_rdma *rdma, struct rnic_cq *cq)
 	cancel_work_sync(&cq->flush_work);
 }
 
-static int rnic_cq_create_hw(struct rnic_dev *dev, struct rnic_cq *cq, u32 comp_vector,
-			     struct ib_udata *udata)
+static struct rnic_cmd_create_cq rnic_cq_describe(const struct rnic_cq *cq, struct ib_udata *udata)
 {
-	struct rnic_cmd_create_cq cmd = {
+	return (struct rnic_cmd_create_cq) {
 		.cqn = cpu_to_le32(cq->obj.id),
-		.eqn = cpu_to_le32(rnic_comp_eqn(comp_vector)),
+		.eqn = cpu_to_le32(rnic_comp_eqn(cq->comp_vector)),
 		.doorbell_page = cpu_to_le32(rnic_doorbell_page(udata)),
 		.ring = cq->queue.desc,
 	};
+}
 
-	return rnic_cmd_write(dev, RNIC_CMD_CREATE_CQ, &cmd, sizeof(cmd));
+/* A kernel CQ may be in the core's pool. The requests of entries not yet polled are flushed. */
+static int rnic_cq_restore(struct rnic_rdma *rdma, struct rnic_object *obj)
+{
+	struct rnic_cq *cq = container_of(obj, struct rnic_cq, obj);
+	const struct rnic_cmd_create_cq cmd = rnic_cq_describe(cq, NULL);
+	int err;
+
+	spin_lock_irq(&cq->lock);
+	rnic_kernel_ring_clear(&cq->queue.kernel);
+	WRITE_ONCE(cq->broken, false);
+	spin_unlock_irq(&cq->lock);
+
+	err = __rnic_object_create(rdma, obj, RNIC_CMD_CREATE_CQ, &cmd, sizeof(cmd));
+	if (!err && (cq->moderation.count || cq->moderation.period_us))
+		err = rnic_cmd_write(rdma->dev, RNIC_CMD_MODERATE_CQ, &cq->moderation,
+				     sizeof(cq->moderation));
+	if (err)
+		return err;
+
+	spin_lock_irq(&cq->lock);
+	if (READ_ONCE(cq->armed))
+		rnic_ring_doorbell(rdma->dev, RNIC_DB_ARM_CQ, rnic_doorbell(obj->id, 0));
+	spin_unlock_irq(&cq->lock);
+	return 0;
 }
 
 static struct rnic_queue_needs rnic_cq_needs(const struct rnic_rdma *rdma, u32 entries)
@@ -90,6 +113,7 @@ int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struc
 	const struct rnic_queue_needs needs = rnic_cq_needs(rdma, attr->cqe);
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 	struct rnic_uverbs_create_cq req;
+	struct rnic_cmd_create_cq cmd;
 	int err;
 
 	/* The device stamps every completion. */
@@ -103,6 +127,8 @@ int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struc
 			return err;
 	}
 
+	cq->obj.restore = udata ? NULL : rnic_cq_restore;
+	cq->comp_vector = attr->comp_vector;
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->handler_lock);
@@ -126,7 +152,8 @@ int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struc
 			goto err_unpublish;
 	}
 
-	err = rnic_cq_create_hw(rdma->dev, cq, attr->comp_vector, udata);
+	cmd = rnic_cq_describe(cq, udata);
+	err = rnic_object_create(rdma, &cq->obj, RNIC_CMD_CREATE_CQ, &cmd, sizeof(cmd));
 	if (err)
 		goto err_unpublish;
 	return 0;
@@ -157,8 +184,7 @@ int rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 
 	guard(mutex)(&cq->resize_lock);
 
-	err = rnic_queue_resize(rdma, &cq->queue, &needs, &req.ring, RNIC_CMD_RESIZE_CQ,
-				cq->obj.id);
+	err = rnic_queue_resize(rdma, &cq->queue, &needs, &req.ring, RNIC_CMD_RESIZE_CQ, &cq->obj);
 	if (!err)
 		ibcq->cqe = rnic_queue_entries(&cq->queue);
 	return err;
@@ -166,13 +192,24 @@ int rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
 
 int rnic_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
 {
+	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
+	struct rnic_cq *cq = to_rnic_cq(ibcq);
 	const struct rnic_cmd_moderate_cq cmd = {
-		.cqn = cpu_to_le32(to_rnic_cq(ibcq)->obj.id),
+		.cqn = cpu_to_le32(cq->obj.id),
 		.count = cpu_to_le16(count),
 		.period_us = cpu_to_le16(period_us),
 	};
+	int err;
 
-	return rnic_cmd_write(to_rnic_dev(ibcq->device), RNIC_CMD_MODERATE_CQ, &cmd, sizeof(cmd));
+	guard(mutex)(&rdma->cmd_lock);
+
+	if (rnic_object_lost(rdma, &cq->obj))
+		return -EIO;
+
+	err = rnic_cmd_write(rdma->dev, RNIC_CMD_MODERATE_CQ, &cmd, sizeof(cmd));
+	if (!err)
+		cq->moderation = cmd;
+	return err;
 }
 
 /* The core is about to stop its poller, which a late event must not start again. */
@@ -191,7 +228,7 @@ int rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 
-	rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_CQ, cq->obj.id);
+	rnic_object_destroy(rdma, &cq->obj, RNIC_CMD_DESTROY_CQ);
 	rnic_cq_unpublish(rdma, cq);
 	rnic_stop_cq_poller(ibcq);
 	rnic_queue_destroy(rdma, &cq->queue);

@@ -11,9 +11,11 @@ struct rnic_wq;
  * @ibcq: the core's part
  * @obj: its number
  * @queue: its ring
+ * @comp_vector: where its events go
+ * @moderation: as it was last set; under the command lock
  * @resize_lock: makes one step of a resize
  * @lock: taken before the lock of any of @wqs
- * @wqs: the kernel work queues that complete here, by rnic_wq_key()
+ * @wqs: the kernel work queues that complete here, by rnic_wq_key(); lost ones are marked
  * @armed: a kernel consumer has asked for an event
  * @broken: the device has raised RNIC_EVENT_CQ_ERROR and writes no more entries
  * @handler_lock: held while the consumer's completion handler runs
@@ -24,6 +26,8 @@ struct rnic_cq {
 	struct ib_cq ibcq;
 	struct rnic_object obj;
 	struct rnic_queue queue;
+	u32 comp_vector;
+	struct rnic_cmd_moderate_cq moderation;
 	struct mutex resize_lock;	/* guards the replacement of @queue */
 	spinlock_t lock;		/* guards a kernel ring, and removal from @wqs */
 	struct xarray wqs;
@@ -52,6 +56,7 @@ void rnic_cq_error(struct rnic_cq *cq);
 /* poll.c */
 int rnic_wq_attach(struct rnic_wq *wq);
 void rnic_wq_detach(struct rnic_wq *wq);
+void rnic_wq_lose(struct rnic_wq *wq);
 void rnic_wq_reset(struct rnic_wq *wq);
 bool rnic_wq_abandoned(const struct rnic_wq *wq);
 bool rnic_cq_needs_event(struct rnic_cq *cq);

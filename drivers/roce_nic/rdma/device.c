@@ -72,10 +72,41 @@ static void rnic_get_dev_fw_str(struct ib_device *ibdev, char *text)
 	rnic_firmware_version(to_rnic_dev(ibdev), text, IB_FW_VERSION_NAME_MAX);
 }
 
+/* Tools such as ibstat and Prometheus' node exporter read these three of every card. */
+static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *text)
+{
+	return sysfs_emit(text, "%s\n", RNIC_DRIVER_NAME);
+}
+static DEVICE_ATTR_RO(hca_type);
+
+static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *text)
+{
+	return sysfs_emit(text, "%x\n", to_rnic_dev(rdma_device_to_ibdev(device))->pdev->revision);
+}
+static DEVICE_ATTR_RO(hw_rev);
+
+static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *text)
+{
+	struct pci_dev *pdev = to_rnic_dev(rdma_device_to_ibdev(device))->pdev;
+
+	return sysfs_emit(text, "%04x:%04x\n", pdev->subsystem_vendor, pdev->subsystem_device);
+}
+static DEVICE_ATTR_RO(board_id);
+
+static struct attribute *rnic_device_attrs[] = {
+	&dev_attr_hca_type.attr,
+	&dev_attr_hw_rev.attr,
+	&dev_attr_board_id.attr,
+	NULL
+};
+
+static const struct attribute_group rnic_device_group = { .attrs = rnic_device_attrs };
+
 static const struct ib_device_ops rnic_rdma_ops = {
 	.owner			= THIS_MODULE,
 	.driver_id		= RDMA_DRIVER_UNKNOWN,
 	.uverbs_abi_ver		= RNIC_UVERBS_ABI_VERSION,
+	.device_group		= &rnic_device_group,
 
 	.add_gid		= rnic_add_gid,
 	.alloc_dm		= rnic_alloc_dm,
@@ -125,6 +156,7 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.post_recv		= rnic_post_recv,
 	.post_send		= rnic_post_send,
 	.post_srq_recv		= rnic_post_srq_recv,
+	.process_mad		= rnic_process_mad,
 	.query_ah		= rnic_query_ah,
 	.query_device		= rnic_query_device,
 	.query_pkey		= rnic_query_pkey,
@@ -164,22 +196,26 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	if (!rdma)
 		return NULL;
 
-	rdma->status_page = alloc_page(GFP_KERNEL | __GFP_ZERO);
-	if (!rdma->status_page)
+	rdma->gids = kcalloc(limits->max_gid, sizeof(*rdma->gids), GFP_KERNEL);
+	if (!rdma->gids)
 		goto err_dealloc_device;
 
 	if (rnic_memory_init(&rdma->memory, limits->memory_size))
-		goto err_put_page;
+		goto err_free_gids;
 
 	rdma->dev = dev;
+	mutex_init(&rdma->cmd_lock);
 	rnic_table_init(&rdma->qps, RNIC_FIRST_QP, limits->max_qp);
 	rnic_table_init(&rdma->cqs, 0, limits->max_cq);
 	rnic_table_init(&rdma->srqs, 0, limits->max_srq);
 	rnic_table_init(&rdma->mrs, RNIC_FIRST_MR, limits->max_mr);
 	ida_init(&rdma->pds);
 	ida_init(&rdma->xrcds);
-	ida_init(&rdma->contexts);
-	ida_init(&rdma->counter_sets);
+	ida_init(&rdma->doorbell_pages);
+	xa_init_flags(&rdma->counter_sets, XA_FLAGS_ALLOC1);
+	spin_lock_init(&rdma->contexts_lock);
+	INIT_LIST_HEAD(&rdma->contexts);
+	INIT_DELAYED_WORK(&rdma->gsi_flush_work, rnic_gsi_flush_work);
 
 	rdma->ibdev.dev.parent = &dev->pdev->dev;
 	rdma->ibdev.node_type = RDMA_NODE_IB_CA;
@@ -194,8 +230,8 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	atomic_notifier_chain_register(&dev->events, &rdma->events);
 	return rdma;
 
-err_put_page:
-	put_page(rdma->status_page);
+err_free_gids:
+	kfree(rdma->gids);
 err_dealloc_device:
 	ib_dealloc_device(&rdma->ibdev);
 	return NULL;
@@ -204,8 +240,9 @@ err_dealloc_device:
 void rnic_rdma_free(struct rnic_rdma *rdma)
 {
 	atomic_notifier_chain_unregister(&rdma->dev->events, &rdma->events);
-	ida_destroy(&rdma->counter_sets);
-	ida_destroy(&rdma->contexts);
+	cancel_delayed_work_sync(&rdma->gsi_flush_work);
+	rnic_counter_sets_cleanup(rdma);
+	ida_destroy(&rdma->doorbell_pages);
 	ida_destroy(&rdma->xrcds);
 	ida_destroy(&rdma->pds);
 	rnic_table_cleanup(&rdma->mrs);
@@ -213,6 +250,7 @@ void rnic_rdma_free(struct rnic_rdma *rdma)
 	rnic_table_cleanup(&rdma->cqs);
 	rnic_table_cleanup(&rdma->qps);
 	rnic_memory_cleanup(&rdma->memory);
-	put_page(rdma->status_page);
+	mutex_destroy(&rdma->cmd_lock);
+	kfree(rdma->gids);
 	ib_dealloc_device(&rdma->ibdev);
 }

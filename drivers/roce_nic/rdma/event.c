@@ -43,20 +43,45 @@ static void rnic_kick_qp(struct rnic_rdma *rdma, u32 qpn)
 	rnic_object_put(obj);
 }
 
+static void rnic_deliver_to_cqs(struct rnic_rdma *rdma, void (*handle)(struct rnic_cq *cq))
+{
+	struct rnic_object *obj;
+	unsigned long id;
+
+	/* @obj may be on its way out; only a lookup by number holds it. */
+	xa_for_each(&rdma->cqs.objects, id, obj)
+		rnic_deliver_cq(rdma, id, handle);
+}
+
+void rnic_kick_cqs(struct rnic_rdma *rdma)
+{
+	rnic_deliver_to_cqs(rdma, rnic_cq_kick);
+}
+
+/* A process that sleeps on its CQ learns of the loss from its next poll. */
+static void rnic_wake_user_cq(struct rnic_cq *cq)
+{
+	if (cq->queue.is_user && READ_ONCE(cq->obj.state) == RNIC_OBJECT_LIVE)
+		rnic_cq_notify(cq);
+}
+
 static void rnic_device_failed(struct rnic_rdma *rdma)
 {
 	struct ib_event event = { .device = &rdma->ibdev, .event = IB_EVENT_DEVICE_FATAL };
 	struct rnic_object *obj;
 	unsigned long id;
 
-	rnic_tell_contexts_lost(rdma);
-
-	/* @obj may be on its way out; only a lookup by number holds it. */
-	xa_for_each(&rdma->cqs.objects, id, obj)
-		rnic_deliver_cq(rdma, id, rnic_cq_kick);
+	rnic_gsi_hold(rdma);
+	rnic_kick_cqs(rdma);
 	xa_for_each(&rdma->qps.objects, id, obj)
 		rnic_kick_qp(rdma, id);
 
+	/* A restart that fails is no news. */
+	if (READ_ONCE(rdma->detached))
+		return;
+
+	rnic_tell_contexts_lost(rdma);
+	rnic_deliver_to_cqs(rdma, rnic_wake_user_cq);
 	if (ib_device_try_get(&rdma->ibdev)) {
 		ib_dispatch_event(&event);
 		ib_device_put(&rdma->ibdev);

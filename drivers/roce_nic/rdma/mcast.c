@@ -28,7 +28,7 @@ static int rnic_group_cmd(struct rnic_qp *qp, enum rnic_cmd_opcode opcode, const
 	struct rnic_cmd_group cmd = { .qpn = cpu_to_le32(qp->obj.id) };
 
 	memcpy(cmd.gid, gid->raw, sizeof(cmd.gid));
-	return rnic_cmd_write(to_rnic_dev(qp->ibqp.device), opcode, &cmd, sizeof(cmd));
+	return rnic_qp_cmd(qp, opcode, &cmd, sizeof(cmd), NULL, 0);
 }
 
 int rnic_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
@@ -77,7 +77,7 @@ int rnic_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 
 	/* This must not fail, as the core does not destroy a QP that is attached. */
 	err = rnic_group_cmd(qp, RNIC_CMD_DETACH_GROUP, gid);
-	if (err)
+	if (err && !rnic_qp_lost(qp))
 		rnic_fail(to_rnic_dev(ibqp->device), "QP %u did not leave its group: %d",
 			  qp->obj.id, err);
 

@@ -66,11 +66,13 @@ void rnic_mmap_free(struct rdma_user_mmap_entry *entry)
 	kfree(mapping);
 }
 
-/* The core takes such a mapping away with the device. */
+/* The core takes such a mapping away when the device is removed. */
 static int rnic_mmap_bar(struct rnic_mapping *mapping, struct vm_area_struct *vma)
 {
 	phys_addr_t bar = pci_resource_start(mapping->rdma->dev->pdev, RNIC_BAR_DOORBELLS);
 
+	/* To copy it, a fork would take two locks in the opposite order to that removal. */
+	vm_flags_mod(vma, VM_DONTCOPY, 0);
 	return rdma_user_mmap_io(mapping->entry.ucontext, vma, PHYS_PFN(bar + mapping->bar_offset),
 				 PAGE_ALIGN(mapping->length), pgprot_noncached(vma->vm_page_prot),
 				 &mapping->entry);

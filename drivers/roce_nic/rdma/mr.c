@@ -18,10 +18,18 @@ int rnic_key_create(struct ib_pd *ibpd, struct rnic_object *obj, struct rnic_cmd
 
 	cmd->key = cpu_to_le32(obj->id << RNIC_KEY_INDEX_SHIFT | get_random_u8());
 	cmd->pd = cpu_to_le32(to_rnic_pd(ibpd)->pdn);
-	err = rnic_cmd_write(rdma->dev, RNIC_CMD_CREATE_MR, cmd, sizeof(*cmd));
+	err = rnic_object_create(rdma, obj, RNIC_CMD_CREATE_MR, cmd, sizeof(*cmd));
 	if (err)
 		rnic_table_remove(&rdma->mrs, obj);
 	return err;
+}
+
+/* A fast region comes back invalid, as it was made. */
+static int rnic_mr_restore(struct rnic_rdma *rdma, struct rnic_object *obj)
+{
+	struct rnic_mr *mr = container_of(obj, struct rnic_mr, obj);
+
+	return __rnic_object_create(rdma, obj, RNIC_CMD_CREATE_MR, &mr->cmd, sizeof(mr->cmd));
 }
 
 /**
@@ -45,12 +53,16 @@ struct ib_mr *rnic_mr_create(struct ib_pd *ibpd, struct rnic_cmd_create_mr *cmd,
 		goto err_unpin;
 	}
 
-	cmd->access = rnic_region_rights(access);
-	err = rnic_key_create(ibpd, &mr->obj, cmd);
+	/* Device memory loses its contents, so a peer is not to go on reading it. */
+	if (cmd->type != RNIC_MR_DEVICE)
+		mr->obj.restore = rnic_mr_restore;
+	mr->cmd = *cmd;
+	mr->cmd.access = rnic_region_rights(access);
+	err = rnic_key_create(ibpd, &mr->obj, &mr->cmd);
 	if (err)
 		goto err_free_mr;
 
-	mr->ibmr.lkey = le32_to_cpu(cmd->key);
+	mr->ibmr.lkey = le32_to_cpu(mr->cmd.key);
 	mr->ibmr.rkey = mr->ibmr.lkey;
 	/* For a process that imports the region. The core sets these only for plain ones. */
 	mr->ibmr.iova = le64_to_cpu(cmd->iova);
@@ -137,16 +149,25 @@ struct ib_mr *rnic_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64
 static int rnic_mr_modify(struct rnic_mr *mr, struct ib_pd *ibpd, struct rnic_cmd_create_mr *cmd,
 			  int access, const struct rnic_user_buf *buf)
 {
+	struct rnic_rdma *rdma = to_rnic_rdma(ibpd->device);
 	int err;
+
+	guard(mutex)(&rdma->cmd_lock);
+
+	if (rnic_object_lost(rdma, &mr->obj))
+		return -EIO;
 
 	cmd->key = cpu_to_le32(mr->ibmr.lkey);
 	cmd->pd = cpu_to_le32(to_rnic_pd(ibpd)->pdn);
 	cmd->access = rnic_region_rights(access);
 	cmd->pages = buf->table.list;
-	err = rnic_cmd_write(to_rnic_dev(ibpd->device), RNIC_CMD_MODIFY_MR, cmd, sizeof(*cmd));
-	if (!err)
-		mr->access = access;
-	return err;
+	err = rnic_cmd_write(rdma->dev, RNIC_CMD_MODIFY_MR, cmd, sizeof(*cmd));
+	if (err)
+		return err;
+
+	mr->cmd = *cmd;
+	mr->access = access;
+	return 0;
 }
 
 /* Changes the region in place, under the same key. After an error it is as it was. */
@@ -211,7 +232,7 @@ int rnic_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	int err;
 
 	/* A window may be bound. When a process exits, the core tries again once that is gone. */
-	err = rnic_cmd_destroy_unused(rdma->dev, RNIC_CMD_DESTROY_MR, mr->obj.id);
+	err = rnic_object_destroy_unused(rdma, &mr->obj, RNIC_CMD_DESTROY_MR);
 	if (err)
 		return err;
 

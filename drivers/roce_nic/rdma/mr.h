@@ -11,6 +11,7 @@
  * struct rnic_mr - a memory region
  * @ibmr: the core's part
  * @obj: the index of its key
+ * @cmd: what makes it again after a reset; under the command lock
  * @access: the verbs flags that it was registered with
  * @buf: its memory; a fast region has only the table, and a physical or device one nothing
  * @max_pages: how many a fast region's table has room for
@@ -19,6 +20,7 @@
 struct rnic_mr {
 	struct ib_mr ibmr;
 	struct rnic_object obj;
+	struct rnic_cmd_create_mr cmd;
 	int access;
 	struct rnic_user_buf buf;
 	u32 max_pages;

@@ -32,7 +32,7 @@ int rnic_dealloc_mw(struct ib_mw *ibmw)
 	struct rnic_rdma *rdma = to_rnic_rdma(ibmw->device);
 	struct rnic_mw *mw = to_rnic_mw(ibmw);
 
-	rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_MR, mw->obj.id);
+	rnic_object_destroy(rdma, &mw->obj, RNIC_CMD_DESTROY_MR);
 	rnic_table_remove(&rdma->mrs, &mw->obj);
 	return 0;
 }

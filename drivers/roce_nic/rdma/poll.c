@@ -6,6 +6,8 @@
 #include "../core/trace.h"
 #include "qp.h"
 
+#define RNIC_WQ_LOST	XA_MARK_0
+
 static struct rnic_ring *rnic_cq_ring(struct rnic_cq *cq)
 {
 	return &cq->queue.kernel.ring;
@@ -50,6 +52,14 @@ void rnic_wq_detach(struct rnic_wq *wq)
 	spin_unlock_irq(&wq->cq->lock);
 }
 
+/* The CQ will work again after the reset, and must go on flushing this queue. */
+void rnic_wq_lose(struct rnic_wq *wq)
+{
+	spin_lock_irq(&wq->cq->lock);
+	xa_set_mark(&wq->cq->wqs, rnic_wq_key(wq->qp->obj.id, wq->is_recv), RNIC_WQ_LOST);
+	spin_unlock_irq(&wq->cq->lock);
+}
+
 /* The device has put the QP in RESET. */
 void rnic_wq_reset(struct rnic_wq *wq)
 {
@@ -65,13 +75,20 @@ void rnic_wq_reset(struct rnic_wq *wq)
 /* Whether the device is done with the queue's buffers, yet will never say so. */
 bool rnic_wq_abandoned(const struct rnic_wq *wq)
 {
-	return rnic_halted(to_rnic_dev(wq->qp->ibqp.device)) ||
-	       (READ_ONCE(wq->cq->broken) && READ_ONCE(wq->qp->state) == IB_QPS_ERR);
+	const struct rnic_qp *qp = wq->qp;
+	bool in_error = READ_ONCE(qp->state) == IB_QPS_ERR;
+
+	if (likely(!rnic_qp_lost(qp)))
+		return READ_ONCE(wq->cq->broken) && in_error;
+	if (!qp->obj.restore || in_error)
+		return true;
+	return !wq->is_recv && READ_ONCE(to_rnic_rdma(qp->ibqp.device)->gsi_flushes);
 }
 
 static bool rnic_cq_abandoned(struct rnic_cq *cq)
 {
-	return rnic_halted(to_rnic_dev(cq->ibcq.device)) || cq->broken;
+	return rnic_object_lost(to_rnic_rdma(cq->ibcq.device), &cq->obj) || cq->broken ||
+	       xa_marked(&cq->wqs, RNIC_WQ_LOST);
 }
 
 static void rnic_fill_wc(struct rnic_qp *qp, const struct rnic_request *request,
@@ -334,7 +351,8 @@ int rnic_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
 	if ((flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED)
 		doorbell |= RNIC_DB_SOLICITED;
 	WRITE_ONCE(cq->armed, true);
-	rnic_ring_doorbell(to_rnic_dev(ibcq->device), RNIC_DB_ARM_CQ, doorbell);
+	if (likely(!rnic_object_lost(to_rnic_rdma(ibcq->device), &cq->obj)))
+		rnic_ring_doorbell(to_rnic_dev(ibcq->device), RNIC_DB_ARM_CQ, doorbell);
 	missed = flags & IB_CQ_REPORT_MISSED_EVENTS && rnic_cq_pending(cq);
 	spin_unlock_irqrestore(&cq->lock, irq_flags);
 	return missed;

@@ -29,7 +29,7 @@ static const struct {
 /* ib_get_eth_speed() would take RTNL, and makes 400G of 800G. */
 static void rnic_query_rate(struct rnic_dev *dev, struct ib_port_attr *attr)
 {
-	u32 mbps = rnic_read(dev, RNIC_REG_PORT_SPEED);
+	u32 mbps = rnic_halted(dev) ? 0 : rnic_read(dev, RNIC_REG_PORT_SPEED);
 	size_t i = 0;
 
 	while (rnic_rates[i].mbps > mbps)
@@ -38,9 +38,11 @@ static void rnic_query_rate(struct rnic_dev *dev, struct ib_port_attr *attr)
 	attr->active_speed = rnic_rates[i].speed;
 }
 
-static enum ib_port_state rnic_port_state(const struct net_device *netdev)
+static enum ib_port_state rnic_port_state(const struct rnic_rdma *rdma)
 {
-	return netif_running(netdev) && netif_carrier_ok(netdev) ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	bool up = netif_running(rdma->netdev) && netif_carrier_ok(rdma->netdev);
+
+	return up && !rnic_rdma_down(rdma) ? IB_PORT_ACTIVE : IB_PORT_DOWN;
 }
 
 int rnic_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
@@ -49,7 +51,7 @@ int rnic_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr
 	struct net_device *netdev = rdma->netdev;
 	struct rnic_dev *dev = rdma->dev;
 
-	attr->state = rnic_port_state(netdev);
+	attr->state = rnic_port_state(rdma);
 	if (attr->state == IB_PORT_ACTIVE)
 		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
 	else if (netif_running(netdev))
@@ -99,18 +101,35 @@ int rnic_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
 	return 0;
 }
 
-static int rnic_netdev_event(struct notifier_block *nb, unsigned long action, void *info)
+static void __rnic_port_announce(struct rnic_rdma *rdma)
 {
-	struct rnic_rdma *rdma = container_of(nb, struct rnic_rdma, netdev_events);
 	struct ib_event event = { .device = &rdma->ibdev, .element.port_num = RNIC_PORT_NUM };
-	enum ib_port_state state = rnic_port_state(rdma->netdev);
+	enum ib_port_state state = rnic_port_state(rdma);
 
-	if (netdev_notifier_info_to_dev(info) != rdma->netdev || state == rdma->announced_state)
-		return NOTIFY_DONE;
+	if (state == rdma->announced_state)
+		return;
 
 	rdma->announced_state = state;
 	event.event = state == IB_PORT_ACTIVE ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR;
 	ib_dispatch_event(&event);
+}
+
+/* For a change that does not come from the netdev. */
+void rnic_port_announce(struct rnic_rdma *rdma)
+{
+	rtnl_lock();
+	__rnic_port_announce(rdma);
+	rtnl_unlock();
+}
+
+static int rnic_netdev_event(struct notifier_block *nb, unsigned long action, void *info)
+{
+	struct rnic_rdma *rdma = container_of(nb, struct rnic_rdma, netdev_events);
+
+	if (netdev_notifier_info_to_dev(info) != rdma->netdev)
+		return NOTIFY_DONE;
+
+	__rnic_port_announce(rdma);
 	return NOTIFY_OK;
 }
 

@@ -150,7 +150,7 @@ static void rnic_wq_publish(struct rnic_wq *wq, u32 start)
 
 	if (unlikely(rnic_wq_abandoned(wq)))
 		rnic_cq_kick(wq->cq);
-	else
+	else if (likely(!rnic_qp_lost(wq->qp)))
 		rnic_ring_doorbell(to_rnic_dev(wq->qp->ibqp.device),
 				   wq->is_recv ? RNIC_DB_RECV : RNIC_DB_SEND,
 				   rnic_doorbell(wq->qp->obj.id, producer));
@@ -242,6 +242,8 @@ static int rnic_push_srq_recv(struct rnic_srq *srq, const struct ib_recv_wr *wr)
 		.length = rnic_write_recv(ring, tag, wr),
 		.opcode = IB_WC_RECV,
 	};
+	memcpy(rnic_srq_copy_of(srq, tag), rnic_ring_entry(ring, ring->producer),
+	       BIT(ring->log_stride));
 	ring->producer++;
 	return 0;
 }
@@ -306,7 +308,7 @@ int rnic_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 			break;
 		}
 	}
-	if (ring->producer != start && !rnic_halted(dev))
+	if (ring->producer != start && !rnic_object_lost(to_rnic_rdma(ibsrq->device), &srq->obj))
 		rnic_ring_doorbell(dev, RNIC_DB_SRQ, rnic_doorbell(srq->obj.id, ring->producer));
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;

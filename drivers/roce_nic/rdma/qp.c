@@ -25,12 +25,12 @@ static void rnic_last_wqe_work(struct work_struct *work)
 		rnic_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
-/* Stands in for the event of a halted device that a drain waits for. Safe inside a verb. */
+/* Stands in for the event of a lost QP that a drain waits for. Safe inside a verb. */
 void rnic_qp_kick(struct rnic_qp *qp)
 {
 	struct rnic_dev *dev = to_rnic_dev(qp->ibqp.device);
 
-	if (qp->rq.srq && rnic_halted(dev) && READ_ONCE(qp->state) != IB_QPS_RESET)
+	if (qp->rq.srq && rnic_qp_lost(qp) && READ_ONCE(qp->state) != IB_QPS_RESET)
 		queue_work(dev->wq, &qp->last_wqe_work);
 }
 
@@ -83,6 +83,9 @@ static int rnic_qp_init(struct rnic_qp *qp, const struct ib_qp_init_attr *init,
 	qp->rq.is_recv = true;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->state = IB_QPS_RESET;
+	qp->counter_set = RNIC_NO_COUNTER_SET;
+	if (init->qp_type == IB_QPT_GSI)
+		qp->obj.restore = rnic_gsi_restore;
 	mutex_init(&qp->modify_lock);
 	INIT_LIST_HEAD(&qp->groups);
 	INIT_WORK(&qp->last_wqe_work, rnic_last_wqe_work);
@@ -173,8 +176,8 @@ static struct ib_qp_cap rnic_qp_capacity(const struct rnic_rdma *rdma, const str
 	return cap;
 }
 
-static int rnic_qp_create_hw(struct rnic_dev *dev, struct rnic_qp *qp, struct ib_xrcd *ibxrcd,
-			     struct ib_udata *udata)
+struct rnic_cmd_create_qp rnic_qp_describe(const struct rnic_qp *qp, struct ib_xrcd *ibxrcd,
+					   struct ib_udata *udata)
 {
 	struct rnic_cmd_create_qp cmd = {
 		.qpn = cpu_to_le32(qp->obj.id),
@@ -197,7 +200,17 @@ static int rnic_qp_create_hw(struct rnic_dev *dev, struct rnic_qp *qp, struct ib
 		cmd.flags |= RNIC_QP_USES_SRQ;
 		cmd.srqn = cpu_to_le32(qp->rq.srq->obj.id);
 	}
-	return rnic_cmd_write(dev, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
+	return cmd;
+}
+
+static int rnic_qp_create_hw(struct rnic_rdma *rdma, struct rnic_qp *qp, struct ib_xrcd *ibxrcd,
+			     struct ib_udata *udata)
+{
+	const struct rnic_cmd_create_qp cmd = rnic_qp_describe(qp, ibxrcd, udata);
+	int err = rnic_object_create(rdma, &qp->obj, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
+
+	/* The core holds its CQs and its SRQ, so one that the device does not know is lost. */
+	return err == -ENOENT ? -EIO : err;
 }
 
 int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
@@ -230,7 +243,7 @@ int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_u
 	if (err)
 		goto err_destroy_sq;
 
-	err = rnic_qp_create_hw(rdma->dev, qp, init->xrcd, udata);
+	err = rnic_qp_create_hw(rdma, qp, init->xrcd, udata);
 	if (err)
 		goto err_destroy_rq;
 
@@ -253,7 +266,7 @@ int rnic_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct rnic_rdma *rdma = to_rnic_rdma(ibqp->device);
 	struct rnic_qp *qp = to_rnic_qp(ibqp);
 
-	rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_QP, qp->obj.id);
+	rnic_object_destroy(rdma, &qp->obj, RNIC_CMD_DESTROY_QP);
 	rnic_wq_destroy(rdma, &qp->rq);
 	rnic_wq_destroy(rdma, &qp->sq);
 	/* Last, as the CQs know the QP by its number. */

@@ -31,9 +31,10 @@ struct rnic_wq {
  * @signal_all: every send gives a completion
  * @modify_lock: makes one step of reading the state and changing it
  * @state: as last set; the device may since have left it for SQE or ERR
+ * @counter_set: the one that it is bound to; under the command lock
  * @groups: the multicast groups that it is attached to
  * @last_wqe_told: its consumer has had IB_EVENT_QP_LAST_WQE_REACHED since RESET
- * @last_wqe_work: raises that event for a halted device
+ * @last_wqe_work: raises that event for a QP that is lost
  */
 struct rnic_qp {
 	struct ib_qp ibqp;
@@ -46,6 +47,7 @@ struct rnic_qp {
 	bool signal_all;
 	struct mutex modify_lock;	/* guards @groups, and the attributes in the device */
 	enum ib_qp_state state;
+	u32 counter_set;
 	struct list_head groups;
 	bool last_wqe_told;
 	struct work_struct last_wqe_work;
@@ -54,6 +56,18 @@ struct rnic_qp {
 static inline struct rnic_qp *to_rnic_qp(struct ib_qp *ibqp)
 {
 	return container_of(ibqp, struct rnic_qp, ibqp);
+}
+
+static inline bool rnic_qp_lost(const struct rnic_qp *qp)
+{
+	return rnic_object_lost(to_rnic_rdma(qp->ibqp.device), &qp->obj);
+}
+
+static inline int rnic_qp_cmd(struct rnic_qp *qp, enum rnic_cmd_opcode opcode, const void *in,
+			      size_t in_len, void *out, size_t out_len)
+{
+	return rnic_object_cmd(to_rnic_rdma(qp->ibqp.device), &qp->obj, opcode, in, in_len, out,
+			       out_len);
 }
 
 static inline bool rnic_wq_has_ring(const struct rnic_wq *wq)
@@ -82,6 +96,8 @@ int rnic_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		   const struct ib_recv_wr **bad_wr);
 
 /* qp.c */
+struct rnic_cmd_create_qp rnic_qp_describe(const struct rnic_qp *qp, struct ib_xrcd *ibxrcd,
+					   struct ib_udata *udata);
 int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata);
 int rnic_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata);
 void rnic_qp_event(struct rnic_qp *qp, enum ib_event_type type);

@@ -88,16 +88,16 @@ static int rnic_build_modify(const struct rnic_qp *qp, const struct ib_qp_attr *
 	return rnic_av_from_attr(to_rnic_dev(qp->ibqp.device), &cmd->attr.av, &attr->ah_attr);
 }
 
-/* On a halted device every QP is in ERR, and its other attributes are lost. */
+/* A QP that is lost is in ERR, and has no other attributes. */
 static int rnic_read_qp(struct rnic_dev *dev, struct rnic_qp *qp, struct rnic_qp_attr *hw)
 {
 	struct rnic_cmd_object cmd = { .id = cpu_to_le32(qp->obj.id) };
 	int err;
 
-	err = rnic_cmd(dev, RNIC_CMD_QUERY_QP, &cmd, sizeof(cmd), hw, sizeof(*hw));
+	err = rnic_qp_cmd(qp, RNIC_CMD_QUERY_QP, &cmd, sizeof(cmd), hw, sizeof(*hw));
 	if (!err && hw->state > RNIC_QPS_ERR)
 		rnic_fail(dev, "QP %u is in the unknown state %u", qp->obj.id, hw->state);
-	if (!rnic_halted(dev))
+	if (!rnic_qp_lost(qp))
 		return err;
 
 	*hw = (struct rnic_qp_attr) { .state = RNIC_QPS_ERR };
@@ -133,6 +133,7 @@ int rnic_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 	struct rnic_cmd_modify_qp cmd;
 	enum ib_qp_state from, to;
 	struct rnic_qp_attr hw;
+	bool teardown;
 	int err;
 
 	err = rnic_udata_empty(udata);
@@ -156,14 +157,17 @@ int rnic_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct
 
 	from = hw.state;
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
+	/* Consumers pass through these two states to tear down, which must not fail. */
+	teardown = to == IB_QPS_ERR || to == IB_QPS_RESET;
+	if (rnic_qp_lost(qp) && !teardown)
+		return -EIO;
 	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != from)
 		return -EINVAL;
 	if (!ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
 		return -EINVAL;
 
-	err = rnic_cmd_write(dev, RNIC_CMD_MODIFY_QP, &cmd, sizeof(cmd));
-	/* Consumers pass through these two states to tear down, which must not fail. */
-	if (err && !(rnic_halted(dev) && (to == IB_QPS_ERR || to == IB_QPS_RESET)))
+	err = rnic_qp_cmd(qp, RNIC_CMD_MODIFY_QP, &cmd, sizeof(cmd), NULL, 0);
+	if (err && !(teardown && rnic_qp_lost(qp)))
 		return err;
 
 	trace_rnic_qp_state(ibqp, from, to);

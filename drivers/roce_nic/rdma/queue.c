@@ -64,12 +64,12 @@ int rnic_queue_create(struct rnic_rdma *rdma, struct rnic_queue *queue,
 	return 0;
 }
 
-/* Moves object @id to the ring that @user describes. After an error it keeps the old one. */
+/* Moves @obj to the ring that @user describes. After an error it keeps the old one. */
 int rnic_queue_resize(struct rnic_rdma *rdma, struct rnic_queue *queue,
 		      const struct rnic_queue_needs *needs, const struct rnic_uverbs_ring *user,
-		      enum rnic_cmd_opcode opcode, u32 id)
+		      enum rnic_cmd_opcode opcode, struct rnic_object *obj)
 {
-	struct rnic_cmd_resize cmd = { .id = cpu_to_le32(id) };
+	struct rnic_cmd_resize cmd = { .id = cpu_to_le32(obj->id) };
 	struct rnic_queue other;
 	int err;
 
@@ -78,7 +78,7 @@ int rnic_queue_resize(struct rnic_rdma *rdma, struct rnic_queue *queue,
 		return err;
 
 	cmd.ring = other.desc;
-	err = rnic_cmd_write(rdma->dev, opcode, &cmd, sizeof(cmd));
+	err = rnic_object_cmd(rdma, obj, opcode, &cmd, sizeof(cmd), NULL, 0);
 	if (!err) {
 		queue->desc = other.desc;
 		swap(queue->user, other.user);

@@ -57,7 +57,7 @@ int rnic_queue_create(struct rnic_rdma *rdma, struct rnic_queue *queue,
 		      const struct rnic_queue_needs *needs, const struct rnic_uverbs_ring *user);
 int rnic_queue_resize(struct rnic_rdma *rdma, struct rnic_queue *queue,
 		      const struct rnic_queue_needs *needs, const struct rnic_uverbs_ring *user,
-		      enum rnic_cmd_opcode opcode, u32 id);
+		      enum rnic_cmd_opcode opcode, struct rnic_object *obj);
 void rnic_queue_destroy(struct rnic_rdma *rdma, struct rnic_queue *queue);
 
 #endif /* RNIC_RDMA_QUEUE_H */

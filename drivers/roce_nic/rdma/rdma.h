@@ -14,6 +14,9 @@
 
 #define RNIC_PORT_NUM	1
 
+/* A counter set has those that are numbered below this. */
+#define RNIC_SET_COUNTERS	RNIC_CNT_FIRST_PRIORITY
+
 /* The queue for one of the ib_device's completion vectors. */
 struct rnic_comp_eq {
 	struct rnic_eq eq;
@@ -27,28 +30,65 @@ struct rnic_memory {
 	u32 pages;
 };
 
+/**
+ * struct rnic_rdma - the ib_device, which lasts through resets
+ * @ibdev: the core's part
+ * @dev: the device
+ * @netdev: its port
+ * @cmd_lock: makes one step of a command and of noting what the device then holds
+ * @detached: the device has lost its objects, and has yet to be given any back
+ * @qps: by number, as are the next three
+ * @cqs: completion queues
+ * @srqs: shared receive queues
+ * @mrs: regions and windows
+ * @pds: the numbers in use
+ * @xrcds: likewise
+ * @doorbell_pages: likewise
+ * @gids: what the device's table is to hold
+ * @counter_sets: by the core's id
+ * @freed_counts: what the sets that are gone had counted
+ * @memory: device memory
+ * @contexts_lock: never taken by an interrupt
+ * @contexts: those that are open
+ * @gsi_flushes: QP1's sends no longer wait for a halted device
+ * @gsi_flush_work: ends that wait
+ * @comp_eqs: one for each completion vector
+ * @events: hears the device's events
+ * @netdev_events: hears those of @netdev
+ * @netdev_notifier: lets that follow it between namespaces
+ * @announced_state: the port's last event; under RTNL
+ */
 struct rnic_rdma {
 	struct ib_device ibdev;
 	struct rnic_dev *dev;
 	struct net_device *netdev;
 
+	struct mutex cmd_lock;	/* guards objects' states, @detached, and @gids to @freed_counts */
+	bool detached;
 	struct rnic_table qps;
 	struct rnic_table cqs;
 	struct rnic_table srqs;
-	struct rnic_table mrs;		/* and windows */
+	struct rnic_table mrs;
 	struct ida pds;
 	struct ida xrcds;
-	struct ida contexts;
-	struct ida counter_sets;
+	struct ida doorbell_pages;
+	struct rnic_gid_entry *gids;
+	struct xarray counter_sets;
+	u64 freed_counts[RNIC_SET_COUNTERS];
 	struct rnic_memory memory;
-	struct page *status_page;	/* holds a struct rnic_uverbs_status */
+
+	spinlock_t contexts_lock;	/* guards @contexts, and their status pages */
+	struct list_head contexts;
+
+	bool gsi_flushes;
+	struct delayed_work gsi_flush_work;
 
 	struct rnic_comp_eq *comp_eqs;
 	struct notifier_block events;
 
 	struct notifier_block netdev_events;
 	struct netdev_net_notifier netdev_notifier;
-	enum ib_port_state announced_state;	/* under RTNL */
+	enum ib_port_state announced_state;
 };
 
 /* Holds part of the doorbell BAR for as long as it is mapped, which may be past its owner. */
@@ -65,6 +105,8 @@ struct rnic_context {
 	struct ib_ucontext ibcontext;
 	struct rnic_mapping *doorbell;
 	struct rnic_mapping *status;
+	struct page *status_page;	/* holds a struct rnic_uverbs_status */
+	struct list_head node;
 };
 
 struct rnic_pd {
@@ -126,6 +168,19 @@ static inline u32 rnic_comp_eqn(u32 comp_vector)
 	return RNIC_ASYNC_EQN + 1 + comp_vector;
 }
 
+/* Whether the device makes no use of @obj, for now or for good. */
+static inline bool rnic_object_lost(const struct rnic_rdma *rdma, const struct rnic_object *obj)
+{
+	/* In this order, as an object is marked while the device is halted. */
+	return rnic_halted(rdma->dev) || READ_ONCE(obj->state) != RNIC_OBJECT_LIVE;
+}
+
+/* Whether no queue can be made. */
+static inline bool rnic_rdma_down(const struct rnic_rdma *rdma)
+{
+	return rnic_halted(rdma->dev) || READ_ONCE(rdma->detached);
+}
+
 /* Ordered after earlier writes to memory. */
 static inline void rnic_ring_doorbell(const struct rnic_dev *dev, u32 offset, u64 value)
 {
@@ -142,6 +197,7 @@ int rnic_destroy_ah(struct ib_ah *ibah, u32 flags);
 
 /* comp_eq.c */
 int rnic_comp_eqs_create(struct rnic_rdma *rdma);
+int rnic_comp_eqs_restore(struct rnic_rdma *rdma);
 void rnic_comp_eqs_destroy(struct rnic_rdma *rdma);
 
 /* context.c */
@@ -161,6 +217,10 @@ int rnic_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp);
 int rnic_counter_unbind_qp(struct ib_qp *ibqp);
 int rnic_counter_update_stats(struct rdma_counter *counter);
 int rnic_counter_dealloc(struct rdma_counter *counter);
+void rnic_counter_sets_read(struct rnic_rdma *rdma);
+int rnic_counter_sets_restore(struct rnic_rdma *rdma);
+void rnic_counter_sets_cleanup(struct rnic_rdma *rdma);
+u64 rnic_counter_total(struct rnic_rdma *rdma, enum rnic_counter counter);
 
 /* device.c */
 struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev);
@@ -173,12 +233,20 @@ int rnic_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
 int rnic_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
 
 /* event.c */
+void rnic_kick_cqs(struct rnic_rdma *rdma);
 void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id);
 int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data);
 
 /* gid.c */
 int rnic_add_gid(const struct ib_gid_attr *attr, void **context);
 int rnic_del_gid(const struct ib_gid_attr *attr, void **context);
+int rnic_gids_restore(struct rnic_rdma *rdma);
+
+/* gsi.c */
+void rnic_gsi_hold(struct rnic_rdma *rdma);
+void rnic_gsi_flush(struct rnic_rdma *rdma);
+void rnic_gsi_flush_work(struct work_struct *work);
+int rnic_gsi_restore(struct rnic_rdma *rdma, struct rnic_object *obj);
 
 /* mmap.c */
 struct rnic_mapping *rnic_mapping_create(struct ib_ucontext *ibcontext, u32 bar_offset, u32 length,
@@ -187,17 +255,41 @@ struct rnic_mapping *rnic_mapping_create_page(struct ib_ucontext *ibcontext, str
 int rnic_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma);
 void rnic_mmap_free(struct rdma_user_mmap_entry *entry);
 
+/* object.c */
+int __rnic_object_create(struct rnic_rdma *rdma, struct rnic_object *obj,
+			 enum rnic_cmd_opcode opcode, const void *in, size_t in_len);
+int rnic_object_create(struct rnic_rdma *rdma, struct rnic_object *obj,
+		       enum rnic_cmd_opcode opcode, const void *in, size_t in_len);
+int rnic_object_cmd(struct rnic_rdma *rdma, struct rnic_object *obj, enum rnic_cmd_opcode opcode,
+		    const void *in, size_t in_len, void *out, size_t out_len);
+int rnic_object_destroy_unused(struct rnic_rdma *rdma, struct rnic_object *obj,
+			       enum rnic_cmd_opcode opcode);
+void rnic_object_destroy(struct rnic_rdma *rdma, struct rnic_object *obj,
+			 enum rnic_cmd_opcode opcode);
+
+/* pma.c */
+int rnic_process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
+		     const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
+		     size_t *out_size, u16 *out_pkey_index);
+
 /* port.c */
 int rnic_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr);
 int rnic_get_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *immutable);
 enum rdma_link_layer rnic_get_link_layer(struct ib_device *ibdev, u32 port);
 int rnic_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey);
+void rnic_port_announce(struct rnic_rdma *rdma);
 int rnic_port_watch(struct rnic_rdma *rdma);
 void rnic_port_unwatch(struct rnic_rdma *rdma);
 
 /* register.c */
 int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev);
 void rnic_rdma_remove(struct rnic_dev *dev);
+void rnic_rdma_detach(struct rnic_dev *dev);
+int rnic_rdma_attach(struct rnic_dev *dev, struct net_device *netdev);
+
+/* reset.c */
+void rnic_objects_lose(struct rnic_rdma *rdma);
+int rnic_objects_restore(struct rnic_rdma *rdma);
 
 /* restrack.c */
 int rnic_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Shows the ib_device to the RDMA core and takes it away, at probe, removal and each reset. */
+/* Shows the ib_device to the RDMA core and takes it away, and keeps it through a reset. */
 
 #include <net/addrconf.h>
 
@@ -23,6 +23,15 @@ static int rnic_rdma_register(struct rnic_rdma *rdma)
 			return err;
 	}
 	return ib_register_device(&rdma->ibdev, "roce%d", dma_device);
+}
+
+/* The core carries on if its MAD layer fails to start, but no rdma_cm would work. */
+static bool rnic_has_gsi(struct rnic_rdma *rdma)
+{
+	/* A move to another namespace stops the core's clients, and starts them again. */
+	guard(mutex)(&rdma->ibdev.unregistration_lock);
+
+	return xa_load(&rdma->qps.objects, RNIC_GSI_QPN);
 }
 
 int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
@@ -55,8 +64,7 @@ int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 	if (err)
 		goto err_destroy_eqs;
 
-	/* The core carries on if its MAD layer fails to start, but no rdma_cm would work. */
-	err = xa_load(&rdma->qps.objects, RNIC_GSI_QPN) ? rnic_port_watch(rdma) : -EIO;
+	err = rnic_has_gsi(rdma) ? rnic_port_watch(rdma) : -EIO;
 	if (err)
 		goto err_unregister;
 
@@ -64,7 +72,7 @@ int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev)
 	return 0;
 
 err_unregister:
-	rnic_tell_contexts_lost(rdma);
+	rnic_gsi_flush(rdma);
 	ib_unregister_device(&rdma->ibdev);
 err_destroy_eqs:
 	rnic_comp_eqs_destroy(rdma);
@@ -106,7 +114,7 @@ void rnic_rdma_remove(struct rnic_dev *dev)
 	if (!rdma)
 		return;
 
-	rnic_tell_contexts_lost(rdma);
+	rnic_gsi_flush(rdma);
 	rnic_port_unwatch(rdma);
 	rnic_rdma_unregister(rdma);
 	strscpy(dev->rdma_identity.name, dev_name(&rdma->ibdev.dev), RNIC_RDMA_NAME_SIZE);
@@ -114,4 +122,39 @@ void rnic_rdma_remove(struct rnic_dev *dev)
 	rnic_comp_eqs_destroy(rdma);
 	rnic_rdma_free(rdma);
 	dev->rdma = NULL;
+}
+
+/* Halts the device, ahead of a reset. Detaching twice is detaching once. Takes RTNL. */
+void rnic_rdma_detach(struct rnic_dev *dev)
+{
+	if (!dev->rdma)
+		return;
+
+	rnic_objects_lose(dev->rdma);
+	rnic_port_announce(dev->rdma);
+}
+
+/* The device runs commands and reports events again. Takes RTNL. */
+int rnic_rdma_attach(struct rnic_dev *dev, struct net_device *netdev)
+{
+	struct rnic_rdma *rdma = dev->rdma;
+	int err;
+
+	if (!rdma)
+		return rnic_rdma_add(dev, netdev);
+
+	err = rnic_comp_eqs_restore(rdma);
+	if (!err)
+		err = rnic_objects_restore(rdma);
+	if (err)
+		return err;
+
+	/* It changed its namespace while the device was down, and only this starts its clients. */
+	if (!rnic_has_gsi(rdma)) {
+		rnic_rdma_remove(dev);
+		return rnic_rdma_add(dev, netdev);
+	}
+
+	rnic_port_announce(rdma);
+	return 0;
 }

@@ -48,8 +48,7 @@ int rnic_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	struct nlattr *table;
 
 	/* An error would end the listing, and hide the other QPs. */
-	if (rnic_cmd(to_rnic_dev(ibqp->device), RNIC_CMD_DUMP_QP, &cmd, sizeof(cmd), &dump,
-		     sizeof(dump)))
+	if (rnic_qp_cmd(to_rnic_qp(ibqp), RNIC_CMD_DUMP_QP, &cmd, sizeof(cmd), &dump, sizeof(dump)))
 		return 0;
 
 	table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);

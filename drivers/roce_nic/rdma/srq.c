@@ -18,6 +18,7 @@ void rnic_srq_limit_reached(struct rnic_srq *srq)
 
 static void rnic_srq_free_ring(struct rnic_rdma *rdma, struct rnic_srq *srq)
 {
+	kvfree(srq->copies);
 	kvfree(srq->requests);
 	kvfree(srq->tags.links);
 	rnic_queue_destroy(rdma, &srq->queue);
@@ -38,7 +39,8 @@ static int rnic_srq_alloc_ring(struct rnic_rdma *rdma, struct rnic_srq *srq,
 	entries = rnic_queue_entries(&srq->queue);
 	srq->requests = kvcalloc(entries, sizeof(*srq->requests), GFP_KERNEL);
 	srq->tags.links = kvcalloc(entries, sizeof(*srq->tags.links), GFP_KERNEL);
-	if (!srq->requests || !srq->tags.links) {
+	srq->copies = kvcalloc(entries, BIT(srq->queue.desc.log_stride), GFP_KERNEL);
+	if (!srq->requests || !srq->tags.links || !srq->copies) {
 		rnic_srq_free_ring(rdma, srq);
 		return -ENOMEM;
 	}
@@ -46,7 +48,7 @@ static int rnic_srq_alloc_ring(struct rnic_rdma *rdma, struct rnic_srq *srq,
 	return 0;
 }
 
-static int rnic_srq_create_hw(struct rnic_dev *dev, struct rnic_srq *srq, struct ib_udata *udata)
+static struct rnic_cmd_create_srq rnic_srq_describe(struct rnic_srq *srq, struct ib_udata *udata)
 {
 	struct ib_srq *ibsrq = &srq->ibsrq;
 	struct rnic_cmd_create_srq cmd = {
@@ -63,13 +65,42 @@ static int rnic_srq_create_hw(struct rnic_dev *dev, struct rnic_srq *srq, struct
 		cmd.cqn = cpu_to_le32(to_rnic_cq(ibsrq->ext.cq)->obj.id);
 		ibsrq->ext.xrc.srq_num = srq->obj.id;
 	}
-	return rnic_cmd_write(dev, RNIC_CMD_CREATE_SRQ, &cmd, sizeof(cmd));
+	return cmd;
+}
+
+/* A kernel SRQ outlives its QPs, and its consumer posts again only what has completed. */
+static int rnic_srq_restore(struct rnic_rdma *rdma, struct rnic_object *obj)
+{
+	struct rnic_srq *srq = container_of(obj, struct rnic_srq, obj);
+	const struct rnic_cmd_create_srq cmd = rnic_srq_describe(srq, NULL);
+	struct rnic_ring *ring = &srq->queue.kernel.ring;
+	int err;
+
+	spin_lock_irq(&srq->lock);
+	ring->producer = 0;
+	for (u32 tag = 0; tag < srq->tags.count; tag++) {
+		if (srq->tags.links[tag] == RNIC_TAG_TAKEN)
+			memcpy(rnic_ring_entry(ring, ring->producer++), rnic_srq_copy_of(srq, tag),
+			       BIT(ring->log_stride));
+	}
+	spin_unlock_irq(&srq->lock);
+
+	err = __rnic_object_create(rdma, obj, RNIC_CMD_CREATE_SRQ, &cmd, sizeof(cmd));
+	if (err)
+		return err;
+
+	spin_lock_irq(&srq->lock);
+	if (ring->producer)
+		rnic_ring_doorbell(rdma->dev, RNIC_DB_SRQ, rnic_doorbell(obj->id, ring->producer));
+	spin_unlock_irq(&srq->lock);
+	return 0;
 }
 
 int rnic_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct ib_udata *udata)
 {
 	struct rnic_rdma *rdma = to_rnic_rdma(ibsrq->device);
 	struct rnic_srq *srq = to_rnic_srq(ibsrq);
+	struct rnic_cmd_create_srq cmd;
 	struct rnic_uverbs_srq req;
 	int err;
 
@@ -83,6 +114,7 @@ int rnic_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct 
 			return err;
 	}
 
+	srq->obj.restore = udata ? NULL : rnic_srq_restore;
 	mutex_init(&srq->modify_lock);
 	spin_lock_init(&srq->lock);
 
@@ -103,7 +135,8 @@ int rnic_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init, struct 
 			goto err_remove_srq;
 	}
 
-	err = rnic_srq_create_hw(rdma->dev, srq, udata);
+	cmd = rnic_srq_describe(srq, udata);
+	err = rnic_object_create(rdma, &srq->obj, RNIC_CMD_CREATE_SRQ, &cmd, sizeof(cmd));
 	if (err)
 		goto err_remove_srq;
 
@@ -137,7 +170,7 @@ static int rnic_srq_resize(struct rnic_srq *srq, u32 max_wr, u32 limit, struct i
 	if (err)
 		return err;
 	return rnic_queue_resize(rdma, &srq->queue, &needs, &req.ring, RNIC_CMD_RESIZE_SRQ,
-				 srq->obj.id);
+				 &srq->obj);
 }
 
 int rnic_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask,
@@ -165,7 +198,8 @@ int rnic_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_srq_
 	if (err || !(mask & IB_SRQ_LIMIT))
 		return err;
 
-	return rnic_cmd_write(to_rnic_dev(ibsrq->device), RNIC_CMD_ARM_SRQ, &cmd, sizeof(cmd));
+	return rnic_object_cmd(to_rnic_rdma(ibsrq->device), &srq->obj, RNIC_CMD_ARM_SRQ, &cmd,
+			       sizeof(cmd), NULL, 0);
 }
 
 int rnic_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
@@ -177,8 +211,8 @@ int rnic_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 
 	guard(mutex)(&srq->modify_lock);
 
-	err = rnic_cmd(to_rnic_dev(ibsrq->device), RNIC_CMD_QUERY_SRQ, &cmd, sizeof(cmd), &hw,
-		       sizeof(hw));
+	err = rnic_object_cmd(to_rnic_rdma(ibsrq->device), &srq->obj, RNIC_CMD_QUERY_SRQ, &cmd,
+			      sizeof(cmd), &hw, sizeof(hw));
 	if (err)
 		return err;
 
@@ -193,7 +227,7 @@ int rnic_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	struct rnic_rdma *rdma = to_rnic_rdma(ibsrq->device);
 	struct rnic_srq *srq = to_rnic_srq(ibsrq);
 
-	rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_SRQ, srq->obj.id);
+	rnic_object_destroy(rdma, &srq->obj, RNIC_CMD_DESTROY_SRQ);
 	rnic_table_remove(&rdma->srqs, &srq->obj);
 	rnic_srq_free_ring(rdma, srq);
 	mutex_destroy(&srq->modify_lock);

@@ -11,9 +11,10 @@
  * @queue: its ring
  * @max_sge: the real capacity of an entry
  * @modify_lock: makes one step of a resize
- * @lock: for a kernel SRQ only, as are the next two; taken after a CQ's
+ * @lock: for a kernel SRQ only, as are the next three; taken after a CQ's
  * @tags: one is taken for each receive that has not been polled
  * @requests: by tag
+ * @copies: their ring entries, by tag, to be posted again after a reset
  */
 struct rnic_srq {
 	struct ib_srq ibsrq;
@@ -21,14 +22,20 @@ struct rnic_srq {
 	struct rnic_queue queue;
 	u32 max_sge;
 	struct mutex modify_lock;	/* guards the replacement of @queue */
-	spinlock_t lock;		/* guards the ring, @tags and @requests */
+	spinlock_t lock;		/* guards the ring, and @tags to @copies */
 	struct rnic_tags tags;
 	struct rnic_request *requests;
+	void *copies;
 };
 
 static inline struct rnic_srq *to_rnic_srq(struct ib_srq *ibsrq)
 {
 	return container_of(ibsrq, struct rnic_srq, ibsrq);
+}
+
+static inline void *rnic_srq_copy_of(struct rnic_srq *srq, u32 tag)
+{
+	return srq->copies + ((size_t)tag << srq->queue.desc.log_stride);
 }
 
 /* post.c */

@@ -6,11 +6,28 @@
 #include <linux/refcount.h>
 #include <linux/xarray.h>
 
-/* The part of a queue or key that gives it a number, and lets events find it. */
+struct rnic_rdma;
+
+enum rnic_object_state {
+	RNIC_OBJECT_ABSENT,	/* not yet created in the device, or destroyed */
+	RNIC_OBJECT_LIVE,
+	RNIC_OBJECT_LOST,	/* to a reset */
+};
+
+/**
+ * struct rnic_object - the part of a queue or key that the device and its events know
+ * @refs: the table's, and one for each who has looked it up
+ * @unused: done when those are gone
+ * @id: its number, which a lost object keeps from any new one
+ * @state: changed under the ib_device's command lock
+ * @restore: makes it again after a reset, under that lock; NULL if it stays lost
+ */
 struct rnic_object {
 	refcount_t refs;
 	struct completion unused;
 	u32 id;
+	enum rnic_object_state state;
+	int (*restore)(struct rnic_rdma *rdma, struct rnic_object *obj);
 };
 
 struct rnic_table {

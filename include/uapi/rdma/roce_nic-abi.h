@@ -28,7 +28,7 @@ RNIC_ASSERT_SIZE(rnic_uverbs_context_resp, 48);
 
 /* Starts the status page. That is the kernel's memory, so it stays when the device goes. */
 struct rnic_uverbs_status {
-	__u32 lost;			/* not zero: wait for no more completions */
+	__u32 lost;			/* how often the context has lost all of its queues */
 	__u32 reserved;
 };
 

@@ -6,6 +6,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -172,4 +174,84 @@ CASE(queues_survive_a_fork)
 	CHECK_OK(kill(child, SIGKILL));
 	CHECK_EQ(waitpid(child, NULL, 0), child);
 	expect_working(&pair);
+}
+
+/* How many doorbell pages and pieces of device memory this process has mapped. */
+static int device_mappings(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[256];
+	int count = 0;
+
+	CHECK(maps);
+	while (fgets(line, sizeof(line), maps))
+		count += strstr(line, " rw-s ") && strstr(line, "/uverbs");
+	CHECK_OK(fclose(maps));
+	return count;
+}
+
+struct heritage {
+	struct pair pair;
+	struct ibv_dm *memory;
+};
+
+static struct heritage new_heritage(void)
+{
+	struct ibv_alloc_dm_attr attr = { .length = MESSAGE_BYTES };
+	struct heritage heritage = {
+		.pair = connected_pair(IBV_QPT_RC), .memory = ibv_alloc_dm(port.context, &attr),
+	};
+
+	CHECK(heritage.memory);
+	CHECK_EQ(device_mappings(), 2);
+	return heritage;
+}
+
+static void tear_down(void *argument)
+{
+	struct heritage *heritage = argument;
+	volatile char *pages[64];
+
+	CHECK_EQ(device_mappings(), 0);
+	/* These would fill any gap that the missing mappings had left. */
+	for (size_t i = 0; i < ARRAY_SIZE(pages); i++) {
+		pages[i] = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		CHECK(pages[i] != MAP_FAILED);
+	}
+
+	CHECK_OK(ibv_req_notify_cq(heritage->pair.a.cq, 0));
+	CHECK_OK(ibv_destroy_qp(heritage->pair.a.qp));
+	CHECK_OK(ibv_destroy_cq(heritage->pair.a.cq));
+	CHECK_OK(ibv_free_dm(heritage->memory));
+	CHECK_OK(ibv_close_device(port.context));
+	for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
+		CHECK_EQ(*pages[i], 0);
+}
+
+CASE(a_child_has_no_doorbell_page_and_can_tear_down)
+{
+	struct heritage heritage = new_heritage();
+	struct pair other = connected_pair(IBV_QPT_RC);
+
+	expect_clean_exit(start_process(tear_down, &heritage));
+	expect_working(&other);
+}
+
+static void carry_on(void *argument)
+{
+	struct heritage *heritage = argument;
+	struct pair pair = connected_pair(IBV_QPT_RC);
+
+	expect_working(&pair);
+	CHECK_OK(ibv_memcpy_to_dm(heritage->memory, 0, "child's", 8));
+}
+
+CASE(a_child_can_go_on_with_its_parents_context)
+{
+	struct heritage heritage = new_heritage();
+	char text[8];
+
+	expect_clean_exit(start_process(carry_on, &heritage));
+	CHECK_OK(ibv_memcpy_from_dm(text, heritage.memory, 0, sizeof(text)));
+	CHECK(!strcmp(text, "child's"));
 }

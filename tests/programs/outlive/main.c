@@ -3,9 +3,10 @@
  * roce-outlive [SERVER] runs on two nodes, as roce-peers does, until SIGTERM. Each writes to its
  * peer and reads the data back, and prints what it meets:
  *
- *   progress   again and again, while all is well
- *   flushed    a request failed, and the next was flushed
- *   lost       polling failed, the fatal event came, and a thread asleep on the CQ woke up
+ *   progress      again and again, while all is well
+ *   flushed       a request failed, and the next was flushed
+ *   lost          polling failed, the fatal event came, and a thread asleep on the CQ woke up
+ *   works again   at the end, new queues of the old context moved data from an old region
  *
  * It only ever polls for completions, and it tries to post to the last.
  */
@@ -80,13 +81,18 @@ static int run_until_trouble(const struct link *link)
 	}
 }
 
-/* The CQ is never armed, so only the end of the device wakes this. */
+/* The CQ is never armed, so only a halt wakes this, with an event, or a removal, with none. */
 static void *sleep_on_channel(void *channel)
 {
 	struct ibv_cq *cq;
 	void *context;
 
-	CHECK_EQ(ibv_get_cq_event(channel, &cq, &context), -1);
+	if (ibv_get_cq_event(channel, &cq, &context))
+		return NULL;
+
+	ibv_ack_cq_events(cq, 1);
+	CHECK_OK(ibv_req_notify_cq(cq, 0));
+	CHECK_EQ(ibv_req_notify_cq(cq, 0), EIO);
 	return NULL;
 }
 
@@ -109,27 +115,46 @@ static void ring(const struct link *link)
 	CHECK_EQ(ibv_req_notify_cq(link->b.cq, 0), EIO);
 }
 
-static void haunt(const struct link *link)
+static void haunt(const struct link *link, struct ibv_dm *memory)
 {
 	struct ibv_wc wc;
+	uint64_t word;
 
 	while (!stopping) {
 		ring(link);
 		rest(POLL_MS);
 	}
 
-	memset(link->a.buffer, GUARD, BUFFER_BYTES);
-	memset(link->b.buffer, GUARD, BUFFER_BYTES);
 	for (int i = 0; i < LAST_RINGS; i++)
 		ring(link);
 	CHECK_EQ(ibv_poll_cq(link->b.cq, 1, &wc), -EIO);
+	CHECK_EQ(ibv_memcpy_from_dm(&word, memory, 0, sizeof(word)), EIO);
 	CHECK(is_guard(link->a.buffer, BUFFER_BYTES));
 	CHECK(is_guard(link->b.buffer, BUFFER_BYTES));
+}
+
+static void start_again(const struct link *link)
+{
+	struct ibv_port_attr attr;
+	struct pair pair;
+
+	/* The device was removed, or is still halted. */
+	if (ibv_query_port(port.context, 1, &attr) || attr.state != IBV_PORT_ACTIVE)
+		return;
+
+	pair = connected_pair(IBV_QPT_RC);
+	pair.a.mr = link->a.mr;
+	pair.a.buffer = link->a.buffer;
+	random_fill(pair.a.buffer, BUFFER_BYTES, 1);
+	expect_working(&pair);
+	CHECK_OK(ibv_destroy_qp(link->a.qp));
+	puts("works again");
 }
 
 int main(int argc, char **argv)
 {
 	struct sigaction on_term = { .sa_handler = stop, .sa_flags = SA_RESTART };
+	struct ibv_dm *memory;
 	pthread_t sleeper;
 	struct link link;
 	int status;
@@ -141,6 +166,8 @@ int main(int argc, char **argv)
 	find_peer();
 	port_open(&port);
 	link = new_link(IBV_QPT_RC);
+	memory = ibv_alloc_dm(port.context, &(struct ibv_alloc_dm_attr){ .length = 8 });
+	CHECK(memory);
 	CHECK_OK(pthread_create(&sleeper, NULL, sleep_on_channel, link.a.cq->channel));
 
 	status = run_until_trouble(&link);
@@ -149,9 +176,13 @@ int main(int argc, char **argv)
 	if (poll_for_status(link.b.cq) == STOPPED)
 		return 0;
 
+	/* The peer may still be writing, but a process that has been told can reuse its memory. */
+	memset(link.a.buffer, GUARD, BUFFER_BYTES);
+	memset(link.b.buffer, GUARD, BUFFER_BYTES);
 	await_fatal_event();
 	CHECK_OK(pthread_join(sleeper, NULL));
 	puts("lost");
-	haunt(&link);
+	haunt(&link, memory);
+	start_again(&link);
 	return 0;
 }
