@@ -18,7 +18,7 @@ from . import user_c, verdicts
 from .commands import capture
 from .listing import project_files
 
-KERNEL_CODE = ("drivers/", "include/", "kunit/")
+KERNEL_CODE = ("drivers/", "include/", "kunit/", "scripts/guest-kernel/")
 # The licences themselves, and files whose format allows no comment.
 _WITHOUT_SPDX = ("LICENSES/", "VERSION", "debian/copyright")
 _ENDIAN_BUG = """#include <linux/types.h>

@@ -149,9 +149,24 @@ def own(path: Path) -> Kernel:
                   disks=(folder / "modules.img",), version=found.version)
 
 
+def _sleep_module(kernel: Kernel) -> Path:
+    """Return the module that keeps the shared folder and the agent through system sleep."""
+    source, name = "scripts/guest-kernel", "roce_lab_sleep.ko"
+
+    def build(folder: Path) -> None:
+        checkout.mirror(checkout.sources([source]), folder / "objects")
+        objects = folder / "objects" / source
+        step("building the lab's own module", kernel.make(
+            f"M={sandbox.inside(objects)}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"))
+        checkout.publish(objects / name, folder)
+
+    return checkout.built(f"sleep-{kernel.name}", [source], build, against=kernel.version) / name
+
+
 def boot_modules(kernel: Kernel, nic: str) -> list[Path]:
     """Return the modules that a guest loads at boot, in order."""
-    return kernel_modules.for_boot(kernel.modules, kernel.version, nic) if kernel.modules else []
+    theirs = kernel_modules.for_boot(kernel.modules, kernel.version, nic) if kernel.modules else []
+    return [*theirs, _sleep_module(kernel)] if nic == "roce_nic" else theirs
 
 
 BY_NAME = {"stock": stock, "debug": debug, "oldest": oldest, "newest": newest}

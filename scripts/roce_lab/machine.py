@@ -92,11 +92,14 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
     for index, disk in enumerate(map(sandbox.inside, [*disks, *kernel.disks])):
         line += ["-drive", f"id=root{index},if=none,format=raw,readonly=on,file={disk}",
                  "-device", f"virtio-blk-pci,drive=root{index}"]
-    line += ["-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",
-             "-device", "virtio-9p-pci,fsdev=host,mount_tag=host",
+    # Only behind a root port can a virtio device keep its state through suspend to RAM.
+    kept = "bus=ties,multifunction=on,x-pcie-pm-no-soft-reset=on"
+    line += [*port, "-device", "pcie-root-port,id=ties,chassis=2,hotplug=off",
+             "-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",
+             "-device", f"virtio-9p-pci,fsdev=host,mount_tag=host,{kept},addr=0.0",
              "-chardev", f"socket,id=agent,fd={agent_fd}",
-             "-device", "virtio-serial-pci,max_ports=2",
-             "-device", "virtserialport,chardev=agent", *port]
+             "-device", f"virtio-serial-pci,max_ports=2,{kept},addr=0.1",
+             "-device", "virtserialport,chardev=agent"]
     for pattern in [*options.trace, *(explain.EVENTS if options.explain else ())]:
         line += ["-trace", pattern]
     return line
