@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The priority of frames from the stack. */
 
+#include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
 #include <linux/ip.h>
 #include <linux/pkt_sched.h>
@@ -116,11 +117,39 @@ static void a_header_that_is_cut_short_is_not_read(struct kunit *test)
 	}
 }
 
+KUNIT_DEFINE_ACTION_WRAPPER(rnic_undo_netdev, free_netdev, struct net_device *);
+
+static void forwarded_frames_use_every_channel(struct kunit *test)
+{
+	struct rnic_dcb_config *config = kunit_kzalloc(test, sizeof(*config), GFP_KERNEL);
+	struct rnic_dev *dev = kunit_kzalloc(test, sizeof(*dev), GFP_KERNEL);
+	struct sk_buff *skb = rnic_udp_skb(test, RNIC_TEST_DSCP, 0);
+	const u32 channels = 3, tc = 5;
+	struct net_device *netdev;
+
+	KUNIT_ASSERT_TRUE(test, config && dev);
+	config->classifier = *(struct rnic_classifier *)test->priv;
+	config->ets.prio_tc[BY_DSCP] = tc;
+	RCU_INIT_POINTER(dev->dcb.config, config);
+
+	netdev = alloc_etherdev_mq(sizeof(struct rnic_eth), channels * RNIC_CLASSES);
+	KUNIT_ASSERT_NOT_NULL(test, netdev);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, rnic_undo_netdev, netdev), 0);
+	((struct rnic_eth *)netdev_priv(netdev))->dev = dev;
+
+	for (u16 came_by = 0; came_by < 32; came_by++) {
+		skb_record_rx_queue(skb, came_by);
+		KUNIT_EXPECT_EQ(test, rnic_select_queue(netdev, skb, NULL),
+				came_by % channels * RNIC_CLASSES + tc);
+	}
+}
+
 static struct kunit_case rnic_priority_cases[] = {
 	KUNIT_CASE(the_rules_apply_in_order),
 	KUNIT_CASE(a_tag_in_the_frame_counts_too),
 	KUNIT_CASE(an_802_1ad_tag_hides_the_frame),
 	KUNIT_CASE(only_a_chosen_skb_priority_counts),
+	KUNIT_CASE(forwarded_frames_use_every_channel),
 	KUNIT_CASE(a_header_that_is_cut_short_is_not_read),
 	{}
 };

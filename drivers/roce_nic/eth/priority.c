@@ -157,6 +157,14 @@ u16 rnic_select_queue(struct net_device *netdev, struct sk_buff *skb, struct net
 	tc = config->ets.prio_tc[rnic_skb_priority(&config->classifier, skb)];
 	rcu_read_unlock();
 
+	/*
+	 * For a forwarded frame the stack picks the number of its receive queue, and
+	 * the first eight of those would all be in one channel.
+	 */
+	if (skb_rx_queue_recorded(skb) &&
+	    queue == skb_get_rx_queue(skb) % netdev->real_num_tx_queues)
+		return queue % (netdev->real_num_tx_queues / RNIC_CLASSES) * RNIC_CLASSES + tc;
+
 	/* The stack's choice, by flow or by XPS, gives the channel. */
 	return round_down(queue, RNIC_CLASSES) + tc;
 }
