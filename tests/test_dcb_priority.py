@@ -165,14 +165,15 @@ for _ in range({MANY}): sender.sendto(b"", ("{lab[0].address}", 9))"""])
 
 
 @on(PLAIN)
-def test_the_port_forgets_the_entries_that_a_move_between_namespaces_drops(lab):
+def test_the_entries_outlast_a_move_between_namespaces(lab):
     with dcb.configured([lab[1]], MAPPED):
+        entries = dcb.show(lab[1], "app")
         lab[1].run("ip netns add away && ip link set $ROCE_NETDEV netns away && "
                    "ip -n away link set $ROCE_NETDEV netns 1 && ip netns del away && roce-port-up")
-        assert dcb.show(lab[1], "app") == {}
+        assert dcb.show(lab[1], "app") == entries != {}
         with traffic_by_priority(lab) as busy:
             ping(lab[1], lab[0].address, TOS)
-    assert busy == everywhere(0)
+    assert busy[1, "tx"] == [3]
 
 
 def test_the_marks_on_the_wire(tmp_path):

@@ -7,6 +7,11 @@
 #include "eth.h"
 #include "../compat/compat.h"
 
+/* An APP entry, as an index. */
+#define RNIC_APP_SELECTOR	GENMASK(31, 24)
+#define RNIC_APP_PRIORITY	GENMASK(23, 16)
+#define RNIC_APP_PROTOCOL	GENMASK(15, 0)
+
 #define RNIC_DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
 
 static int rnic_getets(struct net_device *netdev, struct ieee_ets *ets)
@@ -116,6 +121,36 @@ static int rnic_app_sync(struct net_device *netdev)
 	return rnic_eth_apply(netdev, &draft);
 }
 
+static unsigned long rnic_app_key(const struct dcb_app *app)
+{
+	return FIELD_PREP(RNIC_APP_SELECTOR, app->selector) |
+	       FIELD_PREP(RNIC_APP_PRIORITY, app->priority) |
+	       FIELD_PREP(RNIC_APP_PROTOCOL, app->protocol);
+}
+
+static int rnic_app_add(struct net_device *netdev, struct dcb_app *app)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	int err;
+
+	err = dcb_ieee_setapp(netdev, app);
+	if (err)
+		return err;
+
+	err = xa_err(xa_store(&eth->apps, rnic_app_key(app), xa_mk_value(0), GFP_KERNEL));
+	if (err)
+		dcb_ieee_delapp(netdev, app);
+	return err;
+}
+
+static int rnic_app_del(struct net_device *netdev, struct dcb_app *app)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	xa_erase(&eth->apps, rnic_app_key(app));
+	return dcb_ieee_delapp(netdev, app);
+}
+
 static int rnic_setapp(struct net_device *netdev, struct dcb_app *app)
 {
 	int err;
@@ -127,13 +162,13 @@ static int rnic_setapp(struct net_device *netdev, struct dcb_app *app)
 		return -EINVAL;
 	}
 
-	err = dcb_ieee_setapp(netdev, app);
+	err = rnic_app_add(netdev, app);
 	if (err)
 		return err;
 
 	err = rnic_app_sync(netdev);
 	if (err)
-		dcb_ieee_delapp(netdev, app);
+		rnic_app_del(netdev, app);
 	return err;
 }
 
@@ -141,13 +176,13 @@ static int rnic_delapp(struct net_device *netdev, struct dcb_app *app)
 {
 	int err;
 
-	err = dcb_ieee_delapp(netdev, app);
+	err = rnic_app_del(netdev, app);
 	if (err)
 		return err;
 
 	err = rnic_app_sync(netdev);
 	if (err)
-		dcb_ieee_setapp(netdev, app);
+		rnic_app_add(netdev, app);
 	return err;
 }
 
@@ -234,14 +269,28 @@ void rnic_dcbnl_setup(struct net_device *netdev)
 	netdev->dcbnl_ops = &rnic_dcbnl_ops;
 }
 
-/* When a netdev moves to another namespace, dcbnl empties its APP table and tells no driver. */
+/* When a netdev moves to another namespace, dcbnl empties its APP table. It is filled again. */
 static int rnic_dcbnl_event(struct notifier_block *nb, unsigned long event, void *info)
 {
 	struct rnic_eth *eth = container_of(nb, struct rnic_eth, netdev_events);
+	unsigned long key;
+	void *entry;
 
-	if (event == NETDEV_REGISTER && netdev_notifier_info_to_dev(info) == eth->netdev)
-		rnic_app_sync(eth->netdev);
-	return NOTIFY_DONE;
+	if (event != NETDEV_REGISTER || netdev_notifier_info_to_dev(info) != eth->netdev)
+		return NOTIFY_DONE;
+
+	xa_for_each(&eth->apps, key, entry) {
+		struct dcb_app app = {
+			.selector = FIELD_GET(RNIC_APP_SELECTOR, key),
+			.priority = FIELD_GET(RNIC_APP_PRIORITY, key),
+			.protocol = FIELD_GET(RNIC_APP_PROTOCOL, key),
+		};
+
+		if (dcb_ieee_setapp(eth->netdev, &app) == -ENOMEM)
+			netdev_warn(eth->netdev, "an APP entry was lost for want of memory\n");
+	}
+	rnic_app_sync(eth->netdev);
+	return NOTIFY_OK;
 }
 
 int rnic_dcbnl_start(struct rnic_eth *eth)

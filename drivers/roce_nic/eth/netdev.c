@@ -226,6 +226,7 @@ int rnic_eth_add(struct rnic_dev *dev)
 	eth->dev = dev;
 	eth->netdev = netdev;
 	eth->events.notifier_call = rnic_eth_event;
+	xa_init(&eth->apps);
 	rnic_link_init(eth);
 	rnic_module_init(eth);
 	rnic_rss_init(eth);
@@ -261,6 +262,7 @@ err_unregister_notifier:
 	atomic_notifier_chain_unregister(&dev->events, &eth->events);
 err_cleanup_module:
 	rnic_module_cleanup(eth);
+	xa_destroy(&eth->apps);
 	free_netdev(netdev);
 	return err;
 }
@@ -274,6 +276,7 @@ void rnic_eth_remove(struct rnic_dev *dev)
 	unregister_netdev(eth->netdev);
 	atomic_notifier_chain_unregister(&dev->events, &eth->events);
 	rnic_module_cleanup(eth);
+	xa_destroy(&eth->apps);
 	free_netdev(eth->netdev);
 	dev->eth = NULL;
 }
