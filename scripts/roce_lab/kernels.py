@@ -4,13 +4,14 @@
 import argparse
 import lzma
 import os
+import re
 import shutil
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import cache, kernel_modules, own_kernel, sandbox, sources, trees
+from . import cache, checkout, kernel_modules, own_kernel, sandbox, sources, trees
 from .steps import JOBS, step
 
 OLDEST_SUITE = "bookworm"
@@ -108,6 +109,32 @@ def oldest() -> Kernel:
 def newest() -> Kernel:
     """Return the kernel in Debian 13's backports."""
     return _debian("newest", f"{trees.SUITE}-backports")
+
+
+def served() -> dict[str, Kernel]:
+    """Return, by release, every kernel that Debian 12, 13 and their backports have headers for.
+
+    They have no image, so they are only to build against.
+    """
+    tree, suites = trees.base(), [OLDEST_SUITE, trees.SUITE]
+
+    def build(folder: Path) -> None:
+        step("fetching the headers of Debian's kernels (once)", sandbox.command(
+            tree, ["sh", sandbox.SOURCE / "scripts/fetch", "headers", *suites],
+            cwd=sandbox.inside(folder), network=True))
+
+    folder = cache.entry("kernel-headers", [tree.parent.name, *suites], build,
+                         downloads="the headers of Debian's kernels")
+    found = {}
+    for output in folder.glob("root/usr/src/linux-headers-*-amd64"):
+        release = output.name.removeprefix("linux-headers-")
+        # Its Makefile includes that of the common headers, by their installed path.
+        source = output.with_name(
+            re.findall(r"linux-headers-[^/]*", (output / "Makefile").read_text())[-1])
+        found[release] = Kernel(f"{folder.name}-{release}", Path(os.devnull),
+                                own_kernel.read_config(output / ".config"),
+                                sandbox.inside(source), None, output=sandbox.inside(output))
+    return found
 
 
 def debug() -> Kernel:

@@ -138,7 +138,7 @@ static int rnic_wq_create(struct rnic_rdma *rdma, struct rnic_wq *wq, const stru
 
 	if (rnic_wq_has_ring(wq))
 		err = rnic_wq_alloc_ring(rdma, wq, cap, user);
-	else if (user && !mem_is_zero(user, sizeof(*user)))
+	else if (user && memchr_inv(user, 0, sizeof(*user)))
 		err = -EINVAL;
 	if (err || wq->qp->is_user)
 		return err;

@@ -5,7 +5,7 @@
 
 int rnic_check_user_ring(const struct rnic_uverbs_ring *ring, const struct rnic_queue_needs *needs)
 {
-	if (!mem_is_zero(ring->reserved, sizeof(ring->reserved)))
+	if (memchr_inv(ring->reserved, 0, sizeof(ring->reserved)))
 		return -EOPNOTSUPP;
 	if (!IS_ALIGNED(ring->addr, RNIC_PAGE_SIZE))
 		return -EINVAL;
