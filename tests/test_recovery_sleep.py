@@ -41,6 +41,9 @@ def is_in_d3hot(node):
 
 
 # At a wake-up QEMU loads an unpacked kernel again, over the running one. This one is a bzImage.
+# The firmware then leaves extended configuration space off, and with it AER.
+@pytest.mark.soak
+@pytest.mark.ruins_lab
 @on(DEBUG)
 def test_suspend_to_ram(lab):
     with in_use(lab) as node:
@@ -71,8 +74,7 @@ def test_suspend_to_idle(lab):
         sleep.wait(check=False)
 
 
-@pytest.mark.soak
-@on("--kernel oldest", "--kernel newest")
+@on(PLAIN, "--kernel oldest")
 def test_a_hibernation_that_stops_at_the_devices(lab):
     with in_use(lab) as node:
         node.run("cd /sys/power; echo devices >pm_test; echo disk >state; echo none >pm_test")
