@@ -98,6 +98,6 @@ MODES = {
 # Faults once seen, which make test looks for too.
 QUICK = {"ib_send_bw --use-srq -s 512", "ib_send_bw --use-srq -c UD -s 2",
          "ib_send_bw -c XRC -s 512", "rdma_xclient -c x"}
-# Soft-RoCE has no XRC, device memory or timestamps.
+# Soft-RoCE has no XRC, device memory, timestamps or thread domains, and other counters.
 WITH_SOFT_ROCE = [name for name in MODES if not any(
-    word in name for word in ("XRC", "xsrq", "-c x", "-c -j", "-c -t"))]
+    word in name for word in ("XRC", "xsrq", "-c x", "-c -j", "-c -t", "--no_lock", "-W "))]
