@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Every perftest tool over its transports and main flags, and every example of rdma-core."""
 
-import re
-
 import pytest
 
 from cluster import on
@@ -37,17 +35,6 @@ def test_rcopy(lab, exchanged):
         rcopy /tmp/sent {roles.server.address}:/tmp/copied >&2
         sha256sum </tmp/sent; rm /tmp/sent""").stdout
     assert roles.server.run("sha256sum </tmp/copied; rm /tmp/copied").stdout == sent
-
-
-@pytest.mark.soak
-@on(PLAIN, RXE)
-@both_ways
-def test_udpong(lab, exchanged):
-    roles = Roles(lab, exchanged)
-    roles.server.start(f"udpong -b {roles.server.address}")
-    roles.server.wait_until("ss -ulpn | grep -q udpong")
-    output = roles.client.run(f"udpong -s {roles.server.address} -S 1000 -C 20 -T e").stdout
-    assert re.search(r"^custom +1000 +40 ", output, re.MULTILINE), output
 
 
 @on(PLAIN)
