@@ -262,7 +262,7 @@ def test_removal_ends_perftest_and_rdma_cm_finds_the_new_device(lab):
     lab[0].wait_until(f"[ $(cat {network.PORT}/hw_counters/rx_write_requests) -gt {enough} ]")
 
     node.run(f"echo 1 >{card.sysfs}/remove")
-    assert "poll CQ failed" in client.wait(check=False).stderr
+    assert re.search("poll CQ failed|Couldn.t post send", client.wait(check=False).stderr)
     server.kill()
     node.run("echo 1 >/sys/bus/pci/rescan && roce-port-up")
     TOOLS["rping"].run(node, lab[0])

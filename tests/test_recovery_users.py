@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Stock programs and the kernel's other RDMA users, through a reset at either end."""
 
+import re
+
 import pytest
 
 import network
@@ -12,6 +14,7 @@ from tools import LISTEN_FIRST, TCP_PORT, TOOLS
 from workloads import Disk, await_progress
 
 STORAGE = "--with storage"
+TRACING = "/sys/kernel/tracing"
 ENDLESS = 1_000_000_000
 PERFTEST = f"-d $ROCE_DEV -F -s 64 -n {ENDLESS} -N"
 # For each, the server, the client without its address, and whether they meet through rdma_cm.
@@ -36,6 +39,7 @@ for number in itertools.count():
     print("progress", flush=True)
 """
 SMC_BYTES = 200_000
+SMC_OUT_OF_SYNC = 0x04000000
 # Python knows no addresses for AF_SMC, so it is told that the socket is TCP's.
 SMC = f"""
 import os, socket, sys
@@ -101,17 +105,20 @@ def test_rds_loses_no_message(lab):
 @on(STORAGE)
 @pytest.mark.ruins_lab
 def test_smc_takes_the_card_again(lab):
-    def transfer():
-        # It would fall back on TCP in silence.
-        with carried_by_rdma(*lab.nodes, size=SMC_BYTES):
-            lab[1].run(["python3", "-c", SMC, lab[0].address])
-
+    """A server that still holds the old link group offers it once, and that connection uses TCP."""
+    transfer = ["python3", "-c", SMC, lab[0].address]
     for node in lab.nodes:
         node.run("modprobe smc")
+    lab[1].run(f"mount -t tracefs none {TRACING}; "
+               f"echo 1 >{TRACING}/events/smc/smc_switch_to_fallback/enable")
     lab[0].start(["python3", "-c", SMC]).wait_for_output("bound")
-    transfer()
+    lab[1].run(transfer)
     for _ in strikes(lab):
-        transfer()
+        lab[1].run(transfer)
+        with carried_by_rdma(*lab.nodes, size=SMC_BYTES):
+            lab[1].run(transfer)
+    reasons = re.findall(r"fallback_rsn=(\d+)", lab[1].run(f"cat {TRACING}/trace").stdout)
+    assert set(map(int, reasons)) <= {SMC_OUT_OF_SYNC}
 
 
 @pytest.mark.soak
