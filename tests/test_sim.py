@@ -258,6 +258,19 @@ def test_equal_senders_share_the_loss(sim, seed):
     assert min(resent) > max(resent) / 4
 
 
+@pytest.mark.parametrize("seed", ["2", "4", "9"])
+def test_a_queue_of_two_frames_shuts_no_sender_out(sim, seed):
+    sim("""
+        duration = "10 ms"
+        rate = "100G"
+        hosts = 3
+        switch.queue_limit = "10 KB"
+        flow = { from = "1-2", to = 0, count = 8, ack_timeout = "100 us" }
+    """, "--seed", seed)
+    sent = [sim.total("flow_totals", "bytes", **{"from": host}) for host in (1, 2)]
+    assert min(sent) > max(sent) / 4
+
+
 def test_clocks_differ_by_up_to_100_ppm(sim):
     sim("""
         duration = "5 s"

@@ -64,7 +64,7 @@ static uint32_t spare_room(struct eth_switch *sw, const struct arrival *in,
 			   struct switch_lane *lane)
 {
 	uint32_t bytes = room_for(in->len);
-	uint64_t most = min_u64(CONTENDED_FRAMES, lane->counters.queue_bytes / bytes / 2 + 1);
+	uint64_t most = min_u64(CONTENDED_FRAMES, lane->counters.queue_bytes / bytes + 1);
 
 	lane->run = lane->last_source == in->port ? lane->run + 1 : 0;
 	lane->last_source = in->port;
