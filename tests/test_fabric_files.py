@@ -72,6 +72,7 @@ EACH = values.indexed(4, SIZE)
     (values.fraction(), [0.25, "25%", "25 %", "1/4", ".25"], Fraction(1, 4)),
     (values.FLAG, [True, "on", "Yes", "TRUE"], True),
     (values.members(8), [[3, 4], "3,4", "3-4", "4, 3", ["3-4"], "[3, 4]"], (3, 4)),
+    (values.members(20), ["001,002,010", ["001", "002", "010"], "001-002,010"], (1, 2, 10)),
     (values.members(8), [[], "none", "off", False], ()),
     (EACH, [5, "5 B", [5] * 4, "5,5,5,5", {"0-3": 5}], dict.fromkeys(range(4), 5)),
     (EACH, [{"1": "1K", "3": 2}, "1:1K,3:2"], {1: 1024, 3: 2}),
@@ -90,7 +91,7 @@ def test_values_read_as_people_type_them(kind, spellings, value):
     (values.whole(0, 9), [1.5, True, "٣", ""]),
     (values.members(8), [8, [3, 3], "4-3", "1-2-3", True, [[3]], "0-999999999999"]),
     (EACH, [[1, 2], {"4": 1}, {"0-1": 1, "1": 2}, {}, ""]),
-    (values.names(4), ["", "a b", "a\nb", "*", "a0-9", ["a", "a"], "a" * 25, 7, "a3-a0"]),
+    (values.names(4), ["", "a b", "a\nb", "*", "a0-9", ["a", "a"], "a" * 25, 7, "a3-0", "a0-a9"]),
 ])
 def test_doubtful_values_are_refused(kind, spellings):
     for each in spellings:
@@ -131,12 +132,10 @@ def test_text_pasted_from_a_document_reads_the_same(load):
     ("[switch]\nxoff = 24.000", "switch.xoff: .* is unclear: .* thousands; write 24000"),
     ('[switch]\nxoff = "1.500 KB"', "switch.xoff: .* thousands; write 1500 KB"),
     ('rate = "10.000 Mbit/s"', "rate: .* thousands; write 10000 Mbit/s"),
-    ('[switch]\nname = "leafA-leafD"', "switch.name: .* one switch or several; list them"),
     ("[switch]\nmac_table = 2.000", "switch.mac_table: .* is unclear: .* thousands"),
     ('[switch]\nxoff = "100,200,300"', "switch.xoff: .* one number or a list"),
     ('[switch]\nvlans = "1,005"', "switch.vlans: .* write a thousand as 1000"),
     ('[switch]\nmac_age = "5 m"', "switch.mac_age: .* minutes or milliseconds"),
-    ('[switch]\nname = "leaf-0-3"', r"switch.name: .* one switch or several; write leaf-\[0-3\]"),
     ("rate = 1979-05-27", 'rate: "1979-05-27" is not a rate'),
     ('rates = "1G"', "rates: unknown key; did you mean rate. allowed here: format, rate"),
     ('"\\u001b[2J" = 1', r'"\\u001b\[2J": unknown key'),
@@ -176,6 +175,57 @@ def test_a_mistake_gives_the_file_the_key_and_what_is_allowed(load, content, mes
     with pytest.raises(UsageError, match=rf"^/\S*/my fabric\.toml: .*{message}") as refusal:
         live.checked_plan(load(content), 1)
     assert str(refusal.value).isprintable()
+
+
+def star(hosts):
+    """Return a fabric of these switches, with their hosts, all linked to the last."""
+    *others, last = hosts
+    return topology.read(document.Table("", {
+        "switch": [{"name": name, "hosts": placed} for name, placed in hosts.items()],
+        "link": [{"from": name, "to": last} for name in others]}), topology.SIMULATED)
+
+
+@pytest.mark.parametrize("hosts", [
+    {"leaf-1-2": "0-3"}, {"pod1-pod2": "0-3"}, {"tor-a-tor-b": "0-3"},
+    {"leaf-1-2": "0-3", "spine-1-1": []},
+    {"leaf-1-2": "0-1", "leaf-2-3": "2-3", "spine-1-2": []},
+    {"leaf-1-2": "0-1", "core": "2-3"},
+    {"rack-1-12": "0-3", "core": []},
+    {"tor-a": "0-1", "tor-b": "2-3", "tor-a-tor-b": []},
+    {"pod1": "0-1", "pod2": "2-3", "pod1-pod2": []},
+    {"pod1": "0-1", "pod4": "2-3", "pod1-pod4": [], "core": []},
+    {"pod1-pod2": "0-2", "core": []},
+    {"pod1-pod4": "0-2", "core": 3},
+    {"pod2-pod1": "0-1", "pod3-pod3": "2-3", "rack1-leaf2": "4-5", "top-tor": []},
+], ids=" ".join)
+def test_a_name_is_one_switch_where_the_file_shows_that(hosts):
+    fabric = star(hosts)
+    assert list(fabric.switches) == list(hosts)
+    for name in hosts:
+        assert fabric.named(document.Table("", {"to": name}), "to") == (name,)
+
+
+@pytest.mark.parametrize("hosts, switches", [
+    ({"leaf0-leaf3": "0-7", "spine0-spine1": []}, "leaf0 leaf1 leaf2 leaf3 spine0 spine1"),
+    ({"leaf1-leaf2": "0-7", "core": []}, "leaf1 leaf2 core"),
+    ({"leaf1-leaf3": "0-5", "core": "6-7"}, "leaf1 leaf2 leaf3 core"),
+])
+def test_a_range_may_have_both_ends_written_out(hosts, switches):
+    assert list(star(hosts).switches) == switches.split()
+
+
+@pytest.mark.parametrize("hosts, message", [
+    ({"leaf-0-3": "0-7", "core": []}, r"one switch or several; write leaf-\[0-3\]"),
+    ({"leaf0-1": "0-7", "spine-1-2": []}, r"switch\[2\].name: spine-1-2 may be one switch or"),
+    ({"leaf3-leaf0": "0-7", "core": []}, "one switch or several; write the lower number first"),
+    ({"leafA-leafD": "0-7", "core": []}, "one switch or several; list them"),
+    ({"pod1-pod2": "0-1", "core": "2-3"}, r'several; write \["pod1", "pod2"\] for two'),
+    ({"leaf0-leaf3": "0-5", "core": []}, "6 hosts cannot be shared evenly among 4"),
+    ({"leaf0-leaf3": "0-7"}, "no path joins leaf1 to leaf0"),
+])
+def test_a_name_that_may_be_a_range_is_not_guessed_at(hosts, message):
+    with pytest.raises(UsageError, match=message):
+        star(hosts)
 
 
 def test_the_command_line_reports_a_bad_file_in_one_line(tmp_path):

@@ -2,13 +2,12 @@
 """Reads a fabric: its switches, what their ports face, and the settings of each part."""
 
 import itertools
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NoReturn
 
-from . import settings, values
+from ..report import UsageError
+from . import naming, settings, values
 from .document import Table, alternatives
 from .settings import Settings
 
@@ -20,7 +19,6 @@ MAX_SWITCH_PORTS = 4096
 MAX_CHOSEN = 2**22          # ports that a file's tables choose, once for each setting
 _SWITCH_AS_PORTS = 16       # a plan's line for a switch costs as much as this many ports
 _HOST_MTU = values.whole(1280, 9000)
-_NUMBERED_TWICE = re.compile(r"(.*?)([0-9]+)-([0-9]+)")
 _MM_PER_NS = 200            # light in fibre
 _CABLE = values.length(0, 200 * 10**6).then(lambda length: round(length / _MM_PER_NS))
 
@@ -124,7 +122,7 @@ class Fabric:
 
     def named(self, table: Table, key: str, required: bool = False) -> Sequence[str]:
         """Return the switches that a key names, by default none."""
-        kind = values.names(self.limits.switches)
+        kind = values.names(self.limits.switches, self.switches)
         names = table.require(key, kind) if required else table.get(key, kind, ())
         for name in names:
             if name not in self.switches:
@@ -160,35 +158,19 @@ def _plug(fabric: Fabric, table: Table, switch: str, peer: int | str) -> Port:
     return port
 
 
-def _check_names(table: Table, declared: Sequence[str], stems: Counter[str]) -> None:
-    for name in declared:
-        if name.startswith(("host", "node")) and name[4:].isdigit():
-            table.fail("name", f"{name} is what reports call a NIC; choose another name")
-        first, last = name[:len(name) // 2], name[len(name) // 2:].partition("-")[2]
-        if len(first) == len(last) > 2 and sum(map(str.__ne__, first, last)) == 1:
-            table.fail("name", f"{name} may be one switch or several; list them, since only a "
-                               f"number at the end makes a range, or write {first}_{last} for one")
-        # Beside leaf-0-2, leaf-0-3 is plainly one switch.
-        if "-" in name and (match := _NUMBERED_TWICE.fullmatch(name)) and (
-                int(match[2]) < int(match[3]) and stems[match[1]] == 1):
-            table.fail("name", f"{name} may be one switch or several; write "
-                               + match.expand(r"\1[\2-\3] for several, or \1\2_\3 for one"))
-
-
-def _read_switches(fabric: Fabric) -> dict[int, str]:
+def _read_switches(fabric: Fabric, split: bool) -> dict[int, str]:
     """Declare the switches, and return the switch of each host that the file places."""
     limits = fabric.limits
     tables = fabric.top.tables("switch", MAX_TABLES)
-    names = [table.get("name", values.names(limits.switches), ()) for table in tables]
-    first_named: list[list[str]] = []
+    kind = values.names(limits.switches, () if split else None)
+    names = [table.get("name", kind, ()) for table in tables]
     for table, declared in zip(tables, names):
-        first_named.append([name for name in declared if name not in fabric.switches])
-        fabric.switches.update({name: [] for name in first_named[-1]})
+        for name in declared:
+            if name.startswith(("host", "node")) and name[4:].isdigit():
+                table.fail("name", f"{name} is what reports call a NIC; choose another name")
+            fabric.switches[name] = []
         if len(fabric.switches) > limits.switches:
             table.fail("name", f"too many switches; up to {limits.switches} are allowed")
-    stems = Counter(match[1] for match in map(_NUMBERED_TWICE.fullmatch, fabric.switches) if match)
-    for table, new in zip(tables, first_named):
-        _check_names(table, new, stems)
     fabric.switches = fabric.switches or {DEFAULT_NAME: []}
 
     places: dict[int, str] = {}
@@ -239,6 +221,53 @@ def _check_joined(fabric: Fabric) -> None:
     for name in fabric.switches:
         if name not in reached:
             fabric.top.fail("link", f"no path joins {name} to {reached[0]}; add a [[link]]")
+
+
+def _read_layout(top: Table, limits: Limits, hosts: int | None, split: bool) -> Fabric:
+    """Read the switches, hosts and links. With split, "leaf0-leaf3" declares four switches."""
+    line = _line(top, Line(DEFAULT_RATE, 0))
+    fabric = Fabric(top, limits, top.get("time_scale", values.whole(1, 10000), None),
+                    top.get("paced", values.FLAG, True), top.get("mtu", _HOST_MTU, DEFAULT_MTU))
+    places = _read_switches(fabric, split)
+    if "mtu" in top:
+        fabric.changes.insert(0, Change(top, dict.fromkeys(fabric.switches), {"mtu": fabric.mtu}))
+    _place_hosts(fabric, places, hosts, line)
+    _read_links(fabric, line)
+    _check_joined(fabric)
+    return fabric
+
+
+def _host_counts(fabric: Fabric) -> dict[str, int]:
+    return {name: sum(isinstance(peer, int) for peer in peers)
+            for name, peers in fabric.switches.items()}
+
+
+def _refuse_name(fabric: Fabric, name: str, advice: str) -> NoReturn:
+    table = next(change.table for change in fabric.changes
+                 if name in change.where and "name" in change.table)
+    table.fail("name", f"{name} may be one switch or several; {advice}")
+
+
+def _choose_layout(top: Table, limits: Limits, hosts: int | None) -> Fabric:
+    """Read names such as "pod1-pod2" as ranges or not, whichever suits the rest of the file."""
+    try:
+        whole = _read_layout(top, limits, hosts, split=False)
+    except UsageError:
+        return _read_layout(top, limits, hosts, split=True)
+    ranges, counts = naming.spelt_out(whole.switches), _host_counts(whole)
+    if not ranges or any(naming.beside_own_ends(each, counts) for each in ranges.values()):
+        return whole
+    try:
+        split = _read_layout(top, limits, hosts, split=True)
+    except UsageError:
+        if all(naming.may_stay_whole(name, each, counts) for name, each in ranges.items()):
+            return whole
+        raise
+    # With all hosts on one switch, the others would have no use.
+    if all(len(each) == 2 for each in ranges.values()) and max(counts.values()) < len(whole.hosts):
+        name, (first, last) = next(iter(ranges.items()))
+        _refuse_name(whole, name, f'write ["{first}", "{last}"] for two, or {first}_{last} for one')
+    return split
 
 
 def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
@@ -333,15 +362,9 @@ def _read_routes(fabric: Fabric) -> None:
 
 def read(top: Table, limits: Limits, hosts: int | None = None) -> Fabric:
     """Read a fabric's keys, and leave any others. It has this many hosts unless the file says."""
-    line = _line(top, Line(DEFAULT_RATE, 0))
-    fabric = Fabric(top, limits, top.get("time_scale", values.whole(1, 10000), None),
-                    top.get("paced", values.FLAG, True), top.get("mtu", _HOST_MTU, DEFAULT_MTU))
-    places = _read_switches(fabric)
-    if "mtu" in top:
-        fabric.changes.insert(0, Change(top, dict.fromkeys(fabric.switches), {"mtu": fabric.mtu}))
-    _place_hosts(fabric, places, hosts, line)
-    _read_links(fabric, line)
-    _check_joined(fabric)
+    fabric = _choose_layout(top, limits, hosts)
+    for name, advice in naming.doubts(_host_counts(fabric)):
+        _refuse_name(fabric, name, advice)
     for change in fabric.changes:
         count_change(fabric, change)
     for table in top.tables("port", MAX_TABLES):

@@ -5,7 +5,7 @@ Each kind also takes its value as plain text, which is all that a command line c
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Generic, TypeVar
@@ -50,10 +50,9 @@ _LENGTHS: dict[str, int | Fraction] = {
 _FLAGS = {**dict.fromkeys(("true", "on", "yes", "enable", "enabled", "1"), True),
           **dict.fromkeys(("false", "off", "no", "disable", "disabled", "0"), False)}
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,23}")
-_NAME_RANGES = [re.compile(pattern) for pattern in (
-    rf"(\w*?[A-Za-z_])([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})",
-    rf"([\w-]*?[A-Za-z_-])([0-9]{{1,5}}){_DASH}(?i:\1)([0-9]{{1,5}})",
-    rf"([\w-]+)[\[{{]([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})[\]}}]")]
+_SHORT_RANGE = re.compile(rf"(\w*?[A-Za-z_])([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})")
+_BRACKETS = re.compile(rf"([\w-]+)[\[{{]([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})[\]}}]")
+_BOTH_ENDS = re.compile(rf"([\w-]*?[A-Za-z_-])([0-9]{{1,5}}){_DASH}(?i:\1)([0-9]{{1,5}})")
 
 
 class Unclear(ValueError):
@@ -249,10 +248,12 @@ def numbers(high: int) -> Kind[tuple[int, ...]]:
 
     def read(value: object) -> tuple[int, ...]:
         found: list[int] = []
+        # Zeros show that commas do not set off thousands, as in "001,002".
+        padded = re.match(r"0[0-9]", " ".join(map(_text, _items(value)[:1])))
         for item in _items(value):
             text = re.sub(_DASH, "-", " ".join(_text(item).split()))
             for part in re.split(r" ?[,;] ?| ", text):
-                if found and re.match(r"0[0-9]{2}\b", part):
+                if found and not padded and re.match(r"0[0-9]{2}\b", part):
                     raise Unclear("commas and spaces part the numbers here, so write a thousand "
                                   "as 1000")
                 ends = [number.read(re.sub(r"(?i)^(host|node)", "", end))
@@ -302,24 +303,39 @@ def members(count: int) -> Kind[tuple[int, ...]]:
     return either(some, choice({"all": tuple(range(count)), "none": ()}))
 
 
-def _expand(text: str, limit: int) -> list[str]:
+def _members(match: re.Match[str]) -> list[str]:
+    return [match[1] + str(index).zfill(len(match[2]))
+            for index in range(int(match[2]), int(match[3]) + 1)]
+
+
+def spelt_out_range(name: str) -> list[str]:
+    """Return the members of a range such as "leaf0-leaf3", which could also be one name."""
+    match = _BOTH_ENDS.fullmatch(name)
+    return _members(match) if match and int(match[2]) < int(match[3]) else []
+
+
+def _expand(text: str, limit: int, unsplit: Container[str] | None) -> list[str]:
     _require(len(text) <= 80)
-    found = [text]
-    if match := next(filter(None, (each.fullmatch(text) for each in _NAME_RANGES)), None):
-        first, last = int(match[2]), int(match[3])
-        _require(0 <= last - first < limit)
-        found = [match[1] + str(index).zfill(len(match[2])) for index in range(first, last + 1)]
+    match = _SHORT_RANGE.fullmatch(text) or _BRACKETS.fullmatch(text)
+    if not match and (ends := _BOTH_ENDS.fullmatch(text)) and int(ends[2]) < int(ends[3]):
+        if not _NAME.fullmatch(text) or (unsplit is not None and text not in unsplit):
+            match = ends
+    _require(not match or 0 <= int(match[3]) - int(match[2]) < limit)
+    found = _members(match) if match else [text]
     _require(_NAME.fullmatch(found[-1]))
     return found
 
 
-def names(limit: int) -> Kind[tuple[str, ...]]:
-    """Up to limit different names: "core", ["a", "b"], or a range such as "leaf0-3"."""
+def names(limit: int, unsplit: Container[str] | None = ()) -> Kind[tuple[str, ...]]:
+    """Up to limit different names: "core", ["a", "b"], or a range such as "leaf0-3".
+
+    A text such as "pod1-pod2" is a range too, unless it is in unsplit or that is None.
+    """
     def read(value: object) -> tuple[str, ...]:
         found: list[str] = []
         for item in _items(value):
             _require(len(found) <= limit)
-            found += _expand(_text(item), limit)
+            found += _expand(_text(item), limit, unsplit)
         _require(0 < len(set(found)) == len(found) <= limit)
         return tuple(found)
 
