@@ -68,6 +68,7 @@ EACH = values.indexed(4, SIZE)
     (SIZE, ["12 MiB", "12M", "12288 KiB", "12mib"], 12 * 2**20),
     (TIME, ["50 us", "50us", "50 \N{MICRO SIGN}s", "50 \N{GREEK SMALL LETTER MU}s", "0.05 ms",
             "50000ns", "50 usec"], 50_000),
+    (TIME, ["12.4 ns", "0.0124 us"], 12),
     (TIME, [0, "0", "0 ms"], 0),
     (values.fraction(), [0.25, "25%", "25 %", "1/4", ".25"], Fraction(1, 4)),
     (values.FLAG, [True, "on", "Yes", "TRUE"], True),

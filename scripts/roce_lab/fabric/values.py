@@ -87,7 +87,7 @@ def _text(value: object) -> str:
 
 def _quantity(value: object, units: Mapping[str, int | Fraction],
               least: int = 0) -> Fraction:
-    """Read a number and its unit. Units up to the size of least have no fractions."""
+    """Read a number and its unit. Units up to least are too small to need three places."""
     text = _text(value).casefold()
     _require(len(text) <= 80)
     if grouped := _GROUPED.match(text):
@@ -104,7 +104,8 @@ def _quantity(value: object, units: Mapping[str, int | Fraction],
         if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", match[1]):
             raise Unclear(f"the point may set off thousands; write {match[1].replace('.', '')} "
                           "if it does")
-        _require(number.denominator == 1)
+        # Part of a byte suggests that the unit was left out, but a time is just rounded.
+        _require(number.denominator == 1 or units is _TIMES)
     return number * units.get(unit, 0)
 
 
