@@ -95,6 +95,34 @@ def test_one_flow_fills_a_long_link(sim, verb):
     assert float(sim.flow()["gbps"]) == pytest.approx(100 * GOODPUT, rel=0.01)
 
 
+FAR_APART = """
+    duration = "6 ms"
+    measure_from = "4 ms"
+    rate = "200G"
+    switch = { name = "site0-1", hosts = "0-1" }
+    link = { from = "site0", to = "site1", cable = "100 km" }
+    [flow]
+    from = 0
+    to = 1
+"""
+
+
+@pytest.mark.parametrize("verb", ["write", "send", "read"])
+def test_a_flow_posts_enough_for_a_path_that_holds_many_messages(sim, verb):
+    sim(f'{FAR_APART}verb = "{verb}"')
+    assert float(sim.flow()["gbps"]) == pytest.approx(200 * GOODPUT, rel=0.01)
+    assert "held back" not in sim.stdout
+
+
+@pytest.mark.parametrize("keys, messages", [
+    ('message = "64 KiB"', 16), ('message = "64 KiB"\ndepth = 1024\nverb = "read"', 128)])
+def test_the_summary_says_when_the_depth_holds_a_flow_back(sim, keys, messages):
+    sim(FAR_APART + keys)
+    most = re.search(rf"(?m)^flow1 is held back .*: {messages} x 64 KiB in a round trip of 1002 us "
+                     r"is about (\S+) Gb/s$", sim.stdout)[1]
+    assert float(sim.flow()["gbps"]) == pytest.approx(float(most), rel=0.02)
+
+
 def test_sampling_does_not_change_what_happens(sim):
     often = sim(f'sample = "3 us"\n{CONGESTED}').files()
     seldom = sim(f'sample = "2 ms"\n{CONGESTED}').files()

@@ -38,6 +38,15 @@ def test_one_table_makes_many_flows(read, keys, expected):
     assert len({flow.name for flow in found.flows}) == len(expected)
 
 
+@pytest.mark.parametrize("cable, keys, depth", [
+    ("1 km", "", 16), ("100 km", "", 190), ("100 km", "depth = 4", 4),
+    ("100 km", 'message = "1 MiB"', 16), ("100 km", "count = 16384", 64)])
+def test_the_default_depth_covers_the_path_within_the_limit(read, cable, keys, depth):
+    found = read(f'rate = "400G"\ncable = "{cable}"\n{START}{FLOW}{keys}'.replace(
+        "hosts = 8", "hosts = 2"))
+    assert {flow.depth for flow in found.flows} == {depth}
+
+
 @pytest.mark.parametrize("sinks, each", [("all", 1), ("0-1", 4), ("4-7", 2)])
 def test_random_pairs_load_receivers_evenly_and_never_loop(read, sinks, each):
     text = f'{START}flow = {{ from = "all", to = "{sinks}", pattern = "random" }}'

@@ -5,16 +5,18 @@ import itertools
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..fabric import values
 from ..fabric.document import Table
 from ..fabric.settings import SECOND
 from ..fabric.topology import MAX_TABLES, Fabric
+from .paths import Path, Paths
 
 MAX_FLOWS = 65500           # a NIC has 65,534 QPs to give
 MAX_OUTSTANDING = 2**20     # messages, which is what one CQ holds
 MAX_DEPTH = 1024
+MAX_READS = 128             # in flight on a QP, as in hw_model/nic/limits.h
 MAX_LABEL = 2**20 - 1
 GROUP_MARK = "/"            # ends the table's name within a flow's
 _TIMEOUT_UNIT = 4096
@@ -40,6 +42,15 @@ class Flow:
     size: int | None
     start: int
     stop: int | None
+    path: Path
+
+    def in_flight(self) -> int:
+        """Return how many messages can be under way at once."""
+        return min(self.depth, MAX_READS) if self.verb == "read" else self.depth
+
+    def most_rate(self) -> int:
+        """Return the bits per second that they allow. Each takes its own time and a round trip."""
+        return self.path.rate * self.in_flight() * self.message // (self.path.held() + self.message)
 
 
 def _name(value: object) -> str:
@@ -99,7 +110,13 @@ def _pairs(fabric: Fabric, table: Table, count: int, room: int, chance: random.R
     return list(zip(sources, sinks))
 
 
-def _read_table(fabric: Fabric, table: Table, name: str, duration: int, room: int,
+def _deepened(flow: Flow, spare: int) -> Flow:
+    # Twice what fills the path leaves some for queues on the way.
+    depth = min(2 * flow.path.held() // flow.message, flow.depth + spare, MAX_DEPTH)
+    return replace(flow, depth=depth) if depth > flow.depth else flow
+
+
+def _read_table(fabric: Fabric, paths: Paths, table: Table, name: str, duration: int, room: int,
                 chance: random.Random) -> list[Flow]:
     count = table.get("count", values.whole(1, MAX_FLOWS), 1)
     pairs = _pairs(fabric, table, count, room, chance)
@@ -130,7 +147,7 @@ def _read_table(fabric: Fabric, table: Table, name: str, duration: int, room: in
         own += f"{GROUP_MARK}{copy}" * (count > 1)
         flows.append(Flow(name + own, source, sink, verb, tos >> 2 if dscp is None else dscp,
                           timeout, retries, label or drawn_label, message, depth, size,
-                          start + stagger * len(flows) + delay, stop))
+                          start + stagger * len(flows) + delay, stop, paths.between(source, sink)))
     return flows
 
 
@@ -139,6 +156,8 @@ def read(fabric: Fabric, duration: int, seed: int) -> list[Flow]:
     flows: list[Flow] = []
     names = set()
     outstanding = 0
+    paths = Paths(fabric)
+    bulk: list[int] = []    # the flows that say nothing of their messages
     for number, table in enumerate(fabric.top.tables("flow", MAX_TABLES), 1):
         name = table.get("name", _NAME, f"flow{number}")
         if name in names:
@@ -146,10 +165,14 @@ def read(fabric: Fabric, duration: int, seed: int) -> list[Flow]:
         names.add(name)
         # A table's own numbers stay as they were when another table is changed.
         chance = random.Random(seed * MAX_TABLES + number)
-        new = _read_table(fabric, table, name, duration, MAX_FLOWS - len(flows), chance)
+        new = _read_table(fabric, paths, table, name, duration, MAX_FLOWS - len(flows), chance)
         outstanding += len(new) * new[0].depth
         if outstanding > MAX_OUTSTANDING:
             table.fail("depth", f"the flows' depths sum to {outstanding}, and up to "
                                 f"{MAX_OUTSTANDING} is allowed")
+        if "message" not in table and "depth" not in table:
+            bulk += range(len(flows), len(flows) + len(new))
         flows += new
+    for index in bulk:
+        flows[index] = _deepened(flows[index], (MAX_OUTSTANDING - outstanding) // len(bulk))
     return flows

@@ -5,7 +5,7 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..fabric.values import spell_time
+from ..fabric.values import spell_size, spell_time
 from . import results
 from .engine import Run
 from .results import Row
@@ -14,6 +14,7 @@ from .scenario import Scenario
 _PORTS_SHOWN = 3    # for each of the columns that choose them
 _SWITCHES_SHOWN = 8
 _FAILURES_SHOWN = 10
+_NEARLY = 0.85      # headers and the frames' own time in switches take the rest
 _CAUSES = {
     "headroom": "the sender did not stop within the port's headroom",
     "queue_full": "the queue was at its queue_limit",
@@ -55,6 +56,20 @@ def _group(name: str, flows: list[Row], measure_from: int) -> list[object]:
             *_rates(flows, measure_from),
             ", ".join(f"{count} {state}" for state, count in states.items())
             + (f" by {max(ends) / 1000:.3f} ms" if len(ends) == len(flows) else "")]
+
+
+def _held_back(scenario: Scenario, rows: list[Row]) -> Iterator[str]:
+    """Name the tables with a flow that its own depth slowed, and not the fabric."""
+    found: dict[str, str] = {}
+    for flow, row in zip(scenario.flows, rows):
+        most = flow.most_rate()
+        if (most < _NEARLY * flow.path.rate and float(row["gbps"] or 0) * 1e9 > _NEARLY * most
+                and int(row["bytes"]) > flow.in_flight() * flow.message):
+            found.setdefault(results.group_of(row), (
+                f"{flow.in_flight()} x {spell_size(flow.message)} in a round trip of "
+                f"{spell_time(2 * flow.path.delay)} is about {most / 1e9:.2f} Gb/s"))
+    for name, why in found.items():
+        yield f"{name} is held back by its depth and message: {why}"
 
 
 def _ports(ports: list[Row]) -> Iterator[str]:
@@ -118,9 +133,10 @@ def lines(scenario: Scenario, run: Run) -> Iterator[str]:
     yield (f"{spell_time(scenario.duration)} with seed {scenario.seed}, measured from "
            f"{spell_time(scenario.measure_from)} to the end:")
     yield ""
+    flows = run.rows("flow_totals")
     yield from columns([["Flows", "MB", "Gb/s in all", "least", "median", "most", "state"], *(
-        _group(name, flows, scenario.measure_from)
-        for name, flows in results.groups(run.rows("flow_totals")).items())])
+        _group(name, some, scenario.measure_from) for name, some in results.groups(flows).items())])
+    yield from _held_back(scenario, flows)
     ports, drops = run.rows("port_totals"), run.rows("drops")
     for part in (_ports(ports), ["Over the whole run:"], _memory(run.rows("switch_totals")),
                  _counts(run, ports, drops), *[_drops(drops)] * bool(drops)):

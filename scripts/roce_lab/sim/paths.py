@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What the shortest paths of an idle fabric allow a flow."""
+
+from typing import NamedTuple
+
+from ..fabric.settings import MAX_RATE, SECOND
+from ..fabric.topology import Fabric
+
+_FORWARDING_DELAY = 500     # as in hw_model/switch/keys.c
+
+
+class Path(NamedTuple):
+    """Where there are several, the longest delay and the highest rate."""
+
+    delay: int      # nanoseconds, one way
+    rate: int       # bits per second
+
+    def then(self, delay: int, rate: int) -> "Path":
+        """Return it with one more link."""
+        return Path(self.delay + delay, min(self.rate, rate))
+
+    def held(self) -> int:
+        """Return the bytes that it carries in a round trip."""
+        return 2 * self.delay * self.rate // (8 * SECOND)
+
+
+class Paths:
+    """Finds the paths from a switch when they are first asked for."""
+
+    def __init__(self, fabric: Fabric) -> None:
+        self._hosts = fabric.hosts
+        self._forwarding = dict.fromkeys(fabric.switches, _FORWARDING_DELAY)
+        for change in fabric.changes:
+            if "forwarding_delay" in change.settings:
+                delay: int = change.settings["forwarding_delay"]
+                self._forwarding |= dict.fromkeys(change.where, delay)
+        self._links: dict[str, set[tuple[str, int, int]]] = {
+            name: set() for name in fabric.switches}
+        for link in fabric.links:
+            for near, far in (link.ends, link.ends[::-1]):
+                self._links[near.switch].add(
+                    (far.switch, link.line.delay + self._forwarding[far.switch], link.line.rate))
+        self._from: dict[str, dict[str, Path]] = {}
+
+    def _explore(self, root: str) -> dict[str, Path]:
+        found: dict[str, Path] = {}
+        edge = {root: Path(self._forwarding[root], MAX_RATE)}
+        while edge:
+            found |= edge
+            ways: dict[str, list[Path]] = {}
+            for name, path in edge.items():
+                for peer, delay, rate in self._links[name]:
+                    if peer not in found:
+                        ways.setdefault(peer, []).append(path.then(delay, rate))
+            edge = {peer: Path(*map(max, zip(*paths))) for peer, paths in ways.items()}
+        return found
+
+    def between(self, source: int, sink: int) -> Path:
+        """Return the path from one host to another."""
+        first, last = self._hosts[source], self._hosts[sink]
+        if first.port.switch not in self._from:
+            self._from[first.port.switch] = self._explore(first.port.switch)
+        return self._from[first.port.switch][last.port.switch].then(
+            first.line.delay + last.line.delay, min(first.line.rate, last.line.rate))
