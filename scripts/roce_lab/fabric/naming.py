@@ -2,65 +2,76 @@
 """Tells from the rest of a file whether a name such as "pod1-pod2" is one switch or several."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 
 from . import values
 
 Hosts = Mapping[str, int]   # how many each switch has
 
 
-class _Form(NamedTuple):
-    """A way to write a range that files do not have."""
+@dataclass(frozen=True)
+class Span:
+    """A switch whose name could stand for several."""
 
-    pattern: re.Pattern[str]    # gives the stem and the two ends
-    count: Callable[[str, str], int]
-    advice: str
+    match: re.Match[str]    # of the stem and the two ends
+    count: int
+
+    @property
+    def name(self) -> str:
+        """Return it as it was written."""
+        return self.match[0]
+
+    def beside_own_end(self, hosts: Hosts) -> bool:
+        """Whether the range would start or end at another switch."""
+        return any(self.match[1] + end in hosts for end in self.match.group(2, 3))
+
+    def has_some(self, hosts: Hosts) -> bool:
+        """Whether it has hosts, and so has another switch."""
+        return 0 < hosts[self.name] < sum(hosts.values())
+
+    def uneven(self, hosts: Hosts) -> bool:
+        """Whether the range could not share its hosts."""
+        return hosts[self.name] % self.count > 0
 
 
-_FORMS = [
-    _Form(re.compile(r"(.*?)([0-9]+)-([0-9]+)"), lambda first, last: int(last) - int(first) + 1,
-          r"write \1[\2-\3] for several, or \1\2_\3 for one"),
-    _Form(re.compile(r"(.*[^0-9])([0-9]+)-\1([0-9]+)"),
-          lambda first, last: int(first) - int(last) + 1,
-          r"write the lower number first for several, or \1\2_\1\3 for one"),
-    _Form(re.compile(r"(.{2,})([aA])-\1([b-zB-Z])"),
-          lambda _, last: ord(last.lower()) - ord("a") + 1,
-          r"list them, since only numbers make a range, or write \1\2_\1\3 for one"),
+def _rising(first: str, last: str) -> int:
+    return int(last) - int(first) + 1
+
+
+def _spans(pattern: re.Pattern[str], count: Callable[[str, str], int], hosts: Hosts) -> list[Span]:
+    return [Span(match, count(match[2], match[3]))
+            for match in map(pattern.fullmatch, hosts) if match]
+
+
+def ranges(hosts: Hosts) -> list[Span]:
+    """Return the switches whose names are also ranges, with both ends written out."""
+    return [span for span in _spans(values.BOTH_ENDS, _rising, hosts) if span.count > 1]
+
+
+# Ways to write a range that files do not have: the pattern, its length, and what to write.
+_NO_RANGES: list[tuple[re.Pattern[str], Callable[[str, str], int], str]] = [
+    (re.compile(r"(.*?)([0-9]+)-([0-9]+)"), _rising,
+     r"write \1[\2-\3] for several, or \1\2_\3 for one"),
+    (values.BOTH_ENDS, lambda first, last: _rising(last, first),
+     r"write the lower number first for several, or \1\2_\1\3 for one"),
+    (re.compile(r"(.{2,})([aA])-\1([b-zB-Z])"), lambda _, last: ord(last.lower()) - ord("a") + 1,
+     r"list them, since only numbers make a range, or write \1\2_\1\3 for one"),
 ]
 
 
-def spelt_out(names: Collection[str]) -> dict[str, Sequence[str]]:
-    """Return the names that are also ranges with both ends written out, and their members."""
-    return {name: members for name in names if (members := values.spelt_out_range(name))}
-
-
-def beside_own_ends(members: Sequence[str], hosts: Hosts) -> bool:
-    """Whether a switch would be a range that starts or ends at another."""
-    return members[0] in hosts or members[-1] in hosts
-
-
-def may_stay_whole(name: str, members: Sequence[str], hosts: Hosts) -> bool:
-    """Whether a range that makes no fabric is more likely one switch than a mistake."""
-    return len(members) == 2 or (hosts[name] % len(members) > 0
-                                 and hosts[name] < sum(hosts.values()))
-
-
-def _plainly_one(match: re.Match[str], form: _Form, hosts: Hosts) -> bool:
-    name, stem, first, last = match.group(0, 1, 2, 3)
-    count = form.count(first, last)
-    return (count < 2 or len(hosts) == 1 or hosts[name] % count > 0
-            or beside_own_ends([stem + first, stem + last], hosts)
-            or (count == 2 and 0 < hosts[name] < sum(hosts.values())))
+def _plainly_one(span: Span, hosts: Hosts) -> bool:
+    return (span.count < 2 or len(hosts) == 1 or span.uneven(hosts) or span.beside_own_end(hosts)
+            or (span.count == 2 and span.has_some(hosts)))
 
 
 def doubts(hosts: Hosts) -> Iterator[tuple[str, str]]:
     """Yield the switches that may have been meant as ranges, each with what to write instead.
 
-    If one name of a form is plainly one switch, the file names its switches in that way.
+    A file names single switches in such a form if two share a stem, or if one is plainly so.
     """
-    for form in _FORMS:
-        matches = [match for match in map(form.pattern.fullmatch, hosts) if match]
-        if len({match[1] for match in matches}) == len(matches) and not any(
-                _plainly_one(match, form, hosts) for match in matches):
-            yield from ((match[0], match.expand(form.advice)) for match in matches)
+    for pattern, count, advice in _NO_RANGES:
+        spans = _spans(pattern, count, hosts)
+        if len({span.match[1] for span in spans}) == len(spans) and not any(
+                _plainly_one(span, hosts) for span in spans):
+            yield from ((span.name, span.match.expand(advice)) for span in spans)

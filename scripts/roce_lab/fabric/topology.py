@@ -254,19 +254,22 @@ def _choose_layout(top: Table, limits: Limits, hosts: int | None) -> Fabric:
         whole = _read_layout(top, limits, hosts, split=False)
     except UsageError:
         return _read_layout(top, limits, hosts, split=True)
-    ranges, counts = naming.spelt_out(whole.switches), _host_counts(whole)
-    if not ranges or any(naming.beside_own_ends(each, counts) for each in ranges.values()):
+    counts = _host_counts(whole)
+    spans = naming.ranges(counts)
+    if not spans or any(span.beside_own_end(counts) for span in spans):
         return whole
     try:
         split = _read_layout(top, limits, hosts, split=True)
     except UsageError:
-        if all(naming.may_stay_whole(name, each, counts) for name, each in ranges.items()):
+        # Any other is more likely a range with a mistake in it.
+        if all(span.count == 2 or (span.uneven(counts) and span.has_some(counts))
+               for span in spans):
             return whole
         raise
     # With all hosts on one switch, the others would have no use.
-    if all(len(each) == 2 for each in ranges.values()) and max(counts.values()) < len(whole.hosts):
-        name, (first, last) = next(iter(ranges.items()))
-        _refuse_name(whole, name, f'write ["{first}", "{last}"] for two, or {first}_{last} for one')
+    if all(span.count == 2 for span in spans) and max(counts.values()) < len(whole.hosts):
+        _refuse_name(whole, spans[0].name, spans[0].match.expand(
+            r'write ["\1\2", "\1\3"] for two, or \1\2_\1\3 for one'))
     return split
 
 

@@ -52,7 +52,7 @@ _FLAGS = {**dict.fromkeys(("true", "on", "yes", "enable", "enabled", "1"), True)
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,23}")
 _SHORT_RANGE = re.compile(rf"(\w*?[A-Za-z_])([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})")
 _BRACKETS = re.compile(rf"([\w-]+)[\[{{]([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})[\]}}]")
-_BOTH_ENDS = re.compile(rf"([\w-]*?[A-Za-z_-])([0-9]{{1,5}}){_DASH}(?i:\1)([0-9]{{1,5}})")
+BOTH_ENDS = re.compile(rf"([\w-]*?[A-Za-z_-])([0-9]{{1,5}}){_DASH}(?i:\1)([0-9]{{1,5}})")
 
 
 class Unclear(ValueError):
@@ -304,25 +304,15 @@ def members(count: int) -> Kind[tuple[int, ...]]:
     return either(some, choice({"all": tuple(range(count)), "none": ()}))
 
 
-def _members(match: re.Match[str]) -> list[str]:
-    return [match[1] + str(index).zfill(len(match[2]))
-            for index in range(int(match[2]), int(match[3]) + 1)]
-
-
-def spelt_out_range(name: str) -> list[str]:
-    """Return the members of a range such as "leaf0-leaf3", which could also be one name."""
-    match = _BOTH_ENDS.fullmatch(name)
-    return _members(match) if match and int(match[2]) < int(match[3]) else []
-
-
 def _expand(text: str, limit: int, unsplit: Container[str] | None) -> list[str]:
     _require(len(text) <= 80)
     match = _SHORT_RANGE.fullmatch(text) or _BRACKETS.fullmatch(text)
-    if not match and (ends := _BOTH_ENDS.fullmatch(text)) and int(ends[2]) < int(ends[3]):
+    if not match and (ends := BOTH_ENDS.fullmatch(text)) and int(ends[2]) < int(ends[3]):
         if not _NAME.fullmatch(text) or (unsplit is not None and text not in unsplit):
             match = ends
     _require(not match or 0 <= int(match[3]) - int(match[2]) < limit)
-    found = _members(match) if match else [text]
+    found = [match[1] + str(index).zfill(len(match[2]))
+             for index in range(int(match[2]), int(match[3]) + 1)] if match else [text]
     _require(_NAME.fullmatch(found[-1]))
     return found
 
