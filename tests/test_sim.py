@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`roce-lab sim`, as a user runs it: its results, its events and its failures."""
 
+import argparse
 import glob
 import os
 import re
@@ -11,7 +12,8 @@ import time
 import pytest
 
 from roce_lab import cache
-from roce_lab.sim import results
+from roce_lab.report import LabError
+from roce_lab.sim import command, engine, results
 
 LAB = cache.SCRIPTS / "roce-lab"
 TABLES = {f"{table}.csv" for table in results.TABLES}
@@ -483,6 +485,20 @@ def test_a_failed_write_leaves_the_earlier_results(sim):
                           cwd=sim.folder, capture_output=True, text=True, timeout=900)
     assert (done.returncode, done.stdout) == (1, "") and "File too large" in done.stderr
     assert sim.files() == before
+
+
+def test_a_plot_that_was_cut_short_is_no_result(sim, monkeypatch):
+    def cut_short(folder, title):
+        (folder / engine.PLOT).write_bytes(b"\x89PNG")
+        raise LabError("plotting failed")
+
+    tables = sim(CONGESTED).files()
+    monkeypatch.setattr(engine, "plot", cut_short)
+    parser = argparse.ArgumentParser()
+    command.add_to(parser)
+    with pytest.raises(LabError, match="plotting failed"):
+        command.main(parser.parse_args([str(sim.folder / "test.toml"), "--output", str(sim.out)]))
+    assert sim.files() == tables
 
 
 def test_a_bad_folder_is_refused_before_the_run(sim):

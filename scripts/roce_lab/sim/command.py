@@ -69,6 +69,7 @@ def _simulate(given: argparse.Namespace) -> int:
             if not given.no_plot:
                 engine.plot(work, os.fsencode(given.file.name).decode(errors="replace"))
         except LabError:
+            (work / engine.PLOT).unlink(missing_ok=True)
             _publish(work, out)
             say(f"the tables are in {out}")
             raise
