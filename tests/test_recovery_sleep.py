@@ -15,8 +15,8 @@ from workloads import Users
 # This writes the image, and restores it as a new boot would.
 HIBERNATE = """[ -b /dev/ram0 ] || modprobe brd rd_nr=1 rd_size=1000000
     mkswap /dev/ram0; swapon /dev/ram0; cd /sys/power; cat /sys/block/ram0/dev >resume
-    echo test_resume >disk; echo disk >state; swapoff /dev/ram0
-    dmesg | grep -q 'Image successfully loaded'"""
+    echo 1 >pm_debug_messages; echo test_resume >disk; echo disk >state; swapoff /dev/ram0
+    dmesg | grep -q 'image restored successfully'"""
 
 
 @contextlib.contextmanager
