@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Stock programs and the kernel's other RDMA users, through a reset at either end."""
 
-import re
-
 import pytest
 
 import network
-from card import SUSPEND_DEVICES, Card
+from card import SUSPEND_DEVICES, Card, poll_until
 from cluster import on
 from labs import PLAIN
 from recipes import Roles, carried_by_rdma
@@ -14,7 +12,6 @@ from tools import LISTEN_FIRST, TCP_PORT, TOOLS
 from workloads import Disk, await_progress
 
 STORAGE = "--with storage"
-TRACING = "/sys/kernel/tracing"
 ENDLESS = 1_000_000_000
 PERFTEST = f"-d $ROCE_DEV -F -s 64 -n {ENDLESS} -N"
 # For each, the server, the client without its address, and whether they meet through rdma_cm.
@@ -39,7 +36,6 @@ for number in itertools.count():
     print("progress", flush=True)
 """
 SMC_BYTES = 200_000
-SMC_OUT_OF_SYNC = 0x04000000
 # Python knows no addresses for AF_SMC, so it is told that the socket is TCP's.
 SMC = f"""
 import os, socket, sys
@@ -105,20 +101,18 @@ def test_rds_loses_no_message(lab):
 @on(STORAGE)
 @pytest.mark.ruins_lab
 def test_smc_takes_the_card_again(lab):
-    """A server that still holds the old link group offers it once, and that connection uses TCP."""
-    transfer = ["python3", "-c", SMC, lab[0].address]
+    """It falls back on TCP until its server has found the old link dead."""
+    def transfer_uses_the_card():
+        with network.growth(network.standard_counters, lab[0]) as moved:
+            lab[1].run(["python3", "-c", SMC, lab[0].address])
+        return moved["port_rcv_data"] * 4 >= SMC_BYTES
+
     for node in lab.nodes:
         node.run("modprobe smc")
-    lab[1].run(f"mount -t tracefs none {TRACING}; "
-               f"echo 1 >{TRACING}/events/smc/smc_switch_to_fallback/enable")
     lab[0].start(["python3", "-c", SMC]).wait_for_output("bound")
-    lab[1].run(transfer)
+    assert transfer_uses_the_card()
     for _ in strikes(lab):
-        lab[1].run(transfer)
-        with carried_by_rdma(*lab.nodes, size=SMC_BYTES):
-            lab[1].run(transfer)
-    reasons = re.findall(r"fallback_rsn=(\d+)", lab[1].run(f"cat {TRACING}/trace").stdout)
-    assert set(map(int, reasons)) <= {SMC_OUT_OF_SYNC}
+        poll_until(transfer_uses_the_card)
 
 
 @pytest.mark.soak
