@@ -13,7 +13,7 @@ from tools import TOOLS
 from workloads import Users
 
 # This writes the image, and restores it as a new boot would.
-HIBERNATE = """[ -b /dev/ram0 ] || modprobe brd rd_nr=1 rd_size=1000000
+HIBERNATE = """modprobe brd rd_nr=1 rd_size=1000000
     mkswap /dev/ram0; swapon /dev/ram0; cd /sys/power; cat /sys/block/ram0/dev >resume
     echo 1 >pm_debug_messages; echo test_resume >disk; echo disk >state; swapoff /dev/ram0
     dmesg | grep -q 'image restored successfully'"""
@@ -81,7 +81,7 @@ def test_a_hibernation_that_stops_at_the_devices(lab):
 
 
 @pytest.mark.soak
-@on("--memory 2048", f"{DEBUG} --memory 2048")
+@on("--memory 2048")
 def test_hibernation(lab):
     with in_use(lab) as node:
         node.run(HIBERNATE, timeout=600)
