@@ -125,6 +125,19 @@ def test_an_append_keeps_its_folder_umask_user_and_errors(lab):
     assert "Permission denied" in done.stderr and "nonexistent" in done.stderr
 
 
+def test_a_guest_falls_asleep_while_its_programs_append_to_files(lab):
+    """Such an open waits for the lab's agent, and cannot be frozen meanwhile."""
+    logger = lab[0].start("echo started; while :; do echo line >>sleepers.log; done")
+    logger.wait_for_output("started")
+    lab[0].run("""
+        delay=/sys/module/suspend/parameters/pm_test_delay; old=$(cat $delay); cd /sys/power
+        trap 'echo none >pm_test; echo $old >$delay' EXIT
+        echo 0 >$delay; echo freezer >pm_test
+        for round in $(seq 10); do sleep 0.1; echo freeze >state; done""")
+    assert logger.running
+    logger.kill()
+
+
 def test_a_crash_is_an_event_and_leaves_a_core_only_if_asked(lab):
     before = len(lab[0].guest.events())
     numbers = lab[0].run("""

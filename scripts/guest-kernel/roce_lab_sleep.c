@@ -7,6 +7,7 @@
 
 #include <linux/module.h>
 #include <linux/pci.h>
+#include <linux/sched.h>
 #include <linux/virtio_ids.h>
 
 #define VIRTIO_PCI_FIRST_ID	0x1040
@@ -44,6 +45,17 @@ static struct dev_pm_domain lab_domain = {
 		NOIRQ_SYSTEM_SLEEP_PM_OPS(lab_power_down, lab_power_up)
 	},
 };
+
+/* A program that waits for the agent to open a file cannot be frozen until that is done. */
+static int lab_stay_awake(const char *value, const struct kernel_param *param)
+{
+	current->flags |= PF_NOFREEZE;
+	return 0;
+}
+
+static const struct kernel_param_ops lab_stay_awake_ops = { .set = lab_stay_awake };
+module_param_cb(stay_awake, &lab_stay_awake_ops, NULL, 0200);
+MODULE_PARM_DESC(stay_awake, "A thread that writes here is never frozen, nor are those it starts");
 
 static int __init lab_sleep_init(void)
 {

@@ -165,10 +165,28 @@ static void *serve_call(void *call)
 	return NULL;
 }
 
+/*
+ * A caller that waits for its answer cannot be frozen, so system sleep would fail if
+ * the agent were frozen first. A guest that lacks the module cannot sleep at all.
+ */
+static void stay_awake(void)
+{
+	int fd = open("/sys/module/roce_lab_sleep/parameters/stay_awake", O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	if (write(fd, "1", 1) < 0)
+		warn("cannot stay awake");
+	close(fd);
+}
+
 /* Each call has a thread, since its path may lie on a file system that hangs. */
 static void *serve_calls(void *unused)
 {
 	(void)unused;
+	stay_awake();
+	/* From this thread, as calls wait for that one's lock. */
+	writeback_start();
 	for (;;) {
 		struct seccomp_notif call = {}, *copy;
 		pthread_t thread;
@@ -214,7 +232,6 @@ void keep_appends(const char *folder)
 				SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &program);
 	if (listener < 0)
 		return;
-	writeback_start();
 	if (pthread_create(&thread, NULL, serve_calls, NULL))
 		errx(1, "cannot start a thread");
 }
