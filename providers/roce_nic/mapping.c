@@ -20,14 +20,20 @@ static void unlock_mappings(void)
 	pthread_mutex_unlock(&mappings_lock);
 }
 
+/* If this fails, others may get the addresses, which are then never mapped or unmapped. */
+static void map_plain(struct rnic_mapping *mapping)
+{
+	if (mmap(mapping->base, mapping->length, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		mapping->length = 0;
+}
+
 static void replace_in_child(void)
 {
 	struct rnic_mapping *mapping;
 
 	list_for_each(&mappings, mapping, node) {
-		/* A fork cannot be failed from here. */
-		(void)mmap(mapping->base, mapping->length, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+		map_plain(mapping);
 		mapping->inherited = true;
 	}
 	unlock_mappings();
@@ -68,10 +74,13 @@ int rnic_map_if_inherited(struct rnic_mapping *mapping)
 		return 0;
 
 	lock_mappings();
-	if (mapping->inherited && map_device(mapping, MAP_FIXED) == MAP_FAILED)
+	if (mapping->inherited && map_device(mapping, MAP_FIXED) == MAP_FAILED) {
 		err = errno;
-	else
+		/* The kernel unmapped what was there before it asked the driver. */
+		map_plain(mapping);
+	} else {
 		__atomic_store_n(&mapping->inherited, false, __ATOMIC_RELEASE);
+	}
 	unlock_mappings();
 	return err;
 }

@@ -207,25 +207,35 @@ static struct heritage new_heritage(void)
 	return heritage;
 }
 
+/* These would fill any gap that a missing mapping had left. */
+static volatile char *fillers[64];
+
+static void fill_gaps(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fillers); i++) {
+		fillers[i] = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		CHECK(fillers[i] != MAP_FAILED);
+	}
+}
+
+static void expect_fillers(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fillers); i++)
+		CHECK_EQ(*fillers[i], 0);
+}
+
 static void tear_down(void *argument)
 {
 	struct heritage *heritage = argument;
-	volatile char *pages[64];
 
 	CHECK_EQ(device_mappings(), 0);
-	/* These would fill any gap that the missing mappings had left. */
-	for (size_t i = 0; i < ARRAY_SIZE(pages); i++) {
-		pages[i] = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		CHECK(pages[i] != MAP_FAILED);
-	}
-
+	fill_gaps();
 	CHECK_OK(ibv_req_notify_cq(heritage->pair.a.cq, 0));
 	CHECK_OK(ibv_destroy_qp(heritage->pair.a.qp));
 	CHECK_OK(ibv_destroy_cq(heritage->pair.a.cq));
 	CHECK_OK(ibv_free_dm(heritage->memory));
 	CHECK_OK(ibv_close_device(port.context));
-	for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
-		CHECK_EQ(*pages[i], 0);
+	expect_fillers();
 }
 
 CASE(a_child_has_no_doorbell_page_and_can_tear_down)
@@ -235,6 +245,24 @@ CASE(a_child_has_no_doorbell_page_and_can_tear_down)
 
 	expect_clean_exit(start_process(tear_down, &heritage));
 	expect_working(&other);
+}
+
+/* The kernel refuses the mapping, as it does after a removal. */
+static void fail_to_map(void *memory)
+{
+	struct ibv_dm *twin = ibv_import_dm(port.context, ((struct ibv_dm *)memory)->handle);
+
+	CHECK(twin);
+	CHECK_OK(ibv_free_dm(twin));
+	CHECK_EQ(ibv_memcpy_to_dm(memory, 0, "child's", 8), EINVAL);
+	fill_gaps();
+	ibv_unimport_dm(memory);
+	expect_fillers();
+}
+
+CASE(a_child_that_cannot_map_the_device_keeps_its_own_memory)
+{
+	expect_clean_exit(start_process(fail_to_map, new_heritage().memory));
 }
 
 static void carry_on(void *argument)
