@@ -3,6 +3,7 @@
 
 #include <rdma/ib_mad.h>
 
+#include "../drivers/roce_nic/rdma/mr.h"
 #include "fake.h"
 
 static struct rnic_rdma *rnic_test_rdma(struct kunit *test)
@@ -135,6 +136,32 @@ static void qp1s_sends_do_not_wait_for_ever(struct kunit *test)
 	rnic_expect_no_wc(test);
 }
 
+static void qp1s_sends_do_not_wait_for_ever_after_a_failed_restart(struct kunit *test)
+{
+	struct rnic_rdma *rdma = rnic_test_rdma(test);
+	struct ib_qp *qp = rnic_ready_gsi(test);
+
+	rnic_take_down(test);
+	KUNIT_ASSERT_EQ(test, rnic_fake_send(qp, 1), 0);
+	rnic_health_start(rdma->dev);
+	rnic_health_stop(rdma->dev);
+	KUNIT_ASSERT_EQ(test, rnic_objects_restore(rdma), -EIO);
+	rnic_take_down(test);
+
+	flush_delayed_work(&rdma->gsi_flush_work);
+	rnic_expect_wc(test, 1, IB_WC_WR_FLUSH_ERR);
+}
+
+static void no_device_memory_is_given_out_during_a_restart(struct kunit *test)
+{
+	struct rnic_rdma *rdma = rnic_test_rdma(test);
+	struct ib_dm_alloc_attr attr = {};
+
+	rnic_take_down(test);
+	rnic_health_start(rdma->dev);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(rnic_alloc_dm(&rdma->ibdev, NULL, &attr, NULL)), -EIO);
+}
+
 static void a_restart_that_is_refused_can_be_tried_again(struct kunit *test)
 {
 	struct ib_qp_init_attr init = rnic_fake_qp_attr(test, IB_QPT_RC);
@@ -197,6 +224,8 @@ static struct kunit_case rnic_reset_cases[] = {
 	KUNIT_CASE(a_cq_flushes_old_qps_and_serves_new_ones),
 	KUNIT_CASE(qp1_keeps_its_requests_wherever_its_ring_stood),
 	KUNIT_CASE(qp1s_sends_do_not_wait_for_ever),
+	KUNIT_CASE(qp1s_sends_do_not_wait_for_ever_after_a_failed_restart),
+	KUNIT_CASE(no_device_memory_is_given_out_during_a_restart),
 	KUNIT_CASE(a_restart_that_is_refused_can_be_tried_again),
 	KUNIT_CASE(a_counter_carries_on_and_takes_no_garbage),
 	KUNIT_CASE(a_failure_keeps_counts_that_nobody_had_read),

@@ -115,9 +115,11 @@ struct ibv_dm *rnic_import_dm(struct ibv_context *ibctx, uint32_t handle)
 {
 	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_DM, RNIC_METHOD_QUERY_DM, 2);
 	struct rnic_uverbs_dm_resp resp = {};
+	struct rnic_losses losses;
 	struct rnic_dm *dm;
 	int err;
 
+	rnic_note_losses(&losses, ibctx);
 	fill_attr_in_obj(cmd, RNIC_ATTR_QUERY_DM_HANDLE, handle);
 	fill_attr_out_ptr(cmd, RNIC_ATTR_QUERY_DM_RESP, &resp);
 	err = execute_ioctl(ibctx, cmd);
@@ -128,7 +130,7 @@ struct ibv_dm *rnic_import_dm(struct ibv_context *ibctx, uint32_t handle)
 	if (!dm)
 		return NULL;
 
-	rnic_note_losses(&dm->losses, ibctx);
+	dm->losses = losses;
 	dm->vdm = (struct verbs_dm){
 		.dm = { .context = ibctx, .comp_mask = IBV_DM_MASK_HANDLE, .handle = handle },
 		.handle = handle,

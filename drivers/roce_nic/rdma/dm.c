@@ -107,6 +107,14 @@ static struct rnic_mapping *rnic_dm_take(struct ib_ucontext *ibcontext,
 	return mapping;
 }
 
+/* Whether a reset has wiped it. */
+static bool rnic_dm_lost(const struct rnic_dm *dm)
+{
+	const struct rnic_rdma *rdma = dm->mapping->rdma;
+
+	return rnic_rdma_down(rdma) || READ_ONCE(rdma->resets) != dm->resets;
+}
+
 static int rnic_dm_describe(const struct rnic_dm *dm, struct uverbs_attr_bundle *attrs, u16 attr_id)
 {
 	const struct rnic_uverbs_dm_resp resp = {
@@ -120,13 +128,19 @@ static int rnic_dm_describe(const struct rnic_dm *dm, struct uverbs_attr_bundle 
 struct ib_dm *rnic_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibcontext,
 			    struct ib_dm_alloc_attr *attr, struct uverbs_attr_bundle *attrs)
 {
+	struct rnic_rdma *rdma = to_rnic_rdma(ibdev);
 	struct rnic_dm *dm;
 	int err;
+
+	/* A restart that fails would wipe the memory again, and no process is told of that. */
+	if (rnic_rdma_down(rdma))
+		return ERR_PTR(-EIO);
 
 	dm = kzalloc(sizeof(*dm), GFP_KERNEL);
 	if (!dm)
 		return ERR_PTR(-ENOMEM);
 
+	dm->resets = READ_ONCE(rdma->resets);
 	dm->mapping = rnic_dm_take(ibcontext, attr);
 	if (IS_ERR(dm->mapping)) {
 		err = PTR_ERR(dm->mapping);
@@ -165,6 +179,8 @@ struct ib_mr *rnic_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm, struct ib_d
 		.pages.root = cpu_to_le64(offset),
 	};
 
+	if (rnic_dm_lost(to_rnic_dm(ibdm)))
+		return ERR_PTR(-EIO);
 	return rnic_mr_create(ibpd, &cmd, attr->access_flags, NULL);
 }
 
@@ -173,6 +189,8 @@ static int UVERBS_HANDLER(RNIC_METHOD_QUERY_DM)(struct uverbs_attr_bundle *attrs
 {
 	struct ib_dm *ibdm = uverbs_attr_get_obj(attrs, RNIC_ATTR_QUERY_DM_HANDLE);
 
+	if (rnic_dm_lost(to_rnic_dm(ibdm)))
+		return -EIO;
 	return rnic_dm_describe(to_rnic_dm(ibdm), attrs, RNIC_ATTR_QUERY_DM_RESP);
 }
 

@@ -35,6 +35,7 @@ struct rnic_mw {
 struct rnic_dm {
 	struct ib_dm ibdm;
 	struct rnic_mapping *mapping;	/* owns the memory */
+	u32 resets;			/* the ib_device's, when it was allocated */
 };
 
 static inline struct rnic_mr *to_rnic_mr(struct ib_mr *ibmr)

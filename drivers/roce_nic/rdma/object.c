@@ -20,9 +20,13 @@ int __rnic_object_create(struct rnic_rdma *rdma, struct rnic_object *obj,
 int rnic_object_create(struct rnic_rdma *rdma, struct rnic_object *obj,
 		       enum rnic_cmd_opcode opcode, const void *in, size_t in_len)
 {
+	int err;
+
 	guard(mutex)(&rdma->cmd_lock);
 
-	return rdma->detached ? -EIO : __rnic_object_create(rdma, obj, opcode, in, in_len);
+	err = rdma->detached ? -EIO : __rnic_object_create(rdma, obj, opcode, in, in_len);
+	/* The core holds the CQs and SRQs that it names, so one that the device lacks is lost. */
+	return err == -ENOENT ? -EIO : err;
 }
 
 /* As rnic_cmd(), with -EIO for an object that is lost. */

@@ -207,10 +207,8 @@ static int rnic_qp_create_hw(struct rnic_rdma *rdma, struct rnic_qp *qp, struct 
 			     struct ib_udata *udata)
 {
 	const struct rnic_cmd_create_qp cmd = rnic_qp_describe(qp, ibxrcd, udata);
-	int err = rnic_object_create(rdma, &qp->obj, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
 
-	/* The core holds its CQs and its SRQ, so one that the device does not know is lost. */
-	return err == -ENOENT ? -EIO : err;
+	return rnic_object_create(rdma, &qp->obj, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
 }
 
 int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)

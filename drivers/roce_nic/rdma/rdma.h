@@ -37,6 +37,10 @@ struct rnic_memory {
  * @netdev: its port
  * @cmd_lock: makes one step of a command and of noting what the device then holds
  * @detached: the device has lost its objects, and has yet to be given any back
+ * @resets: how often it has lost them
+ * @gids: what the device's table is to hold
+ * @counter_sets: by the core's id
+ * @freed_counts: what the sets that are gone had counted
  * @qps: by number, as are the next three
  * @cqs: completion queues
  * @srqs: shared receive queues
@@ -44,9 +48,6 @@ struct rnic_memory {
  * @pds: the numbers in use
  * @xrcds: likewise
  * @doorbell_pages: likewise
- * @gids: what the device's table is to hold
- * @counter_sets: by the core's id
- * @freed_counts: what the sets that are gone had counted
  * @memory: device memory
  * @contexts_lock: never taken by an interrupt
  * @contexts: those that are open
@@ -63,8 +64,13 @@ struct rnic_rdma {
 	struct rnic_dev *dev;
 	struct net_device *netdev;
 
-	struct mutex cmd_lock;	/* guards objects' states, @detached, and @gids to @freed_counts */
+	struct mutex cmd_lock;	/* guards objects' states, and @detached to @freed_counts */
 	bool detached;
+	u32 resets;
+	struct rnic_gid_entry *gids;
+	struct xarray counter_sets;
+	u64 freed_counts[RNIC_SET_COUNTERS];
+
 	struct rnic_table qps;
 	struct rnic_table cqs;
 	struct rnic_table srqs;
@@ -72,9 +78,6 @@ struct rnic_rdma {
 	struct ida pds;
 	struct ida xrcds;
 	struct ida doorbell_pages;
-	struct rnic_gid_entry *gids;
-	struct xarray counter_sets;
-	u64 freed_counts[RNIC_SET_COUNTERS];
 	struct rnic_memory memory;
 
 	spinlock_t contexts_lock;	/* guards @contexts, and their status pages */

@@ -57,10 +57,13 @@ void rnic_objects_lose(struct rnic_rdma *rdma)
 {
 	rnic_counter_sets_read(rdma);
 	rnic_health_stop(rdma->dev);
+	/* A restart that failed may have cancelled this after the halt. */
+	rnic_gsi_hold(rdma);
 
 	guard(mutex)(&rdma->cmd_lock);
 
 	WRITE_ONCE(rdma->detached, true);
+	WRITE_ONCE(rdma->resets, rdma->resets + 1);
 	rnic_for_each(rdma, &rdma->qps, rnic_lose_qp);
 	rnic_for_each(rdma, &rdma->srqs, rnic_lose);
 	rnic_for_each(rdma, &rdma->cqs, rnic_lose);

@@ -10,6 +10,7 @@
  *
  * It only ever polls for completions, and it tries to post to the last.
  */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -133,7 +134,28 @@ static void haunt(const struct link *link, struct ibv_dm *memory)
 	CHECK(is_guard(link->b.buffer, BUFFER_BYTES));
 }
 
-static void start_again(const struct link *link)
+/* The card works again, but not for what the reset has ended. */
+static void build_on_the_lost(const struct link *link, struct ibv_dm *memory)
+{
+	struct ibv_xrcd_init_attr domain = {
+		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
+		.fd = -1, .oflags = O_CREAT,
+	};
+	struct ibv_srq_init_attr_ex srq = {
+		.attr = { .max_wr = 1, .max_sge = 1 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
+		.srq_type = IBV_SRQT_XRC, .pd = link->a.qp->pd, .cq = link->a.cq,
+		.xrcd = ibv_open_xrcd(port.context, &domain),
+	};
+
+	CHECK(srq.xrcd);
+	CHECK(!ibv_create_srq_ex(port.context, &srq) && errno == EIO);
+	CHECK(!ibv_import_dm(port.context, memory->handle) && errno == EIO);
+	CHECK(!ibv_reg_dm_mr(srq.pd, memory, 0, 8, IBV_ACCESS_ZERO_BASED) && errno == EIO);
+}
+
+static void start_again(const struct link *link, struct ibv_dm *memory)
 {
 	struct ibv_port_attr attr;
 	struct pair pair;
@@ -142,6 +164,7 @@ static void start_again(const struct link *link)
 	if (ibv_query_port(port.context, 1, &attr) || attr.state != IBV_PORT_ACTIVE)
 		return;
 
+	build_on_the_lost(link, memory);
 	pair = connected_pair(IBV_QPT_RC);
 	pair.a.mr = link->a.mr;
 	pair.a.buffer = link->a.buffer;
@@ -183,6 +206,6 @@ int main(int argc, char **argv)
 	CHECK_OK(pthread_join(sleeper, NULL));
 	puts("lost");
 	haunt(&link, memory);
-	start_again(&link);
+	start_again(&link, memory);
 	return 0;
 }
