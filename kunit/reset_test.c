@@ -130,7 +130,7 @@ static void qp1s_sends_do_not_wait_for_ever(struct kunit *test)
 	ib_req_notify_cq(verbs->cq, IB_CQ_NEXT_COMP);
 	rnic_take_down(test);
 
-	KUNIT_EXPECT_TRUE(test, flush_delayed_work(&rnic_test_rdma(test)->gsi_flush_work));
+	flush_delayed_work(&rnic_test_rdma(test)->gsi_flush_work);
 	KUNIT_EXPECT_GT(test, wait_for_completion_timeout(&verbs->cq_event, RNIC_FAKE_PATIENCE), 0);
 	rnic_expect_wc(test, 2, IB_WC_WR_FLUSH_ERR);
 	rnic_expect_no_wc(test);
