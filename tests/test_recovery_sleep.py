@@ -74,6 +74,15 @@ def test_suspend_to_idle(lab):
         sleep.wait(check=False)
 
 
+@pytest.mark.soak
+@pytest.mark.alone      # the alarm must not pass before the guest sleeps
+@on(PLAIN, "--kernel oldest")
+def test_rtcwake(lab):
+    with in_use(lab) as node:
+        node.run("rtcwake -m mem -s 10")
+        assert node.run("cat /sys/power/pm_wakeup_irq").stdout == "8\n"
+
+
 @on(PLAIN, "--kernel oldest")
 def test_a_hibernation_that_stops_at_the_devices(lab):
     with in_use(lab) as node:

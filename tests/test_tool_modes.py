@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Every perftest tool over its transports and main flags, and every example of rdma-core."""
 
+import re
+
 import pytest
 
 from cluster import on
 from labs import PLAIN, RXE
 from recipes import Roles, both_ways
-from tool_modes import MODES, QUICK, WITH_SOFT_ROCE, for_soft_roce
+from tool_modes import MODES, QUICK, RESULT, WITH_SOFT_ROCE, for_soft_roce, perftest
 
 
 @on(PLAIN)
@@ -35,6 +37,15 @@ def test_rcopy(lab, exchanged):
         rcopy /tmp/sent {roles.server.address}:/tmp/copied >&2
         sha256sum </tmp/sent; rm /tmp/sent""").stdout
     assert roles.server.run("sha256sum </tmp/copied; rm /tmp/copied").stdout == sent
+
+
+@on(PLAIN)
+def test_perftest_keeps_to_a_static_rate(lab):
+    # Without --force-link, perftest refuses this on Ethernet, whatever the QP says.
+    tool = perftest("ib_write_bw -s 4194304 --report_gbits --rate_limit 2.5 --rate_limit_type HW "
+                    "--force-link IB")
+    average = re.search(RESULT, tool.run(server=lab[0], client=lab[1]), re.MULTILINE)[0].split()[3]
+    assert 0 < float(average) <= 2.6
 
 
 @on(PLAIN)

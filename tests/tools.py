@@ -32,6 +32,7 @@ class Tool:
         assert re.search(self.done, output, re.MULTILINE), output
         # The pingpong tools report bad data, and then exit with 0.
         assert "invalid data" not in output, output
+        return output
 
 
 def pingpong(name):

@@ -5,6 +5,8 @@
  * lost what the host had sent. So these two devices only change their power state.
  */
 
+#include <linux/interrupt.h>
+#include <linux/mc146818rtc.h>
 #include <linux/module.h>
 #include <linux/pci.h>
 #include <linux/sched.h>
@@ -66,6 +68,8 @@ static int __init lab_sleep_init(void)
 		if (pci_match_id(lab_devices, pdev))
 			pdev->dev.pm_domain = &lab_domain;
 	}
+	/* Linux expects the clock's alarm as an ACPI event, which QEMU raises only in S3. */
+	enable_irq_wake(RTC_IRQ);
 	return 0;
 }
 module_init(lab_sleep_init);

@@ -18,7 +18,8 @@ KVM = Path("/dev/kvm")
 
 _BARE = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
          "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"]
-_MACHINE = "q35,sata=off,smbus=off,i8042=off,smm=off"
+# An HPET would take over the interrupt of the clock, whose alarm ends a suspend.
+_MACHINE = "q35,sata=off,smbus=off,i8042=off,smm=off,hpet=off"
 _KERNEL_ARGUMENTS = [
     # Warnings reach the console; an oops ends the guest rather than leave it half alive.
     "console=ttyS0", "loglevel=5", "oops=panic", "panic=-1",
@@ -87,6 +88,9 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
             "-initrd", f"/proc/self/fd/{initramfs_fd}",
             "-append", " ".join(append), "-serial", f"file:{RUN}/console{node}",
             "-qmp", f"unix:{RUN}/qmp{node},server=on,wait=off"]
+    # At a wake-up from S3, QEMU would load an unpacked kernel again, over the running one.
+    with kernel.image.open("rb") as image:
+        line += ["-global", "ICH9-LPC.disable_s3=1"] if image.read(4) == b"\x7fELF" else []
     if options.iommu:
         line += ["-device", "intel-iommu,intremap=on"]
     for index, disk in enumerate(map(sandbox.inside, [*disks, *kernel.disks])):
