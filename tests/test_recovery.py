@@ -120,6 +120,13 @@ def failure(fault, reason, provocation=None):
     return partial(reset, strike)
 
 
+def without_receive_checksums(fault, scene):
+    """A garbled checksum is within range, and the kernel rightly reports a card that gives one."""
+    switch = "ethtool -K $ROCE_NETDEV rx"
+    with network.changed(scene.node, f"{switch} off", f"{switch} on"):
+        fault(scene)
+
+
 def removal(remove, restore, scene):
     users = scene.users()
     remove(scene)
@@ -164,7 +171,8 @@ GROUPS = {
         "commands": failure("garbage commands", "garbled answer", QUERY_QPS),
         "events": failure("garbage events", "garbled event"),
         "completions": failure("garbage completions", "bad completion"),
-        "ethernet": failure("garbage ethernet", "impossible length", "ping -q -i 0.05 {peer}"),
+        "ethernet": partial(without_receive_checksums, failure(
+            "garbage ethernet", "impossible length", "ping -q -i 0.05 {peer}")),
     },
     "removals": {
         "unbind": partial(removal, shell("{card.unbind}"), shell("{card.bind}")),
