@@ -172,7 +172,7 @@ GROUPS = {
         "events": failure("garbage events", "garbled event"),
         "completions": failure("garbage completions", "bad completion"),
         "ethernet": partial(without_receive_checksums, failure(
-            "garbage ethernet", "impossible length", "ping -q -i 0.05 {peer}")),
+            "garbage ethernet", "Ethernet ring", "ping -q -i 0.05 {peer}")),
     },
     "removals": {
         "unbind": partial(removal, shell("{card.unbind}"), shell("{card.bind}")),

@@ -57,6 +57,10 @@ static int rnic_rx_append(struct rnic_rxq *rx, struct page *page, const struct r
 			  rx->hw.id);
 		return -EIO;
 	}
+	if (rnic_garbled(rx->hw.dev, desc->reserved1, sizeof(desc->reserved1))) {
+		rnic_fail(rx->hw.dev, "Ethernet ring %u has a garbled descriptor", rx->hw.id);
+		return -EIO;
+	}
 	if (desc->status & RNIC_ETH_ERROR)
 		return -EIO;
 
