@@ -6,13 +6,12 @@
  */
 #include <sched.h>
 #include <sys/timerfd.h>
-#include <time.h>
 
 #include "live/fabric.h"
 #include "relay/capture.h"
+#include "relay/clock.h"
 #include "switch/convergence.h"
 
-#define NS_PER_S	(1000 * NS_PER_MS)
 /* Then others get the lock. */
 #define MAX_STEPS	256
 /* Waking for less than this part of the lag would only cost CPU. */
@@ -20,14 +19,6 @@
 /* How long to poll for one frame, and for all before others get the lock. */
 #define POLL_NS		(60 * NS_PER_US)
 #define SPELL_NS	(2 * NS_PER_MS)
-
-static uint64_t real_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
 
 static void set_timer(struct live *live, uint64_t when)
 {

@@ -3,14 +3,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "relay/capture.h"
+#include "relay/clock.h"
 #include "relay/relay.h"
 #include "relay/worker.h"
-#include "util/base.h"
 
-#define NS_PER_SECOND	(1000 * NS_PER_MS)
 /* One frame can set off so many: itself and a held one, each twice. */
 #define MAX_QUEUED	4
 /* The directions take turns of this many bytes, with at least MIN_CHARGE for a frame. */
@@ -53,14 +51,6 @@ struct relay {
 
 #define for_each_direction(it, relay) \
 	for (struct direction *(it) = (relay)->directions; (it) < (relay)->directions + 2; (it)++)
-
-static uint64_t now_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
 
 /* Returns false if there is no room. */
 static bool deliver(struct direction *dir, const uint8_t *frame, size_t len)
@@ -144,7 +134,7 @@ static bool take_turn(struct direction *dir)
 		receive(dir);
 	}
 	if (bytes && dir->impair.held_len) {
-		dir->release_ns = now_ns() + IMPAIR_HOLD_MS * NS_PER_MS;
+		dir->release_ns = real_time() + IMPAIR_HOLD_MS * NS_PER_MS;
 		pthread_cond_signal(&dir->relay->frame_held);
 	}
 	dir->to->ops->push(dir->to);
@@ -212,9 +202,8 @@ static void *watch_clock(void *arg)
 
 	pthread_mutex_lock(&relay->lock);
 	while (!relay->stopping) {
-		uint64_t next = release_overdue(relay, now_ns());
-		const struct timespec until = { (time_t)(next / NS_PER_SECOND),
-						(long)(next % NS_PER_SECOND) };
+		uint64_t next = release_overdue(relay, real_time());
+		const struct timespec until = { (time_t)(next / NS_PER_S), (long)(next % NS_PER_S) };
 
 		pthread_cond_clockwait(&relay->frame_held, &relay->lock, CLOCK_MONOTONIC, &until);
 	}

@@ -171,7 +171,7 @@ static inline u32 rnic_comp_eqn(u32 comp_vector)
 	return RNIC_ASYNC_EQN + 1 + comp_vector;
 }
 
-/* Whether the device makes no use of @obj, for now or for good. */
+/* Whether the device makes no use of @obj. A restart brings back those with a restore(). */
 static inline bool rnic_object_lost(const struct rnic_rdma *rdma, const struct rnic_object *obj)
 {
 	/* In this order, as an object is marked while the device is halted. */
