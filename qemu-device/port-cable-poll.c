@@ -10,6 +10,8 @@
 #include "system/runstate.h"
 
 #include "port-cable.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 
 /* How long a doorbell write waits for an answer, and for one through a switch */
 #define ANSWER_NS       (25 * SCALE_US)
@@ -36,7 +38,7 @@ static bool exchange(RoceNicState *s)
     bool more = roce_nic_cable_receive(s);
 
     more |= roce_nic_step(s, ROCE_NIC_BATCH);
-    cable_notify(port->cable);
+    rnic_cable_notify(port->cable);
     return more;
 }
 
@@ -44,20 +46,22 @@ static bool exchange(RoceNicState *s)
 static bool await_answer(RoceNicState *s, unsigned frames)
 {
     CablePort *port = s->port;
-    int64_t patience = cable_is_short(port->cable) ? FAR_ANSWER_NS : ANSWER_NS;
+    int64_t patience = rnic_cable_is_short(port->cable) ? FAR_ANSWER_NS :
+                                                          ANSWER_NS;
     /* After a loss, the other end may have stopped polling too. */
     int64_t deadline = get_clock() +
                        patience * (port->answer_comes.penalty ? 2 : 1);
     bool more = false;
 
-    while (!more && !s->raised && port->rhythm.heard < frames) {
-        if (!cable_poll(port->cable, cable_ticket(port->cable), deadline)) {
-            bet_settle(&port->answer_comes, false);
+    while (!more && !s->raised && port->pingpong.received < frames) {
+        if (!rnic_cable_poll(port->cable, rnic_cable_ticket(port->cable),
+                             deadline)) {
+            rnic_backoff_update(&port->answer_comes, false);
             return false;
         }
         more = exchange(s);
     }
-    bet_settle(&port->answer_comes, true);
+    rnic_backoff_update(&port->answer_comes, true);
     return more;
 }
 
@@ -73,29 +77,30 @@ void roce_nic_cable_doorbell(RoceNicState *s)
     }
 
     /* Woken now, the thread could only wait for the BQL. */
-    thread_sleeps = cable_stop_asking(port->cable);
+    thread_sleeps = rnic_cable_stop_asking(port->cable);
     more = roce_nic_step(s, ROCE_NIC_BATCH);
-    unread = cable_has_frames(port->cable);
+    unread = rnic_cable_has_frames(port->cable);
     if (port->frames_sent != sent_before) {
         /* Several vCPUs must not be made to take turns. */
-        expected = rhythm_turn(&port->rhythm,
-                               unread || port->last_sender != current_cpu);
+        bool pipelined = unread || port->last_sender != current_cpu;
+
+        expected = rnic_pingpong_round(&port->pingpong, pipelined);
         port->last_sender = current_cpu;
-        cable_notify(port->cable);
+        rnic_cable_notify(port->cable);
     }
 
     if (unread) {
         more = exchange(s);
     } else if (expected && !more && !s->raised &&
-               bet_place(&port->answer_comes)) {
+               rnic_backoff_allows(&port->answer_comes)) {
         more = await_answer(s, expected);
     }
-    if (!more && cable_has_frames(port->cable)) {
+    if (!more && rnic_cable_has_frames(port->cable)) {
         more = exchange(s);
     }
 
-    if (more || (thread_sleeps && cable_ask_for_frames(port->cable))) {
-        cable_kick(port->cable);
+    if (more || (thread_sleeps && rnic_cable_ask_for_frames(port->cable))) {
+        rnic_cable_kick(port->cable);
     }
     roce_nic_signal(s);
 }
@@ -106,20 +111,21 @@ bool roce_nic_cable_gather(RoceNicState *s, unsigned heard_before)
     bool more = false, coming = true;
 
     /* On a short cable, the model must get to send a pause. */
-    if (port->rhythm.heard == heard_before || s->raised ||
-        cable_is_short(port->cable) || !bet_place(&port->stream_goes_on)) {
+    if (port->pingpong.received == heard_before || s->raised ||
+        rnic_cable_is_short(port->cable) ||
+        !rnic_backoff_allows(&port->stream_goes_on)) {
         return false;
     }
     while (coming && !s->raised &&
-           port->rhythm.heard - heard_before < STREAM_FRAMES) {
-        unsigned heard = port->rhythm.heard;
+           port->pingpong.received - heard_before < STREAM_FRAMES) {
+        unsigned heard = port->pingpong.received;
 
-        cable_poll(port->cable, cable_ticket(port->cable),
-                   get_clock() + STREAM_GAP_NS);
+        rnic_cable_poll(port->cable, rnic_cable_ticket(port->cable),
+                        get_clock() + STREAM_GAP_NS);
         more = roce_nic_cable_receive(s);
-        coming = port->rhythm.heard != heard;
+        coming = port->pingpong.received != heard;
     }
-    bet_settle(&port->stream_goes_on, coming);
+    rnic_backoff_update(&port->stream_goes_on, coming);
     return more;
 }
 
@@ -129,22 +135,22 @@ bool roce_nic_cable_poll(CablePort *port, uint32_t ticket)
     bool found;
 
     /* A switch has no doorbells, and soon waits for room. */
-    if (!cable_is_short(port->cable) &&
+    if (!rnic_cable_is_short(port->cable) &&
         now - port->notified_ns < STREAM_LIMIT_NS &&
-        bet_place(&port->peer_reads)) {
-        found = cable_poll(port->cable, ticket, now + STREAM_GAP_NS);
-        bet_settle(&port->peer_reads, found);
+        rnic_backoff_allows(&port->peer_reads)) {
+        found = rnic_cable_poll(port->cable, ticket, now + STREAM_GAP_NS);
+        rnic_backoff_update(&port->peer_reads, found);
         if (found) {
             return true;
         }
     }
 
     port->notified_ns = now;
-    cable_notify(port->cable);
-    if (!bet_place(&port->frame_comes)) {
+    rnic_cable_notify(port->cable);
+    if (!rnic_backoff_allows(&port->frame_comes)) {
         return false;
     }
-    found = cable_poll(port->cable, ticket, now + IDLE_NS);
-    bet_settle(&port->frame_comes, found);
+    found = rnic_cable_poll(port->cable, ticket, now + IDLE_NS);
+    rnic_backoff_update(&port->frame_comes, found);
     return found;
 }

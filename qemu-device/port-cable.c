@@ -17,6 +17,9 @@
 #include "system/system.h"
 
 #include "port-cable.h"
+#include "cable/plug.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 
 QEMU_BUILD_BUG_ON(NIC_MAX_FRAME > CABLE_MAX_FRAME);
 
@@ -33,7 +36,9 @@ static struct cable *cable_of(RoceNicState *s)
 
 static uint8_t *port_frame_buffer(RoceNicState *s)
 {
-    return cable_must_listen(cable_of(s)) ? NULL : cable_reserve(cable_of(s));
+    struct cable *cable = cable_of(s);
+
+    return rnic_cable_must_listen(cable) ? NULL : rnic_cable_reserve(cable);
 }
 
 static void port_send_frame(RoceNicState *s, size_t len)
@@ -41,22 +46,22 @@ static void port_send_frame(RoceNicState *s, size_t len)
     CablePort *port = s->port;
 
     port->frames_sent++;
-    cable_append(port->cable, len);
+    rnic_cable_append(port->cable, len);
 }
 
 static void port_publish(RoceNicState *s)
 {
-    cable_publish(cable_of(s));
+    rnic_cable_publish(cable_of(s));
 }
 
 static void port_flush(RoceNicState *s)
 {
-    cable_notify(cable_of(s));
+    rnic_cable_notify(cable_of(s));
 }
 
 static void port_defer(RoceNicState *s)
 {
-    cable_kick(cable_of(s));
+    rnic_cable_kick(cable_of(s));
 }
 
 /* A paced line has a deadline for every frame: too many for the main loop. */
@@ -66,7 +71,7 @@ static void port_set_timer(RoceNicState *s, uint64_t deadline_ns)
 
     port->deadline_ns = deadline_ns;
     if (!qemu_thread_is_self(&port->thread)) {
-        cable_kick(port->cable);
+        rnic_cable_kick(port->cable);
     }
 }
 
@@ -81,12 +86,12 @@ static int64_t time_to_deadline(CablePort *port)
 
 static void port_shorten(RoceNicState *s, bool wanted)
 {
-    cable_shorten(cable_of(s), wanted);
+    rnic_cable_shorten(cable_of(s), wanted);
 }
 
 static void port_set_dark(RoceNicState *s, bool dark)
 {
-    cable_set_dark(cable_of(s), dark);
+    rnic_cable_set_dark(cable_of(s), dark);
 }
 
 bool roce_nic_cable_receive(RoceNicState *s)
@@ -94,19 +99,20 @@ bool roce_nic_cable_receive(RoceNicState *s)
     CablePort *port = s->port;
     struct cable *cable = port->cable;
     /* The model can send a pause only between batches. */
-    size_t limit = cable_is_short(cable) ? CABLE_WINDOW : SIZE_MAX;
+    size_t limit = rnic_cable_is_short(cable) ? CABLE_WINDOW : SIZE_MAX;
     size_t bytes = 0, len;
 
-    roce_nic_set_link(s, cable_link_up(cable));
+    roce_nic_set_link(s, rnic_cable_link_up(cable));
     for (unsigned i = 0; i < ROCE_NIC_BATCH && bytes < limit; i++) {
         const uint8_t *frame;
 
-        if (!roce_nic_can_receive(s) || !(frame = cable_peek(cable, &len))) {
+        if (!roce_nic_can_receive(s) ||
+            !(frame = rnic_cable_peek(cable, &len))) {
             return false;
         }
         roce_nic_receive(s, frame, len);
-        cable_consume(cable);
-        port->rhythm.heard++;
+        rnic_cable_consume(cable);
+        port->pingpong.received++;
         bytes += len;
     }
     return true;
@@ -122,7 +128,7 @@ static bool thread_may_poll(RoceNicState *s)
 static bool port_serve(RoceNicState *s, unsigned *events)
 {
     CablePort *port = s->port;
-    unsigned heard = port->rhythm.heard;
+    unsigned heard = port->pingpong.received;
     bool more;
 
     *events = CABLE_ROOM;
@@ -171,10 +177,10 @@ static void *port_thread(void *opaque)
     int64_t busy_since = 0;
 
     rcu_register_thread();
-    cable_shorten_slice();
+    rnic_cable_shorten_slice();
 
     for (;;) {
-        uint32_t ticket = cable_ticket(port->cable);
+        uint32_t ticket = rnic_cable_ticket(port->cable);
         int64_t timeout_ns;
         unsigned events;
         bool more, poll;
@@ -193,7 +199,7 @@ static void *port_thread(void *opaque)
         if (poll) {
             more = roce_nic_cable_poll(port, ticket);
         } else {
-            cable_notify(port->cable);
+            rnic_cable_notify(port->cable);
         }
 
         if (more || !timeout_ns) {
@@ -201,13 +207,13 @@ static void *port_thread(void *opaque)
         } else {
             busy_since = 0;
             if (!(events & CABLE_FRAMES) ||
-                !cable_ask_for_frames(port->cable)) {
-                cable_sleep(port->cable, ticket, events, timeout_ns);
+                !rnic_cable_ask_for_frames(port->cable)) {
+                rnic_cable_sleep(port->cable, ticket, events, timeout_ns);
             }
         }
     }
 
-    cable_close(port->cable);
+    rnic_cable_close(port->cable);
     g_free(port);
     rcu_unregister_thread();
     return NULL;
@@ -217,7 +223,7 @@ static void port_probe(void *opaque)
 {
     CablePort *port = opaque;
 
-    cable_probe(port->cable);
+    rnic_cable_probe(port->cable);
     timer_mod(port->probe_timer,
               qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + CABLE_PROBE_MS);
 }
@@ -227,7 +233,7 @@ static void port_qemu_exit(Notifier *notifier, void *data)
 {
     CablePort *port = container_of(notifier, CablePort, qemu_exit);
 
-    cable_unplug(port->cable);
+    rnic_cable_unplug(port->cable);
 }
 
 static void port_exit(RoceNicState *s)
@@ -237,7 +243,7 @@ static void port_exit(RoceNicState *s)
     qemu_remove_exit_notifier(&port->qemu_exit);
     timer_free(port->probe_timer);
     port->device = NULL;
-    cable_unplug(port->cable);
+    rnic_cable_unplug(port->cable);
 }
 
 static const RoceNicPortOps cable_port_ops = {
@@ -259,9 +265,10 @@ bool roce_nic_cable_init(RoceNicState *s, Error **errp)
     CablePort *port;
     int err;
 
-    err = cable_open(&cable, s->cable_path, s->cable_end);
+    err = rnic_cable_open(&cable, s->cable_path, s->cable_end);
     if (err) {
-        error_setg(errp, "cable '%s': %s", s->cable_path, cable_strerror(err));
+        error_setg(errp, "cable '%s': %s", s->cable_path,
+                   rnic_cable_strerror(err));
         return false;
     }
 

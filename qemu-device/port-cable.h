@@ -29,13 +29,13 @@ typedef struct CablePort {
     uint64_t deadline_ns;       /* of a paced model, on the virtual clock */
     unsigned frames_sent;
     CPUState *last_sender;      /* only compared */
-    struct rhythm rhythm;
-    struct bet answer_comes;
+    struct pingpong pingpong;
+    struct poll_backoff answer_comes;
 
     /* Only the thread uses these. */
-    struct bet stream_goes_on;
-    struct bet frame_comes;
-    struct bet peer_reads;
+    struct poll_backoff stream_goes_on;
+    struct poll_backoff frame_comes;
+    struct poll_backoff peer_reads;
     int64_t notified_ns;
 } CablePort;
 
@@ -50,8 +50,8 @@ void roce_nic_cable_doorbell(RoceNicState *s);
 bool roce_nic_cable_gather(RoceNicState *s, unsigned heard_before);
 
 /*
- * Stands in for cable_notify() in a thread that has run out of work. Returns
- * true if there is work again.
+ * Stands in for rnic_cable_notify() in a thread that has run out of work.
+ * Returns true if there is work again.
  */
 bool roce_nic_cable_poll(CablePort *port, uint32_t ticket);
 

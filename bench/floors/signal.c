@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "cable/cable.h"
+#include "cable/wait.h"
 #include "check.h"
 #include "measure.h"
 
@@ -35,7 +36,7 @@ static void *deliver(void *context)
 {
 	struct side *side = context;
 
-	cable_shorten_slice();
+	rnic_cable_shorten_slice();
 	for (unsigned int seen = 0;; side->delivered = seen) {
 		syscall(SYS_futex, &side->bell, FUTEX_WAIT, seen, NULL, NULL, 0);
 		seen = side->bell;

@@ -8,7 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cable/plug.h"
 #include "cable/private.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 
 static struct flock end_lock(unsigned int side, short type)
 {
@@ -71,21 +74,21 @@ static void plug_in(struct cable *cable)
 	cable->far_received = atomic_load(&cable->far->received);
 
 	/* What was sent to an earlier user of this end is not for us. */
-	cable->far_sent = presence ? cable_far_sent(cable) : 0;
+	cable->far_sent = presence ? rnic_cable_far_sent(cable) : 0;
 	cable->received = cable->far_sent;
 	atomic_store(&near->received, cable->far_sent);
 
 	cable->window_start = cable->sent;
 	cable->far_sent_at_start = cable->far_sent;
-	cable_shorten(cable, false);
+	rnic_cable_shorten(cable, false);
 	atomic_store(&near->dark, false);
 
 	cable->plugged = true;
 	atomic_store(&near->presence, (presence + 2) | 1);
-	cable_ring_bell(cable->far, CABLE_ANY_EVENT);
+	rnic_cable_ring_bell(cable->far, CABLE_ANY_EVENT);
 }
 
-int cable_open(struct cable **result, const char *path, unsigned int end)
+int rnic_cable_open(struct cable **result, const char *path, unsigned int end)
 {
 	struct cable *cable;
 	int err;
@@ -107,7 +110,7 @@ int cable_open(struct cable **result, const char *path, unsigned int end)
 		goto close_file;
 
 	plug_in(cable);
-	cable_probe(cable);
+	rnic_cable_probe(cable);
 	*result = cable;
 	return 0;
 
@@ -118,7 +121,7 @@ free_cable:
 	return err;
 }
 
-const char *cable_strerror(int err)
+const char *rnic_cable_strerror(int err)
 {
 	switch (err) {
 	case -EBUSY:
@@ -130,38 +133,38 @@ const char *cable_strerror(int err)
 	}
 }
 
-void cable_unplug(struct cable *cable)
+void rnic_cable_unplug(struct cable *cable)
 {
 	struct flock lock = end_lock(cable->side, F_UNLCK);
 
 	if (!atomic_exchange(&cable->plugged, false))
 		return;
 	atomic_fetch_add(&cable->near->presence, 1);
-	cable_ring_bell(cable->far, CABLE_ANY_EVENT);
-	cable_kick(cable);
+	rnic_cable_ring_bell(cable->far, CABLE_ANY_EVENT);
+	rnic_cable_kick(cable);
 	fcntl(cable->fd, F_OFD_SETLK, &lock);
 }
 
-void cable_close(struct cable *cable)
+void rnic_cable_close(struct cable *cable)
 {
-	cable_unplug(cable);
+	rnic_cable_unplug(cable);
 	munmap(cable->file, sizeof(*cable->file));
 	close(cable->fd);
 	free(cable);
 }
 
-bool cable_link_up(const struct cable *cable)
+bool rnic_cable_link_up(const struct cable *cable)
 {
 	return (atomic_load(&cable->far->presence) & 1) && !atomic_load(&cable->far->dark);
 }
 
-void cable_set_dark(struct cable *cable, bool dark)
+void rnic_cable_set_dark(struct cable *cable, bool dark)
 {
 	atomic_store(&cable->near->dark, dark);
-	cable_ring_bell(cable->far, CABLE_ANY_EVENT);
+	rnic_cable_ring_bell(cable->far, CABLE_ANY_EVENT);
 }
 
-void cable_probe(struct cable *cable)
+void rnic_cable_probe(struct cable *cable)
 {
 	struct flock lock = end_lock(!cable->side, F_WRLCK);
 	uint32_t presence = atomic_load(&cable->far->presence);
@@ -170,5 +173,5 @@ void cable_probe(struct cable *cable)
 		return;
 	/* This fails, as it should, if a new user has just taken the end. */
 	if (atomic_compare_exchange_strong(&cable->far->presence, &presence, presence + 1))
-		cable_kick(cable);
+		rnic_cable_kick(cable);
 }

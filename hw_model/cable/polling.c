@@ -2,36 +2,37 @@
 #include "cable/polling.h"
 #include "util/base.h"
 
-/* Each win forgives this part of the penalty. */
+/* Each success forgives this part of the penalty. */
 #define FORGIVEN_PART	8
 
-bool bet_place(struct bet *bet)
+bool rnic_backoff_allows(struct poll_backoff *backoff)
 {
-	if (!bet->rest)
+	if (!backoff->skip)
 		return true;
-	bet->rest--;
+	backoff->skip--;
 	return false;
 }
 
-/* A lone loss costs nothing, since each of a guest's timer interrupts causes one. */
-void bet_settle(struct bet *bet, bool won)
+/* A lone failure costs nothing, since each of a guest's timer interrupts causes one. */
+void rnic_backoff_update(struct poll_backoff *backoff, bool succeeded)
 {
-	if (won) {
-		bet->penalty -= (bet->penalty + FORGIVEN_PART - 1) / FORGIVEN_PART;
+	if (succeeded) {
+		backoff->penalty -= (backoff->penalty + FORGIVEN_PART - 1) / FORGIVEN_PART;
 		return;
 	}
-	bet->rest = bet->penalty;
-	bet->penalty = min_u32(2 * bet->penalty + 2, BET_LONGEST_REST);
+	backoff->skip = backoff->penalty;
+	backoff->penalty = min_u32(2 * backoff->penalty + 2, BACKOFF_MAX_SKIP);
 }
 
-unsigned int rhythm_turn(struct rhythm *rhythm, bool hurried)
+unsigned int rnic_pingpong_round(struct pingpong *pingpong, bool pipelined)
 {
-	bool alike = !hurried && rhythm->heard == rhythm->usual;
+	bool alike = !pipelined && pingpong->received == pingpong->previous;
 
-	rhythm->streak = alike ? rhythm->streak + 1 : 0;
-	rhythm->usual = rhythm->heard;
-	rhythm->heard = 0;
-	if (rhythm->streak < RHYTHM_STREAK || rhythm->streak % RHYTHM_PROBE == RHYTHM_FIRST_PROBE)
+	pingpong->streak = alike ? pingpong->streak + 1 : 0;
+	pingpong->previous = pingpong->received;
+	pingpong->received = 0;
+	if (pingpong->streak < PINGPONG_STREAK ||
+	    pingpong->streak % PINGPONG_PROBE == PINGPONG_FIRST_PROBE)
 		return 0;
-	return rhythm->usual;
+	return pingpong->previous;
 }

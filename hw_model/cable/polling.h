@@ -8,38 +8,38 @@
 
 #include <stdbool.h>
 
-#define BET_LONGEST_REST	1022U
-/* Turns that must be alike before the next is expected to be. */
-#define RHYTHM_STREAK		3U
-/* A guest that is made to wait cannot show that it had more to send, so some turns are free. */
-#define RHYTHM_FIRST_PROBE	16U
-#define RHYTHM_PROBE		1024U
+#define BACKOFF_MAX_SKIP	1022U
+/* Rounds that must be alike before the next is expected to be. */
+#define PINGPONG_STREAK		3U
+/* A guest that is made to wait cannot show that it had more to send, so some rounds do not wait. */
+#define PINGPONG_FIRST_PROBE	16U
+#define PINGPONG_PROBE		1024U
 
-/* Something that is worth trying while it mostly works. Ready for use when zeroed. */
-struct bet {
-	unsigned int rest;	/* chances to let pass */
-	unsigned int penalty;	/* the rest after the next loss */
+/* Exponential backoff for polling that fails. Ready for use when zeroed. */
+struct poll_backoff {
+	unsigned int skip;	/* polls to leave out */
+	unsigned int penalty;	/* @skip after the next failure */
 };
 
-/* Whether to take this chance. */
-bool bet_place(struct bet *bet);
-void bet_settle(struct bet *bet, bool won);
+/* Whether to poll this time. */
+bool rnic_backoff_allows(struct poll_backoff *backoff);
+void rnic_backoff_update(struct poll_backoff *backoff, bool succeeded);
 
 /*
  * Recognises a guest that sends, and then waits for the same number of frames
- * each time. A turn lasts from one doorbell that sends to the next. Ready for
+ * each time. A round lasts from one doorbell that sends to the next. Ready for
  * use when zeroed.
  */
-struct rhythm {
-	unsigned int heard;	/* frames in this turn, which the user counts */
-	unsigned int usual;	/* those of the last */
+struct pingpong {
+	unsigned int received;	/* frames in this round, which the user counts */
+	unsigned int previous;	/* those of the last */
 	unsigned int streak;
 };
 
 /*
- * Starts a turn, and returns the frames to expect in it, or 0. @hurried says that
+ * Starts a round, and returns the frames to expect in it, or 0. @pipelined says that
  * the guest plainly does not wait, as when it sends while frames lie unread.
  */
-unsigned int rhythm_turn(struct rhythm *rhythm, bool hurried);
+unsigned int rnic_pingpong_round(struct pingpong *pingpong, bool pipelined);
 
 #endif /* HW_MODEL_CABLE_POLLING_H */

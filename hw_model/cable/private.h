@@ -29,12 +29,9 @@ struct cable {
 	alignas(CABLE_LINE) uint8_t draft[CABLE_MAX_RECORD];
 };
 
-/* Wakes those of @end's threads that wait for one of @events. */
-void cable_ring_bell(struct cable_end *end, unsigned int events);
-
 #define CABLE_ANY_EVENT		(~0U)
 
-static inline uint32_t cable_far_sent(const struct cable *cable)
+static inline uint32_t rnic_cable_far_sent(const struct cable *cable)
 {
 	return atomic_load(&cable->far->sent) & ~(CABLE_LINE - 1);
 }

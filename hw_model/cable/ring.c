@@ -6,6 +6,7 @@
 #endif
 
 #include "cable/private.h"
+#include "cable/ring.h"
 
 /* From this size on, a record is written past the caches. */
 #define LARGE_RECORD	2048U
@@ -22,24 +23,24 @@ static _Atomic uint32_t *record_length(uint8_t *record)
 	return (_Atomic uint32_t *)record;
 }
 
-void cable_shorten(struct cable *cable, bool wanted)
+void rnic_cable_shorten(struct cable *cable, bool wanted)
 {
 	atomic_store(&cable->near->shortened, wanted);
 }
 
-bool cable_far_wants_short(const struct cable *cable)
+bool rnic_cable_far_wants_short(const struct cable *cable)
 {
 	return atomic_load(&cable->far->shortened);
 }
 
-bool cable_is_short(const struct cable *cable)
+bool rnic_cable_is_short(const struct cable *cable)
 {
-	return atomic_load(&cable->near->shortened) || cable_far_wants_short(cable);
+	return atomic_load(&cable->near->shortened) || rnic_cable_far_wants_short(cable);
 }
 
 static bool has_room(struct cable *cable)
 {
-	const uint32_t limit = cable_is_short(cable) ? CABLE_WINDOW - 1 :
+	const uint32_t limit = rnic_cable_is_short(cable) ? CABLE_WINDOW - 1 :
 						       CABLE_RING_SIZE - CABLE_MAX_RECORD;
 
 	/* The other end keeps writing its index, so reading it costs a cache miss. */
@@ -48,7 +49,7 @@ static bool has_room(struct cable *cable)
 	return cable->sent - cable->far_received <= limit;
 }
 
-uint8_t *cable_reserve(struct cable *cable)
+uint8_t *rnic_cable_reserve(struct cable *cable)
 {
 	uint32_t presence = atomic_load(&cable->far->presence);
 
@@ -69,13 +70,14 @@ static void copy_past_caches(uint8_t *to, const uint8_t *from, size_t size)
 {
 #ifdef __SSE2__
 	for (size_t at = 0; at < size; at += sizeof(__m128i))
-		_mm_stream_si128((__m128i *)(to + at), _mm_load_si128((const __m128i *)(from + at)));
+		_mm_stream_si128((__m128i *)(to + at),
+				 _mm_load_si128((const __m128i *)(from + at)));
 #else
 	memcpy(to, from, size);
 #endif
 }
 
-void cable_publish(struct cable *cable)
+void rnic_cable_publish(struct cable *cable)
 {
 	if (cable->published == cable->sent)
 		return;
@@ -87,7 +89,7 @@ void cable_publish(struct cable *cable)
 	atomic_store_explicit(&cable->near->sent, cable->sent, memory_order_release);
 }
 
-void cable_append(struct cable *cable, size_t len)
+void rnic_cable_append(struct cable *cable, size_t len)
 {
 	uint8_t *record = record_at(cable->near, cable->sent);
 	uint32_t length = len, size = CABLE_RECORD_SIZE(length);
@@ -97,30 +99,30 @@ void cable_append(struct cable *cable, size_t len)
 	memcpy(cable->draft, &length, sizeof(length));
 	/* Or the rest of the last line would show an earlier frame. */
 	memset(cable->draft + CABLE_FRAME_OFFSET + len, 0, size - CABLE_FRAME_OFFSET - len);
-	if (size >= LARGE_RECORD && !cable_is_short(cable))
+	if (size >= LARGE_RECORD && !rnic_cable_is_short(cable))
 		copy_past_caches(record, cable->draft, size);
 	else
 		memcpy(record, cable->draft, size);
 	cable->sent += size;
 	if (cable->sent - cable->published >= PUBLISH_EVERY)
-		cable_publish(cable);
+		rnic_cable_publish(cable);
 }
 
-void cable_send(struct cable *cable, size_t len)
+void rnic_cable_send(struct cable *cable, size_t len)
 {
-	cable_append(cable, len);
-	cable_publish(cable);
+	rnic_cable_append(cable, len);
+	rnic_cable_publish(cable);
 }
 
-bool cable_must_listen(struct cable *cable)
+bool rnic_cable_must_listen(struct cable *cable)
 {
 	uint32_t received, far_sent, unread;
 
-	if (cable->sent - cable->window_start < CABLE_WINDOW || !cable_is_short(cable))
+	if (cable->sent - cable->window_start < CABLE_WINDOW || !rnic_cable_is_short(cable))
 		return false;
 
 	received = cable->received;
-	far_sent = cable_far_sent(cable);
+	far_sent = rnic_cable_far_sent(cable);
 	unread = cable->far_sent_at_start - received;
 	if (unread && unread <= far_sent - received)
 		return true;
@@ -135,14 +137,14 @@ static void set_received(struct cable *cable, uint32_t index)
 	atomic_store_explicit(&cable->near->received, index, memory_order_release);
 }
 
-const uint8_t *cable_peek(struct cable *cable, size_t *len)
+const uint8_t *rnic_cable_peek(struct cable *cable, size_t *len)
 {
 	uint32_t index = cable->received;
 	uint8_t *record = record_at(cable->far, index);
 	uint32_t backlog, length;
 
 	if (cable->far_sent == index)
-		cable->far_sent = cable_far_sent(cable);
+		cable->far_sent = rnic_cable_far_sent(cable);
 	backlog = cable->far_sent - index;
 	if (!backlog)
 		return NULL;
@@ -160,7 +162,7 @@ const uint8_t *cable_peek(struct cable *cable, size_t *len)
 	return record + CABLE_FRAME_OFFSET;
 }
 
-void cable_consume(struct cable *cable)
+void rnic_cable_consume(struct cable *cable)
 {
 	set_received(cable, cable->received + cable->peeked_size);
 	cable->peeked_size = 0;

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #include "cable/private.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 
 #define NS_PER_MS		1000000L
 #define NS_PER_S		1000000000L
@@ -21,25 +23,25 @@
 /* In every sleeper's futex mask, so that a kick reaches it whatever it waits for. */
 #define KICKED			0x80000000U
 
-void cable_ring_bell(struct cable_end *end, unsigned int events)
+void rnic_cable_ring_bell(struct cable_end *end, unsigned int events)
 {
 	atomic_fetch_add(&end->bell, 1);
 	syscall(SYS_futex, &end->bell, FUTEX_WAKE_BITSET, INT_MAX, NULL, NULL, events);
 }
 
-void cable_kick(struct cable *cable)
+void rnic_cable_kick(struct cable *cable)
 {
-	cable_ring_bell(cable->near, KICKED);
+	rnic_cable_ring_bell(cable->near, KICKED);
 }
 
 /* A sender is woken for half a cable, not for every frame's worth. */
 static bool half_empty(const struct cable *cable)
 {
-	return cable_far_sent(cable) - cable->received <=
-	       (cable_is_short(cable) ? CABLE_WINDOW : CABLE_RING_SIZE) / 2;
+	return rnic_cable_far_sent(cable) - cable->received <=
+	       (rnic_cable_is_short(cable) ? CABLE_WINDOW : CABLE_RING_SIZE) / 2;
 }
 
-void cable_notify(struct cable *cable)
+void rnic_cable_notify(struct cable *cable)
 {
 	struct cable_end *near = cable->near, *far = cable->far;
 	unsigned int wanted, events = 0;
@@ -54,18 +56,18 @@ void cable_notify(struct cable *cable)
 
 	if (events) {
 		atomic_fetch_and(&far->wanted, ~events);
-		cable_ring_bell(far, events);
+		rnic_cable_ring_bell(far, events);
 	}
 }
 
-uint32_t cable_ticket(const struct cable *cable)
+uint32_t rnic_cable_ticket(const struct cable *cable)
 {
 	return atomic_load(&cable->near->bell);
 }
 
-bool cable_has_frames(const struct cable *cable)
+bool rnic_cable_has_frames(const struct cable *cable)
 {
-	return cable_far_sent(cable) != cable->received;
+	return rnic_cable_far_sent(cable) != cable->received;
 }
 
 static struct timespec time_after(int64_t ns)
@@ -79,21 +81,21 @@ static struct timespec time_after(int64_t ns)
 	return time;
 }
 
-bool cable_ask_for_frames(struct cable *cable)
+bool rnic_cable_ask_for_frames(struct cable *cable)
 {
-	if (cable_has_frames(cable))
+	if (rnic_cable_has_frames(cable))
 		return true;
 	atomic_fetch_or(&cable->near->wanted, CABLE_FRAMES);
-	return cable_has_frames(cable);
+	return rnic_cable_has_frames(cable);
 }
 
-bool cable_stop_asking(struct cable *cable)
+bool rnic_cable_stop_asking(struct cable *cable)
 {
 	return atomic_load(&cable->near->wanted) & CABLE_FRAMES &&
 	       atomic_fetch_and(&cable->near->wanted, ~CABLE_FRAMES) & CABLE_FRAMES;
 }
 
-bool cable_poll(struct cable *cable, uint32_t ticket, int64_t deadline_ns)
+bool rnic_cable_poll(struct cable *cable, uint32_t ticket, int64_t deadline_ns)
 {
 	for (;;) {
 		struct timespec now;
@@ -102,15 +104,15 @@ bool cable_poll(struct cable *cable, uint32_t ticket, int64_t deadline_ns)
 		/* First, or a peer that never stops could keep the caller here. */
 		if (now.tv_sec * NS_PER_S + now.tv_nsec >= deadline_ns)
 			return false;
-		if (cable_has_frames(cable) || cable_ticket(cable) != ticket)
+		if (rnic_cable_has_frames(cable) || rnic_cable_ticket(cable) != ticket)
 			return true;
 		/* A switch may need this CPU to bring the frame. */
-		if (cable_is_short(cable))
+		if (rnic_cable_is_short(cable))
 			sched_yield();
 	}
 }
 
-bool cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int64_t timeout_ns)
+bool rnic_cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int64_t timeout_ns)
 {
 	struct timespec deadline;
 
@@ -121,13 +123,13 @@ bool cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events, int6
 	       errno != ETIMEDOUT;
 }
 
-bool cable_wait(struct cable *cable, uint32_t ticket, unsigned int events, int timeout_ms)
+bool rnic_cable_wait(struct cable *cable, uint32_t ticket, unsigned int events, int timeout_ms)
 {
-	return ((events & CABLE_FRAMES) && cable_ask_for_frames(cable)) ||
-	       cable_sleep(cable, ticket, events, timeout_ms * NS_PER_MS);
+	return ((events & CABLE_FRAMES) && rnic_cable_ask_for_frames(cable)) ||
+	       rnic_cable_sleep(cable, ticket, events, timeout_ms * NS_PER_MS);
 }
 
-void cable_shorten_slice(void)
+void rnic_cable_shorten_slice(void)
 {
 	/* The first version of struct sched_attr, which older C libraries lack. */
 	struct {

@@ -2,7 +2,7 @@
 #include "dcb/classify.h"
 #include "dcb/ets.h"
 
-uint8_t classify(const struct classifier *rules, const struct frame_marks *marks)
+uint8_t rnic_classify(const struct classifier *rules, const struct frame_marks *marks)
 {
 	uint8_t priority = DCB_NO_PRIORITY;
 

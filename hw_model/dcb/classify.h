@@ -20,6 +20,6 @@ struct classifier {
 };
 
 /* Tries the trusted marks in order, then the RoCE version. May give DCB_NO_PRIORITY. */
-uint8_t classify(const struct classifier *rules, const struct frame_marks *marks);
+uint8_t rnic_classify(const struct classifier *rules, const struct frame_marks *marks);
 
 #endif /* HW_MODEL_CLASSIFY_H */

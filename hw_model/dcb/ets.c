@@ -6,7 +6,7 @@
 /* Keeps the rounding of a small frame's cost below a thousandth. */
 #define COST_PER_BYTE	4096
 
-bool ets_config_valid(const struct ets_config *config)
+bool rnic_ets_config_valid(const struct ets_config *config)
 {
 	unsigned int sum = 0;
 
@@ -21,7 +21,7 @@ bool ets_config_valid(const struct ets_config *config)
 	return !config->ets_classes || sum == TOTAL_WEIGHT;
 }
 
-void ets_configure(struct ets *ets, const struct ets_config *config)
+void rnic_ets_configure(struct ets *ets, const struct ets_config *config)
 {
 	*ets = (struct ets){ .config = *config };
 	for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
@@ -36,7 +36,7 @@ static uint64_t rank(const struct ets *ets, unsigned int class)
 	return DCB_CLASSES + (uint64_t)(ets->config.weights[class] ? ets->lead[class] : UINT32_MAX);
 }
 
-uint8_t ets_pick(const struct ets *ets, uint8_t ready)
+uint8_t rnic_ets_pick(const struct ets *ets, uint8_t ready)
 {
 	unsigned int best = ets->config.class_of[__builtin_ctz(ready)];
 	unsigned int members, later;
@@ -52,7 +52,7 @@ uint8_t ets_pick(const struct ets *ets, uint8_t ready)
 	return (uint8_t)__builtin_ctz(later ? later : members);
 }
 
-void ets_charge(struct ets *ets, uint8_t priority, size_t len)
+void rnic_ets_charge(struct ets *ets, uint8_t priority, size_t len)
 {
 	unsigned int class = ets->config.class_of[priority];
 	unsigned int weight = ets->config.weights[class];

@@ -26,12 +26,12 @@ struct ets {
 	uint32_t lead[DCB_CLASSES];
 };
 
-bool ets_config_valid(const struct ets_config *config);
+bool rnic_ets_config_valid(const struct ets_config *config);
 /* Also initialises. */
-void ets_configure(struct ets *ets, const struct ets_config *config);
+void rnic_ets_configure(struct ets *ets, const struct ets_config *config);
 /* Which of the priorities in the mask @ready, which is not 0, sends next. */
-uint8_t ets_pick(const struct ets *ets, uint8_t ready);
+uint8_t rnic_ets_pick(const struct ets *ets, uint8_t ready);
 /* Ends the turn of @priority, in which it sent a frame of @len bytes. */
-void ets_charge(struct ets *ets, uint8_t priority, size_t len);
+void rnic_ets_charge(struct ets *ets, uint8_t priority, size_t len);
 
 #endif /* HW_MODEL_ETS_H */

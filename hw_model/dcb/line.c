@@ -4,7 +4,7 @@
 
 #define JUMBO_FRAME	9216
 
-uint32_t line_reaction_bound_ns(uint32_t speed_mbps)
+uint32_t rnic_line_reaction_bound_ns(uint32_t speed_mbps)
 {
 	/* IEEE 802.3, 31B.3.7. Above its 400 Gb/s, the time stays the same. */
 	static const struct {
@@ -31,15 +31,15 @@ static void advance(struct pacer *pacer, uint64_t now, uint64_t slack_ns, uint64
 	pacer->carry_ps = ps % PS_PER_NS;
 }
 
-void pacer_charge_line(struct pacer *pacer, const struct line *line, uint64_t now, size_t len)
+void rnic_pacer_charge_line(struct pacer *pacer, const struct line *line, uint64_t now, size_t len)
 {
-	advance(pacer, now, line->slack_ns, line_frame_ps(line, len, line_kbps(line)));
+	advance(pacer, now, line->slack_ns, rnic_line_frame_ps(line, len, rnic_line_kbps(line)));
 }
 
-void pacer_charge(struct pacer *pacer, const struct line *line, uint64_t now, size_t len,
-		  uint32_t kbps)
+void rnic_pacer_charge(struct pacer *pacer, const struct line *line, uint64_t now, size_t len,
+		       uint32_t kbps)
 {
-	uint64_t wait_ns = line_frame_ns(line, JUMBO_FRAME);
+	uint64_t wait_ns = rnic_line_frame_ns(line, JUMBO_FRAME);
 
-	advance(pacer, now, line->slack_ns + wait_ns, line_frame_ps(line, len, kbps));
+	advance(pacer, now, line->slack_ns + wait_ns, rnic_line_frame_ps(line, len, kbps));
 }

@@ -37,40 +37,40 @@ struct pacer {
 	uint32_t carry_ps;
 };
 
-static inline uint32_t line_kbps(const struct line *line)
+static inline uint32_t rnic_line_kbps(const struct line *line)
 {
 	return line->speed_mbps * KBPS_PER_MBPS;
 }
 
-static inline uint64_t line_scaled_ns(const struct line *line, uint32_t us)
+static inline uint64_t rnic_line_scaled_ns(const struct line *line, uint32_t us)
 {
 	return us * 1000ULL * line->time_scale;
 }
 
 /* How long a frame of @len bytes takes at @kbps, which is not 0. */
-static inline uint64_t line_frame_ps(const struct line *line, size_t len, uint32_t kbps)
+static inline uint64_t rnic_line_frame_ps(const struct line *line, size_t len, uint32_t kbps)
 {
 	return (len + LINE_FRAME_OVERHEAD) * 8 * 1000000000ULL * line->time_scale / kbps;
 }
 
 /* The same at the line's speed, rounded down. */
-static inline uint64_t line_frame_ns(const struct line *line, size_t len)
+static inline uint64_t rnic_line_frame_ns(const struct line *line, size_t len)
 {
-	return line_frame_ps(line, len, line_kbps(line)) / PS_PER_NS;
+	return rnic_line_frame_ps(line, len, rnic_line_kbps(line)) / PS_PER_NS;
 }
 
 /* The longest that a port of this speed may take to react to a pause. */
-uint32_t line_reaction_bound_ns(uint32_t speed_mbps);
+uint32_t rnic_line_reaction_bound_ns(uint32_t speed_mbps);
 
-static inline bool pacer_ready(const struct pacer *pacer, uint64_t now)
+static inline bool rnic_pacer_ready(const struct pacer *pacer, uint64_t now)
 {
 	return pacer->ready_ns <= now;
 }
 
 /* Accounts for a frame that starts at @now, at the line's speed. */
-void pacer_charge_line(struct pacer *pacer, const struct line *line, uint64_t now, size_t len);
+void rnic_pacer_charge_line(struct pacer *pacer, const struct line *line, uint64_t now, size_t len);
 /* The same for a lower rate, whose frames may have had to wait for the line. */
-void pacer_charge(struct pacer *pacer, const struct line *line, uint64_t now, size_t len,
-		  uint32_t kbps);
+void rnic_pacer_charge(struct pacer *pacer, const struct line *line, uint64_t now, size_t len,
+		       uint32_t kbps);
 
 #endif /* HW_MODEL_LINE_H */

@@ -15,7 +15,7 @@ static uint64_t hold_ns(const struct line *line)
 	return line->paced ? 0 : line->pause_hold_ns;
 }
 
-uint64_t pause_longest_ns(const struct line *line)
+uint64_t rnic_pause_longest_ns(const struct line *line)
 {
 	return max_u64(quanta_ns(line, PAUSE_MAX_QUANTA), hold_ns(line));
 }
@@ -23,8 +23,8 @@ uint64_t pause_longest_ns(const struct line *line)
 static bool set_from(struct pause_clock *clock, const struct line *line, uint64_t now,
 		     uint64_t from, uint16_t quanta)
 {
-	bool starts = quanta && pause_clock_over(clock, now);
-	uint64_t length = quanta == PAUSE_MAX_QUANTA ? pause_longest_ns(line) :
+	bool starts = quanta && rnic_pause_clock_over(clock, now);
+	uint64_t length = quanta == PAUSE_MAX_QUANTA ? rnic_pause_longest_ns(line) :
 						       quanta_ns(line, quanta);
 
 	if (starts) {
@@ -36,29 +36,29 @@ static bool set_from(struct pause_clock *clock, const struct line *line, uint64_
 	return starts;
 }
 
-bool pause_clock_set(struct pause_clock *clock, const struct line *line, uint64_t now,
-		     uint16_t quanta)
+bool rnic_pause_clock_set(struct pause_clock *clock, const struct line *line, uint64_t now,
+			  uint16_t quanta)
 {
 	return set_from(clock, line, now, now, quanta);
 }
 
-bool pause_clock_obey(struct pause_clock *clock, const struct line *line, uint64_t now,
-		      uint16_t quanta)
+bool rnic_pause_clock_obey(struct pause_clock *clock, const struct line *line, uint64_t now,
+			   uint16_t quanta)
 {
 	return set_from(clock, line, now, now + (uint64_t)line->reaction_ns * line->time_scale,
 			quanta);
 }
 
-uint64_t pause_clock_total_ns(const struct pause_clock *clock, const struct line *line,
-			      uint64_t now)
+uint64_t rnic_pause_clock_total_ns(const struct pause_clock *clock, const struct line *line,
+				   uint64_t now)
 {
 	uint64_t end = max_u64(min_u64(clock->until_ns, now), clock->since_ns);
 
 	return (clock->earlier_ns + end - clock->since_ns) / line->time_scale;
 }
 
-struct pause_frame pause_sender_take(struct pause_sender *sender, const struct line *line,
-				     uint64_t now)
+struct pause_frame rnic_pause_sender_take(struct pause_sender *sender, const struct line *line,
+					  uint64_t now)
 {
 	struct pause_frame pause = { .priorities = sender->wanted | sender->told };
 

@@ -36,7 +36,7 @@ static void step_packet(const struct step *step)
 	if (!qp)
 		return;
 	step_read(step, &in, sizeof(in));
-	inside = table_get(&near->host.nic->qps, qp->qpn);
+	inside = rnic_table_get(&near->host.nic->qps, qp->qpn);
 	packet = peer_packet(qp, in.opcode, 0, 0, in.len % (2 * RNIC_PAGE_SIZE));
 	if (in.opcode == CNP)
 		packet.opcode = CNP;

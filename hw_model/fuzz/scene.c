@@ -203,7 +203,7 @@ static void check_accounts(const struct nic *nic)
 	uint32_t held = 0;
 
 	for (uint32_t qpn = 0; qpn < nic->qps.size; qpn++) {
-		const struct nic_qp *qp = table_get(&nic->qps, qpn);
+		const struct nic_qp *qp = rnic_table_get(&nic->qps, qpn);
 
 		held += qp ? qp->req.held : 0;
 	}

@@ -32,7 +32,7 @@ static void inlet_send(struct port *inlet, const uint8_t *frame, size_t len)
 	struct live *live = end->live;
 
 	if (end->line.paced)
-		pacer_charge_line(&end->arrivals, &end->line, live->now_ns, len);
+		rnic_pacer_charge_line(&end->arrivals, &end->line, live->now_ns, len);
 	if (live->capture && captured_coming_in(frame, len))
 		capture_frame(live->capture, frame, len);
 	if (end->inbound_ns)
@@ -93,7 +93,8 @@ uint64_t end_pass_on(struct end *end)
 {
 	struct delay_line *outbound = &end->outbound;
 
-	for (; delay_next(outbound) <= end->live->now_ns && guest_has_room(end); delay_pop(outbound))
+	for (; delay_next(outbound) <= end->live->now_ns && guest_has_room(end);
+	     delay_pop(outbound))
 		send_to_guest(end, outbound->head->frame, outbound->head->len);
 	return next_for_guest(end);
 }
@@ -166,7 +167,7 @@ void end_deliver(struct end *end)
 	live_deliver(&end->inbound, now, end->sw, end->number);
 	/* Unpaced ends take turns of equal size. */
 	take_frame(end);
-	while (end->len && bytes < PORT_MAX_FRAME && pacer_ready(&end->arrivals, now) &&
+	while (end->len && bytes < PORT_MAX_FRAME && rnic_pacer_ready(&end->arrivals, now) &&
 	       delay_has_room(&end->inbound)) {
 		impair_frame(&end->impair, end->frame, end->len);
 		end->release_ns = now + IMPAIR_HOLD_MS * NS_PER_MS;

@@ -74,7 +74,7 @@ struct live {
 	uint64_t next_ns;	/* the next event on that clock, as of the last step */
 	uint64_t converge_ns;	/* the real time for convergence_run() */
 	uint64_t timer_ns;
-	struct bet frame_comes;
+	struct poll_backoff frame_comes;
 	struct chassis chassis[LIVE_MAX_SWITCHES];
 	struct end ends[LIVE_MAX_ENDS];
 	unsigned int end_count;

@@ -6,6 +6,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "cable/wait.h"
 #include "live/fabric.h"
 #include "relay/capture.h"
 #include "switch/keys.h"
@@ -15,7 +16,8 @@
 
 void live_out_of_memory(void)
 {
-	errx(EXIT_FAILURE, "out of memory; the switches may take up to %d GiB, if the host has that",
+	errx(EXIT_FAILURE,
+	     "out of memory; the switches may take up to %d GiB, if the host has that",
 	     LIVE_MAX_MEMORY_GIB);
 }
 
@@ -73,7 +75,7 @@ static void *watch_end(void *arg)
 {
 	struct end *end = arg;
 
-	cable_shorten_slice();
+	rnic_cable_shorten_slice();
 	while (serve(end->live))
 		end->port->ops->watch(end->port);
 	return NULL;
@@ -84,7 +86,7 @@ static void *watch_timer(void *arg)
 	struct live *live = arg;
 	uint64_t expiries;
 
-	cable_shorten_slice();
+	rnic_cable_shorten_slice();
 	while (serve(live))
 		if (TEMP_FAILURE_RETRY(read(live->timer_fd, &expiries, sizeof(expiries))) < 0)
 			err(EXIT_FAILURE, "the fabric's timer");

@@ -164,7 +164,7 @@ static bool may_poll(struct live *live)
 	for_each_end(end, live)
 		if (end->line.paced || !end->drained || end->refused || !end->port->ops->has_frames)
 			return false;
-	return bet_place(&live->frame_comes);
+	return rnic_backoff_allows(&live->frame_comes);
 }
 
 /* Guests that wait for an answer yield too, so that they and the switch can share a CPU. */
@@ -179,7 +179,7 @@ static bool frame_comes(struct live *live)
 		if (!found)
 			sched_yield();
 	}
-	bet_settle(&live->frame_comes, found);
+	rnic_backoff_update(&live->frame_comes, found);
 	return found;
 }
 

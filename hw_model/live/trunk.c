@@ -10,7 +10,7 @@ bool trunk_has_room(struct trunk *trunk)
 
 void trunk_send(struct trunk *trunk, uint64_t now, const uint8_t *frame, size_t len)
 {
-	uint64_t sending_ns = trunk->line.paced ? line_frame_ns(&trunk->line, len) : 0;
+	uint64_t sending_ns = trunk->line.paced ? rnic_line_frame_ns(&trunk->line, len) : 0;
 
 	delay_push(&trunk->frames, now + sending_ns + trunk->delay_ns, frame, len);
 }

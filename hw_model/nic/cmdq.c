@@ -9,9 +9,9 @@ enum rnic_cmd_status add_object(struct table *table, uint32_t id, uint32_t limit
 {
 	if (id >= limit)
 		return RNIC_CMD_BAD_PARAM;
-	if (table_get(table, id))
+	if (rnic_table_get(table, id))
 		return RNIC_CMD_EXISTS;
-	if (!table_reserve(table, id))
+	if (!rnic_table_reserve(table, id))
 		return RNIC_CMD_NO_MEMORY;
 	table->slots[id] = malloc(size);
 	if (!table->slots[id])

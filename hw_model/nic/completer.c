@@ -79,7 +79,7 @@ static void retry(struct nic *nic, struct nic_qp *qp, enum rnic_counter counter,
 		qp_count(nic, qp, RNIC_CNT_REQ_RETRY_EXCEEDED);
 		qp_explain(nic, qp, "%u retries are used up after %s at PSN %#x to QP %u at %s: %s",
 			   req->retries, cause, psn, qp->attr.dest_qpn,
-			   gid_text(qp->attr.av.dgid).s, likely_cause(nic, qp));
+			   rnic_gid_text(qp->attr.av.dgid).s, likely_cause(nic, qp));
 		complete_request(nic, qp, RNIC_WC_RETRY_EXC_ERR);
 		return;
 	}
@@ -179,13 +179,14 @@ static enum rnic_cqe_status place_reply(struct nic *nic, struct nic_qp *qp,
 
 	if (!reply_suits(request, pkt, offset)) {
 		qp_explain(nic, qp, "a %s packet is no answer to send entry %u at offset %u",
-			   opcode_text(pkt->hdr.opcode).s, request->index, offset);
+			   rnic_opcode_text(pkt->hdr.opcode).s, request->index, offset);
 		return RNIC_WC_BAD_RESP_ERR;
 	}
 	if (pkt->hdr.payload_length != (kind == ROCE_IS_READ ? length : 0) ||
 	    ends != (psn + 1 == request->end_psn)) {
-		qp_explain(nic, qp, "a %u-byte %s packet came at offset %u of %u: the QP's path MTU is %u",
-			   pkt->hdr.payload_length, opcode_text(pkt->hdr.opcode).s, offset,
+		qp_explain(nic, qp,
+			   "a %u-byte %s packet came at offset %u of %u: the QP's path MTU is %u",
+			   pkt->hdr.payload_length, rnic_opcode_text(pkt->hdr.opcode).s, offset,
 			   request->length, qp_mtu(qp));
 		return RNIC_WC_LOC_LEN_ERR;
 	}
@@ -216,7 +217,7 @@ static void take_reply(struct nic *nic, struct nic_qp *qp, const struct roce_pac
 static void take_rnr_nak(struct nic *nic, struct nic_qp *qp, uint8_t code)
 {
 	struct nic_requester *req = &qp->req;
-	uint64_t wait_ns = roce_rnr_wait_ns(code);
+	uint64_t wait_ns = rnic_rnr_wait_ns(code);
 
 	if (req->waiting_for_rnr)
 		return;
@@ -224,7 +225,8 @@ static void take_rnr_nak(struct nic *nic, struct nic_qp *qp, uint8_t code)
 	if (qp->attr.rnr_retry != RNR_RETRY_FOREVER && req->rnr_retries++ >= qp->attr.rnr_retry) {
 		qp_count(nic, qp, RNIC_CNT_REQ_RNR_RETRY_EXCEEDED);
 		qp_explain(nic, qp, "QP %u at %s posted no receive in %u RNR retries",
-			   qp->attr.dest_qpn, gid_text(qp->attr.av.dgid).s, qp->attr.rnr_retry);
+			   qp->attr.dest_qpn, rnic_gid_text(qp->attr.av.dgid).s,
+			   qp->attr.rnr_retry);
 		complete_request(nic, qp, RNIC_WC_RNR_RETRY_EXC_ERR);
 		return;
 	}
@@ -245,7 +247,7 @@ static void take_refusal(struct nic *nic, struct nic_qp *qp, enum rnic_cqe_statu
 	const struct nic_request *request = oldest_request(qp);
 
 	qp_explain(nic, qp, "QP %u at %s refused send entry %u, of %u bytes: %s",
-		   qp->attr.dest_qpn, gid_text(qp->attr.av.dgid).s, request->index,
+		   qp->attr.dest_qpn, rnic_gid_text(qp->attr.av.dgid).s, request->index,
 		   request->type->kind == ROCE_IS_FLUSH ? le32toh(request->wqe.rdma.flush_length) :
 							  request->length, why);
 	complete_request(nic, qp, status);
@@ -256,8 +258,11 @@ static const char *access_causes(struct nic *nic, struct nic_qp *qp)
 {
 	const struct rnic_wqe_rdma *rdma = &oldest_request(qp)->wqe.rdma;
 
-	return nic_detail(nic, "address %#" PRIx64 " is out of range for key %#x, or that key is not valid or lacks the right",
-			  (uint64_t)le64toh(rdma->addr), le32toh(rdma->rkey));
+	return nic_detail(
+		nic,
+		"address %#" PRIx64
+		" is out of range for key %#x, or that key is not valid or lacks the right",
+		(uint64_t)le64toh(rdma->addr), le32toh(rdma->rkey));
 }
 
 static void take_nak(struct nic *nic, struct nic_qp *qp, uint8_t syndrome)
@@ -270,8 +275,9 @@ static void take_nak(struct nic *nic, struct nic_qp *qp, uint8_t syndrome)
 		break;
 	case ROCE_NAK_INVALID:
 		qp_count(nic, qp, RNIC_CNT_REQ_INVALID_REQUEST);
-		take_refusal(nic, qp, RNIC_WC_REM_INV_REQ_ERR,
-			     "its opcode, length or alignment does not suit that QP, its access flags or its receive");
+		take_refusal(
+			nic, qp, RNIC_WC_REM_INV_REQ_ERR,
+			"its opcode, length or alignment does not suit that QP, its access flags or its receive");
 		break;
 	case ROCE_NAK_ACCESS:
 		qp_count(nic, qp, RNIC_CNT_REQ_REMOTE_ACCESS);

@@ -32,7 +32,7 @@ static enum flow_result send_cnp(struct nic *nic, struct nic_flow *flow)
 	congestion->marked = false;
 	if (cc[RNIC_CC_CNP_INTERVAL])
 		nic_timer_start(nic, &congestion->interval_timer,
-				line_scaled_ns(&nic->line, cc[RNIC_CC_CNP_INTERVAL]));
+				rnic_line_scaled_ns(&nic->line, cc[RNIC_CC_CNP_INTERVAL]));
 	return FLOW_IDLE;
 }
 
@@ -108,7 +108,7 @@ void congestion_reset(struct nic *nic, struct nic_qp *qp)
 
 void congestion_receive_mark(struct nic *nic, struct nic_qp *qp, const struct roce_packet *pkt)
 {
-	struct frame_marks marks = marks_of_route(&pkt->route);
+	struct frame_marks marks = rnic_marks_of_route(&pkt->route);
 
 	qp_count(nic, qp, RNIC_CNT_ECN_MARKED);
 	if (qp->type == RNIC_QP_UD ||
@@ -134,7 +134,7 @@ void congestion_receive_cnp(struct nic *nic, struct nic_qp *qp, const struct roc
 static uint32_t allowed_kbps(const struct nic *nic, const struct nic_qp *qp,
 			     const struct rnic_av *av)
 {
-	uint32_t kbps = line_kbps(&nic->line);
+	uint32_t kbps = rnic_line_kbps(&nic->line);
 
 	if (qp->congestion && dcqcn_limits(&qp->congestion->dcqcn, &nic->line))
 		kbps = qp->congestion->dcqcn.current_kbps;
@@ -152,7 +152,7 @@ void congestion_charge(struct nic *nic, struct nic_qp *qp, const struct nic_flow
 	if (recovering && !timer_running(&congestion->increase_timer))
 		increase_rate(nic, &congestion->increase_timer);
 	kbps = allowed_kbps(nic, qp, av);
-	if (kbps < line_kbps(&nic->line)) {
+	if (kbps < rnic_line_kbps(&nic->line)) {
 		qp->replier_first = flow == &qp->req.flow;
 		throttle_charge(nic, &qp->throttle, len, kbps);
 	}
@@ -163,14 +163,14 @@ void congestion_charge(struct nic *nic, struct nic_qp *qp, const struct nic_flow
 bool nic_query_rate(struct nic *nic, uint32_t qpn, struct nic_rate *rate)
 {
 	static const struct dcqcn untouched;
-	const struct nic_qp *qp = table_get(&nic->qps, qpn);
+	const struct nic_qp *qp = rnic_table_get(&nic->qps, qpn);
 	const struct dcqcn *state;
 
 	if (!qp)
 		return false;
 	state = qp->congestion ? &qp->congestion->dcqcn : &untouched;
 	rate->current_kbps = allowed_kbps(nic, qp, &qp->attr.av);
-	rate->target_kbps = state->started ? state->target_kbps : line_kbps(&nic->line);
+	rate->target_kbps = state->started ? state->target_kbps : rnic_line_kbps(&nic->line);
 	rate->alpha = dcqcn_alpha(state, dcb_cc(&nic->dcb), &nic->line, nic_now(nic));
 	return true;
 }

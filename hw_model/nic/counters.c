@@ -12,7 +12,7 @@ enum rnic_cmd_status cmd_create_counters(struct nic *nic, struct nic_command *cm
 
 enum rnic_cmd_status cmd_destroy_counters(struct nic *nic, struct nic_command *cmd)
 {
-	const struct nic_counter_set *set = table_get(&nic->counter_sets, cmd->id);
+	const struct nic_counter_set *set = rnic_table_get(&nic->counter_sets, cmd->id);
 
 	if (!set)
 		return RNIC_CMD_NO_OBJECT;
@@ -34,8 +34,8 @@ void qp_bind_counters(struct nic_qp *qp, struct nic_counter_set *set)
 enum rnic_cmd_status cmd_bind_counters(struct nic *nic, struct nic_command *cmd)
 {
 	uint32_t id = le32toh(cmd->in.bind_counters.set);
-	struct nic_counter_set *set = table_get(&nic->counter_sets, id);
-	struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	struct nic_counter_set *set = rnic_table_get(&nic->counter_sets, id);
+	struct nic_qp *qp = rnic_table_get(&nic->qps, cmd->id);
 
 	if (!qp || (!set && id != RNIC_NO_COUNTER_SET))
 		return RNIC_CMD_NO_OBJECT;
@@ -45,7 +45,7 @@ enum rnic_cmd_status cmd_bind_counters(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_query_counters(struct nic *nic, struct nic_command *cmd)
 {
-	const struct nic_counter_set *set = table_get(&nic->counter_sets, cmd->id);
+	const struct nic_counter_set *set = rnic_table_get(&nic->counter_sets, cmd->id);
 	uint32_t first = le32toh(cmd->in.query_counters.first);
 
 	if (!set)

@@ -100,7 +100,7 @@ enum rnic_cmd_status cmd_create_cq(struct nic *nic, struct nic_command *cmd)
 {
 	const struct rnic_cmd_create_cq *in = &cmd->in.create_cq;
 	struct nic_cq draft = {
-		.eq = table_get(&nic->eqs, le32toh(in->eqn)),
+		.eq = rnic_table_get(&nic->eqs, le32toh(in->eqn)),
 		.doorbell_page = le32toh(in->doorbell_page),
 		.timer = { .deadline = NIC_NEVER, .expire = moderation_expire },
 	};
@@ -125,7 +125,7 @@ enum rnic_cmd_status cmd_create_cq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_destroy_cq(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_cq *cq = table_get(&nic->cqs, cmd->id);
+	struct nic_cq *cq = rnic_table_get(&nic->cqs, cmd->id);
 
 	if (!cq)
 		return RNIC_CMD_NO_OBJECT;
@@ -141,7 +141,7 @@ enum rnic_cmd_status cmd_destroy_cq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_resize_cq(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_cq *cq = table_get(&nic->cqs, cmd->id);
+	struct nic_cq *cq = rnic_table_get(&nic->cqs, cmd->id);
 	struct nic_ring ring;
 	struct rnic_cqe cqe;
 
@@ -170,7 +170,7 @@ enum rnic_cmd_status cmd_resize_cq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_moderate_cq(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_cq *cq = table_get(&nic->cqs, cmd->id);
+	struct nic_cq *cq = rnic_table_get(&nic->cqs, cmd->id);
 
 	if (!cq)
 		return RNIC_CMD_NO_OBJECT;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The UD transport, which QP 1 uses too. */
 #include "nic/congestion.h"
+#include "wire/parse.h"
 
 #define QKEY_USE_OWN	0x80000000U
 
@@ -69,7 +70,7 @@ static enum rnic_cqe_status place(struct nic *nic, struct nic_qp *qp, const stru
 	uint32_t length = pkt->hdr.payload_length;
 	uint8_t grh[ROCE_GRH_SIZE];
 
-	roce_packet_grh(pkt, grh);
+	rnic_packet_grh(pkt, grh);
 	if (receive_write(nic, qp, 0, grh, sizeof(grh), !length) ||
 	    receive_write(nic, qp, sizeof(grh), pkt->payload, length, true))
 		return RNIC_WC_LOC_PROT_ERR;
@@ -125,7 +126,8 @@ void datagram_receive(struct nic *nic, struct nic_qp *qp, const struct roce_pack
 	status = result == RECEIVE_READY ? place(nic, qp, pkt) : RNIC_WC_LOC_QP_OP_ERR;
 	if (status) {
 		qp_explain(nic, qp, "cannot take a datagram: %s",
-			   result == RECEIVE_READY ? nic->detail : "the receive entry is malformed");
+			   result == RECEIVE_READY ? nic->detail :
+						     "the receive entry is malformed");
 		qp_enter_error(nic, qp);
 		fail_receive(nic, qp, status);
 	} else {

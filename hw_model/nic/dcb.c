@@ -123,7 +123,7 @@ static enum rnic_dcb_result check(const uint32_t *regs)
 
 	if (!values_valid(regs))
 		return RNIC_DCB_BAD_VALUE;
-	if (!ets_config_valid(&ets))
+	if (!rnic_ets_config_valid(&ets))
 		return RNIC_DCB_BAD_WEIGHTS;
 	if (!buffers_valid(regs))
 		return RNIC_DCB_BAD_BUFFERS;

@@ -19,9 +19,9 @@ static uint32_t rate_kbps(uint32_t parameter, uint32_t auto_kbps)
 
 static uint32_t floor_kbps(const uint32_t *cc, const struct line *line)
 {
-	uint32_t auto_kbps = min_u32(line_kbps(line) / FLOORS_PER_LINE, MAX_AUTO_FLOOR_KBPS);
+	uint32_t auto_kbps = min_u32(rnic_line_kbps(line) / FLOORS_PER_LINE, MAX_AUTO_FLOOR_KBPS);
 
-	return min_u32(rate_kbps(cc[RNIC_CC_MIN_RATE], auto_kbps), line_kbps(line));
+	return min_u32(rate_kbps(cc[RNIC_CC_MIN_RATE], auto_kbps), rnic_line_kbps(line));
 }
 
 static double fraction(uint32_t parameter)
@@ -32,7 +32,8 @@ static double fraction(uint32_t parameter)
 double dcqcn_alpha(const struct dcqcn *state, const uint32_t *cc, const struct line *line,
 		   uint64_t now)
 {
-	uint64_t periods = (now - state->cut_ns) / line_scaled_ns(line, cc[RNIC_CC_ALPHA_PERIOD]);
+	uint64_t periods = (now - state->cut_ns) /
+			   rnic_line_scaled_ns(line, cc[RNIC_CC_ALPHA_PERIOD]);
 	double alpha = state->alpha, decay = 1 - fraction(cc[RNIC_CC_GAIN]);
 
 	if (!state->started)
@@ -49,7 +50,7 @@ double dcqcn_alpha(const struct dcqcn *state, const uint32_t *cc, const struct l
 void dcqcn_cut(struct dcqcn *state, const uint32_t *cc, const struct line *line, uint64_t now)
 {
 	double alpha = dcqcn_alpha(state, cc, line, now), gain = fraction(cc[RNIC_CC_GAIN]);
-	uint32_t rate = dcqcn_limits(state, line) ? state->current_kbps : line_kbps(line);
+	uint32_t rate = dcqcn_limits(state, line) ? state->current_kbps : rnic_line_kbps(line);
 	uint32_t floor = floor_kbps(cc, line);
 	bool keeps_target = state->started && !cc[RNIC_CC_CLAMP_TARGET] && !state->timer_count &&
 			    !state->byte_count;
@@ -69,18 +70,19 @@ static void increase(struct dcqcn *state, const uint32_t *cc, const struct line 
 	uint32_t threshold = cc[RNIC_CC_THRESHOLD], step = 0;
 
 	if (min_u32(state->timer_count, state->byte_count) > threshold)
-		step = rate_kbps(cc[RNIC_CC_HYPER_STEP], line_kbps(line) / HYPER_STEPS_PER_LINE);
+		step = rate_kbps(cc[RNIC_CC_HYPER_STEP],
+				 rnic_line_kbps(line) / HYPER_STEPS_PER_LINE);
 	else if (max_u64(state->timer_count, state->byte_count) >= threshold)
 		step = rate_kbps(cc[RNIC_CC_ADDITIVE_STEP],
-				 line_kbps(line) / ADDITIVE_STEPS_PER_LINE);
-	state->target_kbps = min_u32(state->target_kbps + step, line_kbps(line));
+				 rnic_line_kbps(line) / ADDITIVE_STEPS_PER_LINE);
+	state->target_kbps = min_u32(state->target_kbps + step, rnic_line_kbps(line));
 	/* Rounding up lets the rate reach its target. */
 	state->current_kbps = (state->target_kbps + state->current_kbps + 1) / 2;
 }
 
 uint64_t dcqcn_tick(struct dcqcn *state, const uint32_t *cc, const struct line *line, uint64_t now)
 {
-	uint64_t length = line_scaled_ns(line, cc[RNIC_CC_INCREASE_PERIOD]);
+	uint64_t length = rnic_line_scaled_ns(line, cc[RNIC_CC_INCREASE_PERIOD]);
 	uint64_t periods = (now - state->period_ns) / length;
 
 	state->period_ns += periods * length;

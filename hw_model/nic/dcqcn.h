@@ -24,7 +24,7 @@ struct dcqcn {
 
 static inline bool dcqcn_limits(const struct dcqcn *state, const struct line *line)
 {
-	return state->started && state->current_kbps < line_kbps(line);
+	return state->started && state->current_kbps < rnic_line_kbps(line);
 }
 
 double dcqcn_alpha(const struct dcqcn *state, const uint32_t *cc, const struct line *line,

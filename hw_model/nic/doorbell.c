@@ -7,7 +7,7 @@
 /* Each returns why the doorbell was refused, or NULL. */
 static const char *ring_qp(struct nic *nic, uint64_t page, uint64_t value, bool send)
 {
-	struct nic_qp *qp = table_get(&nic->qps, value & RNIC_DB_QUEUE_MASK);
+	struct nic_qp *qp = rnic_table_get(&nic->qps, value & RNIC_DB_QUEUE_MASK);
 
 	if (!qp || qp->type == RNIC_QP_XRC_TARGET || qp->doorbell_page != page)
 		return "the page owns no such QP";
@@ -23,7 +23,7 @@ static const char *ring_qp(struct nic *nic, uint64_t page, uint64_t value, bool 
 
 static const char *ring_cq(struct nic *nic, uint64_t page, uint64_t value)
 {
-	struct nic_cq *cq = table_get(&nic->cqs, value & RNIC_DB_QUEUE_MASK);
+	struct nic_cq *cq = rnic_table_get(&nic->cqs, value & RNIC_DB_QUEUE_MASK);
 
 	if (!cq || cq->doorbell_page != page)
 		return "the page owns no such CQ";
@@ -33,7 +33,7 @@ static const char *ring_cq(struct nic *nic, uint64_t page, uint64_t value)
 
 static const char *ring_srq(struct nic *nic, uint64_t page, uint64_t value)
 {
-	struct nic_srq *srq = table_get(&nic->srqs, value & RNIC_DB_QUEUE_MASK);
+	struct nic_srq *srq = rnic_table_get(&nic->srqs, value & RNIC_DB_QUEUE_MASK);
 
 	if (!srq || srq->doorbell_page != page)
 		return "the page owns no such SRQ";

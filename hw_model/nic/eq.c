@@ -41,7 +41,7 @@ void eq_raise(struct nic *nic, struct nic_eq *eq, struct nic_event_source *sourc
 
 void eq_raise_async(struct nic *nic, struct nic_event_source *source, enum rnic_event_type type)
 {
-	struct nic_eq *eq = table_get(&nic->eqs, RNIC_ASYNC_EQN);
+	struct nic_eq *eq = rnic_table_get(&nic->eqs, RNIC_ASYNC_EQN);
 
 	if (eq)
 		eq_raise(nic, eq, source, type);
@@ -49,7 +49,7 @@ void eq_raise_async(struct nic *nic, struct nic_event_source *source, enum rnic_
 
 bool eq_arm(struct nic *nic, uint32_t eqn, uint32_t consumer)
 {
-	struct nic_eq *eq = table_get(&nic->eqs, eqn);
+	struct nic_eq *eq = rnic_table_get(&nic->eqs, eqn);
 
 	if (!eq || !ring_set_consumer(&eq->ring, consumer))
 		return false;
@@ -82,7 +82,7 @@ enum rnic_cmd_status cmd_create_eq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_destroy_eq(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_eq *eq = table_get(&nic->eqs, cmd->id);
+	struct nic_eq *eq = rnic_table_get(&nic->eqs, cmd->id);
 
 	if (!eq)
 		return RNIC_CMD_NO_OBJECT;

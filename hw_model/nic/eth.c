@@ -55,7 +55,7 @@ void eth_notify(struct nic *nic, struct nic_eth_ring *eth)
 
 bool eth_moderate(struct nic *nic, uint32_t id, uint32_t moderation)
 {
-	struct nic_eth_ring *eth = table_get(&nic->eth_rings, id);
+	struct nic_eth_ring *eth = rnic_table_get(&nic->eth_rings, id);
 
 	if (eth)
 		eth->moderation = moderation;
@@ -64,14 +64,14 @@ bool eth_moderate(struct nic *nic, uint32_t id, uint32_t moderation)
 
 uint32_t eth_moderation(struct nic *nic, uint32_t id)
 {
-	const struct nic_eth_ring *eth = table_get(&nic->eth_rings, id);
+	const struct nic_eth_ring *eth = rnic_table_get(&nic->eth_rings, id);
 
 	return eth ? eth->moderation : 0;
 }
 
 bool eth_set_producer(struct nic *nic, uint32_t id, uint32_t producer)
 {
-	struct nic_eth_ring *eth = table_get(&nic->eth_rings, id);
+	struct nic_eth_ring *eth = rnic_table_get(&nic->eth_rings, id);
 
 	if (!eth || !ring_set_producer(&eth->ring, producer))
 		return false;
@@ -82,7 +82,7 @@ bool eth_set_producer(struct nic *nic, uint32_t id, uint32_t producer)
 
 bool eth_arm(struct nic *nic, uint32_t id, uint32_t consumer)
 {
-	struct nic_eth_ring *eth = table_get(&nic->eth_rings, id);
+	struct nic_eth_ring *eth = rnic_table_get(&nic->eth_rings, id);
 
 	if (!eth || eth->ring.consumer - consumer > eth->ring.entries)
 		return false;
@@ -123,7 +123,7 @@ enum rnic_cmd_status cmd_create_eth(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_destroy_eth(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_eth_ring *eth = table_get(&nic->eth_rings, cmd->id);
+	struct nic_eth_ring *eth = rnic_table_get(&nic->eth_rings, cmd->id);
 
 	if (!eth)
 		return RNIC_CMD_NO_OBJECT;

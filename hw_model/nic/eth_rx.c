@@ -39,7 +39,7 @@ static struct nic_eth_ring *receive_ring(struct nic *nic, const uint8_t *frame, 
 
 		last->flags |= htole16(rss_hash(rss, frame, len, &hash));
 		last->hash = htole32(hash);
-		eth = table_get(&nic->eth_rings, rss->rings[hash % RNIC_RSS_ENTRIES]);
+		eth = rnic_table_get(&nic->eth_rings, rss->rings[hash % RNIC_RSS_ENTRIES]);
 		if (eth && !eth->transmits)
 			return eth;
 	}
@@ -106,7 +106,8 @@ void eth_receive(struct nic *nic, const uint8_t *frame, size_t len)
 	if (!(port->control & RNIC_PORT_PROMISC) &&
 	    !(passes_mac_filter(port, data) && passes_vlan_filter(port, data, len))) {
 		nic_drop(nic, RNIC_CNT_RX_FILTERED,
-			 "frame for %s on VLAN %u: no filter has that MAC and VLAN", mac_text(data).s,
+			 "frame for %s on VLAN %u: no filter has that MAC and VLAN",
+			 rnic_mac_text(data).s,
 			 ether_has_vlan(data, len) ? ether_vlan_tci(data) & VLAN_ID_MASK : 0);
 		return;
 	}
@@ -125,6 +126,6 @@ void eth_receive(struct nic *nic, const uint8_t *frame, size_t len)
 			 "frame of %zu bytes: too few Ethernet buffers are posted", len);
 		return;
 	}
-	last.csum = htobe16(inet_sum(data + ETHER_HEADER_SIZE, len - ETHER_HEADER_SIZE));
+	last.csum = htobe16(rnic_inet_sum(data + ETHER_HEADER_SIZE, len - ETHER_HEADER_SIZE));
 	scatter(nic, eth, descs, count, data, len, last);
 }

@@ -77,7 +77,7 @@ static const char *cut_segment(struct nic *nic, struct tx_frame *tx, struct tcp_
 			       size_t room)
 {
 	const char *fault = gather(nic, tx, 0, min_u64(tx->total, RNIC_TSO_MAX_HEADERS), room);
-	size_t headers = fault ? 0 : tcp_data_offset(tx->data, tx->length);
+	size_t headers = fault ? 0 : rnic_tcp_data_offset(tx->data, tx->length);
 	size_t mss = le16toh(tx->descs[0].mss), start = headers + segment->offset;
 
 	if (!headers || !mss || start >= tx->total)
@@ -88,7 +88,7 @@ static const char *cut_segment(struct nic *nic, struct tx_frame *tx, struct tcp_
 		return fault;
 
 	segment->last = start + mss >= tx->total;
-	tcp_finish_segment(tx->data, tx->length, segment);
+	rnic_tcp_finish_segment(tx->data, tx->length, segment);
 	segment->number++;
 	segment->offset += mss;
 	tx->unfinished = !segment->last;
@@ -103,7 +103,7 @@ static const char *insert_checksum(struct tx_frame *tx)
 
 	if (field + sizeof(checksum) > tx->length)
 		return "its checksum lies outside it";
-	checksum = (uint16_t)~inet_sum(tx->data + start, tx->length - start);
+	checksum = (uint16_t)~rnic_inet_sum(tx->data + start, tx->length - start);
 	put_be16(tx->data + field, checksum ? checksum : 0xffff);
 	return NULL;
 }
@@ -138,7 +138,8 @@ static const char *assemble(struct nic *nic, struct nic_eth_ring *eth, struct tx
 		ether_put_vlan(frame, le16toh(first->vlan_tci));
 		tx->length += tag;
 	}
-	return ether_payload_size(frame, tx->length) > nic->port.mtu ? "it exceeds the MTU" : NULL;
+	return rnic_ether_payload_size(frame, tx->length) > nic->port.mtu ? "it exceeds the MTU" :
+									    NULL;
 }
 
 /* Looks ahead, since a pause of the last frame's priority must not hold up the next. */

@@ -109,7 +109,8 @@ static struct outcome execute_send(const struct job *job)
 		return taken;
 	if (length > resp->receive.length - resp->offset)
 		return refuse(&receive_too_small,
-			      nic_detail(job->nic, "the message has %u bytes so far, and its receive only %u",
+			      nic_detail(job->nic,
+					 "the message has %u bytes so far, and its receive only %u",
 					 resp->offset + length, resp->receive.length));
 	if (receive_write(job->nic, job->qp, resp->offset, job->pkt->payload, length, ends))
 		return refuse(&bad_lkey, job->nic->detail);
@@ -189,7 +190,8 @@ static struct outcome execute_atomic(const struct job *job, struct nic_reply *re
 {
 	const struct roce_transport *hdr = &job->pkt->hdr;
 	struct nic_sge range = { hdr->addr, RNIC_ATOMIC_SIZE, hdr->rkey };
-	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_ATOMIC, MR_ALIGNED };
+	struct mr_access access = { &job->domain, &range, 1, RNIC_ACCESS_REMOTE_ATOMIC,
+				    MR_ALIGNED };
 	bool adds = (hdr->opcode & ~ROCE_SERVICE_MASK) == ROCE_FETCH_ADD;
 	enum mr_fault fault;
 	uint64_t word = 0;
@@ -331,7 +333,7 @@ static bool enter_xrc_srq(struct job *job)
 {
 	const struct nic_receive *receive = &job->qp->resp.receive;
 
-	job->srq = table_get(&job->nic->srqs, job->pkt->hdr.srqn);
+	job->srq = rnic_table_get(&job->nic->srqs, job->pkt->hdr.srqn);
 	if (!job->srq || !job->srq->cq || job->srq->xrcd != job->qp->xrcd ||
 	    (receive->in_use && receive->srq != job->srq))
 		return false;

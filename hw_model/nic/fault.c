@@ -36,7 +36,8 @@ enum packet_fate fault_judge_packet(struct nic *nic, enum packet_direction direc
 	faults->packets_struck += fate != PACKET_PASS;
 	if (fate == PACKET_DROP)
 		nic_trace(nic, NIC_TRACE_DROP, "%s packet %s QP %u: a fault was injected",
-			  opcode_text(opcode).s, direction == PACKET_SENT ? "from" : "for", qpn);
+			  rnic_opcode_text(opcode).s, direction == PACKET_SENT ? "from" : "for",
+			  qpn);
 	return fate;
 }
 

@@ -31,10 +31,10 @@ static void find_paused(struct nic *nic, struct nic_timer *timer)
 	for (unsigned int i = 0; i < PAUSE_CLOCKS; i++) {
 		const struct pause_clock *clock = &control->received[i];
 
-		if (pause_clock_running(clock, now)) {
+		if (rnic_pause_clock_running(clock, now)) {
 			control->paused |= i == LINK_CLOCK ? UINT8_MAX : BIT(i);
 			next = min_u64(next, clock->until_ns);
-		} else if (!pause_clock_over(clock, now)) {
+		} else if (!rnic_pause_clock_over(clock, now)) {
 			next = min_u64(next, clock->since_ns);
 		}
 	}
@@ -50,7 +50,7 @@ void flow_control_receive(struct nic *nic, const uint8_t *frame, size_t len)
 	uint64_t now = nic_now(nic);
 	struct pause_frame pause;
 
-	if (!pause_parse(&pause, frame, len)) {
+	if (!rnic_pause_parse(&pause, frame, len)) {
 		nic_drop(nic, RNIC_CNT_RX_BAD_CONTROL,
 			 "MAC control frame of %zu bytes: it is no pause", len);
 		return;
@@ -59,8 +59,8 @@ void flow_control_receive(struct nic *nic, const uint8_t *frame, size_t len)
 
 	for (uint32_t rest = named_clocks(&pause) & obeyed_clocks(nic); rest; rest &= rest - 1) {
 		unsigned int i = __builtin_ctz(rest);
-		bool starts = pause_clock_obey(&control->received[i], &nic->line, now,
-					       pause.quanta[i % PAUSE_PRIORITIES]);
+		bool starts = rnic_pause_clock_obey(&control->received[i], &nic->line, now,
+						    pause.quanta[i % PAUSE_PRIORITIES]);
 
 		if (i == LINK_CLOCK) {
 			nic_count(nic, RNIC_CNT_RX_LINK_PAUSE);
@@ -93,7 +93,7 @@ void flow_control_update(struct nic *nic, bool progress)
 
 	control->storm &= timeout_ms && !progress;
 	sender->wanted = control->storm ? 0 : priorities_to_stop(nic);
-	control->frame_due = pause_sender_due(sender, nic_now(nic));
+	control->frame_due = rnic_pause_sender_due(sender, nic_now(nic));
 
 	if (!sender->wanted || !timeout_ms)
 		timer_stop(&control->storm_timer);
@@ -107,7 +107,7 @@ void flow_control_configure(struct nic *nic)
 
 	for (unsigned int i = 0; i < PAUSE_CLOCKS; i++)
 		if (!(obeyed_clocks(nic) & BIT(i)))
-			pause_clock_set(&control->received[i], &nic->line, nic_now(nic), 0);
+			rnic_pause_clock_set(&control->received[i], &nic->line, nic_now(nic), 0);
 	find_paused(nic, &control->pause_timer);
 	if (!port_is_up(nic))
 		control->sender.told = 0;
@@ -124,19 +124,20 @@ bool flow_control_send(struct nic *nic)
 
 	if (!frame)
 		return false;
-	pause = pause_sender_take(&control->sender, &nic->line, now);
+	pause = rnic_pause_sender_take(&control->sender, &nic->line, now);
 	/* A pause is ended in the form in which it was made. */
-	pause.link_wide = control->sender.told ? settings(nic) & RNIC_PAUSE_LINK_SEND :
-						 pause_clock_running(&control->sent[LINK_CLOCK], now);
-	pause_build(frame, nic->mac, &pause);
+	pause.link_wide = control->sender.told ?
+				  settings(nic) & RNIC_PAUSE_LINK_SEND :
+				  rnic_pause_clock_running(&control->sent[LINK_CLOCK], now);
+	rnic_pause_build(frame, nic->mac, &pause);
 	port_transmit(nic, ETHER_MIN_FRAME);
 
 	nic_count(nic, RNIC_CNT_TX_PAUSE_FRAMES);
 	for (uint32_t rest = named_clocks(&pause); rest; rest &= rest - 1) {
 		unsigned int i = __builtin_ctz(rest);
 
-		pause_clock_set(&control->sent[i], &nic->line, now,
-				pause.quanta[i % PAUSE_PRIORITIES]);
+		rnic_pause_clock_set(&control->sent[i], &nic->line, now,
+				     pause.quanta[i % PAUSE_PRIORITIES]);
 		if (i == LINK_CLOCK)
 			nic_count(nic, RNIC_CNT_TX_LINK_PAUSE);
 		else
@@ -176,7 +177,7 @@ void flow_control_init(struct nic_flow_control *control)
 
 static uint64_t total_us(struct nic *nic, const struct pause_clock *clock, uint64_t now)
 {
-	return pause_clock_total_ns(clock, &nic->line, now) / NS_PER_US;
+	return rnic_pause_clock_total_ns(clock, &nic->line, now) / NS_PER_US;
 }
 
 void flow_control_count_time(struct nic *nic)
@@ -190,6 +191,7 @@ void flow_control_count_time(struct nic *nic)
 		counters[RNIC_PRIO_RX_PAUSE_US] = total_us(nic, &control->received[i], now);
 		counters[RNIC_PRIO_TX_PAUSE_US] = total_us(nic, &control->sent[i], now);
 	}
-	nic->counters[RNIC_CNT_RX_LINK_PAUSE_US] = total_us(nic, &control->received[LINK_CLOCK], now);
+	nic->counters[RNIC_CNT_RX_LINK_PAUSE_US] = total_us(nic, &control->received[LINK_CLOCK],
+							    now);
 	nic->counters[RNIC_CNT_TX_LINK_PAUSE_US] = total_us(nic, &control->sent[LINK_CLOCK], now);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nic/commands.h"
 #include "nic/qp.h"
+#include "wire/parse.h"
 
 /* VLAN 0 only carries a priority, and so is the same network as no tag. */
 static uint16_t vlan_id(uint16_t vlan)
@@ -38,7 +39,7 @@ bool gid_is_local(const struct nic_gid_table *table, const struct roce_route *ro
 
 static enum roce_format v2_format(const uint8_t *gid)
 {
-	return roce_gid_is_ipv4(gid) ? ROCE_V2_IPV4 : ROCE_V2_IPV6;
+	return rnic_gid_is_ipv4(gid) ? ROCE_V2_IPV4 : ROCE_V2_IPV6;
 }
 
 uint32_t av_static_kbps(const struct rnic_av *av)

@@ -2,6 +2,7 @@
 #include "nic/commands.h"
 #include "nic/group.h"
 #include "nic/qp.h"
+#include "wire/parse.h"
 
 /* The number of the group with @gid; or else the first free one. */
 static uint32_t find(const struct table *groups, const uint8_t *gid)
@@ -30,7 +31,7 @@ static uint32_t place_of(const struct nic_group *group, uint32_t qpn)
 
 static bool detach(struct nic *nic, uint32_t id, uint32_t qpn)
 {
-	struct nic_group *group = table_get(&nic->groups, id);
+	struct nic_group *group = rnic_table_get(&nic->groups, id);
 	uint32_t place = group ? place_of(group, qpn) : 0;
 
 	if (!group || place == group->count)
@@ -45,7 +46,7 @@ const struct nic_group *group_for_route(struct nic *nic, const struct roce_route
 {
 	if (!mac_is_multicast(route->dmac) || !gid_on_network(&nic->gids, route))
 		return NULL;
-	return table_get(&nic->groups, find(&nic->groups, route->dgid));
+	return rnic_table_get(&nic->groups, find(&nic->groups, route->dgid));
 }
 
 void group_detach_all(struct nic *nic, uint32_t qpn)
@@ -57,13 +58,13 @@ void group_detach_all(struct nic *nic, uint32_t qpn)
 enum rnic_cmd_status cmd_attach_group(struct nic *nic, struct nic_command *cmd)
 {
 	const struct rnic_cmd_group *in = &cmd->in.group;
-	const struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	const struct nic_qp *qp = rnic_table_get(&nic->qps, cmd->id);
 	uint32_t id = find(&nic->groups, in->gid);
-	struct nic_group *group = table_get(&nic->groups, id);
+	struct nic_group *group = rnic_table_get(&nic->groups, id);
 
 	if (!qp)
 		return RNIC_CMD_NO_OBJECT;
-	if (in->reserved || qp->type != RNIC_QP_UD || !roce_gid_is_multicast(in->gid))
+	if (in->reserved || qp->type != RNIC_QP_UD || !rnic_gid_is_multicast(in->gid))
 		return RNIC_CMD_BAD_PARAM;
 
 	if (!group) {

@@ -153,13 +153,15 @@ static bool read_opcodes(const struct request *request, const char *word, bool *
 	    !read_number(request, "opcode", word, 0, UINT8_MAX, &number))
 		return false;
 	for (int64_t opcode = 0; opcode <= UINT8_MAX; opcode++) {
-		struct wire_text name = opcode_text(opcode);
+		struct wire_text name = rnic_opcode_text(opcode);
 
 		opcodes[opcode] = opcode == number || (named && begins_with_words(name.s, word));
 		known |= opcodes[opcode];
 	}
-	return known || refuse(request, "opcode is a number, or one of send, write, read-request, read-response, ack, atomic-ack, compare-swap, fetch-add, atomic-write, flush and cnp, which may go on with -first, -middle, -last or -only; not '%s'",
-			       word);
+	return known ||
+	       refuse(request,
+		      "opcode is a number, or one of send, write, read-request, read-response, ack, atomic-ack, compare-swap, fetch-add, atomic-write, flush and cnp, which may go on with -first, -middle, -last or -only; not '%s'",
+		      word);
 }
 
 static bool read_countdown(const struct request *request, const char *key, const char *word,
@@ -357,13 +359,15 @@ void nic_describe_faults(struct nic *nic, char answer[NIC_ANSWER_SIZE])
 {
 	const struct nic_faults *faults = &nic->faults;
 
-	(void)snprintf(answer, NIC_ANSWER_SIZE,
-		       "{\"link_down\": %s, \"module_out\": %s, \"least_dbm\": %d, \"receiver_held\": %s, \"commands_hang\": %s, \"garbage\": %s, \"fatal\": %s, \"packet_faults_waiting\": %u, \"packets_struck\": %" PRIu64 ", \"refusals_waiting\": %u, \"commands_refused\": %" PRIu64 "}",
-		       json_bool(nic->phy.cut), json_bool(!nic->phy.module.present),
-		       module_least_dbm(&nic->phy.module, MODULE_LANES),
-		       json_bool(nic->receive_mbps != NIC_UNLIMITED),
-		       json_bool(nic->ailments.commands_hang),
-		       json_bool(nic->ailments.garbage || nic->ailments.reads_ones),
-		       json_bool(nic->fatal_reason), faults->packet_count, faults->packets_struck,
-		       faults->refusals.left, faults->commands_refused);
+	(void)snprintf(
+		answer, NIC_ANSWER_SIZE,
+		"{\"link_down\": %s, \"module_out\": %s, \"least_dbm\": %d, \"receiver_held\": %s, \"commands_hang\": %s, \"garbage\": %s, \"fatal\": %s, \"packet_faults_waiting\": %u, \"packets_struck\": %" PRIu64
+		", \"refusals_waiting\": %u, \"commands_refused\": %" PRIu64 "}",
+		json_bool(nic->phy.cut), json_bool(!nic->phy.module.present),
+		module_least_dbm(&nic->phy.module, MODULE_LANES),
+		json_bool(nic->receive_mbps != NIC_UNLIMITED),
+		json_bool(nic->ailments.commands_hang),
+		json_bool(nic->ailments.garbage || nic->ailments.reads_ones),
+		json_bool(nic->fatal_reason), faults->packet_count, faults->packets_struck,
+		faults->refusals.left, faults->commands_refused);
 }

@@ -93,7 +93,7 @@ enum rnic_cmd_status cmd_modify_mr(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_destroy_mr(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_mr *mr = table_get(&nic->mrs, cmd->id);
+	struct nic_mr *mr = rnic_table_get(&nic->mrs, cmd->id);
 
 	if (!mr)
 		return RNIC_CMD_NO_OBJECT;

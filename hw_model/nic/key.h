@@ -30,7 +30,7 @@ struct nic_mr {
 
 static inline struct nic_mr *key_lookup(struct nic *nic, uint32_t key)
 {
-	return table_get(&nic->mrs, key >> RNIC_KEY_INDEX_SHIFT);
+	return rnic_table_get(&nic->mrs, key >> RNIC_KEY_INDEX_SHIFT);
 }
 
 static inline bool key_is_window(const struct nic_mr *mr)

@@ -44,14 +44,14 @@ void nic_fail(struct nic *nic, uint32_t reason, const char *why)
 /* Nothing is unlinked, since every list goes too. */
 static void free_objects(struct nic *nic)
 {
-	table_clear(&nic->qps, qp_free);
-	table_clear(&nic->groups, free);
-	table_clear(&nic->srqs, srq_free);
-	table_clear(&nic->cqs, free);
-	table_clear(&nic->mrs, free);
-	table_clear(&nic->eth_rings, free);
-	table_clear(&nic->eqs, free);
-	table_clear(&nic->counter_sets, free);
+	rnic_table_clear(&nic->qps, qp_free);
+	rnic_table_clear(&nic->groups, free);
+	rnic_table_clear(&nic->srqs, srq_free);
+	rnic_table_clear(&nic->cqs, free);
+	rnic_table_clear(&nic->mrs, free);
+	rnic_table_clear(&nic->eth_rings, free);
+	rnic_table_clear(&nic->eqs, free);
+	rnic_table_clear(&nic->counter_sets, free);
 	buffers_free(&nic->buffers);
 	free(nic->memory);
 }

@@ -2,6 +2,7 @@
 /* The way out of the port. */
 #include "nic/group.h"
 #include "nic/qp.h"
+#include "wire/build.h"
 
 #define DEFAULT_MTU		1500
 /* What Linux sets aside for RoCE's headers. */
@@ -33,17 +34,18 @@ static enum nic_path find_path(struct nic *nic, const struct rnic_av *av, struct
 static uint8_t choose_priority(const struct nic *nic, struct roce_route *route, uint8_t sl)
 {
 	const struct classifier *rules = &nic->dcb.rules;
-	struct frame_marks marks = marks_of_route(route);
+	struct frame_marks marks = rnic_marks_of_route(route);
 	bool tag_decides = route->tagged && rules->trust_pcp && rules->pcp_first;
 	uint8_t priority;
 
 	marks.tagged = false;
-	priority = tag_decides ? DCB_NO_PRIORITY : classify(rules, &marks);
+	priority = tag_decides ? DCB_NO_PRIORITY : rnic_classify(rules, &marks);
 	if (priority == DCB_NO_PRIORITY)
 		return route->tagged && rules->trust_pcp ? rules->by_pcp[sl % DCB_PRIORITIES] :
 							   sl % DCB_PRIORITIES;
 	if (route->tagged)
-		route->vlan_tci = (route->vlan_tci & VLAN_ID_MASK) | priority << VLAN_PRIORITY_SHIFT;
+		route->vlan_tci = (route->vlan_tci & VLAN_ID_MASK) | priority
+									     << VLAN_PRIORITY_SHIFT;
 	return priority;
 }
 
@@ -132,10 +134,10 @@ bool port_begin_packet(struct nic *nic, struct nic_outgoing *out, const struct r
 						      choose_priority(nic, &out->route, av->sl);
 	if (out->route.format != ROCE_V1)
 		set_ecn(nic, out);
-	out->route.udp_source = roce_udp_source(out->route.flow_label, qp->qpn, out->hdr.dest_qpn);
+	out->route.udp_source = rnic_udp_source(out->route.flow_label, qp->qpn, out->hdr.dest_qpn);
 	out->hdr.src_qpn = qp->qpn;
 	out->hdr.pkey = ROCE_DEFAULT_PKEY;
-	out->payload = roce_build_headers(out->frame, &out->route, &out->hdr);
+	out->payload = rnic_build_headers(out->frame, &out->route, &out->hdr);
 	return true;
 }
 
@@ -146,10 +148,10 @@ static bool suffer_faults(struct nic *nic, struct nic_outgoing *out, size_t len)
 						   out->hdr.src_qpn);
 
 	if (fate == PACKET_CORRUPT)
-		roce_damage(out->frame, len);
+		rnic_damage(out->frame, len);
 	if (fate == PACKET_MARK && out->route.format != ROCE_V1) {
 		out->route.traffic_class |= ECN_CONGESTED;
-		roce_build_headers(out->frame, &out->route, &out->hdr);
+		rnic_build_headers(out->frame, &out->route, &out->hdr);
 	}
 	return fate != PACKET_DROP;
 }
@@ -157,18 +159,18 @@ static bool suffer_faults(struct nic *nic, struct nic_outgoing *out, size_t len)
 static void dispatch_packet(struct nic *nic, struct nic_outgoing *out, size_t len)
 {
 	struct nic_qp *qp = out->qp;
-	size_t carried = ether_payload_size(out->frame, len);
+	size_t carried = rnic_ether_payload_size(out->frame, len);
 
 	if (out->path == NIC_PATH_NONE) {
 		qp_drop(nic, qp, RNIC_CNT_TX_NO_PATH,
 			"packet from QP %u to %s: its source GID is gone, or of another IP version",
-			qp->qpn, gid_text(out->route.dgid).s);
+			qp->qpn, rnic_gid_text(out->route.dgid).s);
 		return;
 	}
 	if (carried > nic->port.mtu) {
 		qp_drop(nic, qp, RNIC_CNT_TX_NO_PATH,
-			"packet from QP %u: %zu bytes exceed the port's MTU of %u", qp->qpn, carried,
-			nic->port.mtu);
+			"packet from QP %u: %zu bytes exceed the port's MTU of %u", qp->qpn,
+			carried, nic->port.mtu);
 		return;
 	}
 
@@ -189,7 +191,7 @@ static void dispatch_packet(struct nic *nic, struct nic_outgoing *out, size_t le
 
 size_t port_send_packet(struct nic *nic, struct nic_outgoing *out)
 {
-	size_t len = roce_seal(out->frame, &out->route, out->payload + out->hdr.payload_length);
+	size_t len = rnic_seal(out->frame, &out->route, out->payload + out->hdr.payload_length);
 
 	dispatch_packet(nic, out, len);
 	return len;

@@ -4,10 +4,11 @@
 #include "nic/group.h"
 #include "nic/qp.h"
 #include "wire/layout.h"
+#include "wire/parse.h"
 
 uint8_t port_received_priority(const struct nic *nic, const struct frame_marks *marks)
 {
-	uint8_t priority = classify(&nic->dcb.rules, marks);
+	uint8_t priority = rnic_classify(&nic->dcb.rules, marks);
 
 	return priority == DCB_NO_PRIORITY ? dcb_get(&nic->dcb, RNIC_REG_DEFAULT_PRIORITY) :
 					     priority;
@@ -15,13 +16,13 @@ uint8_t port_received_priority(const struct nic *nic, const struct frame_marks *
 
 static bool is_sound(struct nic *nic, struct roce_packet *pkt)
 {
-	enum roce_verdict verdict = roce_parse_transport(pkt);
+	enum roce_verdict verdict = rnic_parse_transport(pkt);
 
 	if (verdict != ROCE_GOOD)
 		nic_drop(nic, verdict == ROCE_BAD_ICRC ? RNIC_CNT_RX_BAD_ICRC :
 							 RNIC_CNT_RX_MALFORMED,
 			 "RoCE frame of %zu bytes from %s: %s", pkt->frame_length,
-			 gid_text(pkt->route.sgid).s, roce_verdict_text(verdict));
+			 rnic_gid_text(pkt->route.sgid).s, rnic_verdict_text(verdict));
 	return verdict == ROCE_GOOD;
 }
 
@@ -49,7 +50,7 @@ static bool check_packet(struct nic *nic, struct roce_packet *pkt)
 
 	if (!is_sound(nic, pkt) || (nic->faults.packet_count && !suffer_faults(nic, pkt)))
 		return false;
-	qp = table_get(&nic->qps, pkt->hdr.dest_qpn);
+	qp = rnic_table_get(&nic->qps, pkt->hdr.dest_qpn);
 	qp_count(nic, qp, RNIC_CNT_ROCE_RX_PACKETS);
 	qp_count_by(nic, qp, RNIC_CNT_ROCE_RX_BYTES, pkt->frame_length);
 
@@ -63,10 +64,11 @@ static bool check_packet(struct nic *nic, struct roce_packet *pkt)
 static void trace_stray(struct nic *nic, const struct roce_route *route)
 {
 	if (!memcmp(route->dmac, nic->mac, MAC_SIZE))
-		nic_trace(nic, NIC_TRACE_DROP,
-			  "RoCE v%d packet from %s to %s on VLAN %u: this port has no such GID, so it goes to the netdev",
-			  route->format == ROCE_V1 ? 1 : 2, gid_text(route->sgid).s,
-			  gid_text(route->dgid).s, route->vlan_tci & VLAN_ID_MASK);
+		nic_trace(
+			nic, NIC_TRACE_DROP,
+			"RoCE v%d packet from %s to %s on VLAN %u: this port has no such GID, so it goes to the netdev",
+			route->format == ROCE_V1 ? 1 : 2, rnic_gid_text(route->sgid).s,
+			rnic_gid_text(route->dgid).s, route->vlan_tci & VLAN_ID_MASK);
 }
 
 /* Returns false if the frame is not RoCE for this port. */
@@ -75,7 +77,7 @@ static bool receive_roce(struct nic *nic, const uint8_t *frame, size_t len)
 	const struct nic_group *group;
 	struct roce_packet pkt;
 
-	if (!roce_parse_route(&pkt, frame, len))
+	if (!rnic_parse_route(&pkt, frame, len))
 		return false;
 	group = group_for_route(nic, &pkt.route);
 	if (!group && !gid_is_local(&nic->gids, &pkt.route)) {
@@ -118,7 +120,7 @@ void port_deliver_loopback(struct nic *nic)
 
 static void admit(struct nic *nic, const uint8_t *frame, size_t len)
 {
-	struct frame_marks marks = marks_of_frame(frame, len);
+	struct frame_marks marks = rnic_marks_of_frame(frame, len);
 	uint8_t priority = port_received_priority(nic, &marks);
 
 	priority_counters(nic, priority)[RNIC_PRIO_RX_FRAMES]++;
@@ -138,7 +140,7 @@ void nic_receive(struct nic *nic, const uint8_t *frame, size_t len)
 	nic_count(nic, RNIC_CNT_RX_FRAMES);
 	nic->counters[RNIC_CNT_RX_BYTES] += len;
 
-	if (len < ETHER_HEADER_SIZE || ether_payload_size(frame, len) > nic->port.mtu)
+	if (len < ETHER_HEADER_SIZE || rnic_ether_payload_size(frame, len) > nic->port.mtu)
 		nic_drop(nic, RNIC_CNT_RX_BAD_LENGTH,
 			 "frame of %zu bytes at a port whose MTU is %u", len, nic->port.mtu);
 	else if (ether_is_control(frame, len))

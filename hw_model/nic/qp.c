@@ -175,23 +175,26 @@ static const char *check_destination(struct nic *nic, const struct nic_qp *qp,
 	if (qp->type == RNIC_QP_UD)
 		return NULL;
 	if (memcmp(pkt->route.sgid, qp->attr.av.dgid, ROCE_GID_SIZE) != 0)
-		return nic_detail(nic, "the QP is connected to %s", gid_text(qp->attr.av.dgid).s);
+		return nic_detail(nic, "the QP is connected to %s",
+				  rnic_gid_text(qp->attr.av.dgid).s);
 	index = le16toh(qp->attr.av.sgid_index);
 	if (!gid_matches(&nic->gids.entries[index], &pkt->route))
-		return nic_detail(nic, "it is for %s in RoCE v%d, which is not the QP's GID index %u",
-				  gid_text(pkt->route.dgid).s, pkt->route.format == ROCE_V1 ? 1 : 2,
-				  index);
+		return nic_detail(nic,
+				  "it is for %s in RoCE v%d, which is not the QP's GID index %u",
+				  rnic_gid_text(pkt->route.dgid).s,
+				  pkt->route.format == ROCE_V1 ? 1 : 2, index);
 	return NULL;
 }
 
 void qp_receive(struct nic *nic, uint32_t qpn, const struct roce_packet *pkt)
 {
-	struct nic_qp *qp = table_get(&nic->qps, qpn);
+	struct nic_qp *qp = rnic_table_get(&nic->qps, qpn);
 	const char *fault = check_destination(nic, qp, pkt);
 
 	if (fault) {
 		qp_drop(nic, qp, RNIC_CNT_RX_BAD_QP, "%s packet from %s for QP %u: %s",
-			opcode_text(pkt->hdr.opcode).s, gid_text(pkt->route.sgid).s, qpn, fault);
+			rnic_opcode_text(pkt->hdr.opcode).s, rnic_gid_text(pkt->route.sgid).s, qpn,
+			fault);
 		return;
 	}
 	qp->heard_peer = true;
@@ -234,7 +237,7 @@ static enum rnic_cmd_status find_send_side(struct nic *nic, struct nic_qp *qp,
 		       qp->xrcd >= NIC_MAX_XRCD ? RNIC_CMD_BAD_PARAM : RNIC_CMD_OK;
 	if (qp->xrcd || !ring_init(&qp->sq, &in->sq, &rules))
 		return RNIC_CMD_BAD_PARAM;
-	qp->send_cq = table_get(&nic->cqs, le32toh(in->send_cqn));
+	qp->send_cq = rnic_table_get(&nic->cqs, le32toh(in->send_cqn));
 	return qp->send_cq ? RNIC_CMD_OK : RNIC_CMD_NO_OBJECT;
 }
 
@@ -245,7 +248,7 @@ static enum rnic_cmd_status find_receive_side(struct nic *nic, struct nic_qp *qp
 		return in->recv_cqn || in->srqn || !IS_ZERO(in->rq) ? RNIC_CMD_BAD_PARAM :
 								      RNIC_CMD_OK;
 	if (in->flags & RNIC_QP_USES_SRQ) {
-		qp->srq = table_get(&nic->srqs, le32toh(in->srqn));
+		qp->srq = rnic_table_get(&nic->srqs, le32toh(in->srqn));
 		if (!qp->srq)
 			return RNIC_CMD_NO_OBJECT;
 		if (qp->srq->cq || !IS_ZERO(in->rq))
@@ -253,7 +256,7 @@ static enum rnic_cmd_status find_receive_side(struct nic *nic, struct nic_qp *qp
 	} else if (in->srqn || !ring_init(&qp->rq, &in->rq, &receive_ring_rules)) {
 		return RNIC_CMD_BAD_PARAM;
 	}
-	qp->recv_cq = table_get(&nic->cqs, le32toh(in->recv_cqn));
+	qp->recv_cq = rnic_table_get(&nic->cqs, le32toh(in->recv_cqn));
 	return qp->recv_cq ? RNIC_CMD_OK : RNIC_CMD_NO_OBJECT;
 }
 
@@ -297,7 +300,7 @@ enum rnic_cmd_status cmd_create_qp(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_destroy_qp(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	struct nic_qp *qp = rnic_table_get(&nic->qps, cmd->id);
 
 	if (!qp)
 		return RNIC_CMD_NO_OBJECT;

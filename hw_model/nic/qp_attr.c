@@ -129,7 +129,7 @@ static bool flush_batch(struct nic *nic, struct nic_qp *qp, uint32_t flushed)
 enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
 {
 	const struct rnic_qp_attr *in = &cmd->in.modify_qp.attr;
-	struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	struct nic_qp *qp = rnic_table_get(&nic->qps, cmd->id);
 	uint32_t mask = le32toh(cmd->in.modify_qp.mask);
 	struct nic_qp_attr attr;
 
@@ -167,7 +167,7 @@ enum rnic_cmd_status cmd_modify_qp(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_query_qp(struct nic *nic, struct nic_command *cmd)
 {
-	const struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	const struct nic_qp *qp = rnic_table_get(&nic->qps, cmd->id);
 
 	if (!qp)
 		return RNIC_CMD_NO_OBJECT;
@@ -202,7 +202,7 @@ static uint8_t dump_flags(const struct nic *nic, const struct nic_qp *qp)
 
 enum rnic_cmd_status cmd_dump_qp(struct nic *nic, struct nic_command *cmd)
 {
-	const struct nic_qp *qp = table_get(&nic->qps, cmd->id);
+	const struct nic_qp *qp = rnic_table_get(&nic->qps, cmd->id);
 	struct nic_rate rate;
 
 	if (!qp || !nic_query_rate(nic, cmd->id, &rate))

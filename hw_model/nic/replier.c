@@ -136,7 +136,7 @@ static struct nic_domain reply_domain(struct nic *nic, const struct nic_qp *qp,
 	struct nic_domain domain = qp->domain;
 
 	if (qp->type == RNIC_QP_XRC_TARGET) {
-		const struct nic_srq *srq = table_get(&nic->srqs, reply->srqn);
+		const struct nic_srq *srq = rnic_table_get(&nic->srqs, reply->srqn);
 
 		domain.pd = srq && srq->serial == reply->srq_serial ? srq->pd : NO_PD;
 	}
@@ -154,7 +154,7 @@ static bool send_reply(struct nic *nic, struct nic_qp *qp, struct nic_reply *rep
 	uint32_t offset = reply->next << qp->attr.log_mtu;
 	bool ends = reply->next + 1 == reply->end;
 	uint8_t operation = reply->kind == ROCE_IS_ATOMIC ? ROCE_ATOMIC_ACKNOWLEDGE :
-			    roce_pick_opcode(&opcodes, reply->next == reply->start, ends);
+			    rnic_pick_opcode(&opcodes, reply->next == reply->start, ends);
 	struct nic_outgoing out;
 	enum mr_fault fault;
 

@@ -100,7 +100,7 @@ static uint32_t describe(const struct nic_qp *qp, const struct nic_request *requ
 		return request->end_psn;
 	}
 
-	hdr->opcode |= roce_pick_opcode(&type->opcodes, !offset, ends);
+	hdr->opcode |= rnic_pick_opcode(&type->opcodes, !offset, ends);
 	hdr->payload_length = min_u32(request->length - offset, qp_mtu(qp));
 	hdr->solicited = ends && type->solicits && wqe->flags & RNIC_WQE_SOLICITED;
 	hdr->ack_request = qp->type != RNIC_QP_UC && wants_ack(req, request);

@@ -27,7 +27,7 @@ static void trace_refusal(struct nic *nic, const struct nic_qp *qp, const struct
 	else if (!length && pkt->traits & ROCE_IS_ATOMIC)
 		length = RNIC_ATOMIC_SIZE;
 	qp_explain(nic, qp, "refused a %u-byte %s packet at PSN %#x: %s", length,
-		   opcode_text(pkt->hdr.opcode).s, pkt->hdr.psn, why);
+		   rnic_opcode_text(pkt->hdr.opcode).s, pkt->hdr.psn, why);
 }
 
 static void trace_skipped(struct nic *nic, const struct nic_qp *qp, const struct roce_packet *pkt,

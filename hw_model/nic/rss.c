@@ -32,7 +32,7 @@ uint16_t rss_hash(const struct nic_rss *rss, const uint8_t *frame, size_t len, u
 {
 	struct ip_layout ip;
 
-	if (!ip_locate(&ip, frame, len))
+	if (!rnic_ip_locate(&ip, frame, len))
 		return 0;
 	*hash = toeplitz(rss, 0, frame + ip.addresses_at, ip.addresses_size);
 	if ((ip.protocol != PROTOCOL_TCP && ip.protocol != PROTOCOL_UDP) || ip.fragment ||

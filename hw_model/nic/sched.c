@@ -19,7 +19,7 @@ void sched_configure(struct nic *nic, const struct ets_config *ets)
 {
 	struct nic_sched *sched = &nic->sched;
 
-	ets_configure(&sched->ets, ets);
+	rnic_ets_configure(&sched->ets, ets);
 	sched->limited_classes = 0;
 	for (unsigned int class = 0; class < DCB_CLASSES; class++) {
 		/* A wait that a very low rate began must not outlive that rate. */
@@ -58,7 +58,7 @@ void sched_charge_class(struct nic *nic, uint8_t priority, size_t len)
 	struct nic_sched *sched = &nic->sched;
 	unsigned int class = sched->ets.config.class_of[priority];
 
-	ets_charge(&sched->ets, priority, len);
+	rnic_ets_charge(&sched->ets, priority, len);
 	if (sched->limited_classes & BIT(class))
 		throttle_charge(nic, &sched->classes[class], len, max_rate(nic, class));
 }
@@ -117,7 +117,7 @@ static unsigned int serve_line(struct nic *nic)
 		return !sched->cable_full;
 	}
 	while (!served && !sched->cable_full && (eligible = eligible_priorities(nic))) {
-		uint8_t priority = ets_pick(&sched->ets, eligible);
+		uint8_t priority = rnic_ets_pick(&sched->ets, eligible);
 
 		served = serve(nic, &sched->ready[priority]);
 		if (list_empty(&sched->ready[priority]))

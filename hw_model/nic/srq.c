@@ -67,7 +67,7 @@ enum rnic_cmd_status cmd_create_srq(struct nic *nic, struct nic_command *cmd)
 	const struct rnic_cmd_create_srq *in = &cmd->in.create_srq;
 	bool xrc = in->type == RNIC_SRQ_XRC;
 	struct nic_srq draft = {
-		.cq = xrc ? table_get(&nic->cqs, le32toh(in->cqn)) : NULL,
+		.cq = xrc ? rnic_table_get(&nic->cqs, le32toh(in->cqn)) : NULL,
 		.serial = ++nic->last_serial,
 		.pd = le32toh(in->pd),
 		.xrcd = le32toh(in->xrcd),
@@ -98,7 +98,7 @@ enum rnic_cmd_status cmd_create_srq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_destroy_srq(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+	struct nic_srq *srq = rnic_table_get(&nic->srqs, cmd->id);
 
 	if (!srq)
 		return RNIC_CMD_NO_OBJECT;
@@ -125,7 +125,7 @@ enum rnic_cmd_status cmd_destroy_srq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_resize_srq(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+	struct nic_srq *srq = rnic_table_get(&nic->srqs, cmd->id);
 	struct nic_ring ring;
 
 	if (!srq)
@@ -142,7 +142,7 @@ enum rnic_cmd_status cmd_resize_srq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_arm_srq(struct nic *nic, struct nic_command *cmd)
 {
-	struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+	struct nic_srq *srq = rnic_table_get(&nic->srqs, cmd->id);
 	uint32_t limit = le32toh(cmd->in.srq_limit.limit);
 
 	if (!srq)
@@ -155,7 +155,7 @@ enum rnic_cmd_status cmd_arm_srq(struct nic *nic, struct nic_command *cmd)
 
 enum rnic_cmd_status cmd_query_srq(struct nic *nic, struct nic_command *cmd)
 {
-	const struct nic_srq *srq = table_get(&nic->srqs, cmd->id);
+	const struct nic_srq *srq = rnic_table_get(&nic->srqs, cmd->id);
 
 	if (!srq)
 		return RNIC_CMD_NO_OBJECT;

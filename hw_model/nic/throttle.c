@@ -6,7 +6,7 @@
 
 static void shut_if_ahead(struct nic *nic, struct nic_throttle *throttle, uint64_t now)
 {
-	if (!pacer_ready(&throttle->pacer, now))
+	if (!rnic_pacer_ready(&throttle->pacer, now))
 		nic_timer_set(nic, &throttle->timer,
 			      throttle->pacer.ready_ns + nic->line.slack_ns / SLACK_PARTS);
 }
@@ -15,7 +15,7 @@ void throttle_charge_line(struct nic *nic, struct nic_throttle *throttle, size_t
 {
 	uint64_t now = nic_now(nic);
 
-	pacer_charge_line(&throttle->pacer, &nic->line, now, len);
+	rnic_pacer_charge_line(&throttle->pacer, &nic->line, now, len);
 	shut_if_ahead(nic, throttle, now);
 }
 
@@ -23,6 +23,6 @@ void throttle_charge(struct nic *nic, struct nic_throttle *throttle, size_t len,
 {
 	uint64_t now = nic_now(nic);
 
-	pacer_charge(&throttle->pacer, &nic->line, now, len, kbps);
+	rnic_pacer_charge(&throttle->pacer, &nic->line, now, len, kbps);
 	shut_if_ahead(nic, throttle, now);
 }

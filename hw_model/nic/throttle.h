@@ -28,7 +28,7 @@ static inline void throttle_clear(struct nic_throttle *throttle)
 	timer_stop(&throttle->timer);
 }
 
-/* As pacer_charge_line() and pacer_charge(). */
+/* As rnic_pacer_charge_line() and rnic_pacer_charge(). */
 void throttle_charge_line(struct nic *nic, struct nic_throttle *throttle, size_t len);
 void throttle_charge(struct nic *nic, struct nic_throttle *throttle, size_t len, uint32_t kbps);
 

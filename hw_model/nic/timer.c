@@ -19,10 +19,10 @@ static void request_wakeup(struct nic *nic)
 void nic_timer_set(struct nic *nic, struct nic_timer *timer, uint64_t deadline_ns)
 {
 	timer->deadline = deadline_ns;
-	if (heap_holds(&timer->node) && timer->node.key <= timer->deadline)
+	if (rnic_heap_holds(&timer->node) && timer->node.key <= timer->deadline)
 		return;
-	heap_remove(&nic->timers.heap, &timer->node);
-	heap_insert(&nic->timers.heap, &timer->node, timer->deadline);
+	rnic_heap_remove(&nic->timers.heap, &timer->node);
+	rnic_heap_insert(&nic->timers.heap, &timer->node, timer->deadline);
 	request_wakeup(nic);
 }
 
@@ -34,7 +34,7 @@ void nic_timer_start(struct nic *nic, struct nic_timer *timer, uint64_t delay_ns
 void nic_timer_remove(struct nic *nic, struct nic_timer *timer)
 {
 	timer_stop(timer);
-	heap_remove(&nic->timers.heap, &timer->node);
+	rnic_heap_remove(&nic->timers.heap, &timer->node);
 }
 
 void timers_fire(struct nic *nic)
@@ -51,13 +51,13 @@ void timers_fire(struct nic *nic)
 	while (timers->heap.min && timers->heap.min->key <= now) {
 		struct nic_timer *timer = container_of(timers->heap.min, struct nic_timer, node);
 
-		heap_remove(&timers->heap, &timer->node);
+		rnic_heap_remove(&timers->heap, &timer->node);
 		if (timer->deadline <= now) {
 			timer_stop(timer);
 			if (timer->expire)
 				timer->expire(nic, timer);
 		} else if (timer_running(timer)) {
-			heap_insert(&timers->heap, &timer->node, timer->deadline);
+			rnic_heap_insert(&timers->heap, &timer->node, timer->deadline);
 		}
 	}
 	timers->requested = NIC_NEVER;

@@ -13,13 +13,13 @@ struct sockaddr_un;
 enum port_room {
 	PORT_HAS_ROOM,
 	PORT_FULL,
-	PORT_MUST_LISTEN,	/* see cable_must_listen() */
+	PORT_MUST_LISTEN,	/* see rnic_cable_must_listen() */
 };
 
 /* What an end tells the other, apart from frames. */
 struct port_signal {
 	bool dark;		/* it gives no link */
-	bool shortened;		/* see cable_shorten() */
+	bool shortened;		/* see rnic_cable_shorten() */
 };
 
 /* Only @watch waits. The user serialises the rest, while a thread of the port's own is in that. */

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cable/plug.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 #include "relay/port.h"
 #include "util/base.h"
 
@@ -27,32 +30,32 @@ static size_t cable_port_receive(struct port *port, uint8_t *frame)
 {
 	struct cable_port *cp = to_cable_port(port);
 	size_t len = 0;
-	const uint8_t *shared = cable_peek(cp->cable, &len);
+	const uint8_t *shared = rnic_cable_peek(cp->cable, &len);
 
 	if (shared) {
 		memcpy(frame, shared, len);
-		cable_consume(cp->cable);
+		rnic_cable_consume(cp->cable);
 	}
 	if (!shared || ++cp->received % NOTIFY_INTERVAL == 0)
-		cable_notify(cp->cable);
+		rnic_cable_notify(cp->cable);
 	return len;
 }
 
 static void cable_port_send(struct port *port, const uint8_t *frame, size_t len)
 {
 	struct cable *cable = to_cable_port(port)->cable;
-	uint8_t *room = cable_reserve(cable);
+	uint8_t *room = rnic_cable_reserve(cable);
 
 	/* Room that was there is gone only if the guest has spoilt its index. */
 	if (room) {
 		memcpy(room, frame, len);
-		cable_send(cable, len);
+		rnic_cable_send(cable, len);
 	}
 }
 
 static void cable_port_push(struct port *port)
 {
-	cable_notify(to_cable_port(port)->cable);
+	rnic_cable_notify(to_cable_port(port)->cable);
 }
 
 static struct port_signal cable_port_get_signal(struct port *port)
@@ -60,8 +63,8 @@ static struct port_signal cable_port_get_signal(struct port *port)
 	const struct cable *cable = to_cable_port(port)->cable;
 
 	return (struct port_signal){
-		.dark = !cable_link_up(cable),
-		.shortened = cable_far_wants_short(cable),
+		.dark = !rnic_cable_link_up(cable),
+		.shortened = rnic_cable_far_wants_short(cable),
 	};
 }
 
@@ -69,57 +72,57 @@ static void cable_port_set_signal(struct port *port, struct port_signal signal)
 {
 	struct cable *cable = to_cable_port(port)->cable;
 
-	cable_shorten(cable, signal.shortened);
-	cable_set_dark(cable, signal.dark);
+	rnic_cable_shorten(cable, signal.shortened);
+	rnic_cable_set_dark(cable, signal.dark);
 }
 
 static void cable_port_shorten(struct port *port)
 {
-	cable_shorten(to_cable_port(port)->cable, true);
+	rnic_cable_shorten(to_cable_port(port)->cable, true);
 }
 
 static bool cable_port_has_link(struct port *port)
 {
-	return cable_link_up(to_cable_port(port)->cable);
+	return rnic_cable_link_up(to_cable_port(port)->cable);
 }
 
 static enum port_room cable_port_room(struct port *port)
 {
 	struct cable *cable = to_cable_port(port)->cable;
 
-	if (!cable_reserve(cable))
+	if (!rnic_cable_reserve(cable))
 		return PORT_FULL;
-	return cable_must_listen(cable) ? PORT_MUST_LISTEN : PORT_HAS_ROOM;
+	return rnic_cable_must_listen(cable) ? PORT_MUST_LISTEN : PORT_HAS_ROOM;
 }
 
 static bool cable_port_ask_for_frames(struct port *port)
 {
-	return cable_ask_for_frames(to_cable_port(port)->cable);
+	return rnic_cable_ask_for_frames(to_cable_port(port)->cable);
 }
 
 static bool cable_port_has_frames(struct port *port)
 {
-	return cable_has_frames(to_cable_port(port)->cable);
+	return rnic_cable_has_frames(to_cable_port(port)->cable);
 }
 
 static void cable_port_watch(struct port *port)
 {
 	struct cable_port *cp = to_cable_port(port);
 
-	if (!cable_sleep(cp->cable, cp->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
-			 CABLE_PROBE_MS * NS_PER_MS))
-		cable_probe(cp->cable);
-	cp->watch_ticket = cable_ticket(cp->cable);
+	if (!rnic_cable_sleep(cp->cable, cp->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
+			      CABLE_PROBE_MS * NS_PER_MS))
+		rnic_cable_probe(cp->cable);
+	cp->watch_ticket = rnic_cable_ticket(cp->cable);
 }
 
 static void cable_port_wake(struct port *port)
 {
-	cable_kick(to_cable_port(port)->cable);
+	rnic_cable_kick(to_cable_port(port)->cable);
 }
 
 static void cable_port_close(struct port *port)
 {
-	cable_close(to_cable_port(port)->cable);
+	rnic_cable_close(to_cable_port(port)->cable);
 	free(port);
 }
 
@@ -142,14 +145,14 @@ static const struct port_ops cable_port_ops = {
 struct port *port_open_cable(const char *path)
 {
 	struct cable_port *cp = calloc(1, sizeof(*cp));
-	int err = cp ? cable_open(&cp->cable, path, 1) : -ENOMEM;
+	int err = cp ? rnic_cable_open(&cp->cable, path, 1) : -ENOMEM;
 
 	if (err) {
-		warnx("cable:%s: %s", path, cable_strerror(err));
+		warnx("cable:%s: %s", path, rnic_cable_strerror(err));
 		free(cp);
 		return NULL;
 	}
-	cp->watch_ticket = cable_ticket(cp->cable);
+	cp->watch_ticket = rnic_cable_ticket(cp->cable);
 	cp->port.ops = &cable_port_ops;
 	return &cp->port;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cable/wait.h"
 #include "relay/capture.h"
 #include "relay/clock.h"
 #include "relay/relay.h"
@@ -164,7 +165,7 @@ static void *watch_port(void *arg)
 	struct direction *dir = arg;
 	struct relay *relay = dir->relay;
 
-	cable_shorten_slice();
+	rnic_cable_shorten_slice();
 	while (!relay->stopping) {
 		bool more;
 
@@ -203,7 +204,8 @@ static void *watch_clock(void *arg)
 	pthread_mutex_lock(&relay->lock);
 	while (!relay->stopping) {
 		uint64_t next = release_overdue(relay, real_time());
-		const struct timespec until = { (time_t)(next / NS_PER_S), (long)(next % NS_PER_S) };
+		const struct timespec until = { (time_t)(next / NS_PER_S),
+						(long)(next % NS_PER_S) };
 
 		pthread_cond_clockwait(&relay->frame_held, &relay->lock, CLOCK_MONOTONIC, &until);
 	}

@@ -22,7 +22,7 @@ static void cancel(struct agenda *agenda, struct alarm *alarm)
 
 	alarm->at = AGENDA_NEVER;
 	if (list_empty(&alarm->near)) {
-		heap_remove(&agenda->far, &alarm->far);
+		rnic_heap_remove(&agenda->far, &alarm->far);
 		return;
 	}
 	list_remove(&alarm->near);
@@ -46,7 +46,7 @@ void alarm_set(struct agenda *agenda, struct alarm *alarm, uint64_t at)
 	if (at == AGENDA_NEVER)
 		return;
 	if (at - agenda->now >= AGENDA_SLOTS) {
-		heap_insert(&agenda->far, &alarm->far, at);
+		rnic_heap_insert(&agenda->far, &alarm->far, at);
 		return;
 	}
 	slot = at % AGENDA_SLOTS;

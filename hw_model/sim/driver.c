@@ -119,7 +119,7 @@ void driver_create_qp(struct driver *driver, struct driver_qp *qp, uint32_t send
 
 	qp->driver = driver;
 	qp->qpn = FIRST_QPN + driver->qp_count++;
-	if (!table_reserve(&driver->qps, qp->qpn))
+	if (!rnic_table_reserve(&driver->qps, qp->qpn))
 		out_of_memory();
 	driver->qps.slots[qp->qpn] = qp;
 
@@ -200,7 +200,7 @@ bool driver_poll(struct driver *driver)
 	const struct rnic_cqe *cqe;
 
 	while ((cqe = rnic_cq_peek(&driver->cq, driver->cq.consumer))) {
-		struct driver_qp *qp = table_get(&driver->qps, le32toh(cqe->qpn));
+		struct driver_qp *qp = rnic_table_get(&driver->qps, le32toh(cqe->qpn));
 
 		if (!qp)
 			fatal("a NIC completed a request of QP %u, which it has not got",

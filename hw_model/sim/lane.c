@@ -79,7 +79,8 @@ void lane_send(struct lane *lane, const uint8_t *bytes, size_t len)
 		frame = must_have(malloc(sizeof(*frame) + size_class(len) * LANE_SIZE_STEP));
 	frame->next = NULL;
 	frame->len = len;
-	frame->arrival_ns = medium->agenda.now + lane->delay_ns + line_frame_ns(&lane->line, len);
+	frame->arrival_ns = medium->agenda.now + lane->delay_ns +
+			    rnic_line_frame_ns(&lane->line, len);
 	memcpy(frame->bytes, bytes, len);
 
 	if (lane->first) {

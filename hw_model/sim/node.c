@@ -55,7 +55,7 @@ static void op_send_frame(void *host, size_t len)
 	const uint8_t *frame = op_frame_buffer(node);
 	struct pause_frame pause;
 
-	if (len == ETHER_MIN_FRAME && pause_parse(&pause, frame, len))
+	if (len == ETHER_MIN_FRAME && rnic_pause_parse(&pause, frame, len))
 		for (unsigned int i = 0; i < RNIC_PRIORITIES; i++)
 			node->pauses_sent[i] += pause.priorities & BIT(i) && pause.quanta[i];
 	lane_send(&node->lane, frame, len);

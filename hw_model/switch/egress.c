@@ -6,7 +6,7 @@ static void transmit(struct eth_switch *sw, struct switch_port *port, const uint
 		     size_t len)
 {
 	if (port->line.paced)
-		pacer_charge_line(&port->pacer, &port->line, sw->now, len);
+		rnic_pacer_charge_line(&port->pacer, &port->line, sw->now, len);
 	sw->ops->send_frame(sw->host, port->number, frame, len);
 }
 
@@ -17,7 +17,7 @@ static bool has_room(struct eth_switch *sw, const struct switch_port *port)
 
 static void send_queued(struct eth_switch *sw, struct switch_port *port)
 {
-	uint8_t priority = ets_pick(&port->ets, port->queued & ~port->stopped);
+	uint8_t priority = rnic_ets_pick(&port->ets, port->queued & ~port->stopped);
 	struct switch_lane *lane = &port->lanes[priority];
 	struct packet *packet = lane->head->packet;
 	uint8_t *frame = packet->frame;
@@ -32,7 +32,7 @@ static void send_queued(struct eth_switch *sw, struct switch_port *port)
 	}
 	lane->counters.tx_frames++;
 	lane->counters.tx_bytes += packet->len;
-	ets_charge(&port->ets, priority, packet->len);
+	rnic_ets_charge(&port->ets, priority, packet->len);
 	transmit(sw, port, frame, packet->len);
 	buffer_release(sw, port, priority);
 }
@@ -41,13 +41,13 @@ static void send_queued(struct eth_switch *sw, struct switch_port *port)
 static uint64_t send_all(struct eth_switch *sw, struct switch_port *port)
 {
 	for (;;) {
-		bool pause = pause_sender_due(&port->pauses, sw->now);
+		bool pause = rnic_pause_sender_due(&port->pauses, sw->now);
 		bool lldp = port->lldp_due_ns <= sw->now;
 
 		if (!pause && !lldp && !(port->queued & ~port->stopped))
 			return min_u64(port->lldp_due_ns,
 				       port->pauses.told ? port->pauses.refresh_ns : SWITCH_NEVER);
-		if (!pacer_ready(&port->pacer, sw->now))
+		if (!rnic_pacer_ready(&port->pacer, sw->now))
 			return port->pacer.ready_ns;
 		if (!has_room(sw, port))
 			return SWITCH_NEVER;
@@ -66,7 +66,7 @@ uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int number)
 	struct switch_port *port = &sw->ports[number];
 
 	sw->now = sw->ops->now_ns(sw->host);
-	if (port->up && pause_sender_due(&port->pauses, sw->now)) {
+	if (port->up && rnic_pause_sender_due(&port->pauses, sw->now)) {
 		if (!has_room(sw, port))
 			return SWITCH_NEVER;
 		transmit(sw, port, sw->scratch, pfc_build(sw, port));
@@ -80,11 +80,11 @@ static void serve(struct eth_switch *sw, struct switch_port *port)
 
 	if (port->up)
 		next = min_u64(next, send_all(sw, port));
-	if (heap_holds(&port->timer) && port->timer.key == next)
+	if (rnic_heap_holds(&port->timer) && port->timer.key == next)
 		return;
-	heap_remove(&sw->timers, &port->timer);
+	rnic_heap_remove(&sw->timers, &port->timer);
 	if (next != SWITCH_NEVER)
-		heap_insert(&sw->timers, &port->timer, next);
+		rnic_heap_insert(&sw->timers, &port->timer, next);
 }
 
 uint64_t switch_run(struct eth_switch *sw)
@@ -94,7 +94,7 @@ uint64_t switch_run(struct eth_switch *sw)
 	sw->now = sw->ops->now_ns(sw->host);
 	while (sw->timers.min && sw->timers.min->key <= sw->now) {
 		port = container_of(sw->timers.min, struct switch_port, timer);
-		heap_remove(&sw->timers, &port->timer);
+		rnic_heap_remove(&sw->timers, &port->timer);
 		port_wake(sw, port);
 	}
 	while ((port = list_first(&sw->ready, struct switch_port, ready))) {

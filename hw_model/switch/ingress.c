@@ -19,7 +19,7 @@ static uint64_t hash_flow(const struct eth_switch *sw, const struct arrival *in)
 	struct ip_layout ip;
 	uint64_t hash;
 
-	if (!ip_locate(&ip, in->frame, in->len))
+	if (!rnic_ip_locate(&ip, in->frame, in->len))
 		return hash_words(sw->flow_salt, in->frame, ETHER_TYPE_AT);
 	hash = hash_words(sw->flow_salt, in->frame + ip.addresses_at, ip.addresses_size);
 	if ((ip.protocol == PROTOCOL_UDP || ip.protocol == PROTOCOL_TCP) && !ip.fragment &&
@@ -61,7 +61,7 @@ static bool port_passes(struct eth_switch *sw, struct switch_port *port, enum di
 	else if (!carries_vlan(port, in))
 		switch_drop(sw, port, direction, in->priority, SWITCH_DROP_VLAN,
 			    "not a member of VLAN %u", in->vlan);
-	else if (ether_payload_size(in->frame, in->len) > port->settings.mtu)
+	else if (rnic_ether_payload_size(in->frame, in->len) > port->settings.mtu)
 		switch_drop(sw, port, direction, in->priority, SWITCH_DROP_MTU,
 			    "a frame of %zu bytes, with an MTU of %u", in->len, port->settings.mtu);
 	else
@@ -150,9 +150,9 @@ bool switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *fra
 	if (ends_here(sw, in.port, frame, len))
 		return true;
 
-	in.marks = marks_of_frame(frame, len);
+	in.marks = rnic_marks_of_frame(frame, len);
 	in.vlan = in.marks.tagged ? in.marks.vlan_tci & VLAN_ID_MASK : 0;
-	in.priority = classify(&in.port->classifier, &in.marks);
+	in.priority = rnic_classify(&in.port->classifier, &in.marks);
 	if (in.priority == DCB_NO_PRIORITY)
 		in.priority = in.port->settings.default_priority;
 	counters = &in.port->lanes[in.priority].counters;

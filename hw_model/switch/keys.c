@@ -103,7 +103,7 @@ const char *port_settings_conflict(const struct port_settings *settings)
 {
 	struct ets_config ets = port_settings_ets(settings);
 
-	if (!ets_config_valid(&ets))
+	if (!rnic_ets_config_valid(&ets))
 		return "each weight must be strict, or else the numbers must sum to 100";
 	for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
 		if (settings->ecn_kmin[priority] > settings->ecn_kmax[priority])

@@ -6,7 +6,7 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 {
 	struct pause_frame pause;
 
-	if (!pause_parse(&pause, frame, len)) {
+	if (!rnic_pause_parse(&pause, frame, len)) {
 		switch_drop(sw, port, INGRESS, 0, SWITCH_DROP_MALFORMED,
 			    "a control frame of %zu bytes that is no pause", len);
 		return;
@@ -24,7 +24,7 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 			lane->last_pause_ns = sw->now;
 		}
 		if (!(port->storming & BIT(priority))) {
-			pause_clock_obey(&lane->stopped, &port->line, sw->now, quanta);
+			rnic_pause_clock_obey(&lane->stopped, &port->line, sw->now, quanta);
 			port->pausing |= BIT(priority);
 		}
 	}
@@ -33,21 +33,22 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 
 size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
 {
-	struct pause_frame pause = pause_sender_take(&port->pauses, &port->line, sw->now);
+	struct pause_frame pause = rnic_pause_sender_take(&port->pauses, &port->line, sw->now);
 
 	for_each_priority(priority, pause.priorities) {
 		struct switch_lane *lane = &port->lanes[priority];
 
-		pause_clock_set(&lane->peer_stopped, &port->line, sw->now, pause.quanta[priority]);
+		rnic_pause_clock_set(&lane->peer_stopped, &port->line, sw->now,
+				     pause.quanta[priority]);
 		lane->counters.tx_pauses += !!pause.quanta[priority];
 	}
-	pause_build(sw->scratch, port->mac, &pause);
+	rnic_pause_build(sw->scratch, port->mac, &pause);
 	return ETHER_MIN_FRAME;
 }
 
 static void resume(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	pause_clock_set(&port->lanes[priority].stopped, &port->line, sw->now, 0);
+	rnic_pause_clock_set(&port->lanes[priority].stopped, &port->line, sw->now, 0);
 	port->pausing &= ~BIT(priority);
 	port->stopped &= ~BIT(priority);
 }
@@ -57,7 +58,7 @@ void switch_prolong_pauses(struct eth_switch *sw, unsigned int number, uint64_t 
 	struct switch_port *port = &sw->ports[number];
 
 	for_each_priority(priority, port->pausing)
-		if (!pause_clock_over(&port->lanes[priority].stopped, sw->now))
+		if (!rnic_pause_clock_over(&port->lanes[priority].stopped, sw->now))
 			port->lanes[priority].stopped.until_ns += ns;
 }
 
@@ -75,7 +76,7 @@ void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 	if (port->up)
 		return;
 	for_each_priority(priority, port->pauses.told)
-		pause_clock_set(&port->lanes[priority].peer_stopped, &port->line, sw->now, 0);
+		rnic_pause_clock_set(&port->lanes[priority].peer_stopped, &port->line, sw->now, 0);
 	port->pauses.told = 0;
 }
 
@@ -85,7 +86,8 @@ void pfc_configure(struct eth_switch *sw, struct switch_port *port)
  */
 static uint64_t watchdog_ns(const struct line *line, uint32_t us)
 {
-	return max_u64(us * NS_PER_US, min_u64(line_scaled_ns(line, us), pause_longest_ns(line)));
+	return max_u64(us * NS_PER_US,
+		       min_u64(rnic_line_scaled_ns(line, us), rnic_pause_longest_ns(line)));
 }
 
 static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
@@ -94,7 +96,7 @@ static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, uns
 	uint64_t storm_ns = lane->stopped.since_ns +
 			    watchdog_ns(&port->line, port->settings.watchdog_detect_us);
 
-	if (pause_clock_over(&lane->stopped, sw->now)) {
+	if (rnic_pause_clock_over(&lane->stopped, sw->now)) {
 		resume(sw, port, priority);
 		return SWITCH_NEVER;
 	}

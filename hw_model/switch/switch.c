@@ -94,7 +94,7 @@ void switch_configure(struct eth_switch *sw, const struct plan *plan)
 		port->enabled = enabled;
 		port->settings = *settings;
 		configure_classifier(&port->classifier, settings);
-		ets_configure(&port->ets, &ets);
+		rnic_ets_configure(&port->ets, &ets);
 		restart_port(sw, port);
 	}
 }
@@ -198,9 +198,9 @@ void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsign
 	uint64_t now = sw->ops->now_ns(sw->host);
 
 	*counters = lane->counters;
-	counters->rx_pause_ns = pause_clock_total_ns(&lane->stopped, line, now) -
+	counters->rx_pause_ns = rnic_pause_clock_total_ns(&lane->stopped, line, now) -
 				lane->counters.rx_pause_ns;
-	counters->tx_pause_ns = pause_clock_total_ns(&lane->peer_stopped, line, now) -
+	counters->tx_pause_ns = rnic_pause_clock_total_ns(&lane->peer_stopped, line, now) -
 				lane->counters.tx_pause_ns;
 }
 
@@ -210,8 +210,8 @@ static void clear_lane(struct switch_lane *lane, const struct line *line, uint64
 
 	lane->counters = (struct switch_counters){
 		/* The clocks go on, so these keep what to take off their readings. */
-		.rx_pause_ns = pause_clock_total_ns(&lane->stopped, line, now),
-		.tx_pause_ns = pause_clock_total_ns(&lane->peer_stopped, line, now),
+		.rx_pause_ns = rnic_pause_clock_total_ns(&lane->stopped, line, now),
+		.tx_pause_ns = rnic_pause_clock_total_ns(&lane->peer_stopped, line, now),
 		.queue_bytes = old.queue_bytes,
 		.queue_peak = old.queue_bytes,
 		.ingress_bytes = old.ingress_bytes,

@@ -13,7 +13,7 @@ static uint32_t reaction_ns(const struct plan *plan, struct plan_place place)
 	if (!plan->settings.paced)
 		return 0;
 	return settings->pause_reaction_ns == SETTING_WORD ?
-	       line_reaction_bound_ns(settings->speed_mbps) : settings->pause_reaction_ns;
+	       rnic_line_reaction_bound_ns(settings->speed_mbps) : settings->pause_reaction_ns;
 }
 
 uint64_t plan_ingress_ns(const struct plan *plan, struct plan_place place)

@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 #include "cable/layout.h"
+#include "cable/plug.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 
 #include <cmocka.h>
 
@@ -39,7 +42,7 @@ static int setup(void **state)
 static void leave(struct fixture *f, unsigned int end)
 {
 	if (f->end[end])
-		cable_close(f->end[end]);
+		rnic_cable_close(f->end[end]);
 	f->end[end] = NULL;
 }
 
@@ -56,7 +59,7 @@ static int teardown(void **state)
 
 static void join(struct fixture *f, unsigned int end)
 {
-	assert_int_equal(cable_open(&f->end[end], f->path, end), 0);
+	assert_int_equal(rnic_cable_open(&f->end[end], f->path, end), 0);
 }
 
 static struct fixture *joined(void **state)
@@ -73,12 +76,12 @@ static size_t length_of(unsigned int n)
 
 static bool try_send(struct cable *cable, unsigned int n)
 {
-	uint8_t *room = cable_reserve(cable);
+	uint8_t *room = rnic_cable_reserve(cable);
 
 	if (!room)
 		return false;
 	memset(room, (uint8_t)n, length_of(n));
-	cable_send(cable, length_of(n));
+	rnic_cable_send(cable, length_of(n));
 	return true;
 }
 
@@ -86,14 +89,14 @@ static bool try_receive(struct cable *cable, unsigned int n)
 {
 	uint8_t expected[CABLE_MAX_FRAME];
 	size_t len;
-	const uint8_t *frame = cable_peek(cable, &len);
+	const uint8_t *frame = rnic_cable_peek(cable, &len);
 
 	if (!frame)
 		return false;
 	assert_int_equal(len, length_of(n));
 	memset(expected, (uint8_t)n, len);
 	assert_int_equal(memcmp(frame, expected, len), 0);
-	cable_consume(cable);
+	rnic_cable_consume(cable);
 	return true;
 }
 
@@ -120,18 +123,18 @@ static void link_follows_the_other_end(void **state)
 	uint32_t ticket;
 
 	join(f, 1);
-	assert_false(cable_link_up(f->end[1]));
-	ticket = cable_ticket(f->end[1]);
+	assert_false(rnic_cable_link_up(f->end[1]));
+	ticket = rnic_cable_ticket(f->end[1]);
 	join(f, 0);
-	assert_true(cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
-	cable_probe(f->end[1]);
-	assert_true(cable_link_up(f->end[0]));
-	assert_true(cable_link_up(f->end[1]));
+	assert_true(rnic_cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
+	rnic_cable_probe(f->end[1]);
+	assert_true(rnic_cable_link_up(f->end[0]));
+	assert_true(rnic_cable_link_up(f->end[1]));
 
-	ticket = cable_ticket(f->end[1]);
+	ticket = rnic_cable_ticket(f->end[1]);
 	leave(f, 0);
-	assert_true(cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
-	assert_false(cable_link_up(f->end[1]));
+	assert_true(rnic_cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
+	assert_false(rnic_cable_link_up(f->end[1]));
 }
 
 static void a_full_cable_pushes_back_and_loses_nothing(void **state)
@@ -143,52 +146,52 @@ static void a_full_cable_pushes_back_and_loses_nothing(void **state)
 	join(f, 0);
 	count = fill(f->end[0]);
 	join(f, 1);
-	ticket = cable_ticket(f->end[0]);
+	ticket = rnic_cable_ticket(f->end[0]);
 
 	for (unsigned int n = 0; n < count; n++)
 		assert_true(try_receive(f->end[1], n));
 	assert_false(try_receive(f->end[1], count));
-	cable_notify(f->end[1]);
-	assert_true(cable_wait(f->end[0], ticket, CABLE_ROOM, PATIENCE_MS));
+	rnic_cable_notify(f->end[1]);
+	assert_true(rnic_cable_wait(f->end[0], ticket, CABLE_ROOM, PATIENCE_MS));
 	assert_true(try_send(f->end[0], 0));
 }
 
 static void only_a_sleeper_is_woken_and_only_once(void **state)
 {
 	struct fixture *f = joined(state);
-	uint32_t ticket = cable_ticket(f->end[1]);
+	uint32_t ticket = rnic_cable_ticket(f->end[1]);
 
 	assert_true(try_send(f->end[0], 0));
-	cable_notify(f->end[0]);
-	assert_int_equal(cable_ticket(f->end[1]), ticket);
+	rnic_cable_notify(f->end[0]);
+	assert_int_equal(rnic_cable_ticket(f->end[1]), ticket);
 	assert_true(try_receive(f->end[1], 0));
 
-	assert_false(cable_wait(f->end[1], ticket, CABLE_FRAMES, 0));
+	assert_false(rnic_cable_wait(f->end[1], ticket, CABLE_FRAMES, 0));
 	for (unsigned int n = 0; n < 3; n++) {
 		assert_true(try_send(f->end[0], n));
-		cable_notify(f->end[0]);
+		rnic_cable_notify(f->end[0]);
 	}
-	assert_int_equal(cable_ticket(f->end[1]), ticket + 1);
+	assert_int_equal(rnic_cable_ticket(f->end[1]), ticket + 1);
 }
 
 static void an_end_that_polls_is_not_woken(void **state)
 {
 	struct fixture *f = joined(state);
-	uint32_t ticket = cable_ticket(f->end[1]);
+	uint32_t ticket = rnic_cable_ticket(f->end[1]);
 
-	assert_false(cable_stop_asking(f->end[1]));
-	assert_false(cable_ask_for_frames(f->end[1]));
-	assert_true(cable_stop_asking(f->end[1]));
+	assert_false(rnic_cable_stop_asking(f->end[1]));
+	assert_false(rnic_cable_ask_for_frames(f->end[1]));
+	assert_true(rnic_cable_stop_asking(f->end[1]));
 	assert_true(try_send(f->end[0], 0));
-	cable_notify(f->end[0]);
-	assert_int_equal(cable_ticket(f->end[1]), ticket);
+	rnic_cable_notify(f->end[0]);
+	assert_int_equal(rnic_cable_ticket(f->end[1]), ticket);
 
-	assert_true(cable_poll(f->end[1], ticket, INT64_MAX));
-	assert_false(cable_poll(f->end[1], ticket, 0));
-	assert_true(cable_ask_for_frames(f->end[1]));
+	assert_true(rnic_cable_poll(f->end[1], ticket, INT64_MAX));
+	assert_false(rnic_cable_poll(f->end[1], ticket, 0));
+	assert_true(rnic_cable_ask_for_frames(f->end[1]));
 	assert_true(try_receive(f->end[1], 0));
-	cable_kick(f->end[1]);
-	assert_true(cable_poll(f->end[1], ticket, INT64_MAX));
+	rnic_cable_kick(f->end[1]);
+	assert_true(rnic_cable_poll(f->end[1], ticket, INT64_MAX));
 }
 
 static void appended_frames_come_when_published_or_when_they_are_many(void **state)
@@ -196,31 +199,31 @@ static void appended_frames_come_when_published_or_when_they_are_many(void **sta
 	struct fixture *f = joined(state);
 	unsigned int count = 0;
 
-	for (; !cable_has_frames(f->end[1]); count++) {
-		memset(cable_reserve(f->end[0]), (uint8_t)count, length_of(count));
-		cable_append(f->end[0], length_of(count));
+	for (; !rnic_cable_has_frames(f->end[1]); count++) {
+		memset(rnic_cable_reserve(f->end[0]), (uint8_t)count, length_of(count));
+		rnic_cable_append(f->end[0], length_of(count));
 	}
 	assert_in_range(count, 2, 10);
-	memset(cable_reserve(f->end[0]), (uint8_t)count, length_of(count));
-	cable_append(f->end[0], length_of(count));
+	memset(rnic_cable_reserve(f->end[0]), (uint8_t)count, length_of(count));
+	rnic_cable_append(f->end[0], length_of(count));
 
 	for (unsigned int n = 0; n < count; n++)
 		assert_true(try_receive(f->end[1], n));
 	assert_false(try_receive(f->end[1], count));
-	cable_publish(f->end[0]);
+	rnic_cable_publish(f->end[0]);
 	assert_true(try_receive(f->end[1], count));
 }
 
 static void *send_stream(void *cable)
 {
 	for (unsigned int n = 0; n < STREAM_FRAMES;) {
-		uint32_t ticket = cable_ticket(cable);
+		uint32_t ticket = rnic_cable_ticket(cable);
 
 		if (try_send(cable, n))
 			n++;
-		else if (!cable_wait(cable, ticket, CABLE_ROOM, PATIENCE_MS))
+		else if (!rnic_cable_wait(cable, ticket, CABLE_ROOM, PATIENCE_MS))
 			break;
-		cable_notify(cable);
+		rnic_cable_notify(cable);
 	}
 	return NULL;
 }
@@ -237,13 +240,13 @@ static void a_stream_crosses_in_order_as_the_indexes_wrap(void **state)
 
 	assert_int_equal(pthread_create(&sender, NULL, send_stream, f->end[0]), 0);
 	for (unsigned int n = 0; n < STREAM_FRAMES;) {
-		uint32_t ticket = cable_ticket(f->end[1]);
+		uint32_t ticket = rnic_cable_ticket(f->end[1]);
 
 		if (try_receive(f->end[1], n))
 			n++;
 		else
-			assert_true(cable_wait(f->end[1], ticket, CABLE_FRAMES, PATIENCE_MS));
-		cable_notify(f->end[1]);
+			assert_true(rnic_cable_wait(f->end[1], ticket, CABLE_FRAMES, PATIENCE_MS));
+		rnic_cable_notify(f->end[1]);
 	}
 	pthread_join(sender, NULL);
 }
@@ -272,7 +275,7 @@ static void a_killed_end_is_found_by_probing(void **state)
 	join(f, 0);
 	child = fork();
 	if (!child) {
-		if (!cable_open(&f->end[1], f->path, 1))
+		if (!rnic_cable_open(&f->end[1], f->path, 1))
 			kill(getpid(), SIGKILL);
 		_exit(1);
 	}
@@ -280,9 +283,9 @@ static void a_killed_end_is_found_by_probing(void **state)
 	assert_true(WIFSIGNALED(status));
 
 	fill(f->end[0]);
-	assert_true(cable_link_up(f->end[0]));
-	cable_probe(f->end[0]);
-	assert_false(cable_link_up(f->end[0]));
+	assert_true(rnic_cable_link_up(f->end[0]));
+	rnic_cable_probe(f->end[0]);
+	assert_false(rnic_cable_link_up(f->end[0]));
 	assert_true(try_send(f->end[0], 0));
 }
 
@@ -308,11 +311,11 @@ static void bad_indexes_give_no_frame_and_no_room(void **state)
 	assert_true(try_send(f->end[0], 0));
 	scribble(f, END_0(sent), 2 * CABLE_RING_SIZE + 1);
 	assert_false(try_receive(f->end[1], 0));
-	assert_false(cable_wait(f->end[1], cable_ticket(f->end[1]), CABLE_FRAMES, 0));
+	assert_false(rnic_cable_wait(f->end[1], rnic_cable_ticket(f->end[1]), CABLE_FRAMES, 0));
 
 	fill(f->end[0]);
 	scribble(f, END_1(received), 4 * CABLE_RING_SIZE);
-	assert_null(cable_reserve(f->end[0]));
+	assert_null(rnic_cable_reserve(f->end[0]));
 }
 
 static void open_refuses_what_is_not_a_free_end(void **state)
@@ -320,18 +323,18 @@ static void open_refuses_what_is_not_a_free_end(void **state)
 	struct fixture *f = *state;
 	struct cable *cable;
 
-	assert_int_equal(cable_open(&cable, f->path, 2), -EINVAL);
-	assert_int_equal(cable_open(&cable, "", 0), -ENOENT);
+	assert_int_equal(rnic_cable_open(&cable, f->path, 2), -EINVAL);
+	assert_int_equal(rnic_cable_open(&cable, "", 0), -ENOENT);
 
 	scribble(f, 0, 1);
-	assert_int_equal(cable_open(&cable, f->path, 0), -EPROTO);
+	assert_int_equal(rnic_cable_open(&cable, f->path, 0), -EPROTO);
 	assert_int_equal(lseek(f->fd, 0, SEEK_END), sizeof(uint32_t));
 	assert_int_equal(ftruncate(f->fd, sizeof(struct cable_file)), 0);
-	assert_int_equal(cable_open(&cable, f->path, 0), -EPROTO);
+	assert_int_equal(rnic_cable_open(&cable, f->path, 0), -EPROTO);
 
 	scribble(f, 0, 0);
 	join(f, 0);
-	assert_int_equal(cable_open(&cable, f->path, 0), -EBUSY);
+	assert_int_equal(rnic_cable_open(&cable, f->path, 0), -EBUSY);
 }
 
 static void a_short_cable_bounds_what_passes_an_unread_frame(void **state)
@@ -340,7 +343,7 @@ static void a_short_cable_bounds_what_passes_an_unread_frame(void **state)
 	unsigned int held, n = 0;
 	size_t bytes = 0;
 
-	cable_shorten(f->end[1], true);
+	rnic_cable_shorten(f->end[1], true);
 	held = fill(f->end[0]);
 	for (unsigned int i = 0; i < held; i++) {
 		assert_true(try_receive(f->end[1], i));
@@ -348,14 +351,14 @@ static void a_short_cable_bounds_what_passes_an_unread_frame(void **state)
 	}
 	assert_in_range(bytes, CABLE_WINDOW, CABLE_WINDOW + CABLE_MAX_RECORD);
 
-	assert_false(cable_must_listen(f->end[0]));
+	assert_false(rnic_cable_must_listen(f->end[0]));
 	assert_true(try_send(f->end[1], 0));
-	for (bytes = 0; !cable_must_listen(f->end[0]); bytes += length_of(n++)) {
+	for (bytes = 0; !rnic_cable_must_listen(f->end[0]); bytes += length_of(n++)) {
 		assert_true(bytes < 2 * (CABLE_WINDOW + CABLE_MAX_FRAME));
 		assert_true(try_send(f->end[0], n) && try_receive(f->end[1], n));
 	}
 	assert_true(try_receive(f->end[0], 0));
-	assert_false(cable_must_listen(f->end[0]));
+	assert_false(rnic_cable_must_listen(f->end[0]));
 }
 
 #define CABLE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)

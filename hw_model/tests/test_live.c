@@ -7,6 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cable/plug.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 #include "harness/net.h"
 #include "live/live.h"
 
@@ -42,7 +45,7 @@ static int setup(void **state __attribute__((unused)))
 		return -1;
 	for (unsigned int i = 0; i < CABLES; i++)
 		if (mknod(cable_names[i], S_IFREG | 0600, 0) ||
-		    cable_open(&f.cables[i], cable_names[i], 0))
+		    rnic_cable_open(&f.cables[i], cable_names[i], 0))
 			return -1;
 	return 0;
 }
@@ -61,7 +64,7 @@ static int teardown(void **state __attribute__((unused)))
 	stop();
 	plan_free(f.config.plan);
 	for (unsigned int i = 0; i < CABLES; i++) {
-		cable_close(f.cables[i]);
+		rnic_cable_close(f.cables[i]);
 		unlink(cable_names[i]);
 	}
 	unlink("pcap");
@@ -145,14 +148,14 @@ static void guest_receive(struct guest *guest)
 	struct roce packet;
 	size_t len;
 
-	while ((frame = cable_peek(cable, &len))) {
+	while ((frame = rnic_cable_peek(cable, &len))) {
 		if (frame_parse(frame, len, &packet))
 			assert_int_equal(packet.psn, guest->received[packet.smac[5]]++);
 		else
 			guest->paused = frame_get(frame + 24, 2);
-		cable_consume(cable);
+		rnic_cable_consume(cable);
 	}
-	cable_notify(cable);
+	rnic_cable_notify(cable);
 }
 
 static void guest_send(struct guest *guest)
@@ -160,10 +163,10 @@ static void guest_send(struct guest *guest)
 	struct cable *cable = f.cables[guest->number];
 	uint8_t *room;
 
-	while (guest->sent < guest->count && !guest->paused && !cable_must_listen(cable) &&
-	       (room = cable_reserve(cable)))
-		cable_send(cable, build(room, guest->number, guest->to, guest->sent++));
-	cable_notify(cable);
+	while (guest->sent < guest->count && !guest->paused && !rnic_cable_must_listen(cable) &&
+	       (room = rnic_cable_reserve(cable)))
+		rnic_cable_send(cable, build(room, guest->number, guest->to, guest->sent++));
+	rnic_cable_notify(cable);
 }
 
 /* Runs the first @count guests until *@progress reaches @goal. */
@@ -241,11 +244,11 @@ TEST(a_port_follows_its_guests_light_and_plug)
 	f.config.rates.reorder = 0.5;
 	start(PLAN);
 	await_text("\"up\":true,\"host\":1");
-	cable_set_dark(f.cables[1], true);
+	rnic_cable_set_dark(f.cables[1], true);
 	await_text("\"up\":false,\"host\":1");
-	cable_set_dark(f.cables[1], false);
+	rnic_cable_set_dark(f.cables[1], false);
 	await_text("\"up\":true,\"host\":1");
-	cable_unplug(f.cables[1]);
+	rnic_cable_unplug(f.cables[1]);
 	await_text("\"up\":false,\"host\":1");
 }
 
@@ -253,10 +256,10 @@ TEST(a_shut_port_takes_its_guests_link_down)
 {
 	start(PLAN);
 	ask("set a 1 enabled=off");
-	assert_false(cable_link_up(f.cables[1]));
-	assert_true(cable_link_up(f.cables[0]));
+	assert_false(rnic_cable_link_up(f.cables[1]));
+	assert_true(rnic_cable_link_up(f.cables[0]));
 	ask("set a 1 enabled=on");
-	assert_true(cable_link_up(f.cables[1]));
+	assert_true(rnic_cable_link_up(f.cables[1]));
 }
 
 static uint64_t now_ms(void)
@@ -366,10 +369,10 @@ TEST(streams_are_joined_impaired_and_captured)
 
 	build(sent + 4, 3, 0, 0);
 	assert_int_equal(write(fd, sent, 4 + len), 4 + len);
-	while (!cable_peek(f.cables[0], &len))
-		assert_true(cable_wait(f.cables[0], cable_ticket(f.cables[0]), CABLE_FRAMES,
-				       PATIENCE_MS));
-	assert_memory_equal(cable_peek(f.cables[0], &len), sent + 4, len);
+	while (!rnic_cable_peek(f.cables[0], &len))
+		assert_true(rnic_cable_wait(f.cables[0], rnic_cable_ticket(f.cables[0]),
+					    CABLE_FRAMES, PATIENCE_MS));
+	assert_memory_equal(rnic_cable_peek(f.cables[0], &len), sent + 4, len);
 	close(fd);
 	await_text("\"up\":false,\"host\":3");
 

@@ -3,98 +3,98 @@
 #include "cable/polling.h"
 #include "harness/cases.h"
 
-static unsigned int chances_let_pass(struct bet *bet)
+static unsigned int polls_skipped(struct poll_backoff *backoff)
 {
 	unsigned int count = 0;
 
-	while (!bet_place(bet))
+	while (!rnic_backoff_allows(backoff))
 		count++;
 	return count;
 }
 
-TEST(a_losing_bet_is_placed_ever_more_seldom)
+TEST(polling_that_fails_is_tried_ever_more_seldom)
 {
-	struct bet bet = {};
+	struct poll_backoff backoff = {};
 
-	for (unsigned int rest = 0; rest <= BET_LONGEST_REST; rest = 2 * rest + 2) {
-		bet_settle(&bet, false);
-		assert_int_equal(chances_let_pass(&bet), rest);
+	for (unsigned int skip = 0; skip <= BACKOFF_MAX_SKIP; skip = 2 * skip + 2) {
+		rnic_backoff_update(&backoff, false);
+		assert_int_equal(polls_skipped(&backoff), skip);
 	}
-	bet_settle(&bet, false);
-	assert_int_equal(chances_let_pass(&bet), BET_LONGEST_REST);
+	rnic_backoff_update(&backoff, false);
+	assert_int_equal(polls_skipped(&backoff), BACKOFF_MAX_SKIP);
 }
 
-TEST(a_winning_bet_is_always_placed_and_soon_forgiven)
+TEST(polling_that_succeeds_is_always_tried_and_soon_forgiven)
 {
-	struct bet bet = { .penalty = BET_LONGEST_REST };
+	struct poll_backoff backoff = { .penalty = BACKOFF_MAX_SKIP };
 
 	for (unsigned int i = 0; i < 50; i++) {
-		bet_settle(&bet, true);
-		assert_int_equal(chances_let_pass(&bet), 0);
+		rnic_backoff_update(&backoff, true);
+		assert_int_equal(polls_skipped(&backoff), 0);
 	}
-	bet_settle(&bet, false);
-	assert_int_equal(chances_let_pass(&bet), 0);
+	rnic_backoff_update(&backoff, false);
+	assert_int_equal(polls_skipped(&backoff), 0);
 }
 
-TEST(a_bet_that_loses_every_other_time_is_given_up)
+TEST(polling_that_fails_every_other_time_is_given_up)
 {
-	struct bet bet = {};
+	struct poll_backoff backoff = {};
 
 	for (unsigned int i = 0; i < 50; i++)
-		bet_settle(&bet, i % 2 == 0);
-	assert_true(chances_let_pass(&bet) > BET_LONGEST_REST / 2);
+		rnic_backoff_update(&backoff, i % 2 == 0);
+	assert_true(polls_skipped(&backoff) > BACKOFF_MAX_SKIP / 2);
 }
 
-static unsigned int turn_after(struct rhythm *rhythm, unsigned int frames)
+static unsigned int round_after(struct pingpong *pingpong, unsigned int frames)
 {
-	rhythm->heard += frames;
-	return rhythm_turn(rhythm, false);
+	pingpong->received += frames;
+	return rnic_pingpong_round(pingpong, false);
 }
 
-static void learn(struct rhythm *rhythm, unsigned int frames)
+static void learn(struct pingpong *pingpong, unsigned int frames)
 {
-	for (unsigned int i = 0; i < RHYTHM_STREAK; i++)
-		assert_int_equal(turn_after(rhythm, frames), 0);
-	assert_int_equal(turn_after(rhythm, frames), frames);
+	for (unsigned int i = 0; i < PINGPONG_STREAK; i++)
+		assert_int_equal(round_after(pingpong, frames), 0);
+	assert_int_equal(round_after(pingpong, frames), frames);
 }
 
 TEST(a_ping_pong_is_learnt_and_learnt_again_when_it_changes)
 {
-	struct rhythm rhythm = {};
+	struct pingpong pingpong = {};
 
-	learn(&rhythm, 2);
-	learn(&rhythm, 1);
+	learn(&pingpong, 2);
+	learn(&pingpong, 1);
 }
 
 TEST(a_guest_that_streams_is_never_made_to_wait)
 {
-	struct rhythm rhythm = {};
+	struct pingpong pingpong = {};
 
 	for (unsigned int i = 0; i < 100; i++)
-		assert_int_equal(turn_after(&rhythm, i % 3 == 0), 0);
+		assert_int_equal(round_after(&pingpong, i % 3 == 0), 0);
 	for (unsigned int i = 0; i < 100; i++) {
-		rhythm.heard = 1;
-		assert_int_equal(rhythm_turn(&rhythm, true), 0);
+		pingpong.received = 1;
+		assert_int_equal(rnic_pingpong_round(&pingpong, true), 0);
 	}
 }
 
 TEST(a_waiting_guest_gets_a_chance_to_stream)
 {
-	struct rhythm rhythm = {};
-	unsigned int free_turns = 0;
+	struct pingpong pingpong = {};
+	unsigned int probes = 0;
 
-	learn(&rhythm, 1);
-	for (unsigned int i = 0; i < 2 * RHYTHM_PROBE; i++)
-		free_turns += !turn_after(&rhythm, 1);
-	assert_int_equal(free_turns, 2);
+	learn(&pingpong, 1);
+	for (unsigned int i = 0; i < 2 * PINGPONG_PROBE; i++)
+		probes += !round_after(&pingpong, 1);
+	assert_int_equal(probes, 2);
 }
 
 int main(void)
 {
 	static const struct test_case cases[] = {
-		CASE(a_losing_bet_is_placed_ever_more_seldom),
-		CASE(a_winning_bet_is_always_placed_and_soon_forgiven),
-		CASE(a_bet_that_loses_every_other_time_is_given_up),
+		CASE(polling_that_fails_is_tried_ever_more_seldom),
+		CASE(polling_that_succeeds_is_always_tried_and_soon_forgiven),
+		CASE(polling_that_fails_every_other_time_is_given_up),
 		CASE(a_ping_pong_is_learnt_and_learnt_again_when_it_changes),
 		CASE(a_guest_that_streams_is_never_made_to_wait),
 		CASE(a_waiting_guest_gets_a_chance_to_stream),

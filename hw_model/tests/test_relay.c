@@ -16,6 +16,9 @@
 #include <unistd.h>
 
 #include "cable/layout.h"
+#include "cable/plug.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
 #include "relay/capture.h"
 #include "relay/options.h"
 
@@ -49,7 +52,7 @@ static int setup(void **state)
 	};
 	*state = &f;
 	return !mkdtemp(f.folder) || chdir(f.folder) || mknod("cable", S_IFREG | 0600, 0) ||
-	       cable_open(&f.cable, "cable", 0);
+	       rnic_cable_open(&f.cable, "cable", 0);
 }
 
 static void stop(struct fixture *f)
@@ -64,9 +67,9 @@ static int teardown(void **state)
 	struct fixture *f = *state;
 
 	stop(f);
-	cable_close(f->cable);
+	rnic_cable_close(f->cable);
 	if (f->other)
-		cable_close(f->other);
+		rnic_cable_close(f->other);
 	close(f->socket);
 	unlink("cable");
 	unlink("other");
@@ -90,7 +93,7 @@ static void start_between_cables(struct fixture *f)
 
 static void plug_other(struct fixture *f)
 {
-	assert_int_equal(cable_open(&f->other, "other", 0), 0);
+	assert_int_equal(rnic_cable_open(&f->other, "other", 0), 0);
 }
 
 #define await(condition) \
@@ -129,12 +132,12 @@ static void check_frame(const uint8_t *frame, size_t len, uint32_t n)
 
 static bool try_put(struct cable *cable, uint32_t n)
 {
-	uint8_t *room = cable_reserve(cable);
+	uint8_t *room = rnic_cable_reserve(cable);
 
 	if (room) {
 		make_frame(room, n);
-		cable_send(cable, FRAME_SIZE);
-		cable_notify(cable);
+		rnic_cable_send(cable, FRAME_SIZE);
+		rnic_cable_notify(cable);
 	}
 	return room;
 }
@@ -142,11 +145,11 @@ static bool try_put(struct cable *cable, uint32_t n)
 static bool cable_put(struct fixture *f, uint32_t n)
 {
 	for (;;) {
-		uint32_t ticket = cable_ticket(f->cable);
+		uint32_t ticket = rnic_cable_ticket(f->cable);
 
 		if (try_put(f->cable, n))
 			return true;
-		if (!cable_wait(f->cable, ticket, CABLE_ROOM, PATIENCE_S * 1000))
+		if (!rnic_cable_wait(f->cable, ticket, CABLE_ROOM, PATIENCE_S * 1000))
 			return false;
 	}
 }
@@ -155,13 +158,13 @@ static bool cable_put(struct fixture *f, uint32_t n)
 static bool try_take(struct cable *cable, uint32_t *n)
 {
 	size_t len;
-	const uint8_t *frame = cable_peek(cable, &len);
+	const uint8_t *frame = rnic_cable_peek(cable, &len);
 
 	if (frame) {
 		memcpy(n, frame, sizeof(*n));
 		check_frame(frame, len, *n);
-		cable_consume(cable);
-		cable_notify(cable);
+		rnic_cable_consume(cable);
+		rnic_cable_notify(cable);
 	}
 	return frame;
 }
@@ -171,8 +174,8 @@ static void expect(struct cable *cable, uint32_t n)
 	uint32_t taken;
 
 	while (!try_take(cable, &taken))
-		assert_true(cable_wait(cable, cable_ticket(cable), CABLE_FRAMES,
-				       PATIENCE_S * 1000));
+		assert_true(rnic_cable_wait(cable, rnic_cable_ticket(cable), CABLE_FRAMES,
+					    PATIENCE_S * 1000));
 	assert_int_equal(taken, n);
 }
 
@@ -276,7 +279,7 @@ static void stopping_does_not_wait_for_a_stalled_end(void **state)
 		assert_true(cable_put(f, n));
 	stop(f);
 	assert_in_range(f->totals.frames, 1, 900);
-	assert_false(cable_link_up(f->cable));
+	assert_false(rnic_cable_link_up(f->cable));
 }
 
 static void a_giant_is_lost_and_nonsense_ends_the_connection(void **state)
@@ -308,30 +311,30 @@ static void each_end_has_a_link_only_while_the_other_gives_one(void **state)
 
 	f->config.pcap = "pcap";
 	start_between_cables(f);
-	assert_false(cable_link_up(f->cable));
+	assert_false(rnic_cable_link_up(f->cable));
 	plug_other(f);
-	await(cable_link_up(f->cable) && cable_link_up(f->other));
+	await(rnic_cable_link_up(f->cable) && rnic_cable_link_up(f->other));
 
-	cable_set_dark(f->cable, true);
-	await(!cable_link_up(f->other));
-	assert_true(cable_link_up(f->cable));
-	cable_set_dark(f->other, true);
-	await(!cable_link_up(f->cable));
+	rnic_cable_set_dark(f->cable, true);
+	await(!rnic_cable_link_up(f->other));
+	assert_true(rnic_cable_link_up(f->cable));
+	rnic_cable_set_dark(f->other, true);
+	await(!rnic_cable_link_up(f->cable));
 
 	/* No frame arrives ahead of its link. */
-	cable_set_dark(f->cable, false);
+	rnic_cable_set_dark(f->cable, false);
 	assert_true(cable_put(f, 1));
 	expect(f->other, 1);
-	assert_true(cable_link_up(f->other));
-	assert_false(cable_link_up(f->cable));
-	cable_set_dark(f->other, false);
-	await(cable_link_up(f->cable));
+	assert_true(rnic_cable_link_up(f->other));
+	assert_false(rnic_cable_link_up(f->cable));
+	rnic_cable_set_dark(f->other, false);
+	await(rnic_cable_link_up(f->cable));
 
-	cable_close(f->other);
+	rnic_cable_close(f->other);
 	f->other = NULL;
-	await(!cable_link_up(f->cable));
+	await(!rnic_cable_link_up(f->cable));
 	plug_other(f);
-	await(cable_link_up(f->cable));
+	await(rnic_cable_link_up(f->cable));
 }
 
 static void a_link_goes_down_though_the_wire_is_full(void **state)
@@ -342,8 +345,8 @@ static void a_link_goes_down_though_the_wire_is_full(void **state)
 	plug_other(f);
 	for (uint32_t n = 0; n < 3 * CABLE_RING_SIZE / 2 / FRAME_SIZE; n++)
 		await(try_put(f->cable, n));
-	cable_set_dark(f->cable, true);
-	await(!cable_link_up(f->other));
+	rnic_cable_set_dark(f->cable, true);
+	await(!rnic_cable_link_up(f->other));
 }
 
 static void a_cable_has_a_link_while_the_stream_has_a_client(void **state)
@@ -351,11 +354,11 @@ static void a_cable_has_a_link_while_the_stream_has_a_client(void **state)
 	struct fixture *f = *state;
 
 	start(f);
-	assert_false(cable_link_up(f->cable));
+	assert_false(rnic_cable_link_up(f->cable));
 	connect_stream(f);
-	await(cable_link_up(f->cable));
+	await(rnic_cable_link_up(f->cable));
 	assert_int_equal(shutdown(f->socket, SHUT_RDWR), 0);
-	await(!cable_link_up(f->cable));
+	await(!rnic_cable_link_up(f->cable));
 }
 
 static void a_lone_end_has_a_link(void **state)
@@ -364,7 +367,7 @@ static void a_lone_end_has_a_link(void **state)
 
 	f->config.ends[1] = "none";
 	start(f);
-	assert_true(cable_link_up(f->cable));
+	assert_true(rnic_cable_link_up(f->cable));
 }
 
 /* The sender reads only when it must, so the way back is full when the pause sets out. */
@@ -378,16 +381,16 @@ static void a_pause_takes_no_longer_than_on_one_cable(void **state)
 
 	start_between_cables(f);
 	plug_other(f);
-	cable_shorten(f->other, true);
+	rnic_cable_shorten(f->other, true);
 	assert_true(try_put(f->other, 0));
 	expect(f->cable, 0);
-	assert_true(cable_is_short(f->cable));
+	assert_true(rnic_cable_is_short(f->cable));
 	for (unsigned int i = 0; i < 2 * CABLE_WINDOW / CABLE_RECORD_SIZE(FRAME_SIZE); i++)
 		await(try_put(f->other, 0));
 
 	while (n != pause) {
 		pause_sent = pause_sent || try_put(f->other, pause);
-		if (!cable_must_listen(f->cable) && try_put(f->cable, 1))
+		if (!rnic_cable_must_listen(f->cable) && try_put(f->cable, 1))
 			bytes += FRAME_SIZE;
 		else
 			try_take(f->cable, &n);
@@ -395,9 +398,9 @@ static void a_pause_takes_no_longer_than_on_one_cable(void **state)
 		assert_true(bytes < CABLE_DELAY_BYTES);
 	}
 
-	cable_shorten(f->other, false);
+	rnic_cable_shorten(f->other, false);
 	await(try_put(f->other, 0));
-	await(!cable_is_short(f->cable));
+	await(!rnic_cable_is_short(f->cable));
 }
 
 /* Reads the next record of a capture, and returns its frame's number. */

@@ -5,7 +5,9 @@
 
 #include "relay/corrupt.h"
 #include "relay/impair.h"
+#include "wire/build.h"
 #include "wire/layout.h"
+#include "wire/parse.h"
 
 #include <cmocka.h>
 
@@ -44,7 +46,7 @@ static size_t build(uint8_t *frame, enum roce_format format, bool tagged)
 	};
 
 	memset(frame, 0, FRAME_SIZE);
-	return roce_seal(frame, &route, roce_build_headers(frame, &route, &hdr) + PAYLOAD_SIZE);
+	return rnic_seal(frame, &route, rnic_build_headers(frame, &route, &hdr) + PAYLOAD_SIZE);
 }
 
 static void pass(struct recorder *to, struct impair_rates rates, uint64_t seed,
@@ -135,8 +137,8 @@ static void check_flips(enum roce_format format, bool tagged)
 
 		memcpy(frame, good, FRAME_SIZE);
 		assert_true(corrupt_roce_frame(frame, FRAME_SIZE, random));
-		assert_true(roce_parse_route(&pkt, frame, FRAME_SIZE));
-		assert_int_equal(roce_parse_transport(&pkt), ROCE_BAD_ICRC);
+		assert_true(rnic_parse_route(&pkt, frame, FRAME_SIZE));
+		assert_int_equal(rnic_parse_transport(&pkt), ROCE_BAD_ICRC);
 
 		for (size_t i = 0; i < FRAME_SIZE; i++) {
 			flips += __builtin_popcount(frame[i] ^ good[i]);

@@ -8,6 +8,7 @@
 #include "wire/packet.h"
 
 #include "harness/peer.h"
+#include "wire/parse.h"
 
 #define MAX_VECTORS	256
 #define TYPE_LLDP	0x88cc
@@ -62,16 +63,16 @@ static void assert_parsed_alike(uint8_t *frame, size_t len)
 	struct roce_packet packet;
 	struct roce own = { 0 };
 
-	require(roce_parse_route(&packet, frame, len));
-	assert_int_equal(roce_parse_transport(&packet), ROCE_GOOD);
+	require(rnic_parse_route(&packet, frame, len));
+	assert_int_equal(rnic_parse_transport(&packet), ROCE_GOOD);
 	assert_true(frame_parse(frame, len, &own));
 	assert_same_route(&packet.route, &own);
 	assert_same_transport(&packet.hdr, &own);
 	assert_ptr_equal(packet.payload, own.payload);
 
 	frame[len - 5] ^= 1;
-	require(roce_parse_route(&packet, frame, len));
-	assert_int_equal(roce_parse_transport(&packet), ROCE_BAD_ICRC);
+	require(rnic_parse_route(&packet, frame, len));
+	assert_int_equal(rnic_parse_transport(&packet), ROCE_BAD_ICRC);
 }
 
 static const struct built_row {
@@ -98,7 +99,7 @@ TEST(parses_every_opcode_over)
 	for (int op = 0; op <= UINT8_MAX; op++) {
 		struct roce packet = peer_packet(qp, op, op, 0, 5 + 11 * op);
 
-		assert_int_equal(roce_opcode_traits(op) != 0, is_defined(op));
+		assert_int_equal(rnic_opcode_traits(op) != 0, is_defined(op));
 		if (!is_defined(op))
 			continue;
 		packet.feth = 0x12;
@@ -117,7 +118,7 @@ TEST(judges_the_capture)
 	struct roce_packet packet;
 
 	if (frame_get(vector->bytes + 12, 2) == TYPE_LLDP)
-		assert_false(roce_parse_route(&packet, vector->bytes, vector->len));
+		assert_false(rnic_parse_route(&packet, vector->bytes, vector->len));
 	else
 		assert_parsed_alike(vector->bytes, vector->len);
 }

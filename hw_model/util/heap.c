@@ -46,15 +46,15 @@ static struct heap_node *meld_siblings(struct heap_node *first)
 	return root;
 }
 
-void heap_insert(struct heap *heap, struct heap_node *node, uint64_t key)
+void rnic_heap_insert(struct heap *heap, struct heap_node *node, uint64_t key)
 {
 	*node = (struct heap_node){ .key = key };
 	attach(&heap->min, meld(heap->min, node));
 }
 
-void heap_remove(struct heap *heap, struct heap_node *node)
+void rnic_heap_remove(struct heap *heap, struct heap_node *node)
 {
-	if (!heap_holds(node))
+	if (!rnic_heap_holds(node))
 		return;
 	attach(node->link, node->sibling);
 	node->link = NULL;

@@ -16,13 +16,13 @@ struct heap {
 	struct heap_node *min;
 };
 
-static inline bool heap_holds(const struct heap_node *node)
+static inline bool rnic_heap_holds(const struct heap_node *node)
 {
 	return node->link;
 }
 
-void heap_insert(struct heap *heap, struct heap_node *node, uint64_t key);
+void rnic_heap_insert(struct heap *heap, struct heap_node *node, uint64_t key);
 /* Does nothing if @node is in no heap. */
-void heap_remove(struct heap *heap, struct heap_node *node);
+void rnic_heap_remove(struct heap *heap, struct heap_node *node);
 
 #endif /* HW_MODEL_HEAP_H */

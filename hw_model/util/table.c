@@ -5,7 +5,7 @@
 
 #define FIRST_SIZE	16
 
-bool table_reserve(struct table *table, uint32_t id)
+bool rnic_table_reserve(struct table *table, uint32_t id)
 {
 	uint32_t size = table->size ? table->size : FIRST_SIZE;
 	void **slots;
@@ -25,7 +25,7 @@ bool table_reserve(struct table *table, uint32_t id)
 	return true;
 }
 
-void table_clear(struct table *table, void (*release)(void *object))
+void rnic_table_clear(struct table *table, void (*release)(void *object))
 {
 	for (uint32_t id = 0; id < table->size; id++)
 		if (table->slots[id])

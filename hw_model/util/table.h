@@ -10,14 +10,14 @@ struct table {
 	uint32_t size;
 };
 
-static inline void *table_get(const struct table *table, uint32_t id)
+static inline void *rnic_table_get(const struct table *table, uint32_t id)
 {
 	return id < table->size ? table->slots[id] : NULL;
 }
 
 /* Makes slots[@id] exist. The caller bounds @id. False without memory. */
-bool table_reserve(struct table *table, uint32_t id);
+bool rnic_table_reserve(struct table *table, uint32_t id);
 /* Passes each object to @release, and leaves the table empty. */
-void table_clear(struct table *table, void (*release)(void *object));
+void rnic_table_clear(struct table *table, void (*release)(void *object));
 
 #endif /* HW_MODEL_TABLE_H */

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <endian.h>
 
+#include "wire/build.h"
+#include "wire/icrc.h"
 #include "wire/layout.h"
 
 #define UDP_SOURCE_BASE		0xc000
 #define UDP_SOURCE_BITS		14
 
-uint16_t roce_udp_source(uint32_t flow_label, uint32_t local_qpn, uint32_t remote_qpn)
+uint16_t rnic_udp_source(uint32_t flow_label, uint32_t local_qpn, uint32_t remote_qpn)
 {
 	if (!flow_label) {
 		uint64_t mixed = (uint64_t)local_qpn * remote_qpn;
@@ -49,7 +51,7 @@ static void build_ipv4(uint8_t *ip, const struct roce_route *route, size_t carri
 	put_be16(ip + IPV4_CHECKSUM_AT, 0);
 	memcpy(ip + IPV4_SOURCE_AT, route->sgid + GID_IPV4_AT, IPV4_ADDR_SIZE);
 	memcpy(ip + IPV4_DEST_AT, route->dgid + GID_IPV4_AT, IPV4_ADDR_SIZE);
-	put_be16(ip + IPV4_CHECKSUM_AT, (uint16_t)~inet_sum(ip, IPV4_SIZE));
+	put_be16(ip + IPV4_CHECKSUM_AT, (uint16_t)~rnic_inet_sum(ip, IPV4_SIZE));
 }
 
 static void build_grh(uint8_t *grh, const struct roce_route *route, size_t carried)
@@ -128,10 +130,10 @@ static uint8_t *build_transport(uint8_t *p, const struct roce_transport *hdr, ui
 	return p;
 }
 
-uint8_t *roce_build_headers(uint8_t *frame, const struct roce_route *route,
+uint8_t *rnic_build_headers(uint8_t *frame, const struct roce_route *route,
 			    const struct roce_transport *hdr)
 {
-	uint32_t traits = roce_opcode_traits(hdr->opcode);
+	uint32_t traits = rnic_opcode_traits(hdr->opcode);
 	uint32_t pad = -hdr->payload_length & BTH_PAD_MASK;
 	size_t carried = transport_header_size(traits) + hdr->payload_length + pad + ICRC_SIZE;
 	uint8_t *network = frame + network_offset(route);
@@ -145,7 +147,7 @@ uint8_t *roce_build_headers(uint8_t *frame, const struct roce_route *route,
 	return build_transport(network + bth_offset(route->format), hdr, traits, pad);
 }
 
-size_t roce_seal(uint8_t *frame, const struct roce_route *route, uint8_t *end)
+size_t rnic_seal(uint8_t *frame, const struct roce_route *route, uint8_t *end)
 {
 	const uint8_t *network = frame + network_offset(route);
 	size_t covered, head;
@@ -156,7 +158,7 @@ size_t roce_seal(uint8_t *frame, const struct roce_route *route, uint8_t *end)
 		*end++ = 0;
 	covered = end - network;
 	head = min_u32(covered, ROCE_MAX_HEADERS);
-	icrc = htole32(roce_icrc(route->format, network, head, network + head, covered - head));
+	icrc = htole32(rnic_icrc(route->format, network, head, network + head, covered - head));
 	memcpy(end, &icrc, ICRC_SIZE);
 	return end + ICRC_SIZE - frame;
 }

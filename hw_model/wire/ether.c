@@ -5,7 +5,7 @@
 
 #define MAX_TAGS	2
 
-size_t ether_payload_size(const uint8_t *frame, size_t len)
+size_t rnic_ether_payload_size(const uint8_t *frame, size_t len)
 {
 	size_t header = ETHER_HEADER_SIZE;
 
@@ -19,7 +19,7 @@ size_t ether_payload_size(const uint8_t *frame, size_t len)
 	return len > header ? len - header : 0;
 }
 
-uint16_t inet_sum(const uint8_t *data, size_t len)
+uint16_t rnic_inet_sum(const uint8_t *data, size_t len)
 {
 	uint64_t sum = 0;
 	uint32_t word;

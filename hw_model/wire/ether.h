@@ -56,9 +56,9 @@ static inline void ether_put_vlan(uint8_t *frame, uint16_t tci)
 }
 
 /* What counts against an MTU: all past the MAC header and up to two tags. */
-size_t ether_payload_size(const uint8_t *frame, size_t len);
+size_t rnic_ether_payload_size(const uint8_t *frame, size_t len);
 
 /* The ones' complement sum of big-endian words, not inverted. */
-uint16_t inet_sum(const uint8_t *data, size_t len);
+uint16_t rnic_inet_sum(const uint8_t *data, size_t len);
 
 #endif /* HW_MODEL_ETHER_H */

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <libdeflate.h>
 
+#include "wire/icrc.h"
 #include "wire/layout.h"
 
 /* Ones stand in for InfiniBand's local route header. */
 #define LRH_SIZE	8
 
-uint32_t roce_icrc(enum roce_format format, const uint8_t *head, size_t head_length,
+uint32_t rnic_icrc(enum roce_format format, const uint8_t *head, size_t head_length,
 		   const uint8_t *rest, size_t rest_length)
 {
 	uint8_t masked[LRH_SIZE + ROCE_MAX_HEADERS];

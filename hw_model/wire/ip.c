@@ -10,7 +10,7 @@
 #define   TCP_CWR		0x80
 #define TCP_CHECKSUM_AT		16
 
-bool ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len)
+bool rnic_ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len)
 {
 	size_t at = ether_header_size(ether_has_vlan(frame, len));
 	const uint8_t *header = frame + at;
@@ -41,12 +41,12 @@ bool ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len)
 	return ip->payload_at >= at + IPV4_SIZE && ip->payload_at <= len;
 }
 
-size_t tcp_data_offset(const uint8_t *frame, size_t len)
+size_t rnic_tcp_data_offset(const uint8_t *frame, size_t len)
 {
 	struct ip_layout ip;
 	size_t size;
 
-	if (!ip_locate(&ip, frame, len) || ip.protocol != PROTOCOL_TCP || ip.fragment ||
+	if (!rnic_ip_locate(&ip, frame, len) || ip.protocol != PROTOCOL_TCP || ip.fragment ||
 	    len < ip.payload_at + TCP_SIZE)
 		return 0;
 	size = (size_t)4 * (frame[ip.payload_at + TCP_OFFSET_AT] >> 4);
@@ -65,17 +65,17 @@ static void finish_ip(uint8_t *frame, size_t len, const struct ip_layout *ip, ui
 	put_be16(header + IPV4_ID_AT, get_be16(header + IPV4_ID_AT) + number);
 	put_be16(header + IPV4_CHECKSUM_AT, 0);
 	put_be16(header + IPV4_CHECKSUM_AT,
-		 (uint16_t)~inet_sum(header, ip->payload_at - ip->header_at));
+		 (uint16_t)~rnic_inet_sum(header, ip->payload_at - ip->header_at));
 }
 
-void tcp_finish_segment(uint8_t *frame, size_t len, const struct tcp_segment *segment)
+void rnic_tcp_finish_segment(uint8_t *frame, size_t len, const struct tcp_segment *segment)
 {
 	struct ip_layout ip;
 	uint32_t pseudo;
 	uint8_t *tcp;
 
 	/* The frame may lie where a peer can write it. */
-	if (!ip_locate(&ip, frame, len) || len < ip.payload_at + TCP_SIZE)
+	if (!rnic_ip_locate(&ip, frame, len) || len < ip.payload_at + TCP_SIZE)
 		return;
 	finish_ip(frame, len, &ip, segment->number);
 
@@ -86,8 +86,8 @@ void tcp_finish_segment(uint8_t *frame, size_t len, const struct tcp_segment *se
 	if (!segment->last)
 		tcp[TCP_FLAGS_AT] &= ~(TCP_FIN | TCP_PSH);
 
-	pseudo = inet_sum(frame + ip.addresses_at, ip.addresses_size) + PROTOCOL_TCP + len -
+	pseudo = rnic_inet_sum(frame + ip.addresses_at, ip.addresses_size) + PROTOCOL_TCP + len -
 		 ip.payload_at;
 	put_be16(tcp + TCP_CHECKSUM_AT, (pseudo & 0xffff) + (pseudo >> 16));
-	put_be16(tcp + TCP_CHECKSUM_AT, (uint16_t)~inet_sum(tcp, len - ip.payload_at));
+	put_be16(tcp + TCP_CHECKSUM_AT, (uint16_t)~rnic_inet_sum(tcp, len - ip.payload_at));
 }

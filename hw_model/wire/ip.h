@@ -17,9 +17,9 @@ struct ip_layout {
 };
 
 /* False unless the frame holds a whole IP header, behind at most one tag. */
-bool ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len);
+bool rnic_ip_locate(struct ip_layout *ip, const uint8_t *frame, size_t len);
 /* Where the data of a TCP packet starts; 0 if it is none, or its headers are not all there. */
-size_t tcp_data_offset(const uint8_t *frame, size_t len);
+size_t rnic_tcp_data_offset(const uint8_t *frame, size_t len);
 
 /* One of the packets that a long TCP packet is cut into. */
 struct tcp_segment {
@@ -28,7 +28,7 @@ struct tcp_segment {
 	bool last;
 };
 
-/* @frame is the long packet's headers, which tcp_data_offset() took, and the segment's data. */
-void tcp_finish_segment(uint8_t *frame, size_t len, const struct tcp_segment *segment);
+/* @frame is the long packet's headers, which rnic_tcp_data_offset() took, then the segment. */
+void rnic_tcp_finish_segment(uint8_t *frame, size_t len, const struct tcp_segment *segment);
 
 #endif /* HW_MODEL_IP_H */

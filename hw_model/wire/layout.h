@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Header layouts and the ICRC, as the parser and the builder share them. */
+/* Header layouts, as the parser and the builder share them. */
 #ifndef HW_MODEL_LAYOUT_H
 #define HW_MODEL_LAYOUT_H
 
@@ -94,12 +94,5 @@ static inline size_t transport_header_size(uint32_t traits)
 	       (traits & ROCE_HAS_ATOMIC_ACK ? ATOMIC_ACK_SIZE : 0) +
 	       (traits & (ROCE_HAS_IMM | ROCE_HAS_IETH) ? IMM_SIZE : 0);
 }
-
-/*
- * The ICRC of a packet given in two pieces. @head runs from the network header
- * at least through the BTH, for at most ROCE_MAX_HEADERS bytes.
- */
-uint32_t roce_icrc(enum roce_format format, const uint8_t *head, size_t head_length,
-		   const uint8_t *rest, size_t rest_length);
 
 #endif /* HW_MODEL_LAYOUT_H */

@@ -2,7 +2,7 @@
 #include "wire/layout.h"
 #include "wire/marks.h"
 
-struct frame_marks marks_of_route(const struct roce_route *route)
+struct frame_marks rnic_marks_of_route(const struct roce_route *route)
 {
 	return (struct frame_marks){
 		.tagged = route->tagged,
@@ -20,7 +20,7 @@ static bool to_roce_port(const uint8_t *network, size_t len, size_t udp_at)
 	       get_be16(network + udp_at + UDP_DEST_AT) == ROCE_UDP_PORT;
 }
 
-struct frame_marks marks_of_frame(const uint8_t *frame, size_t len)
+struct frame_marks rnic_marks_of_frame(const uint8_t *frame, size_t len)
 {
 	struct frame_marks marks = { .tagged = ether_has_vlan(frame, len) };
 	size_t network_at = ether_header_size(marks.tagged);

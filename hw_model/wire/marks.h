@@ -22,7 +22,7 @@ struct frame_marks {
 };
 
 /* @len is at least a MAC header. */
-struct frame_marks marks_of_frame(const uint8_t *frame, size_t len);
-struct frame_marks marks_of_route(const struct roce_route *route);
+struct frame_marks rnic_marks_of_frame(const uint8_t *frame, size_t len);
+struct frame_marks rnic_marks_of_route(const struct roce_route *route);
 
 #endif /* HW_MODEL_MARKS_H */

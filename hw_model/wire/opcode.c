@@ -33,7 +33,7 @@ static const uint32_t operation_traits[ROCE_OPERATIONS] = {
 	[ROCE_ATOMIC_WRITE]	= ROCE_IS_ATOMIC_WRITE | ONLY | ROCE_HAS_RETH,
 };
 
-uint32_t roce_opcode_traits(uint8_t opcode)
+uint32_t rnic_opcode_traits(uint8_t opcode)
 {
 	uint8_t operation = opcode & ~ROCE_SERVICE_MASK;
 	uint32_t traits = operation_traits[operation];
@@ -55,7 +55,7 @@ uint32_t roce_opcode_traits(uint8_t opcode)
 }
 
 /* In units of 10 us the codes run 1, 2, 3, 4, 6, 8, 12 and so on; 0 stands for 32. */
-uint64_t roce_rnr_wait_ns(uint8_t code)
+uint64_t rnic_rnr_wait_ns(uint8_t code)
 {
 	const uint64_t unit_ns = 10000;
 	unsigned int step = code ? code : 32;

@@ -69,14 +69,14 @@ enum roce_operation {
 #define ROCE_KINDS		(BIT(22) - BIT(16))
 
 /* 0 for an opcode that is not known. */
-uint32_t roce_opcode_traits(uint8_t opcode);
+uint32_t rnic_opcode_traits(uint8_t opcode);
 
 /* The operations of one kind of message, by the place of the packet in it. */
 struct roce_message_opcodes {
 	uint8_t first, middle, last, only;
 };
 
-static inline uint8_t roce_pick_opcode(const struct roce_message_opcodes *set,
+static inline uint8_t rnic_pick_opcode(const struct roce_message_opcodes *set,
 				       bool starts, bool ends)
 {
 	if (starts)
@@ -95,6 +95,6 @@ static inline uint8_t roce_pick_opcode(const struct roce_message_opcodes *set,
 #define ROCE_NAK_ACCESS		0x62
 #define ROCE_NAK_OPERATION	0x63
 
-uint64_t roce_rnr_wait_ns(uint8_t code);
+uint64_t rnic_rnr_wait_ns(uint8_t code);
 
 #endif /* HW_MODEL_OPCODE_H */

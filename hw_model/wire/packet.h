@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* RoCE frames: parsing, building and the ICRC. */
+/* A RoCE packet's fields, apart from their layout on the wire. */
 #ifndef HW_MODEL_PACKET_H
 #define HW_MODEL_PACKET_H
 
@@ -73,38 +73,5 @@ struct roce_packet {
 	/* Headers are judged from this copy, which their sender cannot change. */
 	uint8_t copy[ROCE_MAX_HEADERS];
 };
-
-enum roce_verdict {
-	ROCE_GOOD,
-	ROCE_BAD_IP_CHECKSUM,
-	ROCE_BAD_LENGTH,
-	ROCE_BAD_ICRC,
-	ROCE_BAD_VERSION,
-};
-
-/* Whether the frame claims to be RoCE. If so, fills @pkt->route. */
-bool roce_parse_route(struct roce_packet *pkt, const uint8_t *frame, size_t len);
-/* Checks a packet that roce_parse_route() took, and fills in the rest. */
-enum roce_verdict roce_parse_transport(struct roce_packet *pkt);
-const char *roce_verdict_text(enum roce_verdict verdict);
-/* The bytes with which a UD receive starts. */
-void roce_packet_grh(const struct roce_packet *pkt, uint8_t grh[ROCE_GRH_SIZE]);
-
-/* Writes every header, and returns where in @frame the payload goes. */
-uint8_t *roce_build_headers(uint8_t *frame, const struct roce_route *route,
-			    const struct roce_transport *hdr);
-/* Adds pad and ICRC after the payload, which ends at @end. Returns the frame's length. */
-size_t roce_seal(uint8_t *frame, const struct roce_route *route, uint8_t *end);
-
-/* Flips the last bit that the ICRC covers, in a frame with no padding. */
-static inline void roce_damage(uint8_t *frame, size_t len)
-{
-	frame[len - sizeof(uint32_t) - 1] ^= 1;
-}
-
-bool roce_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE]);
-bool roce_gid_is_multicast(const uint8_t gid[ROCE_GID_SIZE]);
-/* The source port that Linux would choose, so that both directions take one path. */
-uint16_t roce_udp_source(uint32_t flow_label, uint32_t local_qpn, uint32_t remote_qpn);
 
 #endif /* HW_MODEL_PACKET_H */

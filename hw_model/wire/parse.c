@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <endian.h>
 
+#include "wire/icrc.h"
 #include "wire/layout.h"
+#include "wire/parse.h"
 
-bool roce_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE])
+bool rnic_gid_is_ipv4(const uint8_t gid[ROCE_GID_SIZE])
 {
 	return !memcmp(gid, GID_IPV4_PREFIX, GID_IPV4_AT);
 }
 
-bool roce_gid_is_multicast(const uint8_t gid[ROCE_GID_SIZE])
+bool rnic_gid_is_multicast(const uint8_t gid[ROCE_GID_SIZE])
 {
 	/* ff00::/8, or 224.0.0.0/4 */
-	return gid[0] == 0xff || (roce_gid_is_ipv4(gid) && gid[GID_IPV4_AT] >> 4 == 0xe);
+	return gid[0] == 0xff || (rnic_gid_is_ipv4(gid) && gid[GID_IPV4_AT] >> 4 == 0xe);
 }
 
 static void map_ipv4(uint8_t gid[ROCE_GID_SIZE], const uint8_t *addr)
@@ -75,7 +77,7 @@ static bool parse_ethernet(struct roce_packet *pkt)
 	}
 }
 
-bool roce_parse_route(struct roce_packet *pkt, const uint8_t *frame, size_t len)
+bool rnic_parse_route(struct roce_packet *pkt, const uint8_t *frame, size_t len)
 {
 	struct roce_route *route = &pkt->route;
 	const uint8_t *network, *udp;
@@ -175,11 +177,11 @@ static bool icrc_matches(const struct roce_packet *pkt, size_t length)
 	uint32_t stored;
 
 	memcpy(&stored, network + covered, ICRC_SIZE);
-	return le32toh(stored) == roce_icrc(pkt->route.format, pkt->copy + pkt->network_at, head,
+	return le32toh(stored) == rnic_icrc(pkt->route.format, pkt->copy + pkt->network_at, head,
 					    network + head, covered - head);
 }
 
-enum roce_verdict roce_parse_transport(struct roce_packet *pkt)
+enum roce_verdict rnic_parse_transport(struct roce_packet *pkt)
 {
 	enum roce_format format = pkt->route.format;
 	const uint8_t *network = pkt->copy + pkt->network_at;
@@ -187,7 +189,7 @@ enum roce_verdict roce_parse_transport(struct roce_packet *pkt)
 	size_t length = claimed_length(pkt);
 	size_t headers, pad;
 
-	if (format == ROCE_V2_IPV4 && inet_sum(network, IPV4_SIZE) != 0xffff)
+	if (format == ROCE_V2_IPV4 && rnic_inet_sum(network, IPV4_SIZE) != 0xffff)
 		return ROCE_BAD_IP_CHECKSUM;
 	if (!length)
 		return ROCE_BAD_LENGTH;
@@ -196,7 +198,7 @@ enum roce_verdict roce_parse_transport(struct roce_packet *pkt)
 	if (bth[BTH_FLAGS_AT] & BTH_VERSION_MASK)
 		return ROCE_BAD_VERSION;
 
-	pkt->traits = roce_opcode_traits(bth[0]);
+	pkt->traits = rnic_opcode_traits(bth[0]);
 	headers = bth_offset(format) + transport_header_size(pkt->traits);
 	pad = bth[BTH_FLAGS_AT] >> BTH_PAD_SHIFT & BTH_PAD_MASK;
 	if (length < headers + pad + ICRC_SIZE)
@@ -208,7 +210,7 @@ enum roce_verdict roce_parse_transport(struct roce_packet *pkt)
 	return ROCE_GOOD;
 }
 
-const char *roce_verdict_text(enum roce_verdict verdict)
+const char *rnic_verdict_text(enum roce_verdict verdict)
 {
 	static const char * const text[] = {
 		[ROCE_GOOD] = "good",
@@ -221,7 +223,7 @@ const char *roce_verdict_text(enum roce_verdict verdict)
 	return text[verdict];
 }
 
-void roce_packet_grh(const struct roce_packet *pkt, uint8_t grh[ROCE_GRH_SIZE])
+void rnic_packet_grh(const struct roce_packet *pkt, uint8_t grh[ROCE_GRH_SIZE])
 {
 	size_t size = network_header_size(pkt->route.format);
 

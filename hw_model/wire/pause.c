@@ -10,7 +10,7 @@
 
 static const uint8_t pause_address[MAC_SIZE] = { 0x01, 0x80, 0xc2, 0x00, 0x00, 0x01 };
 
-bool pause_parse(struct pause_frame *pause, const uint8_t *frame, size_t len)
+bool rnic_pause_parse(struct pause_frame *pause, const uint8_t *frame, size_t len)
 {
 	uint16_t opcode;
 
@@ -24,7 +24,7 @@ bool pause_parse(struct pause_frame *pause, const uint8_t *frame, size_t len)
 	return pause->link_wide || opcode == OPCODE_PRIORITIES;
 }
 
-void pause_build(uint8_t *frame, const uint8_t smac[MAC_SIZE], const struct pause_frame *pause)
+void rnic_pause_build(uint8_t *frame, const uint8_t smac[MAC_SIZE], const struct pause_frame *pause)
 {
 	memset(frame, 0, ETHER_MIN_FRAME);
 	memcpy(frame, pause_address, MAC_SIZE);

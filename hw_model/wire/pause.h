@@ -23,8 +23,9 @@ static inline bool ether_is_control(const uint8_t *frame, size_t len)
 }
 
 /* False for a control frame that is no pause. */
-bool pause_parse(struct pause_frame *pause, const uint8_t *frame, size_t len);
+bool rnic_pause_parse(struct pause_frame *pause, const uint8_t *frame, size_t len);
 /* Writes ETHER_MIN_FRAME bytes. */
-void pause_build(uint8_t *frame, const uint8_t smac[MAC_SIZE], const struct pause_frame *pause);
+void rnic_pause_build(uint8_t *frame, const uint8_t smac[MAC_SIZE],
+		      const struct pause_frame *pause);
 
 #endif /* HW_MODEL_WIRE_PAUSE_H */

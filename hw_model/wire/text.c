@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "wire/layout.h"
+#include "wire/parse.h"
 #include "wire/text.h"
 
 static const char * const operation_names[ROCE_OPERATIONS] = {
@@ -33,7 +34,7 @@ static const char * const operation_names[ROCE_OPERATIONS] = {
 	[ROCE_ATOMIC_WRITE]		= "atomic-write",
 };
 
-struct wire_text mac_text(const uint8_t mac[MAC_SIZE])
+struct wire_text rnic_mac_text(const uint8_t mac[MAC_SIZE])
 {
 	struct wire_text text;
 
@@ -42,22 +43,22 @@ struct wire_text mac_text(const uint8_t mac[MAC_SIZE])
 	return text;
 }
 
-struct wire_text gid_text(const uint8_t gid[ROCE_GID_SIZE])
+struct wire_text rnic_gid_text(const uint8_t gid[ROCE_GID_SIZE])
 {
 	struct wire_text text;
 
-	if (roce_gid_is_ipv4(gid))
+	if (rnic_gid_is_ipv4(gid))
 		inet_ntop(AF_INET, gid + GID_IPV4_AT, text.s, sizeof(text.s));
 	else
 		inet_ntop(AF_INET6, gid, text.s, sizeof(text.s));
 	return text;
 }
 
-struct wire_text opcode_text(uint8_t opcode)
+struct wire_text rnic_opcode_text(uint8_t opcode)
 {
 	struct wire_text text = { "cnp" };
 
-	if (roce_opcode_traits(opcode))
+	if (rnic_opcode_traits(opcode))
 		(void)snprintf(text.s, sizeof(text.s), "%s",
 			       operation_names[opcode & ~ROCE_SERVICE_MASK]);
 	else if (opcode != ROCE_CNP)

@@ -10,9 +10,9 @@ struct wire_text {
 	char s[48];
 };
 
-struct wire_text mac_text(const uint8_t mac[MAC_SIZE]);
-struct wire_text gid_text(const uint8_t gid[ROCE_GID_SIZE]);
+struct wire_text rnic_mac_text(const uint8_t mac[MAC_SIZE]);
+struct wire_text rnic_gid_text(const uint8_t gid[ROCE_GID_SIZE]);
 /* Such as "write-first", whatever the service; or the number, if it is not known. */
-struct wire_text opcode_text(uint8_t opcode);
+struct wire_text rnic_opcode_text(uint8_t opcode);
 
 #endif /* HW_MODEL_TEXT_H */

@@ -44,8 +44,8 @@ static void launch(struct plan_place to, struct station *station, const uint8_t 
 	require(flight);
 	*flight = (struct flight){ .station = station, .to = to, .len = len };
 	memcpy(flight->frame, frame, len);
-	heap_insert(&flights, &flight->node, now + frame_ns(to, len) +
-		    (station ? port_at(to)->settings.delay_ns : plan_ingress_ns(plan, to)));
+	rnic_heap_insert(&flights, &flight->node, now + frame_ns(to, len) +
+			 (station ? port_at(to)->settings.delay_ns : plan_ingress_ns(plan, to)));
 }
 
 static uint64_t host_now_ns(void *host __attribute__((unused)))
@@ -117,7 +117,8 @@ static uint64_t station_send(struct station *station, struct plan_place place)
 
 		if (!station->unsent[priority])
 			continue;
-		if (station->paused_from[priority] <= now && now < station->paused_until[priority]) {
+		if (station->paused_from[priority] <= now &&
+		    now < station->paused_until[priority]) {
 			next = min_u64(next, station->paused_until[priority]);
 			continue;
 		}
@@ -135,7 +136,7 @@ static struct flight *take_flight(uint64_t by)
 
 	if (!node || node->key > by)
 		return NULL;
-	heap_remove(&flights, node);
+	rnic_heap_remove(&flights, node);
 	return container_of(node, struct flight, node);
 }
 

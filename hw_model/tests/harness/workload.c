@@ -304,7 +304,7 @@ static void create_flows(struct run *run, struct flow *flows)
 /* Read from inside, since a command would run the NIC. */
 static bool close_to_limit(const struct drv_qp *qp)
 {
-	const struct nic_qp *inside = table_get(&qp->node->host.nic->qps, qp->qpn);
+	const struct nic_qp *inside = rnic_table_get(&qp->node->host.nic->qps, qp->qpn);
 
 	return inside->req.retries >= RETRIES_TO_CALM;
 }
