@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The simulator's own parts, under the sanitizers. tests/test_sim.py runs it as users do. */
+/* The simulator's own parts, under the sanitizers. tests/sim/test_sim.py runs it as users do. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  * A guest's process 1: runs commands for the host, over one virtio-serial port.
  * Under any other name, such as roce-barrier, it is the client of its own socket,
  * and asks the host to carry out its command line.
- * roce_lab/agent.py is the other end, and describes the messages.
+ * roce_lab/guests/agent.py is the other end, and describes the messages.
  */
 #define _GNU_SOURCE
 #include <err.h>

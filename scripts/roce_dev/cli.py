@@ -4,9 +4,9 @@
 import os
 import shlex
 
-from roce_lab import host
-from roce_lab.lifetime import guarded
-from roce_lab.report import UsageError
+from roce_lab.base.lifetime import guarded
+from roce_lab.base.report import UsageError
+from roce_lab.host import prerequisites
 
 from . import bench, coverage, deb, demo, figures, fuzz, interface, lint, sim_bench, soak, suite
 
@@ -35,7 +35,7 @@ def _dispatch(argv: list[str]) -> int:
         arguments = argv[1:] or shlex.split(os.environ.get(variable, ""))
     except ValueError as error:
         raise UsageError(f"{variable}: {error}") from None
-    host.install()
+    prerequisites.install()
     return action(arguments)
 
 

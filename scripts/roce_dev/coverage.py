@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 
-from roce_lab import cache, sandbox
-from roce_lab.report import LabError, UsageError, say
+from roce_lab.base.report import LabError, UsageError, say
+from roce_lab.host import cache, sandbox
 
 from . import llvm, suite
 from .commands import capture

@@ -9,10 +9,11 @@ from datetime import UTC, datetime
 from email.utils import format_datetime
 from pathlib import Path
 
-from roce_lab import cache, sandbox, sources, trees
-from roce_lab.processes import scratch_folder
-from roce_lab.report import UsageError
-from roce_lab.steps import step
+from roce_lab.artifacts import sources
+from roce_lab.base.report import UsageError
+from roce_lab.host import cache, sandbox, trees
+from roce_lab.host.processes import scratch_folder
+from roce_lab.host.steps import step
 
 from .listing import project_files
 

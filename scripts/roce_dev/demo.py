@@ -3,8 +3,10 @@
 
 import shlex
 
-from roce_lab import cache, cluster, options, run
-from roce_lab.report import say
+from roce_lab.base.report import say
+from roce_lab.cli import run
+from roce_lab.guests import cluster, options
+from roce_lab.host import cache
 
 from . import pairs
 

@@ -7,8 +7,8 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from roce_lab import cache
-from roce_lab.report import UsageError, say
+from roce_lab.base.report import UsageError, say
+from roce_lab.host import cache
 from roce_lab.sim import engine, results
 from roce_lab.sim.summary import columns
 

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from roce_lab import cache, sandbox
-from roce_lab.report import LabError, UsageError, say
+from roce_lab.base.report import LabError, UsageError, say
+from roce_lab.host import cache, sandbox
 
 from . import llvm
 from .commands import capture

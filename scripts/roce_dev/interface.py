@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from roce_lab import cache, sandbox, trees
-from roce_lab.report import LabError
+from roce_lab.base.report import LabError
+from roce_lab.host import cache, sandbox, trees
 
 from .commands import capture
 

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-from roce_lab import builds, cache, checkout, kernels, sandbox, sources, trees
-from roce_lab.report import LabError, UsageError, say
+from roce_lab.artifacts import builds, checkout, kernels, sources
+from roce_lab.base.report import LabError, UsageError, say
+from roce_lab.host import cache, sandbox, trees
 
 from . import user_c, verdicts
 from .commands import capture
@@ -21,6 +22,7 @@ from .listing import project_files
 KERNEL_CODE = ("drivers/", "include/", "kunit/", "scripts/guest-kernel/")
 # The licences themselves, and files whose format allows no comment.
 _WITHOUT_SPDX = ("LICENSES/", "VERSION", "debian/copyright")
+_SETTINGS = (".flake8", "pyproject.toml")
 _ENDIAN_BUG = """#include <linux/types.h>
 u32 sample(__le32 value);
 u32 sample(__le32 value) { int unused; unused = 0; return value; }
@@ -84,7 +86,7 @@ def _allow_none(findings: str) -> None:
 def _simple(argv: Sequence[str], files: list[str], name: str, text: str, complaint: str) -> int:
     _try_sample(lambda sample: [*argv, sample], name, text, complaint)
     _allow_none(verdicts.whole(
-        lambda: [trees.tools().parent.name, *argv, *_contents(["setup.cfg", *files])],
+        lambda: [trees.tools().parent.name, *argv, *_contents([*_SETTINGS, *files])],
         lambda: _findings([*argv, *files])))
     return len(files)
 
@@ -99,16 +101,15 @@ def spdx() -> int:
 
 def flake8() -> int:
     """All Python."""
-    return _simple(["flake8", "--config=setup.cfg"], _written_in(".py", "python3"), "sample.py",
+    return _simple(["flake8", "--config=.flake8"], _written_in(".py", "python3"), "sample.py",
                    "import os\n", "F401")
 
 
 def mypy() -> int:
     """The Python in scripts/, as the oldest host runs it."""
     files = [name for name in _written_in(".py", "python3") if name.startswith("scripts/")]
-    return _simple(["mypy", "--strict", "--python-version=3.11", "--scripts-are-modules",
-                    "--config-file=", "--cache-dir=/tmp/mypy"], files, "sample.py",
-                   "def f(x): pass\n", "no-untyped-def")
+    return _simple(["mypy", "--config-file=pyproject.toml", "--cache-dir=/tmp/mypy"], files,
+                   "sample.py", "def f(x): pass\n", "no-untyped-def")
 
 
 def shellcheck() -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from roce_lab import cache
+from roce_lab.host import cache
 
 
 def _fits(names: Sequence[str], patterns: Sequence[str]) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from roce_lab import checkout, sandbox, trees
-from roce_lab.report import LabError
-from roce_lab.steps import JOBS, step
+from roce_lab.artifacts import checkout
+from roce_lab.base.report import LabError
+from roce_lab.host import sandbox, trees
+from roce_lab.host.steps import JOBS, step
 
 from .commands import capture
 

@@ -4,7 +4,7 @@
 import re
 import textwrap
 
-from roce_lab import cache
+from roce_lab.host import cache
 
 
 def blocks(page: str) -> dict[str, str]:

@@ -5,10 +5,10 @@ import re
 import time
 from collections.abc import Mapping
 
-from roce_lab.agent import Command
-from roce_lab.cluster import Cluster
-from roce_lab.initramfs import address
-from roce_lab.report import LabError
+from roce_lab.base.report import LabError
+from roce_lab.guests.agent import Command
+from roce_lab.guests.cluster import Cluster
+from roce_lab.guests.initramfs import address
 
 SECONDS = 300
 _LISTENING = ('until [ "$({ ss -Htln; rdma resource show cm_id; } | grep -c LISTEN)" -ge %d ]; '

@@ -3,8 +3,8 @@
 
 import statistics
 
-from roce_lab import options
-from roce_lab.report import say
+from roce_lab.base.arguments import Parser, whole
+from roce_lab.base.report import say
 from roce_lab.sim.summary import columns
 
 from .trials import Edits, trial
@@ -19,8 +19,8 @@ SIZES: dict[str, Edits] = {
 
 def main(arguments: list[str]) -> int:
     """Run examples/sim/clos.toml as it is, for ten times as long, and with ten times the NICs."""
-    parser = options.Parser(prog="roce-dev sim-bench", allow_abbrev=False)
-    parser.add_argument("--runs", type=options.whole(1, 100), default=3, help="default 3")
+    parser = Parser(prog="roce-dev sim-bench", allow_abbrev=False)
+    parser.add_argument("--runs", type=whole(1, 100), default=3, help="default 3")
     runs = parser.parse_args(arguments).runs
     samples: dict[str, list[tuple[float, int, int]]] = {size: [] for size in SIZES}
     # Taking turns exposes each size to the same changes in the host's load.

@@ -8,8 +8,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from roce_lab import builds, sandbox, trees
-from roce_lab.report import say
+from roce_lab.artifacts import builds
+from roce_lab.base.report import say
+from roce_lab.host import sandbox, trees
 
 from . import suite
 from .commands import capture
@@ -86,4 +87,4 @@ def main(arguments: list[str]) -> int:
     if options.seeds and not for_pytest:
         return 0
     # Collecting the model's cases would run them all, and none is marked.
-    return suite.main(["-m", "soak", "--ignore=tests/test_model.py", *for_pytest])
+    return suite.main(["-m", "soak", "--ignore=tests/model/test_model.py", *for_pytest])

@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from roce_lab import cache, trees
-from roce_lab.report import UsageError
+from roce_lab.base.report import UsageError
+from roce_lab.host import cache, trees
 
 # All pure Python, so the host's interpreter can use the tools tree's copies.
 _LIBRARIES = ("_pytest", "iniconfig", "packaging", "pluggy", "py.py", "pytest", "scapy")

@@ -6,8 +6,8 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from roce_lab import cache, processes
 from roce_lab.fabric.document import Table
+from roce_lab.host import cache, processes
 from roce_lab.sim import engine, results, scenario
 
 EXAMPLES = cache.CHECKOUT / "examples/sim"

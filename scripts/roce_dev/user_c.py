@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from roce_lab import cache, qemu, sandbox, sources, trees
-from roce_lab.report import LabError
+from roce_lab.artifacts import qemu, sources
+from roce_lab.base.report import LabError
+from roce_lab.host import cache, sandbox, trees
 
 from . import verdicts
 from .commands import capture

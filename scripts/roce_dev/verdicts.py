@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from roce_lab import cache
+from roce_lab.host import cache
 
 Item = TypeVar("Item")
 Recipe = Iterable[str | bytes]

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-import network
-from cluster import on
-from labs import RXE
-from recipes import Roles, both_ways, carried_by_rdma
+from lib import network
+from lib.cluster import on
+from lib.labs import RXE
+from lib.recipes import Roles, both_ways, carried_by_rdma
 
 HPC = "--with hpc"
 UCX_PORT = 13337

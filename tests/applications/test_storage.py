@@ -5,11 +5,11 @@ import contextlib
 
 import pytest
 
-from aids import assert_no_leak
-from cluster import on
-from labs import DEBUG, RXE
-from recipes import Roles, both_ways, carried_by_rdma, packets, received
-from workloads import drop_listener
+from lib.cluster import on
+from lib.debug_kernel import assert_no_leak
+from lib.labs import DEBUG, RXE
+from lib.recipes import Roles, both_ways, carried_by_rdma, packets, received
+from lib.workloads import drop_listener
 
 STORAGE = "--with storage"
 SIZE = 16 << 20     # what the recipes' fio writes, and then reads

@@ -4,9 +4,9 @@
 import re
 import time
 
-from cluster import on
-from labs import PLAIN, RXE
-from recipes import Roles, both_ways, packets
+from lib.cluster import on
+from lib.labs import PLAIN, RXE
+from lib.recipes import Roles, both_ways, packets
 
 DATAGRAMS = 100
 SAMPLES = 250

@@ -10,7 +10,7 @@ import pytest
 
 from roce_dev import bench, manual, pairs
 from roce_dev.bench import instructions, perftest, programs, storage, tables, usage
-from roce_lab.report import LabError, UsageError
+from roce_lab.base.report import LabError, UsageError
 
 LATENCY = (
     " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    "

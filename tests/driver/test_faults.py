@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-import network
-from cluster import ROCE_LAB, on
-from lab_user import SECONDS
-from labs import RXE
-from traffic import KIB, exchange
+from lib import network
+from lib.cluster import ROCE_LAB, on
+from lib.lab_user import SECONDS
+from lib.labs import RXE
+from lib.traffic import KIB, exchange
 
 
 @pytest.mark.parametrize("fault, operation, sign", [

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from aids import allocations_can_fail, assert_no_dma
-from cluster import on
-from roce_lab import cache
+from lib.cluster import on
+from lib.debug_kernel import allocations_can_fail, assert_no_dma
+from roce_lab.host import cache
 
 pytestmark = on("--kernel debug")
 

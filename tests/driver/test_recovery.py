@@ -8,13 +8,13 @@ from functools import partial
 
 import pytest
 
-import network
-from aids import assert_aids_on, assert_no_leak, assert_nothing_mapped
-from card import LOAD, SUSPEND_DEVICES, Card, poll_until
-from cluster import on
-from labs import DEBUG
-from tools import TCP_PORT, TOOLS
-from workloads import Disk, Users, stop
+from lib import network
+from lib.card import LOAD, SUSPEND_DEVICES, Card, poll_until
+from lib.cluster import on
+from lib.debug_kernel import assert_aids_on, assert_no_leak, assert_nothing_mapped
+from lib.labs import DEBUG
+from lib.tools import TCP_PORT, TOOLS
+from lib.workloads import Disk, Users, stop
 
 SOAK_ROUNDS = 1
 JITTERY = f"{DEBUG} --jitter"

@@ -3,14 +3,13 @@
 
 import json
 
-import ethtool
-import network
-from aids import assert_nothing_mapped
-from card import Card, poll_until
-from cluster import on
-from labs import DEBUG
-from tools import TOOLS
-from traffic import exchange
+from lib import ethtool, network
+from lib.card import Card, poll_until
+from lib.cluster import on
+from lib.debug_kernel import assert_nothing_mapped
+from lib.labs import DEBUG
+from lib.tools import TOOLS
+from lib.traffic import exchange
 
 FATAL, READY = 2, 1     # the status register
 REG_VLAN_FILTER = 0x3800

@@ -4,14 +4,13 @@
 import contextlib
 import json
 
-import dcb
-import network
-from card import SUSPEND_DEVICES, Card
-from cluster import on
-from labs import PLAIN
-from tools import rping
-from traffic import exchange
-from workloads import Users
+from lib import dcb, network
+from lib.card import SUSPEND_DEVICES, Card
+from lib.cluster import on
+from lib.labs import PLAIN
+from lib.tools import rping
+from lib.traffic import exchange
+from lib.workloads import Users
 
 CGROUPS = "/tmp/cgroups"
 AUTO_BIND = "rdma statistic qp set link $ROCE_DEV/1 auto"

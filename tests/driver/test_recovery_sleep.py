@@ -5,12 +5,12 @@ import contextlib
 
 import pytest
 
-import network
-from card import SUSPEND_DEVICES, Card, poll_until
-from cluster import on
-from labs import DEBUG, IOMMU, PLAIN
-from tools import TOOLS
-from workloads import Users
+from lib import network
+from lib.card import SUSPEND_DEVICES, Card, poll_until
+from lib.cluster import on
+from lib.labs import DEBUG, IOMMU, PLAIN
+from lib.tools import TOOLS
+from lib.workloads import Users
 
 # This writes the image, and restores it as a new boot would.
 HIBERNATE = """modprobe brd rd_nr=1 rd_size=1000000

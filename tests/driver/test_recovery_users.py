@@ -3,13 +3,13 @@
 
 import pytest
 
-import network
-from card import SUSPEND_DEVICES, Card, poll_until
-from cluster import on
-from labs import PLAIN
-from recipes import Roles, carried_by_rdma
-from tools import LISTEN_FIRST, TCP_PORT, TOOLS
-from workloads import Disk, await_progress
+from lib import network
+from lib.card import SUSPEND_DEVICES, Card, poll_until
+from lib.cluster import on
+from lib.labs import PLAIN
+from lib.recipes import Roles, carried_by_rdma
+from lib.tools import LISTEN_FIRST, TCP_PORT, TOOLS
+from lib.workloads import Disk, await_progress
 
 STORAGE = "--with storage"
 ENDLESS = 1_000_000_000

@@ -6,13 +6,13 @@ A report from KASAN, UBSAN or lockdep fails any test; this one adds the aids tha
 
 import pytest
 
-import network
-from aids import assert_no_leak, assert_nothing_mapped
-from card import LOAD
-from cluster import on
-from labs import DEBUG
-from tools import TOOLS, ping_and_tcp
-from traffic import KIB, exchange
+from lib import network
+from lib.card import LOAD
+from lib.cluster import on
+from lib.debug_kernel import assert_no_leak, assert_nothing_mapped
+from lib.labs import DEBUG
+from lib.tools import TOOLS, ping_and_tcp
+from lib.traffic import KIB, exchange
 
 CASES = ["flush_completes_every_request_once", "an_overflow_fails_the_cq_and_its_qp",
          "create_qp_checks_its_attributes", "reg_mr_checks_rights_and_memory",

@@ -6,11 +6,11 @@ import itertools
 
 import pytest
 
-from aids import allocations_can_fail, assert_no_leak, assert_nothing_mapped
-from card import DRIVER, Card
-from cluster import on
-from labs import DEBUG
-from traffic import exchange
+from lib.card import DRIVER, Card
+from lib.cluster import on
+from lib.debug_kernel import allocations_can_fail, assert_no_leak, assert_nothing_mapped
+from lib.labs import DEBUG
+from lib.traffic import exchange
 
 SWEEP_SECONDS = 3600
 UNREACHED = 1_000_000

@@ -6,10 +6,9 @@ import re
 
 import pytest
 
-import dcb
-import network
-from cluster import on
-from labs import PLAIN
+from lib import dcb, network
+from lib.cluster import on
+from lib.labs import PLAIN
 
 pytestmark = on(PLAIN)
 

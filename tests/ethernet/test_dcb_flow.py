@@ -10,13 +10,12 @@ import pytest
 from scapy.layers.inet import IP
 from scapy.layers.l2 import Ether
 
-import dcb
-import network
-from cluster import on
-from dcb import MAPPED, TOS
-from labs import PLAIN
+from lib import dcb, network
+from lib.cluster import on
+from lib.dcb import MAPPED, TOS
+from lib.labs import PLAIN
+from lib.traffic import MIB, exchange, start
 from roce_lab.fabric import guests
-from traffic import MIB, exchange, start
 
 pytestmark = [on(PLAIN), pytest.mark.alone]
 

@@ -10,13 +10,12 @@ from scapy.layers.inet import IP
 from scapy.layers.l2 import Dot1Q, Ether
 from scapy.utils import RawPcapReader
 
-import dcb
-import network
-from cluster import Lab, on
-from dcb import DSCP, MAPPED, TOS
-from labs import PLAIN
-from tools import Tool, perftest, rping
-from traffic import exchange
+from lib import dcb, network
+from lib.cluster import Lab, on
+from lib.dcb import DSCP, MAPPED, TOS
+from lib.labs import PLAIN
+from lib.tools import Tool, perftest, rping
+from lib.traffic import exchange
 
 # So many frames that ARP, neighbour discovery and perftest's TCP cannot be taken for them.
 MANY = 90

@@ -13,11 +13,10 @@ from scapy.layers.inet import IP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Ether
 
-import ethtool
-import network
-from cluster import on
-from labs import IOMMU, RXE
-from traffic import exchange
+from lib import ethtool, network
+from lib.cluster import on
+from lib.labs import IOMMU, RXE
+from lib.traffic import exchange
 
 DISCARD_PORT = 9
 STREAM_PORT = 18700

@@ -8,12 +8,12 @@ import pytest
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Dot1Q, Ether
 
-import network
-from cluster import on
-from labs import NETDEV, PLAIN, RXE
-from network import await_port
-from tools import IPERF_PORT
-from traffic import exchange
+from lib import network
+from lib.cluster import on
+from lib.labs import NETDEV, PLAIN, RXE
+from lib.network import await_port
+from lib.tools import IPERF_PORT
+from lib.traffic import exchange
 
 EXPERIMENTAL_ETHERTYPE = 0x88b5
 DISCARD_PORT = 9

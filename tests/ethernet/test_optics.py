@@ -5,9 +5,8 @@ import contextlib
 
 import pytest
 
-import ethtool
-import network
-from traffic import KIB, exchange
+from lib import ethtool, network
+from lib.traffic import KIB, exchange
 
 HWMON = "/sys/class/net/$ROCE_NETDEV/device/hwmon/hwmon*"
 

@@ -6,13 +6,12 @@ import re
 
 import pytest
 
-import ethtool
-import network
-from cluster import on
-from labs import IOMMU
-from roce_lab import cache
-from tools import TCP_PORT, rping
-from traffic import exchange
+from lib import ethtool, network
+from lib.cluster import on
+from lib.labs import IOMMU
+from lib.tools import TCP_PORT, rping
+from lib.traffic import exchange
+from roce_lab.host import cache
 
 MANUAL = cache.SCRIPTS.parent / "Documentation" / "counters.rst"
 TRACING = "/sys/kernel/tracing"

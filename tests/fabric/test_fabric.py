@@ -9,14 +9,12 @@ import tomllib
 
 import pytest
 
-import dcb
-import network
-import switches
-from cluster import on
-from labs import LOSSLESS
-from switches import DATA, TOS, Incast, Snapshot, switch, writes
-from tools import ACK_TIMEOUT, LISTEN_FIRST, TCP_PORT, Tool, rping
-from traffic import KIB, exchange
+from lib import dcb, network, switches
+from lib.cluster import on
+from lib.labs import LOSSLESS
+from lib.switches import DATA, TOS, Incast, Snapshot, switch, writes
+from lib.tools import ACK_TIMEOUT, LISTEN_FIRST, TCP_PORT, Tool, rping
+from lib.traffic import KIB, exchange
 
 LEAF_SPINE = "--fabric examples/fabrics/leaf-spine.toml"
 MESSAGES = 20

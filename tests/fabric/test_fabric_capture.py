@@ -5,12 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-import dcb
-import network
-import switches
-from cluster import Lab, tshark
+from lib import dcb, network, switches
+from lib.cluster import Lab, tshark
+from lib.switches import CNP, DATA, Incast
 from roce_lab.fabric.topology import mac
-from switches import CNP, DATA, Incast
 
 pytestmark = pytest.mark.alone
 
@@ -31,7 +29,7 @@ def settings(node):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     seen = SimpleNamespace(capture=tmp_path_factory.mktemp("capture") / "fabric.pcap")
-    with Lab("--fabric", "tests/fabrics/dcbx.toml", "--with", "lldpad",
+    with Lab("--fabric", "tests/fabric/dcbx.toml", "--with", "lldpad",
              "--pcap", seen.capture) as lab:
         seen.before, seen.from_file = settings(lab[1]), settings(lab[2])
         seen.devlink = dcb.parameters(lab[2])

@@ -4,11 +4,10 @@
 import contextlib
 import json
 
-import network
-import switches
-from cluster import on
-from labs import LOSSLESS
-from switches import CNP, DATA, Incast, switch
+from lib import network, switches
+from lib.cluster import on
+from lib.labs import LOSSLESS
+from lib.switches import CNP, DATA, Incast, switch
 
 SENDERS = ("node1", "node2")
 FRAMES = 3000   # 12 MB: many times what a queue and its headroom hold

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from roce_dev import fuzz
-from roce_lab import cache
+from roce_lab.host import cache
 
 RUNS = 1500
 # The share of its folders' lines that a target must reach, or its seeds have gone stale.

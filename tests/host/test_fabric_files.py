@@ -10,10 +10,11 @@ from fractions import Fraction
 
 import pytest
 
-from lab_user import roce_lab
-from roce_lab import agent, cache, options
+from lib.lab_user import roce_lab
+from roce_lab.base.report import LabError, UsageError
 from roce_lab.fabric import commands, document, guests, live, plan, settings, topology, values
-from roce_lab.report import LabError, UsageError
+from roce_lab.guests import agent, options
+from roce_lab.host import cache
 
 SAMPLE = """# Résumé
 format = 1

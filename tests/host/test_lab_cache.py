@@ -9,9 +9,9 @@ import tarfile
 
 import pytest
 
-from lab_user import roce_lab
-from roce_lab import archive, cache, inventory
-from roce_lab.report import LabError
+from lib.lab_user import roce_lab
+from roce_lab.base.report import LabError
+from roce_lab.host import archive, cache, inventory
 
 STATUS = ("Package: libibverbs1\nStatus: install ok installed\nVersion: 56.1-1\n\n"
           "Package: gone\nStatus: deinstall ok config-files\nVersion: 1\n")

@@ -12,11 +12,14 @@ import time
 
 import pytest
 
-from lab_user import SECONDS, cases, failures, roce_lab
-from roce_lab import cache, checkout, cli, console, junit, options, wiring
-from roce_lab.explain import Explainer
+from lib.lab_user import SECONDS, cases, failures, roce_lab
+from roce_lab.artifacts import checkout
+from roce_lab.base.report import UsageError
+from roce_lab.cli import junit, main
 from roce_lab.fabric import commands
-from roce_lab.report import UsageError
+from roce_lab.guests import console, options, wiring
+from roce_lab.guests.explain import Explainer
+from roce_lab.host import cache
 
 
 @pytest.mark.parametrize("line, advice", [
@@ -73,7 +76,7 @@ from roce_lab.report import UsageError
 ])
 def test_a_wrong_option_gives_one_line_of_advice(line, advice):
     with pytest.raises(UsageError, match=re.escape(advice)) as refusal:
-        cli.dispatch(shlex.split(line))
+        main.dispatch(shlex.split(line))
     assert "\n" not in str(refusal.value)
 
 
@@ -119,7 +122,7 @@ def actions(parser):
 
 def test_the_man_page_has_the_parsers_actions_and_options_and_no_others():
     page = (cache.CHECKOUT / "Documentation/roce-lab.1").read_text().replace("\\-", "-")
-    parsers = list(actions(cli.parser()))
+    parsers = list(actions(main.parser()))
     synopsis = page.split("\n.SH ")[2]
     assert set(re.findall(r'^\.SY "(roce-lab [a-z ]+)"', synopsis, re.MULTILINE)) == {
         parser.prog for parser in parsers if not parser._subparsers}
@@ -138,7 +141,7 @@ def test_every_example_in_the_help_parses():
         if words[0] == "switch":
             commands.parse("switch", words[1:])
         else:
-            assert cli.parser().parse_args(words).handler
+            assert main.parser().parse_args(words).handler
 
 
 def test_any_output_is_valid_in_a_report(tmp_path):
@@ -216,7 +219,8 @@ def empty_cache(tmp_path, monkeypatch):
 def builder(script, resumable=False):
     """Start a process that asks for a cache entry, which a line of shell builds."""
     return subprocess.Popen([sys.executable, "-c", f"""if True:
-        from roce_lab import cache, lifetime, steps
+        from roce_lab.base import lifetime
+        from roce_lab.host import cache, steps
         def build(folder):
             steps.step("building", ["sh", "-c", 'cd "$0"; ' + {script!r}, folder])
         raise SystemExit(lifetime.guarded(

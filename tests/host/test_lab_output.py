@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from cluster import ROCE_LAB
-from lab_user import SECONDS, read_slowly
-from roce_lab import cache
+from lib.cluster import ROCE_LAB
+from lib.lab_user import SECONDS, read_slowly
+from roce_lab.host import cache
 
 PRINTERS = ["--help", "--version", "cache show", "switch show --help", "fault --help"]
 
@@ -19,7 +19,7 @@ def program(body):
     return [sys.executable, "-c", f"""if True:
         import sys
         sys.path.insert(0, {str(cache.SCRIPTS)!r})
-        from roce_lab import lifetime, output, report
+        from roce_lab.base import lifetime, output, report
         def action():
             {body}
         sys.exit(lifetime.guarded(action))"""]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from roce_dev import listing, user_c, verdicts
-from roce_lab import cache, sandbox
+from roce_lab.host import cache, sandbox
 
 
 def test_the_listing_obeys_gitignore(tmp_path):

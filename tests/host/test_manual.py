@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from roce_lab import cache
+from roce_lab.host import cache
 
 MANUAL = cache.CHECKOUT / "Documentation"
 guides = pytest.mark.parametrize("page", ["architecture.rst", "adding-a-verb.rst"])

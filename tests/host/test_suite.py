@@ -13,9 +13,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-import parts
-from cluster import SECONDS
-from roce_lab import cache
+from lib.cluster import SECONDS
+from roce_lab.host import cache
+from runner import parts
 
 PRELUDE = f"""import os, time, warnings, pytest
 from pathlib import Path
@@ -36,7 +36,7 @@ def busy(request):
 @pytest.fixture
 def start(tmp_path):
     def start(*arguments, **files):
-        for name in ("tests/conftest.py", "setup.cfg"):
+        for name in ("conftest.py", "pyproject.toml"):
             shutil.copy(cache.CHECKOUT / name, tmp_path)
         for name, text in files.items():
             (tmp_path / f"{name}.py").write_text(PRELUDE + textwrap.dedent(text))
@@ -108,18 +108,33 @@ def test_workers_clean_up_and_end_with_the_run(start, tmp_path, send, number):
 
 
 def test_a_name_selects_the_files_of_its_part():
-    assert parts.expand(["model", "tests/test_sim.py::x"], parts.PARTS) == [
-        str(parts.FOLDER / "test_model.py"), "tests/test_sim.py::x"]
+    assert parts.expand(["model", "tests/sim/test_sim.py::x"], parts.PARTS) == [
+        str(parts.FOLDER / "model"), "tests/sim/test_sim.py::x"]
     assert parts.expand(["tests"], parts.PARTS) == ["tests"]
-    assert set(map(parts.part_of, parts.expand(["tests"], parts.WITHOUT_GUESTS))) == set(
-        parts.WITHOUT_GUESTS)
-    with pytest.raises(pytest.UsageError, match="no part 'modle'; choose from interface, model"):
+    assert parts.expand(["tests"], parts.WITHOUT_GUESTS) == [
+        str(parts.FOLDER / name) for name in ("fuzz", "host", "interface", "model", "sim")]
+    with pytest.raises(pytest.UsageError, match="no part 'modle'; choose from applications, bench"):
         parts.expand(["modle"], parts.PARTS)
     with pytest.raises(pytest.UsageError, match="'verbs' needs guests"):
         parts.expand(["verbs"], parts.WITHOUT_GUESTS)
 
 
+def test_a_part_is_not_taken_for_the_checkouts_folder_of_that_name():
+    assert (cache.CHECKOUT / "bench").is_dir()
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "bench", "--jobs", "1", "--collect-only", "-q"],
+        cwd=cache.CHECKOUT, capture_output=True, text=True, timeout=SECONDS)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert set(re.findall(r"(?m)^(\S+)/\w+\.py::", done.stdout)) == {"tests/bench"}
+
+
+def test_every_test_is_in_a_part_and_no_other_module_is():
+    modules = [path.relative_to(parts.FOLDER) for path in parts.FOLDER.rglob("*.py")]
+    assert [path for path in modules
+            if path.name.startswith("test_") != (str(path.parent) in parts.PARTS)] == []
+
+
 def test_the_manual_lists_the_parts():
     page = (cache.CHECKOUT / "Documentation/developing.rst").read_text()
     table = page[page.index("Part  "):].partition("\n\n")[0]
-    assert re.findall(r"(?m)^``(\w+)``", table) == list(parts.PARTS)
+    assert sorted(re.findall(r"(?m)^``(\w+)``", table)) == list(parts.PARTS)

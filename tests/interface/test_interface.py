@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from roce_dev import interface
-from roce_lab.report import LabError
+from roce_lab.base.report import LabError
 
 SAMPLE = """#include <linux/types.h>
 #define SHIFT 4

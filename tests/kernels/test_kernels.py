@@ -6,15 +6,13 @@ import re
 
 import pytest
 
-import ethtool
-import network
-import peers
-from card import LOAD, SUSPEND_DEVICES, Card
-from cluster import on
-from roce_lab import kernels
-from tools import TCP_PORT, TOOLS
-from traffic import KIB, exchange
-from workloads import Disk, Users
+from lib import ethtool, network, peers
+from lib.card import LOAD, SUSPEND_DEVICES, Card
+from lib.cluster import on
+from lib.tools import TCP_PORT, TOOLS
+from lib.traffic import KIB, exchange
+from lib.workloads import Disk, Users
+from roce_lab.artifacts import kernels
 
 both = on("--kernel oldest", "--kernel newest")
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from roce_lab import builds, cache, kernels
+from roce_lab.artifacts import builds, kernels
+from roce_lab.host import cache
 
 
 def sample(releases):

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from cluster import ROCE_LAB, SECONDS, Lab
-from roce_lab import builds, cache, kernels, own_kernel, sandbox
-from traffic import exchange
+from lib.cluster import ROCE_LAB, SECONDS, Lab
+from lib.traffic import exchange
+from roce_lab.artifacts import builds, kernels, own_kernel
+from roce_lab.host import cache, sandbox
 
 SETTINGS = "include/config/auto.conf"
 HEADER = "drivers/roce_nic/compat/probed.h"

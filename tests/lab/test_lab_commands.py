@@ -20,10 +20,10 @@ from scapy.layers.inet import ICMP
 from scapy.layers.l2 import Ether
 from scapy.utils import RawPcapReader
 
-from cluster import ROCE_LAB
-from lab_user import SECONDS, cases, failures, lines_of, read_slowly, roce_lab
-from roce_lab import cache
-from roce_lab.kept import FAULT, address
+from lib.cluster import ROCE_LAB
+from lib.lab_user import SECONDS, cases, failures, lines_of, read_slowly, roce_lab
+from roce_lab.cli.client import FAULT, address
+from roce_lab.host import cache
 
 ONE = ("--nic", "rxe", "--nodes", "1")
 TWO = ("--nic", "rxe")
@@ -314,11 +314,11 @@ def test_two_kept_labs_are_independent_and_give_shells():
 
 
 def test_the_suite_fails_a_splat_and_a_skip_and_carries_on(tmp_path):
-    for name in ("tests/conftest.py", "tests/cluster.py", "setup.cfg"):
+    for name in ("conftest.py", "pyproject.toml"):
         shutil.copy(cache.CHECKOUT / name, tmp_path)
     (tmp_path / "test_sample.py").write_text(f"""if True:
         import pytest
-        from cluster import on
+        from lib.cluster import on
         @on({" ".join(ONE)!r})
         def test_splat(lab): lab[0].run({WARN!r})
         @on({" ".join(ONE)!r})

@@ -9,9 +9,9 @@ import subprocess
 
 import pytest
 
-from cluster import ROCE_LAB
-from lab_user import SECONDS, cases, failures, roce_lab
-from roce_lab import cache
+from lib.cluster import ROCE_LAB
+from lib.lab_user import SECONDS, cases, failures, roce_lab
+from roce_lab.host import cache
 
 NOBODY = 65534
 (WORKFLOWS_TEST,) = re.findall(r"- name: Test\n +run: (.*)",

@@ -7,8 +7,8 @@ import sqlite3
 
 import pytest
 
-from cluster import on
-from labs import RXE
+from lib.cluster import on
+from lib.labs import RXE
 
 pytestmark = on(RXE)
 

@@ -11,12 +11,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from cluster import ROCE_LAB, SECONDS, Process
+from lib.cluster import ROCE_LAB, SECONDS, Process
 from roce_dev import manual
-from roce_lab import disks, initramfs, kernels, options, qemu, trees
-from roce_lab.agent import Agent
-from roce_lab.cluster import BOOT_SECONDS
-from roce_lab.console import Console
+from roce_lab.artifacts import disks, kernels, qemu
+from roce_lab.guests import initramfs, options
+from roce_lab.guests.agent import Agent
+from roce_lab.guests.cluster import BOOT_SECONDS
+from roce_lab.guests.console import Console
+from roce_lab.host import trees
 
 BLOCKS = manual.blocks("own-qemu")
 RDMA_BYTES = 3 * 8000 * 2   # rping reads and writes each buffer

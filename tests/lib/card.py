@@ -5,7 +5,7 @@ import contextlib
 import json
 import time
 
-from cluster import SECONDS
+from lib.cluster import SECONDS
 
 DRIVER = "/sys/bus/pci/drivers/roce_nic"
 # The kernel suspends the devices, and resumes them at once.

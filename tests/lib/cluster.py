@@ -25,7 +25,9 @@ from pathlib import Path
 
 import pytest
 
-from roce_lab import builds, cache, cluster, initramfs, options, qmp
+from roce_lab.artifacts import builds
+from roce_lab.guests import cluster, initramfs, options, qmp
+from roce_lab.host import cache
 
 # Limits on a hang, far above what anything needs on a slow and busy host.
 SECONDS = 180

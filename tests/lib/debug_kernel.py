@@ -3,7 +3,7 @@
 
 import contextlib
 
-import network
+from lib import network
 
 DEBUGFS = "/sys/kernel/debug"
 # kmemleak ignores what is younger than 5 s, and reports only what two scans find unchanged.

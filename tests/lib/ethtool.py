@@ -4,7 +4,7 @@
 import contextlib
 import json
 
-import network
+from lib import network
 
 
 def command(line):

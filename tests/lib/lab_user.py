@@ -9,7 +9,7 @@ import sys
 import time
 from xml.etree import ElementTree
 
-from cluster import ROCE_LAB
+from lib.cluster import ROCE_LAB
 
 SECONDS = 900   # the first call may have QEMU to build
 

@@ -4,9 +4,9 @@
 import re
 from pathlib import Path
 
-from network import gid_index
+from lib.network import gid_index
 
-PROGRAMS = Path(__file__).parent / "programs"
+PROGRAMS = Path(__file__).parents[1] / "programs"
 TCP_PORT = 18601
 
 

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from roce_dev import manual
-from roce_lab import cache
+from roce_lab.host import cache
 
 MTU = 4096
 BLOCKS = manual.blocks("applications")

@@ -6,9 +6,9 @@ import json
 import shlex
 import time
 
-from cluster import SECONDS
+from lib.cluster import SECONDS
+from lib.tools import TCP_PORT
 from roce_lab.fabric import commands
-from tools import TCP_PORT
 
 DATA, CNP = 3, 6    # the presets' priorities
 TOS = 104

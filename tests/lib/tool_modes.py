@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The modes of perftest and of rdma-core's examples, as pairs of commands."""
 
-from tools import ACK_TIMEOUT, LISTEN_FIRST, Tool
+from lib.tools import ACK_TIMEOUT, LISTEN_FIRST, Tool
 
 COUNT = 20
 RESULT = r"^ *\d+ +\d+ +[\d.]+ +[\d.]+"

@@ -3,7 +3,7 @@
 
 import json
 
-from network import gid_index
+from lib.network import gid_index
 
 TCP_PORT = 18600
 KIB = 1024

@@ -4,8 +4,8 @@
 import re
 import signal
 
-from card import Card
-from recipes import Roles
+from lib.card import Card
+from lib.recipes import Roles
 
 NQN = "nqn.2025-01.org.example:disk"
 NVMET = "/sys/kernel/config/nvmet"

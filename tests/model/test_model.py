@@ -8,7 +8,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from roce_lab import builds, sandbox, trees
+from roce_lab.artifacts import builds
+from roce_lab.host import sandbox, trees
 
 SECONDS = 900
 LONGEST = "test_property"

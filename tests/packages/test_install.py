@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from roce_lab import cache, kernels, sandbox, trees
+from roce_lab.artifacts import kernels
+from roce_lab.host import cache, sandbox, trees
 
 SECONDS = 1800  # a clone builds everything anew
 AWKWARD = "it's a \"folder\", é"

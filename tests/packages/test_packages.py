@@ -8,10 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from cluster import ROCE_LAB, Lab
+from lib.cluster import ROCE_LAB, Lab
 from roce_dev import deb
-from roce_lab import cache, checkout, disks, extras, initramfs, sandbox, sources, trees
-from roce_lab.processes import scratch_folder
+from roce_lab.artifacts import checkout, disks, extras, sources
+from roce_lab.guests import initramfs
+from roce_lab.host import cache, sandbox, trees
+from roce_lab.host.processes import scratch_folder
 
 SECONDS = 1800  # these compile the driver
 VERSION = (cache.CHECKOUT / "VERSION").read_text().strip()

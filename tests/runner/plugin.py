@@ -5,11 +5,10 @@ import shlex
 
 import pytest
 
-import cluster
-import parts
-import workers
-from roce_lab.report import LabError
-from schedule import Schedule
+from lib import cluster
+from roce_lab.base.report import LabError
+from runner import parts, workers
+from runner.schedule import Schedule
 
 FAILED = pytest.StashKey()
 outcomes = {}   # whether each test, or file that could not be collected, has passed

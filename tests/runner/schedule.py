@@ -9,9 +9,9 @@ from collections import Counter
 
 import pytest
 
-import workers
-from parts import part_of
-from roce_lab import cache
+from roce_lab.host import cache
+from runner import workers
+from runner.parts import part_of
 
 
 def group_of(item):
@@ -53,7 +53,8 @@ class Schedule:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items):
-        items.sort(key=lambda item: (group_of(item), bool(item.get_closest_marker("ruins_lab"))))
+        items.sort(key=lambda item: (group_of(item), bool(item.get_closest_marker("ruins_lab")),
+                                     item.path.name))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session):

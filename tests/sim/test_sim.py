@@ -11,8 +11,8 @@ import time
 
 import pytest
 
-from roce_lab import cache
-from roce_lab.report import LabError
+from roce_lab.base.report import LabError
+from roce_lab.host import cache
 from roce_lab.sim import command, engine, results
 
 LAB = cache.SCRIPTS / "roce-lab"

@@ -7,8 +7,8 @@ import textwrap
 import pytest
 
 from roce_dev.trials import EXAMPLES, count, port_to, rate_between, rates, trial
-from roce_lab import cache
 from roce_lab.fabric import document
+from roce_lab.host import cache
 from roce_lab.sim import results, scenario
 
 # Of 40 Gb/s, with 1024 bytes in a packet.

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
+from roce_lab.base.report import UsageError
 from roce_lab.fabric import document
-from roce_lab.report import UsageError
 from roce_lab.sim import scenario
 
 START = 'format = 1\nduration = "10 ms"\nhosts = 8\n'

@@ -6,12 +6,12 @@ import ipaddress
 
 import pytest
 
-import network
-from cluster import on
-from labs import PLAIN
-from peers import run_on_both
-from tools import TCP_PORT, Tool
-from traffic import exchange
+from lib import network
+from lib.cluster import on
+from lib.labs import PLAIN
+from lib.peers import run_on_both
+from lib.tools import TCP_PORT, Tool
+from lib.traffic import exchange
 
 pytestmark = on(PLAIN)
 

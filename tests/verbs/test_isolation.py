@@ -3,9 +3,9 @@
 
 import pytest
 
-from cluster import on
-from labs import DEBUG
-from peers import cases_in
+from lib.cluster import on
+from lib.labs import DEBUG
+from lib.peers import cases_in
 
 
 @on(DEBUG)

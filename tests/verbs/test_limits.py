@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from cluster import on
-from labs import IOMMU
-from peers import cases_in
+from lib.cluster import on
+from lib.labs import IOMMU
+from lib.peers import cases_in
 
 SECONDS_FOR_A_CASE = 900    # some make and free a quarter of a million objects
 

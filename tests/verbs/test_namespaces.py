@@ -4,11 +4,11 @@
 import contextlib
 import shlex
 
-import network
-from card import Card
-from cluster import Node, on
-from labs import PLAIN
-from tools import TOOLS
+from lib import network
+from lib.card import Card
+from lib.cluster import Node, on
+from lib.labs import PLAIN
+from lib.tools import TOOLS
 
 pytestmark = on(PLAIN)
 

@@ -3,9 +3,9 @@
 
 import pytest
 
-from cluster import on
-from labs import JITTER, PLAIN, RXE
-from peers import BEYOND_SOFT_ROCE, CASES, play
+from lib.cluster import on
+from lib.labs import JITTER, PLAIN, RXE
+from lib.peers import BEYOND_SOFT_ROCE, CASES, play
 
 
 @on(PLAIN, JITTER)

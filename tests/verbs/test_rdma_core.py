@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-import network
-from cluster import ROCE_LAB, on
+from lib import network
+from lib.cluster import ROCE_LAB, on
 
-SUITE = Path(__file__).parent / "rdma_core/suite.py"
+SUITE = Path(__file__).parents[1] / "rdma_core/suite.py"
 SKIPS = {line for line in SUITE.with_name("skips.txt").read_text().splitlines()
          if line and not line.startswith("#")}
 GID_TYPES = {2: "RoCE v2", 1: "IB/RoCE v1"}

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from cluster import on
-from labs import PLAIN, RXE
-from recipes import Roles, both_ways
-from tool_modes import MODES, QUICK, RESULT, WITH_SOFT_ROCE, for_soft_roce, perftest
+from lib.cluster import on
+from lib.labs import PLAIN, RXE
+from lib.recipes import Roles, both_ways
+from lib.tool_modes import MODES, QUICK, RESULT, WITH_SOFT_ROCE, for_soft_roce, perftest
 
 
 @on(PLAIN)

@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-import network
-from cluster import on
-from labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
-from tools import TCP_PORT, TOOLS, ping_and_tcp
+from lib import network
+from lib.cluster import on
+from lib.labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
+from lib.tools import TCP_PORT, TOOLS, ping_and_tcp
 
 
 @pytest.mark.alone

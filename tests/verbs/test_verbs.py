@@ -3,9 +3,9 @@
 
 import pytest
 
-from cluster import on
-from labs import IOMMU, JITTER, PLAIN
-from peers import cases_in
+from lib.cluster import on
+from lib.labs import IOMMU, JITTER, PLAIN
+from lib.peers import cases_in
 
 
 @on(PLAIN, JITTER, IOMMU)

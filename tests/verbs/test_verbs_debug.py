@@ -3,10 +3,10 @@
 
 import pytest
 
-from aids import assert_no_leak
-from cluster import on
-from labs import DEBUG
-from peers import CASES, PROGRAMS, cases_in
+from lib.cluster import on
+from lib.debug_kernel import assert_no_leak
+from lib.labs import DEBUG
+from lib.peers import CASES, PROGRAMS, cases_in
 
 EXTENDED = [f"cases/{source.name}" for source in sorted(PROGRAMS.glob("cases/*.c"))
             if '#include "extended.h"' in source.read_text()]

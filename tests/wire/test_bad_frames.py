@@ -6,10 +6,10 @@ from scapy.contrib.roce import BTH
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
 
-import network
-from cluster import on
-from labs import RXE
-from traffic import KIB, exchange
+from lib import network
+from lib.cluster import on
+from lib.labs import RXE
+from lib.traffic import KIB, exchange
 
 pytestmark = on(RXE)
 

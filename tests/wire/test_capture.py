@@ -12,12 +12,13 @@ from scapy.layers.l2 import Dot1Q, Ether
 from scapy.packet import Padding
 from scapy.utils import RawPcapReader
 
-import network
-from cluster import SECONDS, Lab, tshark
-from labs import RXE
-from roce_lab import builds, sandbox, trees
-from tools import rping
-from traffic import exchange
+from lib import network
+from lib.cluster import SECONDS, Lab, tshark
+from lib.labs import RXE
+from lib.tools import rping
+from lib.traffic import exchange
+from roce_lab.artifacts import builds
+from roce_lab.host import sandbox, trees
 
 ROCE_PORT = 4791
 RC_OPCODES = set(range(0x12))   # from SEND FIRST to ACK

@@ -3,10 +3,10 @@
 
 import pytest
 
-import network
-from cluster import Lab
-from peers import NEEDS_LOSS, play
-from traffic import EDGE_SIZES, KIB, exchange
+from lib import network
+from lib.cluster import Lab
+from lib.peers import NEEDS_LOSS, play
+from lib.traffic import EDGE_SIZES, KIB, exchange
 
 FAULTS = ["--loss", "0.01", "--corrupt", "0.01", "--reorder", "0.01", "--duplicate", "0.01"]
 # Each lost last packet costs one: 268 ms, or 1 s for a peer that runs on the emulated CPU.

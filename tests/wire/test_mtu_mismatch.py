@@ -3,9 +3,8 @@
 
 import pytest
 
-import network
-import traffic
-from tools import rping
+from lib import network, traffic
+from lib.tools import rping
 
 SERVER, CLIENT = 0, 1
 

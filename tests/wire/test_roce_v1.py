@@ -5,12 +5,12 @@ from collections import defaultdict
 
 import pytest
 
-import network
-from cluster import Lab, on, tshark
-from labs import PLAIN
-from peers import CASES, play
-from tools import TOOLS, rping
-from traffic import EDGE_SIZES, exchange
+from lib import network
+from lib.cluster import Lab, on, tshark
+from lib.labs import PLAIN
+from lib.peers import CASES, play
+from lib.tools import TOOLS, rping
+from lib.traffic import EDGE_SIZES, exchange
 
 ETHERTYPE = "0x8915"
 RC_OPCODES = {*range(0x15), 0x16, 0x17}     # through the atomics, and SEND with invalidate

@@ -3,10 +3,10 @@
 
 import pytest
 
-import network
-from cluster import Lab, on
-from labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
-from traffic import EDGE_SIZES, KIB, MIB, exchange
+from lib import network
+from lib.cluster import Lab, on
+from lib.labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
+from lib.traffic import EDGE_SIZES, KIB, MIB, exchange
 
 EVERY_MODE = (PLAIN, RXE, IOMMU, JITTER, NETDEV)
 DATAGRAM_SIZES = [size for size in EDGE_SIZES if size <= 4096]

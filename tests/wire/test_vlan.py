@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """RDMA over a VLAN device. test_capture.py checks the tags."""
 
-import network
-from cluster import on
-from labs import PLAIN, RXE
-from tools import TOOLS, rping
-from traffic import EDGE_SIZES, exchange
+from lib import network
+from lib.cluster import on
+from lib.labs import PLAIN, RXE
+from lib.tools import TOOLS, rping
+from lib.traffic import EDGE_SIZES, exchange
 
 pytestmark = on(PLAIN, RXE)
 

@@ -8,8 +8,9 @@ import re
 import time
 from pathlib import Path
 
-from roce_lab import options
-from roce_lab.report import LabError, UsageError, say
+from roce_lab.base.arguments import Parser, whole
+from roce_lab.base.report import LabError, UsageError, say
+from roce_lab.guests import options
 
 from . import idle, incast, instructions, perftest, scale, sizes, storage, tcp
 from .session import BRIEF_SHARE, DEFAULT_RUNS, TITLES, Session
@@ -21,7 +22,7 @@ ALL = "all"
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
-    parser = options.Parser(
+    parser = Parser(
         prog="roce-dev bench", usage="%(prog)s [PART...] [OPTION...]", allow_abbrev=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         description="parts:\n" + "".join(
@@ -30,7 +31,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         epilog="The options of `roce-lab run` apply to every lab, unless a part sets its own.")
     add = parser.add_argument
     add("parts", nargs="*", help=argparse.SUPPRESS)
-    add("--runs", type=options.whole(1, 100), metavar="N",
+    add("--runs", type=whole(1, 100), metavar="N",
         help=f"default {perftest.HEADLINE_RUNS} for the headline, {DEFAULT_RUNS} for the rest")
     add("--only", choices=TITLES, help="where the two NICs are compared, measure just this one")
     add("--tool", action="append", metavar="TOOL",

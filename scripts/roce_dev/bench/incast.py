@@ -3,8 +3,8 @@
 
 import statistics
 
-from roce_lab.cluster import Cluster
 from roce_lab.fabric import live, views
+from roce_lab.guests.cluster import Cluster
 
 from .. import pairs
 from . import tables

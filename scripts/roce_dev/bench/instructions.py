@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from roce_lab import processes, sandbox, trees
-from roce_lab.report import LabError, say
+from roce_lab.base.report import LabError, say
+from roce_lab.host import processes, sandbox, trees
 
 from . import programs, tables
 from .session import Session

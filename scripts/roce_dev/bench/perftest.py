@@ -5,9 +5,9 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from roce_lab.cluster import Cluster
+from roce_lab.base.report import UsageError
 from roce_lab.fabric import live
-from roce_lab.report import UsageError
+from roce_lab.guests.cluster import Cluster
 
 from .. import pairs
 from . import programs, tables

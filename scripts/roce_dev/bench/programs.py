@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from roce_lab import checkout, sandbox, sources, trees
-from roce_lab.report import LabError
-from roce_lab.steps import JOBS, step
+from roce_lab.artifacts import checkout, sources
+from roce_lab.base.report import LabError
+from roce_lab.host import sandbox, trees
+from roce_lab.host.steps import JOBS, step
 
 from ..commands import capture
 

@@ -8,8 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from roce_lab import cache, cluster, options
-from roce_lab.report import LabError, say
+from roce_lab.base.arguments import Parser
+from roce_lab.base.report import LabError, say
+from roce_lab.guests import cluster, options
+from roce_lab.host import cache
 
 from .. import pairs
 from . import programs, tables, usage
@@ -38,7 +40,7 @@ class Session:
 
     def options(self, *words: str) -> options.Options:
         """Return the user's options for a lab, with these words added."""
-        parser = options.Parser(prog="roce-dev bench")
+        parser = Parser(prog="roce-dev bench")
         options.add_to(parser)
         return options.from_arguments(parser.parse_args(words, copy.copy(self.given)))
 

@@ -3,7 +3,7 @@
 
 import json
 
-from roce_lab.report import say
+from roce_lab.base.report import say
 from roce_lab.sim import engine
 
 from . import perftest, tables

@@ -5,8 +5,8 @@ import contextlib
 import functools
 import json
 
-from roce_lab.cluster import Cluster
-from roce_lab.report import LabError
+from roce_lab.base.report import LabError
+from roce_lab.guests.cluster import Cluster
 
 from .. import manual, pairs
 from . import tables

@@ -4,7 +4,7 @@
 import dataclasses
 import functools
 
-from roce_lab.cluster import Cluster
+from roce_lab.guests.cluster import Cluster
 
 from . import perftest, tables
 from .programs import Figures

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from roce_lab.report import LabError
+from roce_lab.base.report import LabError
 
 
 def descendants() -> set[int]:

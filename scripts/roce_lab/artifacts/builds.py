@@ -4,9 +4,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import checkout, sandbox, sources, trees
+from ..host import sandbox, trees
+from ..host.steps import JOBS, step
+from . import checkout, sources
 from .kernels import Kernel
-from .steps import JOBS, step
 
 MODULE_SOURCES = ("Kbuild", "drivers", "include", "kunit")
 PROVIDER = "libroce_nic-rdmav34.so"

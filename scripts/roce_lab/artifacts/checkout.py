@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from . import cache, trees
-from .report import LabError
+from ..base.report import LabError
+from ..host import cache, trees
 
 # What `make` at the top level leaves among the driver's sources.
 _OBJECTS = (".o", ".ko", ".mod", ".mod.c", ".order", ".probe", "probed.h", ".pyc")

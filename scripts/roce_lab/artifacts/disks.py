@@ -5,8 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from . import cache, sandbox, trees
-from .steps import step
+from ..host import cache, sandbox, trees
+from ..host.steps import step
 
 
 def _pack(title: str, files: Path, folder: Path) -> None:

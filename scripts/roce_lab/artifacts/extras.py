@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import cache, disks, sandbox, trees
-from .report import LabError
+from ..base.report import LabError
+from ..host import cache, sandbox, trees
+from . import disks
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from . import cache, own_kernel, sandbox, trees
-from .report import UsageError
-from .steps import JOBS, step
+from ..base.report import UsageError
+from ..host import cache, sandbox, trees
+from ..host.steps import JOBS, step
+from . import own_kernel
 
 # Older kernels' libcrc32c and rdma_rxe find these by name, so modules.dep does not list them.
 _ALGORITHMS = ("crc32c_generic", "crc32_generic")

@@ -11,8 +11,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import cache, checkout, kernel_modules, own_kernel, sandbox, sources, trees
-from .steps import JOBS, step
+from ..host import cache, sandbox, trees
+from ..host.steps import JOBS, step
+from . import checkout, kernel_modules, own_kernel, sources
 
 OLDEST_SUITE = "bookworm"
 _OLDER_GCCS = ("12", "13")  # that the tree's suite has beside its own

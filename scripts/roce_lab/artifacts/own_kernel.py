@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache
-from .report import UsageError
+from ..base.report import UsageError
+from ..host import cache
 
 IMAGE = "arch/x86/boot/bzImage"
 INDEXES = ("modules.order", "modules.builtin", "modules.builtin.modinfo")

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import cache, checkout, sandbox, sources, trees
-from .lifetime import become
-from .steps import JOBS, step
+from ..base.lifetime import become
+from ..host import cache, sandbox, trees
+from ..host.steps import JOBS, step
+from . import checkout, sources
 
 PROGRAM = "qemu-system-x86_64"
 _DEVICES = "scripts/config/qemu-devices.mak"

@@ -4,8 +4,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, sandbox, trees
-from .steps import step
+from ..host import cache, sandbox, trees
+from ..host.steps import step
 
 _QEMU = ("source", "qemu")
 

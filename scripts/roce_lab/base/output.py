@@ -8,9 +8,12 @@ import select
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from .report import LabError
+
+Sink = Callable[[bytes], object]
 
 _LONGEST = 1 << 20
 _NAMES = {1: "standard output", 2: "standard error"}

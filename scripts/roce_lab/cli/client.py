@@ -12,8 +12,9 @@ import socket
 import struct
 from collections.abc import Sequence
 
-from . import cache, output
-from .report import LabError, say
+from ..base import output
+from ..base.report import LabError, say
+from ..host import cache
 
 SWITCH_PROGRAM = "roce-lab switch"
 # Any other request is a node's number.

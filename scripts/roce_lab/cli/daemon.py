@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`roce-lab up`: the background process that keeps a cluster, and serves kept.py's requests."""
+"""`roce-lab up`: the background process that keeps a cluster, and serves client.py's requests."""
 
 import contextlib
 import errno
@@ -13,11 +13,14 @@ import threading
 import time
 from pathlib import Path
 
-from . import cache, cluster, kept, output
-from .fabric import commands
-from .keeper_shell import Session
-from .options import Options
-from .report import LabError, UsageError, say
+from ..base import output
+from ..base.report import LabError, UsageError, say
+from ..fabric import commands
+from ..guests import cluster
+from ..guests.options import Options
+from ..host import cache
+from . import client
+from .daemon_shell import Session
 
 REQUEST_SECONDS = 30    # for a client to say what it wants
 
@@ -32,7 +35,7 @@ def _no_node(lab: cluster.Cluster, node: int) -> UsageError:
 
 
 def _switch(lab: cluster.Cluster, words: list[str]) -> str:
-    return commands.run(lab.switches, kept.SWITCH_PROGRAM, words)
+    return commands.run(lab.switches, client.SWITCH_PROGRAM, words)
 
 
 def _fault(lab: cluster.Cluster, words: list[str]) -> str:
@@ -42,7 +45,7 @@ def _fault(lab: cluster.Cluster, words: list[str]) -> str:
     return lab.bays[node].inject(words[1:])
 
 
-_COMMANDS = {kept.SWITCH: _switch, kept.FAULT: _fault}
+_COMMANDS = {client.SWITCH: _switch, client.FAULT: _fault}
 
 
 def _carry_out(connection: socket.socket, lab: cluster.Cluster, command: int) -> None:
@@ -62,8 +65,8 @@ def _serve(connection: socket.socket, lab: cluster.Cluster,
            enders: queue.SimpleQueue[socket.socket]) -> None:
     with connection, contextlib.suppress(OSError, ValueError):
         connection.settimeout(REQUEST_SECONDS)
-        (asked,) = connection.recv(1) if kept.is_ours(connection) else b""
-        if asked == kept.DOWN:
+        (asked,) = connection.recv(1) if client.is_ours(connection) else b""
+        if asked == client.DOWN:
             enders.put(connection.dup())
         elif asked in _COMMANDS:
             _carry_out(connection, lab, asked)
@@ -98,17 +101,17 @@ def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> N
     log.parent.mkdir(exist_ok=True)
     log.write_bytes(b"")
     enders: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
-    client = None
+    ender = None
     with cluster.boot(options, Path.cwd()) as lab:
-        say(f"the lab is up: enter it with `roce-lab shell{kept.flag(name)} 0`, "
-            f"end it with `roce-lab down{kept.flag(name)}`")
+        say(f"the lab is up: enter it with `roce-lab shell{client.flag(name)} 0`, "
+            f"end it with `roce-lab down{client.flag(name)}`")
         if options.trace or options.explain:
             say(f"{'explanations' if options.explain else 'trace events'} go to {log}")
         _detach(log)
         os.write(ready, b"up")
         threading.Thread(target=_accept, args=[listener, lab, enders], daemon=True).start()
         with contextlib.suppress(queue.Empty):
-            client = enders.get(timeout=options.timeout)
+            ender = enders.get(timeout=options.timeout)
         troubles = lab.sync() + lab.troubles()
         events = [line for node in lab.nodes for line in node.events()]
     # Unlike a close, this ends the accept that is under way, and so frees the name.
@@ -120,19 +123,19 @@ def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> N
     lines = [line for line in events if line not in troubles] + troubles
     for line in lines:
         say(line)
-    if client:
-        _answer(client, int(bool(troubles)), lines + lab.summary())
+    if ender:
+        _answer(ender, int(bool(troubles)), lines + lab.summary())
 
 
 def up(options: Options, name: str) -> int:
     """Boot a cluster and leave it running."""
     listener = socket.socket(socket.AF_UNIX)
     try:
-        listener.bind(kept.address(name))
+        listener.bind(client.address(name))
     except OSError as error:
         if error.errno != errno.EADDRINUSE:
             raise
-        raise LabError(f"a lab is already up; end it with `roce-lab down{kept.flag(name)}`, "
+        raise LabError(f"a lab is already up; end it with `roce-lab down{client.flag(name)}`, "
                        "or give this one another --name") from None
     listener.listen()
     reader, writer = os.pipe()

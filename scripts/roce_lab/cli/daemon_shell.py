@@ -8,8 +8,8 @@ import socket
 import struct
 import threading
 
-from .agent import Channel, Kind
-from .cluster import Node
+from ..guests.agent import Channel, Kind
+from ..guests.cluster import Node
 
 WINDOW = 32     # messages of a command's output, each of up to 32 KiB, that may wait here
 POLL_SECONDS = 0.5

@@ -4,9 +4,12 @@
 import dataclasses
 from pathlib import Path
 
-from . import archive, builds, cache, initramfs, kernels, options, qemu, toolchain, trees
-from .extras import Extras
-from .report import say
+from ..artifacts import builds, kernels, qemu
+from ..artifacts.extras import Extras
+from ..base.report import say
+from ..guests import initramfs, options
+from ..host import archive, cache, trees
+from . import toolchain
 
 
 def _ask_for_all(kernel: str, extras: Extras, tools: bool) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import files
+from ..base import files
 
 # Escaping makes a byte up to four, and libxml2 refuses a text of over ten million.
 KEPT_BYTES = 1 << 20

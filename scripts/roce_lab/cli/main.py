@@ -6,12 +6,15 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from . import (archive, cache, export, faults, inventory, keeper, kept, kernels, options, qemu, run,
-               shell, toolchain)
-from .fabric import commands
-from .lifetime import guarded
-from .report import UsageError
-from .sim import command as sim
+from ..artifacts import kernels, qemu
+from ..base import arguments
+from ..base.lifetime import guarded
+from ..base.report import UsageError
+from ..fabric import commands
+from ..guests import faults, options
+from ..host import archive, cache, inventory
+from ..sim import command as sim
+from . import client, daemon, export, run, shell, toolchain
 
 _Given = argparse.Namespace     # its command holds the words after --
 
@@ -41,7 +44,7 @@ def _run(given: _Given) -> int:
 
 
 def _up(given: _Given) -> int:
-    return keeper.up(options.from_arguments(given), given.name)
+    return daemon.up(options.from_arguments(given), given.name)
 
 
 def _exec(given: _Given) -> int:
@@ -67,7 +70,7 @@ def _name(text: str) -> str:
     return text
 
 
-def _add_name_to(each: options.Parser) -> None:
+def _add_name_to(each: arguments.Parser) -> None:
     each.add_argument("--name", type=_name, default="default",
                       help="tells apart labs that are up at once")
 
@@ -76,13 +79,13 @@ def _epilog(lines: list[str]) -> str | None:
     return "\n  ".join(["examples:", *lines]) if lines else None
 
 
-def _actions_of(parent: options.Parser) -> Callable[..., options.Parser]:
+def _actions_of(parent: arguments.Parser) -> Callable[..., arguments.Parser]:
     """Return a function that gives a parser a subcommand."""
     actions = parent.add_subparsers(required=True, metavar="ACTION",
                                     prog=parent.prog, title="actions")
 
     def action(name: str, usage: str, summary: str,
-               handler: Callable[[_Given], int] | None = None) -> options.Parser:
+               handler: Callable[[_Given], int] | None = None) -> arguments.Parser:
         added = actions.add_parser(name, usage=f"%(prog)s {usage}", help=summary,
                                    description=summary, epilog=_epilog(_EXAMPLES.get(name, [])),
                                    formatter_class=parent.formatter_class, allow_abbrev=False)
@@ -92,14 +95,14 @@ def _actions_of(parent: options.Parser) -> Callable[..., options.Parser]:
     return action
 
 
-def _add_cache_actions_to(parent: options.Parser) -> options.Parser:
+def _add_cache_actions_to(parent: arguments.Parser) -> arguments.Parser:
     """Return export's parser."""
     action = _actions_of(parent)
     action("show", "", "list what it holds", lambda _: inventory.show())
     action("clear", "", "remove what the lab has put there", lambda _: inventory.clear())
     write = action("export", "[options] FILE", "write what run needs with these options to FILE",
                    _export)
-    write.add_argument("file", type=options.new_file, metavar="FILE")
+    write.add_argument("file", type=arguments.new_file, metavar="FILE")
     options.add_kernel_to(write)
     read = action("import", "FILE", "fill an empty cache from FILE",
                   lambda given: archive.read(given.file))
@@ -107,9 +110,9 @@ def _add_cache_actions_to(parent: options.Parser) -> options.Parser:
     return write
 
 
-def parser() -> options.Parser:
+def parser() -> arguments.Parser:
     """Return the parser of all that comes before --."""
-    top = options.Parser(
+    top = arguments.Parser(
         prog="roce-lab", usage="%(prog)s [--version] ACTION ...", allow_abbrev=False,
         description="Boot guests with RoCE NICs, and run commands in them.",
         epilog=_epilog([line for lines in _EXAMPLES.values() for line in lines]),
@@ -122,10 +125,10 @@ def parser() -> options.Parser:
     enter = action("shell", "[--name NAME] N [-- COMMAND...]", "work on node N of a running lab",
                    lambda given: shell.shell(given.name, given.node, given.command))
     down = action("down", "[--name NAME]", "shut a running lab down",
-                  lambda given: kept.down(given.name))
+                  lambda given: client.down(given.name))
     action("switch", "", "see and change a running lab's switches: show, set or clear")
     fault = action("fault", "[--name NAME] N WHAT...", "break the NIC of a running lab's node N",
-                   lambda given: kept.fault(given.name, given.node, given.what + given.command))
+                   lambda given: client.fault(given.name, given.node, given.what + given.command))
     tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host",
                   _exec)
     sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time", sim.main))
@@ -136,33 +139,33 @@ def parser() -> options.Parser:
     for each in (once, up):
         options.add_to(each)
     options.add_grace_to(once)
-    once.add_argument("--junit", type=options.new_file, metavar="FILE",
+    once.add_argument("--junit", type=arguments.new_file, metavar="FILE",
                       help="report each node's result and output as JUnit XML")
     for each in (up, enter, down, fault):
         _add_name_to(each)
     for each in (enter, fault):
-        each.add_argument("node", type=options.whole(0, options.MAX_NODES - 1), metavar="N")
+        each.add_argument("node", type=arguments.whole(0, options.MAX_NODES - 1), metavar="N")
     fault.add_argument("what", nargs="+", metavar="WHAT")
     fault.epilog = faults.HELP
     for each in (tree, write):
         each.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
         options.add_extras_to(each)
     for each in (tree, emulator):
-        options.add_offline_to(each)
+        arguments.add_offline_to(each)
     return top
 
 
 def _switch(argv: list[str]) -> int:
     """All but --name is for the command that guests have as roce-switch."""
-    own = options.Parser(prog=kept.SWITCH_PROGRAM, add_help=False, allow_abbrev=False)
+    own = arguments.Parser(prog=client.SWITCH_PROGRAM, add_help=False, allow_abbrev=False)
     _add_name_to(own)
     given, words = own.parse_known_args(argv)
     try:
-        commands.parse(kept.SWITCH_PROGRAM, words)
+        commands.parse(client.SWITCH_PROGRAM, words)
     except commands.Help as text:
         print(f"{text}\nWith several labs up, choose one by --name NAME.")
         return 0
-    return kept.switch(given.name, words)
+    return client.switch(given.name, words)
 
 
 def _check_words(action: str, extra: list[str], command: list[str]) -> None:

@@ -7,11 +7,13 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import cluster, junit, output
-from .agent import Command, Sink
-from .options import DEFAULT_GRACE, Options
-from .output import Lines
-from .report import LabError, say
+from ..base import output
+from ..base.output import Lines, Sink
+from ..base.report import LabError, say
+from ..guests import cluster
+from ..guests.agent import Command
+from ..guests.options import DEFAULT_GRACE, Options
+from . import junit
 
 TIMED_OUT = 124
 SIGNAL_SECONDS = 3  # for a command to obey each signal

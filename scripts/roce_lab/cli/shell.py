@@ -11,9 +11,10 @@ import threading
 import tty
 from collections.abc import Iterator, Sequence
 
-from . import kept, output
-from .agent import LOST, Agent, Command
-from .report import say
+from ..base import output
+from ..base.report import say
+from ..guests.agent import LOST, Agent, Command
+from . import client
 
 
 @contextlib.contextmanager
@@ -51,7 +52,7 @@ def _copy_input(command: Command) -> None:
 
 def shell(name: str, node: int, argv: Sequence[str]) -> int:
     """Return the command's status. Its output is passed on as it is, with no labels."""
-    connection, refused = kept.request(name, node)
+    connection, refused = client.request(name, node)
     if refused:
         return refused
     terminal = os.isatty(0) and os.isatty(1)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import cache, kernels, sandbox, sources
-from .extras import Extras
-from .lifetime import become
+from ..artifacts import kernels, sources
+from ..artifacts.extras import Extras
+from ..base.lifetime import become
+from ..host import cache, sandbox
 
 
 def prepare(extras: Extras, tools: bool) -> tuple[Path, dict[str, str]]:

@@ -8,8 +8,8 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from ..options import Parser
-from ..report import LabError, UsageError
+from ..base.arguments import Parser
+from ..base.report import LabError, UsageError
 from . import settings, topology, views
 from .document import Table, shown
 from .live import Switches

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from ..report import UsageError
+from ..base.report import UsageError
 from .values import Kind
 
 T = TypeVar("T")

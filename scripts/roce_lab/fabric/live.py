@@ -9,8 +9,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from .. import builds, cache, sandbox, trees
-from ..report import LabError, UsageError
+from ..artifacts import builds
+from ..base.report import LabError, UsageError
+from ..host import cache, sandbox, trees
 from . import document, plan, settings, topology
 from .topology import Fabric
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
-from ..report import UsageError
+from ..base.report import UsageError
 from . import naming, settings, values
 from .document import Table, alternatives
 from .settings import Settings

@@ -10,11 +10,11 @@ import struct
 import threading
 from collections.abc import Callable, Iterator, Sequence
 
+from ..base.output import Sink
+
 _HEADER = struct.Struct("<III")     # kind, id, length of the data that follows
 _LONGEST = 1 << 22                  # more than any command line or piece of output
 LOST = 255                          # the status of a command whose guest went away
-
-Sink = Callable[[bytes], object]
 
 
 class Kind(enum.IntEnum):

@@ -3,7 +3,7 @@
 
 import threading
 
-from .report import LabError, UsageError
+from ..base.report import LabError, UsageError
 from .requests import MAX_WAITING, Request
 
 

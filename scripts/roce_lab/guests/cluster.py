@@ -12,17 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from . import cache, initramfs, kernels, machine, qemu, sandbox, wiring
-from .agent import Agent, Sink
+from ..artifacts import kernels, qemu
+from ..base.output import Lines, Sink
+from ..base.report import LabError, say
+from ..fabric import commands, live
+from ..host import cache, sandbox
+from ..host.processes import GRACE_SECONDS, Service, scratch_folder
+from . import initramfs, machine, wiring
+from .agent import Agent
 from .barrier import Barrier
 from .console import Console, Event
-from .fabric import commands, live
 from .explain import Explainer
 from .faults import Bay
 from .options import Options
-from .output import Lines
-from .processes import GRACE_SECONDS, Service, scratch_folder
-from .report import LabError, say
 from .requests import Desk, Request
 
 BOOT_SECONDS = 600

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .agent import Sink
+from ..base.output import Sink
 
 EVENTS = ("roce_nic_drop", "roce_nic_qp_error", "roce_nic_guest_error")
 FOLD_SECONDS = 5

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..base.report import LabError, UsageError
 from . import qmp
-from .report import LabError, UsageError
 
 HELP = """faults:
   link down | up                  cut the cable, or mend it

@@ -6,8 +6,9 @@ import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from . import builds, cache, kernels, sandbox, trees
-from .fabric import guests, topology
+from ..artifacts import builds, kernels
+from ..fabric import guests, topology
+from ..host import cache, sandbox, trees
 from .options import Options
 
 HOME = "/opt/roce"

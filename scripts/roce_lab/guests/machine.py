@@ -6,11 +6,12 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, explain, sandbox, trees
-from .fabric import live, topology
-from .kernels import Kernel
+from ..artifacts.kernels import Kernel
+from ..base.report import say
+from ..fabric import live, topology
+from ..host import cache, sandbox, trees
+from . import explain
 from .options import Options
-from .report import say
 
 RUN = Path("/run/lab")          # the cluster's own folder, as QEMU and the relay see it
 SHARED = Path("/run/shared")    # the user's folder, likewise

@@ -5,15 +5,15 @@ import argparse
 import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
 
-from . import kernels
-from .extras import SETS, Extras
-from .fabric import live, topology, values
-from .report import UsageError
+from ..artifacts import kernels
+from ..artifacts.extras import SETS, Extras
+from ..base.arguments import Parser, add_offline_to, new_file, of_kind, refuse, whole
+from ..base.report import UsageError
+from ..fabric import live, topology, values
 
 NICS = ("roce_nic", "rxe")
 IMPAIRMENTS = {"loss": "drop", "corrupt": "flip a bit in", "reorder": "hold back",
@@ -50,36 +50,6 @@ class Options:
     kvm: bool
 
 
-class Parser(argparse.ArgumentParser):
-    """Reports a mistake in one line, without the usage text."""
-
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see {self.prog} --help)")
-
-
-def _refuse(text: str, wanted: str) -> NoReturn:
-    raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
-
-
-def whole(low: int, high: int) -> Callable[[str], int]:
-    """Return an argument type for the whole numbers from low to high."""
-    def convert(text: str) -> int:
-        if not re.fullmatch(r"[0-9]{1,20}", text) or not low <= int(text) <= high:
-            _refuse(text, f"a whole number from {low} to {high}")
-        return int(text)
-    return convert
-
-
-def of_kind(kind: values.Kind[int]) -> Callable[[str], int]:
-    """Return an argument type for values that are written as in a fabric file."""
-    def convert(text: str) -> int:
-        try:
-            return kind.read(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(f"{text!r} {kind.complaint(error)}") from None
-    return convert
-
-
 def _number(text: str) -> float:
     try:
         return float(text)
@@ -89,7 +59,7 @@ def _number(text: str) -> float:
 
 def _fraction(text: str) -> float:
     if not 0 <= _number(text) <= 1:
-        _refuse(text, "a fraction from 0 to 1, such as 0.01 for 1%")
+        refuse(text, "a fraction from 0 to 1, such as 0.01 for 1%")
     return float(text)
 
 
@@ -97,7 +67,7 @@ def _seconds(text: str) -> float:
     if re.fullmatch(r"[0-9.]+ ?[^\W\d]+", text):
         return of_kind(values.time(10**6, 10**16))(text) / 10**9
     if not 0 < _number(text) <= 1e7:
-        _refuse(text, "a number of seconds above 0 and up to 10000000")
+        refuse(text, "a number of seconds above 0 and up to 10000000")
     return float(text)
 
 
@@ -105,7 +75,7 @@ def _memory(text: str) -> int:
     match = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+)?) ?(?:([MG])(?:i?B)?)?", text, re.IGNORECASE)
     size = int(float(match[1]) * (1024 if match[2] in ("g", "G") else 1)) if match else 0
     if size < MIN_MEMORY:
-        _refuse(text, f"a size of at least {MIN_MEMORY}M, such as 512M or 2G")
+        refuse(text, f"a size of at least {MIN_MEMORY}M, such as 512M or 2G")
     return size
 
 
@@ -116,7 +86,7 @@ def _listed(text: str) -> list[str]:
 def _nics(text: str) -> tuple[str, ...]:
     nics = tuple(_listed(text))
     if len(nics) > MAX_NODES or not set(nics) <= set(NICS):
-        _refuse(text, f"{' or '.join(NICS)}, or a list of up to {MAX_NODES} such as roce_nic,rxe")
+        refuse(text, f"{' or '.join(NICS)}, or a list of up to {MAX_NODES} such as roce_nic,rxe")
     return nics
 
 
@@ -124,14 +94,14 @@ def _patterns(text: str) -> list[str]:
     patterns = _listed(text)
     for pattern in patterns:
         if not re.fullmatch(r"[A-Za-z0-9_*?]+", pattern):
-            _refuse(pattern, "a trace event's name or a pattern such as 'roce_nic_*'")
+            refuse(pattern, "a trace event's name or a pattern such as 'roce_nic_*'")
     return patterns
 
 
 def _sets(text: str) -> list[str]:
     names = _listed(text)
     if not set(names) <= set(SETS):
-        _refuse(text, f"one or more of {', '.join(SETS)}, with commas between")
+        refuse(text, f"one or more of {', '.join(SETS)}, with commas between")
     return names
 
 
@@ -140,19 +110,9 @@ def _packages(text: str) -> list[str]:
     for name in names:
         # Debian's rule, but for a last "-", with which apt removes a package.
         if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]{0,126}[a-z0-9+]", name):
-            _refuse(name, "a Debian package's name, which has lower-case letters, digits, "
-                          "'+', '-' and '.', and no version")
+            refuse(name, "a Debian package's name, which has lower-case letters, digits, "
+                         "'+', '-' and '.', and no version")
     return names
-
-
-def new_file(text: str) -> Path:
-    """The argument type for a file to create or replace."""
-    path = Path(os.path.realpath(text))
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        _refuse(text, "a file in a folder that exists")
-    if not os.access(path.parent, os.W_OK):
-        _refuse(text, "in a folder that you can write")
-    return path
 
 
 def _file_or_pipe(text: str) -> Path:
@@ -171,12 +131,6 @@ def add_extras_to(parser: argparse.ArgumentParser) -> None:
 def extras_from(given: argparse.Namespace) -> Extras:
     """Return the packages that were asked for, in whatever order."""
     return Extras(tuple(sorted(set(given.sets))), tuple(sorted(set(given.packages))))
-
-
-def add_offline_to(parser: argparse.ArgumentParser) -> None:
-    """Declare --offline."""
-    parser.add_argument("--offline", action="store_true",
-                        help="say what the cache lacks, rather than download it")
 
 
 def add_kernel_to(parser: argparse.ArgumentParser) -> None:

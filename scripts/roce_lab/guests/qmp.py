@@ -6,7 +6,7 @@ import socket
 from collections.abc import Mapping
 from pathlib import Path
 
-from .report import LabError
+from ..base.report import LabError
 
 SECONDS = 180
 

@@ -9,8 +9,8 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from ..base.report import LabError, UsageError
 from .agent import Kind
-from .report import LabError, UsageError
 
 MAX_BYTES = 4096    # as in guest/agent.c
 MAX_WAITING = 512

@@ -5,8 +5,9 @@ import socket
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import builds, machine
-from .fabric import live
+from ..artifacts import builds
+from ..fabric import live
+from . import machine
 from .options import Options
 
 CAPTURE = Path("/run/capture")  # the user's capture file, as the relay sees it

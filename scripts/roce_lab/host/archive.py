@@ -13,8 +13,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from . import cache, files, inventory, processes, sandbox
-from .report import LabError, say
+from ..base import files
+from ..base.report import LabError, say
+from . import cache, inventory, processes, sandbox
 
 FORMAT = 1
 MANIFEST = "manifest.json"

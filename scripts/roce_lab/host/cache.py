@@ -9,9 +9,9 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from .report import LabError, say
+from ..base.report import LabError, say
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[3]
 SCRIPTS = CHECKOUT / "scripts"
 STAMP = ".complete"
 PREBUILT = "prebuilt"   # beside a tree: a checkout's builds that were imported with it

@@ -8,8 +8,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import cache, output
-from .report import say
+from ..base import output
+from ..base.report import say
+from . import cache
 
 ENTRY = re.compile(r"[A-Za-z0-9][\w.+-]*-[0-9a-f]{12}", re.ASCII)
 IMPORTED = ".imported"  # names the archive from which the cache was filled

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 
-from .report import LabError, say
+from ..base.report import LabError, say
 
 
 def _missing() -> list[str]:

@@ -11,8 +11,8 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ..base.output import Sink
 from . import sandbox, trees
-from .agent import Sink
 
 GRACE_SECONDS = 10
 

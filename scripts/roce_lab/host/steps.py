@@ -12,8 +12,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from ..base.report import LabError, say
 from . import cache
-from .report import LabError, say
 
 PROGRESS_SECONDS = 15
 FAILURE_LINES = 40

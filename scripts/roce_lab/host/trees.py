@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, host, sandbox
+from . import cache, prerequisites, sandbox
 from .steps import step
 
 SUITE = "trixie"
@@ -44,13 +44,13 @@ def base() -> Path:
     """Return the tree with the compilers and everything that a guest runs."""
     # Only making the tree needs the rest of the host's packages.
     if not shutil.which("bwrap"):
-        host.require()
+        prerequisites.require()
     options = ["--variant=apt", "--architectures=amd64",
                "--include=" + ",".join(BUILD_PACKAGES + GUEST_PACKAGES),
                *(f"--dpkgopt=path-exclude={pattern}" for pattern in _UNWANTED)]
 
     def build(folder: Path) -> None:
-        host.require()
+        prerequisites.require()
         mirror = os.environ.get("ROCE_LAB_MIRROR", "").split()
         # Going through an archive leaves every file to the user, who can then delete the
         # cache. mmdebstrap's own folder, with its mounts, stays out of the cache.

@@ -6,9 +6,10 @@ import os
 import signal
 from pathlib import Path
 
-from .. import cache, options, output, processes
+from ..base import arguments, output
+from ..base.report import LabError, UsageError, say
 from ..fabric import document, values
-from ..report import LabError, UsageError, say
+from ..host import cache, processes
 from . import engine, results, scenario, summary
 
 FLOWS_FAILED = 3    # the exit status
@@ -21,12 +22,13 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help="a scenario; examples/sim has some")
     add("--output", type=Path, metavar="FOLDER",
         help="for the results (default NAME-results here, for NAME.toml)")
-    add("--seed", type=options.whole(0, scenario.MAX_SEED), metavar="N",
+    add("--seed", type=arguments.whole(0, scenario.MAX_SEED), metavar="N",
         help="in place of the file's")
-    add("--memory", type=options.of_kind(values.size(2**24, 2**40)), default=engine.DEFAULT_MEMORY,
-        metavar="SIZE", help="give up if the run needs more (default 8G)")
+    add("--memory", type=arguments.of_kind(values.size(2**24, 2**40)),
+        default=engine.DEFAULT_MEMORY, metavar="SIZE",
+        help="give up if the run needs more (default 8G)")
     add("--no-plot", action="store_true", help="write only the tables")
-    options.add_offline_to(parser)
+    arguments.add_offline_to(parser)
 
 
 def _check_folder(out: Path) -> Path:

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import builds, sandbox, trees
+from ..artifacts import builds
+from ..base.report import LabError, say
 from ..fabric import plan
 from ..fabric.values import spell_size, spell_time
-from ..report import LabError, say
+from ..host import sandbox, trees
 from . import results, script
 from .scenario import Scenario
 
