@@ -32,7 +32,8 @@ bool addresses_init(struct addresses *table, const struct plan *plan, unsigned i
 		    uint64_t salt)
 {
 	const struct plan_switch *sw = &plan->switches[index];
-	uint32_t capacity = plan->host_count + sw->route_count + sw->settings.mac_table, buckets = 1;
+	uint32_t capacity = plan->host_count + sw->route_count + sw->settings.mac_table;
+	uint32_t buckets = 1;
 
 	while (buckets < capacity)
 		buckets *= 2;

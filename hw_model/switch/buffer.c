@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The shared buffer. A frame counts once against the port and priority that it
- * came in on, which decides pauses, and against each queue that it waits in.
- */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "roce_nic/dcb.h"
-#include "switch/device.h"
+#include "switch/buffer.h"
+#include "switch/drop.h"
+#include "switch/ecn.h"
 #include "util/random.h"
 
 #define CONTENDED_FRAMES	4
@@ -43,7 +41,7 @@ static uint32_t headroom(const struct switch_port *port, unsigned int priority)
 				       bytes;
 }
 
-struct switch_memory switch_read_memory(const struct eth_switch *sw)
+struct switch_memory buffer_memory(const struct eth_switch *sw)
 {
 	struct switch_memory memory = {
 		.buffer = sw->settings.buffer, .bytes = sw->held_bytes, .peak = sw->held_peak,
@@ -61,23 +59,23 @@ struct switch_memory switch_read_memory(const struct eth_switch *sw)
  * would always get the last room. So contending frames need a random amount to spare.
  */
 static uint32_t spare_room(struct eth_switch *sw, const struct arrival *in,
-			   struct switch_lane *lane)
+			   struct port_priority *prio)
 {
 	uint32_t bytes = room_for(in->len);
-	uint64_t most = min_u64(CONTENDED_FRAMES, lane->counters.queue_bytes / bytes + 1);
+	uint64_t most = min_u64(CONTENDED_FRAMES, prio->counters.queue_bytes / bytes + 1);
 
-	lane->run = lane->last_source == in->port ? lane->run + 1 : 0;
-	lane->last_source = in->port;
-	return lane->run < LONE_RUN ? random_next(&sw->contention) % most * bytes : 0;
+	prio->run = prio->last_source == in->port ? prio->run + 1 : 0;
+	prio->last_source = in->port;
+	return prio->run < LONE_RUN ? random_next(&sw->contention) % most * bytes : 0;
 }
 
 bool buffer_admits(struct eth_switch *sw, const struct arrival *in, struct switch_port *to)
 {
-	struct switch_lane *lane = &to->lanes[in->priority];
-	uint64_t depth = lane->counters.queue_bytes;
+	struct port_priority *prio = &to->priorities[in->priority];
+	uint64_t depth = prio->counters.queue_bytes;
 	uint32_t limit = to->settings.queue_limit[in->priority], bytes = room_for(in->len);
 	bool lossy = !port_has_pfc(in->port, in->priority);
-	uint32_t needed = lossy ? bytes + spare_room(sw, in, lane) : 0;
+	uint32_t needed = lossy ? bytes + spare_room(sw, in, prio) : 0;
 
 	if ((to->storming & BIT(in->priority)) && to->settings.watchdog == WATCHDOG_DROP)
 		switch_drop(sw, to, EGRESS, in->priority, SWITCH_DROP_WATCHDOG,
@@ -101,14 +99,14 @@ static bool needs_headroom(const struct eth_switch *sw, const struct arrival *in
 
 	return port_has_pfc(port, in->priority) &&
 	       ((port->pauses.wanted & BIT(in->priority)) || bytes > shared_room(sw) ||
-		port->lanes[in->priority].counters.ingress_bytes + bytes >
+		port->priorities[in->priority].counters.ingress_bytes + bytes >
 		xoff(sw, port, in->priority));
 }
 
 static bool charge_ingress(struct eth_switch *sw, const struct arrival *in)
 {
 	struct switch_port *port = in->port;
-	struct switch_counters *counters = &port->lanes[in->priority].counters;
+	struct switch_counters *counters = &port->priorities[in->priority].counters;
 	uint32_t bytes = room_for(in->len);
 	bool over = needs_headroom(sw, in, bytes);
 	bool fits = !over || counters->headroom_bytes + bytes <= headroom(port, in->priority);
@@ -136,7 +134,7 @@ static bool charge_ingress(struct eth_switch *sw, const struct arrival *in)
 
 void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	const struct switch_counters *counters = &port->lanes[priority].counters;
+	const struct switch_counters *counters = &port->priorities[priority].counters;
 
 	if (!(port->pauses.wanted & BIT(priority)) || counters->headroom_bytes)
 		return;
@@ -149,7 +147,7 @@ void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned 
 
 static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
 {
-	struct switch_counters *counters = &packet->ingress->lanes[packet->priority].counters;
+	struct switch_counters *counters = &packet->ingress->priorities[packet->priority].counters;
 	uint32_t bytes = room_for(packet->len);
 	uint64_t of_headroom = min_u64(bytes, counters->headroom_bytes);
 
@@ -163,22 +161,22 @@ static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
 static void enqueue(struct eth_switch *sw, struct switch_port *port, struct packet *packet,
 		    struct copy *copy)
 {
-	struct switch_lane *lane = &port->lanes[packet->priority];
+	struct port_priority *prio = &port->priorities[packet->priority];
 
 	*copy = (struct copy){
 		.packet = packet,
 		.marked = port->settings.ecn_at == MARK_AT_ENQUEUE &&
-			  ecn_chooses(sw, port, packet, lane->counters.queue_bytes),
+			  ecn_chooses(sw, port, packet, prio->counters.queue_bytes),
 	};
-	if (lane->head) {
-		lane->tail->next = copy;
+	if (prio->head) {
+		prio->tail->next = copy;
 	} else {
-		lane->head = copy;
+		prio->head = copy;
 		port->queued |= BIT(packet->priority);
 		port_wake(sw, port);
 	}
-	lane->tail = copy;
-	grow(&lane->counters.queue_bytes, &lane->counters.queue_peak, room_for(packet->len));
+	prio->tail = copy;
+	grow(&prio->counters.queue_bytes, &prio->counters.queue_peak, room_for(packet->len));
 }
 
 bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets)
@@ -209,13 +207,13 @@ bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int 
 
 void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct switch_lane *lane = &port->lanes[priority];
-	struct packet *packet = lane->head->packet;
+	struct port_priority *prio = &port->priorities[priority];
+	struct packet *packet = prio->head->packet;
 
-	lane->head = lane->head->next;
-	if (!lane->head)
+	prio->head = prio->head->next;
+	if (!prio->head)
 		port->queued &= ~BIT(priority);
-	lane->counters.queue_bytes -= room_for(packet->len);
+	prio->counters.queue_bytes -= room_for(packet->len);
 	if (--packet->waiting)
 		return;
 	credit_ingress(sw, packet);
@@ -225,10 +223,10 @@ void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned in
 void buffer_flush(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
 		  enum switch_drop cause)
 {
-	while (port->lanes[priority].head) {
+	while (port->priorities[priority].head) {
 		switch_drop(sw, port, EGRESS, priority, cause,
 			    "flushing %" PRIu64 " queued bytes",
-			    port->lanes[priority].counters.queue_bytes);
+			    port->priorities[priority].counters.queue_bytes);
 		buffer_release(sw, port, priority);
 	}
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* RED's choice of frames, and marking them. */
-#include "switch/device.h"
+#include "switch/ecn.h"
 #include "util/random.h"
 #include "wire/layout.h"
 

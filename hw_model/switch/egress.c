@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sending: pauses first, then LLDP, then the queues as ETS orders them. */
-#include "switch/device.h"
+#include "switch/buffer.h"
+#include "switch/ecn.h"
+#include "switch/egress.h"
+#include "switch/lldp.h"
+#include "switch/pfc.h"
 
 static void transmit(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame,
 		     size_t len)
@@ -18,20 +21,20 @@ static bool has_room(struct eth_switch *sw, const struct switch_port *port)
 static void send_queued(struct eth_switch *sw, struct switch_port *port)
 {
 	uint8_t priority = rnic_ets_pick(&port->ets, port->queued & ~port->stopped);
-	struct switch_lane *lane = &port->lanes[priority];
-	struct packet *packet = lane->head->packet;
+	struct port_priority *prio = &port->priorities[priority];
+	struct packet *packet = prio->head->packet;
 	uint8_t *frame = packet->frame;
 
-	if (lane->head->marked ||
+	if (prio->head->marked ||
 	    (port->settings.ecn_at == MARK_AT_DEQUEUE &&
-	     ecn_chooses(sw, port, packet, lane->counters.queue_bytes - room_for(packet->len)))) {
+	     ecn_chooses(sw, port, packet, prio->counters.queue_bytes - room_for(packet->len)))) {
 		if (packet->waiting > 1)
 			frame = memcpy(sw->scratch, frame, packet->len);
 		ecn_mark(frame, packet->len);
-		lane->counters.ecn_marks++;
+		prio->counters.ecn_marks++;
 	}
-	lane->counters.tx_frames++;
-	lane->counters.tx_bytes += packet->len;
+	prio->counters.tx_frames++;
+	prio->counters.tx_bytes += packet->len;
 	rnic_ets_charge(&port->ets, priority, packet->len);
 	transmit(sw, port, frame, packet->len);
 	buffer_release(sw, port, priority);
@@ -61,11 +64,8 @@ static uint64_t send_all(struct eth_switch *sw, struct switch_port *port)
 	}
 }
 
-uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int number)
+uint64_t egress_refresh_pause(struct eth_switch *sw, struct switch_port *port)
 {
-	struct switch_port *port = &sw->ports[number];
-
-	sw->now = sw->ops->now_ns(sw->host);
 	if (port->up && rnic_pause_sender_due(&port->pauses, sw->now)) {
 		if (!has_room(sw, port))
 			return SWITCH_NEVER;
@@ -87,11 +87,10 @@ static void serve(struct eth_switch *sw, struct switch_port *port)
 		rnic_heap_insert(&sw->timers, &port->timer, next);
 }
 
-uint64_t switch_run(struct eth_switch *sw)
+uint64_t egress_run(struct eth_switch *sw)
 {
 	struct switch_port *port;
 
-	sw->now = sw->ops->now_ns(sw->host);
 	while (sw->timers.min && sw->timers.min->key <= sw->now) {
 		port = container_of(sw->timers.min, struct switch_port, timer);
 		rnic_heap_remove(&sw->timers, &port->timer);

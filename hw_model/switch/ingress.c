@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Receiving a frame, and choosing the ports that it leaves by. */
 #include <inttypes.h>
 
-#include "switch/device.h"
+#include "switch/buffer.h"
+#include "switch/drop.h"
+#include "switch/ingress.h"
+#include "switch/lldp.h"
+#include "switch/pfc.h"
 #include "util/random.h"
 #include "wire/ip.h"
 
@@ -140,13 +143,13 @@ static bool ends_here(struct eth_switch *sw, struct switch_port *port, const uin
 	return true;
 }
 
-bool switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len)
+bool ingress_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame,
+		     size_t len)
 {
-	struct arrival in = { .port = &sw->ports[port], .frame = frame, .len = len };
+	struct arrival in = { .port = port, .frame = frame, .len = len };
 	struct switch_counters *counters;
 	unsigned int targets;
 
-	sw->now = sw->ops->now_ns(sw->host);
 	if (ends_here(sw, in.port, frame, len))
 		return true;
 
@@ -155,7 +158,7 @@ bool switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *fra
 	in.priority = rnic_classify(&in.port->classifier, &in.marks);
 	if (in.priority == DCB_NO_PRIORITY)
 		in.priority = in.port->settings.default_priority;
-	counters = &in.port->lanes[in.priority].counters;
+	counters = &in.port->priorities[in.priority].counters;
 	counters->rx_frames++;
 	counters->rx_bytes += len;
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* DCBX: telling each neighbour the port's ETS, PFC and priorities. The switch is never willing. */
-#include "switch/device.h"
+#include "switch/lldp.h"
 
 #define HURRIED_FRAMES		5
 #define HURRIED_INTERVAL_NS	(1000 * NS_PER_MS)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Pauses, sent and obeyed, and the watchdog that ends a storm of them. */
-#include "switch/device.h"
+#include "switch/buffer.h"
+#include "switch/drop.h"
+#include "switch/pfc.h"
 
 void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame, size_t len)
 {
@@ -12,19 +13,19 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 		return;
 	}
 	for_each_priority(priority, port->up ? pause.priorities : 0) {
-		struct switch_lane *lane = &port->lanes[priority];
+		struct port_priority *prio = &port->priorities[priority];
 		uint16_t quanta = pause.quanta[priority];
 
 		if (pause.link_wide || !port_has_pfc(port, priority)) {
-			lane->counters.rx_pauses_ignored += !!quanta;
+			prio->counters.rx_pauses_ignored += !!quanta;
 			continue;
 		}
 		if (quanta) {
-			lane->counters.rx_pauses++;
-			lane->last_pause_ns = sw->now;
+			prio->counters.rx_pauses++;
+			prio->last_pause_ns = sw->now;
 		}
 		if (!(port->storming & BIT(priority))) {
-			rnic_pause_clock_obey(&lane->stopped, &port->line, sw->now, quanta);
+			rnic_pause_clock_obey(&prio->stopped, &port->line, sw->now, quanta);
 			port->pausing |= BIT(priority);
 		}
 	}
@@ -36,11 +37,11 @@ size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
 	struct pause_frame pause = rnic_pause_sender_take(&port->pauses, &port->line, sw->now);
 
 	for_each_priority(priority, pause.priorities) {
-		struct switch_lane *lane = &port->lanes[priority];
+		struct port_priority *prio = &port->priorities[priority];
 
-		rnic_pause_clock_set(&lane->peer_stopped, &port->line, sw->now,
+		rnic_pause_clock_set(&prio->peer_stopped, &port->line, sw->now,
 				     pause.quanta[priority]);
-		lane->counters.tx_pauses += !!pause.quanta[priority];
+		prio->counters.tx_pauses += !!pause.quanta[priority];
 	}
 	rnic_pause_build(sw->scratch, port->mac, &pause);
 	return ETHER_MIN_FRAME;
@@ -48,18 +49,16 @@ size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
 
 static void resume(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	rnic_pause_clock_set(&port->lanes[priority].stopped, &port->line, sw->now, 0);
+	rnic_pause_clock_set(&port->priorities[priority].stopped, &port->line, sw->now, 0);
 	port->pausing &= ~BIT(priority);
 	port->stopped &= ~BIT(priority);
 }
 
-void switch_prolong_pauses(struct eth_switch *sw, unsigned int number, uint64_t ns)
+void pfc_prolong(struct eth_switch *sw, struct switch_port *port, uint64_t ns)
 {
-	struct switch_port *port = &sw->ports[number];
-
 	for_each_priority(priority, port->pausing)
-		if (!rnic_pause_clock_over(&port->lanes[priority].stopped, sw->now))
-			port->lanes[priority].stopped.until_ns += ns;
+		if (!rnic_pause_clock_over(&port->priorities[priority].stopped, sw->now))
+			port->priorities[priority].stopped.until_ns += ns;
 }
 
 void pfc_configure(struct eth_switch *sw, struct switch_port *port)
@@ -76,7 +75,8 @@ void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 	if (port->up)
 		return;
 	for_each_priority(priority, port->pauses.told)
-		rnic_pause_clock_set(&port->lanes[priority].peer_stopped, &port->line, sw->now, 0);
+		rnic_pause_clock_set(&port->priorities[priority].peer_stopped, &port->line,
+				     sw->now, 0);
 	port->pauses.told = 0;
 }
 
@@ -92,26 +92,26 @@ static uint64_t watchdog_ns(const struct line *line, uint32_t us)
 
 static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct switch_lane *lane = &port->lanes[priority];
-	uint64_t storm_ns = lane->stopped.since_ns +
+	struct port_priority *prio = &port->priorities[priority];
+	uint64_t storm_ns = prio->stopped.since_ns +
 			    watchdog_ns(&port->line, port->settings.watchdog_detect_us);
 
-	if (rnic_pause_clock_over(&lane->stopped, sw->now)) {
+	if (rnic_pause_clock_over(&prio->stopped, sw->now)) {
 		resume(sw, port, priority);
 		return SWITCH_NEVER;
 	}
-	if (sw->now < lane->stopped.since_ns) {
+	if (sw->now < prio->stopped.since_ns) {
 		port->stopped &= ~BIT(priority);
-		return lane->stopped.since_ns;
+		return prio->stopped.since_ns;
 	}
 	port->stopped |= BIT(priority);
 	if (port->settings.watchdog == WATCHDOG_OFF)
-		return lane->stopped.until_ns;
+		return prio->stopped.until_ns;
 	if (sw->now < storm_ns)
-		return min_u64(storm_ns, lane->stopped.until_ns);
+		return min_u64(storm_ns, prio->stopped.until_ns);
 
-	lane->counters.watchdog_storms++;
-	lane->last_pause_ns = sw->now;
+	prio->counters.watchdog_storms++;
+	prio->last_pause_ns = sw->now;
 	port->storming |= BIT(priority);
 	resume(sw, port, priority);
 	if (port->settings.watchdog == WATCHDOG_DROP)
@@ -121,13 +121,13 @@ static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, uns
 
 static uint64_t watch_storm(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct switch_lane *lane = &port->lanes[priority];
-	uint64_t calm_ns = lane->last_pause_ns +
+	struct port_priority *prio = &port->priorities[priority];
+	uint64_t calm_ns = prio->last_pause_ns +
 			   watchdog_ns(&port->line, port->settings.watchdog_restore_us);
 
 	if (sw->now < calm_ns)
 		return calm_ns;
-	lane->counters.watchdog_restores++;
+	prio->counters.watchdog_restores++;
 	port->storming &= ~BIT(priority);
 	return SWITCH_NEVER;
 }

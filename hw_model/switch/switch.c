@@ -1,45 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Making a switch, changing its settings, and its counters. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "switch/device.h"
+#include "switch/buffer.h"
+#include "switch/egress.h"
+#include "switch/ingress.h"
 #include "switch/keys.h"
+#include "switch/lldp.h"
+#include "switch/pfc.h"
 #include "util/random.h"
-
-#define TRACE_SIZE	200
-
-const char *const switch_drop_names[SWITCH_DROP_CAUSES] = {
-	[SWITCH_DROP_MALFORMED]		= "malformed",
-	[SWITCH_DROP_VLAN]		= "vlan",
-	[SWITCH_DROP_NO_ROUTE]		= "no_route",
-	[SWITCH_DROP_HEADROOM]		= "headroom",
-	[SWITCH_DROP_QUEUE_FULL]	= "queue_full",
-	[SWITCH_DROP_BUFFER_FULL]	= "buffer_full",
-	[SWITCH_DROP_WATCHDOG]		= "watchdog",
-	[SWITCH_DROP_MTU]		= "mtu",
-	[SWITCH_DROP_LINK_DOWN]		= "link_down",
-};
-
-void switch_drop(struct eth_switch *sw, struct switch_port *port, enum direction direction,
-		 unsigned int priority, enum switch_drop cause, const char *format, ...)
-{
-	char text[TRACE_SIZE];
-	va_list args;
-	int used;
-
-	port->lanes[priority].counters.drops[cause]++;
-	port->lanes[priority].counters.rx_drops[cause] += direction == INGRESS;
-	if (!sw->ops->trace)
-		return;
-	used = snprintf(text, sizeof(text), "switch %s port %u priority %u: %s: ", sw->name,
-			port->number, priority, switch_drop_names[cause]);
-	va_start(args, format);
-	(void)vsnprintf(text + used, sizeof(text) - used, format, args);
-	va_end(args);
-	sw->ops->trace(sw->host, text);
-}
 
 static uint8_t priority_or_none(uint32_t setting)
 {
@@ -185,6 +153,29 @@ void switch_wake_port(struct eth_switch *sw, unsigned int port)
 	port_wake(sw, &sw->ports[port]);
 }
 
+bool switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len)
+{
+	sw->now = sw->ops->now_ns(sw->host);
+	return ingress_receive(sw, &sw->ports[port], frame, len);
+}
+
+uint64_t switch_run(struct eth_switch *sw)
+{
+	sw->now = sw->ops->now_ns(sw->host);
+	return egress_run(sw);
+}
+
+void switch_prolong_pauses(struct eth_switch *sw, unsigned int port, uint64_t ns)
+{
+	pfc_prolong(sw, &sw->ports[port], ns);
+}
+
+uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int port)
+{
+	sw->now = sw->ops->now_ns(sw->host);
+	return egress_refresh_pause(sw, &sw->ports[port]);
+}
+
 bool switch_port_up(const struct eth_switch *sw, unsigned int port)
 {
 	return sw->ports[port].up;
@@ -193,25 +184,30 @@ bool switch_port_up(const struct eth_switch *sw, unsigned int port)
 void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,
 			  struct switch_counters *counters)
 {
-	const struct switch_lane *lane = &sw->ports[port].lanes[priority];
+	const struct port_priority *prio = &sw->ports[port].priorities[priority];
 	const struct line *line = &sw->ports[port].line;
 	uint64_t now = sw->ops->now_ns(sw->host);
 
-	*counters = lane->counters;
-	counters->rx_pause_ns = rnic_pause_clock_total_ns(&lane->stopped, line, now) -
-				lane->counters.rx_pause_ns;
-	counters->tx_pause_ns = rnic_pause_clock_total_ns(&lane->peer_stopped, line, now) -
-				lane->counters.tx_pause_ns;
+	*counters = prio->counters;
+	counters->rx_pause_ns = rnic_pause_clock_total_ns(&prio->stopped, line, now) -
+				prio->counters.rx_pause_ns;
+	counters->tx_pause_ns = rnic_pause_clock_total_ns(&prio->peer_stopped, line, now) -
+				prio->counters.tx_pause_ns;
 }
 
-static void clear_lane(struct switch_lane *lane, const struct line *line, uint64_t now)
+struct switch_memory switch_read_memory(const struct eth_switch *sw)
 {
-	const struct switch_counters old = lane->counters;
+	return buffer_memory(sw);
+}
 
-	lane->counters = (struct switch_counters){
+static void clear_priority(struct port_priority *prio, const struct line *line, uint64_t now)
+{
+	const struct switch_counters old = prio->counters;
+
+	prio->counters = (struct switch_counters){
 		/* The clocks go on, so these keep what to take off their readings. */
-		.rx_pause_ns = rnic_pause_clock_total_ns(&lane->stopped, line, now),
-		.tx_pause_ns = rnic_pause_clock_total_ns(&lane->peer_stopped, line, now),
+		.rx_pause_ns = rnic_pause_clock_total_ns(&prio->stopped, line, now),
+		.tx_pause_ns = rnic_pause_clock_total_ns(&prio->peer_stopped, line, now),
 		.queue_bytes = old.queue_bytes,
 		.queue_peak = old.queue_bytes,
 		.ingress_bytes = old.ingress_bytes,
@@ -228,5 +224,5 @@ void switch_clear_counters(struct eth_switch *sw)
 	sw->held_peak = sw->held_bytes;
 	for (struct switch_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
 		for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
-			clear_lane(&port->lanes[priority], &port->line, now);
+			clear_priority(&port->priorities[priority], &port->line, now);
 }

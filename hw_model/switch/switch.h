@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A shared-buffer Ethernet switch as its host sees it: the live fabric, a unit
- * test or a simulator.
+ * A shared-buffer Ethernet switch as its host sees it: the fabric engine or a fuzzer.
  *
  * The host serialises all calls on one switch, and makes none from inside a
  * host operation. The other calls only note what is to be sent; switch_run()

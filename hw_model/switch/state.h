@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A switch's state, and what its parts call in each other. */
-#ifndef HW_MODEL_SWITCH_DEVICE_H
-#define HW_MODEL_SWITCH_DEVICE_H
+/* A switch's state, which only its own parts see. */
+#ifndef HW_MODEL_SWITCH_STATE_H
+#define HW_MODEL_SWITCH_STATE_H
 
 #include "dcb/pause.h"
 #include "switch/addresses.h"
@@ -41,7 +41,7 @@ static inline uint32_t room_for(size_t len)
 }
 
 /* One priority of one port. */
-struct switch_lane {
+struct port_priority {
 	struct copy *head, *tail;
 	struct switch_counters counters;	/* its depths are the buffer's accounts */
 	struct pause_clock stopped;
@@ -80,7 +80,7 @@ struct switch_port {
 	unsigned int lldp_hurried;	/* frames still to send at the short interval */
 
 	struct port_settings settings;
-	struct switch_lane lanes[DCB_PRIORITIES];
+	struct port_priority priorities[DCB_PRIORITIES];
 };
 
 struct eth_switch {
@@ -127,42 +127,4 @@ static inline bool port_has_pfc(const struct switch_port *port, unsigned int pri
 	return port->settings.pfc & BIT(priority);
 }
 
-/* switch.c */
-void switch_drop(struct eth_switch *sw, struct switch_port *port, enum direction direction,
-		 unsigned int priority, enum switch_drop cause, const char *format, ...)
-	__attribute__((format(printf, 6, 7)));
-
-/*
- * buffer.c. The first says whether @to takes the frame. The second queues it for sw->targets,
- * and returns as switch_receive() does.
- */
-bool buffer_admits(struct eth_switch *sw, const struct arrival *in, struct switch_port *to);
-bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets);
-/* Frees the oldest copy of a queue that has one. */
-void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority);
-void buffer_flush(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
-		  enum switch_drop cause);
-/* Lets the peer go on if there is room again. */
-void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned int priority);
-
-/* pfc.c */
-void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t *frame, size_t len);
-/* Builds the pause that is due in sw->scratch, and returns its length. */
-size_t pfc_build(struct eth_switch *sw, struct switch_port *port);
-/* Follows a change of settings or link. */
-void pfc_configure(struct eth_switch *sw, struct switch_port *port);
-/* Starts and ends the pauses that are due, and runs the watchdog. Returns when to do so again. */
-uint64_t pfc_watch(struct eth_switch *sw, struct switch_port *port);
-
-/* ecn.c */
-bool ecn_chooses(struct eth_switch *sw, const struct switch_port *port, const struct packet *packet,
-		 uint64_t depth);
-void ecn_mark(uint8_t *frame, size_t len);
-
-/* lldp.c */
-void lldp_restart(struct eth_switch *sw, struct switch_port *port);
-void lldp_answer(struct eth_switch *sw, struct switch_port *port);
-/* As pfc_build(). */
-size_t lldp_build(struct eth_switch *sw, struct switch_port *port);
-
-#endif /* HW_MODEL_SWITCH_DEVICE_H */
+#endif /* HW_MODEL_SWITCH_STATE_H */
