@@ -12,6 +12,8 @@
 #include "qapi/error.h"
 #include "qemu/timer.h"
 
+#include "host/fault_describe.h"
+#include "host/fault_parse.h"
 #include "roce-nic.h"
 
 #define POWER_POLL_MS 50
@@ -68,7 +70,7 @@ static void remove_once_unpowered(void *opaque)
 static void pull_out(RoceNicState *s, Error **errp)
 {
     PCIDevice *port = pci_get_bus(PCI_DEVICE(s))->parent_dev;
-    char answer[NIC_ANSWER_SIZE];
+    struct rnic_fault fault = { .kind = RNIC_FAULT_ALL_ONES, .on = true };
     uint8_t *cap;
 
     if (!port || !pci_is_express(port) || !msix_enabled(port)) {
@@ -77,8 +79,9 @@ static void pull_out(RoceNicState *s, Error **errp)
     }
 
     roce_nic_host_reset(s);
-    nic_inject(s->model, "garbage ones", answer);
-    nic_inject(s->model, "link down", answer);
+    rnic_fault_inject(s->model, &fault);
+    fault.kind = RNIC_FAULT_LINK_DOWN;
+    rnic_fault_inject(s->model, &fault);
     s->raised = 0;
 
     cap = port->config + port->exp.exp_cap;
@@ -108,15 +111,19 @@ static bool is_in_its_slot(RoceNicState *s, Error **errp)
 void roce_nic_set_fault(Object *obj, const char *text, Error **errp)
 {
     RoceNicState *s = ROCE_NIC(obj);
-    char answer[NIC_ANSWER_SIZE];
+    char complaint[RNIC_FAULT_COMPLAINT_SIZE];
+    enum rnic_fault_result result;
+    struct rnic_fault fault;
 
     if (!is_in_its_slot(s, errp) || inject_aer(s, text)) {
         return;
     }
     if (!strcmp(text, "unplug surprise")) {
         pull_out(s, errp);
-    } else if (!nic_inject(s->model, text, answer)) {
-        error_setg(errp, "%s", answer);
+    } else if (!rnic_fault_parse(text, &fault, complaint)) {
+        error_setg(errp, "%s", complaint);
+    } else if ((result = rnic_fault_inject(s->model, &fault))) {
+        error_setg(errp, "%s", rnic_fault_describe_result(result).s);
     } else {
         /* This also has the model run, and its interrupts signalled. */
         s->receive_rate = nic_receive_rate(s->model);
@@ -127,11 +134,11 @@ void roce_nic_set_fault(Object *obj, const char *text, Error **errp)
 char *roce_nic_get_fault(Object *obj, Error **errp)
 {
     RoceNicState *s = ROCE_NIC(obj);
-    char answer[NIC_ANSWER_SIZE];
+    struct rnic_fault_state state;
 
     if (!is_in_its_slot(s, errp)) {
         return NULL;
     }
-    nic_describe_faults(s->model, answer);
-    return g_strdup(answer);
+    rnic_fault_query(s->model, &state);
+    return g_strdup(rnic_fault_describe_state(&state).s);
 }

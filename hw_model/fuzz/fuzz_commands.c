@@ -2,6 +2,8 @@
 /* Any register accesses, commands and Ethernet descriptors, at a NIC with traffic in flight. */
 #include "fuzz/ethernet.h"
 #include "fuzz/steps.h"
+#include "host/fault_describe.h"
+#include "host/fault_parse.h"
 #include "nic/limits.h"
 
 #define ARENA_PAGES	16
@@ -102,13 +104,18 @@ static void step_line(const struct step *step)
 static void step_inject(const struct step *step)
 {
 	char *text = step_text(step);
-	char answer[NIC_ANSWER_SIZE];
+	char complaint[RNIC_FAULT_COMPLAINT_SIZE] = "";
+	struct rnic_fault_state faults;
+	struct rnic_fault fault;
 
 	scene_lose_control();
-	require(nic_inject(near->host.nic, text, answer) || answer[0]);
+	if (rnic_fault_parse(text, &fault, complaint))
+		require(rnic_fault_describe_result(rnic_fault_inject(near->host.nic, &fault)).s[0]);
+	else
+		require(complaint[0]);
 	free(text);
-	nic_describe_faults(near->host.nic, answer);
-	require(answer[strlen(answer) - 1] == '}');
+	rnic_fault_query(near->host.nic, &faults);
+	require(strchr(rnic_fault_describe_state(&faults).s, '}'));
 	near->host.run_owed = true;
 }
 

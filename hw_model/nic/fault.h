@@ -1,44 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The faults that a host has injected with nic_inject(), and where they strike. */
+/* The faults that a host has injected with rnic_fault_inject(), and where they strike. */
 #ifndef HW_MODEL_FAULT_H
 #define HW_MODEL_FAULT_H
 
+#include "nic/inject.h"
 #include "nic/nic.h"
-
-#define MAX_PACKET_FAULTS	16
-#define FAULT_ANY_QP		UINT32_MAX
-
-enum packet_fate {
-	PACKET_PASS,
-	PACKET_DROP,
-	PACKET_CORRUPT,
-	PACKET_MARK,
-};
-
-/* Each is a bit in a mask. */
-enum packet_direction { PACKET_SENT = 1, PACKET_RECEIVED = 2 };
-
-enum garbage {
-	GARBAGE_REGISTERS	= 0x01,
-	GARBAGE_COMMANDS	= 0x02,
-	GARBAGE_EVENTS		= 0x04,
-	GARBAGE_COMPLETIONS	= 0x08,
-	GARBAGE_ETHERNET	= 0x10,
-};
-
-/* Lets @spared pass, and then strikes @left times. */
-struct countdown {
-	uint32_t spared;
-	uint32_t left;
-};
-
-struct packet_fault {
-	enum packet_fate fate;
-	unsigned int directions;
-	uint32_t qpn;			/* at this NIC */
-	bool opcodes[UINT8_MAX + 1];
-	struct countdown countdown;
-};
 
 /* Those that a reset does not end. */
 struct nic_faults {

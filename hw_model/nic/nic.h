@@ -31,6 +31,7 @@
 
 enum nic_trace_kind {
 	NIC_TRACE_DROP,		/* a frame was dropped */
+	NIC_TRACE_IGNORED,	/* so was one of those that every neighbour sends to all */
 	NIC_TRACE_QP_ERROR,	/* a request failed, or a QP did */
 	NIC_TRACE_RETRY,	/* the transport is recovering */
 	NIC_TRACE_GUEST_ERROR,	/* a bad register access, doorbell or command */
@@ -103,16 +104,6 @@ void nic_receive(struct nic *nic, const uint8_t *frame, size_t len);
  * command or flushed entry. Returns true if it should be called again soon.
  */
 bool nic_run(struct nic *nic, unsigned int budget);
-
-#define NIC_ANSWER_SIZE		400
-
-/*
- * Injects the fault that @text names, such as "module dim 3", or leaves the NIC as
- * it was and says why in @answer. nic_run() follows, as for a frame.
- */
-bool nic_inject(struct nic *nic, const char *text, char answer[NIC_ANSWER_SIZE]);
-/* The faults in force, as a JSON object. */
-void nic_describe_faults(struct nic *nic, char answer[NIC_ANSWER_SIZE]);
 
 /* DCQCN's state, for a host that watches it. */
 struct nic_rate {

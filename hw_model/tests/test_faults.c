@@ -1,14 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Faults on demand. */
 #include "harness/dcb.h"
+#include "host/fault_describe.h"
+#include "host/fault_parse.h"
+
+static struct rnic_fault_state in_force(void)
+{
+	struct rnic_fault_state faults;
+
+	rnic_fault_query(near->host.nic, &faults);
+	return faults;
+}
 
 static void assert_status_has(const char *part)
 {
-	char answer[NIC_ANSWER_SIZE];
+	struct rnic_fault_state faults = in_force();
+	struct rnic_fault_text json = rnic_fault_describe_state(&faults);
 
-	nic_describe_faults(near->host.nic, answer);
-	if (!strstr(answer, part) || answer[strlen(answer) - 1] != '}')
-		fail_msg("'%s' is not in '%s'", part, answer);
+	if (!strstr(json.s, part) || json.s[strlen(json.s) - 1] != '}')
+		fail_msg("'%s' is not in '%s'", part, json.s);
 }
 
 static const struct bad_row {
@@ -39,33 +49,90 @@ static const struct bad_row {
 	{ "commands refuse qp=1", "'qp' is neither nth nor count" },
 };
 
+TEST(the_parser_refuses)
+{
+	char complaint[RNIC_FAULT_COMPLAINT_SIZE];
+	const struct bad_row *row = *state;
+	struct rnic_fault fault;
+
+	assert_false(rnic_fault_parse(row->name, &fault, complaint));
+	if (!strstr(complaint, row->answer))
+		fail_msg("%s", complaint);
+}
+
+#define DROP(number, count) { .kind = RNIC_FAULT_PACKET, .packet = { \
+	PACKET_DROP, PACKET_SENT, number, { true }, { .left = (count) } } }
+
+static const struct refusal_row {
+	const char *name;
+	const char *earlier;
+	struct rnic_fault fault;
+	enum rnic_fault_result result;
+	const char *reason;
+} refusal_rows[] = {
+	{ "one lane of two too dim", "clear",
+	  { .kind = RNIC_FAULT_RX_POWER, .rx_power = { 3, { -9, -41 } } },
+	  RNIC_FAULT_BAD_POWER, "from -40 to 0 dBm" },
+	{ "too bright", "clear", { .kind = RNIC_FAULT_RX_POWER, .rx_power = { 1, { 1 } } },
+	  RNIC_FAULT_BAD_POWER, "from -40 to 0 dBm" },
+	{ "too hot", "clear", { .kind = RNIC_FAULT_TEMPERATURE, .celsius = 126 },
+	  RNIC_FAULT_BAD_TEMPERATURE, "from -40 to 125" },
+	{ "too cold", "clear", { .kind = RNIC_FAULT_TEMPERATURE, .celsius = -41 },
+	  RNIC_FAULT_BAD_TEMPERATURE, "from -40 to 125" },
+	{ "too fast", "receiver stall", { .kind = RNIC_FAULT_RECEIVE_RATE, .mbps = 800001 },
+	  RNIC_FAULT_BAD_RATE, "at most 800000" },
+	{ "QP 0", "clear", DROP(0, 1), RNIC_FAULT_BAD_QPN, "from 1 to 16777215" },
+	{ "QP 2^24", "clear", DROP(1 << 24, 1), RNIC_FAULT_BAD_QPN, "from 1 to 16777215" },
+	{ "no packets", "clear", DROP(1, 0), RNIC_FAULT_NO_EFFECT, "never strike" },
+	{ "no module to dim", "module out",
+	  { .kind = RNIC_FAULT_RX_POWER, .rx_power = { 1, { -9 } } },
+	  RNIC_FAULT_NO_MODULE, "the module is out" },
+	{ "no module to heat", "module out", { .kind = RNIC_FAULT_TEMPERATURE, .celsius = 80 },
+	  RNIC_FAULT_NO_MODULE, "the module is out" },
+	{ "the end of a fatal error", "fatal", { .kind = RNIC_FAULT_FATAL },
+	  RNIC_FAULT_NEEDS_RESET, "only a reset" },
+};
+
 TEST(refuses_and_changes_nothing_for)
 {
-	char answer[NIC_ANSWER_SIZE], before[NIC_ANSWER_SIZE];
-	const struct bad_row *row = *state;
+	const struct refusal_row *row = *state;
+	struct rnic_fault_state before;
 
-	nic_describe_faults(near->host.nic, before);
-	assert_false(nic_inject(near->host.nic, row->name, answer));
-	if (!strstr(answer, row->answer))
-		fail_msg("%s", answer);
-	assert_status_has(before);
+	host_inject(&near->host, row->earlier);
+	before = in_force();
+	assert_int_equal(rnic_fault_inject(near->host.nic, &row->fault), row->result);
+	assert_non_null(strstr(rnic_fault_describe_result(row->result).s, row->reason));
+	assert_status_has(rnic_fault_describe_state(&before).s);
+	assert_int_equal(in_force().celsius, before.celsius);
 }
 
 TEST(has_limits)
 {
-	char answer[NIC_ANSWER_SIZE], text[1000];
+	char complaint[RNIC_FAULT_COMPLAINT_SIZE], text[1000];
+	struct rnic_fault fault;
 
 	memset(text, 'x', sizeof(text) - 1);
 	text[sizeof(text) - 1] = '\0';
-	assert_false(nic_inject(near->host.nic, text, answer));
-	assert_string_equal(answer, "a fault has at most 200 characters");
+	assert_false(rnic_fault_parse(text, &fault, complaint));
+	assert_string_equal(complaint, "a fault has at most 200 characters");
 
 	for (int i = 0; i < 16; i++)
 		host_inject(&near->host, "drop");
-	assert_false(nic_inject(near->host.nic, "mark", answer));
+	assert_true(rnic_fault_parse("mark", &fault, complaint));
+	assert_int_equal(rnic_fault_inject(near->host.nic, &fault), RNIC_FAULT_TOO_MANY);
 	assert_status_has("\"packet_faults_waiting\": 16");
 	host_inject(&near->host, "clear");
 	assert_pair_works(rig_pair(RNIC_QP_RC));
+}
+
+TEST(only_a_lane_in_use_can_lose_the_signal)
+{
+	host_inject(&near->host, "module dim 8 -16");
+	assert_false(in_force().signal_lost);
+	host_inject(&near->host, "module dim 8 -17");
+	assert_true(in_force().signal_lost);
+	host_write(&near->host, RNIC_REG_PORT_FORCED_SPEED, 100000);
+	assert_false(in_force().signal_lost);
 }
 
 /* Near writes five packets, twice. */
@@ -188,8 +255,10 @@ TEST(garbage_is_still_delivered)
 int main(void)
 {
 	static const struct test_case cases[] = {
-		TABLE(refuses_and_changes_nothing_for, bad_rows),
+		TABLE(the_parser_refuses, bad_rows),
+		TABLE(refuses_and_changes_nothing_for, refusal_rows),
 		CASE(has_limits),
+		CASE(only_a_lane_in_use_can_lose_the_signal),
 		TABLE(the_transport_recovers_from, packet_rows),
 		CASE(faults_count_side_by_side),
 		CASE(commands_hang_until_a_reset_while_traffic_goes_on),

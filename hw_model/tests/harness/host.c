@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "host.h"
+#include "host/fault_parse.h"
 
 #define DEFAULT_BUDGET	64
 
@@ -140,10 +141,12 @@ void host_set_link(struct host *host, bool up)
 
 void host_inject(struct host *host, const char *text)
 {
-	char answer[NIC_ANSWER_SIZE];
+	char complaint[RNIC_FAULT_COMPLAINT_SIZE];
+	struct rnic_fault fault;
 
-	if (!nic_inject(host->nic, text, answer))
-		fail_msg("%s: %s", text, answer);
+	if (!rnic_fault_parse(text, &fault, complaint))
+		fail_msg("%s: %s", text, complaint);
+	assert_int_equal(rnic_fault_inject(host->nic, &fault), RNIC_FAULT_OK);
 	host->run_owed = true;
 }
 

@@ -26,7 +26,7 @@ struct host {
 
 	unsigned int interrupts[NIC_VECTORS];
 	unsigned int traces[NIC_TRACE_GUEST_ERROR + 1];
-	char last_traces[NIC_TRACE_GUEST_ERROR + 1][NIC_ANSWER_SIZE];
+	char last_traces[NIC_TRACE_GUEST_ERROR + 1][400];
 	bool dark;
 };
 
