@@ -83,6 +83,9 @@ static void host_trace(void *host, enum nic_trace_kind kind, const char *text)
     case NIC_TRACE_DROP:
         trace_roce_nic_drop(name, text);
         break;
+    case NIC_TRACE_IGNORED:
+        trace_roce_nic_ignored(name, text);
+        break;
     case NIC_TRACE_QP_ERROR:
         trace_roce_nic_qp_error(name, text);
         break;
@@ -100,6 +103,7 @@ static void host_trace(void *host, enum nic_trace_kind kind, const char *text)
 static void update_tracing(RoceNicState *s)
 {
     bool wanted = trace_event_get_state_backends(TRACE_ROCE_NIC_DROP) ||
+                  trace_event_get_state_backends(TRACE_ROCE_NIC_IGNORED) ||
                   trace_event_get_state_backends(TRACE_ROCE_NIC_QP_ERROR) ||
                   trace_event_get_state_backends(TRACE_ROCE_NIC_RETRY) ||
                   trace_event_get_state_backends(TRACE_ROCE_NIC_GUEST_ERROR) ||

@@ -92,6 +92,13 @@ static void scatter(struct nic *nic, struct nic_eth_ring *eth, const struct rnic
 	eth_notify(nic, eth);
 }
 
+/* IPv6 neighbour discovery and its like, and IEEE 802.1's protocols such as LLDP. */
+static bool is_link_local_multicast(const uint8_t *mac)
+{
+	return !memcmp(mac, "\x33\x33\xff", 3) || !memcmp(mac, "\x33\x33\0\0", 4) ||
+	       !memcmp(mac, "\x01\x80\xc2", 3);
+}
+
 void eth_receive(struct nic *nic, const uint8_t *frame, size_t len)
 {
 	struct rnic_rx_desc last = { .flags = htole16(RNIC_RX_LAST), .status = RNIC_ETH_DONE };
@@ -105,10 +112,11 @@ void eth_receive(struct nic *nic, const uint8_t *frame, size_t len)
 	memcpy(copy, frame, len);
 	if (!(port->control & RNIC_PORT_PROMISC) &&
 	    !(passes_mac_filter(port, data) && passes_vlan_filter(port, data, len))) {
-		nic_drop(nic, RNIC_CNT_RX_FILTERED,
-			 "frame for %s on VLAN %u: no filter has that MAC and VLAN",
-			 rnic_mac_text(data).s,
-			 ether_has_vlan(data, len) ? ether_vlan_tci(data) & VLAN_ID_MASK : 0);
+		nic_count(nic, RNIC_CNT_RX_FILTERED);
+		nic_trace(nic, is_link_local_multicast(data) ? NIC_TRACE_IGNORED : NIC_TRACE_DROP,
+			  "frame for %s on VLAN %u: no filter has that MAC and VLAN",
+			  rnic_mac_text(data).s,
+			  ether_has_vlan(data, len) ? ether_vlan_tci(data) & VLAN_ID_MASK : 0);
 		return;
 	}
 

@@ -329,6 +329,23 @@ TEST(filters)
 		assert_not_delivered(ring);
 }
 
+TEST(link_local_multicast_is_traced_apart_from_other_drops)
+{
+	static const uint64_t addresses[] = {
+		0x3333ff000001, 0x333300000016, 0x0180c200000e, 0x333300010003, INVALID_MAC,
+	};
+
+	set_port(0);
+	for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+		make_frame(false);
+		frame_put(frame, 6, addresses[i]);
+		arrive(64);
+	}
+	assert_counter(near, RX_FILTERED, 5);
+	assert_int_equal(near->host.traces[NIC_TRACE_IGNORED], 3);
+	assert_int_equal(near->host.traces[NIC_TRACE_DROP], 2);
+}
+
 TEST(carries_the_largest_frame_and_no_larger)
 {
 	struct drv_ring *tx = eth_ring(0, RNIC_ETH_TX), *rx = rx_ring(8, 4096);
@@ -505,6 +522,7 @@ int main(void)
 		CASE(marks_an_unwritable_buffer),
 		CASE(receives_on_the_lowest_ring),
 		TABLE(filters, filter_rows),
+		CASE(link_local_multicast_is_traced_apart_from_other_drops),
 		CASE(carries_the_largest_frame_and_no_larger),
 		TABLE(drops_and_counts_when, down_rows),
 		TABLE(interrupts_once_for_each_arm, direction_rows),

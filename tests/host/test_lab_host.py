@@ -405,7 +405,6 @@ def test_repeats_are_folded_and_other_lines_pass():
     explainer.start()
     for psn in (0xa1, 0xa1, 2, 3, 4, 5):
         take(b"roce_nic_drop nic: PSN %#x is early\n" % psn)
-    take(b"roce_nic_drop nic: frame for 33:33:00:00:00:16 on VLAN 0: no filter\n")
     take(b"roce_nic_qp_error nic: QP 2: another kind\n")
     take(b"qemu: a warning\n")
     explainer.stop()

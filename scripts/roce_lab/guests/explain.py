@@ -15,8 +15,6 @@ SHOWN_OF_A_KIND = 3     # lines that differ only in their numbers
 _CAUSE = re.compile(
     rf"(?:(?:{'|'.join(EVENTS)}) \S+|roce-fabric:(?= switch \S+ port )) (.*)\n".encode())
 _NUMBER = re.compile(r"[\da-fx:]*\d[\da-fx:]*")
-# Every host's IPv6 and LLDP chatter, which is meant for others.
-_CHATTER = re.compile(r"frame for (33:33:(ff|00:00:00)|01:80:c2):")
 
 
 @dataclass
@@ -58,7 +56,7 @@ class Explainer:
 
     def note(self, source: str, text: str) -> None:
         """Print a cause, or count it."""
-        if not self._started or self._stopped.is_set() or _CHATTER.match(text):
+        if not self._started or self._stopped.is_set():
             return
         with self._lock:
             kind = self._kinds.setdefault((source, _NUMBER.sub("", text)), _Kind())
