@@ -18,7 +18,8 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-z,now -o $@
 
 objects = $(patsubst %.c,$(O)/%.o,$(subst ../,borrowed/,$(wildcard $(1))))
 NIC := $(call objects,$(patsubst %,$(MODEL)/%/*.c,util wire dcb nic))
-NICS := $(NIC) $(call objects,model/pair.c $(patsubst %,$(MODEL)/sim/%.c,driver fatal memory))
+NICS := $(NIC) $(call objects,model/pair.c $(MODEL)/baremetal/*.c \
+	$(patsubst %,$(MODEL)/sim/%.c,fatal host memory))
 CHECK := $(call objects,$(COMMON)/check.c)
 
 .PHONY: all timed counted provider

@@ -15,7 +15,7 @@ WRAP := $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc reallocarray strdup
 
 PARTS := util wire dcb nic host switch cable relay live
 LIBRARY := $(filter-out %/main.c,$(wildcard $(PARTS:=/*.c)))
-SIM := $(filter-out sim/main.c sim/allocate.c,$(wildcard sim/*.c))
+SIM := $(filter-out sim/main.c sim/allocate.c,$(wildcard sim/*.c baremetal/*.c))
 HARNESS := $(wildcard tests/harness/*.c)
 TESTS := $(wildcard tests/test_*.c)
 

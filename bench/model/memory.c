@@ -26,19 +26,19 @@ bool __real_nic_run(struct nic *nic, unsigned int budget);
 /* Commands run in here, and the driver's own allocations do not. */
 bool __wrap_nic_run(struct nic *nic, unsigned int budget)
 {
-	const struct driver *driver;
+	const struct sim_host *host;
 	double before;
 	bool more;
 
 	if (!connecting)
 		return __real_nic_run(nic, budget);
-	driver = connecting->requester.driver;
-	if (driver->nic != nic)
-		driver = connecting->responder.driver;
+	host = sim_qp_host(&connecting->requester);
+	if (host->nic != nic)
+		host = sim_qp_host(&connecting->responder);
 
 	before = allocated();
 	more = __real_nic_run(nic, budget);
-	if (le16toh(driver->command->opcode) == RNIC_CMD_CREATE_MR)
+	if (le16toh(host->device.commands->opcode) == RNIC_CMD_CREATE_MR)
 		region_bytes += allocated() - before;
 	else
 		qp_bytes += allocated() - before;

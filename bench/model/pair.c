@@ -14,7 +14,7 @@
 #define RETRIES		7
 
 struct end {
-	struct driver driver;
+	struct sim_host host;
 	uint64_t deadline_ns;
 	unsigned int sent;	/* frames that the other end has yet to receive */
 	size_t lengths[CABLE_FRAMES];
@@ -27,12 +27,12 @@ static unsigned int awaited;	/* completions */
 
 static bool host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
-	return memory_dma_read(&((struct end *)host)->driver.memory, addr, buf, len);
+	return memory_dma_read(&((struct end *)host)->host.memory, addr, buf, len);
 }
 
 static bool host_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
 {
-	return memory_dma_write(&((struct end *)host)->driver.memory, addr, buf, len);
+	return memory_dma_write(&((struct end *)host)->host.memory, addr, buf, len);
 }
 
 static void host_interrupt(void *host, unsigned int vector)
@@ -80,9 +80,9 @@ static void start(struct end *end, uint8_t number)
 	const uint8_t mac[6] = { 2, [5] = number };
 
 	end->deadline_ns = NIC_NEVER;
-	end->driver.nic = must_have(nic_create(&ops, end, mac));
-	end->driver.mtu = MTU;
-	driver_start(&end->driver, mac, FIRST_ADDRESS + number, COMPLETIONS);
+	sim_host_init(&end->host, must_have(nic_create(&ops, end, mac)));
+	end->host.mtu = MTU;
+	sim_host_start(&end->host, mac, FIRST_ADDRESS + number, COMPLETIONS);
 }
 
 void pair_start(void)
@@ -91,10 +91,10 @@ void pair_start(void)
 	start(&responder, 1);
 }
 
-static void completed(struct driver_qp *qp, const struct rnic_cqe *cqe)
+static void completed(struct sim_qp *qp, const struct rnic_cqe *cqe)
 {
 	if (cqe->status != RNIC_WC_SUCCESS)
-		fatal("a request of QP %u ended with status %u", qp->qpn, cqe->status);
+		fatal("a request of QP %u ended with status %u", sim_qp_number(qp), cqe->status);
 	awaited--;
 }
 
@@ -109,10 +109,10 @@ void pair_connect(struct connection *connection, uint32_t buffer_size, uint8_t r
 
 	connection->requester.complete = completed;
 	connection->responder.complete = completed;
-	driver_create_qp(&requester.driver, &connection->requester, 2, 2, buffer_size);
-	driver_create_qp(&responder.driver, &connection->responder, 2, 2, buffer_size);
-	driver_connect(&connection->requester, &connection->responder, attr);
-	driver_connect(&connection->responder, &connection->requester, attr);
+	sim_qp_create(&requester.host, &connection->requester, 2, 2, buffer_size);
+	sim_qp_create(&responder.host, &connection->responder, 2, 2, buffer_size);
+	sim_qp_connect(&connection->requester, &connection->responder, attr);
+	sim_qp_connect(&connection->responder, &connection->requester, attr);
 }
 
 static inline __attribute__((always_inline)) void take_turn(struct end *end, struct end *peer)
@@ -121,15 +121,15 @@ static inline __attribute__((always_inline)) void take_turn(struct end *end, str
 	if (end->deadline_ns <= now_ns)
 		end->deadline_ns = NIC_NEVER;
 	for (unsigned int i = 0; i < peer->sent; i++)
-		nic_receive(end->driver.nic, peer->frames[i], peer->lengths[i]);
+		nic_receive(end->host.nic, peer->frames[i], peer->lengths[i]);
 	peer->sent = 0;
-	while (nic_run(end->driver.nic, DRIVER_BUDGET))
+	while (nic_run(end->host.nic, SIM_HOST_BUDGET))
 		;
 }
 
 static KEEP_WHOLE void count_request(struct connection *connection, uint8_t opcode, uint32_t length)
 {
-	driver_post_send(&connection->requester, &connection->responder, opcode, length);
+	sim_qp_post_send(&connection->requester, &connection->responder, opcode, length);
 	take_turn(&requester, &responder);
 }
 
@@ -148,8 +148,8 @@ static void await_completions(void)
 	for (;;) {
 		count_response();
 		count_completion();
-		driver_poll(&responder.driver);
-		driver_poll(&requester.driver);
+		sim_host_poll(&responder.host);
+		sim_host_poll(&requester.host);
 		if (!awaited)
 			return;
 		if (!requester.sent) {
@@ -168,7 +168,7 @@ void pair_transfer(struct connection *connection, uint8_t opcode, uint32_t lengt
 
 	awaited = 1;
 	if (opcode == RNIC_WQE_SEND) {
-		driver_post_receive(&connection->responder, length);
+		sim_qp_post_receive(&connection->responder, length);
 		awaited++;
 	}
 	count_request(connection, opcode, length);

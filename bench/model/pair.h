@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Two NICs back to back, in virtual time, under the simulator's driver. */
+/* Two NICs back to back, in virtual time, each in a simulated host. */
 #ifndef BENCH_PAIR_H
 #define BENCH_PAIR_H
 
-#include "sim/driver.h"
+#include "sim/host.h"
 
 struct connection {
-	struct driver_qp requester, responder;
+	struct sim_qp requester, responder;
 };
 
 void pair_start(void);

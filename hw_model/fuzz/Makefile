@@ -14,7 +14,7 @@ MEASURE := -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping
 
 MODEL := $(wildcard $(patsubst %,../%/*.c,util wire dcb nic host switch))
 HARNESS := $(patsubst %,../tests/harness/%.c,cases checks dcb driver frame host link memory peer \
-	rig verbs)
+	rig verbs) $(wildcard ../baremetal/*.c)
 TARGETS := $(wildcard fuzz_*.c)
 SHARED := $(filter-out $(TARGETS),$(wildcard *.c))
 

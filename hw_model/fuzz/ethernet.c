@@ -8,16 +8,12 @@
 #define BUFFER_SIZE	512
 #define VECTOR		3
 
-static struct drv_ring *tx_ring;
+static struct bm_ring *tx_ring;
 
-static struct drv_ring *create_ring(uint32_t id, uint8_t direction)
+static struct bm_ring *create_ring(uint32_t id, uint8_t direction)
 {
-	struct drv_ring *ring = drv_ring_alloc(near, id, LOG_DESCRIPTORS, RNIC_ETH_LOG_STRIDE, 0);
-	struct rnic_cmd_create_eth in = {
-		.id = id, .vector = VECTOR, .direction = direction, .ring = ring->desc,
-	};
+	struct bm_ring *ring = drv_create_eth(near, id, direction, VECTOR, LOG_DESCRIPTORS);
 
-	drv_must(near, RNIC_CMD_CREATE_ETH, &in, sizeof(in));
 	host_write(&near->host, RNIC_REG_ETH_ARM(id), 0);
 	return ring;
 }
@@ -30,10 +26,10 @@ void ethernet_start(void)
 
 	tx_ring = create_ring(TX_RING, RNIC_ETH_TX);
 	for (uint32_t id = FIRST_RX_RING; id < FIRST_RX_RING + RX_RINGS; id++) {
-		struct drv_ring *ring = create_ring(id, RNIC_ETH_RX);
+		struct bm_ring *ring = create_ring(id, RNIC_ETH_RX);
 
 		while (ring->producer < ring->entries)
-			*(struct rnic_rx_desc *)drv_ring_entry(ring, ring->producer++) =
+			*(struct rnic_rx_desc *)bm_ring_entry(ring, ring->producer++) =
 				(struct rnic_rx_desc){ .addr = buffer, .size = BUFFER_SIZE };
 		host_write(host, RNIC_REG_ETH_PRODUCER(id), ring->producer);
 	}
@@ -56,7 +52,7 @@ void step_transmit(const struct step *step)
 
 	scene_lose_control();
 	for (size_t at = 0; at + size <= step->len; at += size)
-		memcpy(drv_ring_entry(tx_ring, tx_ring->producer++), step->bytes + at, size);
+		memcpy(bm_ring_entry(tx_ring, tx_ring->producer++), step->bytes + at, size);
 	host_write(&near->host, RNIC_REG_ETH_PRODUCER(TX_RING), tx_ring->producer);
 }
 

@@ -45,7 +45,7 @@ static void step_command(const struct step *step)
 	scene_lose_control();
 	drv_command_slot(near, command.opcode, command.data, sizeof(command.data))->in_length =
 		step->len < head ? 0 : step->len - head;
-	host_write(&near->host, RNIC_REG_CMDQ_PRODUCER, near->command_index);
+	host_write(&near->host, RNIC_REG_CMDQ_PRODUCER, near->device.command_index);
 	if (step->which % 2 == 0)
 		scene_run(1);
 }

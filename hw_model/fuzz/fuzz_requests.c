@@ -28,10 +28,10 @@ static void step_scribble(const struct step *step)
 	in.ring %= OWN_RINGS;
 	if (in.ring >= RING_SEND_CQ) {
 		scene_spoil_completions(step->which & ~SCENE_SECOND);
-		memcpy(drv_cq_record(in.ring == RING_SEND_CQ ? qp->send_cq : qp->recv_cq), in.bytes,
+		memcpy(bm_cq_record(in.ring == RING_SEND_CQ ? qp->send_cq : qp->recv_cq), in.bytes,
 		       sizeof(in.bytes));
 	} else {
-		struct drv_ring *ring = in.ring == RING_SEND ? qp->sq : qp->rq;
+		struct bm_ring *ring = in.ring == RING_SEND ? qp->sq : qp->rq;
 		size_t last = (ring->entries << ring->desc.log_stride) - sizeof(in.bytes);
 
 		memcpy(ring->data + in.offset % (last + 1), in.bytes, sizeof(in.bytes));

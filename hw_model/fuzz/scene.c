@@ -302,9 +302,9 @@ void scene_poll(uint8_t which)
 
 	if (!scene_qp(which))
 		return;
-	while (drv_poll(end->qp->recv_cq, &cqe))
+	while (bm_poll(end->qp->recv_cq, &cqe))
 		;
-	while (drv_poll(end->qp->send_cq, &cqe)) {
+	while (bm_poll(end->qp->send_cq, &cqe)) {
 		if (end->spoiled || scene.software == SOFTWARE_ANY_DRIVER)
 			continue;
 		assert_int_equal(cqe.qpn, end->qp->qpn);

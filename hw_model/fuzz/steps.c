@@ -57,8 +57,8 @@ void step_poll(const struct step *step)
 	if (!qp)
 		return;
 	scene_poll(step->which);
-	drv_arm_cq(qp->send_cq, false);
-	drv_arm_cq(qp->recv_cq, step->len % 2);
+	bm_arm_cq(qp->send_cq, false);
+	bm_arm_cq(qp->recv_cq, step->len % 2);
 }
 
 /* Far's software stays well-formed, so that its memory can be watched more closely. */

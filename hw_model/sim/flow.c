@@ -45,10 +45,10 @@ uint64_t flow_delivered(const struct flow *flow)
 
 struct nic_rate flow_rate(const struct flow *flow)
 {
-	const struct driver_qp *source = reads(flow) ? &flow->responder : &flow->requester;
+	const struct sim_qp *source = reads(flow) ? &flow->responder : &flow->requester;
 	struct nic_rate rate = {};
 
-	nic_query_rate(source->driver->nic, source->qpn, &rate);
+	nic_query_rate(sim_qp_host(source)->nic, sim_qp_number(source), &rate);
 	return rate;
 }
 
@@ -74,7 +74,7 @@ static void post_more(struct flow *flow)
 	for (; flow->unposted && flow->outstanding < flow->spec.depth; flow->outstanding++) {
 		uint32_t length = min_u64(flow->unposted, flow->spec.message);
 
-		driver_post_send(&flow->requester, &flow->responder, flow->spec.opcode, length);
+		sim_qp_post_send(&flow->requester, &flow->responder, flow->spec.opcode, length);
 		flow->unposted -= length;
 	}
 	if (!flow->outstanding)
@@ -89,7 +89,7 @@ static bool goes_on(struct flow *flow, const struct rnic_cqe *cqe)
 	return flow->state == FLOW_RUNNING;
 }
 
-static void complete_send(struct driver_qp *qp, const struct rnic_cqe *cqe)
+static void complete_send(struct sim_qp *qp, const struct rnic_cqe *cqe)
 {
 	struct flow *flow = container_of(qp, struct flow, requester);
 
@@ -98,12 +98,12 @@ static void complete_send(struct driver_qp *qp, const struct rnic_cqe *cqe)
 		post_more(flow);
 }
 
-static void complete_receive(struct driver_qp *qp, const struct rnic_cqe *cqe)
+static void complete_receive(struct sim_qp *qp, const struct rnic_cqe *cqe)
 {
 	struct flow *flow = container_of(qp, struct flow, responder);
 
 	if (goes_on(flow, cqe))
-		driver_post_receive(qp, flow->spec.message);
+		sim_qp_post_receive(qp, flow->spec.message);
 }
 
 static void start_or_stop(struct alarm *alarm)
@@ -114,12 +114,12 @@ static void start_or_stop(struct alarm *alarm)
 		flow->state = FLOW_RUNNING;
 		alarm_set(agenda_of(flow), alarm, flow->spec.stop_ns);
 		for (uint32_t i = 0; i < receives(flow); i++)
-			driver_post_receive(&flow->responder, flow->spec.message);
+			sim_qp_post_receive(&flow->responder, flow->spec.message);
 		post_more(flow);
 	} else {
 		end(flow, FLOW_STOPPED, NULL);
-		driver_reset_qp(&flow->requester);
-		driver_reset_qp(&flow->responder);
+		sim_qp_reset(&flow->requester);
+		sim_qp_reset(&flow->responder);
 	}
 	node_run(flow->spec.to);
 	node_run(flow->spec.from);
@@ -147,12 +147,12 @@ void flow_connect(struct flow *flow)
 
 	flow->requester.complete = complete_send;
 	flow->responder.complete = complete_receive;
-	driver_create_qp(&requesting_node(flow)->driver, &flow->requester, spec->depth, 0,
-			 spec->message);
-	driver_create_qp(&responding_node(flow)->driver, &flow->responder, 0, receives(flow),
-			 spec->message);
-	driver_connect(&flow->requester, &flow->responder, attr);
-	driver_connect(&flow->responder, &flow->requester, attr);
+	sim_qp_create(&requesting_node(flow)->host, &flow->requester, spec->depth, 0,
+		      spec->message);
+	sim_qp_create(&responding_node(flow)->host, &flow->responder, 0, receives(flow),
+		      spec->message);
+	sim_qp_connect(&flow->requester, &flow->responder, attr);
+	sim_qp_connect(&flow->responder, &flow->requester, attr);
 
 	flow->unposted = spec->size;
 	alarm_init(&flow->alarm, start_or_stop);

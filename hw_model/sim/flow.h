@@ -25,7 +25,7 @@ struct flow_spec {
 
 struct flow {
 	struct flow_spec spec;
-	struct driver_qp requester, responder;
+	struct sim_qp requester, responder;
 	struct alarm alarm;
 	enum flow_state state;
 	const char *failure;

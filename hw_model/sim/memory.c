@@ -11,9 +11,12 @@
 #define LONGEST_DMA	4096
 
 struct area {
-	uint8_t *bytes;
-	size_t size;
-	struct buffer *buffer;	/* in place of those two */
+	union {
+		uint8_t *bytes;
+		struct buffer *buffer;
+	};
+	uint32_t size;		/* of @bytes */
+	bool is_buffer;
 };
 
 static uint8_t pattern[PATTERN_PERIOD + LONGEST_DMA];
@@ -44,13 +47,14 @@ void *memory_allocate(struct memory *memory, size_t size, uint64_t *bus)
 
 uint64_t memory_add_buffer(struct memory *memory, struct buffer *buffer)
 {
-	return add_area(memory, (struct area){ .buffer = buffer });
+	return add_area(memory, (struct area){ .buffer = buffer, .is_buffer = true });
 }
 
 void memory_release(struct memory *memory)
 {
 	for (uint32_t i = 0; i < memory->count; i++)
-		free(memory->areas[i].bytes);
+		if (!memory->areas[i].is_buffer)
+			free(memory->areas[i].bytes);
 	free(memory->areas);
 }
 
@@ -61,7 +65,7 @@ static const struct area *find_area(const struct memory *memory, uint64_t bus, s
 	if (bus >> AREA_SHIFT >= memory->count)
 		return NULL;
 	area = &memory->areas[bus >> AREA_SHIFT];
-	if (area->buffer)
+	if (area->is_buffer)
 		return len <= LONGEST_DMA ? area : NULL;
 	return (uint32_t)bus + len <= area->size ? area : NULL;
 }
@@ -72,7 +76,8 @@ bool memory_dma_read(const struct memory *memory, uint64_t bus, void *into, size
 	uint32_t at = bus;
 
 	if (area)
-		memcpy(into, area->buffer ? pattern + at % PATTERN_PERIOD : area->bytes + at, len);
+		memcpy(into, area->is_buffer ? pattern + at % PATTERN_PERIOD : area->bytes + at,
+		       len);
 	return area;
 }
 
@@ -83,7 +88,7 @@ bool memory_dma_write(const struct memory *memory, uint64_t bus, const void *fro
 
 	if (!area)
 		return false;
-	if (area->buffer) {
+	if (area->is_buffer) {
 		area->buffer->written += len;
 		area->buffer->spoilt |= memcmp(from, pattern + at % PATTERN_PERIOD, len) != 0;
 	} else {

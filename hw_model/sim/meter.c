@@ -60,7 +60,7 @@ void meters_free(struct meters *meters)
 
 static uint64_t nic_count(struct node *node, unsigned int priority, unsigned int which)
 {
-	return driver_counter(&node->driver, RNIC_CNT_PRIORITY(priority, which));
+	return bm_counter(&node->host.device, RNIC_CNT_PRIORITY(priority, which));
 }
 
 static void read_node(struct meter *meter, struct node *node, unsigned int priority)

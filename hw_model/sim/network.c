@@ -178,9 +178,9 @@ void network_start(struct network *network)
 	for (unsigned int i = 0; i < plan->host_count; i++) {
 		struct node *node = &network->nodes[i];
 
-		driver_start(&node->driver, plan->hosts[i].mac, FIRST_ADDRESS + i,
-			     node->completions);
-		nic_set_link(node->driver.nic, false);
+		sim_host_start(&node->host, plan->hosts[i].mac, FIRST_ADDRESS + i,
+			       node->completions);
+		nic_set_link(node->host.nic, false);
 	}
 	follow_links(network);
 }

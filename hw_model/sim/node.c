@@ -30,12 +30,12 @@ static uint64_t true_time(const struct node *node, uint64_t own)
 
 static bool op_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
-	return memory_dma_read(&((struct node *)host)->driver.memory, addr, buf, len);
+	return memory_dma_read(&((struct node *)host)->host.memory, addr, buf, len);
 }
 
 static bool op_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
 {
-	return memory_dma_write(&((struct node *)host)->driver.memory, addr, buf, len);
+	return memory_dma_write(&((struct node *)host)->host.memory, addr, buf, len);
 }
 
 static void op_interrupt(void *host, unsigned int vector)
@@ -91,8 +91,8 @@ void node_run(struct node *node)
 	do {
 		if (node->deadline_ns <= op_now_ns(node))
 			node->deadline_ns = NIC_NEVER;
-		more = nic_run(node->driver.nic, DRIVER_BUDGET);
-	} while (driver_poll(&node->driver) || more);
+		more = nic_run(node->host.nic, SIM_HOST_BUDGET);
+	} while (sim_host_poll(&node->host) || more);
 	alarm_set(agenda, &node->alarm, true_time(node, node->deadline_ns));
 }
 
@@ -106,7 +106,7 @@ static void receive(struct station *station, uint32_t port, const uint8_t *frame
 	struct node *node = container_of(station, struct node, station);
 
 	(void)port;
-	nic_receive(node->driver.nic, frame, len);
+	nic_receive(node->host.nic, frame, len);
 	node_run(node);
 }
 
@@ -115,7 +115,7 @@ static void set_link(struct station *station, uint32_t port, bool up)
 	struct node *node = container_of(station, struct node, station);
 
 	(void)port;
-	nic_set_link(node->driver.nic, up);
+	nic_set_link(node->host.nic, up);
 	node_run(node);
 }
 
@@ -125,13 +125,13 @@ void node_init(struct node *node, const uint8_t mac[6], const struct line *line,
 	node->station = (struct station){ receive, set_link };
 	node->deadline_ns = NIC_NEVER;
 	alarm_init(&node->alarm, wake);
-	node->driver.nic = must_have(nic_create(&ops, node, mac));
-	nic_set_line(node->driver.nic, line);
+	sim_host_init(&node->host, must_have(nic_create(&ops, node, mac)));
+	nic_set_line(node->host.nic, line);
 }
 
 void node_free(struct node *node)
 {
 	lane_cut(&node->lane);
-	nic_destroy(node->driver.nic);
-	driver_free(&node->driver);
+	nic_destroy(node->host.nic);
+	sim_host_free(&node->host);
 }

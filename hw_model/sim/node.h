@@ -3,7 +3,7 @@
 #ifndef HW_MODEL_SIM_NODE_H
 #define HW_MODEL_SIM_NODE_H
 
-#include "sim/driver.h"
+#include "sim/host.h"
 #include "sim/lane.h"
 
 struct node {
@@ -12,7 +12,7 @@ struct node {
 	uint64_t deadline_ns;	/* what the NIC asked for last, by its own clock */
 	uint64_t slowness;	/* of that clock, in parts of 2^32 */
 	struct lane lane;
-	struct driver driver;
+	struct sim_host host;
 	uint32_t completions;	/* that its flows can have at once */
 	/* Frames that stop a priority. The NIC's own counter includes those that free it. */
 	uint64_t pauses_sent[RNIC_PRIORITIES];

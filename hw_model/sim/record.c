@@ -204,7 +204,7 @@ static void total_drops(const struct recorder *recorder, const struct metered_po
 	FILE *file = recorder->files[RECORD_DROPS];
 	struct node *node = port->node;
 	uint64_t cut = node ? node->lane.cut_frames +
-			      driver_counter(&node->driver, RNIC_CNT_TX_PORT_DOWN) :
+			      bm_counter(&node->host.device, RNIC_CNT_TX_PORT_DOWN) :
 			      network_lane(&recorder->scenario->network, port->place)->cut_frames;
 
 	for (unsigned int priority = 0; priority < RNIC_PRIORITIES; priority++) {
@@ -247,11 +247,11 @@ static void write_totals(const struct recorder *recorder)
 	for (unsigned int i = 0; i < scenario->network.plan->switch_count; i++)
 		total_switch(recorder, i);
 	for (unsigned int host = 0; host < scenario->network.plan->host_count; host++) {
-		struct driver *driver = &scenario->network.nodes[host].driver;
+		struct bm_device *dev = &scenario->network.nodes[host].host.device;
 
 		put(hosts, "%u", host);
 		for (size_t i = 0; i < ARRAY_SIZE(host_columns); i++)
-			put(hosts, ",%" PRIu64, driver_counter(driver, host_columns[i].counter));
+			put(hosts, ",%" PRIu64, bm_counter(dev, host_columns[i].counter));
 		put(hosts, "\n");
 	}
 }

@@ -15,7 +15,7 @@ static void apply(struct scenario *scenario, const struct event *event)
 {
 	switch (event->kind) {
 	case EVENT_RECEIVE:
-		nic_set_receive_rate(event->node->driver.nic, event->value);
+		nic_set_receive_rate(event->node->host.nic, event->value);
 		node_run(event->node);
 		break;
 	case EVENT_LINK:

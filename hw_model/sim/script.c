@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sim/dcb.h"
+#include "sim/nic_settings.h"
 #include "sim/fatal.h"
 #include "sim/scenario.h"
 #include "switch/keys.h"
@@ -76,16 +76,16 @@ static void read_run(struct reader *reader)
 	scenario->measure_from_ns = number(reader, 0, scenario->duration_ns - 1);
 	mtu = number(reader, NIC_MIN_MTU, NIC_MAX_MTU);
 	for (unsigned int i = 0; i < scenario->network.plan->host_count; i++)
-		scenario->network.nodes[i].driver.mtu = mtu;
+		scenario->network.nodes[i].host.mtu = mtu;
 }
 
 static void read_nic(struct reader *reader)
 {
-	struct driver *driver = &node(reader)->driver;
+	struct sim_host *host = &node(reader)->host;
 	const char *name = word(reader);
 	uint32_t index = number(reader, 0, UINT32_MAX), value = number(reader, 0, UINT32_MAX);
 
-	require(reader, driver_stage(driver, name, index, value), "there is no such register");
+	require(reader, nic_setting_stage(host, name, index, value), "there is no such register");
 }
 
 static void read_commit(struct reader *reader)
@@ -93,10 +93,10 @@ static void read_commit(struct reader *reader)
 	const struct network *network = &reader->scenario->network;
 	struct node *committed = node(reader);
 	struct plan_place place = network->plan->hosts[committed - network->nodes].place;
+	uint32_t cable_bytes = plan_cable_bytes(network->plan, place);
 	char why[PLAN_ERROR_SIZE];
 
-	require(reader, driver_commit(&committed->driver, plan_cable_bytes(network->plan, place),
-				      why, sizeof(why)), why);
+	require(reader, nic_settings_commit(&committed->host, cable_bytes, why, sizeof(why)), why);
 }
 
 static void read_flow(struct reader *reader)

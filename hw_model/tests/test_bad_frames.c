@@ -300,7 +300,7 @@ TEST(survives_random_headers)
 		frame_seal(frame, len);
 		host_receive(&near->host, frame, len);
 		rig_settle();
-		while (drv_poll(qp->send_cq, &cqe) || drv_poll(qp->recv_cq, &cqe))
+		while (bm_poll(qp->send_cq, &cqe) || bm_poll(qp->recv_cq, &cqe))
 			assert_int_equal(cqe.qpn, qp->qpn);
 		link_clear_log(&near->host.out);
 	}

@@ -6,7 +6,7 @@
 static void assert_fails_in_turn(struct pair pair, const struct send_entry *bad, uint8_t status)
 {
 	const bool unreliable = pair.a->type == RNIC_QP_UD || pair.a->type == RNIC_QP_UC;
-	struct drv_ring *cq = pair.a->recv_cq;
+	struct bm_ring *cq = pair.a->recv_cq;
 	struct pair other = rig_connect(drv_create_qp_on(cq, cq, RNIC_QP_RC),
 					drv_create_qp(far, RNIC_QP_RC));
 
@@ -180,7 +180,7 @@ TEST(fails_on_unreadable)
 	const struct fault_row *row = *state;
 	struct pair pair = rig_pair(row->type);
 	struct send_entry entry = drv_request(pair.a, RNIC_WQE_SEND, 100, 8);
-	uint8_t *slot = drv_ring_entry(pair.a->sq, 1);
+	uint8_t *slot = bm_ring_entry(pair.a->sq, 1);
 
 	entry.wqe.num_sge = 5;
 	memory_fault(&near->host.memory,
@@ -274,7 +274,7 @@ TEST(fails_an_unreadable_receive)
 	peer_send(qp, SEND_ONLY, 0, 0, 8);
 	assert_answer(qp, NAK_OPERATION, 0);
 	for (int i = 0; i < 2; i++) {
-		require(drv_poll(qp->recv_cq, &cqe));
+		require(bm_poll(qp->recv_cq, &cqe));
 		assert_int_equal(cqe.status, i ? RNIC_WC_FLUSH_ERR : RNIC_WC_LOC_QP_OP_ERR);
 	}
 }

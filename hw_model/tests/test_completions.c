@@ -20,13 +20,13 @@ static uint8_t moderate(uint32_t cqn, uint16_t count, uint16_t period_us)
 	return drv_status(near, RNIC_CMD_MODERATE_CQ, &in, sizeof(in));
 }
 
-static struct drv_ring *new_ring(const struct drv_ring *cq, uint8_t log_entries)
+static struct bm_ring *new_ring(const struct bm_ring *cq, uint8_t log_entries)
 {
 	return drv_ring_alloc(near, cq->id, log_entries, RNIC_CQE_LOG_STRIDE,
 			      sizeof(struct rnic_cq_record));
 }
 
-static uint8_t resize(struct drv_ring *cq, const struct drv_ring *ring)
+static uint8_t resize(struct bm_ring *cq, const struct bm_ring *ring)
 {
 	const struct rnic_cmd_resize in = { .id = cq->id, .ring = ring->desc };
 	uint8_t status = drv_status(near, RNIC_CMD_RESIZE_CQ, &in, sizeof(in));
@@ -87,7 +87,7 @@ TEST(arming)
 		switch (*step) {
 		case 'A':
 		case 'S':
-			drv_arm_cq(qp->recv_cq, *step == 'S');
+			bm_arm_cq(qp->recv_cq, *step == 'S');
 			break;
 		case 'c':
 		case 's':
@@ -98,7 +98,7 @@ TEST(arming)
 			drv_enter(qp, RNIC_QPS_ERR);
 			break;
 		case 'p':
-			assert_true(drv_poll(qp->recv_cq, &cqe));
+			assert_true(bm_poll(qp->recv_cq, &cqe));
 			break;
 		case 'R':
 			assert_int_equal(resize(qp->recv_cq, new_ring(qp->recv_cq, 2)),
@@ -122,11 +122,11 @@ TEST(arming)
 TEST(moderation_needs_a_period_and_ends_with_the_cq)
 {
 	struct drv_qp *qp = peer_qp();
-	struct drv_ring *cq = qp->recv_cq;
+	struct bm_ring *cq = qp->recv_cq;
 
 	for (uint16_t period = 0; period <= 1; period++) {
 		assert_int_equal(moderate(cq->id, 2, period), RNIC_CMD_OK);
-		drv_arm_cq(cq, false);
+		bm_arm_cq(cq, false);
 		receive_one(qp, false);
 	}
 	drv_destroy(near, RNIC_CMD_DESTROY_QP, qp->qpn);
@@ -182,7 +182,7 @@ TEST(resizing_keeps_what_was_not_polled)
 TEST(a_refused_resize_leaves_the_old_ring_in_use)
 {
 	struct drv_qp *qp = peer_qp();
-	struct drv_ring *cq = qp->recv_cq, *ring = new_ring(cq, 3);
+	struct bm_ring *cq = qp->recv_cq, *ring = new_ring(cq, 3);
 	const struct rnic_cmd_resize reserved = { cq->id, 1, ring->desc };
 
 	receive_one(qp, false);
@@ -203,7 +203,7 @@ TEST(a_solicited_send_is_not_solicited_at_its_sender)
 	struct send_entry entry = drv_request(qp, RNIC_WQE_SEND, 0, 8);
 
 	entry.wqe.flags |= RNIC_WQE_SOLICITED;
-	drv_arm_cq(qp->send_cq, true);
+	bm_arm_cq(qp->send_cq, true);
 	drv_post_entry(qp, &entry);
 	peer_ack(qp, ACK_PLAIN, 0);
 	assert_sent(qp, 0, RNIC_WC_SUCCESS);
@@ -254,7 +254,7 @@ static const struct failure_row {
 TEST(fails_for_good)
 {
 	const struct failure_row *row = *state;
-	struct drv_ring *cq = drv_create_cq(near, near->completion_eq->id, 1);
+	struct bm_ring *cq = drv_create_cq(near, near->completion_eq->id, 1);
 	struct pair bystanders = rig_pair(RNIC_QP_RC);
 	struct pair first = rig_connect(drv_create_qp_on(cq, cq, RNIC_QP_RC),
 					drv_create_qp(far, RNIC_QP_RC));
@@ -264,7 +264,7 @@ TEST(fails_for_good)
 	for (uint32_t i = 0; i < cq->entries; i++)
 		drv_post(first.a, RNIC_WQE_WRITE, 0, 8);
 	assert_no_event(near->async_eq);
-	drv_cq_record(cq)->consumer = row->consumer;
+	bm_cq_record(cq)->consumer = row->consumer;
 	memory_fault(&near->host.memory, cq->data, rnic_cq_bytes(cq->entries), row->faults);
 	drv_post(first.a, RNIC_WQE_WRITE, 0, 8);
 	assert_event(near->async_eq, RNIC_EVENT_CQ_ERROR, cq->id);

@@ -232,7 +232,7 @@ TEST(follows_the_equations)
 			peer_cnp(qp);
 			paper_cnp(&paper);
 		}
-		if (us % 4 == 0 && (!us || drv_poll(qp->send_cq, &cqe)))
+		if (us % 4 == 0 && (!us || bm_poll(qp->send_cq, &cqe)))
 			drv_post(qp, RNIC_WQE_WRITE, 0, PATH_MTU);
 		rig_wait(US * scale - 1);
 		paper_sent(&paper, drv_counter(near, RNIC_CNT_TX_BYTES) - bytes, byte_limit);

@@ -45,11 +45,11 @@ static void collect(struct run *run)
 {
 	struct rnic_cqe cqe;
 
-	while (drv_poll(run->pair.a->send_cq, &cqe)) {
+	while (bm_poll(run->pair.a->send_cq, &cqe)) {
 		assert_int_equal(cqe.wqe, run->sent++);
 		run->successes += cqe.status == RNIC_WC_SUCCESS;
 	}
-	while (drv_poll(run->pair.b->recv_cq, &cqe))
+	while (bm_poll(run->pair.b->recv_cq, &cqe))
 		assert_int_equal(cqe.wqe, drv_tag(run->received++));
 }
 

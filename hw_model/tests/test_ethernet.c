@@ -5,7 +5,7 @@
 
 TEST(transmits_fragments_over_many_laps)
 {
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 	size_t frames = 0, bytes = 0;
 
 	make_frame(0);
@@ -20,7 +20,7 @@ TEST(transmits_fragments_over_many_laps)
 
 TEST(a_ring_waits_only_for_its_oldest_frame)
 {
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 
 	dcb_set(near, RNIC_REG_PAUSE, 1 << 3);
 	make_frame(0);
@@ -45,7 +45,7 @@ TEST(a_ring_waits_only_for_its_oldest_frame)
 
 TEST(pads_a_short_frame_with_zeros)
 {
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 
 	make_frame(0);
 	queue_frame(ring, HEADER, 1);
@@ -71,7 +71,7 @@ TEST(offloads)
 {
 	const size_t start = 35, field = start + 6;
 	const struct offload_row *row = *state;
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 	struct rnic_tx_desc *first;
 	size_t len = row->len;
 	uint16_t sum;
@@ -119,7 +119,7 @@ static const struct bad_tx_row {
 TEST(refuses_to_transmit)
 {
 	const struct bad_tx_row *row = *state;
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 	struct rnic_tx_desc *desc;
 
 	make_frame(0);
@@ -131,7 +131,7 @@ TEST(refuses_to_transmit)
 
 TEST(refuses_too_many_fragments)
 {
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 
 	make_frame(0);
 	queue_frame(ring, 2000, near->info.max_eth_frags + 1);
@@ -140,7 +140,7 @@ TEST(refuses_too_many_fragments)
 
 TEST(refuses_an_unreadable_fragment)
 {
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 	struct memory *mem = &near->host.memory;
 
 	make_frame(0);
@@ -150,7 +150,7 @@ TEST(refuses_an_unreadable_fragment)
 
 TEST(waits_for_room_in_the_cable)
 {
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 
 	make_frame(0);
 	near->host.out.capacity = 2;
@@ -169,7 +169,7 @@ TEST(waits_for_room_in_the_cable)
 TEST(receives_into_buffers_over_many_laps)
 {
 	const size_t size = 255, lens[] = { HEADER, 60, size, size + 1, 3 * size, 1001 };
-	struct drv_ring *ring = rx_ring(8, size);
+	struct bm_ring *ring = rx_ring(8, size);
 	size_t frames = 0;
 
 	make_frame(0);
@@ -183,7 +183,7 @@ TEST(receives_into_buffers_over_many_laps)
 
 TEST(writes_data_and_then_status)
 {
-	struct drv_ring *ring = rx_ring(1, 100);
+	struct bm_ring *ring = rx_ring(1, 100);
 	struct memory *mem = &near->host.memory;
 	const struct rnic_rx_desc *desc;
 
@@ -198,7 +198,7 @@ TEST(writes_data_and_then_status)
 
 TEST(strips_the_outer_tag_on_request)
 {
-	struct drv_ring *ring = rx_ring(8, 64);
+	struct bm_ring *ring = rx_ring(8, 64);
 	const struct rnic_rx_desc *desc;
 
 	make_frame(2);
@@ -219,7 +219,7 @@ TEST(strips_the_outer_tag_on_request)
 TEST(drops_a_frame_that_lacks_buffers)
 {
 	const size_t size = 64, most = near->info.max_eth_frags * size;
-	struct drv_ring *ring;
+	struct bm_ring *ring;
 
 	make_frame(0);
 	arrive(size);
@@ -235,8 +235,8 @@ TEST(drops_a_frame_that_lacks_buffers)
 
 TEST(marks_an_unwritable_buffer)
 {
-	struct drv_ring *ring = rx_ring(3, 64);
-	const struct rnic_rx_desc *descs = drv_ring_entry(ring, 0);
+	struct bm_ring *ring = rx_ring(3, 64);
+	const struct rnic_rx_desc *descs = bm_ring_entry(ring, 0);
 	struct memory *mem = &near->host.memory;
 
 	make_frame(0);
@@ -251,7 +251,7 @@ TEST(marks_an_unwritable_buffer)
 
 TEST(receives_on_the_lowest_ring)
 {
-	struct drv_ring *high = eth_ring(3, RNIC_ETH_RX), *low = rx_ring(2, 64);
+	struct bm_ring *high = eth_ring(3, RNIC_ETH_RX), *low = rx_ring(2, 64);
 
 	make_frame(0);
 	eth_ring(0, RNIC_ETH_TX);
@@ -309,7 +309,7 @@ static void set_filter(uint32_t index, uint64_t mac, uint32_t valid)
 TEST(filters)
 {
 	const struct filter_row *row = *state;
-	struct drv_ring *ring = rx_ring(1, 64);
+	struct bm_ring *ring = rx_ring(1, 64);
 
 	set_filter(near->info.mac_filters - 1, FILTERED_MAC, RNIC_MAC_FILTER_VALID);
 	set_filter(0, INVALID_MAC, RNIC_MAC_FILTER_VALID);
@@ -348,7 +348,7 @@ TEST(link_local_multicast_is_traced_apart_from_other_drops)
 
 TEST(carries_the_largest_frame_and_no_larger)
 {
-	struct drv_ring *tx = eth_ring(0, RNIC_ETH_TX), *rx = rx_ring(8, 4096);
+	struct bm_ring *tx = eth_ring(0, RNIC_ETH_TX), *rx = rx_ring(8, 4096);
 	const uint32_t mtus[] = { 68, NIC_MAX_MTU };
 
 	make_frame(2);
@@ -375,7 +375,7 @@ static const struct down_row {
 TEST(drops_and_counts_when)
 {
 	const struct down_row *row = *state;
-	struct drv_ring *tx = eth_ring(0, RNIC_ETH_TX), *rx = rx_ring(1, 64);
+	struct bm_ring *tx = eth_ring(0, RNIC_ETH_TX), *rx = rx_ring(1, 64);
 
 	make_frame(0);
 	host_set_link(&near->host, row->link);
@@ -405,9 +405,9 @@ static const struct direction_row {
 };
 
 /* Offers one frame through one descriptor, and returns that descriptor's status. */
-static uint8_t use_descriptor(struct drv_ring *ring, uint8_t direction)
+static uint8_t use_descriptor(struct bm_ring *ring, uint8_t direction)
 {
-	const uint8_t *desc = drv_ring_entry(ring, ring->producer);
+	const uint8_t *desc = bm_ring_entry(ring, ring->producer);
 
 	make_frame(0);
 	if (direction == RNIC_ETH_TX) {
@@ -423,7 +423,7 @@ static uint8_t use_descriptor(struct drv_ring *ring, uint8_t direction)
 TEST(interrupts_once_for_each_arm)
 {
 	const struct direction_row *row = *state;
-	struct drv_ring *ring = eth_ring(2, row->direction);
+	struct bm_ring *ring = eth_ring(2, row->direction);
 
 	use_descriptor(ring, row->direction);
 	assert_interrupts(near, row->vector, 0);
@@ -440,7 +440,7 @@ TEST(interrupts_once_for_each_arm)
 TEST(ignores_a_bad_producer)
 {
 	const struct direction_row *row = *state;
-	struct drv_ring *ring = eth_ring(2, row->direction);
+	struct bm_ring *ring = eth_ring(2, row->direction);
 
 	host_write(&near->host, RNIC_REG_ETH_PRODUCER(ring->id), ring->entries + 1);
 	host_write(&near->host, RNIC_REG_ETH_PRODUCER(ring->id), UINT32_MAX);
@@ -453,7 +453,7 @@ TEST(ignores_a_bad_producer)
 TEST(a_faulty_ring_stops_until_created_again)
 {
 	const struct direction_row *row = *state;
-	struct drv_ring *ring = eth_ring(2, row->direction);
+	struct bm_ring *ring = eth_ring(2, row->direction);
 
 	memory_fault(&near->host.memory, ring->data, 1U << RNIC_ETH_LOG_STRIDE, row->faults);
 	assert_int_equal(use_descriptor(ring, row->direction), 0);
@@ -484,7 +484,7 @@ static const struct claim_row {
 TEST(roce_leaves_to_the_ring)
 {
 	const struct claim_row *row = *state;
-	struct drv_ring *ring = rx_ring(2, 256);
+	struct bm_ring *ring = rx_ring(2, 256);
 	struct roce packet;
 	struct drv_qp *qp;
 	size_t len;

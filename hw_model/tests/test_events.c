@@ -7,9 +7,9 @@
 #define LOG_SMALL	1
 
 /* A QP in ERR on one CQ, which completes whatever is posted to it. */
-static struct drv_qp *flushing_qp(const struct drv_ring *eq)
+static struct drv_qp *flushing_qp(const struct bm_ring *eq)
 {
-	struct drv_ring *cq = drv_create_cq(near, eq->id, 4);
+	struct bm_ring *cq = drv_create_cq(near, eq->id, 4);
 	struct drv_qp *qp = drv_create_qp_on(cq, cq, RNIC_QP_RC);
 
 	drv_enter(qp, RNIC_QPS_ERR);
@@ -18,20 +18,20 @@ static struct drv_qp *flushing_qp(const struct drv_ring *eq)
 
 static uint32_t raise_event(struct drv_qp *qp)
 {
-	drv_arm_cq(qp->recv_cq, false);
+	bm_arm_cq(qp->recv_cq, false);
 	drv_post_recv(qp, 0, 8);
 	assert_received(qp, qp->rq->producer - 1, RNIC_WC_FLUSH_ERR);
 	return qp->recv_cq->id;
 }
 
-static struct drv_ring *small_eq(void)
+static struct bm_ring *small_eq(void)
 {
 	return drv_create_eq(near, SMALL_EQN, SMALL_VECTOR, LOG_SMALL);
 }
 
-static struct drv_ring *full_eq(void)
+static struct bm_ring *full_eq(void)
 {
-	struct drv_ring *eq = small_eq();
+	struct bm_ring *eq = small_eq();
 	struct drv_qp *qp = flushing_qp(eq);
 
 	for (uint32_t i = 0; i < eq->entries; i++)
@@ -41,11 +41,11 @@ static struct drv_ring *full_eq(void)
 
 TEST(interrupts_once_for_each_arm)
 {
-	struct drv_ring *eq = small_eq();
+	struct bm_ring *eq = small_eq();
 	struct drv_qp *qp = flushing_qp(eq);
 
 	for (unsigned int lap = 0; lap < 5; lap++) {
-		drv_arm_eq(eq);
+		bm_arm_eq(eq);
 		assert_interrupts(near, SMALL_VECTOR, lap);
 		assert_event(eq, RNIC_EVENT_COMPLETION, raise_event(qp));
 		assert_interrupts(near, SMALL_VECTOR, lap + 1);
@@ -59,13 +59,13 @@ TEST(starts_unarmed_and_interrupts_for_a_waiting_entry)
 {
 	host_set_link(&near->host, false);
 	assert_interrupts(near, DRV_ASYNC_VECTOR, 0);
-	drv_arm_eq(near->async_eq);
+	bm_arm_eq(near->async_eq);
 	assert_interrupts(near, DRV_ASYNC_VECTOR, 1);
 }
 
 TEST(writes_the_phase_last_and_after_the_completion)
 {
-	struct drv_ring *eq = small_eq();
+	struct bm_ring *eq = small_eq();
 	struct drv_qp *qp = flushing_qp(eq);
 	struct memory *mem = &near->host.memory;
 
@@ -78,7 +78,7 @@ TEST(writes_the_phase_last_and_after_the_completion)
 
 TEST(a_full_queue_holds_and_merges_events)
 {
-	struct drv_ring *eq = full_eq();
+	struct bm_ring *eq = full_eq();
 	struct drv_qp *qps[3];
 
 	for (size_t i = 0; i < COUNT_OF(qps); i++)
@@ -89,25 +89,25 @@ TEST(a_full_queue_holds_and_merges_events)
 	for (unsigned int i = 0; i < COUNT_OF(qps); i++) {
 		if (i % eq->entries == 0) {
 			assert_no_event(eq);
-			drv_arm_eq(eq);
+			bm_arm_eq(eq);
 		}
 		assert_event(eq, RNIC_EVENT_COMPLETION, qps[i]->recv_cq->id);
 		assert_interrupts(near, SMALL_VECTOR, i / eq->entries + 1);
 	}
-	drv_arm_eq(eq);
+	bm_arm_eq(eq);
 	assert_no_event(eq);
 }
 
 TEST(a_destroyed_cq_leaves_no_waiting_event)
 {
-	struct drv_ring *eq = full_eq();
+	struct bm_ring *eq = full_eq();
 	struct drv_qp *gone = flushing_qp(eq), *kept = flushing_qp(eq);
 
 	raise_event(gone);
 	raise_event(kept);
 	drv_destroy(near, RNIC_CMD_DESTROY_QP, gone->qpn);
 	drv_destroy(near, RNIC_CMD_DESTROY_CQ, gone->recv_cq->id);
-	drv_arm_eq(eq);
+	bm_arm_eq(eq);
 	assert_event(eq, RNIC_EVENT_COMPLETION, kept->recv_cq->id);
 	assert_no_event(eq);
 }
@@ -129,7 +129,7 @@ static struct drv_qp *qp_with_waiting_events(void)
 
 static void assert_next_after_arm(uint8_t type, uint32_t id)
 {
-	drv_arm_eq(near->async_eq);
+	bm_arm_eq(near->async_eq);
 	assert_event(near->async_eq, type, id);
 }
 
@@ -142,9 +142,9 @@ TEST(waiting_events_of_different_types_stay_apart)
 	for (int i = 0; i < 2; i++) {
 		const struct rnic_eqe *event;
 
-		drv_arm_eq(near->async_eq);
+		bm_arm_eq(near->async_eq);
 		rig_settle();
-		event = drv_ring_take(near->async_eq);
+		event = bm_ring_take(near->async_eq);
 		require(event);
 		assert_int_equal(event->id, qp->qpn);
 		seen |= 1U << event->type;
@@ -156,7 +156,7 @@ TEST(a_destroyed_qp_leaves_no_waiting_event)
 {
 	drv_destroy(near, RNIC_CMD_DESTROY_QP, qp_with_waiting_events()->qpn);
 	assert_next_after_arm(RNIC_EVENT_PORT_CHANGE, 0);
-	drv_arm_eq(near->async_eq);
+	bm_arm_eq(near->async_eq);
 	assert_no_event(near->async_eq);
 }
 
@@ -166,10 +166,10 @@ TEST(drops_asynchronous_events_without_eq_0)
 
 	drv_destroy(near, RNIC_CMD_DESTROY_EQ, RNIC_ASYNC_EQN);
 	host_set_link(&near->host, false);
-	drv_arm_eq(near->async_eq);
+	bm_arm_eq(near->async_eq);
 	assert_no_event(near->async_eq);
 	near->async_eq = drv_create_eq(near, RNIC_ASYNC_EQN, DRV_ASYNC_VECTOR, 2);
-	drv_arm_eq(near->async_eq);
+	bm_arm_eq(near->async_eq);
 	assert_no_event(near->async_eq);
 	drv_destroy(near, RNIC_CMD_DESTROY_QP, qp->qpn);
 	host_set_link(&near->host, true);
@@ -178,13 +178,13 @@ TEST(drops_asynchronous_events_without_eq_0)
 
 TEST(ignores_a_consumer_past_the_producer)
 {
-	struct drv_ring *eq = full_eq();
+	struct bm_ring *eq = full_eq();
 	uint32_t cqn = raise_event(flushing_qp(eq));
 
 	host_write(&near->host, RNIC_REG_EQ_ARM(eq->id), eq->consumer + 1);
 	assert_no_event(eq);
 	assert_int_equal(near->host.traces[NIC_TRACE_GUEST_ERROR], 1);
-	drv_arm_eq(eq);
+	bm_arm_eq(eq);
 	assert_event(eq, RNIC_EVENT_COMPLETION, cqn);
 }
 

@@ -244,7 +244,7 @@ TEST(garbage_is_still_delivered)
 	for (int i = 0; i < 8; i++) {
 		drv_post(pair.a, RNIC_WQE_WRITE, 0, 8);
 		rig_settle();
-		require(drv_poll(pair.a->send_cq, &cqe));
+		require(bm_poll(pair.a->send_cq, &cqe));
 		wrong += cqe.qpn != pair.a->qpn && host_read(&near->host, RNIC_REG_SCRATCH);
 	}
 	assert_true(wrong);

@@ -13,7 +13,7 @@ static const struct rnic_cmd_slot *begin(uint16_t opcode, const void *in, size_t
 	const struct rnic_cmd_slot *slot = drv_command_slot(near, opcode, in, len);
 	unsigned long before = near->host.memory.accesses;
 
-	host_write(&near->host, RNIC_REG_CMDQ_PRODUCER, near->command_index);
+	host_write(&near->host, RNIC_REG_CMDQ_PRODUCER, near->device.command_index);
 	assert_true(nic_run(near->host.nic, 1));
 	assert_in_range(near->host.memory.accesses - before, 1, SMALL_STEP);
 	return slot;
@@ -31,7 +31,7 @@ TEST(a_cq_takes_completions_while_it_is_resized)
 {
 	const struct rnic_cmd_slot *slot;
 	struct rnic_cmd_resize in;
-	struct drv_ring *ring;
+	struct bm_ring *ring;
 	struct drv_qp *qp;
 
 	near->shape.log_cqes = LOG_MANY;

@@ -54,7 +54,7 @@ static void make_packet(const struct packet_shape *shape)
 	tcp[13] = CWR | ACK | FIN_PSH;
 }
 
-static struct rnic_tx_desc *queue_long(struct drv_ring *ring, size_t len, size_t frags, size_t mss)
+static struct rnic_tx_desc *queue_long(struct bm_ring *ring, size_t len, size_t frags, size_t mss)
 {
 	struct rnic_tx_desc *first = queue_frame(ring, len, frags);
 
@@ -103,7 +103,7 @@ static void assert_segment(const struct tso_row *row, size_t number)
 TEST(cuts_into_segments)
 {
 	const struct tso_row *row = *state;
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 
 	make_packet(&row->shape);
 	near->host.out.capacity = 1;
@@ -129,7 +129,7 @@ static const struct tso_row bad_tso_rows[] = {
 TEST(refuses_to_cut)
 {
 	const struct tso_row *row = *state;
-	struct drv_ring *ring = eth_ring(0, RNIC_ETH_TX);
+	struct bm_ring *ring = eth_ring(0, RNIC_ETH_TX);
 
 	make_packet(&row->shape);
 	queue_long(ring, tcp_at(&row->shape) + TCP_SIZE + row->data, row->frags, row->mss);
@@ -156,7 +156,7 @@ TEST(steers_by_the_hash_of)
 		0x6d5a56da, 0x255b0ec2, 0x4167253d, 0x43a38fb0, 0xd0ca2bcb,
 		0xae7b30b4, 0x77cb2da3, 0x8030f20c, 0x6a42b73b, 0xbeac01fa,
 	};
-	struct drv_ring *lowest = rx_ring(4, 256), *chosen = eth_ring(9, RNIC_ETH_RX);
+	struct bm_ring *lowest = rx_ring(4, 256), *chosen = eth_ring(9, RNIC_ETH_RX);
 	const struct rss_row *row = *state;
 	const struct rnic_rx_desc *desc;
 
@@ -183,7 +183,7 @@ TEST(steers_by_the_hash_of)
 
 TEST(holds_an_interrupt_for_a_time_or_a_count)
 {
-	struct drv_ring *ring = rx_ring(16, 256);
+	struct bm_ring *ring = rx_ring(16, 256);
 
 	make_frame(0);
 	host_write(&near->host, RNIC_REG_ETH_MODERATION(ring->id), 3 << 16 | 20);
@@ -211,7 +211,7 @@ TEST(holds_an_interrupt_for_a_time_or_a_count)
 
 TEST(loops_frames_back_without_a_link)
 {
-	struct drv_ring *tx = eth_ring(0, RNIC_ETH_TX), *rx = rx_ring(4, 256);
+	struct bm_ring *tx = eth_ring(0, RNIC_ETH_TX), *rx = rx_ring(4, 256);
 
 	make_frame(0);
 	set_port(RNIC_PORT_LOOPBACK);

@@ -243,7 +243,7 @@ TEST(flushes_full_queues_and_late_work)
 		drv_post_entry(qp, &unsignalled);
 		drv_post_recv(qp, 0, 8);
 	}
-	drv_arm_cq(qp->recv_cq, true);
+	bm_arm_cq(qp->recv_cq, true);
 	near->host.budget = 3;
 	drv_enter(qp, RNIC_QPS_ERR);
 	assert_event(near->completion_eq, RNIC_EVENT_COMPLETION, qp->recv_cq->id);

@@ -83,8 +83,9 @@ TEST(reads_back_its_settings)
 	uint64_t ring = (uint64_t)host_read(&near->host, RNIC_REG_CMDQ_ADDR_HI) << 32 |
 			host_read(&near->host, RNIC_REG_CMDQ_ADDR_LO);
 
-	assert_ptr_equal(memory_at(&near->host.memory, ring, 1), near->commands);
-	assert_int_equal(host_read(&near->host, RNIC_REG_CMDQ_PRODUCER), near->command_index);
+	assert_ptr_equal(memory_at(&near->host.memory, ring, 1), near->device.commands);
+	assert_int_equal(host_read(&near->host, RNIC_REG_CMDQ_PRODUCER),
+			 near->device.command_index);
 	for (size_t i = 0; i < COUNT_OF(settings); i++) {
 		host_write(&near->host, settings[i][0], settings[i][1]);
 		assert_int_equal(host_read(&near->host, settings[i][0]), settings[i][1]);
@@ -184,13 +185,13 @@ TEST(reset_forgets_everything)
 
 static void overfill_commands(void)
 {
-	near->command_index += (1U << DRV_LOG_COMMANDS) + 1;
+	near->device.command_index += (1U << DRV_LOG_COMMANDS) + 1;
 	drv_run_commands(near);
 }
 
 static void rewind_commands(void)
 {
-	near->command_index--;
+	near->device.command_index--;
 	drv_run_commands(near);
 }
 

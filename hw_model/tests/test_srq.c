@@ -3,7 +3,7 @@
 #include "harness/peer.h"
 
 /* The QPs made on near from now on use it. */
-static struct drv_ring *share(uint32_t pd)
+static struct bm_ring *share(uint32_t pd)
 {
 	near->shape.srq = drv_create_srq(near, pd, NULL, 0);
 	return near->shape.srq;
@@ -17,14 +17,14 @@ static void assert_taken(struct drv_qp *qp, uint32_t index, uint8_t status)
 	assert_int_equal(cqe.srqn, qp->rq->id);
 }
 
-static uint8_t arm(const struct drv_ring *srq, uint32_t limit)
+static uint8_t arm(const struct bm_ring *srq, uint32_t limit)
 {
 	const struct rnic_srq_limit in = { srq->id, limit };
 
 	return drv_status(near, RNIC_CMD_ARM_SRQ, &in, sizeof(in));
 }
 
-static void assert_limit(const struct drv_ring *srq, uint32_t limit)
+static void assert_limit(const struct bm_ring *srq, uint32_t limit)
 {
 	const struct rnic_cmd_slot *slot = drv_object_command(near, RNIC_CMD_QUERY_SRQ, srq->id);
 	const struct rnic_srq_limit expected = { srq->id, limit };
@@ -90,7 +90,7 @@ TEST(receives_in_its_own_pd_and_leaves_remote_keys_in_the_qps)
 
 TEST(raises_its_limit_once)
 {
-	struct drv_ring *srq = share(DRV_PD);
+	struct bm_ring *srq = share(DRV_PD);
 	struct drv_qp *qp = peer_qp();
 
 	for (int i = 0; i < 4; i++)
@@ -108,14 +108,14 @@ TEST(raises_its_limit_once)
 }
 
 /* Moves @srq to a new ring, with its entries from @first on. */
-static uint8_t resize(struct drv_ring *srq, uint8_t log_entries, uint32_t first)
+static uint8_t resize(struct bm_ring *srq, uint8_t log_entries, uint32_t first)
 {
-	struct drv_ring *ring = drv_ring_alloc(near, srq->id, log_entries, srq->desc.log_stride, 0);
+	struct bm_ring *ring = drv_ring_alloc(near, srq->id, log_entries, srq->desc.log_stride, 0);
 	const struct rnic_cmd_resize in = { .id = srq->id, .ring = ring->desc };
 	uint8_t status;
 
 	for (ring->producer = first; ring->producer != srq->producer; ring->producer++)
-		memcpy(drv_ring_entry(ring, ring->producer), drv_ring_entry(srq, ring->producer),
+		memcpy(bm_ring_entry(ring, ring->producer), bm_ring_entry(srq, ring->producer),
 		       (size_t)1 << srq->desc.log_stride);
 	status = drv_status(near, RNIC_CMD_RESIZE_SRQ, &in, sizeof(in));
 	if (status == RNIC_CMD_OK) {
@@ -127,7 +127,7 @@ static uint8_t resize(struct drv_ring *srq, uint8_t log_entries, uint32_t first)
 
 TEST(grows_and_shrinks_around_its_entries)
 {
-	struct drv_ring *srq;
+	struct bm_ring *srq;
 	struct drv_qp *qp;
 	uint32_t done = 0;
 
@@ -213,7 +213,7 @@ TEST(the_last_wqe_comes_once_for_each_failure)
 
 TEST(takes_only_its_own_doorbell)
 {
-	struct drv_ring *srq = share(DRV_PD);
+	struct bm_ring *srq = share(DRV_PD);
 	struct drv_qp *qp = peer_qp();
 	struct host *host = &near->host;
 
@@ -227,7 +227,7 @@ TEST(takes_only_its_own_doorbell)
 
 TEST(outlives_its_qps)
 {
-	struct drv_ring *srq = share(DRV_PD);
+	struct bm_ring *srq = share(DRV_PD);
 	struct drv_qp *qp = peer_qp();
 
 	assert_int_equal(drv_object_status(near, RNIC_CMD_DESTROY_SRQ, srq->id), RNIC_CMD_IN_USE);

@@ -115,7 +115,7 @@ TEST(scatters_the_header_apart_and_writes_the_last_byte_last)
 	receive.wqe.num_sge = 2;
 	receive.sge[1] = drv_sge(qp->mr, 0, 200);
 	drv_post_recv_entry(qp, &receive);
-	drv_arm_cq(qp->recv_cq, true);
+	bm_arm_cq(qp->recv_cq, true);
 	near->host.memory.recording = true;
 	/* Soft-RoCE asks for acknowledgements of datagrams. */
 	packet.ack_request = true;

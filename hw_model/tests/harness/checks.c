@@ -4,13 +4,13 @@
 
 static const uint8_t zeros[sizeof(struct rnic_cqe)];
 
-static struct rnic_cqe next_completion(struct drv_ring *cq, uint32_t qpn, uint32_t wqe,
+static struct rnic_cqe next_completion(struct bm_ring *cq, uint32_t qpn, uint32_t wqe,
 				       uint8_t status)
 {
 	struct rnic_cqe cqe;
 
 	rig_settle();
-	require(drv_poll(cq, &cqe));
+	require(bm_poll(cq, &cqe));
 	assert_int_equal(cqe.status, status);
 	assert_int_equal(cqe.qpn, qpn);
 	assert_int_equal(cqe.wqe, wqe);
@@ -43,26 +43,26 @@ struct rnic_cqe assert_runs(struct drv_qp *qp, struct send_entry entry, uint8_t 
 void assert_no_completion(struct drv_qp *qp)
 {
 	rig_settle();
-	assert_null(drv_ring_take(qp->send_cq));
-	assert_null(drv_ring_take(qp->recv_cq));
+	assert_null(bm_ring_take(qp->send_cq));
+	assert_null(bm_ring_take(qp->recv_cq));
 }
 
-void assert_event(struct drv_ring *eq, uint8_t type, uint32_t id)
+void assert_event(struct bm_ring *eq, uint8_t type, uint32_t id)
 {
 	const struct rnic_eqe *event;
 
 	rig_settle();
-	event = drv_ring_take(eq);
+	event = bm_ring_take(eq);
 	require(event);
 	assert_int_equal(event->type, type);
 	assert_int_equal(event->id, id);
 	assert_memory_equal(event->reserved, zeros, sizeof(event->reserved));
 }
 
-void assert_no_event(struct drv_ring *eq)
+void assert_no_event(struct bm_ring *eq)
 {
 	rig_settle();
-	assert_null(drv_ring_take(eq));
+	assert_null(bm_ring_take(eq));
 }
 
 void assert_state(struct drv_qp *qp, uint8_t state)

@@ -12,8 +12,8 @@ struct rnic_cqe assert_received(struct drv_qp *qp, uint32_t index, uint8_t statu
 struct rnic_cqe assert_runs(struct drv_qp *qp, struct send_entry entry, uint8_t status);
 void assert_no_completion(struct drv_qp *qp);
 
-void assert_event(struct drv_ring *eq, uint8_t type, uint32_t id);
-void assert_no_event(struct drv_ring *eq);
+void assert_event(struct bm_ring *eq, uint8_t type, uint32_t id);
+void assert_no_event(struct bm_ring *eq);
 void assert_state(struct drv_qp *qp, uint8_t state);
 
 #define assert_counter(node, name, value) \

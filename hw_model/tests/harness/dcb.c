@@ -6,8 +6,7 @@
 
 uint32_t dcb_commit(struct node *node)
 {
-	host_write(&node->host, RNIC_REG_DCB_COMMIT, 1);
-	return host_read(&node->host, RNIC_REG_DCB_COMMIT);
+	return bm_dcb_commit(&node->device);
 }
 
 void dcb_set(struct node *node, uint32_t reg, uint32_t value)
@@ -65,7 +64,7 @@ static void refill(struct drv_qp *qp)
 {
 	struct rnic_cqe cqe;
 
-	while (drv_poll(qp->send_cq, &cqe))
+	while (bm_poll(qp->send_cq, &cqe))
 		assert_int_equal(cqe.status, RNIC_WC_SUCCESS);
 	while (qp->sq->producer - qp->send_cq->consumer < qp->sq->entries)
 		drv_post(qp, RNIC_WQE_WRITE, 0, qp->mr->len);

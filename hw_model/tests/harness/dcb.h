@@ -3,7 +3,7 @@
 #ifndef HARNESS_DCB_H
 #define HARNESS_DCB_H
 
-#include <roce_nic/dcb.h>
+#include "baremetal/dcb.h"
 
 #include "peer.h"
 

@@ -1,9 +1,73 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The control path of the tests' driver. */
+#include <stdio.h>
+
 #include "driver.h"
 
 #define LOG_EVENTS	8
 #define MAX_RUNS	100000
+
+static struct node *node_of(struct bm_device *dev)
+{
+	return (struct node *)((char *)dev - offsetof(struct node, device));
+}
+
+struct node *drv_ring_node(const struct bm_ring *ring)
+{
+	return node_of(ring->dev);
+}
+
+static uint64_t op_read(struct bm_device *dev, uint32_t reg, unsigned int size)
+{
+	return nic_reg_read(node_of(dev)->host.nic, reg, size);
+}
+
+static void op_write(struct bm_device *dev, uint32_t reg, uint32_t value)
+{
+	host_write(&node_of(dev)->host, reg, value);
+}
+
+static void op_doorbell(struct bm_device *dev, uint64_t offset, uint64_t value)
+{
+	host_doorbell(&node_of(dev)->host, offset / RNIC_PAGE_SIZE, offset % RNIC_PAGE_SIZE, value);
+}
+
+static void *op_dma_alloc(struct bm_device *dev, size_t size, bool contiguous,
+			  struct rnic_page_list *pages)
+{
+	static const struct layout one_piece = { .page_shift = RNIC_PAGE_SHIFT };
+	struct node *node = node_of(dev);
+	struct buffer buffer = memory_buffer(&node->host.memory, size,
+					     contiguous ? &one_piece : &node->ring_layout);
+
+	*pages = buffer.pages;
+	return buffer.data;
+}
+
+static void op_wait(struct bm_device *dev)
+{
+	for (unsigned int runs = 0; host_step(&node_of(dev)->host); runs++)
+		require(runs < MAX_RUNS);
+}
+
+static __attribute__((format(printf, 1, 2))) void op_fail(const char *format, ...)
+{
+	char text[128];
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	fail_msg("%s", text);
+}
+
+static const struct bm_host_ops ops = {
+	.read = op_read,
+	.write = op_write,
+	.doorbell = op_doorbell,
+	.dma_alloc = op_dma_alloc,
+	.wait = op_wait,
+	.fail = op_fail,
+};
 
 static void make_gids(struct node *node, uint8_t number)
 {
@@ -30,6 +94,7 @@ static void make_gids(struct node *node, uint8_t number)
 void drv_probe(struct node *node, const uint64_t *clock, uint8_t number)
 {
 	*node = (struct node){
+		.device = { .ops = &ops, .doorbell_page = DRV_DOORBELL_PAGE },
 		.mac = { 0x02, 0x11, 0x22, 0x33, 0x44, number },
 		.next_cqn = 0x10,
 		.next_mr = 0x20 * number,
@@ -66,32 +131,19 @@ void drv_probe(struct node *node, const uint64_t *clock, uint8_t number)
 
 void drv_enable_commands(struct node *node)
 {
-	size_t size = sizeof(*node->commands) << DRV_LOG_COMMANDS;
-	struct host *host = &node->host;
-	uint64_t bus;
-
-	node->commands = memory_alloc(&host->memory, size);
-	node->command_index = 0;
-	bus = memory_map(&host->memory, node->commands, size);
-	host_write(host, RNIC_REG_CMDQ_ADDR_LO, (uint32_t)bus);
-	host_write(host, RNIC_REG_CMDQ_ADDR_HI, bus >> 32);
-	host_write(host, RNIC_REG_CMDQ_CONTROL, RNIC_CMDQ_ENABLE | DRV_LOG_COMMANDS);
+	bm_enable_commands(&node->device, DRV_LOG_COMMANDS);
 }
 
 void drv_bring_up(struct node *node)
 {
 	const struct rnic_cmd_slot *slot;
 
-	host_write(&node->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
-	host_step(&node->host);
-	assert_int_equal(host_read(&node->host, RNIC_REG_STATUS), RNIC_STATUS_READY);
+	bm_reset(&node->device);
 	drv_enable_commands(node);
-	slot = drv_command(node, RNIC_CMD_QUERY_DEVICE, NULL, 0);
-	assert_int_equal(slot->status, RNIC_CMD_OK);
+	slot = bm_must(&node->device, RNIC_CMD_QUERY_DEVICE, NULL, 0);
 	memcpy(&node->info, slot->data, sizeof(node->info));
 
-	host_write(&node->host, RNIC_REG_PORT_MTU, DRV_PORT_MTU);
-	host_write(&node->host, RNIC_REG_PORT_CONTROL, RNIC_PORT_ENABLE);
+	bm_enable_port(&node->device, DRV_PORT_MTU);
 	node->async_eq = drv_create_eq(node, RNIC_ASYNC_EQN, DRV_ASYNC_VECTOR, LOG_EVENTS);
 	node->completion_eq = drv_create_eq(node, 1, DRV_COMPLETION_VECTOR, LOG_EVENTS);
 	for (uint32_t i = 0; i < DRV_GIDS; i++)
@@ -100,36 +152,24 @@ void drv_bring_up(struct node *node)
 
 uint64_t drv_counter(struct node *node, enum rnic_counter counter)
 {
-	return nic_reg_read(node->host.nic, RNIC_REG_COUNTER(counter), 8);
+	return bm_counter(&node->device, counter);
 }
 
 struct rnic_cmd_slot *drv_command_slot(struct node *node, uint16_t opcode, const void *in,
 				       size_t len)
 {
-	struct rnic_cmd_slot *slot;
-
-	slot = &node->commands[node->command_index++ % (1U << DRV_LOG_COMMANDS)];
-	*slot = (struct rnic_cmd_slot){ .opcode = opcode, .in_length = len };
-	if (len)
-		memcpy(slot->data, in, len);
-	return slot;
+	return bm_command_slot(&node->device, opcode, in, len);
 }
 
 void drv_run_commands(struct node *node)
 {
-	host_write(&node->host, RNIC_REG_CMDQ_PRODUCER, node->command_index);
-	for (unsigned int runs = 0; host_step(&node->host); runs++)
-		require(runs < MAX_RUNS);
+	bm_run_commands(&node->device);
 }
 
 const struct rnic_cmd_slot *drv_command(struct node *node, uint16_t opcode, const void *in,
 					size_t len)
 {
-	const struct rnic_cmd_slot *slot = drv_command_slot(node, opcode, in, len);
-
-	drv_run_commands(node);
-	assert_int_equal(slot->done, 1);
-	return slot;
+	return bm_command(&node->device, opcode, in, len);
 }
 
 const struct rnic_cmd_slot *drv_object_command(struct node *node, uint16_t opcode, uint32_t id)
@@ -151,7 +191,7 @@ uint8_t drv_object_status(struct node *node, uint16_t opcode, uint32_t id)
 
 void drv_must(struct node *node, uint16_t opcode, const void *in, size_t len)
 {
-	assert_int_equal(drv_status(node, opcode, in, len), RNIC_CMD_OK);
+	bm_must(&node->device, opcode, in, len);
 }
 
 void drv_destroy(struct node *node, uint16_t opcode, uint32_t id)
@@ -161,101 +201,52 @@ void drv_destroy(struct node *node, uint16_t opcode, uint32_t id)
 
 void drv_set_gid(struct node *node, uint32_t index, const struct rnic_gid_entry *entry)
 {
-	struct rnic_cmd_set_gid in = { .index = index, .entry = *entry };
-
-	drv_must(node, RNIC_CMD_SET_GID, &in, sizeof(in));
+	bm_set_gid(&node->device, index, entry);
 }
 
-struct drv_ring *drv_ring_alloc(struct node *node, uint32_t id, uint8_t log_entries,
-				uint8_t log_stride, size_t extra)
+static struct bm_ring *new_ring(struct node *node)
 {
-	struct memory *mem = &node->host.memory;
-	struct drv_ring *ring = memory_alloc(mem, sizeof(*ring));
-	struct buffer buffer = memory_buffer(mem, ((size_t)1 << (log_entries + log_stride)) + extra,
-					     &node->ring_layout);
+	return memory_alloc(&node->host.memory, sizeof(struct bm_ring));
+}
 
-	*ring = (struct drv_ring){
-		.node = node,
-		.id = id,
-		.data = buffer.data,
-		.desc.pages = buffer.pages,
-		.desc.log_entries = log_entries,
-		.desc.log_stride = log_stride,
-		.entries = 1U << log_entries,
-	};
+struct bm_ring *drv_ring_alloc(struct node *node, uint32_t id, uint8_t log_entries,
+			       uint8_t log_stride, size_t extra)
+{
+	struct bm_ring *ring = new_ring(node);
+
+	bm_ring_init(ring, &node->device, id, log_entries, log_stride, extra);
 	return ring;
 }
 
-void *drv_ring_entry(const struct drv_ring *ring, uint32_t index)
+void drv_hide_table(const struct bm_ring *ring)
 {
-	return ring->data + ((size_t)(index % ring->entries) << ring->desc.log_stride);
-}
-
-void drv_hide_table(const struct drv_ring *ring)
-{
-	struct memory *mem = &ring->node->host.memory;
+	struct memory *mem = &drv_ring_node(ring)->host.memory;
 
 	memory_fault(mem, memory_at(mem, ring->desc.pages.root, 8), 8, FAULT_READ);
 }
 
-const void *drv_ring_take(struct drv_ring *ring)
+struct bm_ring *drv_create_eq(struct node *node, uint32_t eqn, uint16_t vector,
+			      uint8_t log_entries)
 {
-	const uint8_t *entry = drv_ring_entry(ring, ring->consumer);
+	struct bm_ring *eq = new_ring(node);
 
-	if (entry[(1U << ring->desc.log_stride) - 1] != rnic_phase(ring->consumer, ring->entries))
-		return NULL;
-	ring->consumer++;
-	return entry;
-}
-
-struct drv_ring *drv_create_eq(struct node *node, uint32_t eqn, uint16_t vector,
-			       uint8_t log_entries)
-{
-	struct drv_ring *eq = drv_ring_alloc(node, eqn, log_entries, RNIC_EQE_LOG_STRIDE, 0);
-	struct rnic_cmd_create_eq in = { .eqn = eqn, .vector = vector, .ring = eq->desc };
-
-	drv_must(node, RNIC_CMD_CREATE_EQ, &in, sizeof(in));
+	bm_create_eq(eq, &node->device, eqn, vector, log_entries);
 	return eq;
 }
 
-void drv_arm_eq(struct drv_ring *eq)
+struct bm_ring *drv_create_cq(struct node *node, uint32_t eqn, uint8_t log_entries)
 {
-	host_write(&eq->node->host, RNIC_REG_EQ_ARM(eq->id), eq->consumer);
-}
+	struct bm_ring *cq = new_ring(node);
 
-struct drv_ring *drv_create_cq(struct node *node, uint32_t eqn, uint8_t log_entries)
-{
-	struct drv_ring *cq = drv_ring_alloc(node, node->next_cqn++, log_entries,
-					     RNIC_CQE_LOG_STRIDE, sizeof(struct rnic_cq_record));
-	struct rnic_cmd_create_cq in = {
-		.cqn = cq->id,
-		.eqn = eqn,
-		.doorbell_page = DRV_DOORBELL_PAGE,
-		.ring = cq->desc,
-	};
-
-	drv_must(node, RNIC_CMD_CREATE_CQ, &in, sizeof(in));
+	bm_create_cq(cq, &node->device, node->next_cqn++, eqn, log_entries);
 	return cq;
 }
 
-struct rnic_cq_record *drv_cq_record(const struct drv_ring *cq)
+struct bm_ring *drv_create_eth(struct node *node, uint32_t id, uint8_t direction, uint16_t vector,
+			       uint8_t log_entries)
 {
-	return (struct rnic_cq_record *)((struct rnic_cqe *)cq->data + cq->entries);
-}
+	struct bm_ring *ring = new_ring(node);
 
-void drv_arm_cq(struct drv_ring *cq, bool solicited)
-{
-	host_doorbell(&cq->node->host, DRV_DOORBELL_PAGE, RNIC_DB_ARM_CQ,
-		      rnic_doorbell(cq->id, cq->consumer) | (solicited ? RNIC_DB_SOLICITED : 0));
-}
-
-bool drv_poll(struct drv_ring *cq, struct rnic_cqe *cqe)
-{
-	const struct rnic_cqe *entry = drv_ring_take(cq);
-
-	if (!entry)
-		return false;
-	*cqe = *entry;
-	drv_cq_record(cq)->consumer = cq->consumer;
-	return true;
+	bm_create_eth(ring, &node->device, id, direction, vector, log_entries);
+	return ring;
 }

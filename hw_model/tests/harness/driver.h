@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A small driver: bring-up, commands, rings, event queues and completion queues. */
+/* A test's node: a host with the bare-metal driver, and defaults for what it creates. */
 #ifndef HARNESS_DRIVER_H
 #define HARNESS_DRIVER_H
 
-#include <roce_nic/eth.h>
-#include <roce_nic/event.h>
-#include <roce_nic/regs.h>
-#include <roce_nic/ring.h>
+#include "baremetal/verbs.h"
 
 #include "host.h"
 
@@ -22,21 +19,12 @@
 /* The GID entries that every node starts with. As in Linux, v1 and v2 share addresses. */
 enum drv_gid { GID_IPV4, GID_IPV6, GID_V1, GID_IPV4_VLAN, GID_IPV6_VLAN, GID_V1_VLAN, DRV_GIDS };
 
-struct drv_ring {
-	struct node *node;
-	uint32_t id;
-	uint8_t *data;
-	struct rnic_ring_desc desc;
-	uint32_t entries;
-	uint32_t producer, consumer;
-};
-
 /* How the next QP is made. */
 struct qp_shape {
 	uint32_t qpn;
 	uint32_t pd;
 	uint8_t flags;
-	struct drv_ring *srq;		/* in place of a receive queue */
+	struct bm_ring *srq;		/* in place of a receive queue */
 	uint8_t log_wqes, log_cqes;
 	uint8_t log_send_stride, log_recv_stride;
 	size_t region_size;
@@ -45,13 +33,12 @@ struct qp_shape {
 
 struct node {
 	struct host host;
+	struct bm_device device;
 	uint8_t mac[6];
 	struct rnic_gid_entry gids[DRV_GIDS];
 	struct rnic_device_info info;
 
-	struct rnic_cmd_slot *commands;
-	uint32_t command_index;
-	struct drv_ring *async_eq, *completion_eq;
+	struct bm_ring *async_eq, *completion_eq;
 	uint32_t next_cqn, next_mr, next_srqn;
 
 	/* Defaults for the objects to come, which a test may change. */
@@ -82,22 +69,16 @@ void drv_destroy(struct node *node, uint16_t opcode, uint32_t id);
 void drv_set_gid(struct node *node, uint32_t index, const struct rnic_gid_entry *entry);
 
 /* Only the memory, with @extra bytes after the entries. */
-struct drv_ring *drv_ring_alloc(struct node *node, uint32_t id, uint8_t log_entries,
-				uint8_t log_stride, size_t extra);
-void *drv_ring_entry(const struct drv_ring *ring, uint32_t index);
+struct bm_ring *drv_ring_alloc(struct node *node, uint32_t id, uint8_t log_entries,
+			       uint8_t log_stride, size_t extra);
+struct node *drv_ring_node(const struct bm_ring *ring);
 /* The device can no longer read the ring's page table. */
-void drv_hide_table(const struct drv_ring *ring);
-/* Consumes the next entry of an EQ or CQ, if the device has written it; else NULL. */
-const void *drv_ring_take(struct drv_ring *ring);
+void drv_hide_table(const struct bm_ring *ring);
 
-struct drv_ring *drv_create_eq(struct node *node, uint32_t eqn, uint16_t vector,
+struct bm_ring *drv_create_eq(struct node *node, uint32_t eqn, uint16_t vector,
+			      uint8_t log_entries);
+struct bm_ring *drv_create_cq(struct node *node, uint32_t eqn, uint8_t log_entries);
+struct bm_ring *drv_create_eth(struct node *node, uint32_t id, uint8_t direction, uint16_t vector,
 			       uint8_t log_entries);
-void drv_arm_eq(struct drv_ring *eq);
-
-struct drv_ring *drv_create_cq(struct node *node, uint32_t eqn, uint8_t log_entries);
-struct rnic_cq_record *drv_cq_record(const struct drv_ring *cq);
-void drv_arm_cq(struct drv_ring *cq, bool solicited);
-/* Takes a completion and frees its entry. */
-bool drv_poll(struct drv_ring *cq, struct rnic_cqe *cqe);
 
 #endif /* HARNESS_DRIVER_H */

@@ -3,27 +3,19 @@
 
 uint8_t frame[FRAME_ROOM];
 
-struct drv_ring *eth_ring(uint32_t id, uint8_t direction)
+struct bm_ring *eth_ring(uint32_t id, uint8_t direction)
 {
-	struct drv_ring *ring = drv_ring_alloc(near, id, LOG_RING, RNIC_ETH_LOG_STRIDE, 0);
-	struct rnic_cmd_create_eth in = {
-		.id = id,
-		.vector = direction == RNIC_ETH_TX ? TX_VECTOR : RX_VECTOR,
-		.direction = direction,
-		.ring = ring->desc,
-	};
-
-	drv_must(near, RNIC_CMD_CREATE_ETH, &in, sizeof(in));
-	return ring;
+	return drv_create_eth(near, id, direction, direction == RNIC_ETH_TX ? TX_VECTOR : RX_VECTOR,
+			      LOG_RING);
 }
 
-void produce(struct drv_ring *ring)
+void produce(struct bm_ring *ring)
 {
 	host_write(&near->host, RNIC_REG_ETH_PRODUCER(ring->id), ring->producer);
 	rig_settle();
 }
 
-void arm(struct drv_ring *ring, uint32_t consumer)
+void arm(struct bm_ring *ring, uint32_t consumer)
 {
 	host_write(&near->host, RNIC_REG_ETH_ARM(ring->id), consumer);
 }
@@ -44,15 +36,15 @@ void make_frame(unsigned int tags)
 	frame_put(at, 2, LOCAL_TYPE);
 }
 
-struct rnic_tx_desc *queue_frame(struct drv_ring *ring, size_t len, size_t frags)
+struct rnic_tx_desc *queue_frame(struct bm_ring *ring, size_t len, size_t frags)
 {
-	struct rnic_tx_desc *first = drv_ring_entry(ring, ring->producer);
+	struct rnic_tx_desc *first = bm_ring_entry(ring, ring->producer);
 	struct memory *mem = &near->host.memory;
 
 	for (size_t i = 0; i < frags; i++) {
 		size_t start = len * i / frags, piece = len * (i + 1) / frags - start;
 		void *data = memcpy(memory_alloc(mem, piece), frame + start, piece);
-		struct rnic_tx_desc *desc = drv_ring_entry(ring, ring->producer++);
+		struct rnic_tx_desc *desc = bm_ring_entry(ring, ring->producer++);
 
 		*desc = (struct rnic_tx_desc){
 			.addr = memory_map(mem, data, piece),
@@ -63,10 +55,10 @@ struct rnic_tx_desc *queue_frame(struct drv_ring *ring, size_t len, size_t frags
 	return first;
 }
 
-void assert_tx_status(struct drv_ring *ring, uint8_t status)
+void assert_tx_status(struct bm_ring *ring, uint8_t status)
 {
 	rig_settle();
-	assert_int_equal(((struct rnic_tx_desc *)drv_ring_entry(ring, ring->producer - 1))->status,
+	assert_int_equal(((struct rnic_tx_desc *)bm_ring_entry(ring, ring->producer - 1))->status,
 			 status);
 }
 
@@ -78,7 +70,7 @@ void assert_on_wire(const uint8_t *bytes, size_t len)
 	assert_memory_equal(sent->bytes, bytes, len);
 }
 
-void assert_transmits(struct drv_ring *ring, size_t len, size_t frags)
+void assert_transmits(struct bm_ring *ring, size_t len, size_t frags)
 {
 	queue_frame(ring, len, frags);
 	produce(ring);
@@ -86,7 +78,7 @@ void assert_transmits(struct drv_ring *ring, size_t len, size_t frags)
 	assert_on_wire(frame, len);
 }
 
-void assert_tx_refused(struct drv_ring *ring)
+void assert_tx_refused(struct bm_ring *ring)
 {
 	produce(ring);
 	assert_tx_status(ring, RNIC_ETH_DONE | RNIC_ETH_ERROR);
@@ -95,12 +87,12 @@ void assert_tx_refused(struct drv_ring *ring)
 	assert_transmits(ring, 60, 1);
 }
 
-void post_buffers(struct drv_ring *ring, size_t count, size_t size)
+void post_buffers(struct bm_ring *ring, size_t count, size_t size)
 {
 	struct memory *mem = &near->host.memory;
 
 	while (count--) {
-		struct rnic_rx_desc *desc = drv_ring_entry(ring, ring->producer++);
+		struct rnic_rx_desc *desc = bm_ring_entry(ring, ring->producer++);
 
 		*desc = (struct rnic_rx_desc){
 			.addr = memory_map(mem, memory_alloc(mem, size), size),
@@ -110,9 +102,9 @@ void post_buffers(struct drv_ring *ring, size_t count, size_t size)
 	produce(ring);
 }
 
-struct drv_ring *rx_ring(size_t buffers, size_t size)
+struct bm_ring *rx_ring(size_t buffers, size_t size)
 {
-	struct drv_ring *ring = eth_ring(1, RNIC_ETH_RX);
+	struct bm_ring *ring = eth_ring(1, RNIC_ETH_RX);
 
 	post_buffers(ring, buffers, size);
 	return ring;
@@ -124,13 +116,13 @@ void arrive(size_t len)
 	rig_settle();
 }
 
-const struct rnic_rx_desc *assert_delivered(struct drv_ring *ring, size_t len)
+const struct rnic_rx_desc *assert_delivered(struct bm_ring *ring, size_t len)
 {
 	const struct rnic_rx_desc *desc;
 	size_t done = 0;
 
 	do {
-		desc = drv_ring_entry(ring, ring->consumer++);
+		desc = bm_ring_entry(ring, ring->consumer++);
 		assert_int_equal(desc->status, RNIC_ETH_DONE);
 		assert_int_equal(desc->length, len - done < desc->size ? len - done : desc->size);
 		assert_memory_equal(memory_at(&near->host.memory, desc->addr, desc->length),
@@ -143,7 +135,7 @@ const struct rnic_rx_desc *assert_delivered(struct drv_ring *ring, size_t len)
 	return desc;
 }
 
-void assert_not_delivered(struct drv_ring *ring)
+void assert_not_delivered(struct bm_ring *ring)
 {
-	assert_int_equal(((struct rnic_rx_desc *)drv_ring_entry(ring, ring->consumer))->status, 0);
+	assert_int_equal(((struct rnic_rx_desc *)bm_ring_entry(ring, ring->consumer))->status, 0);
 }

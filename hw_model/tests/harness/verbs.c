@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The RDMA objects and data path of the tests' driver. */
 #include <endian.h>
 
 #include "verbs.h"
@@ -12,7 +11,7 @@ struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_
 	struct memory *mem = &node->host.memory;
 	struct buffer buffer = memory_buffer(mem, len, layout);
 	struct drv_mr *mr = memory_alloc(mem, sizeof(*mr));
-	struct rnic_cmd_create_mr in = {
+	struct bm_mr_init in = {
 		.key = node->next_mr++ << RNIC_KEY_INDEX_SHIFT | KEY_VARIANT,
 		.pd = pd,
 		.access = access,
@@ -31,7 +30,7 @@ struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_
 		.key = in.key,
 		.pages = buffer.pages,
 	};
-	drv_must(node, RNIC_CMD_CREATE_MR, &in, sizeof(in));
+	bm_create_mr(&node->device, &in);
 	return mr;
 }
 
@@ -47,70 +46,57 @@ struct rnic_sge drv_sge(const struct drv_mr *mr, size_t offset, size_t len)
 
 uint32_t drv_create_key(struct node *node, uint8_t type)
 {
-	struct rnic_cmd_create_mr in = {
+	struct bm_mr_init in = {
 		.key = node->next_mr++ << RNIC_KEY_INDEX_SHIFT | KEY_VARIANT,
 		.pd = DRV_PD,
 		.type = type,
 	};
 
-	drv_must(node, RNIC_CMD_CREATE_MR, &in, sizeof(in));
+	bm_create_mr(&node->device, &in);
 	return in.key;
 }
 
-struct drv_ring *drv_create_srq(struct node *node, uint32_t pd, struct drv_ring *cq, uint32_t xrcd)
+struct bm_ring *drv_create_srq(struct node *node, uint32_t pd, struct bm_ring *cq, uint32_t xrcd)
 {
-	struct drv_ring *srq = drv_ring_alloc(node, node->next_srqn++, node->shape.log_wqes,
-					      node->shape.log_recv_stride, 0);
-	struct rnic_cmd_create_srq in = {
-		.srqn = srq->id,
-		.pd = pd,
-		.doorbell_page = DRV_DOORBELL_PAGE,
-		.xrcd = xrcd,
-		.cqn = cq ? cq->id : 0,
-		.type = cq ? RNIC_SRQ_XRC : RNIC_SRQ_BASIC,
-		.ring = srq->desc,
-	};
+	struct bm_ring *srq = drv_ring_alloc(node, node->next_srqn++, node->shape.log_wqes,
+					     node->shape.log_recv_stride, 0);
 
-	drv_must(node, RNIC_CMD_CREATE_SRQ, &in, sizeof(in));
+	bm_create_srq(srq, pd, cq, xrcd);
 	return srq;
 }
 
-static void add_receive_side(struct drv_qp *qp, struct rnic_cmd_create_qp *in)
+static void add_receive_side(struct drv_qp *qp, struct bm_qp_init *in)
 {
 	const struct qp_shape *shape = &qp->node->shape;
 
 	if (qp->type == RNIC_QP_XRC_TARGET) {
-		*in = (struct rnic_cmd_create_qp){
-			.qpn = qp->qpn, .type = qp->type, .xrcd = DRV_XRCD,
-		};
+		*in = (struct bm_qp_init){ .qpn = qp->qpn, .type = qp->type, .xrcd = DRV_XRCD };
 		qp->rq = drv_create_srq(qp->node, shape->pd, qp->recv_cq, DRV_XRCD);
 		qp->on_srq = true;
 	} else if (shape->srq) {
-		in->recv_cqn = qp->recv_cq->id;
-		in->flags |= RNIC_QP_USES_SRQ;
-		in->srqn = shape->srq->id;
+		in->recv_cq = qp->recv_cq;
+		in->srq = shape->srq;
 		qp->rq = shape->srq;
 		qp->on_srq = true;
 	} else {
 		qp->rq = drv_ring_alloc(qp->node, qp->qpn, shape->log_wqes, shape->log_recv_stride,
 					0);
 		if (qp->type != RNIC_QP_XRC_INITIATOR) {
-			in->recv_cqn = qp->recv_cq->id;
-			in->rq = qp->rq->desc;
+			in->recv_cq = qp->recv_cq;
+			in->rq = qp->rq;
 		}
 	}
 }
 
-struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_cq, uint8_t type)
+struct drv_qp *drv_create_qp_on(struct bm_ring *send_cq, struct bm_ring *recv_cq, uint8_t type)
 {
-	struct node *node = send_cq->node;
+	struct node *node = drv_ring_node(send_cq);
 	struct drv_qp *qp = memory_alloc(&node->host.memory, sizeof(*qp));
 	struct qp_shape *shape = &node->shape;
-	struct rnic_cmd_create_qp in = {
+	struct bm_qp_init in = {
 		.qpn = shape->qpn++,
 		.pd = shape->pd,
-		.doorbell_page = DRV_DOORBELL_PAGE,
-		.send_cqn = send_cq->id,
+		.send_cq = send_cq,
 		.type = type,
 		.flags = shape->flags,
 	};
@@ -123,16 +109,16 @@ struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_
 	qp->recv_cq = recv_cq;
 	qp->mr = drv_create_mr(node, shape->region_size, shape->pd, DRV_ALL_ACCESS);
 	qp->attr = node->attr;
-	in.sq = qp->sq->desc;
+	in.sq = qp->sq;
 	add_receive_side(qp, &in);
-	drv_must(node, RNIC_CMD_CREATE_QP, &in, sizeof(in));
+	bm_create_qp(&node->device, &in);
 	return qp;
 }
 
 struct drv_qp *drv_create_qp(struct node *node, uint8_t type)
 {
 	uint32_t eqn = node->completion_eq->id;
-	struct drv_ring *send_cq = drv_create_cq(node, eqn, node->shape.log_cqes);
+	struct bm_ring *send_cq = drv_create_cq(node, eqn, node->shape.log_cqes);
 
 	return drv_create_qp_on(send_cq, drv_create_cq(node, eqn, node->shape.log_cqes), type);
 }
@@ -148,34 +134,17 @@ void drv_aim(struct drv_qp *qp, const struct node *node, uint32_t qpn)
 
 uint32_t drv_state_mask(const struct drv_qp *qp, uint8_t state)
 {
-	static const uint32_t connected[RNIC_QPS_ERR + 1] = {
-		[RNIC_QPS_INIT] = RNIC_QP_SET_ACCESS,
-		[RNIC_QPS_RTR] = RNIC_QP_SET_MTU | RNIC_QP_SET_AV | RNIC_QP_SET_DEST_QPN |
-				 RNIC_QP_SET_RQ_PSN | RNIC_QP_SET_MIN_RNR_TIMER |
-				 RNIC_QP_SET_MAX_DEST_RD_ATOMIC,
-		[RNIC_QPS_RTS] = RNIC_QP_SET_SQ_PSN | RNIC_QP_SET_TIMEOUT |
-				 RNIC_QP_SET_RETRY_COUNT | RNIC_QP_SET_RNR_RETRY |
-				 RNIC_QP_SET_MAX_RD_ATOMIC,
-	};
-	static const uint32_t datagram[RNIC_QPS_ERR + 1] = {
-		[RNIC_QPS_INIT] = RNIC_QP_SET_QKEY,
-		[RNIC_QPS_RTS] = RNIC_QP_SET_SQ_PSN,
-	};
-
-	return RNIC_QP_SET_STATE | (qp->type == RNIC_QP_UD ? datagram : connected)[state];
+	return bm_state_mask(qp->type, state);
 }
 
 uint8_t drv_modify(struct drv_qp *qp, uint8_t state, uint32_t mask)
 {
-	struct rnic_cmd_modify_qp in = { .qpn = qp->qpn, .mask = mask, .attr = qp->attr };
-
-	in.attr.state = state;
-	return drv_command(qp->node, RNIC_CMD_MODIFY_QP, &in, sizeof(in))->status;
+	return bm_modify_qp(&qp->node->device, qp->qpn, state, mask, &qp->attr);
 }
 
 void drv_enter(struct drv_qp *qp, uint8_t state)
 {
-	assert_int_equal(drv_modify(qp, state, drv_state_mask(qp, state)), RNIC_CMD_OK);
+	bm_enter_state(&qp->node->device, qp->qpn, qp->type, state, &qp->attr);
 	if (state == RNIC_QPS_RESET) {
 		qp->sq->producer = 0;
 		if (!qp->on_srq)
@@ -278,11 +247,10 @@ void drv_make_inline(struct send_entry *entry, const uint8_t *data, size_t len)
 	memcpy(entry->bytes, data, len);
 }
 
-static void post(struct drv_ring *ring, const void *entry, uint32_t doorbell)
+static void post(struct bm_ring *ring, const void *entry, uint32_t doorbell)
 {
-	memcpy(drv_ring_entry(ring, ring->producer++), entry, (size_t)1 << ring->desc.log_stride);
-	host_doorbell(&ring->node->host, DRV_DOORBELL_PAGE, doorbell,
-		      rnic_doorbell(ring->id, ring->producer));
+	memcpy(bm_ring_entry(ring, ring->producer), entry, (size_t)1 << ring->desc.log_stride);
+	bm_ring_post(ring, doorbell);
 }
 
 void drv_post_entry(struct drv_qp *qp, const struct send_entry *entry)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Regions, queue pairs and work requests, on the tests' driver. */
+/* Regions, queue pairs and work requests, filled in with a node's defaults. */
 #ifndef HARNESS_VERBS_H
 #define HARNESS_VERBS_H
 
@@ -33,7 +33,7 @@ struct drv_qp {
 	uint32_t qpn;
 	uint8_t type;
 	bool on_srq;
-	struct drv_ring *sq, *rq, *send_cq, *recv_cq;
+	struct bm_ring *sq, *rq, *send_cq, *recv_cq;
 	struct drv_mr *mr;
 	struct rnic_qp_attr attr;
 
@@ -63,11 +63,11 @@ struct rnic_sge drv_sge(const struct drv_mr *mr, size_t offset, size_t len);
 uint32_t drv_create_key(struct node *node, uint8_t type);
 
 /* With a @cq it is an XRC SRQ, in @xrcd. */
-struct drv_ring *drv_create_srq(struct node *node, uint32_t pd, struct drv_ring *cq, uint32_t xrcd);
+struct bm_ring *drv_create_srq(struct node *node, uint32_t pd, struct bm_ring *cq, uint32_t xrcd);
 
 /* Both leave it in RESET. */
 struct drv_qp *drv_create_qp(struct node *node, uint8_t type);
-struct drv_qp *drv_create_qp_on(struct drv_ring *send_cq, struct drv_ring *recv_cq, uint8_t type);
+struct drv_qp *drv_create_qp_on(struct bm_ring *send_cq, struct bm_ring *recv_cq, uint8_t type);
 /* Fills in the peer in @qp->attr, on the GID index that it already holds. */
 void drv_aim(struct drv_qp *qp, const struct node *node, uint32_t qpn);
 /* The fields that a QP of its type is given on its way up to @state. */

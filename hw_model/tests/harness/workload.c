@@ -160,7 +160,7 @@ static void take_messages(struct run *run, struct flow *flow)
 {
 	struct rnic_cqe cqe;
 
-	while (drv_poll(flow->peer->recv_cq, &cqe))
+	while (bm_poll(flow->peer->recv_cq, &cqe))
 		take_message(run, flow, &cqe);
 }
 
@@ -187,7 +187,7 @@ static void take_completions(struct run *run, struct flow *flow)
 	struct rnic_cqe cqe;
 
 	take_messages(run, flow);
-	while (drv_poll(flow->qp->send_cq, &cqe)) {
+	while (bm_poll(flow->qp->send_cq, &cqe)) {
 		assert_int_equal(cqe.status, RNIC_WC_SUCCESS);
 		require(cqe.wqe >= flow->completed && cqe.wqe < flow->qp->sq->producer);
 		assert_int_equal(cqe.opcode, flow->requests[cqe.wqe].opcode);
