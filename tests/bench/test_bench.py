@@ -2,9 +2,12 @@
 """The benchmark's parsers, statistics and command line. Nothing here boots or is timed."""
 
 import argparse
+import contextlib
 import json
 import os
+import re
 import subprocess
+from collections import defaultdict
 
 import pytest
 
@@ -51,10 +54,36 @@ def test_an_outlier_shows_in_the_range_and_not_in_the_median():
     assert tables.spread([11]) == "11.0"
 
 
-def test_a_target_is_judged_before_rounding():
-    assert tables.at_least(39.99, 40) == ("40.0x", ">= 40x", "no")
-    assert tables.at_least(40, 40)[2] == tables.at_most(2.5, 2.5)[2] == "yes"
-    assert tables.at_most(2.501, 2.5)[2] == "no"
+class Fixed(bench.Session):
+    """Boots nothing. Each figure of the Nth trial is N."""
+
+    def plain(self, nic):
+        return None
+
+    def boot(self, *words):
+        return contextlib.nullcontext()
+
+    def interleave(self, trials, default_runs=1):
+        return {name: defaultdict(lambda value=value: [value])
+                for value, name in enumerate(trials, 1)}
+
+
+@pytest.mark.parametrize("part, only, titles, first_row", [
+    ("headline", None, "Median (range)|roce_nic|Soft-RoCE|Ratio",
+     "WRITE latency, 2 B (us)|1.00|2.00|2.00x"),
+    ("headline", "rxe", "Median (range)|Soft-RoCE", "WRITE latency, 2 B (us)|1.00"),
+    ("switch", None, "Median (range)|Direct|Through a switch|Ratio",
+     "WRITE latency, 2 B (us)|1.00|2.00|2.00x"),
+    ("scale", None, "WRITE, 64 KiB|MiB/s|Ratio", "One QP|2.00"),
+    ("memory", None, "Bytes in the model|New|After use", "RC QP, ``max_dest_rd_atomic`` 1|7|8")])
+def test_a_table_holds_what_was_measured_and_no_more(part, only, titles, first_row, capsys,
+                                                     monkeypatch):
+    monkeypatch.setattr(programs, "counted", str)
+    monkeypatch.setattr(programs, "on_host", lambda *_: {"new_qp": 7, "used_qp": 8, "region": 9})
+    given = argparse.Namespace(brief=False, only=only, output=None, tool=None)
+    bench.PARTS[part](Fixed(given, None))
+    rows = [re.sub("  +", "|", line) for line in capsys.readouterr().out.splitlines()]
+    assert (rows[1], rows[3]) == (titles, first_row)
 
 
 @pytest.mark.parametrize("measure, advantage", [

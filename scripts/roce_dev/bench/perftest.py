@@ -15,7 +15,6 @@ from .programs import Figures
 from .session import TITLES, Samples, Session, Trials, alone
 
 HEADLINE_RUNS = 5
-SWITCH_TARGET = 2.5
 _FEWEST_ITERATIONS = 5      # that perftest takes
 _NETDEV_SLOWDOWN = 10
 _SMALL = 4096               # below this, perftest prints more digits of the rate than of MiB/s
@@ -57,12 +56,11 @@ class Test:
 
 @dataclass(frozen=True)
 class Measure:
-    """One row of a table. Its target is how many times better than Soft-RoCE it should be."""
+    """One row of a table."""
 
     title: str
     test: Test
     figure: str
-    target: int
 
     def of(self, samples: Samples, lab: str) -> list[float]:
         """Return its values on a lab."""
@@ -75,17 +73,17 @@ class Measure:
 
 
 _WRITE_LAT = Test("ib_write_lat", 2, 50000, 1000)
-WRITE_LATENCY = Measure("WRITE latency, 2 B (us)", _WRITE_LAT, "typical", 40)
+WRITE_LATENCY = Measure("WRITE latency, 2 B (us)", _WRITE_LAT, "typical")
 WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS = (
     Measure(f"{verb.upper()} bandwidth, 64 KiB (MiB/s)", Test(f"ib_{verb}_bw", 65536, 20000, 300),
-            "bandwidth", 60) for verb in ("write", "send", "read"))
-READ_LATENCY = Measure("READ latency, 2 B (us)", Test("ib_read_lat", 2, 50000, 500), "typical", 25)
-WRITE_RATE = Measure("WRITE rate, 8 B (1000/s)", Test("ib_write_bw", 8, 200000, 3000), "rate", 50)
+            "bandwidth") for verb in ("write", "send", "read"))
+READ_LATENCY = Measure("READ latency, 2 B (us)", Test("ib_read_lat", 2, 50000, 500), "typical")
+WRITE_RATE = Measure("WRITE rate, 8 B (1000/s)", Test("ib_write_bw", 8, 200000, 3000), "rate")
 MEASURES = [
     WRITE_LATENCY,
-    Measure("SEND latency, 2 B (us)", Test("ib_send_lat", 2, 50000, 500), "typical", 40),
+    Measure("SEND latency, 2 B (us)", Test("ib_send_lat", 2, 50000, 500), "typical"),
     READ_LATENCY,
-    Measure("WRITE latency, p99 (us)", _WRITE_LAT, "p99", 40),
+    Measure("WRITE latency, p99 (us)", _WRITE_LAT, "p99"),
     WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS, WRITE_RATE,
 ]
 
@@ -121,7 +119,7 @@ def _show_floors(samples: Samples, measures: Sequence[Measure]) -> None:
 
 
 def headline(session: Session) -> None:
-    """perftest on roce_nic and on Soft-RoCE, with the targets and the host's floors."""
+    """perftest on roce_nic and on Soft-RoCE, with their ratio and the host's floors."""
     measures = _chosen(session, MEASURES)
     labs = {nic: session.plain(nic) for nic in session.nics}
     floors: Trials = {
@@ -135,9 +133,9 @@ def headline(session: Session) -> None:
 
     compare = len(labs) > 1
     tables.show(
-        ["Median (range)", *(TITLES[nic] for nic in labs), *["Ratio", "Target", "Met"] * compare],
+        ["Median (range)", *(TITLES[nic] for nic in labs), *["Ratio"] * compare],
         *([each.title, *(tables.spread(each.of(samples, nic)) for nic in labs),
-           *(tables.at_least(each.advantage(samples, *labs), each.target) if compare else ())]
+           *([tables.times(each.advantage(samples, *labs))] if compare else [])]
           for each in measures))
     if floors:
         _show_floors(samples, measures)
@@ -160,11 +158,9 @@ def switch(session: Session) -> None:
     with session.boot("--fabric", live.PLAIN) as switched:
         samples = session.interleave(trials(session, [each.test for each in measures],
                                             {"direct": direct, "switch": switched}))
-    rows = [["Median (range)", "Direct", "Through a switch", "Ratio", "Target", "Met"]]
+    rows = [["Median (range)", "Direct", "Through a switch", "Ratio"]]
     for each in measures:
         short, long = each.of(samples, "direct"), each.of(samples, "switch")
-        ratio = tables.ratio(long, short)
         rows.append([each.title, tables.spread(short), tables.spread(long),
-                     *(tables.at_most(ratio, SWITCH_TARGET) if each.figure in _LATENCY else
-                       [tables.times(ratio)])])
+                     tables.times(tables.ratio(long, short))])
     tables.show(*rows)

@@ -10,8 +10,6 @@ FEW, MANY = 1000, 10000
 MILLISECONDS = 1000
 PAGE = 4096
 LARGE = 1 << 30
-ACTIVE_TARGET, IDLE_TARGET = 0.8, 0.95
-QP_BYTES_TARGET = 2048
 READ_DEPTHS = (1, 16, 128)
 _ACTIONS = {"QPs": ("create", "connect", "destroy"), "MRs": ("create", "destroy")}
 _PAGE_KINDS = {"4 KiB pages": 0, "transparent huge pages": 1}
@@ -19,12 +17,11 @@ _PAGE_KINDS = {"4 KiB pages": 0, "transparent huge pages": 1}
 
 def _show_bandwidth(samples: Samples, few: int, many: int) -> None:
     one = samples["one QP"]["bandwidth"]
-    rows = [["WRITE, 64 KiB", "MiB/s", "Ratio", "Target", "Met"], ["One QP", tables.spread(one)]]
-    for title, trial, target in ((f"{few:,} active QPs", "few QPs", ACTIVE_TARGET),
-                                 (f"One QP among {many:,}", "many QPs", IDLE_TARGET)):
+    rows = [["WRITE, 64 KiB", "MiB/s", "Ratio"], ["One QP", tables.spread(one)]]
+    for title, trial in ((f"{few:,} active QPs", "few QPs"),
+                         (f"One QP among {many:,}", "many QPs")):
         values = samples[trial]["bandwidth"]
-        rows.append([title, tables.spread(values),
-                     *tables.at_least(tables.ratio(values, one), target)])
+        rows.append([title, tables.spread(values), tables.times(tables.ratio(values, one))])
     tables.show(*rows)
 
 
@@ -62,10 +59,9 @@ def scale(session: Session) -> None:
 
 def memory(_session: Session) -> None:
     """The model's memory for an idle QP."""
-    rows = [["Bytes in the model", "New", "After use", "Target", "Met"]]
+    rows = [["Bytes in the model", "New", "After use"]]
     for reads in READ_DEPTHS:
         found = programs.on_host(programs.counted("model-memory"), str(reads))
         rows.append([f"RC QP, ``max_dest_rd_atomic`` {reads}", f"{found['new_qp']:.0f}",
-                     f"{found['used_qp']:.0f}", f"< {QP_BYTES_TARGET}",
-                     "yes" if max(found["new_qp"], found["used_qp"]) < QP_BYTES_TARGET else "no"])
+                     f"{found['used_qp']:.0f}"])
     tables.show(*rows, ["MR", f"{found['region']:.0f}"])

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Medians, ranges and targets, as tables for the manual."""
+"""Medians, ranges and ratios, as tables for the manual."""
 
 import math
 import statistics
@@ -36,16 +36,6 @@ def ratio(above: Sequence[float], below: Sequence[float]) -> float:
 def times(factor: float) -> str:
     """Return a ratio as text."""
     return f"{number(factor)}x"
-
-
-def at_least(factor: float, target: float) -> Row:
-    """Return a ratio, its target, and whether that is met."""
-    return times(factor), f">= {target:g}x", "yes" if factor >= target else "no"
-
-
-def at_most(factor: float, target: float) -> Row:
-    """The same, where less is better."""
-    return times(factor), f"<= {target:g}x", "yes" if factor <= target else "no"
 
 
 def render(rows: Sequence[Row]) -> str:
