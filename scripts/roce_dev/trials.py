@@ -4,7 +4,6 @@
 import contextlib
 import tomllib
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from roce_lab.fabric.document import Table
 from roce_lab.host import cache, processes
@@ -21,7 +20,7 @@ def _edited(name: str, edits: Edits) -> Table:
     del content["format"]
     for path, value in edits.items():
         *steps, last = path.split(".")
-        holder: Any = content
+        holder = content
         for step in steps:
             holder = holder[int(step)] if isinstance(holder, list) else holder.setdefault(step, {})
         holder[last] = value

@@ -9,9 +9,12 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .report import LabError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 Sink = Callable[[bytes], object]
 
@@ -70,8 +73,9 @@ def redirect(fd: int) -> None:
 
 
 class _Stream(io.FileIO):
-    def write(self, data: Any) -> int:
-        write(self.fileno(), bytes(data))
+    def write(self, buffer: "ReadableBuffer") -> int:
+        data = bytes(buffer)
+        write(self.fileno(), data)
         return len(data)
 
 

@@ -11,6 +11,7 @@ import os
 import socket
 import struct
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..base import output
 from ..base.report import LabError, say
@@ -21,6 +22,13 @@ SWITCH_PROGRAM = "roce-lab switch"
 FAULT = 253    # a line of JSON follows this and the next, with the command's words
 SWITCH = 254
 DOWN = 255
+
+
+class Answer(NamedTuple):
+    """The daemon's line of JSON."""
+
+    status: int
+    messages: list[str]
 
 
 def address(name: str) -> str:
@@ -47,12 +55,12 @@ def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int
     try:
         connection.sendall(bytes([what]) + more)
         with connection.makefile("rb", buffering=0) as stream:
-            status, lines = json.loads(stream.readline())
+            answer = Answer(*json.loads(stream.readline()))
     except (ConnectionError, ValueError):
         raise LabError("the lab went down before it answered") from None
-    for line in lines:
+    for line in answer.messages:
         say(line)
-    return connection, status
+    return connection, answer.status
 
 
 def _ask(name: str, command: int, words: Sequence[str]) -> int:

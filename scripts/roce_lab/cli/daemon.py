@@ -27,7 +27,7 @@ REQUEST_SECONDS = 30    # for a client to say what it wants
 
 def _answer(connection: socket.socket, status: int, lines: list[str]) -> None:
     with contextlib.suppress(OSError):
-        connection.sendall(json.dumps([status, lines]).encode() + b"\n")
+        connection.sendall(json.dumps(client.Answer(status, lines)).encode() + b"\n")
 
 
 def _no_node(lab: cluster.Cluster, node: int) -> UsageError:

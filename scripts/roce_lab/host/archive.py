@@ -10,8 +10,9 @@ import signal
 import tarfile
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from ..base import files
 from ..base.report import LabError, say
@@ -23,6 +24,33 @@ _LONGEST_MANIFEST = 1 << 24
 _COMPRESSION = 4
 # The host opens and mounts paths down to ENTRY/root/usr. A guest resolves the links below that.
 _HOST_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    """What an import takes from an archive's first member."""
+
+    members: int
+    size: int                   # of all members, in bytes
+    entries: frozenset[str]
+    digest: str                 # a cache keeps this to show that it holds all of the archive
+
+
+def _parse_manifest(text: bytes) -> _Manifest:
+    fields = json.loads(text)
+    if not isinstance(fields, dict):
+        raise ValueError("its manifest is not a table")
+    if fields.get("format") != FORMAT:
+        raise ValueError(f"its format is {fields.get('format')!r:.20}, and this roce-lab reads "
+                         f"{FORMAT}; export it again with this version")
+    for key, kind in (("members", int), ("bytes", int), ("entries", dict)):
+        if not isinstance(fields.get(key), kind):
+            raise ValueError(f"its manifest lacks {key!r}")
+    for name in fields["entries"]:
+        if not inventory.ENTRY.fullmatch(name):
+            raise ValueError(f"{name!r} is not the name of an entry")
+    return _Manifest(fields["members"], fields["bytes"], frozenset(fields["entries"]),
+                     cache.digest([json.dumps(fields)]))
 
 
 def _contents(folders: Iterable[Path], scratch: Path) -> Iterator[tuple[str, Path]]:
@@ -45,11 +73,6 @@ def _snapshot(build: Path, copy: Path) -> None:
         for path in build.iterdir():
             if path.is_file() and (path.name == cache.STAMP or path.name[0] != "."):
                 os.link(path, copy / path.name)
-
-
-def _mark(manifest: dict[str, Any]) -> str:
-    """Return what a cache keeps to show that it holds all of an archive."""
-    return cache.digest([json.dumps(manifest)])
 
 
 def write(target: Path, tree: Path, folders: set[Path]) -> None:
@@ -83,7 +106,7 @@ def write(target: Path, tree: Path, folders: set[Path]) -> None:
                     tar.addfile(member, content)
             else:
                 tar.addfile(member)
-    (cache.root() / inventory.IMPORTED).write_text(_mark(json.loads(manifest)))
+    (cache.root() / inventory.IMPORTED).write_text(_parse_manifest(manifest).digest)
 
 
 def _data(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
@@ -92,38 +115,26 @@ def _data(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
     return data
 
 
-def _manifest(tar: tarfile.TarFile) -> dict[str, Any]:
+def _read_manifest(tar: tarfile.TarFile) -> _Manifest:
     first = tar.next()
     if not first or first.name != MANIFEST or not first.isreg() or first.size > _LONGEST_MANIFEST:
         raise ValueError(f"it does not start with {MANIFEST}")
-    manifest = json.load(_data(tar, first))
-    if not isinstance(manifest, dict):
-        raise ValueError("its manifest is not a table")
-    if manifest.get("format") != FORMAT:
-        raise ValueError(f"its format is {manifest.get('format')!r:.20}, and this roce-lab reads "
-                         f"{FORMAT}; export it again with this version")
-    for key, kind in (("members", int), ("bytes", int), ("entries", dict)):
-        if not isinstance(manifest.get(key), kind):
-            raise ValueError(f"its manifest lacks {key!r}")
-    for name in manifest["entries"]:
-        if not inventory.ENTRY.fullmatch(name):
-            raise ValueError(f"{name!r} is not the name of an entry")
-    return manifest
+    return _parse_manifest(_data(tar, first).read())
 
 
-def _unpack(tar: tarfile.TarFile, manifest: dict[str, Any], into: Path) -> None:
+def _unpack(tar: tarfile.TarFile, manifest: _Manifest, into: Path) -> None:
     """Write only new names, and only in folders made here, so that no link is ever followed."""
     folders: set[str] = set()
     regular: set[str] = set()
     shallow_links = []
-    members, size = manifest["members"], manifest["bytes"]
+    members, size = manifest.members, manifest.size
     while member := tar.next():
         name = member.name
         members, size = members - 1, size - member.size
         if members < 0 or size < 0 or member.size < 0:
             raise ValueError("it holds more than its manifest says")
         parent, _, last = name.rpartition("/")
-        is_entry = name in manifest["entries"] and member.isdir()
+        is_entry = name in manifest.entries and member.isdir()
         if not is_entry and (parent not in folders or last in ("", ".", "..")):
             raise ValueError(f"{name!r} is not in a folder of the cache")
         path = into / name
@@ -150,29 +161,29 @@ def _unpack(tar: tarfile.TarFile, manifest: dict[str, Any], into: Path) -> None:
         target = Path(os.path.realpath(into / name))
         if not target.is_relative_to(into) and not target.is_relative_to(sandbox.CACHE):
             raise ValueError(f"the link {name!r} leads out of the cache")
-    for name in manifest["entries"]:
+    for name in manifest.entries:
         if f"{name}/{cache.STAMP}" not in regular:
             raise ValueError(f"the entry {name!r} is unfinished")
 
 
-def _check_room(manifest: dict[str, Any]) -> None:
+def _check_room(manifest: _Manifest) -> None:
     root = cache.root()
     # An entry's name tells its recipe, not the package versions that the recipe gave that day.
-    if inventory.entries() or any(os.path.lexists(root / name) for name in manifest["entries"]):
+    if inventory.entries() or any(os.path.lexists(root / name) for name in manifest.entries):
         raise LabError(f"the cache {root} is not empty; run `roce-lab cache clear`, "
                        "or set ROCE_LAB_CACHE to a new folder")
-    if manifest["bytes"] > (free := shutil.disk_usage(root).free):
-        raise LabError(f"the import needs {manifest['bytes'] // 10**6} MB, "
+    if manifest.size > (free := shutil.disk_usage(root).free):
+        raise LabError(f"the import needs {manifest.size // 10**6} MB, "
                        f"and {root} has room for {free // 10**6}")
 
 
-def _move_in(scratch: Path, mark: str) -> None:
+def _move_in(scratch: Path, digest: str) -> None:
     root = cache.root()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     try:
         for entry in list(scratch.iterdir()):
             entry.rename(root / entry.name)
-        (root / inventory.IMPORTED).write_text(mark)
+        (root / inventory.IMPORTED).write_text(digest)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
@@ -182,20 +193,20 @@ def read(source: Path) -> int:
     root = cache.root()
     try:
         with gzip.open(source) as packed, tarfile.TarFile(fileobj=packed) as tar:
-            manifest = _manifest(tar)
-            mark, marked = _mark(manifest), root / inventory.IMPORTED
-            if marked.exists() and marked.read_text() == mark and all(
-                    (root / name / cache.STAMP).exists() for name in manifest["entries"]):
+            manifest = _read_manifest(tar)
+            marked = root / inventory.IMPORTED
+            if marked.exists() and marked.read_text() == manifest.digest and all(
+                    (root / name / cache.STAMP).exists() for name in manifest.entries):
                 say(f"{root} already holds {source}")
                 return 0
             with cache.alone(), processes.scratch_folder(root) as scratch:
                 _check_room(manifest)
-                say(f"unpacking {manifest['bytes'] // 10**6} MB into {root}")
+                say(f"unpacking {manifest.size // 10**6} MB into {root}")
                 _unpack(tar, manifest, scratch)
                 # gzip compares its checksum only at the end.
                 if len(packed.read(2 * tarfile.RECORDSIZE)) == 2 * tarfile.RECORDSIZE:
                     raise ValueError("it holds more than its manifest says")
-                _move_in(scratch, mark)
+                _move_in(scratch, manifest.digest)
     except (OSError, EOFError, ValueError, OverflowError, RecursionError, tarfile.TarError,
             zlib.error) as error:
         raise LabError(f"cannot import {source}: {error}") from None
