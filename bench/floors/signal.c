@@ -26,7 +26,7 @@
 #define CACHE_LINE	64
 
 struct side {
-	_Alignas(CACHE_LINE) atomic_uint bell;
+	_Alignas(CACHE_LINE) atomic_uint futex;
 	_Alignas(CACHE_LINE) atomic_uint delivered;
 };
 
@@ -38,8 +38,8 @@ static void *deliver(void *context)
 
 	rnic_cable_shorten_slice();
 	for (unsigned int seen = 0;; side->delivered = seen) {
-		syscall(SYS_futex, &side->bell, FUTEX_WAIT, seen, NULL, NULL, 0);
-		seen = side->bell;
+		syscall(SYS_futex, &side->futex, FUTEX_WAIT, seen, NULL, NULL, 0);
+		seen = side->futex;
 	}
 	return NULL;
 }
@@ -70,10 +70,10 @@ static unsigned int ring(struct side *side)
 {
 	static unsigned int count;
 
-	atomic_store_explicit(waking ? &side->bell : &side->delivered, ++count,
+	atomic_store_explicit(waking ? &side->futex : &side->delivered, ++count,
 			      memory_order_release);
 	if (waking)
-		syscall(SYS_futex, &side->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
+		syscall(SYS_futex, &side->futex, FUTEX_WAKE, 1, NULL, NULL, 0);
 	return count;
 }
 

@@ -74,5 +74,5 @@ static int __init lab_sleep_init(void)
 }
 module_init(lab_sleep_init);
 
-MODULE_DESCRIPTION("Keeps a roce-lab guest's ties to its host through system sleep");
+MODULE_DESCRIPTION("Keeps a roce-lab guest's shared folder and agent through system sleep");
 MODULE_LICENSE("GPL");

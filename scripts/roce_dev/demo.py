@@ -10,15 +10,15 @@ from roce_lab.host import cache
 
 from . import pairs
 
-_LOOK = ('insmod "$ROCE_MODULE"', "roce-port-up", "ibv_devinfo", "rdma link")
+_FIRST_COMMANDS = ('insmod "$ROCE_MODULE"', "roce-port-up", "ibv_devinfo", "rdma link")
 
 
 def _show(title: str) -> None:
     print(f"\n$ {title}", flush=True)
 
 
-def _tour(lab: cluster.Cluster) -> int:
-    for line in _LOOK:
+def _demonstrate(lab: cluster.Cluster) -> int:
+    for line in _FIRST_COMMANDS:
         _show(line)
         if status := run.on_all(lab, ["sh", "-c", line], last=False):
             return status
@@ -34,7 +34,7 @@ def main(arguments: list[str]) -> int:
     """Run the demonstration. The arguments are further options for the lab."""
     wanted = options.parse(["--no-driver", "--pcap", "demo.pcap", *arguments])
     with cluster.boot(wanted, cache.CHECKOUT) as lab:
-        status = _tour(lab)
+        status = _demonstrate(lab)
         troubles = lab.troubles()
     troubles += lab.last_troubles
     for trouble in troubles:

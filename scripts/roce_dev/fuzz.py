@@ -52,15 +52,16 @@ def _execute(program: Path, arguments: Sequence[str | Path], env: dict[str, str]
     return done.stdout
 
 
-def run(target: str, options: Sequence[str], kept: Path | None = None) -> Result:
-    """Fuzz from the target's seeds and any kept inputs. A finding raises LabError."""
+def run(target: str, options: Sequence[str], saved_corpus: Path | None = None) -> Result:
+    """Fuzz from the target's seeds and any saved inputs. A finding raises LabError."""
     findings = cache.root() / "fuzz-findings"
     findings.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="fuzz-", dir=cache.root()) as name:
         scratch = Path(name)
         # A copy, since the counts fit only this build, and another may replace it meanwhile.
         program = Path(shutil.copy(_program(target), scratch))
-        seeds, corpus, finding = scratch / "seeds", kept or scratch / "corpus", scratch / "finding"
+        seeds, finding = scratch / "seeds", scratch / "finding"
+        corpus = saved_corpus or scratch / "corpus"
         seeds.mkdir()
         corpus.mkdir(parents=True, exist_ok=True)
         _execute(program, [], {"ROCE_FUZZ_SEEDS": str(sandbox.inside(seeds)),

@@ -3,7 +3,7 @@
 
 import contextlib
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from roce_lab.fabric.document import Table
 from roce_lab.host import cache, processes
@@ -15,15 +15,23 @@ EXAMPLES = cache.CHECKOUT / "examples/sim"
 Edits = Mapping[str, object]
 
 
+def _put(holder: object, steps: Sequence[str], value: object) -> None:
+    first, *rest = steps
+    if isinstance(holder, list):
+        _put(holder[int(first)], rest, value)
+        return
+    assert isinstance(holder, dict), f"{first} is not in a table"
+    if rest:
+        _put(holder.setdefault(first, {}), rest, value)
+    else:
+        holder[first] = value
+
+
 def _edited(name: str, edits: Edits) -> Table:
     content = tomllib.loads((EXAMPLES / f"{name}.toml").read_text())
     del content["format"]
     for path, value in edits.items():
-        *steps, last = path.split(".")
-        holder = content
-        for step in steps:
-            holder = holder[int(step)] if isinstance(holder, list) else holder.setdefault(step, {})
-        holder[last] = value
+        _put(content, path.split("."), value)
     return Table(f"{name}.toml", content)
 
 

@@ -12,12 +12,12 @@ from roce_lab.host import cache
 Item = TypeVar("Item")
 Recipe = Iterable[str | bytes]
 # What reads a tool's output has a part in every verdict.
-_JUDGES = cache.digest(Path(__file__).with_name(name).read_bytes()
-                       for name in ("commands.py", "lint.py", "user_c.py", "verdicts.py"))
+_CHECKER_CODE = cache.digest(Path(__file__).with_name(name).read_bytes()
+                             for name in ("commands.py", "lint.py", "user_c.py", "verdicts.py"))
 
 
 def _name(recipe: Recipe) -> str:
-    return cache.digest([_JUDGES, *recipe])
+    return cache.digest([_CHECKER_CODE, *recipe])
 
 
 def each(items: Sequence[Item], recipe: Callable[[Item], Recipe],

@@ -57,7 +57,7 @@ def test_soft_roce_has_no_faults(lab):
     assert "Soft-RoCE" in lab[1].run("roce-fault link down", check=False).stderr
 
 
-def test_a_kept_lab_takes_faults_and_explains_them(tmp_path):
+def test_a_lab_that_is_up_takes_faults_and_explains_them(tmp_path):
     name = f"test-{os.getpid()}-faults"
 
     def roce_lab(action, *words, status=0):

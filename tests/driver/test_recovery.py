@@ -11,7 +11,7 @@ import pytest
 from lib import network
 from lib.card import LOAD, SUSPEND_DEVICES, Card, poll_until
 from lib.cluster import on
-from lib.debug_kernel import assert_aids_on, assert_no_leak, assert_nothing_mapped
+from lib.debug_kernel import assert_checkers_on, assert_no_leak, assert_nothing_mapped
 from lib.labs import DEBUG
 from lib.tools import TCP_PORT, TOOLS
 from lib.workloads import Disk, Users, stop
@@ -27,8 +27,8 @@ QUERY_QPS = "rdma resource show qp"
 HALT = ["perl", "-e", "syscall(169, 0xfee1dead, 0x28121969, 0xcdef0123, 0)"]   # reboot(2)
 
 
-class Scene:
-    """The node that is struck, with the traffic that crosses its card."""
+class NodeUnderTest:
+    """The node that gets the faults, with the traffic that crosses its card."""
 
     def __init__(self, lab, index, disk):
         self.node, self.peer = lab[index], lab[1 - index]
@@ -53,99 +53,99 @@ class Scene:
         return printed
 
 
-def unnoticed(scene):
+def unnoticed(dut):
     """Faults that the transport rides out, or that need no action."""
-    users = scene.users()
+    users = dut.users()
     for fate in ("drop", "corrupt", "mark"):
-        struck = scene.node.fault("status")["packets_struck"]
-        scene.node.fault(fate, "count=4")
-        poll_until(lambda: scene.node.fault("status")["packets_struck"] == struck + 4)
+        struck = dut.node.fault("status")["packets_struck"]
+        dut.node.fault(fate, "count=4")
+        poll_until(lambda: dut.node.fault("status")["packets_struck"] == struck + 4)
         users.await_progress()
     for fault in ("module dim", "aer correctable"):
-        scene.node.fault(fault)
+        dut.node.fault(fault)
         users.await_progress()
-        scene.disk.await_progress()
-        scene.node.fault("clear")
+        dut.disk.await_progress()
+        dut.node.fault("clear")
     users.stop()
-    assert scene.card.rdma_device() == scene.device
+    assert dut.card.rdma_device() == dut.device
 
 
-def outage(fault, cure, scene):
+def outage(fault, repair, dut):
     """It lasts until both kinds of connection have given up."""
-    users = scene.users()
-    scene.node.fault(fault)
+    users = dut.users()
+    dut.node.fault(fault)
     users.victim.wait_for_output("flushed")
     users.peer.wait_for_output("flushed")
-    scene.disk.await_outage()
-    scene.node.fault(cure)
-    scene.disk.await_progress()
+    dut.disk.await_outage()
+    dut.node.fault(repair)
+    dut.disk.await_progress()
     users.stop()
-    assert scene.card.rdma_device() == scene.device
+    assert dut.card.rdma_device() == dut.device
 
 
-def kill(scene):
-    before = scene.node.run("rdma resource show ctx").stdout
-    users = scene.users()
-    reader = scene.disk.host.start("while :; do dd if=$(echo /dev/nvme*n1) of=/dev/null "
-                                   "iflag=direct bs=256k count=2 || true; done")
+def kill(dut):
+    before = dut.node.run("rdma resource show ctx").stdout
+    users = dut.users()
+    reader = dut.disk.host.start("while :; do dd if=$(echo /dev/nvme*n1) of=/dev/null "
+                                 "iflag=direct bs=256k count=2 || true; done")
     reader.wait_for_output("records in")
     reader.kill()
     users.victim.kill()
     users.peer.wait_for_output("flushed")
     stop(users.peer)
-    assert scene.node.run("rdma resource show ctx").stdout == before
-    scene.disk.await_progress()
+    assert dut.node.run("rdma resource show ctx").stdout == before
+    dut.disk.await_progress()
 
 
-def reset(strike, scene):
-    users = scene.users()
-    strike(scene)
+def reset(cause, dut):
+    users = dut.users()
+    cause(dut)
     users.victim.wait_for_output("lost")
-    assert scene.card.rdma_device() == scene.device
-    assert scene.node.run(SETTINGS).stdout == scene.settings
-    assert "works again" in scene.resume(users)
+    assert dut.card.rdma_device() == dut.device
+    assert dut.node.run(SETTINGS).stdout == dut.settings
+    assert "works again" in dut.resume(users)
 
 
-def failure(fault, reason, provocation=None):
-    def strike(scene):
-        with scene.card.recovering():
-            scene.node.fault(fault)
-            provoker = provocation and scene.node.start(provocation.format(peer=scene.peer.address))
-        if provoker:
-            provoker.kill()
+def failure(fault, reason, trigger=None):
+    def cause(dut):
+        with dut.card.recovering():
+            dut.node.fault(fault)
+            triggering = trigger and dut.node.start(trigger.format(peer=dut.peer.address))
+        if triggering:
+            triggering.kill()
         # No count of these few minutes is so high.
-        assert max(network.port_counters(scene.node).values()) < 1 << 32
-        assert re.search(reason, scene.card.diagnosis()["last_failure"])
+        assert max(network.port_counters(dut.node).values()) < 1 << 32
+        assert re.search(reason, dut.card.diagnosis()["last_failure"])
 
-    return partial(reset, strike)
+    return partial(reset, cause)
 
 
-def without_receive_checksums(fault, scene):
+def without_receive_checksums(fault, dut):
     """A garbled checksum is within range, and the kernel rightly reports a card that gives one."""
     switch = "ethtool -K $ROCE_NETDEV rx"
-    with network.changed(scene.node, f"{switch} off", f"{switch} on"):
-        fault(scene)
+    with network.changed(dut.node, f"{switch} off", f"{switch} on"):
+        fault(dut)
 
 
-def removal(remove, restore, scene):
-    users = scene.users()
-    remove(scene)
+def removal(remove, restore, dut):
+    users = dut.users()
+    remove(dut)
     users.victim.wait_for_output("lost")
-    assert_nothing_mapped(scene.node)
-    restore(scene)
-    scene.card.await_probe()
-    scene.node.run("roce-port-up")
-    scene.disk.follow_new_device(scene.node)
-    scene.resume(users)
-    scene.configure()
+    assert_nothing_mapped(dut.node)
+    restore(dut)
+    dut.card.await_probe()
+    dut.node.run("roce-port-up")
+    dut.disk.follow_new_device(dut.node)
+    dut.resume(users)
+    dut.configure()
 
 
 def shell(command):
-    return lambda scene: scene.node.run(command.format(card=scene.card))
+    return lambda dut: dut.node.run(command.format(card=dut.card))
 
 
 def inject(fault):
-    return lambda scene: scene.node.fault(fault)
+    return lambda dut: dut.node.fault(fault)
 
 
 GROUPS = {
@@ -194,20 +194,20 @@ def again_and_again(group):
     return list(itertools.product(group.items(), [1, 0])) * SOAK_ROUNDS
 
 
-class Stage:
+class Rig:
     """Both nodes, and the disk that is written to from the first fault to the last."""
 
     def __init__(self, lab):
         self.lab = lab
         self.disk = Disk(lab)
-        self.scenes = [Scene(lab, index, self.disk) for index in range(2)]
+        self.duts = [NodeUnderTest(lab, index, self.disk) for index in range(2)]
 
-    def play(self, plan):
-        """Each step is a fault's name, the function that plays it, and the node that it strikes."""
+    def run(self, plan):
+        """Each step is a fault's name, the function that injects it, and the node that gets it."""
         for (name, fault), index in plan:
             start = time.monotonic()
             print(f"{name} on {self.lab[index].name}", end=": ", flush=True)
-            fault(self.scenes[index])
+            fault(self.duts[index])
             print(f"{time.monotonic() - start:.1f} s")
 
     def close(self):
@@ -233,29 +233,29 @@ class Stage:
 @pytest.mark.ruins_lab
 @on(DEBUG)
 def test_each_fault_on_target_and_host_in_turn_and_then_shutdown(lab):
-    stage = Stage(lab)
-    stage.play(in_turn(*GROUPS.values()))
-    assert_aids_on(*lab.nodes)
-    stage.play(in_turn(UNPLUGS))
-    stage.shut_down()
+    rig = Rig(lab)
+    rig.run(in_turn(*GROUPS.values()))
+    assert_checkers_on(*lab.nodes)
+    rig.run(in_turn(UNPLUGS))
+    rig.shut_down()
 
 
 @pytest.mark.soak
 @on(DEBUG, JITTERY)
 @pytest.mark.parametrize("group", GROUPS)
 def test_faults_on_both_again_and_again(lab, group):
-    stage = Stage(lab)
-    stage.play(again_and_again(GROUPS[group]))
-    stage.close()
+    rig = Rig(lab)
+    rig.run(again_and_again(GROUPS[group]))
+    rig.close()
 
 
 @pytest.mark.soak
 @pytest.mark.ruins_lab
 @on(JITTERY)
 def test_unplugs_again_and_again_and_then_shutdown(lab):
-    stage = Stage(lab)
-    stage.play(again_and_again(UNPLUGS))
-    stage.shut_down()
+    rig = Rig(lab)
+    rig.run(again_and_again(UNPLUGS))
+    rig.shut_down()
 
 
 @pytest.mark.ruins_lab

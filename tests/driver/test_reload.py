@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The driver survives use, unloading and loading under the kernel's debugging aids.
+"""The driver survives use, unloading and loading on the debug kernel.
 
-A report from KASAN, UBSAN or lockdep fails any test; this one adds the aids that must be asked.
+A report from KASAN, UBSAN or lockdep fails any test; this one also asks kmemleak and DMA debugging.
 """
 
 import pytest

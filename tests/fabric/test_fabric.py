@@ -47,12 +47,12 @@ def test_the_tos_chooses_the_priority(lab, flags, rdma_cm, priority):
 def test_a_pause_stops_only_its_priority(lab):
     """node0 stalls, so the switch pauses node1, whose marked traffic to node2 must wait too."""
     switch(lab, "clear")
-    jam = writes(lab[0], lab[1], f"--run_infinitely --tclass {TOS}", TCP_PORT + 1)
-    switches.wait_for(lab, lambda seen: seen.total("tx_frames", DATA) > PACKETS, jam)
+    congestion = writes(lab[0], lab[1], f"--run_infinitely --tclass {TOS}", TCP_PORT + 1)
+    switches.wait_for(lab, lambda seen: seen.total("tx_frames", DATA) > PACKETS, congestion)
     lab.cluster.bays[0].inject(["receiver", "stall"])
     switches.wait_for(lab, lambda seen: seen.total("rx_pauses", DATA, peer="node0") and
                       seen.total("ingress_bytes", DATA, peer="node1") > 200 * KIB and
-                      seen.total("tx_pauses", DATA, peer="node1") > 2, jam)
+                      seen.total("tx_pauses", DATA, peer="node1") > 2, congestion)
 
     marked = writes(lab[2], lab[1], f"-n {10 * MESSAGES} --tclass {TOS}", TCP_PORT + 2)
     marked[1].wait_for_output("#bytes")
@@ -65,7 +65,7 @@ def test_a_pause_stops_only_its_priority(lab):
     lab.cluster.bays[0].inject(["receiver", "resume"])
     for process in marked:
         process.wait()
-    for process in reversed(jam):
+    for process in reversed(congestion):
         process.kill()
     switches.drained(lab)
 

@@ -148,12 +148,12 @@ def test_any_output_is_valid_in_a_report(tmp_path):
     case = junit.Case("node0", failure="bad \x1b <&>\nworse")
     for byte in "é <a>&amp;]]>".encode() + b"\0\x1b\xff\xed\xa0\x80" + "\uffff\n".encode():
         case.output(bytes([byte]))
-    case.errors(b"early" + bytes(junit.KEPT_BYTES))
+    case.errors(b"early" + bytes(junit.TAIL_BYTES))
     junit.write(tmp_path / "j.xml", ["echo", os.fsdecode(b'"\xff\x01')], [case])
     assert cases(tmp_path / "j.xml") == {"node0": {
         "failure": "bad \\x1b <&>\nworse",
         "system-out": "é <a>&amp;]]>" r"\x00\x1b\xff\xed\xa0\x80\uffff" "\n",
-        "system-err": "[the first 5 bytes are left out]\n" + r"\x00" * junit.KEPT_BYTES}}
+        "system-err": "[the first 5 bytes are left out]\n" + r"\x00" * junit.TAIL_BYTES}}
 
 
 @pytest.mark.parametrize("action, rest", [
@@ -400,7 +400,7 @@ def test_up_gives_the_status_of_a_mistake_that_only_the_switch_finds(tmp_path):
 def test_repeats_are_folded_and_other_lines_pass():
     shown, others = [], []
     explainer = Explainer(lambda *line: shown.append(line))
-    take = explainer.sift("node0", others.append)
+    take = explainer.filter("node0", others.append)
     take(b"roce_nic_drop nic: while booting\n")
     explainer.start()
     for psn in (0xa1, 0xa1, 2, 3, 4, 5):

@@ -47,7 +47,7 @@ def test_rdma_cm(lab):
 def test_the_other_transports_and_operations(lab):
     for case in peers.CASES:
         if not (is_oldest(lab) and case.startswith("flush_")):
-            peers.play(lab, case)
+            peers.run_case(lab, case)
 
 
 @both

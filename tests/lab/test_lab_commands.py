@@ -167,17 +167,18 @@ def test_a_signal_leaves_nothing_behind(number, joined, tmp_path):
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as lab:
         try:
             assert lab.stdout.readline() == "[node0] up\n", lab.stderr.read()
-            family = {pid: Path(f"/proc/{pid}/cmdline").read_text()
-                      for pid in descendants(lab.pid)}
-            (qemu,) = [pid for pid, line in family.items() if re.match(r"[^\0]*qemu-system", line)]
+            processes = {pid: Path(f"/proc/{pid}/cmdline").read_text()
+                         for pid in descendants(lab.pid)}
+            (qemu,) = [pid for pid, line in processes.items()
+                       if re.match(r"[^\0]*qemu-system", line)]
             assert os.readlink(f"/proc/{qemu}/ns/net") != os.readlink("/proc/self/ns/net")
         finally:
             lab.send_signal(number)
         assert "Traceback" not in lab.stderr.read()
     assert lab.returncode in (128 + number, -number)
-    (folder,) = set(re.findall(r"/dev/shm/roce-lab-\w+", "".join(family.values())))
+    (folder,) = set(re.findall(r"/dev/shm/roce-lab-\w+", "".join(processes.values())))
     deadline = time.monotonic() + SECONDS
-    while left := [line for pid, line in family.items() if alive(pid)]:
+    while left := [line for pid, line in processes.items() if alive(pid)]:
         assert time.monotonic() < deadline, left
         time.sleep(0.05)
     assert not os.path.exists(folder)
@@ -223,7 +224,7 @@ def test_a_switch_takes_soft_roce_loss_and_commands_from_a_guest():
 
 
 @contextlib.contextmanager
-def kept(label, *options):
+def lab_up(label, *options):
     name = ("--name", f"test-{os.getpid()}-{label}")
     try:
         done = roce_lab("up", *name, *ONE, *options, "--timeout", str(SECONDS))
@@ -282,8 +283,8 @@ def check_that_a_shell_waits_for_non_blocking_streams(name):
         assert shell.stdout.read() == b"late"
 
 
-def test_two_kept_labs_are_independent_and_give_shells():
-    with kept("a") as first, kept("b", "--fabric", "pfc") as second:
+def test_two_labs_that_are_up_are_independent_and_give_shells():
+    with lab_up("a") as first, lab_up("b", "--fabric", "pfc") as second:
         assert "no switch" in roce_lab("switch", *first, "show").stderr
         assert roce_lab("switch", *second, "set", "pfc=4").returncode == 0
         assert roce_lab("switch", *second, "set", "pfc=8").returncode == 2
@@ -342,10 +343,10 @@ def test_a_program_that_replaces_the_lab_keeps_the_cache_in_use(words):
                           stdout=subprocess.PIPE) as program:
         try:
             assert program.stdout.readline()
-            family, held = [str(program.pid)], []
-            for pid in family:
+            processes, held = [str(program.pid)], []
+            for pid in processes:
                 with open(f"/proc/{pid}/task/{pid}/children") as children:
-                    family += children.read().split()
+                    processes += children.read().split()
                 held += [os.path.realpath(each) for each in os.scandir(f"/proc/{pid}/fd")]
             assert str(cache.root() / "locks/in-use") in held
         finally:

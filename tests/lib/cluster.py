@@ -34,7 +34,7 @@ SECONDS = 180
 KILL_SECONDS = 30
 ROCE_LAB = cache.SCRIPTS / "roce-lab"
 
-booted = []     # every Lab that is running, for conftest.py to check after each test
+booted = []     # every Lab that is running, for the runner to check after each test
 forbidden = False   # under `make check`
 
 

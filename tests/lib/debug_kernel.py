@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Asks the debug kernel's aids that do not speak up by themselves."""
+"""Drives the debug kernel's fault injection, and asks kmemleak, lockdep and DMA debugging."""
 
 import contextlib
 
@@ -37,10 +37,10 @@ def allocations_can_fail(node):
 def assert_no_leak(*nodes, lockdep=True):
     for scan in [node.start(SCAN_FOR_LEAKS) for node in nodes]:
         assert scan.wait().stdout == ""
-    assert_aids_on(*nodes, lockdep=lockdep)
+    assert_checkers_on(*nodes, lockdep=lockdep)
 
 
-def assert_aids_on(*nodes, lockdep=True):
+def assert_checkers_on(*nodes, lockdep=True):
     """Each turns itself off when it gives up or has reported."""
     for node in nodes:
         disabled, all_errors, _, debug_locks = node.run(

@@ -38,7 +38,7 @@ def run_on_both(lab, commands):
     assert statuses == [0, 0], "\n".join(map(str, processes))
 
 
-def play(lab, case, version=None):
+def run_case(lab, case, version=None):
     """Run a case of roce-peers, with the IPv4 GIDs of a RoCE version if one is given."""
     run_on_both(lab, [
         f"ROCE_GID={gid_index(node, node.address, version) if version else '$ROCE_GID'} "

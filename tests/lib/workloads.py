@@ -56,14 +56,14 @@ class Users:
 
 
 class Disk:
-    """The manual's target on node0, and roce-ledger writing to it from node1."""
+    """The manual's target on node0, and roce-diskcheck writing to it from node1."""
 
     def __init__(self, lab):
         self._roles = Roles(lab)
         self.target, self.host = lab.nodes
         self.target.run(self._roles("nvme-target"))
         self._connect()
-        self._ledger = self.host.start(["roce-ledger", "/dev/nvme*n1"])
+        self._writer = self.host.start(["roce-diskcheck", "/dev/nvme*n1"])
         self.await_progress()
 
     def _connect(self, stale=0):
@@ -81,7 +81,7 @@ class Disk:
             echo 2000 | tee {CONTROLLER}/nvme*n1/queue/io_timeout""")
 
     def await_progress(self):
-        await_progress(self._ledger)
+        await_progress(self._writer)
 
     def await_outage(self):
         self.host.wait_until(f"! grep -q live {CONTROLLER}/state")
@@ -101,13 +101,13 @@ class Disk:
 
     def audit_on_target(self):
         """The host has stopped. What it was told had been written must be on the target's disk."""
-        latest = dict(re.findall(r"wrote (\d+):(\d+)\s", self._ledger.stdout))
+        latest = dict(re.findall(r"wrote (\d+):(\d+)\s", self._writer.stdout))
         assert latest
-        self.target.run(["roce-ledger", "/dev/loop[0-9]", *map(":".join, latest.items())])
+        self.target.run(["roce-diskcheck", "/dev/loop[0-9]", *map(":".join, latest.items())])
 
     def close(self):
         """Every write that was acknowledged must read back."""
-        assert int(stop(self._ledger).rpartition("verified")[2]) > 0
+        assert int(stop(self._writer).rpartition("verified")[2]) > 0
         self.host.run(f"echo 1 | tee {CONTROLLER}/delete_controller")
         # This also ends the connections of a host that vanished, which the target still holds.
         drop_listener(self.target)

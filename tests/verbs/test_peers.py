@@ -5,16 +5,16 @@ import pytest
 
 from lib.cluster import on
 from lib.labs import JITTER, PLAIN, RXE
-from lib.peers import BEYOND_SOFT_ROCE, CASES, play
+from lib.peers import BEYOND_SOFT_ROCE, CASES, run_case
 
 
 @on(PLAIN, JITTER)
 @pytest.mark.parametrize("case", CASES)
 def test_with_the_same_nic(lab, case):
-    play(lab, case)
+    run_case(lab, case)
 
 
 @on(RXE)
 @pytest.mark.parametrize("case", [name for name in CASES if name not in BEYOND_SOFT_ROCE])
 def test_with_soft_roce(lab, case):
-    play(lab, case)
+    run_case(lab, case)

@@ -5,7 +5,7 @@ import pytest
 
 from lib import network
 from lib.cluster import Lab
-from lib.peers import NEEDS_LOSS, play
+from lib.peers import NEEDS_LOSS, run_case
 from lib.traffic import EDGE_SIZES, KIB, exchange
 
 FAULTS = ["--loss", "0.01", "--corrupt", "0.01", "--reorder", "0.01", "--duplicate", "0.01"]
@@ -48,11 +48,11 @@ def test_retransmission(peer):
         counted = network.counters(lab[0])
 
         with network.growth(network.counters, lab[0]) as moved:
-            play(lab, "every_atomic_runs_exactly_once")
+            run_case(lab, "every_atomic_runs_exactly_once")
         assert moved["duplicate_request"] > 0 and moved["retransmitted"] > 0
-        play(lab, "an_srq_serves_many_qps_at_once")
+        run_case(lab, "an_srq_serves_many_qps_at_once")
         if peer == "roce_nic":
-            play(lab, NEEDS_LOSS)
+            run_case(lab, NEEDS_LOSS)
         check_that_a_pulled_cable_is_down_at_both_ends(lab)
 
     for fault in ("lost", "corrupted", "reordered", "duplicated"):

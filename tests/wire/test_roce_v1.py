@@ -8,7 +8,7 @@ import pytest
 from lib import network
 from lib.cluster import Lab, on, tshark
 from lib.labs import PLAIN
-from lib.peers import CASES, play
+from lib.peers import CASES, run_case
 from lib.tools import TOOLS, rping
 from lib.traffic import EDGE_SIZES, exchange
 
@@ -38,7 +38,7 @@ def test_traffic(lab):
 @on(PLAIN)
 @pytest.mark.parametrize("case", [name for name in CASES if "xrc" in name or "builders" in name])
 def test_extended_verbs(lab, case):
-    play(lab, case, version=1)
+    run_case(lab, case, version=1)
 
 
 @pytest.fixture(scope="module")
@@ -54,8 +54,8 @@ def capture(tmp_path_factory):
                     exchange(lab, addresses=addresses, version=version, mtu=256, sizes=[0, 5, 700])
         exchange(lab, addresses=own, version=1, ud=True, sizes=[1, 100])
         for case in CAPTURED_CASES:
-            play(lab, case, version=1)
-            play(lab, case, version=2)
+            run_case(lab, case, version=1)
+            run_case(lab, case, version=2)
         with cm_uses_v1(lab[0]), cm_uses_v1(lab[1]):
             rping(size=100, count=2).run(lab[0], lab[1])
             rping(size=100, count=2).run(lab[1], lab[0])

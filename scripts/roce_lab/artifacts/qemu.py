@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ..base.lifetime import become
+from ..base.lifetime import replace_process
 from ..host import cache, sandbox, trees
 from ..host.steps import JOBS, step
 from . import checkout, sources
@@ -78,5 +78,5 @@ def enter(arguments: Sequence[str]) -> NoReturn:
     line = [*trees.on_host(binary()), *arguments]
     for folder in ("seabios", "qemu"):
         line += ["-L", str(trees.base() / "usr/share" / folder)]
-    cache.bequeath()
-    become(line)
+    cache.hold_across_exec()
+    replace_process(line)

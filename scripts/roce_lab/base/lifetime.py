@@ -49,7 +49,7 @@ def guarded(action: Callable[[], int]) -> int:
     return status
 
 
-def become(line: list[str]) -> NoReturn:
+def replace_process(line: list[str]) -> NoReturn:
     """Replace this process with a command."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)   # Python ignores it, and that is inherited
     os.execvp(line[0], line)

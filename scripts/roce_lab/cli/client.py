@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Talks to a lab that `roce-lab up` has left running.
 
-Its keeper listens on an abstract socket, which vanishes with it. A client
+Its daemon listens on an abstract socket, which vanishes with it. A client
 sends one request, gets a line of JSON, and for a shell then speaks the
-agent's protocol, which the keeper relays.
+agent's protocol, which the daemon relays.
 """
 
 import json
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
 
 
 def address(name: str) -> str:
-    """Return where the keeper of a named lab listens."""
+    """Return where the daemon of a named lab listens."""
     return f"\0roce-lab-{os.geteuid()}-{cache.digest([str(cache.root()), name])}"
 
 
@@ -48,7 +48,7 @@ def is_ours(connection: socket.socket) -> bool:
 
 
 def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int]:
-    """Ask the keeper, show what it says, and return the connection and its status."""
+    """Ask the daemon, show what it says, and return the connection and its status."""
     connection = socket.socket(socket.AF_UNIX)
     if connection.connect_ex(address(name)) or not is_ours(connection):
         raise LabError(f"no lab is up; start one with: roce-lab up{flag(name)}")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`roce-lab up`: the background process that keeps a cluster, and serves client.py's requests."""
+"""`roce-lab up`: the background process that runs a cluster, and serves client.py's requests."""
 
 import contextlib
 import errno
@@ -62,12 +62,12 @@ def _carry_out(connection: socket.socket, lab: cluster.Cluster, command: int) ->
 
 
 def _serve(connection: socket.socket, lab: cluster.Cluster,
-           enders: queue.SimpleQueue[socket.socket]) -> None:
+           stop_requests: queue.SimpleQueue[socket.socket]) -> None:
     with connection, contextlib.suppress(OSError, ValueError):
         connection.settimeout(REQUEST_SECONDS)
         (asked,) = connection.recv(1) if client.is_ours(connection) else b""
         if asked == client.DOWN:
-            enders.put(connection.dup())
+            stop_requests.put(connection.dup())
         elif asked in _COMMANDS:
             _carry_out(connection, lab, asked)
         elif asked >= len(lab.nodes):
@@ -79,11 +79,11 @@ def _serve(connection: socket.socket, lab: cluster.Cluster,
 
 
 def _accept(listener: socket.socket, lab: cluster.Cluster,
-            enders: queue.SimpleQueue[socket.socket]) -> None:
+            stop_requests: queue.SimpleQueue[socket.socket]) -> None:
     """Give each client a thread, so that none can hold up another."""
     while listener.fileno() >= 0:
         try:
-            threading.Thread(target=_serve, args=[listener.accept()[0], lab, enders],
+            threading.Thread(target=_serve, args=[listener.accept()[0], lab, stop_requests],
                              daemon=True).start()
         except (OSError, RuntimeError):
             time.sleep(0.1)     # for other clients to give back their files and threads
@@ -96,12 +96,12 @@ def _detach(log: Path) -> None:
         output.redirect(logged.fileno())
 
 
-def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> None:
+def _run_daemon(listener: socket.socket, options: Options, name: str, ready: int) -> None:
     log = cache.root() / "logs" / f"up-{name}.log"
     log.parent.mkdir(exist_ok=True)
     log.write_bytes(b"")
-    enders: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
-    ender = None
+    stop_requests: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
+    stopper = None
     with cluster.boot(options, Path.cwd()) as lab:
         say(f"the lab is up: enter it with `roce-lab shell{client.flag(name)} 0`, "
             f"end it with `roce-lab down{client.flag(name)}`")
@@ -109,9 +109,9 @@ def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> N
             say(f"{'explanations' if options.explain else 'trace events'} go to {log}")
         _detach(log)
         os.write(ready, b"up")
-        threading.Thread(target=_accept, args=[listener, lab, enders], daemon=True).start()
+        threading.Thread(target=_accept, args=[listener, lab, stop_requests], daemon=True).start()
         with contextlib.suppress(queue.Empty):
-            ender = enders.get(timeout=options.timeout)
+            stopper = stop_requests.get(timeout=options.timeout)
         troubles = lab.sync() + lab.troubles()
         events = [line for node in lab.nodes for line in node.events()]
     # Unlike a close, this ends the accept that is under way, and so frees the name.
@@ -123,8 +123,8 @@ def _keep(listener: socket.socket, options: Options, name: str, ready: int) -> N
     lines = [line for line in events if line not in troubles] + troubles
     for line in lines:
         say(line)
-    if ender:
-        _answer(ender, int(bool(troubles)), lines + lab.summary())
+    if stopper:
+        _answer(stopper, int(bool(troubles)), lines + lab.summary())
 
 
 def up(options: Options, name: str) -> int:
@@ -140,9 +140,9 @@ def up(options: Options, name: str) -> int:
     listener.listen()
     reader, writer = os.pipe()
     sys.stderr.flush()
-    keeper = os.fork()
-    if not keeper:
-        _keep(listener, options, name, writer)
+    daemon = os.fork()
+    if not daemon:
+        _run_daemon(listener, options, name, writer)
         return 0
     listener.close()
     os.close(writer)
@@ -150,7 +150,7 @@ def up(options: Options, name: str) -> int:
         if os.read(reader, 2):
             return 0
     except BaseException:
-        os.kill(keeper, signal.SIGTERM)
-        os.waitpid(keeper, 0)
+        os.kill(daemon, signal.SIGTERM)
+        os.waitpid(daemon, 0)
         raise
-    return max(os.waitstatus_to_exitcode(os.waitpid(keeper, 0)[1]), 1)
+    return max(os.waitstatus_to_exitcode(os.waitpid(daemon, 0)[1]), 1)

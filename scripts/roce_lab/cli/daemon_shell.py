@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The keeper's side of `roce-lab shell`. A client that stops reading stops only its own command."""
+"""The daemon's side of `roce-lab shell`. A client that stops reading stops only its own command."""
 
 import collections
 import queue
@@ -23,7 +23,7 @@ class Session:
         self._node = node
         self._waiting: queue.SimpleQueue[tuple[Kind, int, bytes] | None] = queue.SimpleQueue()
         self._line_ends: dict[int, str] = {}    # of each command that has been started
-        self._told = node.told
+        self._reported = node.reported
 
     def serve(self) -> None:
         """Return once the client has left."""
@@ -46,12 +46,12 @@ class Session:
     def _allow(self, ident: int, count: int) -> None:
         self._node.agent.channel.send(Kind.CREDIT, ident, struct.pack("<I", count))
 
-    def _tell_events(self) -> None:
+    def _report_events(self) -> None:
         for ident, end in list(self._line_ends.items())[:1]:
-            for line in self._node.events()[self._told:]:
+            for line in self._node.events()[self._reported:]:
                 self._client.send(Kind.ERRORS, ident, f"roce-lab: {line}{end}".encode())
-                self._told += 1
-            self._node.told = max(self._node.told, self._told)
+                self._reported += 1
+            self._node.reported = max(self._node.reported, self._reported)
 
     def _pass_output(self) -> None:
         passed: collections.Counter[int] = collections.Counter()
@@ -59,13 +59,13 @@ class Session:
             try:
                 message = self._waiting.get(timeout=POLL_SECONDS)
             except queue.Empty:
-                self._tell_events()
+                self._report_events()
                 continue
             if not message:
                 return
             kind, ident, _ = message
             if kind == Kind.EXIT:
-                self._tell_events()
+                self._report_events()
             self._client.send(*message)
             if kind in (Kind.OUTPUT, Kind.ERRORS):
                 passed[ident] += 1

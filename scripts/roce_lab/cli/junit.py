@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from ..base import files
 
 # Escaping makes a byte up to four, and libxml2 refuses a text of over ten million.
-KEPT_BYTES = 1 << 20
+TAIL_BYTES = 1 << 20
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -19,18 +19,18 @@ class Tail:
     """A sink that keeps the end of what it is given."""
 
     def __init__(self) -> None:
-        self._kept = bytearray()
+        self._tail = bytearray()
         self._total = 0
 
     def __call__(self, data: bytes) -> None:
         self._total += len(data)
-        self._kept += data
-        del self._kept[:-KEPT_BYTES]
+        self._tail += data
+        del self._tail[:-TAIL_BYTES]
 
     def __str__(self) -> str:
-        dropped = self._total - len(self._kept)
+        dropped = self._total - len(self._tail)
         return (f"[the first {dropped} bytes are left out]\n" if dropped else "") + (
-            self._kept.decode(errors="backslashreplace"))
+            self._tail.decode(errors="backslashreplace"))
 
 
 @dataclass

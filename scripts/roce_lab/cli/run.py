@@ -31,7 +31,7 @@ def _wait(lab: cluster.Cluster, commands: Sequence[Command], enough: Callable[[]
     # A peer would wait for ever for a guest that has died.
     while (running := _running(commands)) and lab.intact() and not (output.must_stop() or enough()):
         running[0].wait(0.1)
-        lab.tell_events()
+        lab.report_events()
 
 
 def _end(lab: cluster.Cluster, commands: Sequence[Command], timeout_at: float) -> None:
@@ -100,7 +100,7 @@ def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True,
     for streams in shown:
         for stream in streams:
             stream.flush()
-    lab.tell_events()
+    lab.report_events()
 
     for index in dict.fromkeys([*first, *range(len(cases))]):
         case, result = cases[index], statuses[index]
@@ -125,7 +125,7 @@ def run(options: Options, argv: Sequence[str], report: Path | None, grace: float
         with cluster.boot(options, Path.cwd()) as lab:
             status = on_all(lab, argv, cases=nodes, grace=grace)
             troubles = lab.sync() + lab.troubles()
-            lab.tell_events()
+            lab.report_events()
             events = [line for node in lab.nodes for line in node.events()]
         troubles += lab.last_troubles
         for line in [line for line in troubles if line not in events] + lab.summary():

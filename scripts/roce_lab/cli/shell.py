@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`roce-lab shell`: a shell or one command on a node of a kept cluster."""
+"""`roce-lab shell`: a shell or one command on a node of a lab that is up."""
 
 import contextlib
 import functools

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from ..artifacts import kernels, sources
 from ..artifacts.extras import Extras
-from ..base.lifetime import become
+from ..base.lifetime import replace_process
 from ..host import cache, sandbox
 
 
@@ -24,7 +24,7 @@ def enter(argv: Sequence[str], extras: Extras, tools: bool) -> NoReturn:
     tree, env = prepare(extras, tools)
     here = Path.cwd()
     shared = (Path("/tmp"), cache.CHECKOUT, here)
-    become(sandbox.command(
+    replace_process(sandbox.command(
         tree, argv, cwd=sandbox.mount_point(here), env=env,
         binds={sandbox.mount_point(folder): folder for folder in shared},
-        flags=["--unshare-pid", "--sync-fd", str(cache.bequeath())]))
+        flags=["--unshare-pid", "--sync-fd", str(cache.hold_across_exec())]))

@@ -25,7 +25,7 @@ from .console import Console, Event
 from .explain import Explainer
 from .faults import Bay
 from .options import Options
-from .requests import Desk, Request
+from .requests import Request, RequestServer
 
 BOOT_SECONDS = 600
 SYNC_SECONDS = 20
@@ -41,8 +41,8 @@ class Node:
     console: Console
     qmp: Path
     memory: int     # MiB
-    told: int = 0   # how many events the user has heard of
-    _judged: int = 0    # and how many trouble() has looked at
+    reported: int = 0   # how many events the user has heard of
+    _checked: int = 0   # and how many troubles() has looked at
 
     def _describe(self, event: Event) -> str:
         if event.out_of_memory:
@@ -56,7 +56,7 @@ class Node:
 
     def _shortage(self) -> list[str]:
         events = self.console.events()
-        start, self._judged = self._judged, len(events)
+        start, self._checked = self._checked, len(events)
         return [self._describe(event) for event in events[start:] if event.out_of_memory][-1:]
 
     def troubles(self) -> list[str]:
@@ -103,12 +103,12 @@ class Cluster:
         return (all(node.agent.alive for node in self.nodes)
                 and all(relay.running() for relay in self._relays.values()))
 
-    def tell_events(self) -> None:
+    def report_events(self) -> None:
         """Report the nodes' events that are new."""
         for node in self.nodes:
-            for line in node.events()[node.told:]:
+            for line in node.events()[node.reported:]:
                 say(line)
-                node.told += 1
+                node.reported += 1
 
     def sync(self) -> list[str]:
         """Have the guests write out the files that are still mapped. Return any troubles."""
@@ -130,16 +130,16 @@ class Cluster:
     def _fault(self, request: Request) -> None:
         request.succeed(self.bays[request.node].inject(request.arguments))
 
-    def _sifted(self, source: str, log: Sink) -> Sink:
-        return self._explainer.sift(source, log) if self.options.explain else log
+    def _filtered(self, source: str, log: Sink) -> Sink:
+        return self._explainer.filter(source, log) if self.options.explain else log
 
     def _connect(self, stack: contextlib.ExitStack, node: int, end: socket.socket) -> Agent:
         handlers = {"roce-barrier": self.barrier.arrive, "roce-switch": self._switch,
                     "roce-fault": self._fault}
-        desk = Desk(node, handlers, self.barrier.withdraw,
-                    lambda *message: self.nodes[node].agent.channel.send(*message))
-        stack.callback(desk.close)
-        return Agent(end, desk.receive, lambda: self.barrier.retire(f"node{node} stopped"))
+        server = RequestServer(node, handlers, self.barrier.withdraw,
+                               lambda *message: self.nodes[node].agent.channel.send(*message))
+        stack.callback(server.close)
+        return Agent(end, server.receive, lambda: self.barrier.retire(f"node{node} stopped"))
 
     def start(self, stack: contextlib.ExitStack, shared: Path, programs: Sequence[Path],
               logs: Sequence[Sink]) -> None:
@@ -182,7 +182,7 @@ class Cluster:
             self.bays.append(Bay(self.nodes[node].qmp, port.arguments[-1]))
             given: list[socket.socket | BinaryIO] = [theirs, image, *port.sockets]
             stack.enter_context(Service([sandbox.inside(program), *line], binds,
-                                        self._sifted(f"node{node}", logs[node]),
+                                        self._filtered(f"node{node}", logs[node]),
                                         [end.fileno() for end in given]))
             for end in given:
                 end.close()
@@ -223,7 +223,7 @@ class Cluster:
                                           f"{program.name} failed")
 
         relay = Service([sandbox.inside(program), *arguments], binds,
-                        self._sifted("fabric", listen))
+                        self._filtered("fabric", listen))
         stack.enter_context(relay)
         stack.push(stop)
         self._relays[program.name] = relay

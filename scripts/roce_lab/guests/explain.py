@@ -44,7 +44,7 @@ class Explainer:
         self._stopped.set()
         self.flush()
 
-    def sift(self, source: str, others: Sink) -> Sink:
+    def filter(self, source: str, others: Sink) -> Sink:
         """Return a sink that takes the causes out of what QEMU or roce-fabric prints."""
         def take(line: bytes) -> None:
             if cause := _CAUSE.fullmatch(line):

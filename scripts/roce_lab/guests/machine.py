@@ -98,12 +98,12 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
         line += ["-drive", f"id=root{index},if=none,format=raw,readonly=on,file={disk}",
                  "-device", f"virtio-blk-pci,drive=root{index}"]
     # Only behind a root port can a virtio device keep its state through suspend to RAM.
-    kept = "bus=ties,multifunction=on,x-pcie-pm-no-soft-reset=on"
-    line += [*port, "-device", "pcie-root-port,id=ties,chassis=2,hotplug=off",
+    persistent = "bus=hostio,multifunction=on,x-pcie-pm-no-soft-reset=on"
+    line += [*port, "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
              "-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",
-             "-device", f"virtio-9p-pci,fsdev=host,mount_tag=host,{kept},addr=0.0",
+             "-device", f"virtio-9p-pci,fsdev=host,mount_tag=host,{persistent},addr=0.0",
              "-chardev", f"socket,id=agent,fd={agent_fd}",
-             "-device", f"virtio-serial-pci,max_ports=2,{kept},addr=0.1",
+             "-device", f"virtio-serial-pci,max_ports=2,{persistent},addr=0.1",
              "-device", "virtserialport,chardev=agent"]
     for pattern in [*options.trace, *(explain.EVENTS if options.explain else ())]:
         line += ["-trace", pattern]

@@ -42,7 +42,7 @@ class Request:
 Handler = Callable[[Request], None]
 
 
-class Desk:
+class RequestServer:
     """Takes one node's requests in order.
 
     It has a thread of its own, since a guest that cannot get rid of its output takes no answer.

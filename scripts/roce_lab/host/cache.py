@@ -41,7 +41,7 @@ def root() -> Path:
     return path
 
 
-def bequeath() -> int:
+def hold_across_exec() -> int:
     """Keep the cache in use for the program that replaces this one, by the returned descriptor."""
     claim = _claims[root()]
     os.set_inheritable(claim, True)

@@ -21,7 +21,7 @@ GRACE_SECONDS = 10
 def scratch_folder(within: Path = Path("/dev/shm")) -> Iterator[Path]:
     """Yield a private folder, by default in memory."""
     folder = tempfile.mkdtemp(prefix="roce-lab-", dir=within)
-    # The janitor's input ends when this process does, even by SIGKILL.
+    # This shell's input ends when this process does, even by SIGKILL.
     with subprocess.Popen(["sh", "-c", 'trap "" INT TERM HUP; read -r _; rm -rf -- "$0"', folder],
                           stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL, start_new_session=True):

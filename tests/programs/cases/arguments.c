@@ -47,23 +47,23 @@ CASE(create_qp_checks_its_attributes)
 CASE(create_qp_reports_real_capacities)
 {
 	const uint32_t wrs = port.limits.max_qp_wr, sges = port.limits.max_sge;
-	const struct ibv_qp_cap wishes[] = {
+	const struct ibv_qp_cap requested[] = {
 		{ 0, 0, 0, 0, 0 }, { 5, 9, 3, 2, 70 }, { wrs, wrs, sges, sges, 256 },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(wishes); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(requested); i++) {
 		struct ibv_qp_init_attr init = usual_init_attr(IBV_QPT_RC, new_cq(1, NULL));
 		struct ibv_qp_attr attr;
 		struct ibv_qp *qp;
 
-		init.cap = wishes[i];
+		init.cap = requested[i];
 		qp = ibv_create_qp(port.pd, &init);
 		CHECK(qp);
-		CHECK(init.cap.max_send_wr >= wishes[i].max_send_wr);
-		CHECK(init.cap.max_recv_wr >= wishes[i].max_recv_wr);
-		CHECK(init.cap.max_send_sge >= wishes[i].max_send_sge);
-		CHECK(init.cap.max_recv_sge >= wishes[i].max_recv_sge);
-		CHECK(init.cap.max_inline_data >= wishes[i].max_inline_data);
+		CHECK(init.cap.max_send_wr >= requested[i].max_send_wr);
+		CHECK(init.cap.max_recv_wr >= requested[i].max_recv_wr);
+		CHECK(init.cap.max_send_sge >= requested[i].max_send_sge);
+		CHECK(init.cap.max_recv_sge >= requested[i].max_recv_sge);
+		CHECK(init.cap.max_inline_data >= requested[i].max_inline_data);
 		attr = qp_query(qp);
 		CHECK(!memcmp(&attr.cap, &init.cap, sizeof(init.cap)));
 		CHECK_OK(ibv_destroy_qp(qp));

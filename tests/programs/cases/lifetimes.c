@@ -71,11 +71,11 @@ static void leave_everything_in_use(void *argument __attribute__((unused)))
 
 CASE(an_exit_frees_everything_that_is_still_bound)
 {
-	struct census before = take_census();
+	struct resources before = count_resources();
 
 	for (int round = 0; round < 2; round++) {
 		expect_clean_exit(start_process(leave_everything_in_use, NULL));
-		expect_census(&before);
+		expect_resources(&before);
 	}
 }
 

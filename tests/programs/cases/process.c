@@ -97,24 +97,24 @@ CASE(posting_polling_and_arming_make_no_system_call)
 	CHECK(channel_wait(bypass.pairs[0].b.cq->channel) == bypass.pairs[0].b.cq);
 }
 
-struct crowd {
+struct shared_qp {
 	struct pair pair;
 	atomic_uint next_id;
 	atomic_uint completed;
 	atomic_bool seen[THREADS * REQUESTS_PER_THREAD];
 };
 
-static void reap(struct crowd *crowd)
+static void reap(struct shared_qp *shared)
 {
 	struct ibv_wc wcs[4];
-	int polled = ibv_poll_cq(crowd->pair.a.cq, ARRAY_SIZE(wcs), wcs);
+	int polled = ibv_poll_cq(shared->pair.a.cq, ARRAY_SIZE(wcs), wcs);
 
 	CHECK(polled >= 0);
 	for (int i = 0; i < polled; i++) {
 		CHECK_EQ(wcs[i].status, IBV_WC_SUCCESS);
-		CHECK(wcs[i].wr_id < ARRAY_SIZE(crowd->seen));
-		CHECK(!atomic_exchange(&crowd->seen[wcs[i].wr_id], true));
-		crowd->completed++;
+		CHECK(wcs[i].wr_id < ARRAY_SIZE(shared->seen));
+		CHECK(!atomic_exchange(&shared->seen[wcs[i].wr_id], true));
+		shared->completed++;
 	}
 	if (!polled)
 		sched_yield();
@@ -123,36 +123,36 @@ static void reap(struct crowd *crowd)
 /* Each request writes the one byte that its id names. */
 static void *post_and_poll(void *argument)
 {
-	struct crowd *crowd = argument;
+	struct shared_qp *shared = argument;
 
 	for (int i = 0; i < REQUESTS_PER_THREAD; i++) {
-		struct request request = new_request(&crowd->pair, IBV_WR_RDMA_WRITE, 1);
+		struct request request = new_request(&shared->pair, IBV_WR_RDMA_WRITE, 1);
 		int err;
 
-		request.wr.wr_id = crowd->next_id++;
+		request.wr.wr_id = shared->next_id++;
 		request.sge.addr += request.wr.wr_id;
 		request.wr.wr.rdma.remote_addr += request.wr.wr_id;
-		while ((err = try_post(&crowd->pair.a, &request)) == ENOMEM)
-			reap(crowd);
+		while ((err = try_post(&shared->pair.a, &request)) == ENOMEM)
+			reap(shared);
 		CHECK_OK(err);
 	}
-	while (crowd->completed < ARRAY_SIZE(crowd->seen))
-		reap(crowd);
+	while (shared->completed < ARRAY_SIZE(shared->seen))
+		reap(shared);
 	return NULL;
 }
 
 CASE(threads_share_a_qp_and_a_cq)
 {
-	static struct crowd crowd;
+	static struct shared_qp shared;
 	pthread_t threads[THREADS];
 
-	crowd.pair = connected_pair(IBV_QPT_RC);
+	shared.pair = connected_pair(IBV_QPT_RC);
 	for (int i = 0; i < THREADS; i++)
-		CHECK_OK(pthread_create(&threads[i], NULL, post_and_poll, &crowd));
+		CHECK_OK(pthread_create(&threads[i], NULL, post_and_poll, &shared));
 	for (int i = 0; i < THREADS; i++)
 		CHECK_OK(pthread_join(threads[i], NULL));
-	CHECK(cq_is_empty(crowd.pair.a.cq));
-	CHECK(!memcmp(crowd.pair.b.buffer, crowd.pair.a.buffer, ARRAY_SIZE(crowd.seen)));
+	CHECK(cq_is_empty(shared.pair.a.cq));
+	CHECK(!memcmp(shared.pair.b.buffer, shared.pair.a.buffer, ARRAY_SIZE(shared.seen)));
 }
 
 static void wait_for_ever(void *unused __attribute__((unused)))
@@ -190,21 +190,21 @@ static int device_mappings(void)
 	return count;
 }
 
-struct heritage {
+struct inherited {
 	struct pair pair;
 	struct ibv_dm *memory;
 };
 
-static struct heritage new_heritage(void)
+static struct inherited new_inherited(void)
 {
 	struct ibv_alloc_dm_attr attr = { .length = MESSAGE_BYTES };
-	struct heritage heritage = {
+	struct inherited inherited = {
 		.pair = connected_pair(IBV_QPT_RC), .memory = ibv_alloc_dm(port.context, &attr),
 	};
 
-	CHECK(heritage.memory);
+	CHECK(inherited.memory);
 	CHECK_EQ(device_mappings(), 2);
-	return heritage;
+	return inherited;
 }
 
 /* These would fill any gap that a missing mapping had left. */
@@ -226,34 +226,34 @@ static void expect_fillers(void)
 
 static void tear_down(void *argument)
 {
-	struct heritage *heritage = argument;
+	struct inherited *inherited = argument;
 
 	CHECK_EQ(device_mappings(), 0);
 	fill_gaps();
-	CHECK_OK(ibv_req_notify_cq(heritage->pair.a.cq, 0));
-	CHECK_OK(ibv_destroy_qp(heritage->pair.a.qp));
-	CHECK_OK(ibv_destroy_cq(heritage->pair.a.cq));
-	CHECK_OK(ibv_free_dm(heritage->memory));
+	CHECK_OK(ibv_req_notify_cq(inherited->pair.a.cq, 0));
+	CHECK_OK(ibv_destroy_qp(inherited->pair.a.qp));
+	CHECK_OK(ibv_destroy_cq(inherited->pair.a.cq));
+	CHECK_OK(ibv_free_dm(inherited->memory));
 	CHECK_OK(ibv_close_device(port.context));
 	expect_fillers();
 }
 
 CASE(a_child_has_no_doorbell_page_and_can_tear_down)
 {
-	struct heritage heritage = new_heritage();
+	struct inherited inherited = new_inherited();
 	struct pair other = connected_pair(IBV_QPT_RC);
 
-	expect_clean_exit(start_process(tear_down, &heritage));
+	expect_clean_exit(start_process(tear_down, &inherited));
 	expect_working(&other);
 }
 
 /* The kernel refuses the mapping, as it does after a removal. */
 static void fail_to_map(void *memory)
 {
-	struct ibv_dm *twin = ibv_import_dm(port.context, ((struct ibv_dm *)memory)->handle);
+	struct ibv_dm *imported = ibv_import_dm(port.context, ((struct ibv_dm *)memory)->handle);
 
-	CHECK(twin);
-	CHECK_OK(ibv_free_dm(twin));
+	CHECK(imported);
+	CHECK_OK(ibv_free_dm(imported));
 	CHECK_EQ(ibv_memcpy_to_dm(memory, 0, "child's", 8), EINVAL);
 	fill_gaps();
 	ibv_unimport_dm(memory);
@@ -262,24 +262,24 @@ static void fail_to_map(void *memory)
 
 CASE(a_child_that_cannot_map_the_device_keeps_its_own_memory)
 {
-	expect_clean_exit(start_process(fail_to_map, new_heritage().memory));
+	expect_clean_exit(start_process(fail_to_map, new_inherited().memory));
 }
 
 static void carry_on(void *argument)
 {
-	struct heritage *heritage = argument;
+	struct inherited *inherited = argument;
 	struct pair pair = connected_pair(IBV_QPT_RC);
 
 	expect_working(&pair);
-	CHECK_OK(ibv_memcpy_to_dm(heritage->memory, 0, "child's", 8));
+	CHECK_OK(ibv_memcpy_to_dm(inherited->memory, 0, "child's", 8));
 }
 
 CASE(a_child_can_go_on_with_its_parents_context)
 {
-	struct heritage heritage = new_heritage();
+	struct inherited inherited = new_inherited();
 	char text[8];
 
-	expect_clean_exit(start_process(carry_on, &heritage));
-	CHECK_OK(ibv_memcpy_from_dm(text, heritage.memory, 0, sizeof(text)));
+	expect_clean_exit(start_process(carry_on, &inherited));
+	CHECK_OK(ibv_memcpy_from_dm(text, inherited.memory, 0, sizeof(text)));
 	CHECK(!strcmp(text, "child's"));
 }

@@ -53,12 +53,12 @@ CASE(resizing_under_traffic_loses_no_completion)
 {
 	struct load load = { .srq = new_srq(BURST) };
 	struct ibv_srq_attr attr = { .max_wr = BURST };
-	pthread_t exchanger, looker;
+	pthread_t exchanger, poller;
 
 	load.pair = join_ends(usual_end(IBV_QPT_RC),
 			      sharing_end(IBV_QPT_RC, load.srq, new_cq(BURST, NULL)));
 	CHECK_OK(pthread_create(&exchanger, NULL, exchange, &load));
-	CHECK_OK(pthread_create(&looker, NULL, look, &load));
+	CHECK_OK(pthread_create(&poller, NULL, look, &load));
 
 	for (int i = 0; i < RESIZES; i++) {
 		unsigned long bursts = load.bursts;
@@ -73,6 +73,6 @@ CASE(resizing_under_traffic_loses_no_completion)
 	}
 	load.done = true;
 	CHECK_OK(pthread_join(exchanger, NULL));
-	CHECK_OK(pthread_join(looker, NULL));
+	CHECK_OK(pthread_join(poller, NULL));
 	CHECK(cq_is_empty(load.pair.b.cq));
 }

@@ -43,19 +43,19 @@ unsigned long own_status(const char *name, int base)
 	return strtoul(line + strlen(name) + 1, NULL, base);
 }
 
-struct census take_census(void)
+struct resources count_resources(void)
 {
 	FILE *output = popen("rdma resource show $ROCE_DEV", "r");
-	struct census census;
+	struct resources counts;
 
-	CHECK(output && fgets(census.text, sizeof(census.text), output));
+	CHECK(output && fgets(counts.text, sizeof(counts.text), output));
 	CHECK_OK(pclose(output));
-	return census;
+	return counts;
 }
 
-void expect_census(const struct census *before)
+void expect_resources(const struct resources *before)
 {
-	struct census now = take_census();
+	struct resources now = count_resources();
 
 	if (strcmp(now.text, before->text) != 0)
 		FAIL("objects have leaked\nbefore: %snow: %s", before->text, now.text);

@@ -13,11 +13,11 @@ void expect_clean_exit(pid_t process);
 unsigned long own_status(const char *name, int base);
 
 /* The kernel's count of the device's objects, as `rdma resource` prints it. */
-struct census {
+struct resources {
 	char text[256];
 };
 
-struct census take_census(void);
-void expect_census(const struct census *before);
+struct resources count_resources(void);
+void expect_resources(const struct resources *before);
 
 #endif /* PROCESS_H */

@@ -13,7 +13,7 @@ static void ring(void *page, unsigned int doorbell, uint32_t queue, uint64_t ind
 }
 
 /* Its first send entry is all zeros, so the QP fails if it is ever rung. */
-static struct end tripwire(void)
+static struct end end_that_fails_if_rung(void)
 {
 	struct end end = new_end(IBV_QPT_RC, NULL);
 
@@ -41,7 +41,7 @@ static void ring_every_queue(void)
 	};
 	uint64_t before = read_counter("bad_doorbell");
 	void *page = map_doorbells();
-	struct end own = tripwire();
+	struct end own = end_that_fails_if_rung();
 
 	CHECK(port.limits.max_cq <= (int)QUEUE_NUMBERS);
 	new_srq(QUEUE_DEPTH);
@@ -57,7 +57,7 @@ static void ring_every_queue(void)
 
 CASE(of_all_queues_only_its_own_answer_a_doorbell)
 {
-	run_as_stranger(ring_every_queue);
+	run_unprivileged(ring_every_queue);
 }
 
 static void keep_a_page_past_its_context(void)
@@ -68,7 +68,7 @@ static void keep_a_page_past_its_context(void)
 
 	CHECK_OK(ibv_close_device(port.context));
 	port_open(&port);
-	next = tripwire();
+	next = end_that_fails_if_rung();
 
 	ring(old, RNIC_DB_SEND, next.qp->qp_num, 1);
 	CHECK_EQ(qp_query(next.qp).qp_state, IBV_QPS_RTS);
@@ -79,5 +79,5 @@ static void keep_a_page_past_its_context(void)
 
 CASE(a_doorbell_page_is_not_reused_while_it_is_mapped)
 {
-	run_as_stranger(keep_a_page_past_its_context);
+	run_unprivileged(keep_a_page_past_its_context);
 }

@@ -65,5 +65,5 @@ static void forge_completions(void)
 
 CASE(forged_completions_are_refused)
 {
-	run_as_stranger(forge_completions);
+	run_unprivileged(forge_completions);
 }

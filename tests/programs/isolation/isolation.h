@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * roce-isolation NAME runs a case of roce-cases' kind in two processes. The
- * stranger has no privilege, and knows all about the bystander, which is root.
+ * roce-isolation NAME runs a case of roce-cases' kind in two processes. One
+ * has no privilege, and knows all about the other, the bystander, which is root.
  */
 #ifndef ISOLATION_H
 #define ISOLATION_H
@@ -22,7 +22,7 @@ struct secret {
 extern struct secret secret;
 
 /* Runs @body with a port of its own, and then checks all that the bystander has. */
-void run_as_stranger(void (*body)(void));
+void run_unprivileged(void (*body)(void));
 
 /* Returns MAP_FAILED if the context's device file refuses. */
 void *try_mapping(size_t first_page, size_t pages);

@@ -66,7 +66,7 @@ static uint32_t find_dma_key(void)
 CASE(the_keys_of_another_process_and_of_the_kernel_open_nothing)
 {
 	dma_key = find_dma_key();
-	run_as_stranger(use_foreign_keys);
+	run_unprivileged(use_foreign_keys);
 }
 
 static enum ibv_wc_status run_alone(struct ibv_send_wr wr)
@@ -111,5 +111,5 @@ static void change_foreign_keys(void)
 
 CASE(the_keys_of_another_process_cannot_be_bound_or_invalidated)
 {
-	run_as_stranger(change_foreign_keys);
+	run_unprivileged(change_foreign_keys);
 }

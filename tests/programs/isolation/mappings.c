@@ -59,7 +59,7 @@ static void map_everything(void)
 
 CASE(only_its_own_pages_can_be_mapped)
 {
-	run_as_stranger(map_everything);
+	run_unprivileged(map_everything);
 }
 
 static void reuse_the_last_page(void)
@@ -86,7 +86,7 @@ static void reuse_the_last_page(void)
 
 CASE(device_memory_is_held_while_mapped_and_then_wiped_to_the_end_of_its_page)
 {
-	run_as_stranger(reuse_the_last_page);
+	run_unprivileged(reuse_the_last_page);
 }
 
 static bool tells_of_a_peer(struct ibv_qp *qp)
@@ -125,5 +125,5 @@ static void read_answers(void)
 
 CASE(answers_and_completions_hold_nothing_stale)
 {
-	run_as_stranger(read_answers);
+	run_unprivileged(read_answers);
 }

@@ -89,5 +89,5 @@ CASE(nothing_is_pinned_past_the_memlock_limit)
 
 	/* Only root may open the exporter. */
 	dmabuf = new_dmabuf(DMABUF_PAGES * PAGE_BYTES, &view);
-	run_as_stranger(pin_at_the_limit);
+	run_unprivileged(pin_at_the_limit);
 }

@@ -110,5 +110,5 @@ static void scribble(void)
 
 CASE(scribbling_harms_only_the_queues_that_are_scribbled_on)
 {
-	run_as_stranger(scribble);
+	run_unprivileged(scribble);
 }

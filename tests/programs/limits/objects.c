@@ -12,10 +12,10 @@
 #define RENEWED_EVERY	17
 
 /* So many commands can outlast the runner's alarm on a busy host. */
-static struct census begin_long_case(void)
+static struct resources begin_long_case(void)
 {
 	alarm(0);
-	return take_census();
+	return count_resources();
 }
 
 static struct ibv_cq *try_cq(void)
@@ -36,7 +36,7 @@ CASE(all_of_16384_qps_and_cqs_carry_traffic)
 {
 	struct pair memory = new_pair(IBV_QPT_RC);
 	struct end *ends = allocate(QPS, sizeof(*ends));
-	struct census before = begin_long_case();
+	struct resources before = begin_long_case();
 
 	for (size_t i = 0; i < QPS; i++) {
 		ends[i].cq = try_cq();
@@ -61,7 +61,7 @@ CASE(all_of_16384_qps_and_cqs_carry_traffic)
 		CHECK_OK(ibv_destroy_qp(ends[i].qp));
 		CHECK_OK(ibv_destroy_cq(ends[i].cq));
 	}
-	expect_census(&before);
+	expect_resources(&before);
 	free(ends);
 }
 
@@ -71,7 +71,7 @@ CASE(all_of_65536_regions_are_reached)
 	struct ibv_mr *source = port_register(&port, REGIONS, FULL_ACCESS);
 	struct ibv_mr **regions = allocate(REGIONS, sizeof(struct ibv_mr *));
 	struct pair pair = connected_pair(IBV_QPT_RC);
-	struct census before = begin_long_case();
+	struct resources before = begin_long_case();
 	uint8_t *bytes = allocate(REGIONS, 1);
 
 	random_fill(source->addr, REGIONS, 1);
@@ -92,7 +92,7 @@ CASE(all_of_65536_regions_are_reached)
 
 	for (size_t i = 0; i < REGIONS; i++)
 		CHECK_OK(ibv_dereg_mr(regions[i]));
-	expect_census(&before);
+	expect_resources(&before);
 	free(regions);
 }
 
@@ -100,7 +100,7 @@ CASE(all_of_65536_regions_are_reached)
 static void expect_limit(int advertised, void *(*make)(void), int (*destroy)(void *object))
 {
 	void **objects = allocate(advertised + 1, sizeof(void *));
-	struct census before = begin_long_case();
+	struct resources before = begin_long_case();
 	int count = 0;
 
 	while ((objects[count] = make()))
@@ -118,7 +118,7 @@ static void expect_limit(int advertised, void *(*make)(void), int (*destroy)(voi
 
 	for (int i = 0; i < count; i++)
 		CHECK_OK(destroy(objects[i]));
-	expect_census(&before);
+	expect_resources(&before);
 	free(objects);
 }
 

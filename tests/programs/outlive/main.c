@@ -116,7 +116,7 @@ static void ring(const struct link *link)
 	CHECK_EQ(ibv_req_notify_cq(link->b.cq, 0), EIO);
 }
 
-static void haunt(const struct link *link, struct ibv_dm *memory)
+static void use_dead_objects(const struct link *link, struct ibv_dm *memory)
 {
 	struct ibv_wc wc;
 	uint64_t word;
@@ -205,7 +205,7 @@ int main(int argc, char **argv)
 	await_fatal_event();
 	CHECK_OK(pthread_join(sleeper, NULL));
 	puts("lost");
-	haunt(&link, memory);
+	use_dead_objects(&link, memory);
 	start_again(&link, memory);
 	return 0;
 }

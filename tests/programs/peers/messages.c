@@ -42,7 +42,7 @@ PEER_CASE(uc_loses_only_whole_messages)
 {
 	enum { MESSAGES = 400, LENGTH = 3 * PAGE_BYTES };
 	struct ibv_qp_init_attr_ex init = extended_init_attr(IBV_QPT_UC, new_cq(MESSAGES, NULL));
-	struct ibv_mr *inbox = port_register(&port, (size_t)MESSAGES * LENGTH, FULL_ACCESS);
+	struct ibv_mr *recv_mr = port_register(&port, (size_t)MESSAGES * LENGTH, FULL_ACCESS);
 	uint32_t received = 0, next = 0;
 	struct link link;
 	struct ibv_wc wc;
@@ -50,7 +50,7 @@ PEER_CASE(uc_loses_only_whole_messages)
 	init.cap.max_recv_wr = MESSAGES;
 	link = link_ends(usual_end(IBV_QPT_UC), extended_end(init));
 	for (size_t i = 0; i < MESSAGES; i++)
-		CHECK_OK(try_receive(&link.b, part_of(inbox, i * LENGTH, LENGTH), i));
+		CHECK_OK(try_receive(&link.b, part_of(recv_mr, i * LENGTH, LENGTH), i));
 	meet();
 	for (uint32_t i = 0; i < MESSAGES; i++) {
 		struct request request = link_request(&link, IBV_WR_SEND_WITH_IMM, LENGTH);
@@ -66,7 +66,7 @@ PEER_CASE(uc_loses_only_whole_messages)
 		CHECK_EQ(wc.wr_id, received);
 		CHECK_EQ(wc.byte_len, LENGTH);
 		CHECK(wc.imm_data >= next && wc.imm_data < MESSAGES);
-		CHECK(!memcmp((uint8_t *)inbox->addr + wc.wr_id * LENGTH,
+		CHECK(!memcmp((uint8_t *)recv_mr->addr + wc.wr_id * LENGTH,
 			      link.incoming + wc.imm_data, LENGTH));
 	}
 	/* Some were lost, and most were not. */
@@ -91,14 +91,14 @@ PEER_CASE(an_srq_serves_rc_and_uc_qps_in_turn)
 PEER_CASE(an_srq_serves_many_qps_at_once)
 {
 	enum { LINKS = 4, EACH = 8, SLOTS = 6, LENGTH = 2 * PAGE_BYTES + 1 };
-	struct ibv_mr *inbox = port_register(&port, (size_t)SLOTS * LENGTH, FULL_ACCESS);
+	struct ibv_mr *recv_mr = port_register(&port, (size_t)SLOTS * LENGTH, FULL_ACCESS);
 	struct ibv_cq *cq = new_cq(SLOTS, NULL);
 	struct ibv_srq *srq = new_srq(SLOTS);
 	size_t arrived[LINKS] = {};
 	struct link links[LINKS];
 
 	for (size_t slot = 0; slot < SLOTS; slot++)
-		CHECK_OK(try_srq_receive(srq, part_of(inbox, slot * LENGTH, LENGTH), slot));
+		CHECK_OK(try_srq_receive(srq, part_of(recv_mr, slot * LENGTH, LENGTH), slot));
 	for (size_t i = 0; i < LINKS; i++)
 		links[i] = link_ends(usual_end(IBV_QPT_RC), sharing_end(IBV_QPT_RC, srq, cq));
 	for (size_t i = 0; i < (size_t)LINKS * EACH; i++) {
@@ -118,9 +118,9 @@ PEER_CASE(an_srq_serves_many_qps_at_once)
 		CHECK(wc.wr_id < SLOTS && from < LINKS);
 		CHECK_EQ(wc.qp_num, links[from].b.qp->qp_num);
 		CHECK_EQ(wc.byte_len, LENGTH);
-		CHECK(!memcmp((uint8_t *)inbox->addr + offset,
+		CHECK(!memcmp((uint8_t *)recv_mr->addr + offset,
 			      links[from].incoming + arrived[from]++, LENGTH));
-		CHECK_OK(try_srq_receive(srq, part_of(inbox, offset, LENGTH), wc.wr_id));
+		CHECK_OK(try_srq_receive(srq, part_of(recv_mr, offset, LENGTH), wc.wr_id));
 	}
 	for (int i = 0; i < LINKS * EACH; i++)
 		EXPECT(&links[i % LINKS].a, 0, IBV_WC_SUCCESS);

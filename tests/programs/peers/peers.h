@@ -11,14 +11,14 @@
 
 /* Neither node leaves while the other may need an answer. */
 #define PEER_CASE(name)				\
-	static void play_##name(void);		\
+	static void body_##name(void);		\
 	CASE(name)				\
 	{					\
 		find_peer();			\
-		play_##name();			\
+		body_##name();			\
 		meet();				\
 	}					\
-	static void play_##name(void)
+	static void body_##name(void)
 
 /* Our @a makes requests of the peer's @b, and our @b serves the peer's @a. */
 struct link {

@@ -11,7 +11,7 @@
 #define ADDEND	0x0102030405060708ULL
 
 /* What each process of a node has for receiving. */
-struct inbox {
+struct receiver {
 	struct ibv_xrcd *xrcd;
 	struct ibv_srq *srq;
 	struct ibv_cq *cq;
@@ -25,30 +25,30 @@ struct inbox {
 	} address;
 };
 
-struct family {
+struct shared {
 	int domain_file;
 	int sockets[2];
 };
 
-static struct inbox open_inbox(int domain_file)
+static struct receiver open_receiver(int domain_file)
 {
-	struct inbox inbox = {
+	struct receiver receiver = {
 		.xrcd = open_xrcd(domain_file),
 		.cq = new_cq(QUEUE_DEPTH, NULL),
 		.mr = port_register(&port, BUFFER_BYTES, REGION_RIGHTS),
 	};
 
-	inbox.srq = new_xrc_srq(inbox.xrcd, inbox.cq);
-	inbox.address = (struct address){
-		.gid = port.gid, .addr = (uintptr_t)inbox.mr->addr, .rkey = inbox.mr->rkey,
-		.srqn = srq_number(inbox.srq),
+	receiver.srq = new_xrc_srq(receiver.xrcd, receiver.cq);
+	receiver.address = (struct address){
+		.gid = port.gid, .addr = (uintptr_t)receiver.mr->addr, .rkey = receiver.mr->rkey,
+		.srqn = srq_number(receiver.srq),
 	};
-	memset(inbox.mr->addr, 0, sizeof(uint64_t));
-	CHECK_OK(try_srq_receive(inbox.srq, part_of(inbox.mr, 2 * LENGTH, LENGTH), 1));
-	return inbox;
+	memset(receiver.mr->addr, 0, sizeof(uint64_t));
+	CHECK_OK(try_srq_receive(receiver.srq, part_of(receiver.mr, 2 * LENGTH, LENGTH), 1));
+	return receiver;
 }
 
-/* A WRITE and a READ, an atomic, then a SEND, with data that is particular to the inbox. */
+/* A WRITE and a READ, an atomic, then a SEND, with data that is particular to the receiver. */
 static void deliver(const struct end *end, const struct address *to)
 {
 	struct request write = {
@@ -81,38 +81,38 @@ static void deliver(const struct end *end, const struct address *to)
 	CHECK_EQ(word_at(end->buffer, 0), 0);
 }
 
-static void expect_delivery(const struct inbox *inbox, uint32_t target)
+static void expect_delivery(const struct receiver *receiver, uint32_t target)
 {
-	struct ibv_wc wc = cq_wait(inbox->cq);
+	struct ibv_wc wc = cq_wait(receiver->cq);
 	uint8_t expected[2 * LENGTH];
 
 	CHECK_OK(wc.status);
 	CHECK_EQ(wc.wr_id, 1);
 	CHECK_EQ(wc.qp_num, target);
 	CHECK_EQ(wc.byte_len, LENGTH);
-	random_fill(expected, sizeof(expected), inbox->address.srqn);
-	CHECK(!memcmp((uint8_t *)inbox->mr->addr + LENGTH, expected, sizeof(expected)));
-	CHECK_EQ(word_at(inbox->mr->addr, 0), ADDEND);
-	CHECK(cq_is_empty(inbox->cq));
+	random_fill(expected, sizeof(expected), receiver->address.srqn);
+	CHECK(!memcmp((uint8_t *)receiver->mr->addr + LENGTH, expected, sizeof(expected)));
+	CHECK_EQ(word_at(receiver->mr->addr, 0), ADDEND);
+	CHECK(cq_is_empty(receiver->cq));
 }
 
 /* Has its own context and PD, and frees nothing. */
 static void make_target(void *argument)
 {
-	const struct family *family = argument;
+	const struct shared *shared = argument;
 	struct address initiator;
 	struct ibv_qp *target;
-	struct inbox inbox;
+	struct receiver receiver;
 
 	port_open(&port);
-	inbox = open_inbox(family->domain_file);
-	target = new_xrc_target(inbox.xrcd);
-	inbox.address.qpn = target->qp_num;
-	channel_swap(family->sockets[1], &inbox.address, &initiator, sizeof(initiator));
+	receiver = open_receiver(shared->domain_file);
+	target = new_xrc_target(receiver.xrcd);
+	receiver.address.qpn = target->qp_num;
+	channel_swap(shared->sockets[1], &receiver.address, &initiator, sizeof(initiator));
 	qp_bring_up(target, path_to_peer(&initiator.gid, initiator.qpn), IBV_QPS_RTR);
-	channel_swap(family->sockets[1], &inbox.address, &initiator, sizeof(initiator));
+	channel_swap(shared->sockets[1], &receiver.address, &initiator, sizeof(initiator));
 	expect_event(IBV_EVENT_COMM_EST, target);
-	expect_delivery(&inbox, target->qp_num);
+	expect_delivery(&receiver, target->qp_num);
 }
 
 static struct ibv_qp *open_target(struct ibv_xrcd *xrcd, uint32_t qpn)
@@ -129,27 +129,27 @@ static struct ibv_qp *open_target(struct ibv_xrcd *xrcd, uint32_t qpn)
 
 PEER_CASE(an_xrc_target_is_shared_by_two_processes)
 {
-	struct family family = { .domain_file = memfd_create("xrcd", 0) };
+	struct shared shared = { .domain_file = memfd_create("xrcd", 0) };
 	struct address maker, their_maker, their_opener;
 	struct ibv_qp *target;
 	struct end initiator;
-	struct inbox inbox;
+	struct receiver receiver;
 	pid_t process;
 
-	CHECK(family.domain_file >= 0);
-	CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, family.sockets));
-	process = start_process(make_target, &family);
-	close(family.sockets[1]);
-	inbox = open_inbox(family.domain_file);
+	CHECK(shared.domain_file >= 0);
+	CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, shared.sockets));
+	process = start_process(make_target, &shared);
+	close(shared.sockets[1]);
+	receiver = open_receiver(shared.domain_file);
 	initiator = usual_end(IBV_QPT_XRC_SEND);
-	inbox.address.qpn = initiator.qp->qp_num;
-	swap_with_peer(&inbox.address, &their_opener, sizeof(their_opener));
+	receiver.address.qpn = initiator.qp->qp_num;
+	swap_with_peer(&receiver.address, &their_opener, sizeof(their_opener));
 	/* The second round tells that the target is ready. */
 	for (int round = 0; round < 2; round++)
-		channel_swap(family.sockets[0], &their_opener, &maker, sizeof(maker));
+		channel_swap(shared.sockets[0], &their_opener, &maker, sizeof(maker));
 
 	CHECK(!open_target(open_xrcd(-1), maker.qpn));
-	target = open_target(inbox.xrcd, maker.qpn);
+	target = open_target(receiver.xrcd, maker.qpn);
 	CHECK(target);
 	CHECK_EQ(qp_query(target).qp_state, IBV_QPS_RTR);
 	swap_with_peer(&maker, &their_maker, sizeof(maker));
@@ -157,12 +157,12 @@ PEER_CASE(an_xrc_target_is_shared_by_two_processes)
 
 	deliver(&initiator, &their_maker);
 	expect_clean_exit(process);
-	CHECK(cq_is_empty(inbox.cq));
+	CHECK(cq_is_empty(receiver.cq));
 	meet();
 	deliver(&initiator, &their_opener);
-	expect_delivery(&inbox, maker.qpn);
+	expect_delivery(&receiver, maker.qpn);
 	meet();
 
 	CHECK_OK(ibv_destroy_qp(target));
-	CHECK(!open_target(inbox.xrcd, maker.qpn));
+	CHECK(!open_target(receiver.xrcd, maker.qpn));
 }

@@ -14,9 +14,9 @@
 
 #define NO_LIMIT	1000000
 
-struct saboteur {
+struct injector {
 	void (*arm)(unsigned int nth);
-	bool (*disarm)(void);		/* returns whether it struck */
+	bool (*disarm)(void);		/* returns whether it injected a failure */
 };
 
 struct port port;
@@ -108,32 +108,32 @@ static bool disarm_command(void)
 	return false;
 }
 
-static void sweep(const struct verb *verb, const struct saboteur *saboteur, unsigned int limit)
+static void sweep(const struct verb *verb, const struct injector *injector, unsigned int limit)
 {
 	unsigned int steps = 0, failures = 0;
 
 	for (; steps < limit; steps++) {
 		unsigned long pinned = own_status("VmPin", 10);
 		void *object;
-		bool struck;
+		bool injected;
 		int err;
 
-		saboteur->arm(steps + 1);
+		injector->arm(steps + 1);
 		object = verb->create();
 		err = errno;
-		struck = saboteur->disarm();
+		injected = injector->disarm();
 
 		/* The kernel can do without some of its allocations. */
 		if (object) {
 			CHECK_OK(verb->destroy(object));
 		} else {
-			if (!struck)
+			if (!injected)
 				FAIL("%s fails by itself: %s", verb->name, strerror(err));
 			if (own_status("VmPin", 10) != pinned)
 				FAIL("%s leaves pages pinned after step %u", verb->name, steps + 1);
 			failures++;
 		}
-		if (!struck)
+		if (!injected)
 			break;
 	}
 	printf("%s %u %u\n", verb->name, steps, failures);
@@ -141,10 +141,10 @@ static void sweep(const struct verb *verb, const struct saboteur *saboteur, unsi
 
 int main(int argc, char **argv)
 {
-	const struct saboteur allocations = { arm_allocation, disarm_allocation };
-	const struct saboteur commands = { arm_command, disarm_command };
+	const struct injector allocations = { arm_allocation, disarm_allocation };
+	const struct injector commands = { arm_command, disarm_command };
 	struct pair bystanders;
-	struct census before;
+	struct resources before;
 
 	if (argc != 2 || (strcmp(argv[1], "allocations") != 0 && strcmp(argv[1], "commands") != 0))
 		FAIL("usage: roce-unwind allocations|commands");
@@ -154,7 +154,7 @@ int main(int argc, char **argv)
 	port_open(&port);
 	bystanders = connected_pair(IBV_QPT_RC);
 	prepare_verbs();
-	before = take_census();
+	before = count_resources();
 
 	for (size_t i = 0; i < verb_count; i++) {
 		if (!strcmp(argv[1], "commands"))
@@ -166,7 +166,7 @@ int main(int argc, char **argv)
 			sweep(&verbs[i], &allocations, NO_LIMIT);
 	}
 
-	expect_census(&before);
+	expect_resources(&before);
 	expect_working(&bystanders);
 	return 0;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The two processes, and the stranger's ways past the provider. */
+/* The two processes, and the unprivileged one's ways past the provider. */
 #include <grp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 #include "isolation.h"
 
 #define NOBODY		65534
-/* Between the bystander's messages, so that the stranger gets the CPU too. */
+/* Between the bystander's messages, so that the other process gets the CPU too. */
 #define PAUSE_US	10000
 
 /* A parent domain's resource types. */
@@ -26,7 +26,7 @@ struct bystander {
 	struct ibv_dm *dm;
 };
 
-static void be_stranger(void *body)
+static void be_unprivileged(void *body)
 {
 	CHECK_OK(ibv_close_device(port.context));
 	CHECK_OK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ MEMLOCK_BYTES, MEMLOCK_BYTES }));
@@ -77,18 +77,18 @@ static void expect_untouched(const struct bystander *by)
 	CHECK(is_guard(page, PAGE_BYTES));
 }
 
-void run_as_stranger(void (*body)(void))
+void run_unprivileged(void (*body)(void))
 {
 	struct bystander by = new_bystander();
-	pid_t stranger = start_process(be_stranger, &body);
+	pid_t child = start_process(be_unprivileged, &body);
 	siginfo_t ended = {};
 
 	while (!ended.si_pid) {
 		expect_working(&by.busy);
 		usleep(PAUSE_US);
-		CHECK_OK(waitid(P_PID, stranger, &ended, WEXITED | WNOHANG | WNOWAIT));
+		CHECK_OK(waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT));
 	}
-	expect_clean_exit(stranger);
+	expect_clean_exit(child);
 	expect_untouched(&by);
 }
 

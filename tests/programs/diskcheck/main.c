@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * roce-ledger PATTERN writes to the disk whose name matches, until SIGTERM, and prints "progress"
- * as it goes. The disk may fail, vanish and return. Each write that was acknowledged is read
+ * roce-diskcheck PATTERN writes to the disk whose name matches, until SIGTERM, and prints
+ * "progress" as it goes. The disk may fail, vanish and return. Each acknowledged write is read
  * back before its block is used again, and at the end, when the number of them is printed.
  *
  * It also prints "wrote BLOCK:SEED" for each, in case its machine stops. Elsewhere,
- * roce-ledger PATTERN BLOCK:SEED... then checks that each block holds that write or a later one.
+ * roce-diskcheck PATTERN BLOCK:SEED... then checks that each block holds that write or a later one.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -179,7 +179,7 @@ static void audit(char **writes)
 int main(int argc, char **argv)
 {
 	if (argc < 2)
-		FAIL("usage: roce-ledger PATTERN [BLOCK:SEED]...");
+		FAIL("usage: roce-diskcheck PATTERN [BLOCK:SEED]...");
 	disk_pattern = argv[1];
 	CHECK_OK(setvbuf(stdout, NULL, _IOLBF, 0));
 
