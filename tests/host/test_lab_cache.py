@@ -3,6 +3,7 @@
 
 import gzip
 import io
+import itertools
 import json
 import os
 import tarfile
@@ -96,6 +97,37 @@ def test_the_manifest_has_a_format_and_the_packages_versions(exported):
         manifest = json.load(tar.extractfile(tar.next()))
     assert (manifest["format"], manifest["roce-lab"]) == (1, cache.version())
     assert manifest["entries"][cache.place("tree", []).name] == {"libibverbs1": "56.1-1"}
+
+
+SOURCES = "deb http://{0}mirror.example:8080/debian trixie main\n" \
+          "deb [arch=amd64] https://{1}other.example/a@b trixie-security main\n"
+
+
+@pytest.mark.parametrize("chosen, login", [
+    ("", ""), ("http://mirror.example:8080/debian", ""),
+    ("http://bob:own%2F\\1@mirror.example:8080/debian", "bob:own%2F\\1@"),
+    ("http://bob:own@mirror.example/debian http://bob:own@other.example", "")],
+    ids=["no mirror", "no login", "own login", "other port or scheme"])
+def test_a_mirrors_password_stays_behind(chosen, login, tmp_path, monkeypatch):
+    private = SOURCES.format("alice:s3cret@x@", "s3cret@")
+    names = ["root/etc/apt/sources.list", "root/etc/apt/sources.list.d/more.list"]
+
+    def make(folder):
+        for name in names:
+            (folder / name).parent.mkdir(parents=True)
+            (folder / name).write_text(private)
+
+    monkeypatch.setenv("ROCE_LAB_CACHE", str(tmp_path / "first"))
+    trees = [cache.entry(name, [], make) for name in ("tree", "layer")]
+    archive.write(tmp_path / "lab.tar.gz", trees[0] / "root", set(trees))
+    unpacked = gzip.decompress((tmp_path / "lab.tar.gz").read_bytes())
+    assert b"s3cret" not in unpacked and b"alice" not in unpacked
+
+    monkeypatch.setenv("ROCE_LAB_MIRROR", chosen)
+    assert in_cache(tmp_path / "second", "import", tmp_path / "lab.tar.gz").returncode == 0
+    for tree, name in itertools.product(trees, names):
+        assert (tree / name).read_text() == private
+        assert (tmp_path / "second" / tree.name / name).read_text() == SOURCES.format(login, "")
 
 
 def test_a_failed_export_keeps_the_old_archive(exported, tmp_path):

@@ -16,11 +16,12 @@ from typing import IO
 
 from ..base import files
 from ..base.report import LabError, say
-from . import cache, inventory, processes, sandbox
+from . import cache, inventory, mirror, processes, sandbox
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 _LONGEST_MANIFEST = 1 << 24
+_LONGEST_SOURCES = 1 << 20
 _COMPRESSION = 4
 # The host opens and mounts paths down to ENTRY/root/usr. A guest resolves the links below that.
 _HOST_DEPTH = 3
@@ -87,6 +88,11 @@ def write(target: Path, tree: Path, folders: set[Path]) -> None:
                 _snapshot(folder, builds / folder.name)
         members = [(tar.gettarinfo(path, name), path)
                    for name, path in _contents(folders, builds.parent)]
+        sources = {}
+        for member, path in members:
+            if member.isreg() and mirror.is_sources(member.name):
+                sources[path] = mirror.without_login(path.read_bytes())
+                member.size = len(sources[path])
         manifest = json.dumps({
             "format": FORMAT, "roce-lab": cache.version(), "members": len(members),
             "bytes": sum(member.size for member, _ in members),
@@ -101,7 +107,9 @@ def write(target: Path, tree: Path, folders: set[Path]) -> None:
             member.uid = member.gid = 0
             member.uname = member.gname = "root"
             member.mtime = int(member.mtime)
-            if member.isreg():
+            if path in sources:
+                tar.addfile(member, io.BytesIO(sources[path]))
+            elif member.isreg():
                 with open(path, "rb") as content:
                     tar.addfile(member, content)
             else:
@@ -144,7 +152,10 @@ def _unpack(tar: tarfile.TarFile, manifest: _Manifest, into: Path) -> None:
             folders.add(name)
         elif member.isreg():
             with open(path, "xb") as file:
-                shutil.copyfileobj(_data(tar, member), file)
+                if mirror.is_sources(name) and member.size <= _LONGEST_SOURCES:
+                    file.write(mirror.with_login(_data(tar, member).read()))
+                else:
+                    shutil.copyfileobj(_data(tar, member), file)
             path.chmod(member.mode & 0o755 | 0o600)
             os.utime(path, (member.mtime, member.mtime))
             regular.add(name)

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, prerequisites, sandbox
+from . import cache, mirror, prerequisites, sandbox
 from .steps import step
 
 SUITE = "trixie"
@@ -51,13 +51,12 @@ def base() -> Path:
 
     def build(folder: Path) -> None:
         prerequisites.require()
-        mirror = os.environ.get("ROCE_LAB_MIRROR", "").split()
         # Going through an archive leaves every file to the user, who can then delete the
         # cache. mmdebstrap's own folder, with its mounts, stays out of the cache.
         with tempfile.NamedTemporaryFile(dir=folder, suffix=".tar") as archive:
             step("installing a Debian 13 tree (about 2 minutes, once)",
                  ["mmdebstrap", f"--mode={'unshare' if os.geteuid() else 'root'}", "--verbose",
-                  *options, SUITE, archive.name, *mirror],
+                  *options, SUITE, archive.name, *mirror.chosen()],
                  env={**os.environ, "INITRD": "No", "TMPDIR": "/var/tmp", "LC_ALL": "C.UTF-8"})
             (folder / "root").mkdir()
             step("unpacking the tree",
