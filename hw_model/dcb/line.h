@@ -12,6 +12,11 @@
 #define LINE_MAX_TIME_SCALE	10000
 /* For an unpaced line between processes, which cannot renew a pause within microseconds. */
 #define LINE_HOST_HOLD_NS	250000000
+/* In place of a reaction time: the longest that the speed allows. */
+#define LINE_REACTION_AUTO	0xffffffffU
+/* At each of IEEE 802.3's speeds, that time is within one of these two. */
+#define LINE_REACTION_BYTES	8192
+#define LINE_REACTION_NS	2100
 #define KBPS_PER_MBPS		1000
 #define PS_PER_NS		1000
 

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "live/fabric.h"
-#include "switch/keys.h"
 
 #define MAX_REQUEST	65536
 /* For all of a request and its answer, since other clients wait meanwhile. */

@@ -9,7 +9,6 @@
 #include "cable/wait.h"
 #include "live/fabric.h"
 #include "relay/capture.h"
-#include "switch/keys.h"
 
 /* However slow the links, the watchdog's times stay real to within this. */
 #define LONGEST_LAG_NS	(4 * NS_PER_MS)

@@ -2,7 +2,6 @@
 #include "nic/qp.h"
 
 #define LAST_PRIORITY	(RNIC_PRIORITIES - 1)
-#define ALL_PRIORITIES	RNIC_PAUSE_PFC_MASK
 #define LINK_PAUSE	(RNIC_PAUSE_LINK_OBEY | RNIC_PAUSE_LINK_SEND)
 #define SHARE_BITS	(RNIC_SHARE_ETS | RNIC_SHARE_WEIGHT_MASK)
 #define BUFFER_SIZE	(NIC_RECEIVE_MEMORY / RNIC_BUFFERS)
@@ -23,9 +22,9 @@ struct dcb_field {
 	uint32_t first, min, max;
 };
 
-#define CC(name, first, min, max)	{ RNIC_REG_CC(RNIC_CC_##name), 1, first, min, max }
+#define RNIC_CC_PARAM(parameter, name, type, min, max, first) \
+	{ RNIC_REG_CC(parameter), 1, first, min, max },
 
-/* DCQCN starts with the values of its paper, but for the rates, which follow the link. */
 static const struct dcb_field fields[] = {
 	{ RNIC_REG_PAUSE, 1, 0, 0, RNIC_PAUSE_PFC_MASK | LINK_PAUSE },
 	{ RNIC_REG_STORM_TIMEOUT, 1, 0, 0, RNIC_MAX_STORM_TIMEOUT },
@@ -43,21 +42,7 @@ static const struct dcb_field fields[] = {
 	{ RNIC_REG_BUFFER_SIZE(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
 	{ RNIC_REG_BUFFER_XOFF(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
 	{ RNIC_REG_BUFFER_XON(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
-	CC(NP_PRIORITIES, ALL_PRIORITIES, 0, ALL_PRIORITIES),
-	CC(CNP_DSCP, 48, 0, RNIC_DSCP_VALUES - 1),
-	CC(CNP_PRIORITY, 6, 0, LAST_PRIORITY),
-	CC(CNP_INTERVAL, 50, 0, RNIC_CC_MAX_PERIOD),
-	CC(RP_PRIORITIES, ALL_PRIORITIES, 0, ALL_PRIORITIES),
-	CC(GAIN, RNIC_CC_ONE / 256, 1, RNIC_CC_ONE),
-	CC(INITIAL_ALPHA, RNIC_CC_ONE, 1, RNIC_CC_ONE),
-	CC(ALPHA_PERIOD, 55, 1, RNIC_CC_MAX_PERIOD),
-	CC(INCREASE_PERIOD, 55, 1, RNIC_CC_MAX_PERIOD),
-	CC(INCREASE_BYTES, 10000000, RNIC_CC_MIN_BYTES, UINT32_MAX),
-	CC(THRESHOLD, 5, 1, RNIC_CC_MAX_THRESHOLD),
-	CC(ADDITIVE_STEP, RNIC_CC_AUTO, 0, RNIC_CC_MAX_RATE),
-	CC(HYPER_STEP, RNIC_CC_AUTO, 0, RNIC_CC_MAX_RATE),
-	CC(MIN_RATE, RNIC_CC_AUTO, 0, RNIC_CC_MAX_RATE),
-	CC(CLAMP_TARGET, 1, 0, 1),
+#include "dcb/dcqcn_params.h"
 };
 
 static const struct dcb_field *find_field(uint32_t reg)

@@ -15,7 +15,7 @@
 
 #include "sim/fatal.h"
 #include "sim/record.h"
-#include "switch/keys.h"
+#include "switch/values.h"
 #include "util/limit.h"
 
 #define EXIT_REFUSED	2

@@ -6,7 +6,7 @@
 #include "sim/nic_settings.h"
 #include "sim/fatal.h"
 #include "sim/scenario.h"
-#include "switch/keys.h"
+#include "switch/values.h"
 
 #define MAX_TIME_NS	(3600 * 1000000000ULL)
 #define MAX_TIMEOUT	31

@@ -1,76 +1,96 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The table of settings. */
+/*
+ * The one declaration of each setting of a fabric. roce-lab reads the table as text, in
+ * scripts/roce_lab/fabric/keys.py, so a row holds only the macros below. A name that ends in _ms,
+ * _us, _ns or _mbps gives the unit, and a fabric file has the name without that ending.
+ */
+#include "dcb/line.h"
 #include "switch/keys.h"
 
 #define MAX_BYTES	(1U << 30)
 #define MAX_PRIORITY	(DCB_PRIORITIES - 1)
-#define SETTING_SIZE	4
 #define MINUTE_US	60000000
 #define MAX_DELAY_NS	1000000
 
-#define FIELD(in, type, field)	.name = #field, .scope = (in), .offset = offsetof(type, field), \
-				.words = sizeof(((type *)0)->field) / SETTING_SIZE
-#define FABRIC(field)		FIELD(KEY_FABRIC, struct fabric_settings, field)
-#define SWITCH(field)		FIELD(KEY_SWITCH, struct switch_settings, field)
-#define PORT(field)		FIELD(KEY_PORT, struct port_settings, field)
+#define WORDS(type, field)	(sizeof(((type *)0)->field) / (sizeof(uint32_t)))
+#define FIELD(in, type, field)	.name = #field, .scope = (in), .offset = offsetof(type, field)
 
-#define NUMBER(low, high, first) .kind = KEY_NUMBER, .min = (low), .max = (high), .initial = (first)
-#define NUMBER_OR(high, text)	NUMBER(0, high, SETTING_WORD), .word = (text)
-#define FRACTION(high, first)	.kind = KEY_FRACTION, .max = (high) * SETTING_ONE, \
-				.initial = (first)
-#define FLAG(first)		.kind = KEY_FLAG, .choices = off_on, .max = 1, .initial = (first)
-#define CHOICE(names)		.kind = KEY_CHOICE, .choices = (names), .max = ARRAY_SIZE(names) - 1
-#define SET(high, first)	.kind = KEY_SET, .max = (high), .initial = (first)
+/* A row starts with one of these. */
+#define FABRIC(field)		FIELD(KEY_FABRIC, struct fabric_settings, field), .words = 1
+#define SWITCH(field)		FIELD(KEY_SWITCH, struct switch_settings, field), .words = 1
+#define PORT(field)		FIELD(KEY_PORT, struct port_settings, field), \
+				.words = WORDS(struct port_settings, field)
+/* Has a value for each of @count indexes. It does not compile unless the field has as many. */
+#define PORT_ARRAY(field, count) FIELD(KEY_PORT, struct port_settings, field), .words = \
+				_Generic(&((struct port_settings *)0)->field, \
+					 uint32_t (*)[count]: (count))
 
-static const char *const off_on[] = { "off", "on" };
-static const char *const trusts[] = { "dscp-pcp", "pcp-dscp", "dscp", "pcp", "none" };
-static const char *const actions[] = { "off", "drop", "ignore" };
-static const char *const mark_points[] = { "enqueue", "dequeue" };
+/* Then comes what it may hold. A choice starts as its first word. */
+#define NUMBER(low, high)	.kind = KEY_NUMBER, .min = (low), .max = (high)
+#define BYTES(low, high)	NUMBER(low, high)
+#define FRACTION(high)		.kind = KEY_FRACTION, .max = (high) * SETTING_ONE
+#define SET(count)		.kind = KEY_SET, .max = (count) - 1
+#define WORD_LIST(...)		((const char *const []){ __VA_ARGS__ })
+#define FLAG			.kind = KEY_FLAG, .choices = WORD_LIST("off", "on"), .max = 1
+#define CHOICE(...)		.kind = KEY_CHOICE, .choices = WORD_LIST(__VA_ARGS__), \
+				.max = ARRAY_SIZE(WORD_LIST(__VA_ARGS__)) - 1
+
+/* Then its default, if that is not 0. A fraction's is in millionths. */
+#define DEFAULT(value)		.initial = (value)
+#define DEFAULT_WORD(text)	.initial = SETTING_WORD, .word = (text)
+#define DEFAULT_INDEX		.initially_index = true
+#define DEFAULT_ALL		.initial = UINT32_MAX
+
+/* It cannot change in a running fabric. */
+#define FIXED			.fixed = true
 
 const struct key keys[] = {
-	{ FABRIC(time_scale), NUMBER(1, LINE_MAX_TIME_SCALE, 1), .fixed = true },
-	{ FABRIC(paced), FLAG(true), .fixed = true },
+	{ FABRIC(time_scale), NUMBER(1, LINE_MAX_TIME_SCALE), DEFAULT(1), FIXED },
+	{ FABRIC(paced), FLAG, DEFAULT(1), FIXED },
 
-	{ SWITCH(buffer), NUMBER(16384, MAX_BYTES, 12000000) },
-	{ SWITCH(mac_table), NUMBER(1, 65536, 4096), .fixed = true },
-	{ SWITCH(mac_age_ms), NUMBER(1, 86400000, 300000) },
-	{ SWITCH(lldp_interval_ms), NUMBER(100, 3600000, 30000) },
-	{ SWITCH(forwarding_delay_ns), NUMBER(0, MAX_DELAY_NS, 500), .fixed = true },
-	{ SWITCH(convergence_us), NUMBER(0, MINUTE_US, 50000) },
+	{ SWITCH(buffer), BYTES(16384, MAX_BYTES), DEFAULT(12000000) },
+	{ SWITCH(mac_table), NUMBER(1, 65536), DEFAULT(4096), FIXED },
+	{ SWITCH(mac_age_ms), NUMBER(1, 86400000), DEFAULT(300000) },
+	{ SWITCH(lldp_interval_ms), NUMBER(100, 3600000), DEFAULT(30000) },
+	{ SWITCH(forwarding_delay_ns), NUMBER(0, MAX_DELAY_NS), DEFAULT(500), FIXED },
+	{ SWITCH(convergence_us), NUMBER(0, MINUTE_US), DEFAULT(50000) },
 
-	{ PORT(speed_mbps), NUMBER(1, 800000, 25000), .fixed = true },
-	{ PORT(delay_ns), NUMBER(0, MAX_DELAY_NS, 0), .fixed = true },
-	{ PORT(pause_reaction_ns), NUMBER_OR(MAX_DELAY_NS, "auto"), .fixed = true },
-	{ PORT(flood), FLAG(SETTING_WORD), .word = "auto", .fixed = true },
-	{ PORT(enabled), FLAG(true) },
-	{ PORT(mtu), NUMBER(68, SWITCH_MAX_MTU, 9000) },
-	{ PORT(vlans), SET(VLAN_IDS - 1, UINT32_MAX) },
-	{ PORT(dcbx), FLAG(true) },
+	/* A port's fixed keys describe its link. */
+	{ PORT(speed_mbps), NUMBER(1, 800000), DEFAULT(25000), FIXED },
+	{ PORT(delay_ns), NUMBER(0, MAX_DELAY_NS), FIXED },
+	{ PORT(pause_reaction_ns), NUMBER(0, MAX_DELAY_NS), DEFAULT_WORD("auto"), FIXED },
+	{ PORT(flood), FLAG, DEFAULT_WORD("auto"), FIXED },
 
-	{ PORT(trust), CHOICE(trusts) },
-	{ PORT(dscp_priority), NUMBER_OR(MAX_PRIORITY, "none") },
-	{ PORT(pcp_priority), NUMBER(0, MAX_PRIORITY, 0), .initially_index = true },
-	{ PORT(roce_priority), NUMBER_OR(MAX_PRIORITY, "none") },
-	{ PORT(default_priority), NUMBER(0, MAX_PRIORITY, 0) },
-	{ PORT(traffic_class), NUMBER(0, DCB_CLASSES - 1, 0), .initially_index = true },
-	{ PORT(weight), NUMBER_OR(100, "strict") },
+	{ PORT(enabled), FLAG, DEFAULT(1) },
+	{ PORT(mtu), NUMBER(68, SWITCH_MAX_MTU), DEFAULT(9000) },
+	{ PORT(vlans), SET(VLAN_IDS), DEFAULT_ALL },
+	{ PORT(dcbx), FLAG, DEFAULT(1) },
 
-	{ PORT(pfc), SET(MAX_PRIORITY, 0) },
-	{ PORT(xoff), NUMBER(1, MAX_BYTES, 262144) },
-	{ PORT(beta), FRACTION(1024, 0) },
-	{ PORT(xon_offset), NUMBER(0, MAX_BYTES, 16384) },
-	{ PORT(headroom), NUMBER_OR(MAX_BYTES, "auto") },
-	{ PORT(queue_limit), NUMBER(1, MAX_BYTES, 1048576) },
+	{ PORT(trust), CHOICE("dscp-pcp", "pcp-dscp", "dscp", "pcp", "none") },
+	{ PORT_ARRAY(dscp_priority, DCB_DSCP_VALUES), NUMBER(0, MAX_PRIORITY),
+	  DEFAULT_WORD("none") },
+	{ PORT_ARRAY(pcp_priority, DCB_PRIORITIES), NUMBER(0, MAX_PRIORITY), DEFAULT_INDEX },
+	{ PORT(roce_priority), NUMBER(0, MAX_PRIORITY), DEFAULT_WORD("none") },
+	{ PORT(default_priority), NUMBER(0, MAX_PRIORITY) },
+	{ PORT_ARRAY(traffic_class, DCB_PRIORITIES), NUMBER(0, DCB_CLASSES - 1), DEFAULT_INDEX },
+	{ PORT_ARRAY(weight, DCB_CLASSES), NUMBER(0, 100), DEFAULT_WORD("strict") },
 
-	{ PORT(ecn), SET(MAX_PRIORITY, 0) },
-	{ PORT(ecn_kmin), NUMBER(0, MAX_BYTES, 5000) },
-	{ PORT(ecn_kmax), NUMBER(0, MAX_BYTES, 200000) },
-	{ PORT(ecn_pmax), FRACTION(1, SETTING_ONE / 100) },
-	{ PORT(ecn_at), CHOICE(mark_points) },
+	{ PORT(pfc), SET(DCB_PRIORITIES) },
+	{ PORT_ARRAY(xoff, DCB_PRIORITIES), BYTES(1, MAX_BYTES), DEFAULT(262144) },
+	{ PORT_ARRAY(beta, DCB_PRIORITIES), FRACTION(1024) },
+	{ PORT_ARRAY(xon_offset, DCB_PRIORITIES), BYTES(0, MAX_BYTES), DEFAULT(16384) },
+	{ PORT_ARRAY(headroom, DCB_PRIORITIES), BYTES(0, MAX_BYTES), DEFAULT_WORD("auto") },
+	{ PORT_ARRAY(queue_limit, DCB_PRIORITIES), BYTES(1, MAX_BYTES), DEFAULT(1048576) },
 
-	{ PORT(watchdog), CHOICE(actions) },
-	{ PORT(watchdog_detect_us), NUMBER(1, MINUTE_US, 400000) },
-	{ PORT(watchdog_restore_us), NUMBER(1, MINUTE_US, 2000000) },
+	{ PORT(ecn), SET(DCB_PRIORITIES) },
+	{ PORT_ARRAY(ecn_kmin, DCB_PRIORITIES), BYTES(0, MAX_BYTES), DEFAULT(5000) },
+	{ PORT_ARRAY(ecn_kmax, DCB_PRIORITIES), BYTES(0, MAX_BYTES), DEFAULT(200000) },
+	{ PORT_ARRAY(ecn_pmax, DCB_PRIORITIES), FRACTION(1), DEFAULT(SETTING_ONE / 100) },
+	{ PORT(ecn_at), CHOICE("enqueue", "dequeue") },
+
+	{ PORT(watchdog), CHOICE("off", "drop", "ignore") },
+	{ PORT(watchdog_detect_us), NUMBER(1, MINUTE_US), DEFAULT(400000) },
+	{ PORT(watchdog_restore_us), NUMBER(1, MINUTE_US), DEFAULT(2000000) },
 	{}
 };
 
@@ -82,31 +102,4 @@ void settings_init(void *settings, enum key_scope scope)
 		for (unsigned int i = 0; i < key->words; i++)
 			key_field(key, settings)[i] = key->initially_index ? i : key->initial;
 	}
-}
-
-struct ets_config port_settings_ets(const struct port_settings *settings)
-{
-	struct ets_config config = {};
-
-	for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
-		config.class_of[priority] = settings->traffic_class[priority];
-	for (unsigned int class = 0; class < DCB_CLASSES; class++) {
-		if (settings->weight[class] == SETTING_WORD)
-			continue;
-		config.weights[class] = settings->weight[class];
-		config.ets_classes |= BIT(class);
-	}
-	return config;
-}
-
-const char *port_settings_conflict(const struct port_settings *settings)
-{
-	struct ets_config ets = port_settings_ets(settings);
-
-	if (!rnic_ets_config_valid(&ets))
-		return "each weight must be strict, or else the numbers must sum to 100";
-	for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
-		if (settings->ecn_kmin[priority] > settings->ecn_kmax[priority])
-			return "ecn_kmin must not be above ecn_kmax";
-	return NULL;
 }

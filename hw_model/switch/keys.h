@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The settings by name: their ranges and defaults, and reading them from text. */
+/* The settings by name: their ranges and defaults. */
 #ifndef HW_MODEL_SWITCH_KEYS_H
 #define HW_MODEL_SWITCH_KEYS_H
 
-#include "switch/plan.h"
-
-/* Room for the largest set, whether of ports or of VLANs. */
-#define SET_WORDS	(VLAN_IDS / 32)
+#include "switch/settings.h"
 
 enum key_scope { KEY_FABRIC, KEY_SWITCH, KEY_PORT };
 enum key_kind { KEY_NUMBER, KEY_FRACTION, KEY_FLAG, KEY_CHOICE, KEY_SET };
@@ -28,13 +25,6 @@ struct key {
 /* Ends with a key that has no name. */
 extern const struct key keys[];
 
-/* "KEY[:INDEXES]=VALUE", read and checked. */
-struct assignment {
-	const struct key *key;
-	uint32_t indexes[SET_WORDS];
-	uint32_t value[SET_WORDS];
-};
-
 static inline bool key_is_indexed(const struct key *key)
 {
 	return key->kind != KEY_SET && key->words > 1;
@@ -45,18 +35,7 @@ static inline uint32_t *key_field(const struct key *key, const void *settings)
 	return (uint32_t *)(void *)((char *)settings + key->offset);
 }
 
+/* Gives each of the scope's settings its default. */
 void settings_init(void *settings, enum key_scope scope);
-bool assignment_parse(struct assignment *assignment, char *text, struct plan_error *error);
-void assignment_apply(const struct assignment *assignment, void *settings);
-/* What no one key can get wrong. Returns NULL, or what is wrong. */
-const char *port_settings_conflict(const struct port_settings *settings);
-struct ets_config port_settings_ets(const struct port_settings *settings);
-
-bool parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *number);
-/* Reads a list such as 0-2,5 into @set, of SET_WORDS. */
-bool parse_list(const char *text, unsigned int max, uint32_t *set);
-/* Returns false, for the caller to return. */
-bool plan_refuse(struct plan_error *error, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
 
 #endif /* HW_MODEL_SWITCH_KEYS_H */

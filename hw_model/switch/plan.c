@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "switch/keys.h"
+#include "switch/assignment.h"
 #include "switch/topology.h"
 
 #define SPACES		" \t\r"

@@ -4,6 +4,7 @@
 #define HW_MODEL_SWITCH_PLAN_H
 
 #include "dcb/line.h"
+#include "switch/plan_error.h"
 #include "switch/settings.h"
 #include "wire/ether.h"
 
@@ -13,7 +14,6 @@
 #define PLAN_MAX_HOSTS		4096
 #define PLAN_MAX_ROUTES		4096	/* route lines */
 #define PLAN_NAME_SIZE		32
-#define PLAN_ERROR_SIZE		256
 /* In place of an address, for the default route. */
 #define PLAN_ANY_ADDRESS	UINT64_MAX
 #define PLAN_NOWHERE		UINT16_MAX
@@ -70,11 +70,6 @@ struct plan {
 	unsigned int host_count;
 	/* Links from switch to switch, or PLAN_NOWHERE. */
 	uint16_t (*distances)[PLAN_MAX_SWITCHES];
-};
-
-struct plan_error {
-	unsigned int line;	/* from 1; 0 if no one line is at fault */
-	char text[PLAN_ERROR_SIZE];
 };
 
 /* Returns NULL, and says why in @error, for a bad plan. */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What can be set in a fabric. Documentation/switch.rst says what each key means. */
+/* Where a fabric's settings are kept. keys.c declares their ranges and defaults. */
 #ifndef HW_MODEL_SWITCH_SETTINGS_H
 #define HW_MODEL_SWITCH_SETTINGS_H
 
 #include "dcb/classify.h"
 #include "dcb/ets.h"
+#include "util/base.h"
 
 /* Stands for a key's word: auto, none or strict. */
 #define SETTING_WORD	UINT32_MAX
@@ -75,5 +76,9 @@ static inline bool set_has(const uint32_t *set, unsigned int member)
 {
 	return set[member / 32] & BIT(member % 32);
 }
+
+struct ets_config port_settings_ets(const struct port_settings *settings);
+/* What no one key can get wrong. Returns NULL, or what is wrong. */
+const char *port_settings_conflict(const struct port_settings *settings);
 
 #endif /* HW_MODEL_SWITCH_SETTINGS_H */

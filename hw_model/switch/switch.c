@@ -4,7 +4,6 @@
 #include "switch/buffer.h"
 #include "switch/egress.h"
 #include "switch/ingress.h"
-#include "switch/keys.h"
 #include "switch/lldp.h"
 #include "switch/pfc.h"
 #include "util/random.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
-#include "switch/keys.h"
+#include "switch/values.h"
 #include "switch/topology.h"
 
 enum visit { UNSEEN, ON_PATH, CLEARED };

@@ -1,22 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reading numbers, lists and assignments. */
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 
-#include "switch/keys.h"
-
-#define CHOICES_SIZE	64
-
-bool plan_refuse(struct plan_error *error, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(error->text, sizeof(error->text), format, args);
-	va_end(args);
-	return false;
-}
+#include "switch/values.h"
 
 /* Moves @text past the digits. False if there are none, or they make more than @max. */
 static bool take_digits(const char **text, uint64_t max, uint64_t *number)
@@ -43,7 +28,7 @@ bool parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *number
 	return take_digits(&text, max, number) && !*text && *number >= min;
 }
 
-static bool parse_fraction(const char *text, uint32_t max, uint64_t *millionths)
+bool parse_fraction(const char *text, uint32_t max, uint64_t *millionths)
 {
 	if (!take_digits(&text, max / SETTING_ONE, millionths))
 		return false;
@@ -79,80 +64,4 @@ bool parse_list(const char *text, unsigned int max, uint32_t *set)
 		add_range(set, first, last);
 	} while (take_sign(&text, ','));
 	return !*text;
-}
-
-static bool parse_value(const struct key *key, const char *text, uint32_t *value)
-{
-	uint64_t number = SETTING_WORD;
-	bool good;
-
-	if (key->kind == KEY_SET)
-		return !strcmp(text, "none") || parse_list(text, key->max, value);
-
-	if (key->word && !strcmp(text, key->word)) {
-		good = true;
-	} else if (key->choices) {
-		for (number = 0; number <= key->max; number++)
-			if (!strcmp(text, key->choices[number]))
-				break;
-		good = number <= key->max;
-	} else if (key->kind == KEY_FRACTION) {
-		good = parse_fraction(text, key->max, &number);
-	} else {
-		good = parse_number(text, key->min, key->max, &number);
-	}
-	*value = number;
-	return good;
-}
-
-static bool refuse_value(const struct key *key, const char *text, struct plan_error *error)
-{
-	char allowed[CHOICES_SIZE];
-	size_t used = 0;
-
-	if (key->choices)
-		for (unsigned int i = 0; i <= key->max; i++)
-			used += snprintf(allowed + used, sizeof(allowed) - used, "%s%s",
-					 i ? ", " : "one of ", key->choices[i]);
-	else if (key->kind == KEY_SET)
-		(void)snprintf(allowed, sizeof(allowed), "all, none or a list of 0 to %u",
-			       key->max);
-	else if (key->kind == KEY_FRACTION)
-		(void)snprintf(allowed, sizeof(allowed), "0 to %u with up to 6 decimals",
-			       key->max / SETTING_ONE);
-	else
-		(void)snprintf(allowed, sizeof(allowed), "%u to %u", key->min, key->max);
-
-	return plan_refuse(error, "%s takes %s%s%s, not '%s'", key->name, allowed,
-			   key->word ? " or " : "", key->word ? key->word : "", text);
-}
-
-bool assignment_parse(struct assignment *assignment, char *text, struct plan_error *error)
-{
-	char *value = text, *indexes = strsep(&value, "="), *name = strsep(&indexes, ":");
-	const struct key *key = keys;
-
-	while (key->name && strcmp(key->name, name) != 0)
-		key++;
-	*assignment = (struct assignment){ .key = key };
-	if (!key->name)
-		return plan_refuse(error, "there is no key '%s'", name);
-	if (indexes && !key_is_indexed(key))
-		return plan_refuse(error, "%s takes no index", name);
-	if (!parse_list(indexes ? indexes : "all", key->words - 1, assignment->indexes))
-		return plan_refuse(error, "%s takes indexes from 0 to %u, not '%s'", name,
-				   key->words - 1, indexes);
-	if (!value || !parse_value(key, value, assignment->value))
-		return refuse_value(key, value ? value : "", error);
-	return true;
-}
-
-void assignment_apply(const struct assignment *assignment, void *settings)
-{
-	const struct key *key = assignment->key;
-
-	for (unsigned int i = 0; i < key->words; i++)
-		if (set_has(assignment->indexes, i))
-			key_field(key, settings)[i] =
-				assignment->value[key->kind == KEY_SET ? i : 0];
 }
