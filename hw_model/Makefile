@@ -13,15 +13,15 @@ SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit
 LIBS := -ldeflate -pthread
 WRAP := $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc reallocarray strdup)
 
-PARTS := util wire dcb nic host switch cable relay live
-LIBRARY := $(filter-out %/main.c,$(wildcard $(PARTS:=/*.c)))
+PARTS := util wire dcb nic host switch cable fabric live
+LIBRARY := $(filter-out %main.c,$(wildcard $(PARTS:=/*.c)))
 SIM := $(filter-out sim/main.c sim/allocate.c,$(wildcard sim/*.c baremetal/*.c))
 HARNESS := $(wildcard tests/harness/*.c)
 TESTS := $(wildcard tests/test_*.c)
 
 PLAIN := $(patsubst %.c,$(O)/plain/%.o,$(LIBRARY))
 CHECKED := $(patsubst %.c,$(O)/checked/%.o,$(LIBRARY) $(SIM) $(HARNESS))
-FAST := $(patsubst %.c,$(O)/fast/%.o,$(filter-out cable/% relay/% live/%,$(LIBRARY)) $(SIM))
+FAST := $(patsubst %.c,$(O)/fast/%.o,$(filter-out cable/% live/%,$(LIBRARY)) $(SIM))
 
 .PHONY: all sim tests
 .SECONDARY:
@@ -31,8 +31,8 @@ all: $(O)/roce-wire $(O)/roce-fabric
 sim: $(O)/roce-sim
 tests: $(patsubst %.c,$(O)/%,$(TESTS))
 
-$(O)/roce-wire: $(O)/plain/relay/main.o $(O)/plain/libmodel.a
-$(O)/roce-fabric: $(O)/plain/live/main.o $(O)/plain/libmodel.a
+$(O)/roce-wire: $(O)/plain/live/wire_main.o $(O)/plain/libmodel.a
+$(O)/roce-fabric: $(O)/plain/live/fabric_main.o $(O)/plain/libmodel.a
 $(O)/roce-wire $(O)/roce-fabric:
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 

@@ -21,7 +21,6 @@ static const char first_plan[] =
 	"set * * ecn=0-1 ecn_kmin=500 ecn_kmax=4000 ecn_pmax=0.5 queue_limit=8000\n";
 
 struct device {
-	struct eth_switch *sw;
 	const struct plan_switch *planned;
 	uint64_t deadline;
 	bool full[MAX_PORTS];
@@ -35,6 +34,7 @@ struct flying {
 
 static struct {
 	struct plan *plan;
+	struct eth_switch *switches[MAX_PORTS];
 	struct device devices[MAX_PORTS];
 	unsigned int device_count;
 	struct plan_place ports[MAX_PORTS];
@@ -75,7 +75,8 @@ static void op_send_frame(void *host, unsigned int port, const uint8_t *frame, s
 	uint64_t type;
 
 	require(port < device->planned->port_count && len >= ETHER_HEADER_SIZE);
-	require(switch_port_up(device->sw, port) && !device->full[port]);
+	require(switch_port_up(fabric.switches[device - fabric.devices], port));
+	require(!device->full[port]);
 	type = frame_get(frame + ETHER_TYPE_AT, 2);
 	if (type != TYPE_CONTROL && type != TYPE_LLDP)
 		require(fabric.allowance--);
@@ -98,22 +99,19 @@ static const struct switch_host_ops ops = { op_now_ns, op_has_room, op_send_fram
 /* With the clock stopped, only a frame that goes round for ever can keep this going. */
 static void settle(void)
 {
-	struct eth_switch *switches[MAX_PORTS];
-
-	for (unsigned int i = 0; i < fabric.device_count; i++)
-		switches[i] = fabric.devices[i].sw;
 	fabric.converge_ns = fabric.device_count ?
-			     convergence_run(fabric.plan, switches, fabric.now) : SWITCH_NEVER;
+			     convergence_run(fabric.plan, fabric.switches, fabric.now) :
+			     SWITCH_NEVER;
 	for (unsigned int rounds = 0;; rounds++) {
 		require(rounds < 1000);
 		for (unsigned int i = 0; i < fabric.device_count; i++) {
-			fabric.devices[i].deadline = switch_run(fabric.devices[i].sw);
+			fabric.devices[i].deadline = switch_run(fabric.switches[i]);
 			require(fabric.devices[i].deadline > fabric.now);
 		}
 		if (!flying_count)
 			return;
 		for (struct flying *frame = flying; frame < flying + flying_count; frame++) {
-			switch_receive(fabric.devices[frame->to.sw].sw, frame->to.port,
+			switch_receive(fabric.switches[frame->to.sw], frame->to.port,
 				       frame->bytes, frame->len);
 			free(frame->bytes);
 		}
@@ -123,7 +121,7 @@ static void settle(void)
 
 static void set_link(struct plan_place place, bool up)
 {
-	switch_set_link(fabric.devices[place.sw].sw, place.port, up);
+	switch_set_link(fabric.switches[place.sw], place.port, up);
 }
 
 static void build(struct plan *plan)
@@ -138,8 +136,8 @@ static void build(struct plan *plan)
 		struct device *device = &fabric.devices[fabric.device_count++];
 
 		device->planned = &plan->switches[i];
-		device->sw = switch_create(&ops, device, plan, i);
-		require(device->sw);
+		fabric.switches[i] = switch_create(&ops, device, plan, i);
+		require(fabric.switches[i]);
 		for (unsigned int port = 0; port < device->planned->port_count; port++) {
 			fabric.ports[fabric.port_count] = (struct plan_place){ i, port };
 			set_link(fabric.ports[fabric.port_count++], true);
@@ -152,7 +150,7 @@ static struct switch_counters counters_of(struct plan_place place, unsigned int 
 {
 	struct switch_counters counters;
 
-	switch_read_counters(fabric.devices[place.sw].sw, place.port, priority, &counters);
+	switch_read_counters(fabric.switches[place.sw], place.port, priority, &counters);
 	return counters;
 }
 
@@ -170,7 +168,7 @@ static void finish(void)
 				 counters.headroom_bytes, 0);
 	}
 	for (unsigned int i = 0; i < fabric.device_count; i++)
-		switch_destroy(fabric.devices[i].sw);
+		switch_destroy(fabric.switches[i]);
 	plan_free(fabric.plan);
 }
 
@@ -233,7 +231,7 @@ static void step_change(const struct step *step)
 		require(sum_settings(fabric.plan) == before);
 	}
 	for (unsigned int i = 0; changed && i < fabric.device_count; i++)
-		switch_configure(fabric.devices[i].sw, fabric.plan);
+		switch_configure(fabric.switches[i], fabric.plan);
 	free(text);
 	settle();
 }
@@ -269,7 +267,7 @@ static void step_burst(const struct step *step)
 	for (int count = step->which / BURST(2); count >= 0; count--) {
 		/* Routes and flooding never loop, so this is more than one frame can become. */
 		fabric.allowance += fabric.port_count * fabric.device_count;
-		switch_receive(fabric.devices[place.sw].sw, place.port, frame, step->len);
+		switch_receive(fabric.switches[place.sw], place.port, frame, step->len);
 	}
 	free(frame);
 	require(shared_bytes(place.sw) <= most);
@@ -295,9 +293,9 @@ static void step_port(const struct step *step)
 	device = &fabric.devices[place.sw];
 	set_link(place, cable.down % 2 == 0);
 	device->full[place.port] = cable.full % 2;
-	switch_wake_port(device->sw, place.port);
+	switch_wake_port(fabric.switches[place.sw], place.port);
 	if (cable.clear_counters % 2)
-		switch_clear_counters(device->sw);
+		switch_clear_counters(fabric.switches[place.sw]);
 	settle();
 }
 

@@ -118,7 +118,7 @@ void step_wait(const struct step *step)
 
 void step_cable(const struct step *step)
 {
-	struct link *link = &(step->which & SCENE_SECOND ? far : near)->host.out;
+	struct test_link *link = &(step->which & SCENE_SECOND ? far : near)->host.out;
 	enum cable_state state = step->which % SCENE_SECOND % CABLE_STATES;
 
 	link->fate = state == CABLE_LOSES ? link_drop_all : NULL;

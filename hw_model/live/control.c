@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The control socket: one request on each connection, answered with one JSON object. */
 #include <err.h>
 #include <errno.h>
 #include <poll.h>
@@ -7,23 +6,26 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#include "live/fabric.h"
+#include "fabric/worker.h"
+#include "live/control.h"
+#include "live/listen.h"
+#include "live/live.h"
+#include "live/show.h"
 
 #define MAX_REQUEST	65536
 /* For all of a request and its answer, since other clients wait meanwhile. */
-#define PATIENCE_S	10
-#define SPACES		" \t\r\n"
+#define TIMEOUT_S	10
 
 struct control {
-	struct live *live;
+	control_answer_fn *answer;
+	void *context;
 	struct worker worker;
 	struct sockaddr_un address;
 	int listen_fd;
 	int stop_fd;
-	int patience_fd;
+	int timeout_fd;
 	char request[MAX_REQUEST + 1];
 };
 
@@ -33,7 +35,7 @@ static bool await(struct control *control, int fd, short events)
 	struct pollfd fds[] = {
 		{ .fd = fd, .events = events },
 		{ .fd = control->stop_fd, .events = POLLIN },
-		{ .fd = fd == control->listen_fd ? -1 : control->patience_fd, .events = POLLIN },
+		{ .fd = fd == control->listen_fd ? -1 : control->timeout_fd, .events = POLLIN },
 	};
 
 	return TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1)) > 0 && !fds[1].revents &&
@@ -58,34 +60,6 @@ static bool read_request(struct control *control, int fd, struct plan_error *err
 	return strlen(control->request) == len || plan_refuse(error, "the request is not text");
 }
 
-static bool is_word(const char *request, const char *word)
-{
-	size_t len = strlen(word);
-
-	request += strspn(request, SPACES);
-	return !strncmp(request, word, len) && !request[len + strspn(request + len, SPACES)];
-}
-
-static bool execute(struct live *live, const char *request, FILE *out, struct plan_error *error)
-{
-	bool clear = is_word(request, "clear");
-
-	if (is_word(request, "show")) {
-		show_fabric(out, live);
-		return true;
-	}
-	if (!clear && !plan_change(live->plan, request, error))
-		return false;
-	for (unsigned int i = 0; i < live->plan->switch_count; i++)
-		if (clear)
-			switch_clear_counters(live->chassis[i].sw);
-		else
-			switch_configure(live->chassis[i].sw, live->plan);
-	live->converge_ns = 0;
-	(void)fputs("{}\n", out);
-	return true;
-}
-
 static void send_answer(struct control *control, int fd, const char *answer, size_t len)
 {
 	while (len && await(control, fd, POLLOUT)) {
@@ -100,27 +74,17 @@ static void send_answer(struct control *control, int fd, const char *answer, siz
 
 static void serve_client(struct control *control, int fd)
 {
-	const struct itimerspec patience = { .it_value.tv_sec = PATIENCE_S };
-	struct live *live = control->live;
+	const struct itimerspec timeout = { .it_value.tv_sec = TIMEOUT_S };
 	struct plan_error error = {};
 	char *answer = NULL;
 	size_t len = 0;
 	FILE *out = open_memstream(&answer, &len);
-	bool good;
 
 	if (!out)
 		live_out_of_memory();
-	timerfd_settime(control->patience_fd, 0, &patience, NULL);
-	good = read_request(control, fd, &error);
-	if (good) {
-		/* The first pass brings the clock up to date, and the second acts on a change. */
-		pthread_mutex_lock(&live->lock);
-		fabric_pass(live);
-		good = execute(live, control->request, out, &error);
-		fabric_pass(live);
-		pthread_mutex_unlock(&live->lock);
-	}
-	if (!good)
+	timerfd_settime(control->timeout_fd, 0, &timeout, NULL);
+	if (!read_request(control, fd, &error) ||
+	    !control->answer(control->context, control->request, out, &error))
 		show_error(out, &error);
 	if (ferror(out) || fclose(out))
 		live_out_of_memory();
@@ -143,7 +107,7 @@ static void *serve_clients(void *arg)
 	return NULL;
 }
 
-struct control *control_start(struct live *live, const char *path)
+struct control *control_start(const char *path, control_answer_fn *answer, void *context)
 {
 	struct control *control = calloc(1, sizeof(*control));
 	int fd = control ? listen_at(&control->address, path) : -ENOMEM;
@@ -153,11 +117,12 @@ struct control *control_start(struct live *live, const char *path)
 		free(control);
 		return NULL;
 	}
-	control->live = live;
+	control->answer = answer;
+	control->context = context;
 	control->listen_fd = fd;
 	control->stop_fd = eventfd(0, EFD_CLOEXEC);
-	control->patience_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	if (control->stop_fd < 0 || control->patience_fd < 0)
+	control->timeout_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (control->stop_fd < 0 || control->timeout_fd < 0)
 		warn("%s", path);
 	else if (worker_start(&control->worker, serve_clients, control))
 		return control;
@@ -172,6 +137,6 @@ void control_stop(struct control *control)
 	unlink(control->address.sun_path);
 	close(control->listen_fd);
 	close(control->stop_fd);
-	close(control->patience_fd);
+	close(control->timeout_fd);
 	free(control);
 }

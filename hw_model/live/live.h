@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A plan's switches in real time, with guests on its host ports. */
-#ifndef HW_MODEL_LIVE_H
-#define HW_MODEL_LIVE_H
+/* A fabric between guests, with the threads that run it in real time. */
+#ifndef HW_MODEL_LIVE_LIVE_H
+#define HW_MODEL_LIVE_LIVE_H
 
-#include "relay/impair.h"
+#include "fabric/impair.h"
 #include "switch/plan.h"
 
-#define LIVE_MAX_ENDS		8
+#define LIVE_MAX_GUESTS		8
 #define LIVE_MAX_SWITCHES	16
 #define LIVE_MAX_PORTS		256
 #define LIVE_MAX_MEMORY_GIB	8
 
 struct live_config {
-	struct plan *plan;		/* must outlive the fabric, which changes it */
-	const char *ends[LIVE_MAX_ENDS];	/* one for each host, as for port_open() */
+	/* Must outlive the fabric, which changes it. NULL makes a wire between two guests. */
+	struct plan *plan;
+	const char *backends[LIVE_MAX_GUESTS];	/* one for each guest, as for backend_open() */
 	const char *control;		/* or NULL */
 	const char *pcap;		/* or NULL */
 	struct impair_rates rates;
@@ -27,7 +28,12 @@ struct live;
 bool live_accepts(const struct plan *plan, struct plan_error *error);
 /* On failure, says why and returns NULL. */
 struct live *live_start(const struct live_config *config);
-/* Frees the fabric, and gives the totals of all ends. False if the capture is incomplete. */
+/*
+ * Frees the fabric, and gives the totals of all guests. A wire first passes on what has
+ * arrived and finds room. Returns false if the capture is incomplete.
+ */
 bool live_stop(struct live *live, struct impair_counts *totals);
+/* A frame that is lost to the host must not pass for a drop, so this ends the program. */
+__attribute__((noreturn)) void live_out_of_memory(void);
 
-#endif /* HW_MODEL_LIVE_H */
+#endif /* HW_MODEL_LIVE_LIVE_H */

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The fabric's settings and counters as JSON. */
 #include <inttypes.h>
 
-#include "live/fabric.h"
+#include "live/show.h"
 #include "switch/keys.h"
 
 /* The stream is in memory, and its owner looks for a failure at the end. */
@@ -119,20 +118,30 @@ static void show_counters(FILE *out, const struct switch_counters *counters)
 	put(out, "}}");
 }
 
-static void show_port(FILE *out, const struct live *live, unsigned int index, unsigned int number)
+static unsigned int host_at(const struct plan *plan, const struct plan_port *port)
 {
-	const struct plan_port *port = &live->plan->switches[index].ports[number];
-	const struct chassis *chassis = &live->chassis[index];
+	unsigned int host = 0;
+
+	while (plan_port_at(plan, plan->hosts[host].place) != port)
+		host++;
+	return host;
+}
+
+static void show_port(FILE *out, const struct fabric *fabric, unsigned int index,
+		      unsigned int number)
+{
+	const struct plan_port *port = &fabric->plan->switches[index].ports[number];
+	const struct eth_switch *sw = fabric->switches[index];
 	struct switch_counters counters;
 
-	put(out, "{\"port\":%u,\"up\":%s,", number, truth(switch_port_up(chassis->sw, number)));
+	put(out, "{\"port\":%u,\"up\":%s,", number, truth(switch_port_up(sw, number)));
 	if (port->peer == PLAN_PEER_HOST)
-		put(out, "\"host\":%td,", chassis->ends[number] - live->ends);
+		put(out, "\"host\":%u,", host_at(fabric->plan, port));
 	else
 		put(out, "\"host\":null,");
 	if (port->peer == PLAN_PEER_SWITCH)
 		put(out, "\"link\":{\"switch\":\"%s\",\"port\":%u},",
-		    live->plan->switches[port->far.sw].name, port->far.port);
+		    fabric->plan->switches[port->far.sw].name, port->far.port);
 	else
 		put(out, "\"link\":null,");
 
@@ -140,7 +149,7 @@ static void show_port(FILE *out, const struct live *live, unsigned int index, un
 	show_settings(out, KEY_PORT, &port->settings);
 	put(out, "},\"priorities\":[");
 	for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++) {
-		switch_read_counters(chassis->sw, number, priority, &counters);
+		switch_read_counters(sw, number, priority, &counters);
 		put(out, "%s", comma(priority));
 		show_counters(out, &counters);
 	}
@@ -154,22 +163,22 @@ static void show_memory(FILE *out, struct switch_memory memory)
 	    memory.buffer + memory.headroom, memory.bytes, memory.peak);
 }
 
-void show_fabric(FILE *out, const struct live *live)
+void show_fabric(FILE *out, const struct fabric *fabric)
 {
 	put(out, "{");
-	show_settings(out, KEY_FABRIC, &live->plan->settings);
+	show_settings(out, KEY_FABRIC, &fabric->plan->settings);
 	put(out, ",\"switches\":[");
-	for (unsigned int i = 0; i < live->plan->switch_count; i++) {
-		const struct plan_switch *sw = &live->plan->switches[i];
+	for (unsigned int i = 0; i < fabric->plan->switch_count; i++) {
+		const struct plan_switch *sw = &fabric->plan->switches[i];
 
 		put(out, "%s{\"name\":\"%s\",\"settings\":{", comma(i), sw->name);
 		show_settings(out, KEY_SWITCH, &sw->settings);
 		put(out, "},\"memory\":");
-		show_memory(out, switch_read_memory(live->chassis[i].sw));
+		show_memory(out, switch_read_memory(fabric->switches[i]));
 		put(out, ",\"ports\":[");
 		for (unsigned int port = 0; port < sw->port_count; port++) {
 			put(out, "%s", comma(port));
-			show_port(out, live, i, port);
+			show_port(out, fabric, i, port);
 		}
 		put(out, "]}");
 	}

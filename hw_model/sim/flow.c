@@ -28,9 +28,9 @@ static uint32_t receives(const struct flow *flow)
 	return flow->spec.opcode == RNIC_WQE_SEND ? flow->spec.depth : 0;
 }
 
-static struct agenda *agenda_of(const struct flow *flow)
+static struct event_queue *queue_of(const struct flow *flow)
 {
-	return &flow->spec.from->lane.medium->agenda;
+	return &flow->spec.from->link.medium->events;
 }
 
 static const struct buffer *destination(const struct flow *flow)
@@ -56,8 +56,8 @@ static void end(struct flow *flow, enum flow_state state, const char *failure)
 {
 	flow->state = state;
 	flow->failure = failure;
-	flow->end_ns = agenda_of(flow)->now;
-	alarm_set(agenda_of(flow), &flow->alarm, AGENDA_NEVER);
+	flow->end_ns = queue_of(flow)->now;
+	event_schedule(queue_of(flow), &flow->timer, EVENT_NEVER);
 }
 
 void flow_check_data(struct flow *flow)
@@ -106,13 +106,13 @@ static void complete_receive(struct sim_qp *qp, const struct rnic_cqe *cqe)
 		sim_qp_post_receive(qp, flow->spec.message);
 }
 
-static void start_or_stop(struct alarm *alarm)
+static void start_or_stop(struct event *timer)
 {
-	struct flow *flow = container_of(alarm, struct flow, alarm);
+	struct flow *flow = container_of(timer, struct flow, timer);
 
 	if (flow->state == FLOW_WAITING) {
 		flow->state = FLOW_RUNNING;
-		alarm_set(agenda_of(flow), alarm, flow->spec.stop_ns);
+		event_schedule(queue_of(flow), timer, flow->spec.stop_ns);
 		for (uint32_t i = 0; i < receives(flow); i++)
 			sim_qp_post_receive(&flow->responder, flow->spec.message);
 		post_more(flow);
@@ -155,6 +155,6 @@ void flow_connect(struct flow *flow)
 	sim_qp_connect(&flow->responder, &flow->requester, attr);
 
 	flow->unposted = spec->size;
-	alarm_init(&flow->alarm, start_or_stop);
-	alarm_set(agenda_of(flow), &flow->alarm, spec->start_ns);
+	event_init(&flow->timer, start_or_stop);
+	event_schedule(queue_of(flow), &flow->timer, spec->start_ns);
 }

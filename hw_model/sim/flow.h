@@ -26,7 +26,7 @@ struct flow_spec {
 struct flow {
 	struct flow_spec spec;
 	struct sim_qp requester, responder;
-	struct alarm alarm;
+	struct event timer;
 	enum flow_state state;
 	const char *failure;
 	uint64_t end_ns;

@@ -5,49 +5,47 @@
 #include "sim/fatal.h"
 #include "sim/meter.h"
 
-static void name_node(char *name, const struct network *network, const struct node *node)
+static void name_node(char *name, const struct scenario *scenario, const struct node *node)
 {
-	(void)snprintf(name, PLAN_NAME_SIZE, "host%u", (unsigned int)(node - network->nodes));
+	(void)snprintf(name, PLAN_NAME_SIZE, "host%u", (unsigned int)(node - scenario->nodes));
 }
 
 static void add_switch_port(struct meters *meters, struct plan_place place)
 {
-	const struct plan_switch *switches = meters->network->plan->switches;
+	const struct fabric *fabric = &meters->scenario->fabric;
+	const struct plan_switch *switches = fabric->plan->switches;
 	const struct plan_port *planned = &switches[place.sw].ports[place.port];
-	struct metered_port *port;
+	struct metered_port *port = &meters->ports[meters->count++];
 
-	if (planned->peer == PLAN_PEER_NONE)
-		return;
-	port = &meters->ports[meters->count++];
 	port->place = place;
 	memcpy(port->device, switches[place.sw].name, PLAN_NAME_SIZE);
 	if (planned->peer == PLAN_PEER_SWITCH)
 		memcpy(port->peer, switches[planned->far.sw].name, PLAN_NAME_SIZE);
 	else
-		name_node(port->peer, meters->network, network_node_at(meters->network, place));
+		name_node(port->peer, meters->scenario,
+			  container_of(fabric_link(fabric, place)->to, struct node, endpoint));
 }
 
-void meters_init(struct meters *meters, struct network *network)
+void meters_init(struct meters *meters, struct scenario *scenario)
 {
-	const struct plan *plan = network->plan;
+	const struct plan *plan = scenario->fabric.plan;
 	size_t most = plan->host_count;
 
 	for (unsigned int i = 0; i < plan->switch_count; i++)
 		most += plan->switches[i].port_count;
 	*meters = (struct meters){
-		.network = network,
+		.scenario = scenario,
 		.ports = must_allocate(most, sizeof(*meters->ports)),
 		.memories = must_allocate(plan->switch_count, sizeof(*meters->memories)),
 	};
 
-	for (struct plan_place place = {}; place.sw < plan->switch_count; place.sw++)
-		for (place.port = 0; place.port < plan->switches[place.sw].port_count; place.port++)
-			add_switch_port(meters, place);
+	for_each_cabled_port(place, plan)
+		add_switch_port(meters, place);
 	for (unsigned int i = 0; i < plan->host_count; i++) {
 		struct metered_port *port = &meters->ports[meters->count++];
 
-		port->node = &network->nodes[i];
-		name_node(port->device, network, port->node);
+		port->node = &scenario->nodes[i];
+		name_node(port->device, scenario, port->node);
 		memcpy(port->peer, plan->switches[plan->hosts[i].place.sw].name, PLAN_NAME_SIZE);
 	}
 }
@@ -128,7 +126,7 @@ static void add_up(struct meter *meter, bool measured)
 
 void meters_read(struct meters *meters, bool measured)
 {
-	const struct network *network = meters->network;
+	const struct fabric *fabric = &meters->scenario->fabric;
 
 	for (size_t i = 0; i < meters->count; i++) {
 		struct metered_port *port = &meters->ports[i];
@@ -139,14 +137,14 @@ void meters_read(struct meters *meters, bool measured)
 			if (port->node)
 				read_node(meter, port->node, priority);
 			else
-				read_switch(meter, network->switches[port->place.sw].model,
+				read_switch(meter, fabric->switches[port->place.sw],
 					    port->place.port, priority);
 			add_up(meter, measured);
 		}
 	}
-	for (unsigned int i = 0; i < network->plan->switch_count; i++) {
-		read_memory(&meters->memories[i], network->switches[i].model);
-		switch_clear_counters(network->switches[i].model);
+	for (unsigned int i = 0; i < fabric->plan->switch_count; i++) {
+		read_memory(&meters->memories[i], fabric->switches[i]);
+		switch_clear_counters(fabric->switches[i]);
 	}
 	meters->measured_readings += measured;
 }

@@ -3,7 +3,7 @@
 #ifndef HW_MODEL_SIM_METER_H
 #define HW_MODEL_SIM_METER_H
 
-#include "sim/network.h"
+#include "sim/scenario.h"
 
 enum tally {
 	TALLY_LINE_BYTES,	/* sent, with what the wire adds to each frame */
@@ -38,7 +38,7 @@ struct metered_port {
 };
 
 struct meters {
-	struct network *network;
+	struct scenario *scenario;
 	struct metered_port *ports;
 	size_t count;
 	/* For each switch: its settings when they took most, and its peak. */
@@ -46,7 +46,7 @@ struct meters {
 	uint64_t measured_readings;
 };
 
-void meters_init(struct meters *meters, struct network *network);
+void meters_init(struct meters *meters, struct scenario *scenario);
 void meters_free(struct meters *meters);
 void meters_read(struct meters *meters, bool measured);
 

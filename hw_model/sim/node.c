@@ -10,7 +10,7 @@
  */
 #define MAX_SLOWNESS	((1ULL << 32) / 10000)
 
-static_assert(NIC_MAX_FRAME <= LANE_MAX_FRAME, "a lane carries a NIC's longest frame");
+static_assert(NIC_MAX_FRAME <= LINK_MAX_FRAME, "a link carries a NIC's longest frame");
 
 static uint64_t own_time(const struct node *node, uint64_t now)
 {
@@ -22,7 +22,7 @@ static uint64_t true_time(const struct node *node, uint64_t own)
 	uint64_t when = own;
 
 	if (own == NIC_NEVER)
-		return AGENDA_NEVER;
+		return EVENT_NEVER;
 	while (own_time(node, when) < own)
 		when += own - own_time(node, when);
 	return when;
@@ -46,7 +46,7 @@ static void op_interrupt(void *host, unsigned int vector)
 
 static uint8_t *op_frame_buffer(void *host)
 {
-	return ((struct node *)host)->lane.medium->outgoing;
+	return ((struct node *)host)->link.medium->outgoing;
 }
 
 static void op_send_frame(void *host, size_t len)
@@ -58,14 +58,14 @@ static void op_send_frame(void *host, size_t len)
 	if (len == ETHER_MIN_FRAME && rnic_pause_parse(&pause, frame, len))
 		for (unsigned int i = 0; i < RNIC_PRIORITIES; i++)
 			node->pauses_sent[i] += pause.priorities & BIT(i) && pause.quanta[i];
-	lane_send(&node->lane, frame, len);
+	link_send(&node->link, frame, len);
 }
 
 static uint64_t op_now_ns(void *host)
 {
 	struct node *node = host;
 
-	return own_time(node, node->lane.medium->agenda.now);
+	return own_time(node, node->link.medium->events.now);
 }
 
 static void op_set_timer(void *host, uint64_t deadline_ns)
@@ -85,7 +85,7 @@ static const struct nic_host_ops ops = {
 
 void node_run(struct node *node)
 {
-	struct agenda *agenda = &node->lane.medium->agenda;
+	struct event_queue *queue = &node->link.medium->events;
 	bool more;
 
 	do {
@@ -93,45 +93,49 @@ void node_run(struct node *node)
 			node->deadline_ns = NIC_NEVER;
 		more = nic_run(node->host.nic, SIM_HOST_BUDGET);
 	} while (sim_host_poll(&node->host) || more);
-	alarm_set(agenda, &node->alarm, true_time(node, node->deadline_ns));
+	event_schedule(queue, &node->timer, true_time(node, node->deadline_ns));
 }
 
-static void wake(struct alarm *alarm)
+static void wake(struct event *timer)
 {
-	node_run(container_of(alarm, struct node, alarm));
+	node_run(container_of(timer, struct node, timer));
 }
 
-static void receive(struct station *station, uint32_t port, const uint8_t *frame, size_t len)
+static void receive(struct endpoint *endpoint, uint32_t port, const uint8_t *frame, size_t len)
 {
-	struct node *node = container_of(station, struct node, station);
+	struct node *node = container_of(endpoint, struct node, endpoint);
 
 	(void)port;
 	nic_receive(node->host.nic, frame, len);
 	node_run(node);
 }
 
-static void set_link(struct station *station, uint32_t port, bool up)
+static void set_link(struct endpoint *endpoint, uint32_t port, bool up)
 {
-	struct node *node = container_of(station, struct node, station);
+	struct node *node = container_of(endpoint, struct node, endpoint);
 
 	(void)port;
 	nic_set_link(node->host.nic, up);
 	node_run(node);
 }
 
-void node_init(struct node *node, const uint8_t mac[6], const struct line *line, uint64_t seed)
+void node_init(struct node *node, struct fabric *fabric, unsigned int index)
 {
+	uint64_t seed = random_mix(random_mix(~fabric->plan->seed) + index);
+	const uint8_t *mac = fabric->plan->hosts[index].mac;
+
 	node->slowness = random_next(&seed) % MAX_SLOWNESS;
-	node->station = (struct station){ receive, set_link };
+	node->endpoint = (struct endpoint){ .receive = receive, .set_link = set_link };
+	fabric_attach(fabric, index, &node->endpoint, &node->link);
 	node->deadline_ns = NIC_NEVER;
-	alarm_init(&node->alarm, wake);
+	event_init(&node->timer, wake);
 	sim_host_init(&node->host, must_have(nic_create(&ops, node, mac)));
-	nic_set_line(node->host.nic, line);
+	nic_set_line(node->host.nic, &node->link.reverse->line);
 }
 
 void node_free(struct node *node)
 {
-	lane_cut(&node->lane);
+	link_free(&node->link);
 	nic_destroy(node->host.nic);
 	sim_host_free(&node->host);
 }

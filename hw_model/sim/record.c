@@ -160,7 +160,7 @@ static void total_flow(const struct recorder *recorder, struct flow *flow, uint6
 	flow_check_data(flow);
 	end = end_or(flow, scenario->duration_ns);
 	put(file, "%s,%td,%td,%s,%.3f,%.3f,%" PRIu64 ",", spec->name,
-	    spec->from - scenario->network.nodes, spec->to - scenario->network.nodes,
+	    spec->from - scenario->nodes, spec->to - scenario->nodes,
 	    states[flow->state], microseconds(spec->start_ns), microseconds(end),
 	    flow_delivered(flow));
 	if (from < end)
@@ -180,7 +180,8 @@ static void total_port(const struct recorder *recorder, const struct metered_por
 
 		if (!meter->used)
 			continue;
-		put_port(file, port, priority, gbps(meter->measured[TALLY_LINE_BYTES], measured_ns));
+		put_port(file, port, priority,
+			 gbps(meter->measured[TALLY_LINE_BYTES], measured_ns));
 		put(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
 		    meter->measured_queue_sum / recorder->meters.measured_readings,
 		    meter->measured_peak, meter->headroom_peak);
@@ -203,9 +204,9 @@ static void total_drops(const struct recorder *recorder, const struct metered_po
 {
 	FILE *file = recorder->files[RECORD_DROPS];
 	struct node *node = port->node;
-	uint64_t cut = node ? node->lane.cut_frames +
+	uint64_t cut = node ? node->link.cut_frames +
 			      bm_counter(&node->host.device, RNIC_CNT_TX_PORT_DOWN) :
-			      network_lane(&recorder->scenario->network, port->place)->cut_frames;
+			      fabric_link(&recorder->scenario->fabric, port->place)->cut_frames;
 
 	for (unsigned int priority = 0; priority < RNIC_PRIORITIES; priority++) {
 		const struct meter *meter = &port->priorities[priority];
@@ -229,7 +230,7 @@ static void total_switch(const struct recorder *recorder, unsigned int index)
 
 	put(recorder->files[RECORD_SWITCH_TOTALS],
 	    "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
-	    recorder->scenario->network.plan->switches[index].name, memory->buffer,
+	    recorder->scenario->fabric.plan->switches[index].name, memory->buffer,
 	    memory->headroom, memory->buffer + memory->headroom, memory->peak);
 }
 
@@ -244,10 +245,10 @@ static void write_totals(const struct recorder *recorder)
 		total_port(recorder, &recorder->meters.ports[i]);
 		total_drops(recorder, &recorder->meters.ports[i]);
 	}
-	for (unsigned int i = 0; i < scenario->network.plan->switch_count; i++)
+	for (unsigned int i = 0; i < scenario->fabric.plan->switch_count; i++)
 		total_switch(recorder, i);
-	for (unsigned int host = 0; host < scenario->network.plan->host_count; host++) {
-		struct bm_device *dev = &scenario->network.nodes[host].host.device;
+	for (unsigned int host = 0; host < scenario->fabric.plan->host_count; host++) {
+		struct bm_device *dev = &scenario->nodes[host].host.device;
 
 		put(hosts, "%u", host);
 		for (size_t i = 0; i < ARRAY_SIZE(host_columns); i++)
@@ -274,25 +275,25 @@ static uint64_t next_multiple(uint64_t now, uint64_t step)
 void record_run(struct scenario *scenario, FILE *const files[RECORD_FILES], FILE *progress)
 {
 	uint64_t step = scenario->duration_ns / PROGRESS_STEPS + 1;
-	struct agenda *agenda = scenario_agenda(scenario);
+	struct event_queue *queue = scenario_queue(scenario);
 	struct recorder recorder = {
 		.scenario = scenario,
 		.files = files,
 		.flows = must_allocate(scenario->flow_count, sizeof(*recorder.flows)),
 	};
 
-	meters_init(&recorder.meters, &scenario->network);
+	meters_init(&recorder.meters, scenario);
 	write_headers(files);
-	while (agenda->now < scenario->duration_ns) {
-		uint64_t due = min_u64(next_multiple(agenda->now, scenario->sample_ns),
-				       agenda->now < scenario->measure_from_ns ?
+	while (queue->now < scenario->duration_ns) {
+		uint64_t due = min_u64(next_multiple(queue->now, scenario->sample_ns),
+				       queue->now < scenario->measure_from_ns ?
 				       scenario->measure_from_ns : scenario->duration_ns);
 
-		agenda_run(agenda, min_u64(due, next_multiple(agenda->now, step)));
-		if (agenda->now == due)
+		event_queue_run(queue, min_u64(due, next_multiple(queue->now, step)));
+		if (queue->now == due)
 			sample(&recorder, due);
-		if (progress && agenda->now % step == 0)
-			put(progress, "time %" PRIu64 "\n", agenda->now);
+		if (progress && queue->now % step == 0)
+			put(progress, "time %" PRIu64 "\n", queue->now);
 	}
 	write_totals(&recorder);
 	meters_free(&recorder.meters);

@@ -2,37 +2,43 @@
 #include <stdlib.h>
 
 #include "sim/fatal.h"
-#include "sim/scenario.h"
+#include "sim/script.h"
+
+/* 198.18.0.1, in the range that is set aside for benchmarks */
+#define FIRST_ADDRESS	0xc6120001U
 
 static void await_event(struct scenario *scenario)
 {
 	if (scenario->next_event < scenario->event_count)
-		alarm_set(scenario_agenda(scenario), &scenario->event_alarm,
+		event_schedule(scenario_queue(scenario), &scenario->timer,
 			  scenario->events[scenario->next_event].at_ns);
 }
 
-static void apply(struct scenario *scenario, const struct event *event)
+static void apply(struct scenario *scenario, const struct scenario_event *event)
 {
+	struct plan_error error;
+
 	switch (event->kind) {
-	case EVENT_RECEIVE:
+	case SCENARIO_RECEIVE:
 		nic_set_receive_rate(event->node->host.nic, event->value);
 		node_run(event->node);
 		break;
-	case EVENT_LINK:
-		network_set_link(&scenario->network, event->place, event->value);
+	case SCENARIO_LINK:
+		fabric_set_link(&scenario->fabric, event->place, event->value);
 		break;
-	case EVENT_CHANGE:
-		network_change(&scenario->network, event->change);
+	case SCENARIO_CHANGE:
+		if (!fabric_change(&scenario->fabric, event->change, &error))
+			fatal("%s", error.text);
 		break;
 	}
 }
 
-static void happen(struct alarm *alarm)
+static void happen(struct event *timer)
 {
-	struct scenario *scenario = container_of(alarm, struct scenario, event_alarm);
+	struct scenario *scenario = container_of(timer, struct scenario, timer);
 
 	while (scenario->next_event < scenario->event_count &&
-	       scenario->events[scenario->next_event].at_ns <= scenario_agenda(scenario)->now)
+	       scenario->events[scenario->next_event].at_ns <= scenario_queue(scenario)->now)
 		apply(scenario, &scenario->events[scenario->next_event++]);
 	await_event(scenario);
 }
@@ -45,9 +51,9 @@ static bool changes_valid(const struct scenario *scenario, const char *text,
 	bool valid = true;
 
 	for (size_t i = 0; i < scenario->event_count && valid; i++) {
-		const struct event *event = &scenario->events[i];
+		const struct scenario_event *event = &scenario->events[i];
 
-		if (event->kind != EVENT_CHANGE)
+		if (event->kind != SCENARIO_CHANGE)
 			continue;
 		if (!plan)
 			plan = must_have(plan_parse(text, error));
@@ -62,17 +68,24 @@ static bool changes_valid(const struct scenario *scenario, const char *text,
 
 static void start(struct scenario *scenario)
 {
-	struct network *network = &scenario->network;
+	const struct plan *plan = scenario->fabric.plan;
 
-	alarm_init(&scenario->event_alarm, happen);
+	event_init(&scenario->timer, happen);
 	await_event(scenario);
 	for (size_t i = 0; i < scenario->flow_count; i++)
 		flow_reserve(&scenario->flows[i]);
-	network_start(network);
+	for (unsigned int i = 0; i < plan->host_count; i++) {
+		struct node *node = &scenario->nodes[i];
+
+		sim_host_start(&node->host, plan->hosts[i].mac, FIRST_ADDRESS + i,
+			       node->completions);
+		nic_set_link(node->host.nic, false);
+	}
+	fabric_start(&scenario->fabric);
 	for (size_t i = 0; i < scenario->flow_count; i++)
 		flow_connect(&scenario->flows[i]);
-	for (unsigned int i = 0; i < network->plan->host_count; i++)
-		node_run(&network->nodes[i]);
+	for (unsigned int i = 0; i < plan->host_count; i++)
+		node_run(&scenario->nodes[i]);
 }
 
 struct scenario *scenario_create(const char *plan, const char *script, struct scenario_error *error)
@@ -84,7 +97,12 @@ struct scenario *scenario_create(const char *plan, const char *script, struct sc
 	if (!parsed)
 		return NULL;
 	scenario = must_allocate(1, sizeof(*scenario));
-	network_init(&scenario->network, parsed);
+	fabric_init(&scenario->fabric, &(struct fabric_config){
+		.plan = parsed, .clock = FABRIC_VIRTUAL_TIME, .out_of_memory = out_of_memory,
+	});
+	scenario->nodes = must_allocate(parsed->host_count, sizeof(*scenario->nodes));
+	for (unsigned int i = 0; i < parsed->host_count; i++)
+		node_init(&scenario->nodes[i], &scenario->fabric, i);
 	if (!script_read(scenario, script, &error->fault) ||
 	    !changes_valid(scenario, plan, &error->fault)) {
 		scenario_free(scenario);
@@ -96,7 +114,11 @@ struct scenario *scenario_create(const char *plan, const char *script, struct sc
 
 void scenario_free(struct scenario *scenario)
 {
-	network_free(&scenario->network);
+	for (unsigned int i = 0; i < scenario->fabric.plan->host_count; i++)
+		node_free(&scenario->nodes[i]);
+	free(scenario->nodes);
+	fabric_free(&scenario->fabric);
+	plan_free(scenario->fabric.plan);
 	for (size_t i = 0; i < scenario->event_count; i++)
 		free(scenario->events[i].change);
 	free(scenario->events);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A network and what happens in it. `roce-lab sim` writes the plan (switch/plan.h)
+ * A fabric, its nodes and what happens to them. `roce-lab sim` writes the plan (switch/plan.h)
  * and a script of these lines. Times are in nanoseconds, and numbers are decimal.
  *
  *   run DURATION SAMPLE MEASURE_FROM MTU	comes first
@@ -15,13 +15,12 @@
 #define HW_MODEL_SIM_SCENARIO_H
 
 #include "sim/flow.h"
-#include "sim/network.h"
 
-enum event_kind { EVENT_RECEIVE, EVENT_LINK, EVENT_CHANGE };
+enum scenario_event_kind { SCENARIO_RECEIVE, SCENARIO_LINK, SCENARIO_CHANGE };
 
-struct event {
+struct scenario_event {
 	uint64_t at_ns;
-	enum event_kind kind;
+	enum scenario_event_kind kind;
 	unsigned int line;
 	struct node *node;
 	struct plan_place place;
@@ -33,10 +32,11 @@ struct scenario {
 	uint64_t duration_ns, sample_ns, measure_from_ns;
 	struct flow *flows;
 	size_t flow_count;
-	struct event *events;
+	struct scenario_event *events;
 	size_t event_count, next_event;
-	struct alarm event_alarm;
-	struct network network;
+	struct event timer;
+	struct node *nodes;
+	struct fabric fabric;
 };
 
 struct scenario_error {
@@ -49,12 +49,9 @@ struct scenario *scenario_create(const char *plan, const char *script,
 				 struct scenario_error *error);
 void scenario_free(struct scenario *scenario);
 
-static inline struct agenda *scenario_agenda(struct scenario *scenario)
+static inline struct event_queue *scenario_queue(struct scenario *scenario)
 {
-	return &scenario->network.medium.agenda;
+	return &scenario->fabric.medium.events;
 }
-
-/* Fills in all but the network, which exists. */
-bool script_read(struct scenario *scenario, const char *script, struct plan_error *error);
 
 #endif /* HW_MODEL_SIM_SCENARIO_H */

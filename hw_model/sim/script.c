@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Reads the lines that scenario.h lists. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "sim/nic_settings.h"
 #include "sim/fatal.h"
-#include "sim/scenario.h"
+#include "sim/script.h"
 #include "switch/values.h"
 
 #define MAX_TIME_NS	(3600 * 1000000000ULL)
@@ -38,7 +37,8 @@ static uint64_t number(struct reader *reader, uint64_t least, uint64_t most)
 {
 	uint64_t value = 0;
 
-	require(reader, parse_number(word(reader), least, most, &value), "a number is out of range");
+	require(reader, parse_number(word(reader), least, most, &value),
+		"a number is out of range");
 	return reader->failed ? least : value;
 }
 
@@ -55,9 +55,9 @@ static unsigned int choice(struct reader *reader, const char *const *words, unsi
 
 static struct node *node(struct reader *reader)
 {
-	struct network *network = &reader->scenario->network;
+	struct scenario *scenario = reader->scenario;
 
-	return &network->nodes[number(reader, 0, network->plan->host_count - 1)];
+	return &scenario->nodes[number(reader, 0, scenario->fabric.plan->host_count - 1)];
 }
 
 /* Doubles an array whenever @count reaches a power of two. */
@@ -75,8 +75,8 @@ static void read_run(struct reader *reader)
 	scenario->sample_ns = number(reader, 1, scenario->duration_ns);
 	scenario->measure_from_ns = number(reader, 0, scenario->duration_ns - 1);
 	mtu = number(reader, NIC_MIN_MTU, NIC_MAX_MTU);
-	for (unsigned int i = 0; i < scenario->network.plan->host_count; i++)
-		scenario->network.nodes[i].host.mtu = mtu;
+	for (unsigned int i = 0; i < scenario->fabric.plan->host_count; i++)
+		scenario->nodes[i].host.mtu = mtu;
 }
 
 static void read_nic(struct reader *reader)
@@ -90,10 +90,10 @@ static void read_nic(struct reader *reader)
 
 static void read_commit(struct reader *reader)
 {
-	const struct network *network = &reader->scenario->network;
+	const struct scenario *scenario = reader->scenario;
 	struct node *committed = node(reader);
-	struct plan_place place = network->plan->hosts[committed - network->nodes].place;
-	uint32_t cable_bytes = plan_cable_bytes(network->plan, place);
+	struct plan_place place = scenario->fabric.plan->hosts[committed - scenario->nodes].place;
+	uint32_t cable_bytes = plan_cable_bytes(scenario->fabric.plan, place);
 	char why[PLAN_ERROR_SIZE];
 
 	require(reader, nic_settings_commit(&committed->host, cable_bytes, why, sizeof(why)), why);
@@ -121,7 +121,7 @@ static void read_flow(struct reader *reader)
 	spec.depth = number(reader, 1, FLOW_MAX_DEPTH);
 	spec.size = number(reader, 1, UINT64_MAX);
 	spec.start_ns = number(reader, 0, MAX_TIME_NS);
-	spec.stop_ns = number(reader, spec.start_ns + 1, AGENDA_NEVER);
+	spec.stop_ns = number(reader, spec.start_ns + 1, EVENT_NEVER);
 
 	scenario->flows = with_room(scenario->flows, scenario->flow_count, sizeof(struct flow));
 	scenario->flows[scenario->flow_count++] = (struct flow){ .spec = spec };
@@ -129,7 +129,7 @@ static void read_flow(struct reader *reader)
 
 static struct plan_place cabled_port(struct reader *reader)
 {
-	const struct plan *plan = reader->scenario->network.plan;
+	const struct plan *plan = reader->scenario->fabric.plan;
 	struct plan_place place;
 
 	place.sw = number(reader, 0, plan->switch_count - 1);
@@ -139,7 +139,7 @@ static struct plan_place cabled_port(struct reader *reader)
 	return place;
 }
 
-static struct event *last_event(const struct scenario *scenario)
+static struct scenario_event *last_event(const struct scenario *scenario)
 {
 	return scenario->event_count ? &scenario->events[scenario->event_count - 1] : NULL;
 }
@@ -147,18 +147,19 @@ static struct event *last_event(const struct scenario *scenario)
 static void read_event(struct reader *reader)
 {
 	static const char *const kinds[] = {
-		[EVENT_RECEIVE] = "receive", [EVENT_LINK] = "link", [EVENT_CHANGE] = "change",
+		[SCENARIO_RECEIVE] = "receive", [SCENARIO_LINK] = "link",
+		[SCENARIO_CHANGE] = "change",
 	};
 	struct scenario *scenario = reader->scenario;
-	const struct event *last = last_event(scenario);
-	struct event event = { .line = reader->error->line };
+	const struct scenario_event *last = last_event(scenario);
+	struct scenario_event event = { .line = reader->error->line };
 
 	event.at_ns = number(reader, last ? last->at_ns : 0, MAX_TIME_NS);
 	event.kind = choice(reader, kinds, ARRAY_SIZE(kinds));
-	if (event.kind == EVENT_RECEIVE) {
+	if (event.kind == SCENARIO_RECEIVE) {
 		event.node = node(reader);
 		event.value = number(reader, 0, NIC_UNLIMITED);
-	} else if (event.kind == EVENT_LINK) {
+	} else if (event.kind == SCENARIO_LINK) {
 		event.place = cabled_port(reader);
 		event.value = number(reader, 0, 1);
 	} else {
@@ -170,7 +171,7 @@ static void read_event(struct reader *reader)
 
 static void read_set(struct reader *reader)
 {
-	struct event *event = last_event(reader->scenario);
+	struct scenario_event *event = last_event(reader->scenario);
 	char *longer;
 
 	if (!event || !event->change || !reader->rest) {
@@ -205,7 +206,7 @@ bool script_read(struct scenario *scenario, const char *script, struct plan_erro
 	char *copy = must_have(strdup(script)), *lines = copy;
 
 	error->line = 0;
-	require(&reader, scenario->network.plan->host_count, "the plan has no host");
+	require(&reader, scenario->fabric.plan->host_count, "the plan has no host");
 	while (!reader.failed && lines && (*lines || !error->line)) {
 		error->line++;
 		reader.rest = strsep(&lines, "\n");

@@ -38,7 +38,7 @@ static int setup(void **state __attribute__((unused)))
 {
 	f = (struct fixture){
 		.folder = "/tmp/test_live.XXXXXX",
-		.config.ends = { "cable:0", "cable:1", "cable:2", "stream:3" },
+		.config.backends = { "cable:0", "cable:1", "cable:2", "stream:3" },
 		.config.control = "control",
 	};
 	if (!mkdtemp(f.folder) || chdir(f.folder))

@@ -26,7 +26,7 @@ static enum link_fate strike_opcode(const struct sent_frame *frame, void *contex
 
 static void impair_both_ways(link_fate_fn *fate, void *context)
 {
-	struct link *const links[] = { &near->host.out, &far->host.out };
+	struct test_link *const links[] = { &near->host.out, &far->host.out };
 
 	for (size_t i = 0; i < COUNT_OF(links); i++) {
 		links[i]->fate = fate;

@@ -19,8 +19,9 @@
 #include "cable/plug.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
-#include "relay/capture.h"
-#include "relay/options.h"
+#include "fabric/capture.h"
+#include "live/backend.h"
+#include "live/options.h"
 
 #include <cmocka.h>
 
@@ -34,8 +35,8 @@
 
 struct fixture {
 	char folder[32];
-	struct relay_config config;
-	struct relay *relay;
+	struct live_config config;
+	struct live *relay;
 	struct impair_counts totals;
 	struct cable *cable, *other;
 	int socket;
@@ -47,7 +48,7 @@ static int setup(void **state)
 
 	f = (struct fixture){
 		.folder = "/tmp/test_relay.XXXXXX",
-		.config.ends = { "cable:cable", "stream:socket" },
+		.config.backends = { "cable:cable", "stream:socket" },
 		.socket = -1,
 	};
 	*state = &f;
@@ -58,7 +59,7 @@ static int setup(void **state)
 static void stop(struct fixture *f)
 {
 	if (f->relay)
-		assert_true(relay_stop(f->relay, &f->totals));
+		assert_true(live_stop(f->relay, &f->totals));
 	f->relay = NULL;
 }
 
@@ -80,13 +81,13 @@ static int teardown(void **state)
 
 static void start(struct fixture *f)
 {
-	f->relay = relay_start(&f->config);
+	f->relay = live_start(&f->config);
 	assert_non_null(f->relay);
 }
 
 static void start_between_cables(struct fixture *f)
 {
-	f->config.ends[1] = "cable:other";
+	f->config.backends[1] = "cable:other";
 	assert_int_equal(mknod("other", S_IFREG | 0600, 0), 0);
 	start(f);
 }
@@ -284,7 +285,7 @@ static void stopping_does_not_wait_for_a_stalled_end(void **state)
 
 static void a_giant_is_lost_and_nonsense_ends_the_connection(void **state)
 {
-	static const uint8_t giant[PORT_MAX_FRAME + 1];
+	static const uint8_t giant[BACKEND_MAX_FRAME + 1];
 	struct fixture *f = *state;
 	uint8_t byte;
 
@@ -365,7 +366,7 @@ static void a_lone_end_has_a_link(void **state)
 {
 	struct fixture *f = *state;
 
-	f->config.ends[1] = "none";
+	f->config.backends[1] = "none";
 	start(f);
 	assert_true(rnic_cable_link_up(f->cable));
 }
@@ -483,19 +484,19 @@ static void a_capture_that_cannot_grow_is_incomplete(void **state __attribute__(
 static void a_failed_start_leaves_nothing_behind(void **state __attribute__((unused)))
 {
 	static const char *const ends[] = { "tap:x", "cable:", "cable:missing", "stream:socket" };
-	struct relay_config config = { .ends[0] = "stream:socket" };
+	struct live_config config = { .backends[0] = "stream:socket" };
 
 	for (size_t i = 0; i < sizeof(ends) / sizeof(*ends); i++) {
-		config.ends[1] = ends[i];
-		assert_null(relay_start(&config));
+		config.backends[1] = ends[i];
+		assert_null(live_start(&config));
 		assert_int_equal(access("socket", F_OK), -1);
 	}
-	config.ends[1] = "none";
+	config.backends[1] = "none";
 	config.pcap = "missing/pcap";
-	assert_null(relay_start(&config));
+	assert_null(live_start(&config));
 }
 
-static enum options_result parse(struct relay_config *config, const char *option)
+static enum options_result parse(struct live_config *config, const char *option)
 {
 	const char *argv[] = { "roce-wire", "none", "cable:x", option, NULL };
 
@@ -508,14 +509,14 @@ static void options_are_checked(void **state __attribute__((unused)))
 		"--loss=1.5", "--loss=-0.1", "--loss=nan", "--corrupt=1%", "--reorder=", "--pcap",
 		"--seed=-1", "--seed=18446744073709551616", "--speed=1", "third",
 	};
-	struct relay_config config;
+	struct live_config config;
 
 	for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++)
 		assert_int_equal(parse(&config, bad[i]), OPTIONS_BAD);
 
 	assert_int_equal(parse(&config, "--duplicate=0.25"), OPTIONS_RUN);
 	assert_true(config.rates.duplicate == 0.25);
-	assert_string_equal(config.ends[1], "cable:x");
+	assert_string_equal(config.backends[1], "cable:x");
 	assert_int_equal(config.seed, 1);
 	assert_int_equal(parse(&config, "--seed=18446744073709551615"), OPTIONS_RUN);
 	assert_true(config.seed == UINT64_MAX);

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "relay/corrupt.h"
-#include "relay/impair.h"
+#include "fabric/corrupt.h"
+#include "fabric/impair.h"
 #include "wire/build.h"
 #include "wire/layout.h"
 #include "wire/parse.h"
@@ -18,7 +18,6 @@
 
 /* Keeps the number at the start of each frame that it is sent. */
 struct recorder {
-	struct port port;
 	unsigned int count;
 	uint32_t numbers[2 * FRAMES];
 };
@@ -26,15 +25,13 @@ struct recorder {
 static struct recorder out, other;
 static struct impair impair;
 
-static void record(struct port *port, const uint8_t *frame, size_t len)
+static void record(void *context, const uint8_t *frame, size_t len)
 {
-	struct recorder *recorder = (struct recorder *)port;
+	struct recorder *recorder = context;
 
 	assert_int_equal(len, FRAME_SIZE);
 	memcpy(&recorder->numbers[recorder->count++], frame, sizeof(uint32_t));
 }
-
-static const struct port_ops recorder_ops = { .send = record };
 
 /* Returns the length of the packet, which padding follows. */
 static size_t build(uint8_t *frame, enum roce_format format, bool tagged)
@@ -49,11 +46,11 @@ static size_t build(uint8_t *frame, enum roce_format format, bool tagged)
 	return rnic_seal(frame, &route, rnic_build_headers(frame, &route, &hdr) + PAYLOAD_SIZE);
 }
 
-static void pass(struct recorder *to, struct impair_rates rates, uint64_t seed,
-		 unsigned int direction, bool roce)
+static void send_all(struct recorder *to, struct impair_rates rates, uint64_t seed,
+		     unsigned int direction, bool roce)
 {
-	*to = (struct recorder){ .port.ops = &recorder_ops };
-	impair_init(&impair, &rates, seed, direction, &to->port);
+	*to = (struct recorder){};
+	impair_init(&impair, &rates, seed, direction, record, to);
 	for (uint32_t n = 0; n < FRAMES; n++) {
 		uint8_t frame[FRAME_SIZE] = {};
 
@@ -68,7 +65,7 @@ static void pass(struct recorder *to, struct impair_rates rates, uint64_t seed,
 
 static void no_rates_change_nothing(void **state __attribute__((unused)))
 {
-	pass(&out, (struct impair_rates){}, 1, 0, true);
+	send_all(&out, (struct impair_rates){}, 1, 0, true);
 	assert_int_equal(out.count, FRAMES);
 	for (unsigned int n = 0; n < FRAMES; n++)
 		assert_int_equal(out.numbers[n], n);
@@ -76,7 +73,7 @@ static void no_rates_change_nothing(void **state __attribute__((unused)))
 
 static void counts_match_the_rates_and_what_arrives(void **state __attribute__((unused)))
 {
-	pass(&out, (struct impair_rates){ .loss = 0.1, .duplicate = 0.2 }, 1, 0, true);
+	send_all(&out, (struct impair_rates){ .loss = 0.1, .duplicate = 0.2 }, 1, 0, true);
 	assert_in_range(impair.counts.lost, 850, 1150);
 	assert_in_range(impair.counts.duplicated, 1600, 2000);
 	assert_int_equal(out.count, FRAMES - impair.counts.lost + impair.counts.duplicated);
@@ -86,7 +83,7 @@ static void reordering_swaps_neighbours(void **state __attribute__((unused)))
 {
 	unsigned int swaps = 0;
 
-	pass(&out, (struct impair_rates){ .reorder = 0.1 }, 1, 0, true);
+	send_all(&out, (struct impair_rates){ .reorder = 0.1 }, 1, 0, true);
 	assert_int_equal(out.count, FRAMES);
 	for (unsigned int n = 0; n < FRAMES; n++) {
 		if (out.numbers[n] == n)
@@ -104,12 +101,12 @@ static void seed_and_direction_decide(void **state __attribute__((unused)))
 {
 	const struct impair_rates rates = { .loss = 0.1 };
 
-	pass(&out, rates, 1, 0, true);
-	pass(&other, rates, 1, 0, true);
+	send_all(&out, rates, 1, 0, true);
+	send_all(&other, rates, 1, 0, true);
 	assert_memory_equal(out.numbers, other.numbers, sizeof(out.numbers));
-	pass(&other, rates, 2, 0, true);
+	send_all(&other, rates, 2, 0, true);
 	assert_memory_not_equal(out.numbers, other.numbers, sizeof(out.numbers));
-	pass(&other, rates, 1, 1, true);
+	send_all(&other, rates, 1, 1, true);
 	assert_memory_not_equal(out.numbers, other.numbers, sizeof(out.numbers));
 }
 
@@ -117,10 +114,10 @@ static void corruption_passes_roce_and_drops_the_rest(void **state __attribute__
 {
 	const struct impair_rates rates = { .corrupt = 1 };
 
-	pass(&out, rates, 1, 0, true);
+	send_all(&out, rates, 1, 0, true);
 	assert_int_equal(impair.counts.corrupted, FRAMES);
 	assert_int_equal(out.count, FRAMES);
-	pass(&out, rates, 1, 0, false);
+	send_all(&out, rates, 1, 0, false);
 	assert_int_equal(impair.counts.corrupted, FRAMES);
 	assert_int_equal(out.count, 0);
 }

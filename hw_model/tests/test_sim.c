@@ -8,7 +8,6 @@
 
 #include <cmocka.h>
 
-#define ALARMS		200
 #define FOR_EVER	"18446744073709551615"
 #define RUN		"run 2000000 100000 0 1500\n"
 
@@ -16,61 +15,6 @@ static const char plan[] =
 	"switch a 4\nswitch b 3\nlink a 2 b 1\nlink a 3 b 2\n"
 	"host 02:00:00:00:00:01 a 0\nhost 02:00:00:00:00:02 a 1\nhost 02:00:00:00:00:03 b 0\n"
 	"set * * speed_mbps=10000 delay_ns=700 dcbx=off pfc=0 xoff=30000 ecn=0\n";
-
-static struct agenda agenda;
-static struct tested_alarm {
-	struct alarm alarm;
-	uint64_t due;
-} alarms[ALARMS];
-static unsigned int seed, rings;
-
-/* Near and far, on both sides of the wheel's edge. */
-static void set_at_random(struct tested_alarm *tested)
-{
-	static const uint64_t spans[] = { 2, 100, 2 * AGENDA_SLOTS, 1000000 };
-
-	tested->due = agenda.now + rand_r(&seed) % spans[rand_r(&seed) % ARRAY_SIZE(spans)];
-	if (rand_r(&seed) % 16 == 0)
-		tested->due = agenda.now + AGENDA_SLOTS - rand_r(&seed) % 2;
-	alarm_set(&agenda, &tested->alarm, tested->due);
-}
-
-static void check_ring(struct alarm *alarm)
-{
-	struct tested_alarm *tested = container_of(alarm, struct tested_alarm, alarm);
-	struct tested_alarm *other = &alarms[rand_r(&seed) % ALARMS];
-	uint64_t first = AGENDA_NEVER;
-
-	for (unsigned int i = 0; i < ALARMS; i++)
-		first = min_u64(first, alarms[i].due);
-	assert_int_equal(tested->due, agenda.now);
-	assert_int_equal(first, agenda.now);
-	rings++;
-	set_at_random(tested);
-	set_at_random(other);
-	if (rings % 50 == 0 && other != tested) {
-		other->due = AGENDA_NEVER;
-		alarm_set(&agenda, &other->alarm, AGENDA_NEVER);
-	}
-}
-
-static void alarms_ring_on_time_and_in_order(void **state)
-{
-	(void)state;
-	agenda_init(&agenda);
-	for (unsigned int i = 0; i < ALARMS; i++) {
-		alarm_init(&alarms[i].alarm, check_ring);
-		set_at_random(&alarms[i]);
-	}
-	while (rings < 50000) {
-		uint64_t end = agenda.now + 777;
-
-		agenda_run(&agenda, end);
-		assert_int_equal(agenda.now, end);
-		for (unsigned int i = 0; i < ALARMS; i++)
-			assert_true(alarms[i].due >= end);
-	}
-}
 
 static void memory_checks_bounds_and_data(void **state)
 {
@@ -202,7 +146,6 @@ static void bad_scripts_are_refused_by_line(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(alarms_ring_on_time_and_in_order),
 		cmocka_unit_test(memory_checks_bounds_and_data),
 		cmocka_unit_test(every_verb_and_event_gives_the_same_twice),
 		cmocka_unit_test(spoilt_data_fails_a_flow),

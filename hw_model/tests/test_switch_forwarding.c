@@ -79,7 +79,7 @@ TEST(a_lost_link_empties_its_queue_and_frees_its_senders)
 	net_start(ONE_SWITCH "set s * pfc=3");
 	net_flow(1, 0, 3, 4096, 200);
 	net_run_paused(0, 3, MS);
-	switch_set_link(net_switch(0), 0, false);
+	net_set_link(0, 0, false);
 	net_run(MS);
 	assert_int_equal(net_counters(0, 0, 3).drops[SWITCH_DROP_LINK_DOWN], 200);
 }
@@ -130,7 +130,7 @@ TEST(ecmp_spreads_flows_by_the_seed_and_avoids_a_dead_link)
 	assert_int_equal(spread(), first);
 	net_start(LEAF_SPINE "fabric seed=1");
 	assert_int_not_equal(spread(), first);
-	switch_set_link(net_switch(0), 2, false);
+	net_set_link(0, 2, false);
 	assert_int_equal(spread(), UINT64_MAX);
 	net_start(LEAF_SPINE "route a 02:00:00:00:00:02 2");
 	assert_int_equal(spread(), 0);

@@ -41,7 +41,7 @@ static void op_send_frame(void *opaque, size_t len)
 	struct host *host = opaque;
 
 	require(len <= NIC_MAX_FRAME && has_room(host));
-	link_send(&host->out, host->frame, len);
+	test_link_send(&host->out, host->frame, len);
 	/* A byte that the NIC forgets to write must not be right by chance. */
 	memset(host->frame, 0xa5, NIC_MAX_FRAME);
 }
@@ -87,7 +87,7 @@ static const struct nic_host_ops ops = {
 void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6])
 {
 	*host = (struct host){ .clock = clock, .deadline = NIC_NEVER, .budget = DEFAULT_BUDGET };
-	link_init(&host->out);
+	test_link_init(&host->out);
 	host->frame = memset(memory_alloc(&host->memory, NIC_MAX_FRAME), 0xa5, NIC_MAX_FRAME);
 	host->nic = nic_create(&ops, host, mac);
 	require(host->nic);
@@ -96,7 +96,7 @@ void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6])
 void host_stop(struct host *host)
 {
 	nic_destroy(host->nic);
-	link_free(&host->out);
+	test_link_free(&host->out);
 	memory_free(&host->memory);
 }
 

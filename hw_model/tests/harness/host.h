@@ -15,7 +15,7 @@
 struct host {
 	struct nic *nic;
 	struct memory memory;
-	struct link out;
+	struct test_link out;
 	uint8_t *frame;
 
 	const uint64_t *clock;

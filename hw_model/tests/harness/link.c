@@ -4,9 +4,9 @@
 
 #define DEFAULT_CAPACITY	64
 
-void link_init(struct link *link)
+void test_link_init(struct test_link *link)
 {
-	*link = (struct link){ .capacity = DEFAULT_CAPACITY };
+	*link = (struct test_link){ .capacity = DEFAULT_CAPACITY };
 	STAILQ_INIT(&link->flying);
 	STAILQ_INIT(&link->held);
 	STAILQ_INIT(&link->unread);
@@ -35,13 +35,13 @@ static void free_frames(struct sent_frames *frames)
 	STAILQ_INIT(frames);
 }
 
-void link_clear_log(struct link *link)
+void link_clear_log(struct test_link *link)
 {
 	free_frames(&link->unread);
 	free_frames(&link->read);
 }
 
-void link_free(struct link *link)
+void test_link_free(struct test_link *link)
 {
 	link_clear_log(link);
 	free_frames(&link->flying);
@@ -59,13 +59,13 @@ static struct sent_frame *append(struct sent_frames *frames, const uint8_t *byte
 	return frame;
 }
 
-static struct sent_frame *launch(struct link *link, const uint8_t *bytes, size_t len)
+static struct sent_frame *launch(struct test_link *link, const uint8_t *bytes, size_t len)
 {
 	link->in_flight++;
 	return append(&link->flying, bytes, len);
 }
 
-void link_send(struct link *link, const uint8_t *bytes, size_t len)
+void test_link_send(struct test_link *link, const uint8_t *bytes, size_t len)
 {
 	struct sent_frame *frame = append(&link->unread, bytes, len);
 
@@ -94,7 +94,7 @@ void link_send(struct link *link, const uint8_t *bytes, size_t len)
 	STAILQ_CONCAT(&link->flying, &link->held);
 }
 
-struct sent_frame *link_arrival(struct link *link)
+struct sent_frame *link_arrival(struct test_link *link)
 {
 	if (link->stalled || !link->in_flight)
 		return NULL;
@@ -102,7 +102,7 @@ struct sent_frame *link_arrival(struct link *link)
 	return pop(&link->flying);
 }
 
-const struct sent_frame *link_read_log(struct link *link)
+const struct sent_frame *link_read_log(struct test_link *link)
 {
 	struct sent_frame *frame = pop(&link->unread);
 

@@ -28,7 +28,7 @@ enum link_fate {
 
 typedef enum link_fate link_fate_fn(const struct sent_frame *frame, void *context);
 
-struct link {
+struct test_link {
 	size_t capacity;	/* in frames */
 	bool stalled;		/* the receiver takes nothing */
 	bool unchecked;		/* the log parses nothing */
@@ -41,15 +41,15 @@ struct link {
 	struct sent_frames unread, read;	/* the log, of frames as they were sent */
 };
 
-void link_init(struct link *link);
-void link_free(struct link *link);
-void link_send(struct link *link, const uint8_t *bytes, size_t len);
+void test_link_init(struct test_link *link);
+void test_link_free(struct test_link *link);
+void test_link_send(struct test_link *link, const uint8_t *bytes, size_t len);
 /* The next frame to arrive, for the caller to free; or NULL. */
-struct sent_frame *link_arrival(struct link *link);
+struct sent_frame *link_arrival(struct test_link *link);
 
 /* The next frame in the log, valid until the log is cleared; or NULL. */
-const struct sent_frame *link_read_log(struct link *link);
-void link_clear_log(struct link *link);
+const struct sent_frame *link_read_log(struct test_link *link);
+void link_clear_log(struct test_link *link);
 
 /* A fate for every frame. */
 enum link_fate link_drop_all(const struct sent_frame *frame, void *context);

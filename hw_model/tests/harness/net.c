@@ -2,66 +2,22 @@
 #include <stdio.h>
 
 #include "net.h"
-#include "switch/convergence.h"
-#include "util/heap.h"
-
-/* A frame on a link, to a station or else to a switch's port. */
-struct flight {
-	struct heap_node node;
-	struct station *station;
-	struct plan_place to;
-	size_t len;
-	uint8_t frame[];
-};
 
 struct station stations[NET_STATIONS];
 char net_last_trace[256];
 
 static struct plan *plan;
-static struct eth_switch *switches[NET_SWITCHES];
-static struct heap flights;
-static uint64_t now;
+static struct fabric fabric;
+static struct event_queue *const events = &fabric.medium.events;
 
-static const struct plan_port *port_at(struct plan_place place)
+static uint64_t bits_ns(const struct station *station, uint64_t bits)
 {
-	return &plan->switches[place.sw].ports[place.port];
+	return bits * 1000 / station->link.line.speed_mbps;
 }
 
-static uint64_t bits_ns(struct plan_place place, uint64_t bits)
+static void out_of_memory(void)
 {
-	return bits * 1000 / port_at(place)->settings.speed_mbps;
-}
-
-static uint64_t frame_ns(struct plan_place place, size_t len)
-{
-	return bits_ns(place, (len + 24) * 8);
-}
-
-static void launch(struct plan_place to, struct station *station, const uint8_t *frame, size_t len)
-{
-	struct flight *flight = malloc(sizeof(*flight) + len);
-
-	require(flight);
-	*flight = (struct flight){ .station = station, .to = to, .len = len };
-	memcpy(flight->frame, frame, len);
-	rnic_heap_insert(&flights, &flight->node, now + frame_ns(to, len) +
-			 (station ? port_at(to)->settings.delay_ns : plan_ingress_ns(plan, to)));
-}
-
-static uint64_t host_now_ns(void *host __attribute__((unused)))
-{
-	return now;
-}
-
-static void host_send_frame(void *host, unsigned int port, const uint8_t *frame, size_t len)
-{
-	struct plan_place from = { (struct eth_switch **)host - switches, port };
-
-	if (port_at(from)->peer == PLAN_PEER_SWITCH)
-		launch(port_at(from)->far, NULL, frame, len);
-	for (unsigned int i = 0; i < plan->host_count; i++)
-		if (port_at(plan->hosts[i].place) == port_at(from))
-			launch(from, &stations[i], frame, len);
+	fail_msg("out of memory");
 }
 
 static void host_trace(void *host __attribute__((unused)), const char *text)
@@ -69,16 +25,17 @@ static void host_trace(void *host __attribute__((unused)), const char *text)
 	(void)snprintf(net_last_trace, sizeof(net_last_trace), "%s", text);
 }
 
-static void station_receive(const struct flight *flight)
+static void station_receive(struct endpoint *endpoint, uint32_t port __attribute__((unused)),
+			    const uint8_t *frame, size_t len)
 {
-	struct station *station = flight->station;
-	const uint8_t *frame = flight->frame;
+	struct station *station = container_of(endpoint, struct station, endpoint);
+	uint64_t now = events->now;
 	uint64_t type = frame_get(frame + 12, 2);
 	struct net_frame *kept = type == 0x88cc ? &station->last_advert : &station->last;
-	unsigned int priority = type == 0x8100 && flight->len > 14 ? frame[14] >> 5 : 0;
+	unsigned int priority = type == 0x8100 && len > 14 ? frame[14] >> 5 : 0;
 
 	if (type == 0x8808) {
-		uint64_t acts = now + plan_host_line(plan, flight->to).reaction_ns;
+		uint64_t acts = now + station->link.reverse->line.reaction_ns;
 
 		assert_memory_equal(frame, "\x01\x80\xc2\0\0\x01", 6);
 		assert_int_equal(frame_get(frame + 14, 3), 0x010100);
@@ -92,24 +49,30 @@ static void station_receive(const struct flight *flight)
 				continue;
 			if (station->paused_until[i] <= now)
 				station->paused_from[i] = acts;
-			station->paused_until[i] = acts + bits_ns(flight->to, quanta * 512);
+			station->paused_until[i] = acts + bits_ns(station, quanta * 512);
 		}
+		event_schedule(events, &station->timer, now);
 		return;
 	}
-	kept->len = flight->len;
-	memcpy(kept->data, frame, flight->len);
+	kept->len = len;
+	memcpy(kept->data, frame, len);
 	if (type == 0x88cc) {
 		station->adverts++;
 	} else {
 		station->frames[priority]++;
-		station->bytes[priority] += flight->len;
+		station->bytes[priority] += len;
 	}
 }
 
-/* Returns when it may next send. */
-static uint64_t station_send(struct station *station, struct plan_place place)
+static void station_set_link(struct endpoint *endpoint __attribute__((unused)),
+			     uint32_t port __attribute__((unused)), bool up __attribute__((unused)))
 {
-	uint64_t next = SWITCH_NEVER;
+}
+
+static void station_send(struct event *timer)
+{
+	struct station *station = container_of(timer, struct station, timer);
+	uint64_t now = events->now, next = EVENT_NEVER;
 
 	for (unsigned int i = 1; i <= 8 && station->busy_until <= now; i++) {
 		unsigned int priority = (station->turn + i) % 8;
@@ -122,76 +85,46 @@ static uint64_t station_send(struct station *station, struct plan_place place)
 			next = min_u64(next, station->paused_until[priority]);
 			continue;
 		}
-		launch(place, NULL, frame->data, frame->len);
+		link_send(&station->link, frame->data, frame->len);
 		station->unsent[priority]--;
 		station->turn = priority;
-		station->busy_until = now + frame_ns(place, frame->len);
+		station->busy_until = now + bits_ns(station, (frame->len + 24) * 8);
 	}
-	return station->busy_until > now ? station->busy_until : next;
-}
-
-static struct flight *take_flight(uint64_t by)
-{
-	struct heap_node *node = flights.min;
-
-	if (!node || node->key > by)
-		return NULL;
-	rnic_heap_remove(&flights, node);
-	return container_of(node, struct flight, node);
+	event_schedule(events, timer, station->busy_until > now ? station->busy_until : next);
 }
 
 void net_run(uint64_t ns)
 {
-	uint64_t end = now + ns, next = now;
-
-	while (next <= end) {
-		struct flight *flight;
-
-		now = next;
-		next = convergence_run(plan, switches, now);
-		while ((flight = take_flight(now))) {
-			if (flight->station)
-				station_receive(flight);
-			else
-				switch_receive(switches[flight->to.sw], flight->to.port,
-					       flight->frame, flight->len);
-			free(flight);
-		}
-		for (unsigned int i = 0; i < plan->host_count; i++)
-			next = min_u64(next, station_send(&stations[i], plan->hosts[i].place));
-		for (unsigned int i = 0; i < plan->switch_count; i++)
-			next = min_u64(next, switch_run(switches[i]));
-		require(next > now);
-		if (flights.min)
-			next = min_u64(next, flights.min->key);
-	}
-	now = end;
+	/* The test may have given them something to send. */
+	for (unsigned int i = 0; i < plan->host_count; i++)
+		event_schedule(events, &stations[i].timer, events->now);
+	event_queue_run_through(events, events->now + ns);
 }
 
 void net_start(const char *text)
 {
-	static const struct switch_host_ops ops = {
-		.now_ns = host_now_ns, .send_frame = host_send_frame, .trace = host_trace,
-	};
 	struct plan_error error;
 
-	while (flights.min)
-		free(take_flight(SWITCH_NEVER));
-	for (unsigned int i = 0; plan && i < plan->switch_count; i++)
-		switch_destroy(switches[i]);
+	for (unsigned int i = 0; i < NET_STATIONS; i++)
+		link_free(&stations[i].link);
+	if (plan)
+		fabric_free(&fabric);
 	plan_free(plan);
 	memset(stations, 0, sizeof(stations));
-	now = 0;
 
 	plan = plan_parse(text, &error);
 	assert_string_equal(error.text, "");
-	require(plan && plan->switch_count <= NET_SWITCHES && plan->host_count <= NET_STATIONS);
-	for (unsigned int i = 0; i < plan->switch_count; i++) {
-		switches[i] = switch_create(&ops, &switches[i], plan, i);
-		require(switches[i]);
-		for (unsigned int port = 0; port < plan->switches[i].port_count; port++)
-			switch_set_link(switches[i], port, true);
+	require(plan && plan->host_count <= NET_STATIONS);
+	fabric_init(&fabric, &(struct fabric_config){
+		plan, FABRIC_VIRTUAL_TIME, out_of_memory, host_trace,
+	});
+	for (unsigned int i = 0; i < plan->host_count; i++) {
+		stations[i].endpoint.receive = station_receive;
+		stations[i].endpoint.set_link = station_set_link;
+		event_init(&stations[i].timer, station_send);
+		fabric_attach(&fabric, i, &stations[i].endpoint, &stations[i].link);
 	}
+	fabric_start(&fabric);
 	net_run(MS);
 }
 
@@ -199,21 +132,24 @@ void net_change(const char *text)
 {
 	struct plan_error error;
 
-	assert_true(plan_change(plan, text, &error));
-	for (unsigned int i = 0; i < plan->switch_count; i++)
-		switch_configure(switches[i], plan);
+	assert_true(fabric_change(&fabric, text, &error));
+}
+
+void net_set_link(unsigned int sw, unsigned int port, bool up)
+{
+	fabric_set_link(&fabric, (struct plan_place){ sw, port }, up);
 }
 
 struct eth_switch *net_switch(unsigned int index)
 {
-	return switches[index];
+	return fabric.switches[index];
 }
 
 struct switch_counters net_counters(unsigned int sw, unsigned int port, unsigned int priority)
 {
 	struct switch_counters counters;
 
-	switch_read_counters(switches[sw], port, priority, &counters);
+	switch_read_counters(fabric.switches[sw], port, priority, &counters);
 	return counters;
 }
 
@@ -265,9 +201,11 @@ void net_flow(unsigned int from, unsigned int to, unsigned int priority, size_t 
 
 void net_inject_raw(unsigned int from, const uint8_t *frame, size_t len)
 {
-	struct plan_place place = plan->hosts[from].place;
+	const struct link *link = &stations[from].link;
 
-	switch_receive(switches[place.sw], place.port, frame, len);
+	/* The switch runs only later, so that injected frames can build a queue. */
+	switch_receive(fabric.switches[plan->hosts[from].place.sw], link->to_port, frame, len);
+	link->to->wake(link->to, link->to_port);
 }
 
 void net_inject(unsigned int from, const struct roce *packet)

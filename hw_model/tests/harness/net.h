@@ -3,11 +3,10 @@
 #ifndef HARNESS_NET_H
 #define HARNESS_NET_H
 
+#include "fabric/fabric.h"
 #include "frame.h"
-#include "switch/switch.h"
 
 #define NET_STATIONS	4
-#define NET_SWITCHES	4
 #define ENDLESS		UINT32_MAX
 
 /* Station n has the address 02:00:00:00:00:0n. */
@@ -20,6 +19,10 @@ struct net_frame {
 };
 
 struct station {
+	struct endpoint endpoint;
+	struct link link;
+	struct event timer;
+
 	/* What it sends at line rate, on each priority in turn */
 	struct net_frame flow[8];
 	uint32_t unsent[8];
@@ -38,6 +41,7 @@ extern char net_last_trace[256];
 /* Replaces any earlier net, and lets the first LLDP frames pass. */
 void net_start(const char *text);
 void net_change(const char *text);
+void net_set_link(unsigned int sw, unsigned int port, bool up);
 void net_run(uint64_t ns);
 struct eth_switch *net_switch(unsigned int index);
 struct switch_counters net_counters(unsigned int sw, unsigned int port, unsigned int priority);

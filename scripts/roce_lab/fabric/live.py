@@ -21,7 +21,7 @@ PLAIN = str(FOLDER / "plain.toml")
 DEFAULT_TIME_SCALE = 100
 ANSWER_SECONDS = 120
 _BOUND = 2**32 - 1                      # as pause-reaction: the longest that the speed allows
-_UNPACED_WINDOWS = 2 * (65536 + 9216)   # what hw_model/live/delay.h holds besides, both ways
+_UNPACED_WINDOWS = 2 * (65536 + 9216)   # the slack of hw_model/live/live.c, both ways
 
 
 def load(name: str, hosts: int) -> Fabric:

@@ -13,7 +13,7 @@ FOLD_SECONDS = 5
 SHOWN_OF_A_KIND = 3     # lines that differ only in their numbers
 
 _CAUSE = re.compile(
-    rf"(?:(?:{'|'.join(EVENTS)}) \S+|roce-fabric:(?= switch \S+ port )) (.*)\n".encode())
+    rf"(?:(?:{'|'.join(EVENTS)}) \S+|roce-fabric: trace:) (.*)\n".encode())
 _NUMBER = re.compile(r"[\da-fx:]*\d[\da-fx:]*")
 
 

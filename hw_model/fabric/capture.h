@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A pcap file of Ethernet frames, which several threads may add to. Another writes it. */
+#ifndef HW_MODEL_FABRIC_CAPTURE_H
+#define HW_MODEL_FABRIC_CAPTURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * So much may wait to be written. Past that, the frames of a pipe are left out,
+ * and those of a file wait for the disk.
+ */
+#define CAPTURE_BACKLOG	((size_t)256 << 20)
+
+struct capture;
+
+/* @path must outlive the capture. On failure, says why and returns NULL. */
+struct capture *capture_open(const char *path);
+void capture_frame(struct capture *capture, const uint8_t *frame, size_t len);
+/* Has what was added written soon. */
+void capture_flush(struct capture *capture);
+/* Says if frames are missing, and then returns false, unless a pipe's reader is the cause. */
+bool capture_close(struct capture *capture);
+
+#endif /* HW_MODEL_FABRIC_CAPTURE_H */

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "fabric/event.h"
+
+#define WORD_BITS	64
+
+void event_queue_init(struct event_queue *queue)
+{
+	memset(queue, 0, sizeof(*queue));
+	for (size_t slot = 0; slot < EVENT_SLOTS; slot++)
+		list_init(&queue->slots[slot]);
+}
+
+void event_init(struct event *event, void (*handler)(struct event *event))
+{
+	*event = (struct event){ .at = EVENT_NEVER, .handler = handler };
+	list_init(&event->near);
+}
+
+static void cancel(struct event_queue *queue, struct event *event)
+{
+	uint32_t slot = event->at % EVENT_SLOTS, word = slot / WORD_BITS;
+
+	event->at = EVENT_NEVER;
+	if (list_empty(&event->near)) {
+		rnic_heap_remove(&queue->far, &event->far);
+		return;
+	}
+	list_remove(&event->near);
+	if (!list_empty(&queue->slots[slot]))
+		return;
+	queue->used_slots[word] &= ~(1ULL << slot % WORD_BITS);
+	if (!queue->used_slots[word])
+		queue->used_words &= ~(1ULL << word);
+}
+
+void event_schedule(struct event_queue *queue, struct event *event, uint64_t at)
+{
+	uint32_t slot;
+
+	at = max_u64(at, queue->now);
+	if (event->at == at)
+		return;
+	if (event->at != EVENT_NEVER)
+		cancel(queue, event);
+	event->at = at;
+	if (at == EVENT_NEVER)
+		return;
+	if (at - queue->now >= EVENT_SLOTS) {
+		rnic_heap_insert(&queue->far, &event->far, at);
+		return;
+	}
+	slot = at % EVENT_SLOTS;
+	list_append(&queue->slots[slot], &event->near);
+	queue->used_slots[slot / WORD_BITS] |= 1ULL << slot % WORD_BITS;
+	queue->used_words |= 1ULL << slot / WORD_BITS;
+}
+
+static struct event *first_on_wheel(struct event_queue *queue)
+{
+	uint32_t slot = queue->now % EVENT_SLOTS, word = slot / WORD_BITS;
+	uint64_t slots = queue->used_slots[word] & ~0ULL << slot % WORD_BITS;
+
+	if (!slots) {
+		uint64_t later = queue->used_words & ~1ULL << word;
+
+		if (!queue->used_words)
+			return NULL;
+		word = __builtin_ctzll(later ? later : queue->used_words);
+		slots = queue->used_slots[word];
+	}
+	slot = word * WORD_BITS + __builtin_ctzll(slots);
+	return container_of(queue->slots[slot].next, struct event, near);
+}
+
+static inline struct event *first(struct event_queue *queue)
+{
+	struct event *event = first_on_wheel(queue);
+
+	if (queue->far.min && (!event || queue->far.min->key <= event->at))
+		return container_of(queue->far.min, struct event, far);
+	return event;
+}
+
+void event_queue_run(struct event_queue *queue, uint64_t end)
+{
+	struct event *event;
+
+	queue->end = end;
+	while ((event = first(queue)) && event->at < queue->end) {
+		queue->now = event->at;
+		cancel(queue, event);
+		event->handler(event);
+	}
+	queue->now = queue->end;
+}
+
+void event_queue_run_through(struct event_queue *queue, uint64_t last)
+{
+	event_queue_run(queue, last + 1);
+	queue->now = min_u64(queue->now, last);
+}
+
+uint64_t event_queue_next(struct event_queue *queue)
+{
+	const struct event *event = first(queue);
+
+	return event ? event->at : EVENT_NEVER;
+}
+
+void event_queue_skip(struct event_queue *queue, uint64_t to)
+{
+	struct event *event;
+	struct list overdue;
+
+	list_init(&overdue);
+	while ((event = first(queue)) && event->at < to) {
+		cancel(queue, event);
+		list_append(&overdue, &event->near);
+	}
+	queue->now = to;
+	while ((event = list_first(&overdue, struct event, near))) {
+		list_remove(&event->near);
+		event_schedule(queue, event, to);
+	}
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The fabric's time, and what is due when. It moves only as far as its caller says. */
+#ifndef HW_MODEL_FABRIC_EVENT_H
+#define HW_MODEL_FABRIC_EVENT_H
+
+#include "util/heap.h"
+#include "util/list.h"
+
+#define EVENT_NEVER	UINT64_MAX
+#define EVENT_WORDS	64
+#define EVENT_SLOTS	(EVENT_WORDS * 64)
+
+struct event {
+	struct list near;
+	uint64_t at;
+	void (*handler)(struct event *event);
+	struct heap_node far;
+};
+
+/*
+ * In a simulation nearly every event is a frame's time away. Those go on a timer wheel
+ * with a slot for each nanosecond, so that their cost does not grow with the fabric.
+ */
+struct event_queue {
+	uint64_t now;
+	uint64_t end;		/* of the present run */
+	uint64_t used_words;
+	uint64_t used_slots[EVENT_WORDS];
+	struct heap far;
+	struct list slots[EVENT_SLOTS];
+};
+
+void event_queue_init(struct event_queue *queue);
+/* Handles the events that are due before @end, in order, and leaves the time there. */
+void event_queue_run(struct event_queue *queue, uint64_t end);
+/* The same, but also those that are due at @last. */
+void event_queue_run_through(struct event_queue *queue, uint64_t last);
+/* When the first event is due, or EVENT_NEVER. */
+uint64_t event_queue_next(struct event_queue *queue);
+/* Jumps ahead to the time @to. The events that it leaps over are then due, in their order. */
+void event_queue_skip(struct event_queue *queue, uint64_t to);
+
+/* Ends the run after the present event, at that event's time. */
+static inline void event_queue_stop(struct event_queue *queue)
+{
+	queue->end = queue->now;
+}
+
+static inline bool event_queue_stopped(const struct event_queue *queue)
+{
+	return queue->end <= queue->now;
+}
+
+void event_init(struct event *event, void (*handler)(struct event *event));
+/* Replaces any earlier time. One that has passed means now, and EVENT_NEVER cancels. */
+void event_schedule(struct event_queue *queue, struct event *event, uint64_t at);
+
+#endif /* HW_MODEL_FABRIC_EVENT_H */

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <err.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cable/plug.h"
+#include "cable/ring.h"
+#include "cable/wait.h"
+#include "live/backend_cable.h"
+#include "util/base.h"
+
+/* Received frames after which a sender that waits for room is looked for. */
+#define NOTIFY_INTERVAL	32
+
+struct cable_backend {
+	struct backend backend;
+	struct cable *cable;
+	unsigned int received;
+	uint32_t watch_ticket;
+};
+
+static struct cable_backend *to_cable(struct backend *backend)
+{
+	return (struct cable_backend *)backend;
+}
+
+static size_t cable_receive(struct backend *backend, uint8_t *frame)
+{
+	struct cable_backend *cb = to_cable(backend);
+	size_t len = 0;
+	const uint8_t *shared = rnic_cable_peek(cb->cable, &len);
+
+	if (shared) {
+		memcpy(frame, shared, len);
+		rnic_cable_consume(cb->cable);
+	}
+	if (!shared || ++cb->received % NOTIFY_INTERVAL == 0)
+		rnic_cable_notify(cb->cable);
+	return len;
+}
+
+static void cable_send(struct backend *backend, const uint8_t *frame, size_t len)
+{
+	struct cable *cable = to_cable(backend)->cable;
+	uint8_t *room = rnic_cable_reserve(cable);
+
+	/* Room that was there is gone only if the guest has spoilt its index. */
+	if (room) {
+		memcpy(room, frame, len);
+		rnic_cable_send(cable, len);
+	}
+}
+
+static void cable_push(struct backend *backend)
+{
+	rnic_cable_notify(to_cable(backend)->cable);
+}
+
+static struct backend_signal cable_get_signal(struct backend *backend)
+{
+	const struct cable *cable = to_cable(backend)->cable;
+
+	return (struct backend_signal){
+		.dark = !rnic_cable_link_up(cable),
+		.shortened = rnic_cable_far_wants_short(cable),
+	};
+}
+
+static void cable_set_signal(struct backend *backend, struct backend_signal signal)
+{
+	struct cable *cable = to_cable(backend)->cable;
+
+	rnic_cable_shorten(cable, signal.shortened);
+	rnic_cable_set_dark(cable, signal.dark);
+}
+
+static enum backend_room cable_room(struct backend *backend)
+{
+	struct cable *cable = to_cable(backend)->cable;
+
+	if (!rnic_cable_reserve(cable))
+		return BACKEND_FULL;
+	return rnic_cable_must_listen(cable) ? BACKEND_MUST_LISTEN : BACKEND_HAS_ROOM;
+}
+
+static bool cable_ask_for_frames(struct backend *backend)
+{
+	return rnic_cable_ask_for_frames(to_cable(backend)->cable);
+}
+
+static bool cable_has_frames(struct backend *backend)
+{
+	return rnic_cable_has_frames(to_cable(backend)->cable);
+}
+
+static void cable_watch(struct backend *backend)
+{
+	struct cable_backend *cb = to_cable(backend);
+
+	if (!rnic_cable_sleep(cb->cable, cb->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
+			      CABLE_PROBE_MS * NS_PER_MS))
+		rnic_cable_probe(cb->cable);
+	cb->watch_ticket = rnic_cable_ticket(cb->cable);
+}
+
+static void cable_wake(struct backend *backend)
+{
+	rnic_cable_kick(to_cable(backend)->cable);
+}
+
+static void cable_close(struct backend *backend)
+{
+	rnic_cable_close(to_cable(backend)->cable);
+	free(backend);
+}
+
+static const struct backend_ops cable_ops = {
+	.receive = cable_receive,
+	.send = cable_send,
+	.get_signal = cable_get_signal,
+	.set_signal = cable_set_signal,
+	.room = cable_room,
+	.push = cable_push,
+	.ask_for_frames = cable_ask_for_frames,
+	.has_frames = cable_has_frames,
+	.watch = cable_watch,
+	.wake = cable_wake,
+	.close = cable_close,
+};
+
+struct backend *cable_backend_open(const char *path)
+{
+	struct cable_backend *cb = calloc(1, sizeof(*cb));
+	int err = cb ? rnic_cable_open(&cb->cable, path, 1) : -ENOMEM;
+
+	if (err) {
+		warnx("cable:%s: %s", path, rnic_cable_strerror(err));
+		free(cb);
+		return NULL;
+	}
+	cb->watch_ticket = rnic_cable_ticket(cb->cable);
+	cb->backend.ops = &cable_ops;
+	return &cb->backend;
+}

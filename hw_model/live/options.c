@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "live/options.h"
+
+static const char help[] =
+	"usage: roce-wire [OPTION...] END END\n"
+	"Pass Ethernet frames between two ends until SIGTERM or SIGINT.\n"
+	WIRE_HELP;
+
+static const struct option known_options[] = { WIRE_OPTIONS, {} };
+
+static bool parse_rate(double *rate, const char *name, const char *text)
+{
+	char *end;
+
+	*rate = strtod(text, &end);
+	if (end != text && !*end && *rate >= 0 && *rate <= 1)
+		return true;
+	warnx("--%s takes a fraction from 0 to 1, such as 0.01, not '%s'", name, text);
+	return false;
+}
+
+static bool parse_seed(uint64_t *seed, const char *text)
+{
+	char *end;
+
+	errno = 0;
+	*seed = strtoull(text, &end, 10);
+	if (isdigit((unsigned char)text[0]) && !*end && !errno)
+		return true;
+	warnx("--seed takes a whole number from 0 to 2^64 - 1, not '%s'", text);
+	return false;
+}
+
+bool options_parse_one(int option, const char *value, struct live_config *config)
+{
+	switch (option) {
+	case 'l':
+		return parse_rate(&config->rates.loss, "loss", value);
+	case 'c':
+		return parse_rate(&config->rates.corrupt, "corrupt", value);
+	case 'r':
+		return parse_rate(&config->rates.reorder, "reorder", value);
+	case 'd':
+		return parse_rate(&config->rates.duplicate, "duplicate", value);
+	case 's':
+		return parse_seed(&config->seed, value);
+	case 'p':
+		config->pcap = value;
+		return true;
+	default:
+		/* getopt_long() has said what is wrong. */
+		return false;
+	}
+}
+
+enum options_result options_parse(struct live_config *config, int argc, char **argv)
+{
+	int option;
+
+	*config = (struct live_config){ .seed = DEFAULT_SEED };
+	optind = 0;
+	while ((option = getopt_long(argc, argv, "h", known_options, NULL)) != -1) {
+		if (option == 'h') {
+			printf("%s", help);
+			return OPTIONS_HELP;
+		}
+		if (!options_parse_one(option, optarg, config))
+			return OPTIONS_BAD;
+	}
+
+	if (argc - optind != 2) {
+		warnx("give two ends, each cable:PATH, stream:PATH or none; see --help");
+		return OPTIONS_BAD;
+	}
+	config->backends[0] = argv[optind];
+	config->backends[1] = argv[optind + 1];
+	return OPTIONS_RUN;
+}

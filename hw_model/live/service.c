@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <err.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "live/service.h"
+
+static void wait_for_signal(void)
+{
+	sigset_t set;
+	int ending;
+
+	/* Only now, so that they can still end a start that waits for a capture's reader. */
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
+
+	if (puts("ready") == EOF || fflush(stdout))
+		warn("standard output");
+	sigwait(&set, &ending);
+}
+
+int service_run(const struct live_config *config)
+{
+	struct impair_counts totals;
+	struct live *live;
+	bool complete;
+
+	/* The capture may be a pipe, whose reader must not take the fabric with it. */
+	(void)signal(SIGPIPE, SIG_IGN);
+	/* Nor must a limit on the size of files. */
+	(void)signal(SIGXFSZ, SIG_IGN);
+	live = live_start(config);
+	if (!live)
+		return EXIT_FAILURE;
+	wait_for_signal();
+	complete = live_stop(live, &totals);
+	printf("frames=%" PRIu64 " lost=%" PRIu64 " corrupted=%" PRIu64 " reordered=%" PRIu64
+	       " duplicated=%" PRIu64 "\n", totals.frames, totals.lost, totals.corrupted,
+	       totals.reordered, totals.duplicated);
+	return complete ? EXIT_SUCCESS : EXIT_FAILURE;
+}
