@@ -7,6 +7,7 @@
 
 #include "live/options.h"
 #include "live/service.h"
+#include "live/show.h"
 #include "util/limit.h"
 
 #define MAX_PLAN	(1 << 20)
@@ -15,7 +16,8 @@ static const char help[] =
 	"usage: roce-fabric [OPTION...] PLAN END...\n"
 	"Run the switches of a plan, with an end for each host, until SIGTERM or SIGINT.\n"
 	"\n"
-	"  --check        only check the plan, which then needs no ends\n"
+	"  --check        only check the plan, which then needs no ends; a refusal\n"
+	"                 also goes to standard output, as JSON\n"
 	"  --control PATH answer show, clear and set on a new Unix socket\n"
 	"  --explain      say why each frame is dropped\n"
 	WIRE_HELP;
@@ -41,7 +43,7 @@ static const char *read_plan(const char *path)
 	return text;
 }
 
-static struct plan *load_plan(const char *path)
+static struct plan *load_plan(const char *path, bool as_json)
 {
 	struct plan_error error;
 	struct plan *plan = plan_parse(read_plan(path), &error);
@@ -49,6 +51,8 @@ static struct plan *load_plan(const char *path)
 	if (plan && live_accepts(plan, &error))
 		return plan;
 	plan_free(plan);
+	if (as_json)
+		show_error(stdout, &error);
 	if (error.line)
 		errx(EXIT_USAGE, "line %u: %s", error.line, error.text);
 	errx(EXIT_USAGE, "%s", error.text);
@@ -91,7 +95,7 @@ int main(int argc, char **argv)
 	if (optind == argc)
 		errx(EXIT_USAGE, "give a plan; see --help");
 
-	config.plan = load_plan(argv[optind++]);
+	config.plan = load_plan(argv[optind++], check);
 	status = check ? EXIT_SUCCESS : run(&config, argv + optind, argc - optind);
 	plan_free(config.plan);
 	return status;

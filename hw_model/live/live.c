@@ -73,7 +73,7 @@ static void add_slack(struct fabric *fabric, struct plan_place place)
 		if (to_guest)
 			link->reverse->capacity = link->capacity;
 		if (to_guest && link->reverse->delay_ns)
-			line.delay_bytes += 2 * (CABLE_WINDOW + CABLE_MAX_FRAME);
+			line.delay_bytes += LIVE_UNPACED_WINDOWS;
 	}
 	if (to_guest || !line.paced)
 		line.delay_bytes += CABLE_DELAY_BYTES;

@@ -10,6 +10,8 @@
 #define LIVE_MAX_SWITCHES	16
 #define LIVE_MAX_PORTS		256
 #define LIVE_MAX_MEMORY_GIB	8
+/* The bytes that an unpaced link holds besides its delay, both ways. */
+#define LIVE_UNPACED_WINDOWS	(2 * (CABLE_WINDOW + CABLE_MAX_FRAME))
 
 struct live_config {
 	/* Must outlive the fabric, which changes it. NULL makes a wire between two guests. */

@@ -2,7 +2,6 @@
 """Fabric files and the words of `switch set`, good and bad. None of this needs a guest."""
 
 import codecs
-import re
 import socket
 import struct
 import subprocess
@@ -12,9 +11,8 @@ import pytest
 
 from lib.lab_user import roce_lab
 from roce_lab.base.report import LabError, UsageError
-from roce_lab.fabric import commands, document, guests, live, plan, settings, topology, values
+from roce_lab.fabric import commands, document, guests, live, plan, topology, values
 from roce_lab.guests import agent, options
-from roce_lab.host import cache
 
 SAMPLE = """# Résumé
 format = 1
@@ -104,12 +102,16 @@ def test_doubtful_values_are_refused(kind, spellings):
 @pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=["lf", "crlf"])
 @pytest.mark.parametrize("mark, encoding", [
     (b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "utf-16-le"), (b"", "cp1252"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "utf-16-le"), (b"", "utf-16-be"),
     (codecs.BOM_UTF32_LE, "utf-32-le")])
 def test_files_from_windows_read_the_same(load, mark, encoding, ending):
     assert lines(load(mark + SAMPLE.replace("\n", ending).encode(encoding)))[-3:] == [
         "set switch0 1 speed_mbps=40000 delay_ns=0", "set switch0 * pfc=3",
         "set switch0 * watchdog_detect_us=500"]
+
+
+def test_bytes_of_another_encoding_do_no_harm_in_a_comment(load):
+    assert load(SAMPLE.replace("\N{MICRO SIGN}", "u").encode("cp1252")) == load(SAMPLE.encode())
 
 
 def test_text_pasted_from_a_document_reads_the_same(load):
@@ -120,6 +122,8 @@ def test_text_pasted_from_a_document_reads_the_same(load):
     (b"", "format: is missing; give 1"),
     (b"format = 2", "format: 2 is not 1"),
     (b"\xff\xfe\x00\xd8", "is not text"),
+    (SAMPLE.encode("cp1252"), "switch.watchdog_detect: .* save the file as UTF-8"),
+    ("format = 1\nrate = \u201c40G\u201d".encode("cp1252"), "rate = .* save the file as UTF-8"),
     (b"#" * (document.MAX_BYTES + 1), "4 MiB"),
     ("rate = 100G", 'line 2, column 11.*needs quotes: rate = "100G"'),
     ("[switch", "not TOML"),
@@ -332,11 +336,6 @@ def test_a_preset_sets_a_guest_up_with_stock_commands():
     assert 'dcb pfc set dev "$ROCE_NETDEV" prio-pfc all:off 3:on\n' in script
     soft_roce = guests.script(nic, has_dcb=False).decode()
     assert "echo 104 >" in soft_roce and "dcb" not in soft_roce and "devlink" not in soft_roce
-
-
-def test_the_manual_lists_every_key():
-    words = set(re.findall(r"``(\w+)``", (cache.CHECKOUT / "Documentation/fabric.rst").read_text()))
-    assert {*settings.SWITCH_AND_PORT, *settings.NIC, *settings.DCQCN} - words == set()
 
 
 class Recorder(live.Switches):

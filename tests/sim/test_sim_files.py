@@ -67,7 +67,7 @@ def test_dscp_comes_from_the_requesters_tos_unless_given(read):
     assert [flow.dscp for flow in found.flows] == [26, 0, 0]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_from_windows_means_the_same(read, encoding):
     text = f'{START}{FLOW}start = "5 \N{MICRO SIGN}s"\n'.replace("\n", "\r\n")
     assert read(text, encoding=encoding).flows == read(f'{START}{FLOW}start = "5us"').flows

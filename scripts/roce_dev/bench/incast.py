@@ -3,7 +3,7 @@
 
 import statistics
 
-from roce_lab.fabric import live, views
+from roce_lab.fabric import live
 from roce_lab.guests.cluster import Cluster
 
 from .. import pairs
@@ -34,8 +34,8 @@ def _once(lab: Cluster) -> Figures:
         for node in SENDERS})
     shares = [_share(report, fabric.hosts[0].line.rate / live.time_scale(fabric))
               for report in reports]
-    counters = [each for switch in views.arranged(lab.switches.show())["switches"]
-                for port in switch["ports"] for each in port["priorities"]]
+    counters = [each.counters for switch in lab.switches.show().switches
+                for port in switch.ports for each in port.priorities]
     return {**dict(zip(_SHARES, [*shares, sum(shares)])),
             **{title: sum(each[name] for each in counters) for title, name in _COUNTERS.items()},
             _PEAK: max(each["queue_peak"] for each in counters) / 1000}

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from ..base.arguments import Parser
 from ..base.report import LabError, UsageError
-from . import settings, topology, views
+from . import keys, topology, views
 from .document import Table, shown
 from .live import Switches
 
@@ -22,7 +22,7 @@ _EXAMPLES = """examples:
 _KEYS = textwrap.fill(
     "The keys are those of a fabric file. switch, hosts and to choose the ports, by default all. "
     "The others are " + ", ".join(
-        name for name, key in settings.SWITCH_AND_PORT.items() if not key.fixed) + ".", 78)
+        name for name, key in keys.SWITCH_AND_PORT.items() if not key.fixed) + ".", 78)
 
 
 class Help(Exception):
@@ -76,7 +76,7 @@ def _table(words: Sequence[str]) -> Table:
             assignments[-1] += f" {word}"
         else:
             raise UsageError(f"{shown(word)} is not KEY=VALUE, such as pfc=3")
-    content: dict[str, Any] = {}
+    content: dict[str, object] = {}
     for assignment in assignments:
         name, _, text = (part.strip() for part in assignment.partition("="))
         key, dot, index = name.partition(".")
@@ -92,8 +92,8 @@ def _set(switches: Switches, words: Sequence[str]) -> None:
     change = topology.read_change(switches.fabric, table, running=True)
     if "link" in table:
         table.fail("link", "is for a scenario's events; a running lab takes enabled=false")
-    for key in ("rate", "cable", "pause_reaction", "time_scale", "paced",
-                *(name for name, key in settings.SWITCH.items() if key.fixed)):
+    for key in (*topology.LINE_KEYS, *(name for name, key in keys.ALL.items()
+                                       if key.fixed and key.scope != "PORT")):
         if key in table:
             table.fail(key, "cannot change in a running lab; set it in the fabric's file")
     table.finish()
@@ -111,7 +111,7 @@ def run(switches: Switches | None, program: str, words: Sequence[str]) -> str:
     if not switches:
         raise LabError("this lab has no switch; start it with --fabric, or more than two nodes")
     if given.action == "show":
-        return str(given.view(views.arranged(switches.show())))
+        return str(given.view(switches.show()))
     if given.action == "set":
         _set(switches, given.assignments)
     else:

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Reads a TOML file table by table, so that each complaint names the file and the key."""
 
-import codecs
 import difflib
 import json
 import re
@@ -18,8 +17,8 @@ U = TypeVar("U")
 
 FORMAT = 1
 MAX_BYTES = 4 * 2**20
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32",
-          codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_UNDECODED = "\N{REPLACEMENT CHARACTER}"
+_NOT_TEXT = "is not text in UTF-8 or UTF-16; save the file as UTF-8"
 # Text pasted from a document has no-break spaces and curly quotes, which no value needs.
 _PASTED = str.maketrans("\xa0\u202f\u201c\u201d\u2018\u2019", "  \"\"''")
 
@@ -60,7 +59,13 @@ class Table:
         try:
             return kind.read(self._content[key])
         except ValueError as error:
-            self.fail(key, f"{shown(self._content[key])} {kind.complaint(error)}")
+            value = shown(self._content[key])
+            self.fail(key, f"{value} {_NOT_TEXT if _UNDECODED in value else kind.complaint(error)}")
+
+    def given(self, kinds: Mapping[str, Kind[T]]) -> dict[str, T]:
+        """Return the values of those of these keys that are there."""
+        return {key: value for key, kind in kinds.items()
+                if (value := self.get(key, kind, None)) is not None}
 
     def require(self, key: str, kind: Kind[T]) -> T:
         """Return the value of a key that must be there."""
@@ -117,22 +122,11 @@ def alternatives(word: str, known: Iterable[str]) -> str:
         words if len(words) <= 40 else [*words[:39], "..."])
 
 
-def _decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and data[:2].count(0) == 1:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        if encoding != "utf-8-sig":
-            raise
-        # What older Windows editors call ANSI. A micro sign is all that a value can hold of it.
-        return data.decode("cp1252")
-
-
 def _explain(error: tomllib.TOMLDecodeError, text: str) -> str:
     place = re.search(r"at line (\d+)", str(error))
     line = text.rstrip("\n").split("\n")[:int(place[1]) if place else None][-1].strip()
+    if _UNDECODED in line.partition("#")[0]:
+        return f"{shown(line)} {_NOT_TEXT}"
     bare = re.fullmatch(r"""([\w.-]+)\s*=\s*([^"'\[{#\s][^"'#]*?)\s*(#.*)?""", line)
     advice = (f"; a value with a unit or letters needs quotes: {bare[1][:40]} = {shown(bare[2])}"
               if bare and "overwrite" not in str(error) else f": {shown(line)}")
@@ -147,15 +141,15 @@ def load(path: Path) -> Table:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             whole_file.fail("", f"is larger than the {MAX_BYTES // 2**20} MiB allowed")
+        # A byte that is not Unicode does no harm in a comment, and is refused anywhere else.
+        text = data.decode(json.detect_encoding(data), errors="replace")
         # Ctrl-Z ends a file for some Windows tools.
-        text = re.sub(r"\r+\n|\r", "\n", _decode(data)).lstrip("\ufeff").rstrip("\x1a")
+        text = re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a")
         text = text.translate(_PASTED)
         # As a float, 1.000 could not be told from 1.0.
         content = tomllib.loads(text, parse_float=str)
     except OSError as error:
         whole_file.fail("", f"cannot be read: {error.strerror}")
-    except UnicodeDecodeError:
-        whole_file.fail("", "is not text; save it as UTF-8")
     except tomllib.TOMLDecodeError as error:
         whole_file.fail("", _explain(error, text))
     except (RecursionError, ValueError):

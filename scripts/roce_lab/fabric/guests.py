@@ -3,15 +3,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from .settings import MS, Settings
+from . import dcqcn
+from .nic import NicSettings
+from .values import MS
 
 SCRIPT = "/usr/local/sbin/roce-fabric-setup"
 _NETDEV = 'dev "$ROCE_NETDEV"'
 _ODD_RATE = 800_000_001     # above any that a file can give
-# What devlink's names add to the file's.
-_UNITS = {"cnp_interval": "_us", "alpha_period": "_us", "increase_period": "_us",
-          "gain": "_per_1024", "initial_alpha": "_per_1024",
-          "additive_step": "_mbps", "hyper_step": "_mbps", "min_rate": "_mbps"}
 
 
 def _map(name: str, entries: Mapping[int, object], form: str = "{}:{}") -> list[str]:
@@ -22,7 +20,7 @@ def _dcb(command: str, *words: str) -> list[str]:
     return [" ".join(["dcb", command, _NETDEV, *words])] if words else []
 
 
-def _priorities(nic: Settings) -> Iterator[str]:
+def _priorities(nic: NicSettings) -> Iterator[str]:
     if "trust" in nic:
         yield from _dcb("apptrust set", "order", *nic["trust"].replace("none", "").split("-"))
     dscp = {key: value for key, value in nic.get("dscp_priority", {}).items() if value != "none"}
@@ -50,7 +48,7 @@ def _max_rates(rates: Mapping[int, int]) -> Iterator[str]:
         "{}:$(({} * per_kbit))Bps"))
 
 
-def _queues(nic: Settings) -> Iterator[str]:
+def _queues(nic: NicSettings) -> Iterator[str]:
     weights = nic.get("weight", {})
     yield from _dcb(
         "ets set", *_map("prio-tc", nic.get("traffic_class", {})),
@@ -71,9 +69,10 @@ def _dcqcn(parameters: Mapping[str, int]) -> Iterator[str]:
     if parameters:
         yield 'card=pci/$(basename "$(readlink "/sys/class/net/$ROCE_NETDEV/device")")'
     for key, value in parameters.items():
-        name = key.replace("priorities", "priority_mask") + _UNITS.get(key, "")
-        word = str(bool(value)).lower() if key == "clamp_target" else value
-        yield f'devlink dev param set "$card" name dcqcn_{name} value {word} cmode runtime'
+        parameter = dcqcn.PARAMETERS[key]
+        word = str(bool(value)).lower() if parameter.is_flag else value
+        yield (f'devlink dev param set "$card" name {parameter.devlink_name} value {word} '
+               "cmode runtime")
 
 
 def _tos(tos: int) -> list[str]:
@@ -83,7 +82,7 @@ def _tos(tos: int) -> list[str]:
             'rmdir "$cm"']
 
 
-def script(nic: Settings, has_dcb: bool) -> bytes:
+def script(nic: NicSettings, has_dcb: bool) -> bytes:
     """Return the script. Of all the settings, Soft-RoCE has only rdma_cm's."""
     lines = ["#!/bin/sh", "# This node's part of the fabric. roce-port-up runs it.", "set -eu"]
     if has_dcb:

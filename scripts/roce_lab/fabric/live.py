@@ -3,7 +3,6 @@
 
 import json
 import os
-import re
 import socket
 import subprocess
 from pathlib import Path
@@ -12,16 +11,20 @@ from typing import Any
 from ..artifacts import builds
 from ..base.report import LabError, UsageError
 from ..host import cache, sandbox, trees
-from . import document, plan, settings, topology
+from . import document, model, nic, plan, state, topology
 from .topology import Fabric
+from .values import MBPS, SECOND
 
 FOLDER = cache.CHECKOUT / "examples/fabrics"
 PRESETS = ("lossy", "pfc", "ecn", "lossless")
 PLAIN = str(FOLDER / "plain.toml")
 DEFAULT_TIME_SCALE = 100
 ANSWER_SECONDS = 120
-_BOUND = 2**32 - 1                      # as pause-reaction: the longest that the speed allows
-_UNPACED_WINDOWS = 2 * (65536 + 9216)   # the slack of hw_model/live/live.c, both ways
+_REFUSED = model.constant("EXIT_USAGE")
+_REACTION_AUTO = model.constant("LINE_REACTION_AUTO")
+_REACTION_BYTES = model.constant("LINE_REACTION_BYTES")
+_REACTION_NS = model.constant("LINE_REACTION_NS")
+_UNPACED_WINDOWS = model.constant("LIVE_UNPACED_WINDOWS")
 
 
 def load(name: str, hosts: int) -> Fabric:
@@ -42,31 +45,34 @@ def time_scale(fabric: Fabric) -> int:
 def _link_delay(fabric: Fabric, host: topology.Host) -> int:
     """Return the bytes that the modelled link adds to a NIC's headroom, as far as they fit."""
     def in_bytes(nanoseconds: int) -> int:
-        return -(-nanoseconds * host.line.rate // (8 * settings.SECOND))
+        return -(-nanoseconds * host.line.rate // (8 * SECOND))
 
     needed = in_bytes(2 * host.line.delay)
     if fabric.paced:
         reaction = host.line.pause_reaction
-        forwarding = [change.settings["forwarding_delay"] for change in fabric.changes
-                      if "forwarding_delay" in change.settings and host.port.switch in change.where]
-        # IEEE 802.3's bound is within 8 KiB or 2.1 us at each of its speeds.
-        needed += max(8192, *map(in_bytes, [reaction if isinstance(reaction, int) else 2100,
-                                            *forwarding[-1:]]))
+        needed += max(_REACTION_BYTES,
+                      in_bytes(reaction if isinstance(reaction, int) else _REACTION_NS),
+                      in_bytes(fabric.forwarding_delays().get(host.port.switch, 0)))
     elif needed:
         needed += _UNPACED_WINDOWS
-    least = min(settings.pfc_buffers(host.nic).values(),
-                default=settings.NIC_MEMORY // settings.PRIORITIES)
+    least = min(nic.pfc_buffers(host.nic).values(), default=nic.DEFAULT_BUFFER)
     return min(needed, least - fabric.limits.least_pfc_buffer)
 
 
 def line_properties(fabric: Fabric, node: int) -> list[str]:
     """Return the properties that make a node's roce-nic agree with its port of the switch."""
     line = fabric.hosts[node].line
-    reaction = _BOUND if line.pause_reaction == "auto" else line.pause_reaction
-    return [f"speed={line.rate // settings.MBPS}", f"time-scale={time_scale(fabric)}",
+    reaction = _REACTION_AUTO if line.pause_reaction == "auto" else line.pause_reaction
+    return [f"speed={line.rate // MBPS}", f"time-scale={time_scale(fabric)}",
             f"paced={'on' if fabric.paced else 'off'}",
             f"pause-reaction={reaction if fabric.paced else 0}",
             f"link-delay={_link_delay(fabric, fabric.hosts[node])}"]
+
+
+def _pass_on(answer: Any, lines: plan.Plan) -> None:
+    """If roce-fabric's answer is a refusal, report it for the key that the line came from."""
+    if "error" in answer:
+        lines.refuse(answer["line"], answer["error"])
 
 
 def checked_plan(fabric: Fabric, seed: int) -> str:
@@ -75,11 +81,10 @@ def checked_plan(fabric: Fabric, seed: int) -> str:
     done = subprocess.run(
         sandbox.command(trees.base(), [sandbox.inside(builds.fabric()), "--check", "/dev/stdin"]),
         input=written.text(), capture_output=True, text=True, check=False)
+    if done.returncode == _REFUSED and done.stdout:
+        _pass_on(json.loads(done.stdout), written)
     if done.returncode:
-        refusal = re.fullmatch(r"roce-fabric: (?:line (\d+): )?(.*)\n", done.stderr)
-        if not refusal:
-            raise LabError(f"roce-fabric could not check the fabric: {done.stderr.strip()}")
-        written.refuse(int(refusal[1] or 0), refusal[2])
+        raise LabError(f"roce-fabric could not check the fabric: {done.stderr.strip()}")
     return written.text()
 
 
@@ -90,9 +95,9 @@ class Switches:
         self.fabric = fabric
         self._control = control
 
-    def show(self) -> dict[str, Any]:
+    def show(self) -> state.State:
         """Return every setting and counter."""
-        return self._ask("show\n")
+        return state.from_json(self._ask("show\n"))
 
     def clear(self) -> None:
         """Zero the counters."""
@@ -102,11 +107,9 @@ class Switches:
         """Make all of a change, or none of it."""
         lines = plan.Plan(change.table)
         lines.change(change)
-        answer = self._ask(lines.text())
-        if "error" in answer:
-            lines.refuse(answer.get("line", 0), answer["error"])
+        _pass_on(self._ask(lines.text()), lines)
 
-    def _ask(self, request: str) -> dict[str, Any]:
+    def _ask(self, request: str) -> object:
         try:
             with socket.socket(socket.AF_UNIX) as connection:
                 connection.settimeout(ANSWER_SECONDS)
@@ -114,6 +117,6 @@ class Switches:
                 connection.sendall(request.encode())
                 connection.shutdown(socket.SHUT_WR)
                 with connection.makefile("rb") as stream:
-                    return dict(json.load(stream))
+                    return json.load(stream)
         except (OSError, ValueError) as error:
             raise LabError(f"the switch does not answer: {error}") from None

@@ -11,7 +11,7 @@ Hosts = Mapping[str, int]   # how many each switch has
 
 
 @dataclass(frozen=True)
-class Span:
+class RangeName:
     """A switch whose name could stand for several."""
 
     match: re.Match[str]    # of the stem and the two ends
@@ -39,12 +39,13 @@ def _rising(first: str, last: str) -> int:
     return int(last) - int(first) + 1
 
 
-def _spans(pattern: re.Pattern[str], count: Callable[[str, str], int], hosts: Hosts) -> list[Span]:
-    return [Span(match, count(match[2], match[3]))
+def _spans(pattern: re.Pattern[str], count: Callable[[str, str], int],
+           hosts: Hosts) -> list[RangeName]:
+    return [RangeName(match, count(match[2], match[3]))
             for match in map(pattern.fullmatch, hosts) if match]
 
 
-def ranges(hosts: Hosts) -> list[Span]:
+def ranges(hosts: Hosts) -> list[RangeName]:
     """Return the switches whose names are also ranges, with both ends written out."""
     return [span for span in _spans(values.BOTH_ENDS, _rising, hosts) if span.count > 1]
 
@@ -60,12 +61,12 @@ _NO_RANGES: list[tuple[re.Pattern[str], Callable[[str, str], int], str]] = [
 ]
 
 
-def _plainly_one(span: Span, hosts: Hosts) -> bool:
+def _plainly_one(span: RangeName, hosts: Hosts) -> bool:
     return (span.count < 2 or len(hosts) == 1 or span.uneven(hosts) or span.beside_own_end(hosts)
             or (span.count == 2 and span.has_some(hosts)))
 
 
-def doubts(hosts: Hosts) -> Iterator[tuple[str, str]]:
+def ambiguous(hosts: Hosts) -> Iterator[tuple[str, str]]:
     """Yield the switches that may have been meant as ranges, each with what to write instead.
 
     A file names single switches in such a form if two share a stem, or if one is plainly so.

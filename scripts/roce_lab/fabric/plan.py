@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Writes a fabric as the plan that the switches' code reads (hw_model/switch/plan.h)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NoReturn
 
-from . import settings, topology
+from . import keys, topology
 from .document import Table
 from .topology import Change, Fabric, Line, Port
+from .values import MBPS
 
 
 def ranges(numbers: Iterable[int]) -> str:
@@ -31,7 +32,7 @@ def by_value(entries: Iterable[tuple[int, str]]) -> dict[str, str]:
     return {value: ranges(indexes) for value, indexes in groups.items()}
 
 
-def _word(value: object, unit: int) -> str:
+def _word(value: keys.Scalar, unit: int) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, Fraction):
@@ -41,13 +42,12 @@ def _word(value: object, unit: int) -> str:
     return str(value // unit if isinstance(value, int) else value)
 
 
-def _assignments(name: str, value: object) -> Iterator[str]:
-    key = settings.SWITCH_AND_PORT[name]
-    if isinstance(value, dict):
-        groups = by_value((index, _word(each, key.plan_unit)) for index, each in value.items())
-        yield from (f"{name}:{indexes}={word}" for word, indexes in groups.items())
+def _assignments(key: keys.Key, value: keys.Value) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        groups = by_value((index, _word(each, key.unit.size)) for index, each in value.items())
+        yield from (f"{key.plan_name}:{indexes}={word}" for word, indexes in groups.items())
     else:
-        yield f"{name}{key.plan_suffix}={_word(value, key.plan_unit)}"
+        yield f"{key.plan_name}={_word(value, key.unit.size)}"
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Plan:
         places = [f"{switch} {'*' if ports is None else ranges(ports)}"
                   for switch, ports in change.where.items() if change.settings]
         for name, value in change.settings.items():
-            words = " ".join(_assignments(name, value))
+            words = " ".join(_assignments(keys.ALL[name], value))
             for place in places:
                 self.add(f"set {place} {words}", change.table, name)
 
@@ -83,7 +83,7 @@ class Plan:
 
 
 def _timing(port: Port, line: Line) -> str:
-    return (f"set {port.switch} {port.number} speed_mbps={line.rate // settings.MBPS} "
+    return (f"set {port.switch} {port.number} speed_mbps={line.rate // MBPS} "
             f"delay_ns={line.delay}"
             + f" pause_reaction_ns={line.pause_reaction}" * (line.pause_reaction != "auto"))
 

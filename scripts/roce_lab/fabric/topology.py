@@ -2,25 +2,32 @@
 """Reads a fabric: its switches, what their ports face, and the settings of each part."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NoReturn, TypeVar
 
 from ..base.report import UsageError
-from . import naming, settings, values
+from . import keys, model, naming, nic, values
 from .document import Table, alternatives
-from .settings import Settings
+from .keys import SwitchSettings
+from .nic import NicSettings
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 DEFAULT_NAME = "switch0"
-DEFAULT_RATE = 25 * 10**9
 DEFAULT_MTU = 4200
 MAX_TABLES = 4096           # of each kind
-MAX_SWITCH_PORTS = 4096
+MAX_SWITCH_PORTS = model.constant("PLAN_MAX_PORTS")
 MAX_CHOSEN = 2**22          # ports that a file's tables choose, once for each setting
 _SWITCH_AS_PORTS = 16       # a plan's line for a switch costs as much as this many ports
-_HOST_MTU = values.whole(1280, 9000)
+_HOST_MTU = values.whole(1280, model.constant("NIC_MAX_MTU"))
 _MM_PER_NS = 200            # light in fibre
-_CABLE = values.length(0, 200 * 10**6).then(lambda length: round(length / _MM_PER_NS))
+_CABLE = values.length(0, keys.ALL["delay"].high * _MM_PER_NS).then(
+    lambda length: round(length / _MM_PER_NS))
+_RATE = keys.ALL["speed"].numbers()
+_PAUSE_REACTION = values.either(keys.ALL["pause_reaction"].numbers(), values.words("auto"))
+LINE_KEYS = ("rate", "cable", "pause_reaction")
 
 
 @dataclass(frozen=True)
@@ -34,16 +41,18 @@ class Limits:
 
 
 # A guest's driver wants headroom for the shared-memory cable, at any MTU.
-LIVE = Limits(hosts=8, switches=16, ports=256, least_pfc_buffer=640 * 1024)
-SIMULATED = Limits(hosts=4096, switches=256, ports=16384)
+LIVE = Limits(model.constant("LIVE_MAX_GUESTS"), model.constant("LIVE_MAX_SWITCHES"),
+              model.constant("LIVE_MAX_PORTS"), least_pfc_buffer=640 * 1024)
+SIMULATED = Limits(model.constant("PLAN_MAX_HOSTS"), model.constant("PLAN_MAX_SWITCHES"),
+                   model.constant("PLAN_MAX_ALL_PORTS"))
 
 
 @dataclass(frozen=True)
 class Line:
     """A cable, and the ports at its ends."""
 
-    rate: int       # bits per second
-    delay: int      # nanoseconds, one way
+    rate: int = keys.ALL["speed"].initial * values.MBPS     # bits per second
+    delay: int = keys.ALL["delay"].initial                  # nanoseconds, one way
     pause_reaction: int | str = "auto"
 
 
@@ -61,7 +70,7 @@ class Host:
 
     port: Port
     line: Line
-    nic: Settings = field(default_factory=dict)
+    nic: NicSettings = field(default_factory=lambda: NicSettings())
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ class Change:
 
     table: Table = field(compare=False)
     where: dict[str, list[int] | None]
-    settings: Settings
+    settings: SwitchSettings
 
 
 @dataclass(frozen=True)
@@ -116,6 +125,12 @@ class Fabric:
             table.fail("", f"the tables choose more than {MAX_CHOSEN} ports in all, counted once "
                            "for each setting; merge those that choose the same ones")
 
+    def forwarding_delays(self) -> dict[str, int]:
+        """Return the forwarding delay of each switch for which the file gives one."""
+        return {switch: delay for change in self.changes
+                if isinstance(delay := change.settings.get("forwarding_delay"), int)
+                for switch in change.where}
+
     def host_numbers(self) -> values.Kind[tuple[int, ...]]:
         """Return the kind of value that names some of the hosts."""
         return values.members(len(self.hosts))
@@ -135,15 +150,9 @@ def mac(host: int) -> str:
     return (0x5254_0000_0201 + host).to_bytes(6, "big").hex(":")
 
 
-def _line_fields(table: Table) -> dict[str, Any]:
-    given = {"rate": table.get("rate", settings.RATE, None),
-             "delay": table.get("cable", _CABLE, None),
-             "pause_reaction": table.get("pause_reaction", settings.PAUSE_REACTION, None)}
-    return {name: value for name, value in given.items() if value is not None}
-
-
 def _line(table: Table, default: Line) -> Line:
-    return replace(default, **_line_fields(table))
+    return Line(table.get("rate", _RATE, default.rate), table.get("cable", _CABLE, default.delay),
+                table.get("pause_reaction", _PAUSE_REACTION, default.pause_reaction))
 
 
 def _plug(fabric: Fabric, table: Table, switch: str, peer: int | str) -> Port:
@@ -184,7 +193,7 @@ def _read_switches(fabric: Fabric, split: bool) -> dict[int, str]:
             if host in places:
                 table.fail("hosts", f"host {host} is on {places[host]} already, and has one port")
             places[host] = chosen[index * len(chosen) // len(hosts)]
-        fabric.changes.append(Change(table, dict.fromkeys(chosen), settings.read_switch(table)))
+        fabric.changes.append(Change(table, dict.fromkeys(chosen), keys.read(table)))
     return places
 
 
@@ -225,8 +234,8 @@ def _check_joined(fabric: Fabric) -> None:
 
 def _read_layout(top: Table, limits: Limits, hosts: int | None, split: bool) -> Fabric:
     """Read the switches, hosts and links. With split, "leaf0-leaf3" declares four switches."""
-    line = _line(top, Line(DEFAULT_RATE, 0))
-    fabric = Fabric(top, limits, top.get("time_scale", values.whole(1, 10000), None),
+    line = _line(top, Line())
+    fabric = Fabric(top, limits, top.get("time_scale", keys.ALL["time_scale"].numbers(), None),
                     top.get("paced", values.FLAG, True), top.get("mtu", _HOST_MTU, DEFAULT_MTU))
     places = _read_switches(fabric, split)
     if "mtu" in top:
@@ -279,10 +288,10 @@ def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
     peers: list[int | str] = [*table.get("hosts", fabric.host_numbers(), ()),
                               *fabric.named(table, "to")]
     where: dict[str, list[int] | None] = dict.fromkeys(switches)
-    keys = {name: key for name, key in settings.SWITCH_AND_PORT.items()
-            if not (running and key.fixed)}
+    allowed = {name: key for name, key in keys.SWITCH_AND_PORT.items()
+               if not (running and key.fixed)}
     if "hosts" in table or "to" in table:
-        keys = settings.PORT
+        allowed = keys.PORT
         found: dict[str, list[int]] = {name: [] for name in switches}
         facing = [port for peer in peers for port in fabric.facing.get(peer, ())]
         for port in facing:
@@ -294,7 +303,7 @@ def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
         if not where:
             table.fail("hosts" if "hosts" in table else "to",
                        "no port of the chosen switches faces these")
-    return Change(table, where, settings.read_switch(table, keys))
+    return Change(table, where, keys.read(table, allowed))
 
 
 def count_change(fabric: Fabric, change: Change, whole_switches: bool = True) -> None:
@@ -303,47 +312,50 @@ def count_change(fabric: Fabric, change: Change, whole_switches: bool = True) ->
                     len(chosen) if chosen else whole_switches * len(fabric.switches[name]))
                 for name, chosen in change.where.items())
     listed = sum(map(len, filter(None, change.where.values())))
+    vlans = change.settings.get("vlans")
     fabric.count_chosen(change.table, max(listed, ports * len(change.settings))
-                        + len(change.settings.get("vlans", ())))
+                        + (len(vlans) if isinstance(vlans, tuple) else 0))
 
 
-def _nic_entries(table: Table) -> Iterator[tuple[tuple[str, object], Any]]:
-    """Yield what a [[nic]] gives, by key and index. The index of a plain key is None."""
-    given = settings.read_nic(table)
-    for name, value in {**given, "line": _line_fields(table)}.items():
-        for index, each in value.items() if isinstance(value, dict) else [(None, value)]:
-            yield (name, index), each
-    if "weight" in given or "buffer_size" in given:
-        yield ("blamed", None), table
+def _latest(count: int, tables: Sequence[tuple[int, Mapping[K, V]]]) -> list[dict[K, V]]:
+    """Return for each host the last value of each key. A table comes with a mask of its hosts.
 
-
-def _read_nics(fabric: Fabric) -> None:
-    """Later tables win, so they go first, and no host is given anything twice."""
-    count = len(fabric.hosts)
-    tables = []
-    for table in fabric.top.tables("nic", MAX_TABLES):
-        entries = list(_nic_entries(table))
-        bits = bytearray(b"0" * count)
-        for number in table.get("hosts", fabric.host_numbers(), range(count)):
-            bits[number] = ord("1")
-        tables.append((int(bits[::-1], 2), entries))
-
-    done: dict[tuple[str, object], int] = {}    # masks of hosts
+    Later tables go first, so that no host is given anything twice.
+    """
+    found: list[dict[K, V]] = [{} for _ in range(count)]
+    done: dict[K, int] = {}
     for hosts, entries in reversed(tables):
-        for (name, index), value in entries:
-            new = hosts & ~done.get((name, index), 0)
-            done[name, index] = done.get((name, index), 0) | new
+        for key, value in entries.items():
+            new = hosts & ~done.get(key, 0)
+            done[key] = done.get(key, 0) | new
             while new:
                 number = new.bit_length() - 1
                 new ^= 1 << number
-                if index is None:
-                    fabric.hosts[number].nic[name] = value
-                else:
-                    fabric.hosts[number].nic.setdefault(name, {})[index] = value
-    for host in fabric.hosts:
-        host.line = replace(host.line, **host.nic.pop("line", {}))
-        if blamed := host.nic.pop("blamed", None):
-            settings.check_nic(blamed, host.nic, fabric.limits.least_pfc_buffer)
+                found[number][key] = value
+    return found
+
+
+def _read_nics(fabric: Fabric) -> None:
+    count, default = len(fabric.hosts), fabric.hosts[0].line
+    settings, lines, origins = [], [], []
+    for table in fabric.top.tables("nic", MAX_TABLES):
+        entries, line = nic.read(table), _line(table, default)
+        bits = bytearray(b"0" * count)
+        for number in table.get("hosts", fabric.host_numbers(), range(count)):
+            bits[number] = ord("1")
+        hosts = int(bits[::-1], 2)
+        settings.append((hosts, entries))
+        lines.append((hosts, {key: line for key in LINE_KEYS if key in table}))
+        if "weight" in table or "buffer_size" in table:
+            origins.append((hosts, {"table": table}))
+
+    for host, own, own_lines, origin in zip(fabric.hosts, _latest(count, settings),
+                                            _latest(count, lines), _latest(count, origins)):
+        host.nic = nic.assemble(own)
+        rate, cable, reaction = (own_lines.get(key, default) for key in LINE_KEYS)
+        host.line = Line(rate.rate, cable.delay, reaction.pause_reaction)
+        if origin:
+            nic.check(origin["table"], host.nic, fabric.limits.least_pfc_buffer)
 
 
 def _read_routes(fabric: Fabric) -> None:
@@ -366,7 +378,7 @@ def _read_routes(fabric: Fabric) -> None:
 def read(top: Table, limits: Limits, hosts: int | None = None) -> Fabric:
     """Read a fabric's keys, and leave any others. It has this many hosts unless the file says."""
     fabric = _choose_layout(top, limits, hosts)
-    for name, advice in naming.doubts(_host_counts(fabric)):
+    for name, advice in naming.ambiguous(_host_counts(fabric)):
         _refuse_name(fabric, name, advice)
     for change in fabric.changes:
         count_change(fabric, change)

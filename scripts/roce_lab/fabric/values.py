@@ -5,7 +5,7 @@ Each kind also takes its value as plain text, which is all that a command line c
 """
 
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Generic, TypeVar
@@ -13,6 +13,9 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
+
+US, MS, SECOND = 10**3, 10**6, 10**9    # in nanoseconds
+MBPS = 10**6                            # in bits per second
 
 _NUMBER = r"\+?((?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:e[-+]?[0-9]{1,2})?)"
 # Thousands, set off in a way that cannot be a decimal point.
@@ -55,7 +58,7 @@ _BRACKETS = re.compile(rf"([\w-]+)[\[{{]([0-9]{{1,5}}){_DASH}([0-9]{{1,5}})[\]}}
 BOTH_ENDS = re.compile(rf"([\w-]*?[A-Za-z_-])([0-9]{{1,5}}){_DASH}(?i:\1)([0-9]{{1,5}})")
 
 
-class Unclear(ValueError):
+class Ambiguous(ValueError):
     """A value that could be read in two ways, or in a way that was not meant. It says how."""
 
 
@@ -72,7 +75,7 @@ class Kind(Generic[T_co]):
 
     def complaint(self, error: ValueError) -> str:
         """Return what to say of a value that read() has refused, after the value itself."""
-        return f"is unclear: {error}" if isinstance(error, Unclear) else f"is not {self.allowed}"
+        return f"is unclear: {error}" if isinstance(error, Ambiguous) else f"is not {self.allowed}"
 
 
 def _require(condition: object) -> None:
@@ -93,7 +96,7 @@ def _quantity(value: object, units: Mapping[str, int | Fraction],
     if grouped := _GROUPED.match(text):
         text = re.sub("[^0-9]", "", grouped[0]) + text[grouped.end():]
     if re.match(r"[0-9]+,[0-9]+[^0-9,]*$", text):
-        raise Unclear("a comma may set off thousands or decimals; write 1500 or 1.5")
+        raise Ambiguous("a comma may set off thousands or decimals; write 1500 or 1.5")
     match = re.fullmatch(rf"{_NUMBER}\s*(.*)", re.sub("(?<=[0-9])_(?=[0-9])", "", text))
     if not match:
         raise ValueError
@@ -102,83 +105,83 @@ def _quantity(value: object, units: Mapping[str, int | Fraction],
     _require(unit in units or not (unit or number))
     if 0 < units.get(unit, 0) <= least:
         if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", match[1]):
-            raise Unclear(f"the point may set off thousands; write {match[1].replace('.', '')} "
-                          "if it does")
+            raise Ambiguous(f"the point may set off thousands; write {match[1].replace('.', '')} "
+                            "if it does")
         # Part of a byte suggests that the unit was left out, but a time is just rounded.
         _require(number.denominator == 1 or units is _TIMES)
     return number * units.get(unit, 0)
 
 
-def _spell(number: int, units: Mapping[str, int]) -> str:
+def _format(number: int, units: Mapping[str, int]) -> str:
     """Write a number exactly, in the unit that makes it shortest."""
     return min((f"{number / factor:.12g} {unit}" for unit, factor in units.items()
                 if number >= factor and number * 1000 % factor == 0), key=len, default="0")
 
 
-def spell_rate(bits: int) -> str:
+def format_rate(bits: int) -> str:
     """Write bits per second as a file would."""
-    return _spell(bits, {"Gb/s": 10**9, "Mb/s": 10**6, "kb/s": 10**3, "b/s": 1})
+    return _format(bits, {"Gb/s": 10**9, "Mb/s": 10**6, "kb/s": 10**3, "b/s": 1})
 
 
-def spell_size(size: int) -> str:
+def format_size(size: int) -> str:
     """Write bytes as a file would."""
-    return _spell(size, {"GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "MB": 10**6, "KB": 10**3,
-                         "B": 1})
+    return _format(size, {"GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "MB": 10**6, "KB": 10**3,
+                          "B": 1})
 
 
-def spell_time(nanoseconds: int) -> str:
+def format_time(nanoseconds: int) -> str:
     """Write nanoseconds as a file would."""
-    return _spell(nanoseconds, {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1})
+    return _format(nanoseconds, {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1})
 
 
-def spell_length(millimetres: int) -> str:
+def format_length(millimetres: int) -> str:
     """Write millimetres as a file would."""
-    return _spell(millimetres, {"km": 10**6, "m": 1000, "cm": 10})
+    return _format(millimetres, {"km": 10**6, "m": 1000, "cm": 10})
 
 
 def _measure(what: str, example: str, units: Mapping[str, int | Fraction],
-             spell: Callable[[int], str], low: int, high: int, step: int,
-             doubt: tuple[str, str] | None = None) -> Kind[int]:
-    """doubt is a pattern for units that are refused, and the reason."""
+             as_text: Callable[[int], str], low: int, high: int, step: int,
+             refused: tuple[str, str] | None = None) -> Kind[int]:
+    """refused is a pattern for ambiguous units, and the reason."""
     def read(value: object) -> int:
-        if doubt and re.search(doubt[0], _text(value)[-80:]):
-            raise Unclear(doubt[1])
+        if refused and re.search(refused[0], _text(value)[-80:]):
+            raise Ambiguous(refused[1])
         number = round(_quantity(value, units, least=1))
         # Needless zeros suggest thousands, but times are often printed to three places.
         padded = re.fullmatch(r"([1-9][0-9]{0,2})\.([0-9]00)\s*([^\d\s].*)", _text(value))
         if padded and units is not _TIMES and low <= number <= high // 1000:
-            raise Unclear("the point may set off thousands; write " + padded.expand(
+            raise Ambiguous("the point may set off thousands; write " + padded.expand(
                 r"\1\2 \3 if it does, and otherwise leave the zeros out"))
         _require(low <= number <= high and number % step == 0)
         return number
 
-    steps = f" in steps of {spell(step)}" * (step > 1)
-    return Kind(f"{what} from {spell(low)} to {spell(high)}{steps}, such as {example}", read)
+    steps = f" in steps of {as_text(step)}" * (step > 1)
+    return Kind(f"{what} from {as_text(low)} to {as_text(high)}{steps}, such as {example}", read)
 
 
 def rate(low: int, high: int, step: int = 1) -> Kind[int]:
     """Bits per second."""
-    return _measure("a rate in bits", '"100G" or "40 Mb/s"', _RATES, spell_rate, low, high, step,
+    return _measure("a rate in bits", '"100G" or "40 Mb/s"', _RATES, format_rate, low, high, step,
                     (r"B\s*(/\s*[sS]\w*|ps|per \w+)?$|(?i:byte)",
                      'B means bytes, and a rate is in bits; write it as in "100 Gb/s"'))
 
 
 def size(low: int, high: int) -> Kind[int]:
     """Bytes."""
-    return _measure("a size", '"200 KB" or "12 MiB"', _SIZES, spell_size, low, high, 1,
+    return _measure("a size", '"200 KB" or "12 MiB"', _SIZES, format_size, low, high, 1,
                     (r"[0-9.]\s*[KMGT]i?\s*b$",
                      'b means bits, and a size is in bytes; write it as in "12 MB", or "96 Mbit"'))
 
 
 def time(low: int, high: int, step: int = 1) -> Kind[int]:
     """Nanoseconds."""
-    return _measure("a time", '"50 us" or "2 ms"', _TIMES, spell_time, low, high, step,
+    return _measure("a time", '"50 us" or "2 ms"', _TIMES, format_time, low, high, step,
                     (r"[0-9.]\s*[mM]$", "m may be minutes or milliseconds; write min or ms"))
 
 
 def length(low: int, high: int) -> Kind[int]:
     """Millimetres."""
-    return _measure("a length", '"3 m"', _LENGTHS, spell_length, low, high, 1)
+    return _measure("a length", '"3 m"', _LENGTHS, format_length, low, high, 1)
 
 
 def whole(low: int, high: int) -> Kind[int]:
@@ -215,6 +218,13 @@ def choice(meanings: Mapping[str, T]) -> Kind[T]:
     return Kind(" or ".join(f'"{word}"' for word in meanings), read)
 
 
+def words(*allowed: str) -> Kind[str]:
+    """One of some words, as itself. TOML's false can stand for "off"."""
+    meanings = {word: word for word in allowed}
+    aliases = {"false": "off"} if "off" in allowed else {}
+    return Kind(choice(meanings).allowed, choice(meanings | aliases).read)
+
+
 FLAG = Kind("true or false", choice(_FLAGS).read)
 
 
@@ -223,11 +233,11 @@ def either(first: Kind[T], second: Kind[U]) -> Kind[T | U]:
     def read(value: object) -> T | U:
         try:
             return first.read(value)
-        except Unclear as doubt:
+        except Ambiguous as ambiguity:
             try:
                 return second.read(value)
             except ValueError:
-                raise doubt from None
+                raise ambiguity from None
         except ValueError:
             return second.read(value)
 
@@ -255,8 +265,8 @@ def numbers(high: int) -> Kind[tuple[int, ...]]:
             text = re.sub(_DASH, "-", " ".join(_text(item).split()))
             for part in re.split(r" ?[,;] ?| ", text):
                 if found and not padded and re.match(r"0[0-9]{2}\b", part):
-                    raise Unclear("commas and spaces part the numbers here, so write a thousand "
-                                  "as 1000")
+                    raise Ambiguous("commas and spaces part the numbers here, so write a thousand "
+                                    "as 1000")
                 ends = [number.read(re.sub(r"(?i)^(host|node)", "", end))
                         for end in part.split("-")]
                 _require(len(ends) <= 2 and ends[0] <= ends[-1] and len(found) <= high)
@@ -276,7 +286,8 @@ def indexed(count: int, kind: Kind[T]) -> Kind[dict[int, T]]:
 
     def each_alike(value: object) -> dict[int, T]:
         if isinstance(value, str) and re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", value):
-            raise Unclear(f"it may be one number or a list; leave the commas out, or give {count}")
+            raise Ambiguous("it may be one number or a list; leave the commas out, or give "
+                            f"{count}")
         return dict.fromkeys(range(count), kind.read(value))
 
     def some(value: object) -> dict[int, T]:
@@ -302,6 +313,11 @@ def members(count: int) -> Kind[tuple[int, ...]]:
     """Some of count things, such as priorities, in rising order."""
     some = numbers(count - 1).then(lambda found: tuple(sorted(found)))
     return either(some, choice({"all": tuple(range(count)), "none": ()}))
+
+
+def mask(bits: Iterable[int]) -> int:
+    """Return the number that has these different bits set."""
+    return sum(1 << bit for bit in bits)
 
 
 def _expand(text: str, limit: int, unsplit: Container[str] | None) -> list[str]:

@@ -3,12 +3,10 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
-from . import plan, settings, values
-from .settings import Key
-
-State = dict[str, Any]
+from . import keys, plan, state, values
+from .keys import Key
+from .state import Port, Setting, State
 
 # Two lines of title, and the counter.
 _COUNTERS = [("frames", "in", "rx_frames"), ("frames", "out", "tx_frames"),
@@ -18,34 +16,22 @@ _COUNTERS = [("frames", "in", "rx_frames"), ("frames", "out", "tx_frames"),
 _RARE = ("rx_pauses_ignored", "watchdog_storms", "watchdog_restores")
 
 
-def arranged(shown: State) -> State:
-    """Return roce-fabric's answer with each port's peer named, and its drops summed."""
-    for switch in shown["switches"]:
-        for port in switch["ports"]:
-            port["peer"] = port["link"]["switch"] if port["link"] else f"node{port['host']}"
-            port["priorities"] = [
-                {"priority": priority, **counters, "drops": sum(counters["drops"].values()),
-                 "drop_causes": counters["drops"]}
-                for priority, counters in enumerate(port["priorities"])]
-    return {"format": 1, **shown}
-
-
-def as_json(state: State) -> str:
+def as_json(shown: State) -> str:
     """Return it all."""
-    return json.dumps(state) + "\n"
+    return json.dumps(state.to_json(shown)) + "\n"
 
 
-def _rows(port: State) -> Iterator[list[str]]:
-    modes = [[mode for mode in ("pfc", "ecn") if priority in port["settings"][mode]]
-             for priority in range(settings.PRIORITIES)]
-    for counters, mode in zip(port["priorities"], modes):
+def _rows(port: Port) -> Iterator[list[str]]:
+    for priority in port.priorities:
+        modes = [mode for mode in ("pfc", "ecn")
+                 if isinstance(members := port.settings[mode], list) and priority.number in members]
         notes = [f"{name} {count}" for name, count in [
-            *counters["drop_causes"].items(), *((name, counters[name]) for name in _RARE)] if count]
-        cells = [counters[name] for _, _, name in _COUNTERS]
-        if mode or notes or any(cells) or not counters["priority"]:
-            yield [str(port["port"]), port["peer"], str(counters["priority"]),
-                   "+".join(mode) or "-", *map(str, cells),
-                   ", ".join(notes + ["down"] * (not port["up"]))]
+            *priority.drop_causes.items(), *((name, priority.counters[name]) for name in _RARE)]
+            if count]
+        cells = [priority.counters[name] for _, _, name in _COUNTERS]
+        if modes or notes or any(cells) or not priority.number:
+            yield [str(port.port), port.peer, str(priority.number), "+".join(modes) or "-",
+                   *map(str, cells), ", ".join(notes + ["down"] * (not port.up))]
 
 
 def aligned(rows: Sequence[Sequence[str]], left: Sequence[int]) -> list[str]:
@@ -56,32 +42,35 @@ def aligned(rows: Sequence[Sequence[str]], left: Sequence[int]) -> list[str]:
             for row in rows]
 
 
-def as_table(state: State) -> str:
+def as_table(shown: State) -> str:
     """Return a row for priority 0 of each port, and for any other that is set up or in use."""
     titles = [("", "port"), ("", "peer"), ("", "prio"), ("", "mode"),
               *(column[:2] for column in _COUNTERS), ("", "")]
     tables = []
-    for switch in state["switches"]:
-        rates = sorted({port["settings"]["speed_mbps"] * settings.MBPS for port in switch["ports"]})
-        speed = " and ".join(map(values.spell_rate, rates)) if state["paced"] else "no rate limit"
-        rows = [*zip(*titles), *(row for port in switch["ports"] for row in _rows(port))]
-        memory = ("memory: {need} bytes needed ({buffer} buffer + {headroom} headroom), "
-                  "{bytes} in use, peak {peak}").format(**switch["memory"])
-        tables.append("\n".join([f"{switch['name']}: {speed}, time scale {state['time_scale']}",
-                                 *aligned(rows, (1, 3, len(titles) - 1)), memory, ""]))
+    for switch in shown.switches:
+        rates = sorted({mbps * values.MBPS for port in switch.ports
+                        if isinstance(mbps := port.settings["speed_mbps"], int)})
+        speed = " and ".join(map(values.format_rate, rates)) if shown.paced else "no rate limit"
+        rows = [*zip(*titles), *(row for port in switch.ports for row in _rows(port))]
+        memory = switch.memory
+        tables.append("\n".join([
+            f"{switch.name}: {speed}, time scale {shown.time_scale}",
+            *aligned(rows, (1, 3, len(titles) - 1)),
+            f"memory: {memory.need} bytes needed ({memory.buffer} buffer + {memory.headroom} "
+            f"headroom), {memory.bytes} in use, peak {memory.peak}", ""]))
     return "\n".join(tables)
 
 
-def _value(key: Key, value: object) -> str:
-    if type(value) is int and key.spell is not str:
-        value = key.spell(value * key.plan_unit)
+def _value(key: Key, value: Setting) -> str:
+    if isinstance(value, int) and key.unit is not keys.COUNT:
+        value = key.unit.format(value * key.unit.size)
     return json.dumps(value)
 
 
-def _lines(keys: Mapping[str, Key], shown: State) -> Iterator[str]:
-    for name, key in keys.items():
-        value = shown[name + key.plan_suffix]
-        if not isinstance(value, list) or name in ("pfc", "ecn"):
+def _lines(wanted: Mapping[str, Key], settings: Mapping[str, Setting]) -> Iterator[str]:
+    for name, key in wanted.items():
+        value = settings[key.plan_name]
+        if not (key.indexes and isinstance(value, list)):
             yield f"{name} = {_value(key, value)}"
             continue
         groups = plan.by_value((index, _value(key, each)) for index, each in enumerate(value))
@@ -90,19 +79,18 @@ def _lines(keys: Mapping[str, Key], shown: State) -> Iterator[str]:
         yield f"{name} = {{{pairs}}}" if len(groups) > 1 else f"{name} = {next(iter(groups))}"
 
 
-def as_settings(state: State) -> str:
+def as_settings(shown: State) -> str:
     """Return tables that can be added to the fabric's file. Ports that agree share one."""
     tables = []
-    for switch in state["switches"]:
-        name = json.dumps(switch["name"])
-        tables.append(["[[switch]]", f"name = {name}",
-                       *_lines(settings.SWITCH, switch["settings"])])
-        groups: dict[tuple[str, ...], list[State]] = {}
-        for port in switch["ports"]:
-            groups.setdefault(tuple(_lines(settings.PORT, port["settings"])), []).append(port)
+    for switch in shown.switches:
+        name = json.dumps(switch.name)
+        tables.append(["[[switch]]", f"name = {name}", *_lines(keys.SWITCH, switch.settings)])
+        groups: dict[tuple[str, ...], list[Port]] = {}
+        for port in switch.ports:
+            groups.setdefault(tuple(_lines(keys.PORT, port.settings)), []).append(port)
         for lines, ports in groups.items():
-            hosts = sorted(port["host"] for port in ports if not port["link"])
-            links = sorted({port["peer"] for port in ports if port["link"]})
+            hosts = sorted(port.host for port in ports if port.host is not None)
+            links = sorted({port.link.switch for port in ports if port.link})
             tables.append(["[[port]]", f"switch = {name}",
                            *[f'hosts = "{plan.ranges(hosts)}"'] * bool(hosts),
                            *[f"to = {json.dumps(links)}"] * bool(links), *lines])

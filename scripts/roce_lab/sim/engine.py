@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ..artifacts import builds
 from ..base.report import LabError, say
-from ..fabric import plan
-from ..fabric.values import spell_size, spell_time
+from ..fabric import model, plan
+from ..fabric.values import format_size, format_time
 from ..host import sandbox, trees
 from . import results, script
 from .scenario import Scenario
@@ -20,7 +20,7 @@ from .scenario import Scenario
 PLOT = "plot.png"
 PROGRESS_SECONDS = 2
 DEFAULT_MEMORY = 8 * 2**30
-_NO_MEMORY = 3      # the exit status, as in hw_model/sim/fatal.h
+_NO_MEMORY = model.constant("EXIT_NO_MEMORY")
 _WORK = Path("/run/sim")
 # A large fabric spends its time on misses of the caches and the TLB.
 _HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
@@ -66,7 +66,7 @@ def _follow(lines: Iterator[str], duration: int) -> str:
             rest += line
         elif time.monotonic() - shown >= PROGRESS_SECONDS:
             shown, done = time.monotonic(), int(line.split()[1]) / duration
-            say(f"{done:.0%} of {spell_time(duration)} simulated; about "
+            say(f"{done:.0%} of {format_time(duration)} simulated; about "
                 f"{(shown - started) * (1 - done) / done:.0f} s to go")
     return rest.strip()
 
@@ -88,7 +88,7 @@ def run(scenario: Scenario, folder: Path, memory: int = DEFAULT_MEMORY) -> Run:
             inputs[name].refuse(int(line), problem)
     if process.returncode == _NO_MEMORY:
         raise LabError("out of memory: the scenario needs more than the host gives, or than the "
-                       f"{spell_size(memory)} that --memory allows; frames that wait in buffers "
+                       f"{format_size(memory)} that --memory allows; frames that wait in buffers "
                        "and on cables take most of it")
     if process.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL):
         raise LabError("the simulator was killed, as it is when the host runs out of memory")

@@ -3,14 +3,14 @@
 
 from dataclasses import dataclass
 
-from ..fabric import settings, topology, values
+from ..fabric import nic, topology, values
 from ..fabric.document import Table
 from ..fabric.topology import Change, Fabric, Port
 
 MAX_EVENTS = 1000
 
-_RECEIVE_RATE = values.either(values.rate(0, settings.MAX_RATE, settings.MBPS),
-                              values.choice({"unlimited": "unlimited"}))
+_RECEIVE_RATE = values.either(values.rate(0, nic.MAX_RATE, values.MBPS),
+                              values.words("unlimited"))
 _LINK = values.choice({"up": True, "down": False})
 
 

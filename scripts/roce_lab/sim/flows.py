@@ -7,16 +7,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..fabric import values
+from ..fabric import model, values
 from ..fabric.document import Table
-from ..fabric.settings import SECOND
 from ..fabric.topology import MAX_TABLES, Fabric
+from ..fabric.values import SECOND
 from .paths import Path, Paths
 
 MAX_FLOWS = 65500           # a NIC has 65,534 QPs to give
-MAX_OUTSTANDING = 2**20     # messages, which is what one CQ holds
-MAX_DEPTH = 1024
-MAX_READS = 128             # in flight on a QP, as in hw_model/nic/limits.h
+MAX_OUTSTANDING = model.constant("1 << NIC_LOG_MAX_CQE")    # messages: what one CQ holds
+MAX_DEPTH = model.constant("FLOW_MAX_DEPTH")
+MAX_READS = model.constant("NIC_MAX_RD_ATOMIC")             # in flight on a QP
 MAX_LABEL = 2**20 - 1
 GROUP_MARK = "/"            # ends the table's name within a flow's
 _TIMEOUT_UNIT = 4096
@@ -48,9 +48,9 @@ class Flow:
         """Return how many messages can be under way at once."""
         return min(self.depth, MAX_READS) if self.verb == "read" else self.depth
 
-    def most_rate(self) -> int:
+    def window_rate(self) -> int:
         """Return the bits per second that they allow. Each takes its own time and a round trip."""
-        return self.path.rate * self.in_flight() * self.message // (self.path.held() + self.message)
+        return self.path.rate * self.in_flight() * self.message // (self.path.bdp() + self.message)
 
 
 def _name(value: object) -> str:
@@ -60,18 +60,18 @@ def _name(value: object) -> str:
 
 
 _NAME = values.Kind("up to 24 letters, digits, '_' and '-' that start with a letter", _name)
-_VERB = values.choice({verb: verb for verb in ("write", "read", "send")})
-_PATTERN = values.choice({pattern: pattern for pattern in ("all", "pairs", "random")})
+_VERB = values.words("write", "read", "send")
+_PATTERN = values.words("all", "pairs", "random")
 
 
-def _below(limit: int, chance: random.Random) -> int:
+def _below(limit: int, rng: random.Random) -> int:
     # Only random() is promised to give the same numbers in every version of Python.
-    return int(chance.random() * limit)
+    return int(rng.random() * limit)
 
 
-def _at_random(sources: Sequence[int], sinks: Sequence[int], chance: random.Random) -> Pairs:
+def _at_random(sources: Sequence[int], sinks: Sequence[int], rng: random.Random) -> Pairs:
     """Share the sinks out evenly. There are two or more, or one that is no source."""
-    order = sorted(sinks, key=lambda _: chance.random())
+    order = sorted(sinks, key=lambda _: rng.random())
     chosen = (order * (len(sources) // len(order) + 1))[:max(len(sources), len(order))]
     for index, source in enumerate(sources):
         if chosen[index] == source:
@@ -87,7 +87,7 @@ def _too_many(table: Table, count: int, room: int) -> None:
                        "are allowed")
 
 
-def _pairs(fabric: Fabric, table: Table, count: int, room: int, chance: random.Random) -> Pairs:
+def _pairs(fabric: Fabric, table: Table, count: int, room: int, rng: random.Random) -> Pairs:
     everyone = tuple(range(len(fabric.hosts)))
     hosts = values.either(values.numbers(everyone[-1]), values.choice({"all": everyone}))
     sources, sinks = table.require("from", hosts), table.require("to", hosts)
@@ -101,7 +101,7 @@ def _pairs(fabric: Fabric, table: Table, count: int, room: int, chance: random.R
         return [(source, sink) for source in sources for sink in sinks if source != sink]
     _too_many(table, len(sources) * count, room)
     if pattern == "random":
-        return _at_random(sources, sinks, chance)
+        return _at_random(sources, sinks, rng)
     if len(sources) != len(sinks):
         table.fail("to", f'names {len(sinks)} hosts; with pattern = "pairs" it must name as many '
                          f"as from, which is {len(sources)}")
@@ -110,16 +110,16 @@ def _pairs(fabric: Fabric, table: Table, count: int, room: int, chance: random.R
     return list(zip(sources, sinks))
 
 
-def _deepened(flow: Flow, spare: int) -> Flow:
+def _with_bdp_depth(flow: Flow, spare: int) -> Flow:
     # Twice what fills the path leaves some for queues on the way.
-    depth = min(2 * flow.path.held() // flow.message, flow.depth + spare, MAX_DEPTH)
+    depth = min(2 * flow.path.bdp() // flow.message, flow.depth + spare, MAX_DEPTH)
     return replace(flow, depth=depth) if depth > flow.depth else flow
 
 
 def _read_table(fabric: Fabric, paths: Paths, table: Table, name: str, duration: int, room: int,
-                chance: random.Random) -> list[Flow]:
+                rng: random.Random) -> list[Flow]:
     count = table.get("count", values.whole(1, MAX_FLOWS), 1)
-    pairs = _pairs(fabric, table, count, room, chance)
+    pairs = _pairs(fabric, table, count, room, rng)
     verb = table.get("verb", _VERB, "write")
     message = table.get("message", values.size(1, 2**31), 2**20)
     depth = table.get("depth", values.whole(1, MAX_DEPTH), 16)
@@ -136,13 +136,13 @@ def _read_table(fabric: Fabric, paths: Paths, table: Table, name: str, duration:
     latest = start + stagger * (len(pairs) * count - 1) + jitter
     if latest >= min(duration, duration if stop is None else stop):
         table.fail("stop" if latest < duration else "start",
-                   f"the last flow starts at {values.spell_time(latest)}, which must be before "
+                   f"the last flow starts at {values.format_time(latest)}, which must be before "
                    f"{'this' if latest < duration else 'the duration ends'}")
 
     flows: list[Flow] = []
     for (source, sink), copy in itertools.product(pairs, range(count)):
         tos = fabric.hosts[sink if verb == "read" else source].nic.get("tos", 0)
-        drawn_label, delay = 1 + _below(MAX_LABEL, chance), _below(jitter, chance)
+        drawn_label, delay = 1 + _below(MAX_LABEL, rng), _below(jitter, rng)
         own = f"{GROUP_MARK}{source}-{sink}" * (len(pairs) > 1)
         own += f"{GROUP_MARK}{copy}" * (count > 1)
         flows.append(Flow(name + own, source, sink, verb, tos >> 2 if dscp is None else dscp,
@@ -164,8 +164,8 @@ def read(fabric: Fabric, duration: int, seed: int) -> list[Flow]:
             table.fail("name", f"{name} is the name of an earlier flow; give another")
         names.add(name)
         # A table's own numbers stay as they were when another table is changed.
-        chance = random.Random(seed * MAX_TABLES + number)
-        new = _read_table(fabric, paths, table, name, duration, MAX_FLOWS - len(flows), chance)
+        rng = random.Random(seed * MAX_TABLES + number)
+        new = _read_table(fabric, paths, table, name, duration, MAX_FLOWS - len(flows), rng)
         outstanding += len(new) * new[0].depth
         if outstanding > MAX_OUTSTANDING:
             table.fail("depth", f"the flows' depths sum to {outstanding}, and up to "
@@ -174,5 +174,5 @@ def read(fabric: Fabric, duration: int, seed: int) -> list[Flow]:
             bulk += range(len(flows), len(flows) + len(new))
         flows += new
     for index in bulk:
-        flows[index] = _deepened(flows[index], (MAX_OUTSTANDING - outstanding) // len(bulk))
+        flows[index] = _with_bdp_depth(flows[index], (MAX_OUTSTANDING - outstanding) // len(bulk))
     return flows

@@ -3,10 +3,10 @@
 
 from typing import NamedTuple
 
-from ..fabric.settings import MAX_RATE, SECOND
+from ..fabric import keys
+from ..fabric.nic import MAX_RATE
 from ..fabric.topology import Fabric
-
-_FORWARDING_DELAY = 500     # as in hw_model/switch/keys.c
+from ..fabric.values import SECOND
 
 
 class Path(NamedTuple):
@@ -19,8 +19,8 @@ class Path(NamedTuple):
         """Return it with one more link."""
         return Path(self.delay + delay, min(self.rate, rate))
 
-    def held(self) -> int:
-        """Return the bytes that it carries in a round trip."""
+    def bdp(self) -> int:
+        """Return its bandwidth-delay product: the bytes that it carries in a round trip."""
         return 2 * self.delay * self.rate // (8 * SECOND)
 
 
@@ -29,11 +29,8 @@ class Paths:
 
     def __init__(self, fabric: Fabric) -> None:
         self._hosts = fabric.hosts
-        self._forwarding = dict.fromkeys(fabric.switches, _FORWARDING_DELAY)
-        for change in fabric.changes:
-            if "forwarding_delay" in change.settings:
-                delay: int = change.settings["forwarding_delay"]
-                self._forwarding |= dict.fromkeys(change.where, delay)
+        self._forwarding = dict.fromkeys(fabric.switches, keys.ALL["forwarding_delay"].initial)
+        self._forwarding |= fabric.forwarding_delays()
         self._links: dict[str, set[tuple[str, int, int]]] = {
             name: set() for name in fabric.switches}
         for link in fabric.links:

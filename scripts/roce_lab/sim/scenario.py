@@ -3,10 +3,10 @@
 
 from dataclasses import dataclass
 
-from ..fabric import topology, values
+from ..fabric import model, topology, values
 from ..fabric.document import Table
-from ..fabric.settings import SECOND, US
 from ..fabric.topology import Fabric
+from ..fabric.values import SECOND, US
 from . import events, flows
 
 MAX_DURATION = 60 * SECOND
@@ -14,7 +14,8 @@ MAX_SEED = 2**32 - 1
 MAX_SAMPLES = 100_000
 MAX_READINGS = 20_000_000   # samples times flows and ports
 MAX_IN_FLIGHT = 10**9       # bytes that all the cables hold
-MTUS = range(352, 9001)     # from the least path MTU with its headers, to the NIC's greatest
+# From the least path MTU with its headers
+MTUS = range(352, model.constant("NIC_MAX_MTU") + 1)
 _DEFAULT_SAMPLES = 200
 
 
@@ -64,7 +65,7 @@ def read(top: Table, seed: int | None = None) -> Scenario:
     seed = own_seed if seed is None else seed
     measure_from = top.get("measure_from", values.time(0, MAX_DURATION), 0)
     if measure_from >= duration:
-        top.fail("measure_from", f"must be less than the duration, {values.spell_time(duration)}")
+        top.fail("measure_from", f"must be less than the duration, {values.format_time(duration)}")
     traffic = flows.read(fabric, duration, seed)
     scenario = Scenario(fabric, seed, duration, _sample(fabric, duration, len(traffic)),
                         measure_from, traffic, events.read(fabric, duration))

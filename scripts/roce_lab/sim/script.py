@@ -1,42 +1,52 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Writes a scenario as the script that roce-sim reads (hw_model/sim/scenario.h)."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
 
-from ..fabric import settings
+from ..fabric import dcqcn, model, values
+from ..fabric.nic import NicSettings
 from ..fabric.plan import Plan
 from .events import Event, Link, Receive
 from .flows import Flow
 from .scenario import Scenario
 
-# As in include/roce_nic/dcb.h and hw_model/nic/nic.h.
-_NO_PRIORITY = 0xff
-_SHARE_ETS = 0x100
-_TRUST = {"none": 0, "dscp": 1, "pcp": 2, "dscp-pcp": 3, "pcp-dscp": 7}
-_UNLIMITED = 2**32 - 1
-_NEVER = 2**64 - 1
-
-_AS_REGISTER: Mapping[str, Callable[[Any], int]] = {
-    "trust": _TRUST.__getitem__,
-    "pfc": lambda priorities: sum(1 << each for each in priorities),
-    "weight": lambda weight: 0 if weight == "strict" else _SHARE_ETS | weight,
-    "max_rate": lambda rate: rate // 1000,
-    "storm_timeout": lambda time: time // settings.MS,
-}
+_NO_PRIORITY = model.constant("RNIC_NO_PRIORITY")
+_SHARE_ETS = model.constant("RNIC_SHARE_ETS")
+_TRUST = {word: model.constant(bits) for word, bits in {
+    "none": "0", "dscp": "RNIC_TRUST_DSCP", "pcp": "RNIC_TRUST_PCP",
+    "dscp-pcp": "RNIC_TRUST_DSCP | RNIC_TRUST_PCP",
+    "pcp-dscp": "RNIC_TRUST_DSCP | RNIC_TRUST_PCP | RNIC_TRUST_PCP_FIRST"}.items()}
+_UNLIMITED = model.constant("NIC_UNLIMITED")
+_NEVER = model.constant("NIC_NEVER")
 
 
-def _plain(value: int | str) -> int:
-    return _NO_PRIORITY if value == "none" else int(value)
+def _priority(value: int | str) -> int:
+    return value if isinstance(value, int) else _NO_PRIORITY
 
 
-def _registers(nic: settings.Settings) -> Iterator[tuple[str, int, int]]:
-    for name, value in nic.items():
-        if name == "dcqcn":
-            value = {index: value[key] for index, key in enumerate(settings.DCQCN) if key in value}
-        if name != "tos":
-            for index, each in value.items() if isinstance(value, dict) else [(0, value)]:
-                yield name, index, _AS_REGISTER.get(name, _plain)(each)
+def _registers(nic: NicSettings) -> Iterator[tuple[str, Mapping[int, int]]]:
+    """Yield the script's name for each array of registers, and the values to write by index."""
+    if "trust" in nic:
+        yield "trust", {0: _TRUST[nic["trust"]]}
+    if "roce_priority" in nic:
+        yield "roce_priority", {0: _priority(nic["roce_priority"])}
+    if "default_priority" in nic:
+        yield "default_priority", {0: nic["default_priority"]}
+    if "pfc" in nic:
+        yield "pfc", {0: values.mask(nic["pfc"])}
+    if "storm_timeout" in nic:
+        yield "storm_timeout", {0: nic["storm_timeout"] // values.MS}
+    yield "dscp_priority", {dscp: _priority(value)
+                            for dscp, value in nic.get("dscp_priority", {}).items()}
+    yield "pcp_priority", nic.get("pcp_priority", {})
+    yield "traffic_class", nic.get("traffic_class", {})
+    yield "weight", {index: _SHARE_ETS | weight if isinstance(weight, int) else 0
+                     for index, weight in nic.get("weight", {}).items()}
+    yield "max_rate", {index: rate // 1000 for index, rate in nic.get("max_rate", {}).items()}
+    yield "priority_buffer", nic.get("priority_buffer", {})
+    yield "buffer_size", nic.get("buffer_size", {})
+    yield "dcqcn", {dcqcn.PARAMETERS[key].index: value
+                    for key, value in nic.get("dcqcn", {}).items()}
 
 
 def _flow(flow: Flow) -> str:
@@ -49,7 +59,7 @@ def _flow(flow: Flow) -> str:
 def _add_event(script: Plan, event: Event, switches: Mapping[str, int]) -> None:
     action, at = event.action, f"at {event.at}"
     if isinstance(action, Receive):
-        rate = _UNLIMITED if action.rate is None else action.rate // settings.MBPS
+        rate = _UNLIMITED if action.rate is None else action.rate // values.MBPS
         script.lines += [f"{at} receive {host} {rate}" for host in action.hosts]
     elif isinstance(action, Link):
         script.lines += [f"{at} link {switches[port.switch]} {port.number} {action.up:d}"
@@ -67,7 +77,7 @@ def write(scenario: Scenario) -> Plan:
         f"run {scenario.duration} {scenario.sample} {scenario.measure_from} {fabric.mtu}")
     for number, host in enumerate(fabric.hosts):
         script.lines += [f"nic {number} {name} {index} {value}"
-                         for name, index, value in _registers(host.nic)]
+                         for name, given in _registers(host.nic) for index, value in given.items()]
         script.add(f"commit {number}", fabric.top, f"nic (host {number})")
     script.lines += map(_flow, scenario.flows)
     switches = {name: number for number, name in enumerate(fabric.switches)}

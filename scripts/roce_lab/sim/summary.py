@@ -5,7 +5,7 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..fabric.values import spell_size, spell_time
+from ..fabric.values import format_size, format_time
 from . import results
 from .engine import Run
 from .results import Row
@@ -58,16 +58,16 @@ def _group(name: str, flows: list[Row], measure_from: int) -> list[object]:
             + (f" by {max(ends) / 1000:.3f} ms" if len(ends) == len(flows) else "")]
 
 
-def _held_back(scenario: Scenario, rows: list[Row]) -> Iterator[str]:
+def _window_limited(scenario: Scenario, rows: list[Row]) -> Iterator[str]:
     """Name the tables with a flow that its own depth slowed, and not the fabric."""
     found: dict[str, str] = {}
     for flow, row in zip(scenario.flows, rows):
-        most = flow.most_rate()
+        most = flow.window_rate()
         if (most < _NEARLY * flow.path.rate and float(row["gbps"] or 0) * 1e9 > _NEARLY * most
                 and int(row["bytes"]) > flow.in_flight() * flow.message):
             found.setdefault(results.group_of(row), (
-                f"{flow.in_flight()} x {spell_size(flow.message)} in a round trip of "
-                f"{spell_time(2 * flow.path.delay)} is about {most / 1e9:.2f} Gb/s"))
+                f"{flow.in_flight()} x {format_size(flow.message)} in a round trip of "
+                f"{format_time(2 * flow.path.delay)} is about {most / 1e9:.2f} Gb/s"))
     for name, why in found.items():
         yield f"{name} is held back by its depth and message: {why}"
 
@@ -130,13 +130,13 @@ def failures(run: Run) -> list[Row]:
 
 def lines(scenario: Scenario, run: Run) -> Iterator[str]:
     """Yield the summary, which the same seed makes the same."""
-    yield (f"{spell_time(scenario.duration)} with seed {scenario.seed}, measured from "
-           f"{spell_time(scenario.measure_from)} to the end:")
+    yield (f"{format_time(scenario.duration)} with seed {scenario.seed}, measured from "
+           f"{format_time(scenario.measure_from)} to the end:")
     yield ""
     flows = run.rows("flow_totals")
     yield from columns([["Flows", "MB", "Gb/s in all", "least", "median", "most", "state"], *(
         _group(name, some, scenario.measure_from) for name, some in results.groups(flows).items())])
-    yield from _held_back(scenario, flows)
+    yield from _window_limited(scenario, flows)
     ports, drops = run.rows("port_totals"), run.rows("drops")
     for part in (_ports(ports), ["Over the whole run:"], _memory(run.rows("switch_totals")),
                  _counts(run, ports, drops), *[_drops(drops)] * bool(drops)):
