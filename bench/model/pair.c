@@ -173,6 +173,6 @@ void pair_transfer(struct connection *connection, uint8_t opcode, uint32_t lengt
 	}
 	count_request(connection, opcode, length);
 	await_completions();
-	if (destination->spoilt || destination->written != expected)
+	if (destination->corrupted || destination->written != expected)
 		fatal("the data that arrived is not what was sent");
 }

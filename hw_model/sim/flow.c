@@ -64,7 +64,7 @@ void flow_check_data(struct flow *flow)
 {
 	if (flow->state == FLOW_FAILED)
 		return;
-	if (destination(flow)->spoilt ||
+	if (destination(flow)->corrupted ||
 	    (flow->state == FLOW_FINISHED && flow_delivered(flow) != flow->spec.size))
 		end(flow, FLOW_FAILED, "the data that arrived is not what was sent");
 }

@@ -88,6 +88,7 @@ void sim_host_start(struct sim_host *host, const uint8_t mac[6], uint32_t ipv4,
 	/* The CQ needs an EQ, though nothing here waits for an event. */
 	bm_create_eq(&eq, dev, 0, 0, LOG_EVENTS);
 	bm_create_cq(&host->cq, dev, 0, eq.id, rnic_log_stride(completions, 0));
+	bm_ring_init(&host->unused_queue, dev, 0, 0, rnic_send_log_stride(1, 0), 0);
 	bm_set_gid(dev, 0, &host->address);
 	bm_enable_port(dev, host->mtu);
 }
@@ -120,6 +121,17 @@ static uint32_t key_of(const struct sim_qp *qp)
 	return sim_qp_number(qp) << RNIC_KEY_INDEX_SHIFT;
 }
 
+static void init_work_queue(struct sim_host *host, struct bm_ring *ring, uint32_t qpn,
+			    uint32_t wqes, uint8_t log_stride)
+{
+	if (wqes) {
+		bm_ring_init(ring, &host->device, qpn, rnic_log_stride(wqes, 0), log_stride, 0);
+	} else {
+		*ring = host->unused_queue;
+		ring->id = qpn;
+	}
+}
+
 void sim_qp_create(struct sim_host *host, struct sim_qp *qp, uint32_t sends, uint32_t receives,
 		   uint32_t buffer_size)
 {
@@ -130,8 +142,8 @@ void sim_qp_create(struct sim_host *host, struct sim_qp *qp, uint32_t sends, uin
 		out_of_memory();
 	host->qps.slots[qpn] = qp;
 
-	bm_ring_init(&qp->sq, dev, qpn, rnic_log_stride(sends, 0), rnic_send_log_stride(1, 0), 0);
-	bm_ring_init(&qp->rq, dev, qpn, rnic_log_stride(receives, 0), rnic_recv_log_stride(1), 0);
+	init_work_queue(host, &qp->sq, qpn, sends, rnic_send_log_stride(1, 0));
+	init_work_queue(host, &qp->rq, qpn, receives, rnic_recv_log_stride(1));
 	bm_create_mr(dev, &(struct bm_mr_init){
 		.key = key_of(qp),
 		.access = RNIC_ACCESS_LOCAL_WRITE | PEER_RIGHTS,

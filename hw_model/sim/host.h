@@ -21,6 +21,8 @@ struct sim_host {
 	uint32_t qp_count;
 	uint32_t mtu;
 	struct rnic_gid_entry address;
+	/* Stands in for each SQ or RQ that nothing is ever posted to. */
+	struct bm_ring unused_queue;
 };
 
 /* A connected QP, with the one buffer that all of its messages use. */

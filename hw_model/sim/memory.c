@@ -90,7 +90,7 @@ bool memory_dma_write(const struct memory *memory, uint64_t bus, const void *fro
 		return false;
 	if (area->is_buffer) {
 		area->buffer->written += len;
-		area->buffer->spoilt |= memcmp(from, pattern + at % PATTERN_PERIOD, len) != 0;
+		area->buffer->corrupted |= memcmp(from, pattern + at % PATTERN_PERIOD, len) != 0;
 	} else {
 		memcpy(area->bytes + at, from, len);
 	}

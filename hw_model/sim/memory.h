@@ -10,7 +10,7 @@
 
 struct buffer {
 	uint64_t written;	/* bytes, ever */
-	bool spoilt;		/* one of them was not the pattern's */
+	bool corrupted;		/* one of them was not the pattern's */
 };
 
 /* Starts zeroed. */

@@ -31,9 +31,9 @@ static void memory_checks_bounds_and_data(void **state)
 
 	assert_true(memory_dma_read(&memory, data + (1U << 30), bytes, sizeof(bytes)));
 	assert_true(memory_dma_write(&memory, data + (1U << 30), bytes, sizeof(bytes)));
-	assert_false(buffer.spoilt);
+	assert_false(buffer.corrupted);
 	assert_true(memory_dma_write(&memory, data + (1U << 30) + 1024, bytes, sizeof(bytes)));
-	assert_true(buffer.spoilt);
+	assert_true(buffer.corrupted);
 	assert_int_equal(buffer.written, 2 * sizeof(bytes));
 	memory_release(&memory);
 }
@@ -96,12 +96,12 @@ static void every_verb_and_event_gives_the_same_twice(void **state)
 	free(texts[1]);
 }
 
-static void spoilt_data_fails_a_flow(void **state)
+static void corrupted_data_fails_a_flow(void **state)
 {
 	struct scenario *scenario = create(RUN "flow w 0 1 write 0 5 7 1 1000 1 1000 0 9999999\n");
 
 	(void)state;
-	scenario->flows[0].responder.buffer.spoilt = true;
+	scenario->flows[0].responder.buffer.corrupted = true;
 	free(run(scenario));
 	assert_int_equal(scenario->flows[0].state, FLOW_FAILED);
 	scenario_free(scenario);
@@ -148,7 +148,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(memory_checks_bounds_and_data),
 		cmocka_unit_test(every_verb_and_event_gives_the_same_twice),
-		cmocka_unit_test(spoilt_data_fails_a_flow),
+		cmocka_unit_test(corrupted_data_fails_a_flow),
 		cmocka_unit_test(bad_scripts_are_refused_by_line),
 	};
 
