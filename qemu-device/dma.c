@@ -12,7 +12,7 @@
 #include "qemu/rcu.h"
 #include "qemu/units.h"
 
-#include "roce-nic.h"
+#include "dma.h"
 #include "trace.h"
 
 /* Leaves out the scraps of a PC's first megabyte. */

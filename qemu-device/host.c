@@ -14,7 +14,9 @@
 #include "system/runstate.h"
 
 #include "cable/cable.h"
-#include "roce-nic.h"
+#include "dma.h"
+#include "host.h"
+#include "jitter.h"
 #include "roce_nic/regs.h"
 #include "trace.h"
 

@@ -14,7 +14,7 @@
 #include "system/runstate.h"
 
 #include "cable/cable.h"
-#include "roce-nic.h"
+#include "jitter.h"
 
 #define MAX_WRITES      64
 #define MAX_FRAMES      64

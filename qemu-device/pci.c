@@ -15,8 +15,13 @@
 #include "qemu/module.h"
 #include "qemu/units.h"
 
+#include "fault-props.h"
+#include "fault.h"
+#include "host.h"
+#include "jitter.h"
+#include "port-cable.h"
+#include "port-netdev.h"
 #include "rdma/roce_nic-queue.h"
-#include "roce-nic.h"
 #include "roce_nic/regs.h"
 #include "trace.h"
 
@@ -256,9 +261,14 @@ static void roce_nic_realize(PCIDevice *dev, Error **errp)
 
     roce_nic_apply_line(s);
     roce_nic_apply_receive_rate(s);
+    if (!roce_nic_inject_initial(s, errp)) {
+        goto exit_port;
+    }
     register_bars(s);
     return;
 
+exit_port:
+    s->port_ops->exit(s);
 exit_host:
     roce_nic_host_exit(s);
 exit_capabilities:
@@ -359,8 +369,16 @@ static void set_receive_rate(Object *obj, Visitor *v, const char *name,
 
 static void roce_nic_instance_init(Object *obj)
 {
-    ROCE_NIC(obj)->line.time_scale = 1;
-    ROCE_NIC(obj)->receive_rate = NIC_UNLIMITED;
+    RoceNicState *s = ROCE_NIC(obj);
+
+    s->line.time_scale = 1;
+    s->receive_rate = NIC_UNLIMITED;
+    s->initial_faults = g_array_new(false, false, sizeof(struct rnic_fault));
+}
+
+static void roce_nic_instance_finalize(Object *obj)
+{
+    g_array_unref(ROCE_NIC(obj)->initial_faults);
 }
 
 static void roce_nic_class_init(ObjectClass *klass, void *data)
@@ -388,8 +406,7 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
                               set_time_scale, NULL, NULL);
     object_class_property_add(klass, "receive-rate", "uint32", get_receive_rate,
                               set_receive_rate, NULL, NULL);
-    object_class_property_add_str(klass, "fault", roce_nic_get_fault,
-                                  roce_nic_set_fault);
+    roce_nic_add_fault_properties(klass);
 
     object_class_property_set_description(klass, "cable",
         "File of a shared-memory cable, in place of a netdev");
@@ -399,8 +416,6 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
         "Poll the cable for some microseconds where a frame is likely");
     object_class_property_set_description(klass, "slow-peer",
         "Send less at once and wait longer, for an emulated Soft-RoCE peer");
-    object_class_property_set_description(klass, "fault",
-        "Set at run time to inject a fault; read for those in force");
     object_class_property_set_description(klass, "jitter",
         "Delay writes, work, frames and interrupts at random");
     object_class_property_set_description(klass, "seed",
@@ -425,6 +440,7 @@ static const TypeInfo roce_nic_types[] = {
         .parent = TYPE_PCI_DEVICE,
         .instance_size = sizeof(RoceNicState),
         .instance_init = roce_nic_instance_init,
+        .instance_finalize = roce_nic_instance_finalize,
         .class_init = roce_nic_class_init,
         .interfaces = (InterfaceInfo[]) {
             { INTERFACE_PCIE_DEVICE },

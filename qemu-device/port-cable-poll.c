@@ -9,13 +9,14 @@
 #include "qemu/timer.h"
 #include "system/runstate.h"
 
-#include "port-cable.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
+#include "host.h"
+#include "port-cable-poll.h"
 
-/* How long a doorbell write waits for an answer, and for one through a switch */
-#define ANSWER_NS       (25 * SCALE_US)
-#define FAR_ANSWER_NS   (60 * SCALE_US)
+/* How long a doorbell write waits for a reply, and for one through a switch */
+#define REPLY_NS        (25 * SCALE_US)
+#define SWITCH_REPLY_NS (60 * SCALE_US)
 /* How long the thread polls before it sleeps */
 #define IDLE_NS         (50 * SCALE_US)
 /* A peer that sends this often is ringing doorbells, and reads at each. */
@@ -43,25 +44,25 @@ static bool exchange(RoceNicState *s)
 }
 
 /* The guest would only spin, and the thread would have to take its CPU. */
-static bool await_answer(RoceNicState *s, unsigned frames)
+static bool poll_for_reply(RoceNicState *s, unsigned frames)
 {
     CablePort *port = s->port;
-    int64_t patience = rnic_cable_is_short(port->cable) ? FAR_ANSWER_NS :
-                                                          ANSWER_NS;
+    int64_t timeout_ns = rnic_cable_is_short(port->cable) ? SWITCH_REPLY_NS
+                                                          : REPLY_NS;
     /* After a loss, the other end may have stopped polling too. */
     int64_t deadline = get_clock() +
-                       patience * (port->answer_comes.penalty ? 2 : 1);
+                       timeout_ns * (port->reply_backoff.penalty ? 2 : 1);
     bool more = false;
 
     while (!more && !s->raised && port->pingpong.received < frames) {
         if (!rnic_cable_poll(port->cable, rnic_cable_ticket(port->cable),
                              deadline)) {
-            rnic_backoff_update(&port->answer_comes, false);
+            rnic_backoff_update(&port->reply_backoff, false);
             return false;
         }
         more = exchange(s);
     }
-    rnic_backoff_update(&port->answer_comes, true);
+    rnic_backoff_update(&port->reply_backoff, true);
     return more;
 }
 
@@ -92,8 +93,8 @@ void roce_nic_cable_doorbell(RoceNicState *s)
     if (unread) {
         more = exchange(s);
     } else if (expected && !more && !s->raised &&
-               rnic_backoff_allows(&port->answer_comes)) {
-        more = await_answer(s, expected);
+               rnic_backoff_allows(&port->reply_backoff)) {
+        more = poll_for_reply(s, expected);
     }
     if (!more && rnic_cable_has_frames(port->cable)) {
         more = exchange(s);
@@ -105,27 +106,27 @@ void roce_nic_cable_doorbell(RoceNicState *s)
     roce_nic_signal(s);
 }
 
-bool roce_nic_cable_gather(RoceNicState *s, unsigned heard_before)
+bool roce_nic_cable_coalesce(RoceNicState *s, unsigned received_before)
 {
     CablePort *port = s->port;
     bool more = false, coming = true;
 
     /* On a short cable, the model must get to send a pause. */
-    if (port->pingpong.received == heard_before || s->raised ||
+    if (port->pingpong.received == received_before || s->raised ||
         rnic_cable_is_short(port->cable) ||
-        !rnic_backoff_allows(&port->stream_goes_on)) {
+        !rnic_backoff_allows(&port->coalesce_backoff)) {
         return false;
     }
     while (coming && !s->raised &&
-           port->pingpong.received - heard_before < STREAM_FRAMES) {
-        unsigned heard = port->pingpong.received;
+           port->pingpong.received - received_before < STREAM_FRAMES) {
+        unsigned received = port->pingpong.received;
 
         rnic_cable_poll(port->cable, rnic_cable_ticket(port->cable),
                         get_clock() + STREAM_GAP_NS);
         more = roce_nic_cable_receive(s);
-        coming = port->pingpong.received != heard;
+        coming = port->pingpong.received != received;
     }
-    rnic_backoff_update(&port->stream_goes_on, coming);
+    rnic_backoff_update(&port->coalesce_backoff, coming);
     return more;
 }
 
@@ -137,9 +138,9 @@ bool roce_nic_cable_poll(CablePort *port, uint32_t ticket)
     /* A switch has no doorbells, and soon waits for room. */
     if (!rnic_cable_is_short(port->cable) &&
         now - port->notified_ns < STREAM_LIMIT_NS &&
-        rnic_backoff_allows(&port->peer_reads)) {
+        rnic_backoff_allows(&port->notify_backoff)) {
         found = rnic_cable_poll(port->cable, ticket, now + STREAM_GAP_NS);
-        rnic_backoff_update(&port->peer_reads, found);
+        rnic_backoff_update(&port->notify_backoff, found);
         if (found) {
             return true;
         }
@@ -147,10 +148,10 @@ bool roce_nic_cable_poll(CablePort *port, uint32_t ticket)
 
     port->notified_ns = now;
     rnic_cable_notify(port->cable);
-    if (!rnic_backoff_allows(&port->frame_comes)) {
+    if (!rnic_backoff_allows(&port->idle_backoff)) {
         return false;
     }
     found = rnic_cable_poll(port->cable, ticket, now + IDLE_NS);
-    rnic_backoff_update(&port->frame_comes, found);
+    rnic_backoff_update(&port->idle_backoff, found);
     return found;
 }

@@ -16,10 +16,13 @@
 #include "system/runstate.h"
 #include "system/system.h"
 
-#include "port-cable.h"
 #include "cable/plug.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
+#include "host.h"
+#include "jitter.h"
+#include "port-cable-poll.h"
+#include "port-cable.h"
 
 QEMU_BUILD_BUG_ON(NIC_MAX_FRAME > CABLE_MAX_FRAME);
 
@@ -128,7 +131,7 @@ static bool thread_may_poll(RoceNicState *s)
 static bool port_serve(RoceNicState *s, unsigned *events)
 {
     CablePort *port = s->port;
-    unsigned heard = port->pingpong.received;
+    unsigned received = port->pingpong.received;
     bool more;
 
     *events = CABLE_ROOM;
@@ -139,7 +142,7 @@ static bool port_serve(RoceNicState *s, unsigned *events)
     roce_nic_guard(s)->engaged_in_io = true;
     more = roce_nic_cable_receive(s);
     if (!more && thread_may_poll(s)) {
-        more = roce_nic_cable_gather(s, heard);
+        more = roce_nic_cable_coalesce(s, received);
     }
     if (roce_nic_can_receive(s)) {
         *events |= CABLE_FRAMES;
@@ -158,8 +161,8 @@ static bool port_serve(RoceNicState *s, unsigned *events)
     return more;
 }
 
-/* @since is when the present spell of work began, or 0. */
-static void pause_if_overdue(int64_t *since)
+/* @since is when the present run of work began, or 0. */
+static void yield_if_overdue(int64_t *since)
 {
     int64_t now = get_clock();
 
@@ -203,7 +206,7 @@ static void *port_thread(void *opaque)
         }
 
         if (more || !timeout_ns) {
-            pause_if_overdue(&busy_since);
+            yield_if_overdue(&busy_since);
         } else {
             busy_since = 0;
             if (!(events & CABLE_FRAMES) ||

@@ -1,5 +1,5 @@
 /*
- * RoCE NIC: the state of a port on a shared-memory cable
+ * RoCE NIC: a port on a shared-memory cable
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -30,29 +30,18 @@ typedef struct CablePort {
     unsigned frames_sent;
     CPUState *last_sender;      /* only compared */
     struct pingpong pingpong;
-    struct poll_backoff answer_comes;
+    struct poll_backoff reply_backoff;
 
     /* Only the thread uses these. */
-    struct poll_backoff stream_goes_on;
-    struct poll_backoff frame_comes;
-    struct poll_backoff peer_reads;
+    struct poll_backoff coalesce_backoff;
+    struct poll_backoff idle_backoff;
+    struct poll_backoff notify_backoff;
     int64_t notified_ns;
 } CablePort;
 
-/* port-cable.c. Returns true if it stopped for the size of the batch. */
+bool roce_nic_cable_init(RoceNicState *s, Error **errp);
+
+/* Feeds the model a batch of frames. Returns true if the batch was full. */
 bool roce_nic_cable_receive(RoceNicState *s);
-
-/* port-cable-poll.c */
-bool roce_nic_cable_may_poll(RoceNicState *s);
-void roce_nic_cable_doorbell(RoceNicState *s);
-
-/* Follows roce_nic_cable_receive() in the thread, and returns the same. */
-bool roce_nic_cable_gather(RoceNicState *s, unsigned heard_before);
-
-/*
- * Stands in for rnic_cable_notify() in a thread that has run out of work.
- * Returns true if there is work again.
- */
-bool roce_nic_cable_poll(CablePort *port, uint32_t ticket);
 
 #endif

@@ -7,7 +7,8 @@
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
 
-#include "roce-nic.h"
+#include "host.h"
+#include "port-netdev.h"
 
 typedef struct NetdevPort {
     NICState *nic;

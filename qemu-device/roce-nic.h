@@ -93,15 +93,9 @@ struct RoceNicState {
     uint32_t pause_reaction;
     uint32_t link_delay;
     uint32_t receive_rate;
+    /* Of struct rnic_fault: those that were set before the model existed */
+    GArray *initial_faults;
 };
-
-/* A write to one of the model's BARs */
-typedef struct RoceNicWrite {
-    int bar;
-    unsigned size;
-    hwaddr addr;
-    uint64_t value;
-} RoceNicWrite;
 
 /* These two run for every frame, for which DEVICE() costs too much. */
 static inline const char *roce_nic_name(RoceNicState *s)
@@ -118,53 +112,5 @@ static inline bool roce_nic_pulled_out(RoceNicState *s)
 {
     return s->removal_timer;
 }
-
-/* dma.c */
-void roce_nic_dma_init(RoceNicState *s);
-void roce_nic_dma_exit(RoceNicState *s);
-bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len);
-bool roce_nic_dma_write(void *host, uint64_t addr, const void *buf, size_t len);
-
-/* fault.c */
-void roce_nic_set_fault(Object *obj, const char *text, Error **errp);
-char *roce_nic_get_fault(Object *obj, Error **errp);
-
-/* host.c */
-bool roce_nic_host_init(RoceNicState *s, Error **errp);
-void roce_nic_host_exit(RoceNicState *s);
-void roce_nic_host_reset(RoceNicState *s);
-void roce_nic_apply_line(RoceNicState *s);
-void roce_nic_apply_receive_rate(RoceNicState *s);
-void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write);
-void roce_nic_set_link(RoceNicState *s, bool up);
-bool roce_nic_can_receive(RoceNicState *s);
-void roce_nic_receive(RoceNicState *s, const uint8_t *frame, size_t len);
-
-/* Runs the model at once. Returns true if it has more to do. */
-bool roce_nic_step(RoceNicState *s, unsigned budget);
-
-/*
- * Signals the raised vectors. The guest chooses where a message is written, so
- * this can reset or unplug the device: afterwards only @s itself is valid.
- */
-void roce_nic_signal(RoceNicState *s);
-
-/* Follows every input to the model, and ends with roce_nic_signal(). */
-void roce_nic_run(RoceNicState *s);
-
-/* port-cable.c, port-netdev.c */
-bool roce_nic_cable_init(RoceNicState *s, Error **errp);
-void roce_nic_netdev_init(RoceNicState *s);
-
-/* jitter.c */
-RoceNicJitter *roce_nic_jitter_new(RoceNicState *s);
-void roce_nic_jitter_free(RoceNicJitter *j);
-void roce_nic_jitter_reset(RoceNicJitter *j);
-void roce_nic_jitter_schedule(RoceNicJitter *j);
-void roce_nic_jitter_post_write(RoceNicJitter *j, const RoceNicWrite *write);
-void roce_nic_jitter_flush_writes(RoceNicJitter *j);
-bool roce_nic_jitter_has_room(RoceNicJitter *j);
-void roce_nic_jitter_hold_frame(RoceNicJitter *j, const uint8_t *frame,
-                                size_t len);
 
 #endif

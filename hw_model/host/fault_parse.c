@@ -39,11 +39,11 @@ static bool read_number(const struct request *request, const char *what, const c
 
 	errno = 0;
 	*value = strtoll(word, &end, strncmp(word, "0x", 2) ? 10 : 16);
-	if (errno || end == word || *end || *value < min || *value > max)
-		return refuse(request->complaint,
-			      "%s is a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
-			      what, min, max, word);
-	return true;
+	if (!errno && end != word && !*end && *value >= min && *value <= max)
+		return true;
+	refuse(request->complaint, "%s is a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+	       what, min, max, word);
+	return false;
 }
 
 static bool read_rx_power(const struct request *request)

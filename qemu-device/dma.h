@@ -1,0 +1,19 @@
+/*
+ * RoCE NIC: DMA
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_NET_ROCE_NIC_DMA_H
+#define HW_NET_ROCE_NIC_DMA_H
+
+#include "roce-nic.h"
+
+void roce_nic_dma_init(RoceNicState *s);
+void roce_nic_dma_exit(RoceNicState *s);
+
+/* Host operations of the model */
+bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len);
+bool roce_nic_dma_write(void *host, uint64_t addr, const void *buf, size_t len);
+
+#endif
