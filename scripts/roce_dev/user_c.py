@@ -71,17 +71,17 @@ def _from_make(name: str, *targets: str) -> Iterator[tuple[str, Unit]]:
 
 def _from_qemu(build: Path) -> Iterator[tuple[str, Unit]]:
     """QEMU compiles copies. Its own headers count as the system's, whose warnings are not ours."""
-    ours = {path.name for path in (cache.CHECKOUT / "qemu-device").glob("*.c")}
+    ours = {path.name: str(path.relative_to(cache.CHECKOUT))
+            for path in (cache.CHECKOUT / "qemu-device").rglob("*.c")}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         copy = Path(entry["file"])
-        if "roce-nic" in copy.parts and "hw_model" not in copy.parts and copy.name in ours:
+        if "roce-nic" in entry["file"] and "hw_model" not in copy.parts and copy.name in ours:
             flags = []
             for flag in _flags(shlex.split(entry["command"])):
                 foreign = flag.startswith("-I") and "roce-nic" not in flag
                 flags += (["-isystem", flag[2:]] if foreign else
                           ["-isystem" if flag == "-iquote" else flag])
-            yield f"qemu-device/{copy.name}", Unit(str(copy), tuple(flags),
-                                                   sandbox.inside(build))
+            yield ours[copy.name], Unit(str(copy), tuple(flags), sandbox.inside(build))
 
 
 def _inputs(units: Sequence[Unit]) -> dict[str, list[Path]]:

@@ -112,7 +112,8 @@ def test_a_name_selects_the_files_of_its_part():
         str(parts.FOLDER / "model"), "tests/sim/test_sim.py::x"]
     assert parts.expand(["tests"], parts.PARTS) == ["tests"]
     assert parts.expand(["tests"], parts.WITHOUT_GUESTS) == [
-        str(parts.FOLDER / name) for name in ("fuzz", "host", "interface", "model", "sim")]
+        str(parts.FOLDER / name)
+        for name in ("fuzz", "host", "interface", "model", "qemu", "sim")]
     with pytest.raises(pytest.UsageError, match="no part 'modle'; choose from applications, bench"):
         parts.expand(["modle"], parts.PARTS)
     with pytest.raises(pytest.UsageError, match="'verbs' needs guests"):

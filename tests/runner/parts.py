@@ -8,7 +8,7 @@ import pytest
 
 FOLDER = Path(__file__).parents[1]
 PARTS = tuple(sorted({path.parent.name for path in FOLDER.glob("*/test_*.py")}))
-WITHOUT_GUESTS = ("fuzz", "host", "interface", "model", "sim")
+WITHOUT_GUESTS = ("fuzz", "host", "interface", "model", "qemu", "sim")
 
 
 def part_of(path):

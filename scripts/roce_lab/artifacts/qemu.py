@@ -13,6 +13,8 @@ from . import checkout, sources
 
 PROGRAM = "qemu-system-x86_64"
 _DEVICES = "scripts/config/qemu-devices.mak"
+_QTEST = "tests/qtest/roce-nic-test"
+_SOURCES = (_DEVICES, "qemu-device", "hw_model", "include")
 _CONFIGURE = """
     --target-list=x86_64-softmmu --without-default-features --without-default-devices
     --with-devices-x86_64=roce-lab --disable-download --disable-docs --disable-werror
@@ -69,8 +71,19 @@ def binary() -> Path:
         with current_build() as shared:
             checkout.publish(shared / PROGRAM, folder)
 
-    return checkout.built(f"qemu-{cache.digest(_recipe())}",
-                          [_DEVICES, "qemu-device", "hw_model", "include"], build) / PROGRAM
+    return checkout.built(f"qemu-{cache.digest(_recipe())}", _SOURCES, build) / PROGRAM
+
+
+def qtest() -> Path:
+    """Return the program that tests the device through QEMU's qtest protocol."""
+    def build(folder: Path) -> None:
+        with current_build() as shared:
+            step("building the device's qtest", sandbox.command(
+                trees.base(), ["ninja", JOBS, _QTEST], cwd=sandbox.inside(shared)))
+            checkout.publish(shared / _QTEST, folder)
+
+    folder = checkout.built(f"qtest-{cache.digest(_recipe())}", ["qemu-device", "include"], build)
+    return folder / Path(_QTEST).name
 
 
 def enter(arguments: Sequence[str]) -> NoReturn:
