@@ -49,7 +49,7 @@ def test_a_pause_stops_only_its_priority(lab):
     switch(lab, "clear")
     congestion = writes(lab[0], lab[1], f"--run_infinitely --tclass {TOS}", TCP_PORT + 1)
     switches.wait_for(lab, lambda seen: seen.total("tx_frames", DATA) > PACKETS, congestion)
-    lab.cluster.bays[0].inject(["receiver", "stall"])
+    lab.cluster.slots[0].inject(["receiver", "stall"])
     switches.wait_for(lab, lambda seen: seen.total("rx_pauses", DATA, peer="node0") and
                       seen.total("ingress_bytes", DATA, peer="node1") > 200 * KIB and
                       seen.total("tx_pauses", DATA, peer="node1") > 2, congestion)
@@ -62,7 +62,7 @@ def test_a_pause_stops_only_its_priority(lab):
     assert seen.total("tx_frames", 0, peer="node2") >= PACKETS
     assert seen.priorities_with("tx_pauses") == {DATA}
 
-    lab.cluster.bays[0].inject(["receiver", "resume"])
+    lab.cluster.slots[0].inject(["receiver", "resume"])
     for process in marked:
         process.wait()
     for process in reversed(congestion):

@@ -167,7 +167,7 @@ class Node:
 
     def fault(self, *words):
         """Do what `roce-lab fault` does. For "status", return the faults in force."""
-        output = self._lab.cluster.bays[self._index].inject([str(word) for word in words])
+        output = self._lab.cluster.slots[self._index].inject([str(word) for word in words])
         return json.loads(output) if output else None
 
 

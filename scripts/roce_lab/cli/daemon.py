@@ -40,9 +40,9 @@ def _switch(lab: cluster.Cluster, words: list[str]) -> str:
 
 def _fault(lab: cluster.Cluster, words: list[str]) -> str:
     node = int(words[0])
-    if node >= len(lab.bays):
+    if node >= len(lab.slots):
         raise _no_node(lab, node)
-    return lab.bays[node].inject(words[1:])
+    return lab.slots[node].inject(words[1:])
 
 
 _COMMANDS = {client.SWITCH: _switch, client.FAULT: _fault}

@@ -23,7 +23,7 @@ from .agent import Agent
 from .barrier import Barrier
 from .console import Console, Event
 from .explain import Explainer
-from .faults import Bay
+from .faults import Slot
 from .options import Options
 from .requests import Request, RequestServer
 
@@ -79,7 +79,7 @@ class Cluster:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.bays: list[Bay] = []
+        self.slots: list[Slot] = []
         self.nodes: list[Node] = []
         self.barrier = Barrier(len(options.nics))
         self.switches: live.Switches | None = None
@@ -128,7 +128,7 @@ class Cluster:
         request.succeed(commands.run(self.switches, request.name, request.arguments))
 
     def _fault(self, request: Request) -> None:
-        request.succeed(self.bays[request.node].inject(request.arguments))
+        request.succeed(self.slots[request.node].inject(request.arguments))
 
     def _filtered(self, source: str, log: Sink) -> Sink:
         return self._explainer.filter(source, log) if self.options.explain else log
@@ -179,7 +179,7 @@ class Cluster:
                 Console(folder / f"console{node}"), folder / f"qmp{node}", options.memory))
             line = machine.arguments(options, node, kernel, disks, self.kvm, theirs.fileno(),
                                      image.fileno(), port.arguments)
-            self.bays.append(Bay(self.nodes[node].qmp, port.arguments[-1]))
+            self.slots.append(Slot(self.nodes[node].qmp, port.arguments[-1]))
             given: list[socket.socket | BinaryIO] = [theirs, image, *port.sockets]
             stack.enter_context(Service([sandbox.inside(program), *line], binds,
                                         self._filtered(f"node{node}", logs[node]),
@@ -187,7 +187,7 @@ class Cluster:
             for end in given:
                 end.close()
         if not options.fabric:
-            for near, far in itertools.permutations(self.bays, 2):
+            for near, far in itertools.permutations(self.slots, 2):
                 near.face(far)
         self._configure(sandbox.mount_point(shared))
         if options.explain:

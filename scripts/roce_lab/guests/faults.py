@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`roce-lab fault` and `roce-fault`. The device model reads most of the words itself."""
+"""`roce-lab fault` and `roce-fault`. They reach a NIC through its QEMU's monitor."""
 
 import contextlib
 import json
@@ -8,46 +8,26 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from ..base.report import LabError, UsageError
 from . import qmp
-
-HELP = """faults:
-  link down | up                  cut the cable, or mend it
-  module out | in                 pull the optical module, or put in a new one
-  module dim [LANE [DBM]]         lower the power that a lane receives (default: lane 1, -11 dBm)
-  module temperature CELSIUS
-  receiver stall | slow MBPS | resume
-  drop | corrupt | mark [nth=N] [count=N] [opcode=NAME] [qp=N] [direction=tx|rx]
-                                  strike the Nth RoCE packet that matches, and count in all
-  commands hang                   run no command until a reset
-  commands refuse [nth=N] [count=N]
-  fatal                           report a fatal error
-  garbage registers | commands | events | completions | ethernet | ones
-                                  answer with nonsense until a reset
-  aer [correctable | nonfatal | fatal]    report a PCI Express error (default: fatal)
-  unplug [surprise] | plug
-  clear                           end every fault but a failed or absent card
-  status                          show the faults in force, as JSON"""
+from .fault_words import HELP, Property, translate
 
 UNPLUG_SECONDS = 120
-_NIC = {"path": "/machine/peripheral/nic", "property": "fault"}
-_AER_KINDS = ("correctable", "nonfatal", "fatal")
+_NIC = "/machine/peripheral/nic"
 _OF_THE_LINK = ("link", "module", "unplug", "plug", "clear")
-_LEAST_DBM = -16    # below this a module has no signal
 
 
-class Bay:
-    """The slot that holds a node's NIC."""
+class Slot:
+    """The PCI Express slot that holds a node's NIC."""
 
     def __init__(self, monitor: Path, device: str) -> None:
         self._monitor = monitor
         self._device = device   # as -device takes it
         self._lock = threading.Lock()   # keeps a plug from overtaking an unplug
-        self._far: Bay | None = None    # the other end of a link that carries only frames
+        self._far: Slot | None = None    # the other end of a link that carries only frames
 
-    def face(self, far: "Bay") -> None:
+    def face(self, far: "Slot") -> None:
         """Note the link's other end. Unlike a cable, a netdev must be told when it is cut off."""
         if self._device.startswith("roce-nic,") and "netdev=port" in far._device.split(","):
             self._far = far
@@ -74,9 +54,10 @@ class Bay:
     def _tell_far_end(self) -> None:
         if not self._far:
             return
-        status = self._status()
-        up = status["plugged"] and not (status["link_down"] or status["module_out"]
-                                        or status["least_dbm"] < _LEAST_DBM)
+        try:
+            up = not self._read("fault-signal-lost")
+        except qmp.Refusal:     # this slot is empty
+            up = False
         with contextlib.suppress(qmp.Refusal):  # its own slot is empty
             qmp.execute(self._far._monitor, "set_link", {"name": "nic", "up": up})
 
@@ -89,15 +70,10 @@ class Bay:
             case ["unplug"]:
                 self._unplug(lambda: qmp.execute(self._monitor, "device_del", {"id": "nic"}))
             case ["unplug", "surprise"]:
-                self._unplug(lambda: self._set("unplug surprise"))
-            case ["aer"]:
-                self._set("aer fatal")
-            case ["aer", kind] if kind in _AER_KINDS:
-                self._set(f"aer {kind}")
-            case [("status" | "plug" | "unplug" | "aer") as name, *_]:
-                raise UsageError(f"that is no form of {name!r}; see these {HELP}")
+                self._unplug(lambda: self._set(Property("fault-surprise-removal", True)))
             case _:
-                self._set(" ".join(words))
+                self._require_nic()
+                self._set(translate(words, self._read))
         return ""
 
     def _occupied(self) -> bool:
@@ -108,20 +84,21 @@ class Bay:
         if not self._occupied():
             raise LabError("the NIC is unplugged; plug it in first")
 
-    def _status(self) -> dict[str, Any]:
+    def _status(self) -> dict[str, object]:
         try:
-            return {"plugged": True, **json.loads(str(qmp.execute(self._monitor, "qom-get", _NIC)))}
+            return {"plugged": True, **json.loads(str(self._read("fault")))}
         except qmp.Refusal:
             return {"plugged": False}
 
-    def _set(self, text: str) -> None:
-        self._require_nic()
+    def _read(self, name: str) -> object:
+        return qmp.execute(self._monitor, "qom-get", {"path": _NIC, "property": name})
+
+    def _set(self, wanted: Property) -> None:
         try:
-            qmp.execute(self._monitor, "qom-set", {**_NIC, "value": text})
+            qmp.execute(self._monitor, "qom-set",
+                        {"path": _NIC, "property": wanted.name, "value": wanted.value})
         except qmp.Refusal as error:
-            unknown = "is none of the faults" in str(error)
-            raise UsageError(f"{text.split()[0]!r} is none of these {HELP}" if unknown
-                             else str(error)) from None
+            raise UsageError(str(error)) from None
 
     def _unplug(self, start: Callable[[], object]) -> None:
         self._require_nic()
