@@ -119,7 +119,7 @@ void roce_nic_apply_line(RoceNicState *s)
     s->line.slack_ns = LINE_SLACK_NS;
     s->line.pause_hold_ns = LINE_HOST_HOLD_NS;
     s->line.delay_bytes = CABLE_DELAY_BYTES + s->link_delay;
-    s->line.reaction_ns = s->pause_reaction == UINT32_MAX ?
+    s->line.reaction_ns = s->pause_reaction == LINE_REACTION_AUTO ?
                           rnic_line_reaction_bound_ns(s->line.speed_mbps) :
                           s->pause_reaction;
     nic_set_line(s->model, &s->line);

@@ -157,9 +157,9 @@ static bool check_properties(RoceNicState *s, Error **errp)
         error_setg(errp, "'speed' must be from 1 to %d Mb/s",
                    NIC_MAX_SPEED_MBPS);
     } else if (s->pause_reaction > SCALE_MS &&
-               s->pause_reaction != UINT32_MAX) {
+               s->pause_reaction != LINE_REACTION_AUTO) {
         error_setg(errp, "'pause-reaction' must be up to %d ns, or %u",
-                   SCALE_MS, UINT32_MAX);
+                   SCALE_MS, LINE_REACTION_AUTO);
     } else if (s->link_delay > 32 * MiB) {
         error_setg(errp, "'link-delay' must be up to 32 MiB");
     } else {
