@@ -19,9 +19,9 @@ SIM := $(filter-out sim/main.c sim/allocate.c,$(wildcard sim/*.c baremetal/*.c))
 HARNESS := $(wildcard tests/harness/*.c)
 TESTS := $(wildcard tests/test_*.c)
 
-PLAIN := $(patsubst %.c,$(O)/plain/%.o,$(LIBRARY))
 CHECKED := $(patsubst %.c,$(O)/checked/%.o,$(LIBRARY) $(SIM) $(HARNESS))
 FAST := $(patsubst %.c,$(O)/fast/%.o,$(filter-out cable/% live/%,$(LIBRARY)) $(SIM))
+LIVE := $(patsubst %.c,$(O)/fast/%.o,$(filter-out nic/% host/%,$(LIBRARY)))
 
 .PHONY: all sim tests
 .SECONDARY:
@@ -31,10 +31,10 @@ all: $(O)/roce-wire $(O)/roce-fabric
 sim: $(O)/roce-sim
 tests: $(patsubst %.c,$(O)/%,$(TESTS))
 
-$(O)/roce-wire: $(O)/plain/live/wire_main.o $(O)/plain/libmodel.a
-$(O)/roce-fabric: $(O)/plain/live/fabric_main.o $(O)/plain/libmodel.a
+$(O)/roce-wire: $(O)/fast/live/wire_main.o $(LIVE)
+$(O)/roce-fabric: $(O)/fast/live/fabric_main.o $(LIVE)
 $(O)/roce-wire $(O)/roce-fabric:
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) -flto=auto $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(O)/roce-sim: $(O)/fast/sim/main.o $(O)/plain/sim/allocate.o $(FAST)
 	$(CC) $(CFLAGS) -flto=auto $(LDFLAGS) -o $@ $^ $(LIBS) $(WRAP)
@@ -44,9 +44,7 @@ $(O)/tests/%: $(O)/checked/tests/%.o $(O)/checked/libmodel.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka -lz $(LIBS)
 
-$(O)/plain/libmodel.a: $(PLAIN)
 $(O)/checked/libmodel.a: $(CHECKED)
-$(O)/plain/libmodel.a $(O)/checked/libmodel.a:
 	rm -f $@
 	$(AR) qcs $@ $^
 

@@ -16,7 +16,7 @@ void event_init(struct event *event, void (*handler)(struct event *event))
 	list_init(&event->near);
 }
 
-static void cancel(struct event_queue *queue, struct event *event)
+static inline void cancel(struct event_queue *queue, struct event *event)
 {
 	uint32_t slot = event->at % EVENT_SLOTS, word = slot / WORD_BITS;
 
@@ -33,13 +33,10 @@ static void cancel(struct event_queue *queue, struct event *event)
 		queue->used_words &= ~(1ULL << word);
 }
 
-void event_schedule(struct event_queue *queue, struct event *event, uint64_t at)
+void event_move(struct event_queue *queue, struct event *event, uint64_t at)
 {
 	uint32_t slot;
 
-	at = max_u64(at, queue->now);
-	if (event->at == at)
-		return;
 	if (event->at != EVENT_NEVER)
 		cancel(queue, event);
 	event->at = at;
@@ -55,7 +52,7 @@ void event_schedule(struct event_queue *queue, struct event *event, uint64_t at)
 	queue->used_words |= 1ULL << slot / WORD_BITS;
 }
 
-static struct event *first_on_wheel(struct event_queue *queue)
+static inline struct event *first_on_wheel(struct event_queue *queue)
 {
 	uint32_t slot = queue->now % EVENT_SLOTS, word = slot / WORD_BITS;
 	uint64_t slots = queue->used_slots[word] & ~0ULL << slot % WORD_BITS;

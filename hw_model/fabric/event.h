@@ -52,7 +52,15 @@ static inline bool event_queue_stopped(const struct event_queue *queue)
 }
 
 void event_init(struct event *event, void (*handler)(struct event *event));
+/* The slow part of event_schedule(). */
+void event_move(struct event_queue *queue, struct event *event, uint64_t at);
+
 /* Replaces any earlier time. One that has passed means now, and EVENT_NEVER cancels. */
-void event_schedule(struct event_queue *queue, struct event *event, uint64_t at);
+static inline void event_schedule(struct event_queue *queue, struct event *event, uint64_t at)
+{
+	at = max_u64(at, queue->now);
+	if (event->at != at)
+		event_move(queue, event, at);
+}
 
 #endif /* HW_MODEL_FABRIC_EVENT_H */

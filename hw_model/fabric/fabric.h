@@ -3,7 +3,7 @@
  * The fabric engine: a plan's switches, and the links among them and to the endpoints.
  *
  * It reads no clock and takes no lock. Whoever owns it is its clock, and calls
- * event_queue_run(): the simulator as fast as it can, live/clock.c as real time passes.
+ * event_queue_run(): the simulator as fast as it can, and live/clock.c as real time passes.
  */
 #ifndef HW_MODEL_FABRIC_FABRIC_H
 #define HW_MODEL_FABRIC_FABRIC_H

@@ -14,6 +14,7 @@ void impair_init(struct impair *impair, const struct impair_rates *rates, uint64
 		 unsigned int stream, impair_send_fn *send, void *context)
 {
 	*impair = (struct impair){ .rates = *rates, .send = send, .context = context };
+	impair->any_rate = rates->loss + rates->corrupt + rates->reorder + rates->duplicate > 0;
 	for (unsigned int i = 0; i <= stream; i++)
 		impair->random = random_next(&seed);
 }
@@ -34,7 +35,7 @@ void impair_release(struct impair *impair)
 	impair->held_len = 0;
 }
 
-void impair_frame(struct impair *impair, const uint8_t *frame, size_t len)
+static void impair_at_random(struct impair *impair, const uint8_t *frame, size_t len)
 {
 	/* Every frame draws alike, so one rate does not move the others' victims. */
 	bool lose = happens(impair, impair->rates.loss);
@@ -44,7 +45,6 @@ void impair_frame(struct impair *impair, const uint8_t *frame, size_t len)
 	uint64_t bit = random_next(&impair->random);
 	uint8_t damaged[IMPAIR_MAX_FRAME];
 
-	impair->counts.frames++;
 	if (lose || len > IMPAIR_MAX_FRAME) {
 		impair->counts.lost++;
 		return;
@@ -68,6 +68,15 @@ void impair_frame(struct impair *impair, const uint8_t *frame, size_t len)
 		impair->counts.reordered++;
 		impair_release(impair);
 	}
+}
+
+void impair_frame(struct impair *impair, const uint8_t *frame, size_t len)
+{
+	impair->counts.frames++;
+	if (impair->any_rate || len > IMPAIR_MAX_FRAME)
+		impair_at_random(impair, frame, len);
+	else
+		impair->send(impair->context, frame, len);
 }
 
 void impair_add_counts(struct impair_counts *sum, const struct impair_counts *counts)

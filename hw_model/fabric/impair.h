@@ -22,6 +22,7 @@ typedef void impair_send_fn(void *context, const uint8_t *frame, size_t len);
 
 struct impair {
 	struct impair_rates rates;
+	bool any_rate;
 	struct impair_counts counts;
 	impair_send_fn *send;
 	void *context;

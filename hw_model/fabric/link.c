@@ -43,15 +43,18 @@ void medium_free(struct medium *medium)
 		free_frames(medium->spare[i]);
 }
 
-void *medium_allocate(struct medium *medium, size_t count, size_t size)
+static void *must_have(struct medium *medium, void *memory)
 {
-	void *memory = calloc(count ? count : 1, size);
-
 	if (!memory) {
 		medium->out_of_memory();
 		abort();
 	}
 	return memory;
+}
+
+void *medium_allocate(struct medium *medium, size_t count, size_t size)
+{
+	return must_have(medium, calloc(count ? count : 1, size));
 }
 
 static void recycle(struct medium *medium, struct link_frame *frame)
@@ -67,9 +70,11 @@ uint64_t link_next_arrival(const struct link *link)
 	return link->first ? link->first->arrival_ns + link->postponed_ns : EVENT_NEVER;
 }
 
+/* Only link_resume() unblocks a link, so that its caller knows of it. */
 static void schedule_arrival(struct link *link)
 {
-	event_schedule(&link->medium->events, &link->arrival, link_next_arrival(link));
+	event_schedule(&link->medium->events, &link->arrival,
+		       link->blocked ? EVENT_NEVER : link_next_arrival(link));
 }
 
 static void enqueue(struct link *link, const uint8_t *bytes, size_t len, uint64_t delay_ns)
@@ -81,8 +86,8 @@ static void enqueue(struct link *link, const uint8_t *bytes, size_t len, uint64_
 	if (frame)
 		*spare = frame->next;
 	else
-		frame = medium_allocate(medium, 1,
-					sizeof(*frame) + size_class(len) * LINK_SIZE_STEP);
+		frame = must_have(medium,
+				  malloc(sizeof(*frame) + size_class(len) * LINK_SIZE_STEP));
 	frame->next = NULL;
 	frame->len = len;
 	frame->arrival_ns = medium->events.now + delay_ns - link->postponed_ns;
@@ -125,8 +130,10 @@ static inline bool deliver_first(struct link *link)
 	struct link_frame *frame;
 
 	link->blocked = !receiver_has_room(link);
-	if (link->blocked)
+	if (link->blocked) {
+		schedule_arrival(link);
 		return false;
+	}
 	frame = dequeue(link);
 	deliver(link, frame->bytes, frame->len);
 	recycle(link->medium, frame);
@@ -162,23 +169,22 @@ static void arrive(struct event *event)
 		link_resume(link);
 }
 
-static void transmit(void *context, const uint8_t *frame, size_t len)
+static inline void transmit(void *context, const uint8_t *frame, size_t len)
 {
 	struct link *link = context;
-	uint64_t delay_ns = link->delay_ns;
 
+	if (link->timing == LINK_SERIAL) {
+		enqueue(link, frame, len, link->delay_ns + rnic_line_frame_ns(&link->line, len));
+		return;
+	}
 	if (link->pacer)
 		rnic_pacer_charge_line(link->pacer, &link->line, link->medium->events.now, len);
-	if (link->timing == LINK_SERIAL) {
-		delay_ns += rnic_line_frame_ns(&link->line, len);
-	} else if (link->timing == LINK_DIRECT) {
+	if (link->timing == LINK_DIRECT)
 		link->blocked = link->first || !receiver_has_room(link);
-		if (!link->blocked) {
-			deliver(link, frame, len);
-			return;
-		}
-	}
-	enqueue(link, frame, len, delay_ns);
+	if (link->timing == LINK_DIRECT && !link->blocked)
+		deliver(link, frame, len);
+	else
+		enqueue(link, frame, len, link->delay_ns);
 }
 
 static void send_impaired(struct link *link, const uint8_t *frame, size_t len)

@@ -56,7 +56,7 @@ struct link {
 	bool blocked;			/* a frame has arrived, and @to has no room */
 	bool refused;			/* its sender waits for room */
 	struct link *reverse;
-	/* Optional: charged with what survives the impairments, for a sender to keep to. */
+	/* Optional, unless LINK_SERIAL: charged with what the impairments leave, for the sender. */
 	struct pacer *pacer;
 	/* Which frames go into the medium's capture, as they arrive. NULL for none. */
 	bool (*captures)(const uint8_t *frame, size_t len);

@@ -108,15 +108,17 @@ static bool wire_may_send(struct guest *guest)
 static void wire_turn(struct event *event)
 {
 	struct guest *guest = container_of(event, struct guest, turn), *peer = guest->peer;
-	bool moved = guest->link.blocked && link_resume(&guest->link);
+	bool resumed = guest->link.blocked && link_resume(&guest->link), sent;
 
 	guest->drained = false;
-	moved |= send_frames(guest, WIRE_TURN_BYTES, wire_may_send);
-	if (!moved)
-		return;
-	peer->backend->ops->push(peer->backend);
-	event_schedule(events_of(guest), &peer->turn, 0);
-	event_schedule(events_of(guest), &guest->turn, 0);
+	sent = send_frames(guest, WIRE_TURN_BYTES, wire_may_send);
+	if (resumed || sent)
+		peer->backend->ops->push(peer->backend);
+	/* The peer may have waited for the way back, or may have a pause to send meanwhile. */
+	if (resumed || (sent && !guest->drained)) {
+		event_schedule(events_of(guest), &peer->turn, 0);
+		event_schedule(events_of(guest), &guest->turn, 0);
+	}
 }
 
 void guest_join(struct guest *a, struct guest *b, struct fabric *fabric)

@@ -63,9 +63,10 @@ static uint64_t nic_count(struct node *node, unsigned int priority, unsigned int
 
 static void read_node(struct meter *meter, struct node *node, unsigned int priority)
 {
+	uint64_t frames = nic_count(node, priority, RNIC_PRIO_TX_FRAMES);
+	uint64_t bytes = frames ? nic_count(node, priority, RNIC_PRIO_TX_BYTES) : 0;
 	uint64_t totals[TALLIES] = {
-		[TALLY_LINE_BYTES] = nic_count(node, priority, RNIC_PRIO_TX_BYTES) +
-			nic_count(node, priority, RNIC_PRIO_TX_FRAMES) * LINE_FRAME_OVERHEAD,
+		[TALLY_LINE_BYTES] = bytes + frames * LINE_FRAME_OVERHEAD,
 		[TALLY_PAUSES_SENT] = node->pauses_sent[priority],
 		[TALLY_PAUSED_NS] = nic_count(node, priority, RNIC_PRIO_RX_PAUSE_US) * NS_PER_US,
 		[TALLY_DROPS] = nic_count(node, priority, RNIC_PRIO_RX_BUFFER_FULL),
