@@ -22,8 +22,8 @@ struct dcb_field {
 	uint32_t first, min, max;
 };
 
-#define RNIC_CC_PARAM(parameter, name, type, min, max, first) \
-	{ RNIC_REG_CC(parameter), 1, first, min, max },
+#define RNIC_CC_PARAM(parameter, name, min, max, first) \
+	{ RNIC_REG_CC(parameter), 1, first, min, max }
 
 static const struct dcb_field fields[] = {
 	{ RNIC_REG_PAUSE, 1, 0, 0, RNIC_PAUSE_PFC_MASK | LINK_PAUSE },
@@ -42,7 +42,7 @@ static const struct dcb_field fields[] = {
 	{ RNIC_REG_BUFFER_SIZE(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
 	{ RNIC_REG_BUFFER_XOFF(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
 	{ RNIC_REG_BUFFER_XON(0), RNIC_BUFFERS, BUFFER_SIZE, 0, UINT32_MAX },
-#include "dcb/dcqcn_params.h"
+#include <roce_nic/dcqcn_params.h>
 };
 
 static const struct dcb_field *find_field(uint32_t reg)

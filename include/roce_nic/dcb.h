@@ -78,24 +78,25 @@ enum rnic_dcb_result {
 /* With RNIC_CAP_CC_AUTO, in place of a rate: one that suits the link's speed. */
 #define RNIC_CC_AUTO			0
 
-enum rnic_cc_parameter {			/* the values allowed */
+/* dcqcn_params.h gives the range and the default of each. */
+enum rnic_cc_parameter {
 	/* The notification point */
-	RNIC_CC_NP_PRIORITIES		= 0,	/* a mask */
-	RNIC_CC_CNP_DSCP		= 1,	/* 0 to 63 */
-	RNIC_CC_CNP_PRIORITY		= 2,	/* 0 to 7 */
-	RNIC_CC_CNP_INTERVAL		= 3,	/* 0 to MAX_PERIOD */
+	RNIC_CC_NP_PRIORITIES		= 0,
+	RNIC_CC_CNP_DSCP		= 1,
+	RNIC_CC_CNP_PRIORITY		= 2,
+	RNIC_CC_CNP_INTERVAL		= 3,
 	/* The reaction point */
-	RNIC_CC_RP_PRIORITIES		= 4,	/* a mask */
-	RNIC_CC_GAIN			= 5,	/* 1 to ONE */
-	RNIC_CC_INITIAL_ALPHA		= 6,	/* 1 to ONE */
-	RNIC_CC_ALPHA_PERIOD		= 7,	/* 1 to MAX_PERIOD */
-	RNIC_CC_INCREASE_PERIOD		= 8,	/* 1 to MAX_PERIOD */
-	RNIC_CC_INCREASE_BYTES		= 9,	/* MIN_BYTES or more */
-	RNIC_CC_THRESHOLD		= 10,	/* 1 to MAX_THRESHOLD */
-	RNIC_CC_ADDITIVE_STEP		= 11,	/* 1 to MAX_RATE, or AUTO */
-	RNIC_CC_HYPER_STEP		= 12,	/* 1 to MAX_RATE, or AUTO */
-	RNIC_CC_MIN_RATE		= 13,	/* 1 to MAX_RATE, or AUTO */
-	RNIC_CC_CLAMP_TARGET		= 14,	/* 0 or 1 */
+	RNIC_CC_RP_PRIORITIES		= 4,
+	RNIC_CC_GAIN			= 5,
+	RNIC_CC_INITIAL_ALPHA		= 6,
+	RNIC_CC_ALPHA_PERIOD		= 7,
+	RNIC_CC_INCREASE_PERIOD		= 8,
+	RNIC_CC_INCREASE_BYTES		= 9,
+	RNIC_CC_THRESHOLD		= 10,
+	RNIC_CC_ADDITIVE_STEP		= 11,
+	RNIC_CC_HYPER_STEP		= 12,
+	RNIC_CC_MIN_RATE		= 13,
+	RNIC_CC_CLAMP_TARGET		= 14,
 	RNIC_CC_PARAMETERS
 };
 

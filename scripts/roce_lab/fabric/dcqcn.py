@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""DCQCN's parameters, as dcqcn_params.h declares them."""
+"""DCQCN's parameters, as include/roce_nic/dcqcn_params.h declares them."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,7 +7,7 @@ from fractions import Fraction
 from . import keys, model, values
 from .values import Kind
 
-_TABLE = "hw_model/dcb/dcqcn_params.h"
+_TABLE = "include/roce_nic/dcqcn_params.h"
 _ONE = model.constant("RNIC_CC_ONE")
 _AUTO = model.constant("RNIC_CC_AUTO")
 
@@ -18,16 +18,19 @@ class Parameter:
 
     index: int          # in enum rnic_cc_parameter
     devlink_name: str
-    is_flag: bool
     low: int
     high: int
     default: int
 
+    @property
+    def is_flag(self) -> bool:
+        """Whether it is true or false."""
+        return (self.low, self.high) == (0, 1)
+
 
 def _parameter(row: list[model.Cell]) -> Parameter:
-    index, name, type_, low, high, default = row
-    return Parameter(index.number(), name.word(), type_.word() == "BOOL", low.number(),
-                     high.number(), default.number())
+    index, name, low, high, default = row
+    return Parameter(index.number(), name.word(), low.number(), high.number(), default.number())
 
 
 def _in_a_file(parameter: Parameter) -> tuple[str, Kind[int]]:
@@ -51,5 +54,5 @@ def _in_a_file(parameter: Parameter) -> tuple[str, Kind[int]]:
 
 # Both by a file's key.
 PARAMETERS = {_in_a_file(parameter)[0]: parameter for parameter in map(
-    _parameter, model.rows(_TABLE, r"^RNIC_CC_PARAM\((.*?)\)$"))}
+    _parameter, model.rows(_TABLE, r"^RNIC_CC_PARAM\((.*?)\),$"))}
 KINDS = dict(map(_in_a_file, PARAMETERS.values()))
