@@ -4,7 +4,7 @@
 
 #include "nic/qp.h"
 
-#include "workload_flow.h"
+#include "workload_post.h"
 
 #define ONE_TABLE_BYTES	(RNIC_TABLE_ENTRIES << RNIC_PAGE_SHIFT)
 #define TICK_NS		100000

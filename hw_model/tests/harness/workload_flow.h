@@ -90,8 +90,4 @@ static inline bool is_reliable(const struct drv_qp *qp)
 	return qp->type != RNIC_QP_UC && qp->type != RNIC_QP_UD;
 }
 
-/* Cuts a range into pieces and lists them last first, so that mixing them up shows. */
-struct sge_list scatter_over(struct run *run, struct rnic_sge range);
-void post_random_request(struct run *run, struct flow *flow);
-
 #endif /* HARNESS_WORKLOAD_FLOW_H */

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Chooses a workload's requests, and notes what each must deliver. */
 #include <endian.h>
 
-#include "workload_flow.h"
+#include "workload_post.h"
 
 #define SHORT_LEN	64
 #define INLINE_LEN	32
