@@ -17,7 +17,7 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Werror -pthread -MMD -
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-z,now -o $@
 
 objects = $(patsubst %.c,$(O)/%.o,$(subst ../,borrowed/,$(wildcard $(1))))
-NIC := $(call objects,$(patsubst %,$(MODEL)/%/*.c,util wire dcb nic))
+NIC := $(call objects,$(patsubst %,$(MODEL)/%/*.c,util wire dcb nic/*))
 NICS := $(NIC) $(call objects,model/pair.c $(MODEL)/baremetal/*.c \
 	$(patsubst %,$(MODEL)/sim/%.c,fatal host memory))
 CHECK := $(call objects,$(COMMON)/check.c)
@@ -45,7 +45,7 @@ $(O)/model-packets: $(O)/model/packets.o $(NICS)
 	$(LINK) -flto=auto $^ -ldeflate
 
 $(O)/model-memory: $(O)/model/memory.o $(NICS)
-	$(LINK) -flto=auto -Wl,--wrap=nic_run $^ -ldeflate
+	$(LINK) -flto=auto -Wl,--wrap=rnic_card_run $^ -ldeflate
 
 # The provider's own Makefile compiles it, so that these are the instructions that a guest runs.
 provider:

@@ -13,7 +13,7 @@ SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit
 LIBS := -ldeflate -pthread
 WRAP := $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc reallocarray strdup)
 
-PARTS := util wire dcb nic host switch cable fabric live
+PARTS := util wire dcb nic/* host switch cable fabric live
 LIBRARY := $(filter-out %main.c,$(wildcard $(PARTS:=/*.c)))
 SIM := $(filter-out sim/main.c sim/allocate.c,$(wildcard sim/*.c baremetal/*.c))
 HARNESS := $(wildcard tests/harness/*.c)

@@ -14,7 +14,7 @@
 
 #include "bus-fault.h"
 #include "host.h"
-#include "nic/inject.h"
+#include "nic/card/card.h"
 
 #define POWER_POLL_MS 50
 

@@ -80,7 +80,7 @@ static bool read_countdown(Visitor *v, uint32_t min_count,
         !read_number(v, "count", min_count, UINT32_MAX, &count, errp)) {
         return false;
     }
-    *countdown = (struct countdown) { .spared = nth - 1, .left = count };
+    *countdown = (struct countdown) { .skip = nth - 1, .left = count };
     return true;
 }
 
@@ -131,7 +131,7 @@ static bool read_packet_fault(Visitor *v, struct packet_fault *fault,
                           errp))) {
         return false;
     }
-    fault->fate = PACKET_DROP + action;
+    fault->action = PACKET_DROP + action;
     fault->directions = PACKET_SENT + direction;
     fault->qpn = FAULT_ANY_QP;
     return read_number(v, "qp", 1, RNIC_FAULT_MAX_QPN, &fault->qpn, errp) &&
@@ -165,7 +165,7 @@ static QDict *countdown_to_dict(const struct countdown *countdown)
 {
     QDict *dict = qdict_new();
 
-    qdict_put_int(dict, "nth", countdown->spared + 1LL);
+    qdict_put_int(dict, "nth", countdown->skip + 1LL);
     qdict_put_int(dict, "count", countdown->left);
     return dict;
 }
@@ -175,7 +175,7 @@ static QDict *packet_fault_to_dict(const struct packet_fault *fault)
     QDict *dict = countdown_to_dict(&fault->countdown);
 
     qdict_put_str(dict, "action",
-                  action_lookup.array[fault->fate - PACKET_DROP]);
+                  action_lookup.array[fault->action - PACKET_DROP]);
     qdict_put_str(dict, "direction",
                   direction_lookup.array[fault->directions - PACKET_SENT]);
     if (fault->qpn != FAULT_ANY_QP) {

@@ -35,7 +35,7 @@ bool roce_nic_inject(RoceNicState *s, const struct rnic_fault *fault,
     }
 
     /* This also has the model run, and its interrupts signalled. */
-    s->receive_rate = nic_receive_rate(s->model);
+    s->receive_rate = rnic_port_receive_rate(rnic_card_port(s->model));
     roce_nic_apply_receive_rate(s);
     return true;
 }

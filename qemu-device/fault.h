@@ -7,7 +7,7 @@
 #ifndef HW_NET_ROCE_NIC_FAULT_H
 #define HW_NET_ROCE_NIC_FAULT_H
 
-#include "nic/inject.h"
+#include "nic/card/card.h"
 #include "roce-nic.h"
 
 /* Each of these fails for a NIC that is not realized, or was pulled out. */

@@ -111,7 +111,7 @@ static void update_tracing(RoceNicState *s)
                   trace_event_get_state_backends(TRACE_ROCE_NIC_GUEST_ERROR) ||
                   qemu_loglevel_mask(LOG_GUEST_ERROR);
 
-    s->host_ops.trace = wanted ? host_trace : NULL;
+    s->card_ops.trace = wanted ? host_trace : NULL;
 }
 
 void roce_nic_apply_line(RoceNicState *s)
@@ -122,7 +122,7 @@ void roce_nic_apply_line(RoceNicState *s)
     s->line.reaction_ns = s->pause_reaction == LINE_REACTION_AUTO ?
                           rnic_line_reaction_bound_ns(s->line.speed_mbps) :
                           s->pause_reaction;
-    nic_set_line(s->model, &s->line);
+    rnic_port_set_line(rnic_card_port(s->model), &s->line);
     s->port_ops->defer(s);
 }
 
@@ -133,7 +133,7 @@ void roce_nic_apply_receive_rate(RoceNicState *s)
         s->port_ops->shorten(s, s->line.paced ||
                                 s->receive_rate != NIC_UNLIMITED);
     }
-    nic_set_receive_rate(s->model, s->receive_rate);
+    rnic_port_set_receive_rate(rnic_card_port(s->model), s->receive_rate);
     s->port_ops->defer(s);
 }
 
@@ -141,9 +141,11 @@ void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write)
 {
     update_tracing(s);
     if (write->bar == RNIC_BAR_DOORBELLS) {
-        nic_doorbell_write(s->model, write->addr, write->value, write->size);
+        rnic_doorbell_write(rnic_card_function(s->model), write->addr,
+                            write->value, write->size);
     } else {
-        nic_reg_write(s->model, write->addr, write->value, write->size);
+        rnic_reg_write(rnic_card_function(s->model), write->addr, write->value,
+                       write->size);
     }
 }
 
@@ -152,7 +154,7 @@ void roce_nic_set_link(RoceNicState *s, bool up)
     if (up != s->link_up && runstate_is_running()) {
         trace_roce_nic_link(roce_nic_name(s), up);
         s->link_up = up;
-        nic_set_link(s->model, up);
+        rnic_port_set_link(rnic_card_port(s->model), up);
     }
 }
 
@@ -176,7 +178,7 @@ void roce_nic_receive(RoceNicState *s, const uint8_t *frame, size_t len)
         roce_nic_jitter_hold_frame(s->jitter, frame, len);
     } else {
         update_tracing(s);
-        nic_receive(s->model, frame, len);
+        rnic_port_receive(rnic_card_port(s->model), frame, len);
     }
 }
 
@@ -186,7 +188,7 @@ bool roce_nic_step(RoceNicState *s, unsigned budget)
 
     update_tracing(s);
     s->in_model = true;
-    more = nic_run(s->model, budget);
+    more = rnic_card_run(s->model, budget);
     s->in_model = false;
     if (s->port_ops->publish) {
         s->port_ops->publish(s);
@@ -245,26 +247,37 @@ static void vm_state_changed(void *opaque, bool running, RunState state)
 
 bool roce_nic_host_init(RoceNicState *s, Error **errp)
 {
-    s->host_ops = (struct nic_host_ops) {
+    static const struct rnic_function_ops function_ops = {
         .dma_read = roce_nic_dma_read,
         .dma_write = roce_nic_dma_write,
         .interrupt = host_interrupt,
+    };
+    static const struct rnic_port_ops port_ops = {
         .frame_buffer = host_frame_buffer,
         .send_frame = host_send_frame,
+        .set_dark = host_set_dark,
+    };
+    const struct rnic_card_config config = {
+        .ops = &s->card_ops,
+        .host = s,
+        .function = { &function_ops, s },
+        .port = { &port_ops, s, s->conf.macaddr.a },
+    };
+
+    s->card_ops = (struct rnic_card_ops) {
         .now_ns = host_now_ns,
         .set_timer = host_set_timer,
-        .set_dark = host_set_dark,
     };
     update_tracing(s);
 
     s->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, deadline_passed, s);
-    s->model = nic_create(&s->host_ops, s, s->conf.macaddr.a);
+    s->model = rnic_card_create(&config);
     if (!s->model) {
         error_setg(errp, "no memory for the NIC");
         timer_free(s->timer);
         return false;
     }
-    nic_set_slow_peer(s->model, s->slow_peer);
+    rnic_card_set_slow_peer(s->model, s->slow_peer);
 
     roce_nic_dma_init(s);
     s->link_up = true;
@@ -277,7 +290,7 @@ void roce_nic_host_exit(RoceNicState *s)
 {
     qemu_del_vm_change_state_handler(s->vm_state);
     g_clear_pointer(&s->jitter, roce_nic_jitter_free);
-    g_clear_pointer(&s->model, nic_destroy);
+    g_clear_pointer(&s->model, rnic_card_destroy);
     roce_nic_dma_exit(s);
     timer_free(s->timer);
     s->raised = 0;
@@ -289,7 +302,7 @@ void roce_nic_host_reset(RoceNicState *s)
     if (s->jitter) {
         roce_nic_jitter_reset(s->jitter);
     }
-    nic_reset(s->model);
+    rnic_card_reset(s->model);
     s->raised = 0;
     s->port_ops->defer(s);
 }

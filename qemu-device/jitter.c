@@ -104,8 +104,9 @@ static void deliver_frames(RoceNicJitter *j, unsigned count)
         g_autoptr(GBytes) frame = g_queue_pop_head(&j->frames);
 
         j->frame_bytes -= g_bytes_get_size(frame);
-        nic_receive(s->model, g_bytes_get_data(frame, NULL),
-                    g_bytes_get_size(frame));
+        rnic_port_receive(rnic_card_port(s->model),
+                          g_bytes_get_data(frame, NULL),
+                          g_bytes_get_size(frame));
     }
 }
 

@@ -36,8 +36,11 @@ static uint64_t bar_read(RoceNicState *s, int bar, hwaddr addr, unsigned size)
     if (s->jitter) {
         roce_nic_jitter_flush_writes(s->jitter);
     }
-    value = bar == RNIC_BAR_DOORBELLS ? nic_doorbell_read(s->model, addr, size)
-                                      : nic_reg_read(s->model, addr, size);
+    if (bar == RNIC_BAR_DOORBELLS) {
+        value = rnic_doorbell_read(rnic_card_function(s->model), addr, size);
+    } else {
+        value = rnic_reg_read(rnic_card_function(s->model), addr, size);
+    }
     trace_roce_nic_read(roce_nic_name(s), bar, addr, size, value);
     roce_nic_signal(s);
     return value;

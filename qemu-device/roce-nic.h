@@ -13,7 +13,7 @@
 #include "net/net.h"
 #include "qom/object.h"
 
-#include "nic/nic.h"
+#include "nic/card/card.h"
 
 #define TYPE_ROCE_NIC "roce-nic"
 OBJECT_DECLARE_SIMPLE_TYPE(RoceNicState, ROCE_NIC)
@@ -31,7 +31,7 @@ typedef struct RoceNicWindow {
 
 /* What the NIC's port is plugged into */
 typedef struct RoceNicPortOps {
-    /* As in struct nic_host_ops */
+    /* As in struct rnic_port_ops */
     uint8_t *(*frame_buffer)(RoceNicState *s);
     void (*send_frame)(RoceNicState *s, size_t len);
     /* Optional: follows each run of the model, and hands its frames over. */
@@ -46,7 +46,7 @@ typedef struct RoceNicPortOps {
     void (*set_timer)(RoceNicState *s, uint64_t deadline_ns);
     /* Optional: whether to hold so little that a pause acts in time. */
     void (*shorten)(RoceNicState *s, bool wanted);
-    /* Optional: as in struct nic_host_ops */
+    /* Optional: as in struct rnic_port_ops */
     void (*set_dark)(RoceNicState *s, bool dark);
     void (*exit)(RoceNicState *s);
 } RoceNicPortOps;
@@ -58,8 +58,8 @@ struct RoceNicState {
     MemoryRegion doorbells;
     MemoryRegion msix;
 
-    struct nic *model;
-    struct nic_host_ops host_ops;
+    struct rnic_card *model;
+    struct rnic_card_ops card_ops;
     /* The model is on the stack, and must not be entered again. */
     bool in_model;
     bool link_up;

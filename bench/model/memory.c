@@ -21,23 +21,23 @@ static double allocated(void)
 	return heap.uordblks + heap.hblkhd;
 }
 
-bool __real_nic_run(struct nic *nic, unsigned int budget);
+bool __real_rnic_card_run(struct rnic_card *card, unsigned int budget);
 
 /* Commands run in here, and the driver's own allocations do not. */
-bool __wrap_nic_run(struct nic *nic, unsigned int budget)
+bool __wrap_rnic_card_run(struct rnic_card *card, unsigned int budget)
 {
 	const struct sim_host *host;
 	double before;
 	bool more;
 
 	if (!connecting)
-		return __real_nic_run(nic, budget);
+		return __real_rnic_card_run(card, budget);
 	host = sim_qp_host(&connecting->requester);
-	if (host->nic != nic)
+	if (host->card != card)
 		host = sim_qp_host(&connecting->responder);
 
 	before = allocated();
-	more = __real_nic_run(nic, budget);
+	more = __real_rnic_card_run(card, budget);
 	if (le16toh(host->device.commands->opcode) == RNIC_CMD_CREATE_MR)
 		region_bytes += allocated() - before;
 	else

@@ -68,19 +68,29 @@ static void host_set_timer(void *host, uint64_t deadline_ns)
 
 static void start(struct end *end, uint8_t number)
 {
-	static const struct nic_host_ops ops = {
-		.dma_read = host_dma_read,
-		.dma_write = host_dma_write,
-		.interrupt = host_interrupt,
-		.frame_buffer = host_frame_buffer,
-		.send_frame = host_send_frame,
+	static const struct rnic_card_ops card_ops = {
 		.now_ns = host_now_ns,
 		.set_timer = host_set_timer,
 	};
+	static const struct rnic_function_ops function_ops = {
+		.dma_read = host_dma_read,
+		.dma_write = host_dma_write,
+		.interrupt = host_interrupt,
+	};
+	static const struct rnic_port_ops port_ops = {
+		.frame_buffer = host_frame_buffer,
+		.send_frame = host_send_frame,
+	};
 	const uint8_t mac[6] = { 2, [5] = number };
+	const struct rnic_card_config config = {
+		.ops = &card_ops,
+		.host = end,
+		.function = { &function_ops, end },
+		.port = { &port_ops, end, mac },
+	};
 
 	end->deadline_ns = NIC_NEVER;
-	sim_host_init(&end->host, must_have(nic_create(&ops, end, mac)));
+	sim_host_init(&end->host, must_have(rnic_card_create(&config)));
 	end->host.mtu = MTU;
 	sim_host_start(&end->host, mac, FIRST_ADDRESS + number, COMPLETIONS);
 }
@@ -121,9 +131,10 @@ static inline __attribute__((always_inline)) void take_turn(struct end *end, str
 	if (end->deadline_ns <= now_ns)
 		end->deadline_ns = NIC_NEVER;
 	for (unsigned int i = 0; i < peer->sent; i++)
-		nic_receive(end->host.nic, peer->frames[i], peer->lengths[i]);
+		rnic_port_receive(rnic_card_port(end->host.card), peer->frames[i],
+				  peer->lengths[i]);
 	peer->sent = 0;
-	while (nic_run(end->host.nic, SIM_HOST_BUDGET))
+	while (rnic_card_run(end->host.card, SIM_HOST_BUDGET))
 		;
 }
 

@@ -8,7 +8,8 @@ bool corrupt_roce_frame(uint8_t *frame, size_t len, uint64_t random)
 	struct roce_packet pkt;
 	size_t bth, end, byte;
 
-	if (!rnic_parse_route(&pkt, frame, len) || rnic_parse_transport(&pkt) != ROCE_GOOD)
+	if (!rnic_parse_marks(&pkt, frame, len) || !rnic_parse_route(&pkt) ||
+	    rnic_parse_transport(&pkt) != ROCE_GOOD)
 		return false;
 	bth = pkt.network_at + bth_offset(pkt.route.format);
 	end = (size_t)(pkt.payload - frame) + ((pkt.hdr.payload_length + 3) & ~3U) + ICRC_SIZE;

@@ -12,7 +12,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 MEASURE := -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping \
 	-fsanitize-coverage-ignorelist=unsteered.txt
 
-MODEL := $(wildcard $(patsubst %,../%/*.c,util wire dcb nic host switch))
+MODEL := $(wildcard $(patsubst %,../%/*.c,util wire dcb nic/* host switch))
 HARNESS := $(patsubst %,../tests/harness/%.c,cases checks dcb driver frame host link memory peer \
 	rig verbs) $(wildcard ../baremetal/*.c)
 TARGETS := $(wildcard fuzz_*.c)

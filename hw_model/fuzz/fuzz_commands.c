@@ -4,7 +4,7 @@
 #include "fuzz/steps.h"
 #include "host/fault_describe.h"
 #include "host/fault_parse.h"
-#include "nic/limits.h"
+#include "nic/card/card.h"
 
 #define ARENA_PAGES	16
 #define ARENA_SIZE	(ARENA_PAGES * RNIC_PAGE_SIZE)
@@ -24,8 +24,8 @@ static void step_register(const struct step *step)
 	access.offset %= RNIC_REGS_SIZE;
 	access.size = 1U << access.size % 4;
 	scene_lose_control();
-	nic_reg_write(near->host.nic, access.offset, access.value, access.size);
-	nic_reg_read(near->host.nic, access.offset, access.size);
+	rnic_reg_write(near->host.function, access.offset, access.value, access.size);
+	rnic_reg_read(near->host.function, access.offset, access.size);
 	near->host.run_owed = true;
 }
 
@@ -54,7 +54,7 @@ static void step_restart(const struct step *step)
 {
 	scene_lose_control();
 	if (step->which % 2)
-		nic_reset(near->host.nic);
+		rnic_card_reset(near->host.card);
 	drv_enable_commands(near);
 }
 
@@ -110,11 +110,12 @@ static void step_inject(const struct step *step)
 
 	scene_lose_control();
 	if (rnic_fault_parse(text, &fault, complaint))
-		require(rnic_fault_describe_result(rnic_fault_inject(near->host.nic, &fault)).s[0]);
+		require(rnic_fault_describe_result(rnic_fault_inject(near->host.card, &fault))
+				.s[0]);
 	else
 		require(complaint[0]);
 	free(text);
-	rnic_fault_query(near->host.nic, &faults);
+	rnic_fault_query(near->host.card, &faults);
 	require(strchr(rnic_fault_describe_state(&faults).s, '}'));
 	near->host.run_owed = true;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any frames from the wire, at a NIC whose own software behaves. */
-#include "nic/qp.h"
+#include "nic/function/function.h"
+#include "nic/transport/qp.h"
 
 #include "fuzz/ethernet.h"
 #include "fuzz/steps.h"
@@ -36,7 +37,7 @@ static void step_packet(const struct step *step)
 	if (!qp)
 		return;
 	step_read(step, &in, sizeof(in));
-	inside = rnic_table_get(&near->host.nic->qps, qp->qpn);
+	inside = rnic_table_get(&near->host.function->transport.qps, qp->qpn);
 	packet = peer_packet(qp, in.opcode, 0, 0, in.len % (2 * RNIC_PAGE_SIZE));
 	if (in.opcode == CNP)
 		packet.opcode = CNP;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Any work requests and doorbells from an unprivileged process, beside a bystander's QP. */
 #include "fuzz/steps.h"
-#include "nic/limits.h"
+#include "nic/card/card.h"
 
 #define BYSTANDER_ID	0x400	/* its QPN and key index, and its first CQ */
 #define LOG_DOORBELL	3	/* the size in a struct access */

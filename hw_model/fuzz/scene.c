@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "nic/qp.h"
+#include "nic/function/function.h"
+#include "nic/transport/qp.h"
 
 #include "fuzz/scene.h"
 
@@ -52,8 +53,10 @@ static struct {
 	} forbidden[MAX_FORBIDDEN];
 	size_t forbidden_count;
 	unsigned int rounds;
-	const struct nic_host_ops *plain_ops;
-	struct nic_host_ops ops;
+	const struct rnic_function_ops *plain_function_ops;
+	const struct rnic_port_ops *plain_port_ops;
+	struct rnic_function_ops function_ops;
+	struct rnic_port_ops port_ops;
 } scene;
 
 void scene_forbid(const void *data, size_t len, unsigned int kinds)
@@ -93,20 +96,20 @@ static void watch(struct host *host, uint64_t addr, size_t len, unsigned int kin
 static bool watched_read(void *host, uint64_t addr, void *buf, size_t len)
 {
 	watch(host, addr, len, FAULT_READ);
-	return scene.plain_ops->dma_read(host, addr, buf, len);
+	return scene.plain_function_ops->dma_read(host, addr, buf, len);
 }
 
 static bool watched_write(void *host, uint64_t addr, const void *buf, size_t len)
 {
 	watch(host, addr, len, FAULT_WRITE);
-	return scene.plain_ops->dma_write(host, addr, buf, len);
+	return scene.plain_function_ops->dma_write(host, addr, buf, len);
 }
 
 /* The link checks whatever looks like RoCE, but a driver may send any bytes as Ethernet. */
 static void watched_send(void *host, size_t len)
 {
 	if (scene.in_control || host != &near->host) {
-		scene.plain_ops->send_frame(host, len);
+		scene.plain_port_ops->send_frame(host, len);
 		return;
 	}
 	require(len <= NIC_MAX_FRAME);
@@ -168,7 +171,8 @@ static void create_device_key(void)
 
 static void start_node(struct node *node)
 {
-	node->host.nic->ops = &scene.ops;
+	node->host.function->bus.ops = &scene.function_ops;
+	node->host.port->ops = &scene.port_ops;
 	node->host.out.capacity = CABLE_FRAMES;
 	node->ring_layout.levels = 0;
 	node->shape.log_wqes = 3;
@@ -188,26 +192,28 @@ void scene_start(enum scene_software software)
 	scene.software = software;
 	scene.in_control = true;
 	rig_start(NULL);
-	scene.plain_ops = near->host.nic->ops;
-	scene.ops = *scene.plain_ops;
-	scene.ops.dma_read = watched_read;
-	scene.ops.dma_write = watched_write;
-	scene.ops.send_frame = watched_send;
+	scene.plain_function_ops = near->host.function->bus.ops;
+	scene.function_ops = *scene.plain_function_ops;
+	scene.function_ops.dma_read = watched_read;
+	scene.function_ops.dma_write = watched_write;
+	scene.plain_port_ops = near->host.port->ops;
+	scene.port_ops = *scene.plain_port_ops;
+	scene.port_ops.send_frame = watched_send;
 	start_node(near);
 	start_node(far);
 }
 
 /* The count that bounds the requests of all QPs must not drift. */
-static void check_accounts(const struct nic *nic)
+static void check_accounts(const struct nic_transport *transport)
 {
 	uint32_t held = 0;
 
-	for (uint32_t qpn = 0; qpn < nic->qps.size; qpn++) {
-		const struct nic_qp *qp = rnic_table_get(&nic->qps, qpn);
+	for (uint32_t qpn = 0; qpn < transport->qps.size; qpn++) {
+		const struct nic_qp *qp = rnic_table_get(&transport->qps, qpn);
 
 		held += qp ? qp->req.held : 0;
 	}
-	assert_int_equal(held, nic->requests_held);
+	assert_int_equal(held, transport->requests_held);
 }
 
 void scene_finish(void)
@@ -220,7 +226,7 @@ void scene_finish(void)
 		scene_settle();
 		assert_int_equal(host_read(&near->host, RNIC_REG_STATUS), RNIC_STATUS_READY);
 	}
-	check_accounts(near->host.nic);
+	check_accounts(&near->host.function->transport);
 	rig_stop(NULL);
 }
 

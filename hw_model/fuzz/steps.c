@@ -140,8 +140,8 @@ void step_doorbell(const struct step *step)
 	step_read(step, &access, sizeof(access));
 	access.offset %= NIC_DOORBELL_BAR_SIZE;
 	access.size = 1U << access.size % 4;
-	nic_doorbell_write(near->host.nic, access.offset, access.value, access.size);
-	nic_doorbell_read(near->host.nic, access.offset, access.size);
+	rnic_doorbell_write(near->host.function, access.offset, access.value, access.size);
+	rnic_doorbell_read(near->host.function, access.offset, access.size);
 	near->host.run_owed = true;
 }
 

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "host/fault_describe.h"
-#include "nic/nic.h"
 
 __attribute__((format(printf, 1, 2))) static struct rnic_fault_text text_of(const char *format, ...)
 {

@@ -3,7 +3,7 @@
 #ifndef HW_MODEL_HOST_FAULT_DESCRIBE_H
 #define HW_MODEL_HOST_FAULT_DESCRIBE_H
 
-#include "nic/inject.h"
+#include "nic/card/card.h"
 
 /* Returned by value, so that a caller needs no buffer. */
 struct rnic_fault_text {

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "host/fault_parse.h"
-#include "nic/nic.h"
 #include "util/base.h"
 #include "wire/text.h"
 
@@ -139,7 +138,7 @@ static bool read_countdown(const struct request *request, const char *key, const
 	if (!read_number(request, key, word, 1, UINT32_MAX, &number))
 		return false;
 	if (!strcmp(key, "nth"))
-		countdown->spared = number - 1;
+		countdown->skip = number - 1;
 	else
 		countdown->left = number;
 	return true;
@@ -206,7 +205,7 @@ static bool read_packet_fault(const struct request *request)
 #define OFF(what)	.fault = { .kind = RNIC_FAULT_##what }
 #define RATE(rate)	.fault = { .kind = RNIC_FAULT_RECEIVE_RATE, .mbps = (rate) }
 #define GARBAGE(what)	.fault = { .kind = RNIC_FAULT_GARBAGE, .on = true, .garbage = (what) }
-#define PACKET(what)	.fault = { .kind = RNIC_FAULT_PACKET, .packet.fate = (what) }, \
+#define PACKET(what)	.fault = { .kind = RNIC_FAULT_PACKET, .packet.action = (what) }, \
 			read_packet_fault, \
 			"[nth=N] [count=N] [opcode=NAME] [qp=N] [direction=tx|rx]", 0, 5
 

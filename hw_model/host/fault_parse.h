@@ -3,7 +3,7 @@
 #ifndef HW_MODEL_HOST_FAULT_PARSE_H
 #define HW_MODEL_HOST_FAULT_PARSE_H
 
-#include "nic/inject.h"
+#include "nic/card/card.h"
 
 #define RNIC_FAULT_COMPLAINT_SIZE	400
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <endian.h>
 
-#include "nic/limits.h"
+#include "nic/card/card.h"
 #include "sim/flow.h"
 #include "wire/marks.h"
 
@@ -48,7 +48,7 @@ struct nic_rate flow_rate(const struct flow *flow)
 	const struct sim_qp *source = reads(flow) ? &flow->responder : &flow->requester;
 	struct nic_rate rate = {};
 
-	nic_query_rate(sim_qp_host(source)->nic, sim_qp_number(source), &rate);
+	rnic_card_query_rate(sim_qp_host(source)->card, sim_qp_number(source), &rate);
 	return rate;
 }
 

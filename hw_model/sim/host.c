@@ -25,17 +25,17 @@ static struct rnic_page_list contiguous_at(uint64_t bus)
 
 static uint64_t op_read(struct bm_device *dev, uint32_t reg, unsigned int size)
 {
-	return nic_reg_read(host_of(dev)->nic, reg, size);
+	return rnic_reg_read(rnic_card_function(host_of(dev)->card), reg, size);
 }
 
 static void op_write(struct bm_device *dev, uint32_t reg, uint32_t value)
 {
-	nic_reg_write(host_of(dev)->nic, reg, value, sizeof(value));
+	rnic_reg_write(rnic_card_function(host_of(dev)->card), reg, value, sizeof(value));
 }
 
 static void op_doorbell(struct bm_device *dev, uint64_t offset, uint64_t value)
 {
-	nic_doorbell_write(host_of(dev)->nic, offset, value, sizeof(value));
+	rnic_doorbell_write(rnic_card_function(host_of(dev)->card), offset, value, sizeof(value));
 }
 
 static void *op_dma_alloc(struct bm_device *dev, size_t size, bool contiguous,
@@ -51,11 +51,11 @@ static void *op_dma_alloc(struct bm_device *dev, size_t size, bool contiguous,
 
 static void op_wait(struct bm_device *dev)
 {
-	while (nic_run(host_of(dev)->nic, SIM_HOST_BUDGET))
+	while (rnic_card_run(host_of(dev)->card, SIM_HOST_BUDGET))
 		;
 }
 
-void sim_host_init(struct sim_host *host, struct nic *nic)
+void sim_host_init(struct sim_host *host, struct rnic_card *card)
 {
 	static const struct bm_host_ops ops = {
 		.read = op_read,
@@ -66,7 +66,7 @@ void sim_host_init(struct sim_host *host, struct nic *nic)
 		.fail = fatal,
 	};
 
-	host->nic = nic;
+	host->card = card;
 	host->device.ops = &ops;
 }
 

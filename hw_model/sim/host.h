@@ -6,14 +6,14 @@
 #include <roce_nic/dcb.h>
 
 #include "baremetal/verbs.h"
-#include "nic/nic.h"
+#include "nic/card/card.h"
 #include "sim/memory.h"
 #include "util/table.h"
 
 #define SIM_HOST_BUDGET	64
 
 struct sim_host {
-	struct nic *nic;
+	struct rnic_card *card;
 	struct bm_ring cq;
 	struct memory memory;
 	struct bm_device device;
@@ -43,7 +43,7 @@ static inline uint32_t sim_qp_number(const struct sim_qp *qp)
 }
 
 /* Gives a zeroed @host its card, which the caller destroys. */
-void sim_host_init(struct sim_host *host, struct nic *nic);
+void sim_host_init(struct sim_host *host, struct rnic_card *card);
 /* Its @mtu is set already. Makes room for @completions at once. */
 void sim_host_start(struct sim_host *host, const uint8_t mac[6], uint32_t ipv4,
 		    uint32_t completions);

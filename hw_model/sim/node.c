@@ -73,15 +73,33 @@ static void op_set_timer(void *host, uint64_t deadline_ns)
 	((struct node *)host)->deadline_ns = deadline_ns;
 }
 
-static const struct nic_host_ops ops = {
-	.dma_read = op_dma_read,
-	.dma_write = op_dma_write,
-	.interrupt = op_interrupt,
-	.frame_buffer = op_frame_buffer,
-	.send_frame = op_send_frame,
+static const struct rnic_card_ops card_ops = {
 	.now_ns = op_now_ns,
 	.set_timer = op_set_timer,
 };
+
+static const struct rnic_function_ops function_ops = {
+	.dma_read = op_dma_read,
+	.dma_write = op_dma_write,
+	.interrupt = op_interrupt,
+};
+
+static const struct rnic_port_ops port_ops = {
+	.frame_buffer = op_frame_buffer,
+	.send_frame = op_send_frame,
+};
+
+static struct rnic_card *create_card(struct node *node, const uint8_t *mac)
+{
+	const struct rnic_card_config config = {
+		.ops = &card_ops,
+		.host = node,
+		.function = { &function_ops, node },
+		.port = { &port_ops, node, mac },
+	};
+
+	return rnic_card_create(&config);
+}
 
 void node_run(struct node *node)
 {
@@ -91,7 +109,7 @@ void node_run(struct node *node)
 	do {
 		if (node->deadline_ns <= op_now_ns(node))
 			node->deadline_ns = NIC_NEVER;
-		more = nic_run(node->host.nic, SIM_HOST_BUDGET);
+		more = rnic_card_run(node->host.card, SIM_HOST_BUDGET);
 	} while (sim_host_poll(&node->host) || more);
 	event_schedule(queue, &node->timer, true_time(node, node->deadline_ns));
 }
@@ -106,7 +124,7 @@ static void receive(struct endpoint *endpoint, uint32_t port, const uint8_t *fra
 	struct node *node = container_of(endpoint, struct node, endpoint);
 
 	(void)port;
-	nic_receive(node->host.nic, frame, len);
+	rnic_port_receive(rnic_card_port(node->host.card), frame, len);
 	node_run(node);
 }
 
@@ -115,7 +133,7 @@ static void set_link(struct endpoint *endpoint, uint32_t port, bool up)
 	struct node *node = container_of(endpoint, struct node, endpoint);
 
 	(void)port;
-	nic_set_link(node->host.nic, up);
+	rnic_port_set_link(rnic_card_port(node->host.card), up);
 	node_run(node);
 }
 
@@ -129,13 +147,13 @@ void node_init(struct node *node, struct fabric *fabric, unsigned int index)
 	fabric_attach(fabric, index, &node->endpoint, &node->link);
 	node->deadline_ns = NIC_NEVER;
 	event_init(&node->timer, wake);
-	sim_host_init(&node->host, must_have(nic_create(&ops, node, mac)));
-	nic_set_line(node->host.nic, &node->link.reverse->line);
+	sim_host_init(&node->host, must_have(create_card(node, mac)));
+	rnic_port_set_line(rnic_card_port(node->host.card), &node->link.reverse->line);
 }
 
 void node_free(struct node *node)
 {
 	link_free(&node->link);
-	nic_destroy(node->host.nic);
+	rnic_card_destroy(node->host.card);
 	sim_host_free(&node->host);
 }

@@ -20,7 +20,7 @@ static void apply(struct scenario *scenario, const struct scenario_event *event)
 
 	switch (event->kind) {
 	case SCENARIO_RECEIVE:
-		nic_set_receive_rate(event->node->host.nic, event->value);
+		rnic_port_set_receive_rate(rnic_card_port(event->node->host.card), event->value);
 		node_run(event->node);
 		break;
 	case SCENARIO_LINK:
@@ -79,7 +79,7 @@ static void start(struct scenario *scenario)
 
 		sim_host_start(&node->host, plan->hosts[i].mac, FIRST_ADDRESS + i,
 			       node->completions);
-		nic_set_link(node->host.nic, false);
+		rnic_port_set_link(rnic_card_port(node->host.card), false);
 	}
 	fabric_start(&scenario->fabric);
 	for (size_t i = 0; i < scenario->flow_count; i++)

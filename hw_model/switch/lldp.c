@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "switch/lldp.h"
+#include "wire/packet.h"
 
 #define HURRIED_FRAMES		5
 #define HURRIED_INTERVAL_NS	(1000 * NS_PER_MS)

@@ -141,14 +141,14 @@ TEST(moderation_needs_a_period_and_ends_with_the_cq)
 TEST(stamps_completions_with_the_clock_that_software_reads)
 {
 	const uint64_t at = (uint64_t)DRV_DOORBELL_PAGE * RNIC_PAGE_SIZE + RNIC_DB_CLOCK;
-	const uint64_t start = nic_doorbell_read(near->host.nic, at, 8), wait_ms = 5000;
+	const uint64_t start = rnic_doorbell_read(near->host.function, at, 8), wait_ms = 5000;
 	const uint64_t later = start + wait_ms * near->info.clock_khz;
 	struct drv_qp *qp = peer_qp();
 
 	receive_one(qp, false);
 	rig_wait(wait_ms * 1000000);
-	assert_int_equal(nic_doorbell_read(near->host.nic, at, 8), later);
-	assert_int_equal(nic_doorbell_read(near->host.nic, at, 4), 0);
+	assert_int_equal(rnic_doorbell_read(near->host.function, at, 8), later);
+	assert_int_equal(rnic_doorbell_read(near->host.function, at, 4), 0);
 	drv_post_recv(qp, 0, 8);
 	drv_enter(qp, RNIC_QPS_ERR);
 	assert_int_equal(assert_received(qp, 0, RNIC_WC_SUCCESS).timestamp, start);

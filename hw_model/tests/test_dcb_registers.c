@@ -137,7 +137,7 @@ TEST(reports_its_line)
 {
 	struct line line = { .speed_mbps = 40000, .time_scale = 50, .delay_bytes = 12345 };
 
-	nic_set_line(near->host.nic, &line);
+	rnic_port_set_line(near->host.port, &line);
 	host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
 	assert_int_equal(host_read(&near->host, RNIC_REG_PORT_SPEED), 40000);
 	assert_int_equal(host_read(&near->host, RNIC_REG_DCB_LINK_DELAY), 12345);

@@ -37,7 +37,7 @@ static struct nic_rate rate_of(const struct drv_qp *qp)
 {
 	struct nic_rate rate;
 
-	require(nic_query_rate(near->host.nic, qp->qpn, &rate));
+	require(rnic_card_query_rate(near->host.card, qp->qpn, &rate));
 	return rate;
 }
 

@@ -9,12 +9,12 @@
 
 static uint64_t load(uint64_t offset, unsigned int size)
 {
-	return nic_doorbell_read(near->host.nic, near->info.memory_offset + offset, size);
+	return rnic_doorbell_read(near->host.function, near->info.memory_offset + offset, size);
 }
 
 static void store(uint64_t offset, unsigned int size, uint64_t value)
 {
-	nic_doorbell_write(near->host.nic, near->info.memory_offset + offset, value, size);
+	rnic_doorbell_write(near->host.function, near->info.memory_offset + offset, value, size);
 }
 
 /* A region on the last bytes of the memory. */

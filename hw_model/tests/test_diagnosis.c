@@ -191,7 +191,7 @@ TEST(diagnosis_refuses_what_is_not_there)
 	struct rnic_cmd_query_counters query = { .set = ABSENT };
 	struct nic_rate rate;
 
-	assert_false(nic_query_rate(near->host.nic, ABSENT, &rate));
+	assert_false(rnic_card_query_rate(near->host.card, ABSENT, &rate));
 	assert_int_equal(drv_object_status(near, RNIC_CMD_DUMP_QP, ABSENT), RNIC_CMD_NO_OBJECT);
 	assert_int_equal(drv_object_status(near, RNIC_CMD_DESTROY_COUNTERS, ABSENT),
 			 RNIC_CMD_NO_OBJECT);

@@ -31,8 +31,8 @@ static void ring_badly(const struct bad_row *row, uint32_t offset, uint64_t valu
 	uint64_t before = drv_counter(near, RNIC_CNT_BAD_DOORBELL);
 	uint64_t page = (uint64_t)DRV_DOORBELL_PAGE + (uint64_t)row->page;
 
-	nic_doorbell_write(near->host.nic, page * RNIC_PAGE_SIZE + offset + row->skew,
-			   value + row->add, row->size);
+	rnic_doorbell_write(near->host.function, page * RNIC_PAGE_SIZE + offset + row->skew,
+			    value + row->add, row->size);
 	near->host.run_owed = true;
 	assert_counter(near, BAD_DOORBELL, before + 1);
 	assert_int_equal(near->host.traces[NIC_TRACE_GUEST_ERROR], before + 1);
@@ -84,8 +84,8 @@ TEST(a_repeated_doorbell_changes_nothing)
 TEST(a_page_reads_as_zero)
 {
 	drv_post(peer_qp(), RNIC_WQE_SEND, 0, 8);
-	assert_int_equal(nic_doorbell_read(near->host.nic,
-					   (uint64_t)DRV_DOORBELL_PAGE * RNIC_PAGE_SIZE, 8), 0);
+	assert_int_equal(rnic_doorbell_read(near->host.function,
+					    (uint64_t)DRV_DOORBELL_PAGE * RNIC_PAGE_SIZE, 8), 0);
 }
 
 int main(void)

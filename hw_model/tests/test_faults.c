@@ -8,7 +8,7 @@ static struct rnic_fault_state in_force(void)
 {
 	struct rnic_fault_state faults;
 
-	rnic_fault_query(near->host.nic, &faults);
+	rnic_fault_query(near->host.card, &faults);
 	return faults;
 }
 
@@ -100,7 +100,7 @@ TEST(refuses_and_changes_nothing_for)
 
 	host_inject(&near->host, row->earlier);
 	before = in_force();
-	assert_int_equal(rnic_fault_inject(near->host.nic, &row->fault), row->result);
+	assert_int_equal(rnic_fault_inject(near->host.card, &row->fault), row->result);
 	assert_non_null(strstr(rnic_fault_describe_result(row->result).s, row->reason));
 	assert_status_has(rnic_fault_describe_state(&before).s);
 	assert_int_equal(in_force().celsius, before.celsius);
@@ -119,7 +119,7 @@ TEST(has_limits)
 	for (int i = 0; i < 16; i++)
 		host_inject(&near->host, "drop");
 	assert_true(rnic_fault_parse("mark", &fault, complaint));
-	assert_int_equal(rnic_fault_inject(near->host.nic, &fault), RNIC_FAULT_TOO_MANY);
+	assert_int_equal(rnic_fault_inject(near->host.card, &fault), RNIC_FAULT_TOO_MANY);
 	assert_status_has("\"packet_faults_waiting\": 16");
 	host_inject(&near->host, "clear");
 	assert_pair_works(rig_pair(RNIC_QP_RC));
@@ -227,9 +227,9 @@ TEST(only_the_bus_can_reset_a_device_that_reads_ones)
 {
 	host_inject(&near->host, "garbage ones");
 	host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
-	assert_int_equal(nic_reg_read(near->host.nic, RNIC_REG_STATUS, 4), UINT32_MAX);
-	assert_int_equal(nic_doorbell_read(near->host.nic, RNIC_DB_CLOCK, 8), UINT64_MAX);
-	nic_reset(near->host.nic);
+	assert_int_equal(rnic_reg_read(near->host.function, RNIC_REG_STATUS, 4), UINT32_MAX);
+	assert_int_equal(rnic_doorbell_read(near->host.function, RNIC_DB_CLOCK, 8), UINT64_MAX);
+	rnic_card_reset(near->host.card);
 	assert_int_equal(host_read(&near->host, RNIC_REG_STATUS), RNIC_STATUS_READY);
 }
 

@@ -14,7 +14,7 @@ static const struct rnic_cmd_slot *begin(uint16_t opcode, const void *in, size_t
 	unsigned long before = near->host.memory.accesses;
 
 	host_write(&near->host, RNIC_REG_CMDQ_PRODUCER, near->device.command_index);
-	assert_true(nic_run(near->host.nic, 1));
+	assert_true(rnic_card_run(near->host.card, 1));
 	assert_in_range(near->host.memory.accesses - before, 1, SMALL_STEP);
 	return slot;
 }
@@ -45,7 +45,7 @@ TEST(a_cq_takes_completions_while_it_is_resized)
 	assert_false(slot->done);
 	while (!slot->done) {
 		receive_one(qp);
-		nic_run(near->host.nic, 1);
+		rnic_card_run(near->host.card, 1);
 	}
 	assert_int_equal(slot->status, RNIC_CMD_OK);
 
@@ -96,7 +96,7 @@ TEST(new_rules_reach_every_qp_before_any_sends)
 	peer_pause(1 << 3, LONGEST_PAUSE);
 	drv_post(first, RNIC_WQE_SEND, 0, 8);
 	dcb_set(near, RNIC_REG_ROCE_V2_PRIORITY, 3);
-	while (nic_run(near->host.nic, 1))
+	while (rnic_card_run(near->host.card, 1))
 		steps++;
 	assert_in_range(steps, count / 16, count);
 	assert_silence(near);

@@ -45,7 +45,7 @@ static void receive_without_memory(struct roce packet)
 	size_t len = frame_build(&packet, frame);
 
 	countdown = 1;
-	nic_receive(near->host.nic, frame, len);
+	rnic_port_receive(near->host.port, frame, len);
 	assert_true(has_failed());
 	near->host.run_owed = true;
 }
@@ -53,7 +53,7 @@ static void receive_without_memory(struct roce packet)
 TEST(no_nic_is_made)
 {
 	countdown = 1;
-	assert_null(nic_create(NULL, NULL, near->mac));
+	assert_null(rnic_card_create(&(struct rnic_card_config){ .port.mac = near->mac }));
 	assert_true(has_failed());
 }
 

@@ -53,7 +53,7 @@ TEST(a_pause_and_its_end_take_the_reaction_time)
 	const struct line line = { .speed_mbps = LINE_MBPS, .time_scale = 10, .reaction_ns = 300 };
 	struct drv_qp *qp;
 
-	nic_set_line(near->host.nic, &line);
+	rnic_port_set_line(near->host.port, &line);
 	dcb_set(near, RNIC_REG_PAUSE, PFC);
 	peer_pause(PFC, LONGEST_PAUSE);
 	rig_wait(3 * US - 1);
@@ -305,7 +305,8 @@ TEST(a_slow_receiver_loses_nothing)
 	assert_sent(pair.b, 0, RNIC_WC_SUCCESS);
 	assert_landed(pair.a->mr, 0, pair.b->mr->data, pair.b->mr->len);
 	assert_counter(far, RETRANSMITTED, 0);
-	assert_true(drv_counter(far, RNIC_CNT_PRIORITY(LOSSLESS, RNIC_PRIO_RX_PAUSE_TRANSITIONS)) > 5);
+	assert_true(drv_counter(far, RNIC_CNT_PRIORITY(LOSSLESS, RNIC_PRIO_RX_PAUSE_TRANSITIONS)) >
+		    5);
 }
 
 TEST(a_stall_pauses_for_ever_without_the_guard)
@@ -368,7 +369,7 @@ TEST(an_unpaced_line_between_processes_holds_a_pause)
 				   .pause_hold_ns = 160 * MS };
 	struct drv_qp *qp;
 
-	nic_set_line(near->host.nic, &line);
+	rnic_port_set_line(near->host.port, &line);
 	dcb_set(near, RNIC_REG_PAUSE, PFC);
 	peer_pause(PFC, LONGEST_PAUSE);
 	qp = posted_on(LOSSLESS);
@@ -378,7 +379,7 @@ TEST(an_unpaced_line_between_processes_holds_a_pause)
 	assert_packet(qp, WRITE_ONLY, 0);
 
 	stall(PFC);
-	nic_set_line(near->host.nic, &line);
+	rnic_port_set_line(near->host.port, &line);
 	arrive(LOSSLESS, XOFF / FRAME + 1);
 	rig_wait(35 * MS);
 	assert_priority_counter(near, LOSSLESS, TX_PAUSE, 4);

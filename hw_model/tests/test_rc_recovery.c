@@ -7,7 +7,7 @@
 struct strike {
 	uint8_t opcode;
 	enum link_fate fate;
-	unsigned int spared, left;
+	unsigned int skip, left;
 };
 
 static enum link_fate strike_opcode(const struct sent_frame *frame, void *context)
@@ -16,8 +16,8 @@ static enum link_fate strike_opcode(const struct sent_frame *frame, void *contex
 
 	if (frame->roce.opcode != strike->opcode || !strike->left)
 		return FATE_PASS;
-	if (strike->spared) {
-		strike->spared--;
+	if (strike->skip) {
+		strike->skip--;
 		return FATE_PASS;
 	}
 	strike->left--;
@@ -37,7 +37,7 @@ static void impair_both_ways(link_fate_fn *fate, void *context)
 static const struct target_row {
 	const char *name;
 	uint8_t request, opcode;
-	unsigned int spared;
+	unsigned int skip;
 	bool needs_timeout;	/* if it is lost, since nothing follows it */
 } target_rows[] = {
 	{ "SEND FIRST", RNIC_WQE_SEND, SEND_FIRST, 0, false },
@@ -64,7 +64,7 @@ TEST(recovers_from_each_fate_of)
 	const bool read = row->request == RNIC_WQE_READ;
 
 	for (size_t i = 0; i < COUNT_OF(fates); i++) {
-		struct strike strike = { row->opcode, fates[i], row->spared, 1 };
+		struct strike strike = { row->opcode, fates[i], row->skip, 1 };
 		uint64_t timeouts = drv_counter(near, RNIC_CNT_ACK_TIMEOUT);
 		struct pair pair = rig_pair(RNIC_QP_RC);
 		struct send_entry entry = drv_request(pair.a, row->request, 0, head);
@@ -98,7 +98,7 @@ TEST(recovers_from_each_fate_of)
 TEST(retransmits_on_many_qps)
 {
 	const struct target_row *row = *state;
-	struct strike strike = { row->opcode, FATE_DROP, row->spared, 5 };
+	struct strike strike = { row->opcode, FATE_DROP, row->skip, 5 };
 
 	impair_both_ways(strike_opcode, &strike);
 	workload_run(&(struct workload){

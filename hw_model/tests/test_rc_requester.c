@@ -157,7 +157,7 @@ TEST(sends_a_slow_peer_128_packets_at_once)
 {
 	struct drv_qp *qp;
 
-	nic_set_slow_peer(near->host.nic, true);
+	rnic_card_set_slow_peer(near->host.card, true);
 	qp = peer_qp();
 	for (int i = 0; i < 200; i++)
 		start(qp, RNIC_WQE_WRITE, 0);
@@ -636,7 +636,7 @@ TEST(goes_on_doubling_its_wait_for_a_slow_peer)
 {
 	struct drv_qp *qp;
 
-	nic_set_slow_peer(near->host.nic, true);
+	rnic_card_set_slow_peer(near->host.card, true);
 	near->attr.retry_count = 7;
 	qp = peer_qp();
 	start(qp, RNIC_WQE_SEND, 8);

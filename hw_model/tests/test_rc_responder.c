@@ -76,7 +76,7 @@ TEST(keeps_acks_away_from_reads)
 	peer_send(qp, WRITE_ONLY, 0, 0x8000, 8);
 	assert_answer(qp, ACK_PLAIN, 0);
 	deliver(qp, READ_REQUEST, 1, 0, 3 * MTU);
-	assert_true(nic_run(near->host.nic, 1));
+	assert_true(rnic_card_run(near->host.card, 1));
 	deliver(qp, WRITE_ONLY, 0, 0x8000, 8);
 	for (int i = 0; i < 3; i++)
 		assert_data(qp, READ_FIRST + i, 1 + i, i * MTU, MTU);
@@ -180,7 +180,7 @@ TEST(a_duplicate_read_takes_over_from_its_original)
 	struct drv_qp *qp = peer_qp();
 
 	deliver(qp, READ_REQUEST, 0, 0, 8 * MTU);
-	nic_run(near->host.nic, 4);
+	rnic_card_run(near->host.card, 4);
 	link_clear_log(&near->host.out);
 	deliver(qp, READ_REQUEST, 1, MTU, 7 * MTU);
 	for (int psn = 1; psn < 8; psn++)

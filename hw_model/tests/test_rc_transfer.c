@@ -498,7 +498,7 @@ TEST(one_run_keeps_to_its_budget)
 
 	drv_post(pair.a, RNIC_WQE_WRITE, 0, 60 * PATH_MTU);
 	assert_int_equal(near->host.out.sent, 0);
-	assert_true(nic_run(near->host.nic, 5));
+	assert_true(rnic_card_run(near->host.card, 5));
 	assert_in_range(near->host.out.sent, 1, 5);
 }
 

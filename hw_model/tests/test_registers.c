@@ -53,9 +53,9 @@ TEST(refuses_access)
 	const struct access_row *row = *state;
 	uint64_t reg = RNIC_REG_PORT_CONTROL + row->skew;
 
-	nic_reg_write(near->host.nic, reg, 0, row->size);
+	rnic_reg_write(near->host.function, reg, 0, row->size);
 	assert_int_equal(near->host.traces[NIC_TRACE_GUEST_ERROR], 1);
-	assert_int_equal(nic_reg_read(near->host.nic, reg, row->size), 0);
+	assert_int_equal(rnic_reg_read(near->host.function, reg, row->size), 0);
 	assert_int_equal(host_read(&near->host, RNIC_REG_PORT_CONTROL), RNIC_PORT_ENABLE);
 }
 
@@ -109,7 +109,8 @@ TEST(announces_link_changes)
 		host_set_link(&near->host, up);
 		assert_event(near->async_eq, RNIC_EVENT_PORT_CHANGE, 0);
 		assert_int_equal(host_read(&near->host, RNIC_REG_PORT_STATUS),
-				 up ? RNIC_PORT_LINK_UP : RNIC_LINK_NO_SIGNAL << RNIC_PORT_FAULT_SHIFT);
+				 up ? RNIC_PORT_LINK_UP :
+				      RNIC_LINK_NO_SIGNAL << RNIC_PORT_FAULT_SHIFT);
 		host_set_link(&near->host, up);
 		assert_no_event(near->async_eq);
 	}
@@ -160,7 +161,7 @@ TEST(reset_forgets_everything)
 	host_write(&near->host, RNIC_REG_MAC_FILTER_HI(1), RNIC_MAC_FILTER_VALID);
 	host_write(&near->host, RNIC_REG_VLAN_FILTER(3), 1);
 	if (row->by_bus)
-		nic_reset(near->host.nic);
+		rnic_card_reset(near->host.card);
 	else
 		host_write(&near->host, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
 

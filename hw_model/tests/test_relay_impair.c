@@ -134,7 +134,7 @@ static void check_flips(enum roce_format format, bool tagged)
 
 		memcpy(frame, good, FRAME_SIZE);
 		assert_true(corrupt_roce_frame(frame, FRAME_SIZE, random));
-		assert_true(rnic_parse_route(&pkt, frame, FRAME_SIZE));
+		assert_true(rnic_parse_marks(&pkt, frame, FRAME_SIZE) && rnic_parse_route(&pkt));
 		assert_int_equal(rnic_parse_transport(&pkt), ROCE_BAD_ICRC);
 
 		for (size_t i = 0; i < FRAME_SIZE; i++) {

@@ -63,7 +63,7 @@ static void assert_parsed_alike(uint8_t *frame, size_t len)
 	struct roce_packet packet;
 	struct roce own = { 0 };
 
-	require(rnic_parse_route(&packet, frame, len));
+	require(rnic_parse_marks(&packet, frame, len) && rnic_parse_route(&packet));
 	assert_int_equal(rnic_parse_transport(&packet), ROCE_GOOD);
 	assert_true(frame_parse(frame, len, &own));
 	assert_same_route(&packet.route, &own);
@@ -71,7 +71,7 @@ static void assert_parsed_alike(uint8_t *frame, size_t len)
 	assert_ptr_equal(packet.payload, own.payload);
 
 	frame[len - 5] ^= 1;
-	require(rnic_parse_route(&packet, frame, len));
+	require(rnic_parse_marks(&packet, frame, len) && rnic_parse_route(&packet));
 	assert_int_equal(rnic_parse_transport(&packet), ROCE_BAD_ICRC);
 }
 
@@ -118,7 +118,8 @@ TEST(judges_the_capture)
 	struct roce_packet packet;
 
 	if (frame_get(vector->bytes + 12, 2) == TYPE_LLDP)
-		assert_false(rnic_parse_route(&packet, vector->bytes, vector->len));
+		assert_false(rnic_parse_marks(&packet, vector->bytes, vector->len) &&
+			     rnic_parse_route(&packet));
 	else
 		assert_parsed_alike(vector->bytes, vector->len);
 }

@@ -7,6 +7,7 @@ struct frame_marks rnic_marks_of_route(const struct roce_route *route)
 	return (struct frame_marks){
 		.tagged = route->tagged,
 		.ip = route->format != ROCE_V1,
+		.ipv4 = route->format == ROCE_V2_IPV4,
 		.roce_v1 = route->format == ROCE_V1,
 		.roce_v2 = route->format != ROCE_V1,
 		.vlan_tci = route->vlan_tci,
@@ -32,6 +33,7 @@ struct frame_marks rnic_marks_of_frame(const uint8_t *frame, size_t len)
 		marks.vlan_tci = ether_vlan_tci(frame);
 	if (type == ETHER_TYPE_IPV4 && len >= IPV4_SIZE) {
 		marks.ip = true;
+		marks.ipv4 = true;
 		marks.traffic_class = network[IPV4_TOS_AT];
 		marks.roce_v2 = network[0] == IPV4_PLAIN &&
 				network[IPV4_PROTOCOL_AT] == PROTOCOL_UDP &&

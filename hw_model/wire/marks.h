@@ -3,7 +3,9 @@
 #ifndef HW_MODEL_MARKS_H
 #define HW_MODEL_MARKS_H
 
-#include "wire/packet.h"
+#include "wire/ether.h"
+
+struct roce_route;
 
 /* The parts of IPv4's TOS and IPv6's traffic class */
 #define DSCP_SHIFT		2
@@ -15,9 +17,10 @@
 struct frame_marks {
 	bool tagged;
 	bool ip;
+	bool ipv4;
 	bool roce_v1;
 	bool roce_v2;
-	uint16_t vlan_tci;	/* if @tagged */
+	uint16_t vlan_tci;	/* 0 unless @tagged */
 	uint8_t traffic_class;	/* if @ip */
 };
 

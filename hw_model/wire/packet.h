@@ -3,7 +3,7 @@
 #ifndef HW_MODEL_PACKET_H
 #define HW_MODEL_PACKET_H
 
-#include "wire/ether.h"
+#include "wire/marks.h"
 #include "wire/opcode.h"
 
 #define ROCE_UDP_PORT		4791
@@ -60,8 +60,9 @@ struct roce_transport {
 	uint32_t payload_length;
 };
 
-/* A received frame. */
+/* A received frame. Each stage of wire/parse.h fills in one of the first three members. */
 struct roce_packet {
+	struct frame_marks marks;
 	struct roce_route route;
 	struct roce_transport hdr;
 	uint32_t traits;

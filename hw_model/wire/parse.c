@@ -24,26 +24,51 @@ static void map_ipv4(uint8_t gid[ROCE_GID_SIZE], const uint8_t *addr)
 	memcpy(gid + GID_IPV4_AT, addr, IPV4_ADDR_SIZE);
 }
 
-static bool parse_ipv4(struct roce_route *route, const uint8_t *ip)
+static size_t copied_length(const struct roce_packet *pkt)
 {
-	if (ip[0] != IPV4_PLAIN || ip[IPV4_PROTOCOL_AT] != PROTOCOL_UDP ||
-	    get_be16(ip + IPV4_FRAGMENT_AT) & IPV4_FRAGMENT_MASK)
+	return min_u64(pkt->frame_length, sizeof(pkt->copy));
+}
+
+void rnic_packet_init(struct roce_packet *pkt, const uint8_t *frame, size_t len)
+{
+	pkt->frame = frame;
+	pkt->frame_length = len;
+	memcpy(pkt->copy, frame, copied_length(pkt));
+}
+
+void rnic_packet_copy_frame(const struct roce_packet *pkt, uint8_t *to)
+{
+	size_t head = copied_length(pkt);
+
+	memcpy(to, pkt->copy, head);
+	memcpy(to + head, pkt->frame + head, pkt->frame_length - head);
+}
+
+bool rnic_parse_marks(struct roce_packet *pkt, const uint8_t *frame, size_t len)
+{
+	if (len < ETHER_HEADER_SIZE)
 		return false;
-	route->traffic_class = ip[IPV4_TOS_AT];
+	rnic_packet_init(pkt, frame, len);
+	pkt->marks = rnic_marks_of_frame(pkt->copy, len);
+	return true;
+}
+
+static void parse_ipv4(struct roce_route *route, const uint8_t *ip)
+{
+	route->format = ROCE_V2_IPV4;
 	route->hop_limit = ip[IPV4_TTL_AT];
 	route->flow_label = 0;
 	map_ipv4(route->sgid, ip + IPV4_SOURCE_AT);
 	map_ipv4(route->dgid, ip + IPV4_DEST_AT);
-	return true;
 }
 
-static bool parse_grh(struct roce_route *route, const uint8_t *grh)
+static bool parse_grh(struct roce_route *route, const uint8_t *grh, bool v1)
 {
-	uint8_t next = route->format == ROCE_V1 ? PROTOCOL_BTH : PROTOCOL_UDP;
 	uint32_t word = get_be32(grh);
 
-	if (word >> GRH_VERSION_SHIFT != GRH_VERSION || grh[GRH_NEXT_AT] != next)
+	if (word >> GRH_VERSION_SHIFT != GRH_VERSION || (v1 && grh[GRH_NEXT_AT] != PROTOCOL_BTH))
 		return false;
+	route->format = v1 ? ROCE_V1 : ROCE_V2_IPV6;
 	route->traffic_class = (uint8_t)(word >> GRH_CLASS_SHIFT);
 	route->hop_limit = grh[GRH_HOPS_AT];
 	route->flow_label = word & GRH_FLOW_MASK;
@@ -52,54 +77,31 @@ static bool parse_grh(struct roce_route *route, const uint8_t *grh)
 	return true;
 }
 
-static bool parse_ethernet(struct roce_packet *pkt)
+bool rnic_parse_route(struct roce_packet *pkt)
 {
+	const struct frame_marks *marks = &pkt->marks;
 	struct roce_route *route = &pkt->route;
+	const uint8_t *network;
 
+	pkt->network_at = ether_header_size(marks->tagged);
+	/* A frame that is marked as RoCE v2 is long enough for its UDP header. */
+	if (!marks->roce_v2 &&
+	    !(marks->roce_v1 && pkt->frame_length >= pkt->network_at + ROCE_GRH_SIZE))
+		return false;
 	memcpy(route->dmac, pkt->copy, MAC_SIZE);
 	memcpy(route->smac, pkt->copy + MAC_SIZE, MAC_SIZE);
-	route->tagged = ether_has_vlan(pkt->copy, pkt->frame_length);
-	route->vlan_tci = route->tagged ? ether_vlan_tci(pkt->copy) : 0;
-	pkt->network_at = ether_header_size(route->tagged);
-
-	switch (get_be16(pkt->copy + pkt->network_at - sizeof(uint16_t))) {
-	case ETHER_TYPE_IPV4:
-		route->format = ROCE_V2_IPV4;
-		return true;
-	case ETHER_TYPE_IPV6:
-		route->format = ROCE_V2_IPV6;
-		return true;
-	case ETHER_TYPE_ROCE:
-		route->format = ROCE_V1;
-		return true;
-	default:
-		return false;
-	}
-}
-
-bool rnic_parse_route(struct roce_packet *pkt, const uint8_t *frame, size_t len)
-{
-	struct roce_route *route = &pkt->route;
-	const uint8_t *network, *udp;
-
-	if (len < ETHER_HEADER_SIZE)
-		return false;
-	pkt->frame = frame;
-	pkt->frame_length = len;
-	memcpy(pkt->copy, frame, len < sizeof(pkt->copy) ? len : sizeof(pkt->copy));
-	if (!parse_ethernet(pkt) || len < pkt->network_at + bth_offset(route->format))
-		return false;
+	route->tagged = marks->tagged;
+	route->vlan_tci = marks->vlan_tci;
+	route->traffic_class = marks->traffic_class;
 
 	network = pkt->copy + pkt->network_at;
-	if (!(route->format == ROCE_V2_IPV4 ? parse_ipv4 : parse_grh)(route, network))
+	if (marks->ipv4)
+		parse_ipv4(route, network);
+	else if (!parse_grh(route, network, marks->roce_v1))
 		return false;
-	if (route->format == ROCE_V1) {
-		route->udp_source = 0;
-		return true;
-	}
-	udp = network + network_header_size(route->format);
-	route->udp_source = get_be16(udp);
-	return get_be16(udp + UDP_DEST_AT) == ROCE_UDP_PORT;
+	route->udp_source = marks->roce_v1 ? 0 :
+					     get_be16(network + network_header_size(route->format));
+	return true;
 }
 
 static void parse_headers(struct roce_transport *hdr, const uint8_t *p, uint32_t traits)

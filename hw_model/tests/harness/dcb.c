@@ -19,12 +19,12 @@ void dcb_set_line(struct node *node, uint32_t mbps, uint32_t time_scale, bool pa
 {
 	struct line line = { .speed_mbps = mbps, .time_scale = time_scale, .paced = paced };
 
-	nic_set_line(node->host.nic, &line);
+	rnic_port_set_line(node->host.port, &line);
 }
 
 void dcb_set_receive_rate(struct node *node, uint32_t mbps)
 {
-	nic_set_receive_rate(node->host.nic, mbps);
+	rnic_port_set_receive_rate(node->host.port, mbps);
 	node->host.run_owed = true;
 }
 

@@ -18,7 +18,7 @@ struct node *drv_ring_node(const struct bm_ring *ring)
 
 static uint64_t op_read(struct bm_device *dev, uint32_t reg, unsigned int size)
 {
-	return nic_reg_read(node_of(dev)->host.nic, reg, size);
+	return rnic_reg_read(node_of(dev)->host.function, reg, size);
 }
 
 static void op_write(struct bm_device *dev, uint32_t reg, uint32_t value)

@@ -72,30 +72,45 @@ static void op_set_dark(void *opaque, bool dark)
 	((struct host *)opaque)->dark = dark;
 }
 
-static const struct nic_host_ops ops = {
+static const struct rnic_card_ops card_ops = {
+	.now_ns = op_now_ns,
+	.set_timer = op_set_timer,
+	.trace = op_trace,
+};
+
+static const struct rnic_function_ops function_ops = {
 	.dma_read = op_dma_read,
 	.dma_write = op_dma_write,
 	.interrupt = op_interrupt,
+};
+
+static const struct rnic_port_ops port_ops = {
 	.frame_buffer = op_frame_buffer,
 	.send_frame = op_send_frame,
-	.now_ns = op_now_ns,
-	.set_timer = op_set_timer,
 	.set_dark = op_set_dark,
-	.trace = op_trace,
 };
 
 void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6])
 {
+	const struct rnic_card_config config = {
+		.ops = &card_ops,
+		.host = host,
+		.function = { &function_ops, host },
+		.port = { &port_ops, host, mac },
+	};
+
 	*host = (struct host){ .clock = clock, .deadline = NIC_NEVER, .budget = DEFAULT_BUDGET };
 	test_link_init(&host->out);
 	host->frame = memset(memory_alloc(&host->memory, NIC_MAX_FRAME), 0xa5, NIC_MAX_FRAME);
-	host->nic = nic_create(&ops, host, mac);
-	require(host->nic);
+	host->card = rnic_card_create(&config);
+	require(host->card);
+	host->function = rnic_card_function(host->card);
+	host->port = rnic_card_port(host->card);
 }
 
 void host_stop(struct host *host)
 {
-	nic_destroy(host->nic);
+	rnic_card_destroy(host->card);
 	test_link_free(&host->out);
 	memory_free(&host->memory);
 }
@@ -112,30 +127,30 @@ bool host_step(struct host *host)
 	}
 	if (!host->run_owed)
 		return false;
-	host->run_owed = nic_run(host->nic, host->budget);
+	host->run_owed = rnic_card_run(host->card, host->budget);
 	return true;
 }
 
 uint32_t host_read(struct host *host, uint64_t reg)
 {
-	return (uint32_t)nic_reg_read(host->nic, reg, 4);
+	return (uint32_t)rnic_reg_read(host->function, reg, 4);
 }
 
 void host_write(struct host *host, uint64_t reg, uint32_t value)
 {
-	nic_reg_write(host->nic, reg, value, 4);
+	rnic_reg_write(host->function, reg, value, 4);
 	host->run_owed = true;
 }
 
 void host_doorbell(struct host *host, uint32_t page, uint32_t offset, uint64_t value)
 {
-	nic_doorbell_write(host->nic, (uint64_t)page * RNIC_PAGE_SIZE + offset, value, 8);
+	rnic_doorbell_write(host->function, (uint64_t)page * RNIC_PAGE_SIZE + offset, value, 8);
 	host->run_owed = true;
 }
 
 void host_set_link(struct host *host, bool up)
 {
-	nic_set_link(host->nic, up);
+	rnic_port_set_link(host->port, up);
 	host->run_owed = true;
 }
 
@@ -146,7 +161,7 @@ void host_inject(struct host *host, const char *text)
 
 	if (!rnic_fault_parse(text, &fault, complaint))
 		fail_msg("%s: %s", text, complaint);
-	assert_int_equal(rnic_fault_inject(host->nic, &fault), RNIC_FAULT_OK);
+	assert_int_equal(rnic_fault_inject(host->card, &fault), RNIC_FAULT_OK);
 	host->run_owed = true;
 }
 
@@ -157,7 +172,7 @@ void host_receive(struct host *host, const uint8_t *frame, size_t len)
 
 	require(copy);
 	memcpy(copy, frame, len);
-	nic_receive(host->nic, copy, len);
+	rnic_port_receive(host->port, copy, len);
 	free(copy);
 	host->run_owed = true;
 }

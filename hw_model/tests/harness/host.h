@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a NIC is plugged into. It calls nic_run() only when nic.h obliges it to,
+ * What a NIC is plugged into. It calls rnic_card_run() only when card.h obliges it to,
  * so a NIC that forgets to ask is left stuck. With ROCE_TRACE set in the
  * environment, it prints the NIC's traces.
  */
 #ifndef HARNESS_HOST_H
 #define HARNESS_HOST_H
 
-#include "nic/nic.h"
+#include "nic/card/card.h"
 
 #include "link.h"
 #include "memory.h"
 
 struct host {
-	struct nic *nic;
+	struct rnic_card *card;
+	struct rnic_function *function;
+	struct rnic_port *port;
 	struct memory memory;
 	struct test_link out;
 	uint8_t *frame;
@@ -32,7 +34,7 @@ struct host {
 
 void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6]);
 void host_stop(struct host *host);
-/* Calls nic_run() once if that is due, and returns whether it was. */
+/* Calls rnic_card_run() once if that is due, and returns whether it was. */
 bool host_step(struct host *host);
 
 uint32_t host_read(struct host *host, uint64_t reg);

@@ -2,7 +2,8 @@
 /* Sets a workload up, drives it, and checks all that arrives. */
 #include <endian.h>
 
-#include "nic/qp.h"
+#include "nic/function/function.h"
+#include "nic/transport/qp.h"
 
 #include "workload_post.h"
 
@@ -304,7 +305,8 @@ static void create_flows(struct run *run, struct flow *flows)
 /* Read from inside, since a command would run the NIC. */
 static bool close_to_limit(const struct drv_qp *qp)
 {
-	const struct nic_qp *inside = rnic_table_get(&qp->node->host.nic->qps, qp->qpn);
+	const struct nic_transport *transport = &qp->node->host.function->transport;
+	const struct nic_qp *inside = rnic_table_get(&transport->qps, qp->qpn);
 
 	return inside->req.retries >= RETRIES_TO_CALM;
 }

@@ -28,7 +28,7 @@ CALLS = [
 STAGES = {"request": "Send the request", "response": "Receive and answer",
           "completion": "Receive the answer"}
 # Counting is on inside count_*(), and each of these reverses that.
-_MODEL_TOGGLES = ["host_*", "sim_qp_post_send", "nic_doorbell_write"]
+_MODEL_TOGGLES = ["host_*", "sim_qp_post_send", "rnic_doorbell_write"]
 
 
 def cost_of_callees(profile: str) -> Counter[str]:

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The card as its host sees it: QEMU, a unit test or a simulator. A host includes no other
+ * header of the NIC.
+ *
+ * The host serialises all calls on one card, its function and its port, and makes none from
+ * inside a host operation. A received frame may be executed at once, with its DMA, completions
+ * and interrupts. What is to be sent, and the work of register writes and doorbells, is left to
+ * rnic_card_run(). The host calls that after each of them, or each batch, at once or later.
+ */
+#ifndef HW_MODEL_NIC_CARD_CARD_H
+#define HW_MODEL_NIC_CARD_CARD_H
+
+#include "nic/base/host.h"
+#include "nic/base/limits.h"
+#include "nic/card/inject.h"
+#include "nic/function/doorbell.h"
+#include "nic/function/regs.h"
+#include "nic/port/link.h"
+#include "nic/port/rx.h"
+
+/* Each set of operations is called with the @host beside it, and must outlive the card. */
+struct rnic_card_config {
+	const struct rnic_card_ops *ops;
+	void *host;
+	struct {
+		const struct rnic_function_ops *ops;
+		void *host;
+	} function;
+	struct {
+		const struct rnic_port_ops *ops;
+		void *host;
+		const uint8_t *mac;	/* 6 bytes, which are copied */
+	} port;
+};
+
+struct rnic_card;
+
+/* Returns NULL without memory. */
+struct rnic_card *rnic_card_create(const struct rnic_card_config *config);
+void rnic_card_destroy(struct rnic_card *card);
+/* A bus or function-level reset. */
+void rnic_card_reset(struct rnic_card *card);
+
+struct rnic_function *rnic_card_function(struct rnic_card *card);
+struct rnic_port *rnic_card_port(struct rnic_card *card);
+
+/*
+ * Fires due timers, then does up to @budget steps, each about one frame,
+ * command or flushed WQE. Returns true if it should be called again soon.
+ */
+bool rnic_card_run(struct rnic_card *card, unsigned int budget);
+
+/*
+ * For a peer in software on an emulated CPU, which queues all that arrives and serves one QP for
+ * long: QPs made from now on send it less at once, and wait longer for it. A reset keeps this.
+ */
+void rnic_card_set_slow_peer(struct rnic_card *card, bool slow);
+/* False if there is no such QP. */
+bool rnic_card_query_rate(struct rnic_card *card, uint32_t qpn, struct nic_rate *rate);
+
+#endif /* HW_MODEL_NIC_CARD_CARD_H */

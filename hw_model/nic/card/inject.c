@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/card/card.h"
+#include "nic/card/inject.h"
+#include "nic/function/function.h"
+#include "nic/mem/bus.h"
+#include "nic/port/module.h"
+#include "nic/port/phy.h"
+#include "nic/port/rx.h"
+
+_Static_assert(RNIC_FAULT_LANES == MODULE_LANES, "a fault can name every lane");
+_Static_assert(RNIC_FAULT_MAX_QPN == RNIC_QPN_MASK, "a fault can name every QP");
+
+static enum rnic_fault_result set_rx_power(struct nic_module *module, unsigned int lanes,
+					   const int *dbm)
+{
+	struct nic_module changed = *module;
+
+	if (!module->present)
+		return RNIC_FAULT_NO_MODULE;
+	for (unsigned int lane = 0; lane < MODULE_LANES; lane++) {
+		if (!(lanes & BIT(lane)))
+			continue;
+		if (dbm[lane] < RNIC_FAULT_MIN_DBM || dbm[lane] > RNIC_FAULT_MAX_DBM)
+			return RNIC_FAULT_BAD_POWER;
+		changed.rx_dbm[lane] = (int8_t)dbm[lane];
+	}
+	*module = changed;
+	return RNIC_FAULT_OK;
+}
+
+static enum rnic_fault_result set_temperature(struct nic_module *module, int celsius)
+{
+	if (!module->present)
+		return RNIC_FAULT_NO_MODULE;
+	if (celsius < RNIC_FAULT_MIN_CELSIUS || celsius > RNIC_FAULT_MAX_CELSIUS)
+		return RNIC_FAULT_BAD_TEMPERATURE;
+	module->celsius = (int16_t)celsius;
+	return RNIC_FAULT_OK;
+}
+
+static enum rnic_fault_result add_packet_fault(struct nic_packet_faults *faults,
+					       const struct packet_fault *fault)
+{
+	if (fault->qpn != FAULT_ANY_QP && (!fault->qpn || fault->qpn > RNIC_FAULT_MAX_QPN))
+		return RNIC_FAULT_BAD_QPN;
+	if (fault->action == PACKET_PASS || !fault->directions || !fault->countdown.left ||
+	    IS_ZERO(fault->opcodes))
+		return RNIC_FAULT_NO_EFFECT;
+	if (faults->count == MAX_PACKET_FAULTS)
+		return RNIC_FAULT_TOO_MANY;
+	faults->pending[faults->count++] = *fault;
+	return RNIC_FAULT_OK;
+}
+
+static void clear(struct rnic_function *function, struct rnic_port *port)
+{
+	function->transport.faults = (struct nic_packet_faults){};
+	function->refusals = (struct countdown){};
+	function->commands_refused = 0;
+	function->commands_hang = false;
+	function->reads_ones = false;
+	function->bus.garbage = 0;
+	function->bus.random = 0;
+	port->phy.cut = false;
+	rnic_module_insert(&port->phy.module);
+	rnic_port_set_receive_rate(port, NIC_UNLIMITED);
+}
+
+static enum rnic_fault_result apply(struct rnic_function *function, struct rnic_port *port,
+				    const struct rnic_fault *fault)
+{
+	switch (fault->kind) {
+	case RNIC_FAULT_LINK_DOWN:
+		port->phy.cut = fault->on;
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_MODULE_OUT:
+		rnic_module_insert(&port->phy.module);
+		port->phy.module.present = !fault->on;
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_RX_POWER:
+		return set_rx_power(&port->phy.module, fault->rx_power.lanes, fault->rx_power.dbm);
+	case RNIC_FAULT_TEMPERATURE:
+		return set_temperature(&port->phy.module, fault->celsius);
+	case RNIC_FAULT_RECEIVE_RATE:
+		if (fault->mbps > NIC_MAX_SPEED_MBPS && fault->mbps != NIC_UNLIMITED)
+			return RNIC_FAULT_BAD_RATE;
+		rnic_port_set_receive_rate(port, fault->mbps);
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_COMMANDS_REFUSE:
+		function->refusals = fault->refusals;
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_PACKET:
+		return add_packet_fault(&function->transport.faults, &fault->packet);
+	case RNIC_FAULT_COMMANDS_HANG:
+		function->commands_hang = fault->on;
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_GARBAGE:
+		function->bus.garbage &= ~fault->garbage;
+		function->bus.garbage |= fault->on ? fault->garbage : 0;
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_ALL_ONES:
+		if (fault->on)
+			rnic_bus_fail(&function->bus, RNIC_FATAL_INTERNAL,
+				      "the device no longer answers");
+		function->reads_ones = fault->on;
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_FATAL:
+		if (!fault->on)
+			return function->bus.fatal_reason ? RNIC_FAULT_NEEDS_RESET : RNIC_FAULT_OK;
+		rnic_bus_fail(&function->bus, RNIC_FATAL_INTERNAL, "a fault was injected");
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_CLEAR:
+		clear(function, port);
+		return RNIC_FAULT_OK;
+	}
+	return RNIC_FAULT_NO_EFFECT;
+}
+
+enum rnic_fault_result rnic_fault_inject(struct rnic_card *card, const struct rnic_fault *fault)
+{
+	struct rnic_port *port = rnic_card_port(card);
+	enum rnic_fault_result result = apply(rnic_card_function(card), port, fault);
+
+	if (result == RNIC_FAULT_OK)
+		rnic_phy_update(port);
+	return result;
+}
+
+void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state)
+{
+	const struct rnic_function *function = rnic_card_function(card);
+	const struct rnic_port *port = rnic_card_port(card);
+	const struct nic_module *module = &port->phy.module;
+	const struct nic_packet_faults *faults = &function->transport.faults;
+	int least_dbm = rnic_module_least_dbm(module, rnic_phy_lanes(port));
+
+	*state = (struct rnic_fault_state){
+		.link_down = port->phy.cut,
+		.module_out = !module->present,
+		.celsius = module->celsius,
+		.signal_lost = port->phy.cut || !module->present || least_dbm < MODULE_LEAST_DBM,
+		.receive_mbps = port->receive_mbps,
+		.commands_hang = function->commands_hang,
+		.garbage = function->bus.garbage,
+		.all_ones = function->reads_ones,
+		.fatal = function->bus.fatal_reason,
+		.refusals = function->refusals,
+		.commands_refused = function->commands_refused,
+		.packet_count = faults->count,
+		.packets_struck = faults->fired,
+	};
+	for (unsigned int lane = 0; lane < MODULE_LANES; lane++)
+		state->rx_dbm[lane] = (int)module->rx_dbm[lane];
+	memcpy(state->packets, faults->pending, faults->count * sizeof(*state->packets));
+}

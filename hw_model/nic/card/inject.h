@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The faults that a host can inject into a NIC, and those that are in force. */
+#ifndef HW_MODEL_NIC_CARD_INJECT_H
+#define HW_MODEL_NIC_CARD_INJECT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "nic/base/fault.h"
+
+#define RNIC_FAULT_LANES	8
+#define RNIC_FAULT_MIN_DBM	(-40)
+#define RNIC_FAULT_MAX_DBM	0
+#define RNIC_FAULT_MIN_CELSIUS	(-40)
+#define RNIC_FAULT_MAX_CELSIUS	125
+#define RNIC_FAULT_MAX_QPN	0xffffff
+
+enum rnic_fault_kind {			/* and what it reads of struct rnic_fault */
+	RNIC_FAULT_LINK_DOWN,		/* @on */
+	RNIC_FAULT_MODULE_OUT,		/* @on; a module that is put in is a new one */
+	RNIC_FAULT_RX_POWER,		/* @rx_power */
+	RNIC_FAULT_TEMPERATURE,		/* @celsius */
+	RNIC_FAULT_RECEIVE_RATE,	/* @mbps, as the host can also set it */
+	RNIC_FAULT_COMMANDS_REFUSE,	/* @refusals, in place of those that wait */
+	RNIC_FAULT_PACKET,		/* @packet, beside those that wait */
+
+	/* A reset ends these. */
+	RNIC_FAULT_COMMANDS_HANG,	/* @on */
+	RNIC_FAULT_GARBAGE,		/* @on, for the kinds in @garbage */
+	RNIC_FAULT_ALL_ONES,		/* @on, which is also a fatal error */
+	RNIC_FAULT_FATAL,		/* @on */
+
+	RNIC_FAULT_CLEAR,		/* ends all but a fatal error */
+};
+
+struct rnic_fault {
+	enum rnic_fault_kind kind;
+	bool on;
+	union {
+		struct {
+			unsigned int lanes;	/* a mask of those to change */
+			int dbm[RNIC_FAULT_LANES];
+		} rx_power;
+		int celsius;
+		uint32_t mbps;
+		struct countdown refusals;
+		struct packet_fault packet;
+		unsigned int garbage;
+	};
+};
+
+enum rnic_fault_result {
+	RNIC_FAULT_OK,
+	RNIC_FAULT_BAD_POWER,
+	RNIC_FAULT_BAD_TEMPERATURE,
+	RNIC_FAULT_BAD_RATE,
+	RNIC_FAULT_BAD_QPN,
+	RNIC_FAULT_NO_EFFECT,		/* of no known kind, or it could match no packet */
+	RNIC_FAULT_NO_MODULE,
+	RNIC_FAULT_TOO_MANY,
+	RNIC_FAULT_NEEDS_RESET,
+};
+
+struct rnic_fault_state {
+	bool link_down;
+	bool module_out;
+	int rx_dbm[RNIC_FAULT_LANES];
+	int celsius;
+	bool signal_lost;		/* the above take the link from both its ends */
+	uint32_t receive_mbps;
+	bool commands_hang;
+	unsigned int garbage;
+	bool all_ones;
+	bool fatal;			/* whether injected or not */
+	struct countdown refusals;
+	uint64_t commands_refused;
+	struct packet_fault packets[MAX_PACKET_FAULTS];
+	unsigned int packet_count;
+	uint64_t packets_struck;
+};
+
+struct rnic_card;
+
+/* A fault that is refused leaves the NIC as it was. The host then runs it, as after a frame. */
+enum rnic_fault_result rnic_fault_inject(struct rnic_card *card, const struct rnic_fault *fault);
+void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state);
+
+#endif /* HW_MODEL_NIC_CARD_INJECT_H */

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/eth/eth.h"
+#include "nic/function/function.h"
+#include "nic/mem/bus.h"
+#include "nic/mem/mem.h"
+#include "nic/port/port.h"
+#include "nic/queue/eq.h"
+#include "nic/queue/queues.h"
+#include "nic/transport/transport.h"
+
+void rnic_function_init(struct rnic_function *function, struct rnic_port *port,
+			const struct rnic_function_ops *ops, void *host)
+{
+	struct nic_counter_set *counters = &function->counters;
+	struct nic_transport *transport = &function->transport;
+	struct nic_bus *bus = &function->bus;
+
+	function->port = port;
+	*bus = (struct nic_bus){ .base = port->base, .ops = ops, .host = host };
+	function->mem.bus = bus;
+	function->queues = (struct nic_queues){ .bus = bus, .counters = counters };
+	function->eth = (struct nic_eth){ .bus = bus, .port = port, .counters = counters };
+	function->steer = (struct nic_steer){ .transport = transport, .eth = &function->eth };
+	transport->base = port->base;
+	transport->port = port;
+	transport->mem = &function->mem;
+	transport->queues = &function->queues;
+	transport->counters = counters;
+}
+
+void rnic_function_clear(struct rnic_function *function)
+{
+	rnic_transport_reset(&function->transport);
+	rnic_eth_reset(&function->eth);
+	rnic_queues_reset(&function->queues);
+	rnic_mem_reset(&function->mem);
+	rnic_bus_reset(&function->bus);
+	function->steer.filters = (struct nic_filters){};
+	function->cmdq = (struct nic_cmdq){};
+	function->counters = (struct nic_counter_set){};
+	event_source_init(&function->port_event, 0);
+	function->scratch = 0;
+	function->reads_ones = false;
+	function->commands_hang = false;
+}
+
+void rnic_function_reset(struct rnic_function *function)
+{
+	rnic_function_clear(function);
+	rnic_port_reset(function->port);
+}
+
+void rnic_function_report_link(struct rnic_function *function)
+{
+	if (!function->bus.fatal_reason)
+		rnic_eq_raise_async(&function->queues, &function->port_event,
+				    RNIC_EVENT_PORT_CHANGE);
+}

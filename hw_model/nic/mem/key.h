@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a key stands for, a region or a window, and how commands and WQEs change that. */
+#ifndef HW_MODEL_NIC_MEM_KEY_H
+#define HW_MODEL_NIC_MEM_KEY_H
+
+#include "nic/mem/mr.h"
+#include "nic/mem/pages.h"
+
+#define REMOTE_RIGHTS \
+	(RNIC_ACCESS_REMOTE_WRITE | RNIC_ACCESS_REMOTE_READ | RNIC_ACCESS_REMOTE_ATOMIC)
+
+struct nic_mr {
+	enum rnic_mr_type type;
+	bool valid;
+	uint32_t key;
+	uint32_t pd;
+	uint32_t rights;
+	uint64_t iova;
+	uint64_t length;
+
+	/* A region */
+	struct nic_pages pages;
+	uint32_t windows;
+
+	/* A bound window */
+	struct nic_mr *region;
+	uint64_t region_offset;
+	uint64_t owner;		/* of type 2: the domain's serial */
+};
+
+static inline struct nic_mr *key_lookup(struct nic_mem *mem, uint32_t key)
+{
+	return rnic_table_get(&mem->mrs, key >> RNIC_KEY_INDEX_SHIFT);
+}
+
+static inline bool key_is_window(const struct nic_mr *mr)
+{
+	return mr->type == RNIC_MR_WINDOW_1 || mr->type == RNIC_MR_WINDOW_2;
+}
+
+static inline bool key_covers(const struct nic_mr *mr, uint64_t addr, uint64_t length)
+{
+	return addr >= mr->iova && length <= mr->length && addr - mr->iova <= mr->length - length;
+}
+
+mem_command_fn rnic_mr_create, rnic_mr_modify, rnic_mr_destroy;
+
+/* Each returns why it was refused, or NULL. */
+const char *rnic_key_register(struct nic_mem *mem, const struct nic_domain *domain,
+			      const struct rnic_wqe_reg *wqe);
+const char *rnic_key_bind(struct nic_mem *mem, const struct nic_domain *domain,
+			  const struct rnic_wqe_bind *wqe);
+const char *rnic_key_invalidate(struct nic_mem *mem, const struct nic_domain *domain, uint32_t key,
+				bool by_peer);
+
+#endif /* HW_MODEL_NIC_MEM_KEY_H */

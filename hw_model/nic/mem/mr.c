@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+
+#include "nic/base/trace.h"
+#include "nic/mem/key.h"
+#include "nic/mem/mr.h"
+#include "nic/mem/pages.h"
+
+static enum mr_fault check_key(const struct nic_mr *mr, const struct mr_access *access,
+			       uint32_t key)
+{
+	if (!mr || !mr->valid || mr->key != key)
+		return MR_NO_KEY;
+	if (mr->pd != access->domain->pd)
+		return MR_OTHER_PD;
+	if (mr->type == RNIC_MR_WINDOW_2 && mr->owner != access->domain->serial)
+		return MR_OTHER_QP;
+	if (mr->type == RNIC_MR_PHYSICAL && !access->domain->privileged)
+		return MR_PRIVILEGED;
+	/* A window is no local key, though a local read needs no right. */
+	if (access->rights & ~mr->rights || (mr->region && !access->rights))
+		return MR_NO_RIGHT;
+	return MR_OK;
+}
+
+static void describe_overrun(struct nic_mem *mem, const struct nic_sge *range,
+			     const struct nic_mr *mr)
+{
+	bool early = range->addr < mr->iova;
+
+	rnic_trace_detail(mem->bus->base,
+			  "%u bytes at %#" PRIx64 " with key %#x %s %" PRIu64 " bytes %s of their region, which has %" PRIu64 " at %#" PRIx64,
+			  range->length, range->addr, range->key, early ? "begin" : "reach",
+			  early ? mr->iova - range->addr :
+				  range->addr - mr->iova + range->length - mr->length,
+			  early ? "before the start" : "past the end", mr->length, mr->iova);
+}
+
+static enum mr_fault refuse(struct nic_mem *mem, const struct nic_sge *range, enum mr_fault fault)
+{
+	static const char * const text[] = {
+		[MR_NO_KEY] = "no valid region or window has that key",
+		[MR_OTHER_PD] = "the region is in another PD",
+		[MR_OTHER_QP] = "the window is bound to another QP",
+		[MR_PRIVILEGED] = "the key is for privileged QPs",
+		[MR_NO_RIGHT] = "the region does not allow that access",
+		[MR_MISALIGNED] = "the memory behind that address is not aligned to 8 bytes",
+		[MR_BUS_ERROR] = "the bus refused the DMA",
+	};
+
+	rnic_trace_detail(mem->bus->base, "%u bytes at %#" PRIx64 " with key %#x: %s",
+			  range->length, range->addr, range->key, text[fault]);
+	return fault;
+}
+
+/* A zero-based key, or one in device memory, can give any byte an aligned address. */
+static bool is_aligned(const struct nic_mr *mr, uint64_t addr)
+{
+	uint64_t at = addr - mr->iova;
+
+	if (mr->region) {
+		at += mr->region_offset;
+		mr = mr->region;
+	}
+	at += mr->pages.offset + (mr->pages.levels ? 0 : mr->pages.root);
+	return at % RNIC_ATOMIC_SIZE == 0;
+}
+
+static enum mr_fault resolve(struct nic_mem *mem, const struct mr_access *access,
+			     const struct nic_sge *range, const struct nic_mr **mr)
+{
+	enum mr_fault fault;
+
+	*mr = key_lookup(mem, range->key);
+	if (!*mr)
+		return refuse(mem, range, MR_NO_KEY);
+	fault = check_key(*mr, access, range->key);
+	if (fault)
+		return refuse(mem, range, fault);
+	if (!key_covers(*mr, range->addr, range->length)) {
+		describe_overrun(mem, range, *mr);
+		return MR_OUT_OF_RANGE;
+	}
+	if (access->rule == MR_ALIGNED && !is_aligned(*mr, range->addr))
+		return refuse(mem, range, MR_MISALIGNED);
+	return MR_OK;
+}
+
+enum mr_fault rnic_mr_check_key(struct nic_mem *mem, const struct mr_access *access)
+{
+	uint32_t key = access->sges->key;
+	enum mr_fault fault = check_key(key_lookup(mem, key), access, key);
+
+	return fault ? refuse(mem, access->sges, fault) : MR_OK;
+}
+
+enum mr_fault rnic_mr_check(struct nic_mem *mem, const struct mr_access *access)
+{
+	enum mr_fault fault = MR_OK;
+	const struct nic_mr *mr;
+
+	for (uint32_t i = 0; i < access->count && !fault; i++)
+		if (access->sges[i].length)
+			fault = resolve(mem, access, &access->sges[i], &mr);
+	return fault;
+}
+
+/* Exactly one of @into and @from is set. */
+struct transfer {
+	uint8_t *into;
+	const uint8_t *from;
+	uint32_t offset;
+	uint32_t length;
+	bool ends_message;
+};
+
+/* Copies @len bytes between byte @at of @mr and byte @done of the transfer. */
+static bool copy_piece(struct nic_mem *mem, const struct nic_mr *mr, uint64_t at,
+		       const struct transfer *t, uint32_t done, uint32_t len)
+{
+	if (mr->region) {
+		at += mr->region_offset;
+		mr = mr->region;
+	}
+	if (mr->type == RNIC_MR_DEVICE) {
+		uint8_t *memory = mem->device_memory + mr->pages.root + at;
+
+		if (t->into)
+			memcpy(t->into + done, memory, len);
+		else
+			memcpy(memory, t->from + done, len);
+		return true;
+	}
+	if (t->into)
+		return rnic_pages_read(mem->bus, &mr->pages, at, t->into + done, len);
+	return rnic_pages_write(mem->bus, &mr->pages, at, t->from + done, len,
+				t->ends_message && done + len == t->length);
+}
+
+static enum mr_fault copy(struct nic_mem *mem, const struct mr_access *access,
+			  const struct transfer *t)
+{
+	uint32_t skip = t->offset, done = 0;
+
+	for (const struct nic_sge *sge = access->sges; done < t->length; sge++) {
+		const struct nic_mr *mr;
+		struct nic_sge piece;
+		enum mr_fault fault;
+
+		if (skip >= sge->length) {
+			skip -= sge->length;
+			continue;
+		}
+		piece = (struct nic_sge){
+			sge->addr + skip, min_u32(sge->length - skip, t->length - done), sge->key
+		};
+		fault = resolve(mem, access, access->rule == MR_USED_PART ? &piece : sge, &mr);
+		if (fault)
+			return fault;
+
+		if (!copy_piece(mem, mr, piece.addr - mr->iova, t, done, piece.length))
+			return refuse(mem, sge, MR_BUS_ERROR);
+		done += piece.length;
+		skip = 0;
+	}
+	return MR_OK;
+}
+
+enum mr_fault rnic_mr_read(struct nic_mem *mem, const struct mr_access *access, uint32_t offset,
+			   uint8_t *buf, uint32_t len)
+{
+	struct transfer t = { .offset = offset, .length = len };
+
+	t.into = buf;
+	return copy(mem, access, &t);
+}
+
+enum mr_fault rnic_mr_write(struct nic_mem *mem, const struct mr_access *access, uint32_t offset,
+			    const uint8_t *buf, uint32_t len, bool ends_message)
+{
+	struct transfer t = {
+		.from = buf, .offset = offset, .length = len, .ends_message = ends_message
+	};
+
+	return copy(mem, access, &t);
+}

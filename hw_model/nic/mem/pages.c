@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <roce_nic/cmd.h>
+
+#include "nic/base/limits.h"
+#include "nic/mem/bus.h"
+#include "nic/mem/pages.h"
+
+bool rnic_pages_init(struct nic_pages *pages, const struct rnic_page_list *list, uint64_t length)
+{
+	*pages = (struct nic_pages){
+		.root = le64toh(list->root),
+		.offset = le32toh(list->offset),
+		.page_shift = list->page_shift,
+		.levels = list->levels,
+	};
+	if (!IS_ZERO(list->reserved) || pages->levels > RNIC_MAX_TABLE_LEVELS ||
+	    pages->page_shift >= 64 || !(NIC_PAGE_SIZES >> pages->page_shift & 1) ||
+	    pages->offset >> pages->page_shift || length > NIC_MAX_MR_SIZE)
+		return false;
+	return !pages->levels ||
+	       pages->offset + length <=
+		       1ULL << (pages->page_shift + pages->levels * RNIC_TABLE_SHIFT);
+}
+
+bool rnic_pages_translate(struct nic_bus *bus, const struct nic_pages *pages, uint64_t at,
+			  uint64_t *addr, uint32_t *len)
+{
+	uint32_t in_page = BIT(pages->page_shift) - 1;
+	uint64_t next = pages->root;
+
+	at += pages->offset;
+	if (!pages->levels) {
+		*addr = next + at;
+		return true;
+	}
+
+	for (unsigned int level = pages->levels; level--;) {
+		uint64_t table = next & ~(uint64_t)(RNIC_PAGE_SIZE - 1);
+		uint64_t index = at >> (pages->page_shift + level * RNIC_TABLE_SHIFT);
+
+		if (!rnic_dma_read(bus, table + index % RNIC_TABLE_ENTRIES * sizeof(next), &next,
+				   sizeof(next)))
+			return false;
+		next = le64toh(next);
+	}
+	*addr = (next & ~(uint64_t)in_page) | (at & in_page);
+	*len = min_u32(*len, in_page - (at & in_page) + 1);
+	return true;
+}
+
+bool rnic_pages_read(struct nic_bus *bus, const struct nic_pages *pages, uint64_t at, uint8_t *buf,
+		     uint32_t len)
+{
+	for (uint32_t done = 0, piece; done < len; done += piece) {
+		uint64_t addr;
+
+		piece = len - done;
+		if (!rnic_pages_translate(bus, pages, at + done, &addr, &piece) ||
+		    !rnic_dma_read(bus, addr, buf + done, piece))
+			return false;
+	}
+	return true;
+}
+
+bool rnic_pages_write(struct nic_bus *bus, const struct nic_pages *pages, uint64_t at,
+		      const uint8_t *buf, uint32_t len, bool publish)
+{
+	for (uint32_t done = 0, piece; done < len; done += piece) {
+		uint64_t addr;
+
+		piece = len - done;
+		if (!rnic_pages_translate(bus, pages, at + done, &addr, &piece))
+			return false;
+		if (publish && done + piece == len)
+			return rnic_dma_publish(bus, addr, buf + done, piece);
+		if (!rnic_dma_write(bus, addr, buf + done, piece))
+			return false;
+	}
+	return true;
+}

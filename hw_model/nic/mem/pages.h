@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Host memory behind a page list. All return false on a fault. */
+#ifndef HW_MODEL_NIC_MEM_PAGES_H
+#define HW_MODEL_NIC_MEM_PAGES_H
+
+#include <rdma/roce_nic-queue.h>
+
+#include "nic/mem/bus.h"
+
+struct nic_pages {
+	uint64_t root;
+	uint32_t offset;
+	uint8_t page_shift;
+	uint8_t levels;
+};
+
+/* False unless @list is well formed and reaches @length bytes. */
+bool rnic_pages_init(struct nic_pages *pages, const struct rnic_page_list *list, uint64_t length);
+/* The bus address of byte @at. Cuts @len to what is contiguous from there. */
+bool rnic_pages_translate(struct nic_bus *bus, const struct nic_pages *pages, uint64_t at,
+			  uint64_t *addr, uint32_t *len);
+bool rnic_pages_read(struct nic_bus *bus, const struct nic_pages *pages, uint64_t at, uint8_t *buf,
+		     uint32_t len);
+bool rnic_pages_write(struct nic_bus *bus, const struct nic_pages *pages, uint64_t at,
+		      const uint8_t *buf, uint32_t len, bool publish);
+
+#endif /* HW_MODEL_NIC_MEM_PAGES_H */

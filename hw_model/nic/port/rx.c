@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/port/buffer.h"
+#include "nic/port/flow_control.h"
+#include "nic/port/phy.h"
+#include "nic/port/port.h"
+#include "nic/port/rx.h"
+#include "wire/ether.h"
+#include "wire/parse.h"
+
+static void admit(struct rnic_port *port, struct roce_packet *pkt)
+{
+	uint8_t priority = dcb_received_priority(&port->dcb, &pkt->marks);
+
+	priority_counters(port, priority)[RNIC_PRIO_RX_FRAMES]++;
+	priority_counters(port, priority)[RNIC_PRIO_RX_BYTES] += pkt->frame_length;
+	rnic_buffers_receive(port, pkt, priority);
+}
+
+void rnic_port_receive(struct rnic_port *port, const uint8_t *frame, size_t len)
+{
+	struct roce_packet pkt;
+
+	if (port->base->halted || !port_is_up(port)) {
+		port_drop(port, RNIC_CNT_RX_PORT_DOWN, "incoming frame of %zu bytes: %s", len,
+			  rnic_port_down_text(port));
+		return;
+	}
+	if (port->phy.dim && !rnic_phy_receive(port, len))
+		return;
+	port->counters[RNIC_CNT_RX_FRAMES]++;
+	port->counters[RNIC_CNT_RX_BYTES] += len;
+
+	if (!rnic_parse_marks(&pkt, frame, len) ||
+	    rnic_ether_payload_size(pkt.copy, len) > port->mtu)
+		port_drop(port, RNIC_CNT_RX_BAD_LENGTH,
+			  "frame of %zu bytes at a port whose MTU is %u", len, port->mtu);
+	else if (ether_is_control(pkt.copy, len))
+		rnic_flow_control_receive(port, pkt.copy, len);
+	else
+		admit(port, &pkt);
+}
+
+uint32_t rnic_port_receive_rate(const struct rnic_port *port)
+{
+	return port->receive_mbps;
+}
+
+void rnic_port_set_receive_rate(struct rnic_port *port, uint32_t mbps)
+{
+	bool was_stalled = !port->receive_mbps;
+
+	port->receive_mbps = mbps > NIC_MAX_SPEED_MBPS ? NIC_UNLIMITED : mbps;
+	rnic_throttle_clear(&port->buffers.throttle);
+	/* The storm guard's time depends on whether the receiver works at all. */
+	if (was_stalled != !mbps) {
+		rnic_timer_stop(&port->flow_control.storm_timer);
+		rnic_flow_control_update(port, false);
+	}
+}

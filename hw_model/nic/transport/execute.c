@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <inttypes.h>
+
+#include "nic/mem/key.h"
+#include "nic/mem/mr.h"
+#include "nic/transport/completion.h"
+#include "nic/transport/execute.h"
+#include "nic/transport/recv_wqe.h"
+#include "nic/transport/response.h"
+
+static const struct nic_refusal bad_opcode = {
+	ROCE_NAK_INVALID, RNIC_WC_REM_INV_REQ_ERR, RNIC_EVENT_QP_REQUEST_ERROR,
+	RNIC_CNT_RESP_INVALID_REQUEST
+};
+
+/* A wrong length or alignment, or one READ too many. */
+static const struct nic_refusal bad_request = {
+	ROCE_NAK_INVALID, RNIC_WC_REM_INV_REQ_ERR, RNIC_EVENT_QP_ACCESS_ERROR,
+	RNIC_CNT_RESP_INVALID_REQUEST
+};
+
+static const struct nic_refusal receive_too_small = {
+	ROCE_NAK_INVALID, RNIC_WC_LOC_LEN_ERR, RNIC_EVENT_QP_ACCESS_ERROR,
+	RNIC_CNT_RESP_LOCAL_LENGTH
+};
+
+static const struct nic_refusal bad_rkey = {
+	ROCE_NAK_ACCESS, RNIC_WC_LOC_ACCESS_ERR, RNIC_EVENT_QP_ACCESS_ERROR,
+	RNIC_CNT_RESP_REMOTE_ACCESS
+};
+
+static const struct nic_refusal bad_lkey = {
+	ROCE_NAK_OPERATION, RNIC_WC_LOC_PROT_ERR, RNIC_EVENT_QP_FATAL, NO_COUNTER
+};
+
+static const struct nic_refusal local_fault = {
+	ROCE_NAK_OPERATION, RNIC_WC_LOC_QP_OP_ERR, RNIC_EVENT_QP_FATAL, NO_COUNTER
+};
+
+/* The data has arrived, so the sender is not told. */
+static const struct nic_refusal bad_invalidation = {
+	ROCE_ACK_NO_CREDITS, RNIC_WC_REM_INV_REQ_ERR, RNIC_EVENT_QP_ACCESS_ERROR, NO_COUNTER
+};
+
+/* One packet on its way through. */
+struct context {
+	struct nic_mem *mem;
+	struct nic_qp *qp;
+	const struct roce_packet *pkt;
+	struct nic_srq *srq;		/* where receives come from, if not from the QP */
+	struct nic_domain domain;	/* for remote keys */
+};
+
+#define DONE	((struct outcome){ .kind = OUTCOME_DONE })
+#define LOST	((struct outcome){ .kind = OUTCOME_LOST })
+
+static struct outcome refuse(const struct nic_refusal *refusal, const char *why)
+{
+	return (struct outcome){ OUTCOME_REFUSED, refusal, why };
+}
+
+const struct nic_refusal *rnic_refusal_for_fault(enum mr_fault fault)
+{
+	if (fault == MR_MISALIGNED)
+		return &bad_request;
+	return fault == MR_BUS_ERROR ? &local_fault : &bad_rkey;
+}
+
+static struct outcome take_receive(const struct context *ctx)
+{
+	switch (rnic_receive_fetch(ctx->qp, ctx->srq)) {
+	case RECEIVE_READY:
+		return DONE;
+	case RECEIVE_MALFORMED:
+		return refuse(&local_fault, "the receive entry is malformed");
+	default:
+		qp_drop(ctx->qp, RNIC_CNT_OUT_OF_BUFFER, "packet for QP %u: no receive is posted",
+			ctx->qp->qpn);
+		return (struct outcome){ .kind = OUTCOME_NOT_READY };
+	}
+}
+
+static struct outcome finish_receive(const struct context *ctx)
+{
+	const struct roce_packet *pkt = ctx->pkt;
+	struct nic_qp *qp = ctx->qp;
+	struct rnic_cqe cqe = {
+		.opcode = pkt->traits & ROCE_IS_WRITE ? RNIC_CQE_RECV_WRITE : RNIC_CQE_RECV,
+		.byte_len = htole32(qp->resp.offset + pkt->hdr.payload_length),
+	};
+
+	if (pkt->traits & ROCE_HAS_IMM) {
+		cqe.flags = RNIC_CQE_WITH_IMM;
+		cqe.imm = htobe32(pkt->hdr.imm);
+	} else if (pkt->traits & ROCE_HAS_IETH) {
+		const char *fault = rnic_key_invalidate(ctx->mem, &ctx->domain, pkt->hdr.imm, true);
+
+		if (fault)
+			return (struct outcome){ OUTCOME_FAILED, &bad_invalidation, fault };
+		cqe.flags = RNIC_CQE_WITH_INV;
+		cqe.invalidated_key = htole32(pkt->hdr.imm);
+	}
+	return rnic_complete_receive(qp, &cqe, pkt->hdr.solicited) ? DONE : LOST;
+}
+
+static struct outcome execute_send(const struct context *ctx)
+{
+	struct nic_responder *resp = &ctx->qp->resp;
+	uint32_t length = ctx->pkt->hdr.payload_length;
+	bool ends = ctx->pkt->traits & ROCE_ENDS;
+	struct outcome taken = take_receive(ctx);
+
+	if (taken.kind != OUTCOME_DONE)
+		return taken;
+	if (length > resp->receive.length - resp->offset)
+		return refuse(&receive_too_small,
+			      qp_detail(ctx->qp,
+					"the message has %u bytes so far, and its receive only %u",
+					resp->offset + length, resp->receive.length));
+	if (rnic_receive_write(ctx->qp, resp->offset, ctx->pkt->payload, length, ends))
+		return refuse(&bad_lkey, qp_base(ctx->qp)->detail);
+	return ends ? finish_receive(ctx) : DONE;
+}
+
+static struct nic_sge named_range(const struct roce_transport *hdr)
+{
+	return (struct nic_sge){ hdr->addr, hdr->dma_length, hdr->rkey };
+}
+
+static struct mr_access remote_access(const struct context *ctx, const struct nic_sge *range,
+				      uint32_t rights)
+{
+	return (struct mr_access){ &ctx->domain, range, 1, rights, MR_WHOLE };
+}
+
+/* A bad key is reported on the receive if there is one, but never waits for one. */
+static struct outcome take_write_receive(const struct context *ctx, const struct mr_access *access)
+{
+	if (!rnic_mr_check(ctx->mem, access))
+		return take_receive(ctx);
+	rnic_receive_fetch(ctx->qp, ctx->srq);
+	return refuse(&bad_rkey, qp_base(ctx->qp)->detail);
+}
+
+static struct outcome execute_write(const struct context *ctx)
+{
+	const struct roce_packet *pkt = ctx->pkt;
+	struct nic_responder *resp = &ctx->qp->resp;
+	struct mr_access access = remote_access(ctx, &resp->target, RNIC_ACCESS_REMOTE_WRITE);
+	uint32_t length = pkt->hdr.payload_length;
+	bool notifies = pkt->traits & ROCE_HAS_IMM;
+	bool ends = pkt->traits & ROCE_ENDS;
+	struct outcome taken;
+	enum mr_fault fault;
+	uint32_t left;
+
+	if (pkt->traits & ROCE_STARTS)
+		resp->target = named_range(&pkt->hdr);
+	left = resp->target.length - resp->offset;
+	if (left > RNIC_MAX_MESSAGE || (ends ? length != left : length >= left))
+		return refuse(&bad_request,
+			      qp_detail(ctx->qp, "the WRITE has %u of its %u bytes left", left,
+					resp->target.length));
+
+	taken = notifies ? take_write_receive(ctx, &access) : DONE;
+	if (taken.kind != OUTCOME_DONE)
+		return taken;
+	fault = rnic_mr_write(ctx->mem, &access, resp->offset, pkt->payload, length, ends);
+	if (fault)
+		return refuse(rnic_refusal_for_fault(fault), qp_base(ctx->qp)->detail);
+
+	if (ends)
+		qp_count(ctx->qp, RNIC_CNT_RX_WRITE_REQUESTS);
+	return notifies ? finish_receive(ctx) : DONE;
+}
+
+/* This and the next three fill in what is particular to their @response. */
+static struct outcome execute_read(const struct context *ctx, struct nic_response *response)
+{
+	struct mr_access access = remote_access(ctx, &response->range, RNIC_ACCESS_REMOTE_READ);
+
+	response->range = named_range(&ctx->pkt->hdr);
+	if (response->range.length > RNIC_MAX_MESSAGE)
+		return refuse(&bad_request, "the READ is too long");
+	if (rnic_mr_check(ctx->mem, &access))
+		return refuse(&bad_rkey, qp_base(ctx->qp)->detail);
+
+	response->end = qp_packets(ctx->qp, response->range.length);
+	response->end_offset = response->range.length;
+	qp_count(ctx->qp, RNIC_CNT_RX_READ_REQUESTS);
+	return DONE;
+}
+
+static struct outcome execute_atomic(const struct context *ctx, struct nic_response *response)
+{
+	const struct roce_transport *hdr = &ctx->pkt->hdr;
+	struct nic_sge range = { hdr->addr, RNIC_ATOMIC_SIZE, hdr->rkey };
+	struct mr_access access = { &ctx->domain, &range, 1, RNIC_ACCESS_REMOTE_ATOMIC,
+				    MR_ALIGNED };
+	bool adds = (hdr->opcode & ~ROCE_SERVICE_MASK) == ROCE_FETCH_ADD;
+	enum mr_fault fault;
+	uint64_t word = 0;
+
+	if (hdr->addr % RNIC_ATOMIC_SIZE)
+		return refuse(&bad_request,
+			      qp_detail(ctx->qp, "its address %#" PRIx64 " is no multiple of 8",
+					hdr->addr));
+	fault = rnic_mr_read(ctx->mem, &access, 0, (uint8_t *)&word, sizeof(word));
+	response->original = le64toh(word);
+	if (!fault && (adds || response->original == hdr->compare)) {
+		word = htole64(hdr->swap_add + (adds ? response->original : 0));
+		fault = rnic_mr_write(ctx->mem, &access, 0, (uint8_t *)&word, sizeof(word), false);
+	}
+	if (fault)
+		return refuse(rnic_refusal_for_fault(fault), qp_base(ctx->qp)->detail);
+	qp_count(ctx->qp, RNIC_CNT_RX_ATOMIC_REQUESTS);
+	return DONE;
+}
+
+static struct outcome execute_atomic_write(const struct context *ctx)
+{
+	struct nic_sge range = named_range(&ctx->pkt->hdr);
+	struct mr_access access = { &ctx->domain, &range, 1, RNIC_ACCESS_REMOTE_WRITE, MR_ALIGNED };
+	enum mr_fault fault;
+
+	if (range.addr % RNIC_ATOMIC_SIZE || range.length != RNIC_ATOMIC_SIZE)
+		return refuse(&bad_request, "the ATOMIC WRITE is not of 8 aligned bytes");
+	fault = rnic_mr_write(ctx->mem, &access, 0, ctx->pkt->payload, RNIC_ATOMIC_SIZE, false);
+	if (fault)
+		return refuse(rnic_refusal_for_fault(fault), qp_base(ctx->qp)->detail);
+	qp_count(ctx->qp, RNIC_CNT_RX_WRITE_REQUESTS);
+	return DONE;
+}
+
+static uint32_t flush_rights(const struct roce_transport *hdr)
+{
+	return (hdr->flush_type & RNIC_FLUSH_GLOBAL ? RNIC_ACCESS_FLUSH_GLOBAL : 0) |
+	       (hdr->flush_type & RNIC_FLUSH_PERSISTENT ? RNIC_ACCESS_FLUSH_PERSISTENT : 0);
+}
+
+/* Each earlier write is visible already, so only the checks are left to do. */
+static struct outcome execute_flush(const struct context *ctx)
+{
+	const struct roce_transport *hdr = &ctx->pkt->hdr;
+	struct nic_sge range = named_range(hdr);
+	struct mr_access access = remote_access(ctx, &range, flush_rights(hdr));
+
+	if (!flush_valid(hdr->flush_type, hdr->flush_scope))
+		return refuse(&bad_request, "the FLUSH is of no known kind");
+	if (hdr->flush_scope == RNIC_FLUSH_REGION || !range.length ?
+	    rnic_mr_check_key(ctx->mem, &access) : rnic_mr_check(ctx->mem, &access))
+		return refuse(&bad_rkey, qp_base(ctx->qp)->detail);
+	return DONE;
+}
+
+/* Soft-RoCE rounds the agreed depth up to a power of two, and does not count a FLUSH. */
+static bool within_depth(const struct nic_qp *qp)
+{
+	uint32_t depth = qp->attr.max_dest_rd_atomic, used = 0;
+
+	while (depth & (depth - 1))
+		depth++;
+	for (uint32_t n = qp->resp.responses_sent; n != qp->resp.responses_owed; n++) {
+		const struct nic_response *response = response_at(&qp->resp, n);
+
+		used += response->unanswered && response->kind != ROCE_IS_FLUSH;
+	}
+	return used < depth;
+}
+
+/* A request that an ACK cannot answer: its response is queued, and kept for a repeat. */
+static struct outcome execute_with_response(const struct context *ctx, uint32_t kind)
+{
+	struct nic_responder *resp = &ctx->qp->resp;
+	struct nic_response response = {
+		.kind = kind,
+		.srqn = ctx->pkt->hdr.srqn,
+		.srq_serial = ctx->srq ? ctx->srq->serial : 0,
+		.first_psn = resp->expected_psn,
+		.msn = resp->msn + 1,
+		.end = 1,
+		.unanswered = true,
+	};
+	struct outcome outcome;
+
+	if (ctx->pkt->hdr.payload_length != (kind == ROCE_IS_ATOMIC_WRITE ? RNIC_ATOMIC_SIZE : 0))
+		return refuse(&bad_request, "the length does not suit the opcode");
+	if (kind != ROCE_IS_FLUSH && !within_depth(ctx->qp))
+		return refuse(&bad_request,
+			      qp_detail(ctx->qp, "max_dest_rd_atomic, which is %u, is used up",
+					ctx->qp->attr.max_dest_rd_atomic));
+	if (!rnic_response_prepare(ctx->qp, kind))
+		return refuse(&local_fault, "the model is out of memory");
+	if (response_at(resp, resp->responses_owed)->unanswered)
+		return LOST;
+
+	if (kind == ROCE_IS_READ)
+		outcome = execute_read(ctx, &response);
+	else if (kind == ROCE_IS_ATOMIC)
+		outcome = execute_atomic(ctx, &response);
+	else
+		outcome = kind == ROCE_IS_FLUSH ? execute_flush(ctx) : execute_atomic_write(ctx);
+	if (outcome.kind == OUTCOME_DONE)
+		rnic_response_add(ctx->qp, &response);
+	return outcome;
+}
+
+static bool enabled(const struct nic_qp *qp, const struct roce_packet *pkt)
+{
+	switch (pkt->traits & ROCE_KINDS) {
+	case ROCE_IS_SEND:
+		return true;
+	case ROCE_IS_WRITE:
+	case ROCE_IS_ATOMIC_WRITE:
+		return qp->attr.access & RNIC_ACCESS_REMOTE_WRITE;
+	case ROCE_IS_READ:
+		return qp->attr.access & RNIC_ACCESS_REMOTE_READ;
+	case ROCE_IS_ATOMIC:
+		return qp->attr.access & RNIC_ACCESS_REMOTE_ATOMIC;
+	case ROCE_IS_FLUSH:
+		return !(flush_rights(&pkt->hdr) & ~qp->attr.access);
+	default:
+		return false;
+	}
+}
+
+static bool length_suits_mtu(const struct nic_qp *qp, const struct roce_packet *pkt)
+{
+	uint32_t length = pkt->hdr.payload_length;
+
+	if (!(pkt->traits & ROCE_ENDS))
+		return length == qp_mtu(qp);
+	return length <= qp_mtu(qp) && (length || pkt->traits & ROCE_STARTS);
+}
+
+/* An XRC request runs in the PD of the SRQ that it names. */
+static bool enter_xrc_srq(struct context *ctx)
+{
+	const struct nic_receive *receive = &ctx->qp->resp.receive;
+
+	ctx->srq = rnic_table_get(&ctx->qp->transport->queues->srqs, ctx->pkt->hdr.srqn);
+	if (!ctx->srq || !ctx->srq->cq || ctx->srq->xrcd != ctx->qp->xrcd ||
+	    (receive->in_use && receive->srq != ctx->srq))
+		return false;
+	ctx->domain.pd = ctx->srq->pd;
+	return true;
+}
+
+struct outcome rnic_execute_packet(struct nic_qp *qp, const struct roce_packet *pkt)
+{
+	struct context ctx = { qp->transport->mem, qp, pkt, qp->srq, qp->domain };
+	uint32_t kind = pkt->traits & ROCE_KINDS;
+
+	if (!enabled(qp, pkt))
+		return refuse(&bad_opcode, "the QP's access flags do not allow that operation");
+	if (qp->resp.message_kind != (pkt->traits & ROCE_STARTS ? 0 : kind))
+		return refuse(&bad_opcode, "the opcode is out of sequence");
+	if (!length_suits_mtu(qp, pkt))
+		return refuse(&bad_request, qp_detail(qp, "the QP's path MTU is %u", qp_mtu(qp)));
+	if (qp->type == RNIC_QP_XRC_TARGET && !enter_xrc_srq(&ctx))
+		return refuse(&bad_opcode, "it names no SRQ of the QP's XRC domain");
+
+	if (kind == ROCE_IS_SEND)
+		return execute_send(&ctx);
+	return kind == ROCE_IS_WRITE ? execute_write(&ctx) : execute_with_response(&ctx, kind);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Carrying out a request packet that is next in order, for RC, XRC and UC alike. */
+#ifndef HW_MODEL_NIC_TRANSPORT_EXECUTE_H
+#define HW_MODEL_NIC_TRANSPORT_EXECUTE_H
+
+#include "nic/transport/qp.h"
+
+enum outcome_kind {
+	OUTCOME_DONE,
+	OUTCOME_FAILED,		/* acknowledged, but then reported like a refusal */
+	OUTCOME_NOT_READY,	/* no receive is posted */
+	OUTCOME_REFUSED,
+	OUTCOME_LOST,		/* as if it had never come */
+};
+
+struct outcome {
+	enum outcome_kind kind;
+	const struct nic_refusal *refusal;
+	const char *why;
+};
+
+/* Leaves the responder's place in the message and its PSNs to the caller. */
+struct outcome rnic_execute_packet(struct nic_qp *qp, const struct roce_packet *pkt);
+const struct nic_refusal *rnic_refusal_for_fault(enum mr_fault fault);
+
+#endif /* HW_MODEL_NIC_TRANSPORT_EXECUTE_H */

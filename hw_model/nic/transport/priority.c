@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/port/sched.h"
+#include "nic/transport/priority.h"
+#include "nic/transport/tx.h"
+
+/* In empty slots of the table: what a step may take, and what a QP does. */
+#define PRIORITY_STEP_COST	1024
+#define PRIORITY_QP_COST	128
+
+void rnic_qp_classify(struct nic_qp *qp)
+{
+	uint8_t priority;
+
+	if (qp->type == RNIC_QP_UD)
+		return;
+	priority = rnic_packet_priority(qp->transport, &qp->attr.av);
+	rnic_sched_set_priority(qp_port(qp), &qp->req.flow, priority);
+	rnic_sched_set_priority(qp_port(qp), &qp->resp.flow, priority);
+}
+
+void rnic_classify_all(struct nic_transport *transport)
+{
+	transport->unclassified = transport->qps.size;
+}
+
+void rnic_classify_step(struct nic_transport *transport)
+{
+	for (unsigned int cost = 0; transport->unclassified && cost < PRIORITY_STEP_COST; cost++) {
+		struct nic_qp *qp = transport->qps.slots[--transport->unclassified];
+
+		if (qp) {
+			rnic_qp_classify(qp);
+			cost += PRIORITY_QP_COST;
+		}
+	}
+}

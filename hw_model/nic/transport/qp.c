@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "nic/port/sched.h"
+#include "nic/transport/qp.h"
+#include "nic/transport/response.h"
+
+void rnic_qp_wake(struct nic_qp *qp)
+{
+	if (qp->attr.state == RNIC_QPS_ERR || qp->attr.state == RNIC_QPS_SQE) {
+		list_append(&qp->transport->flushing, &qp->flush_node);
+	} else if (qp_active(qp) && (qp->req.sending || ring_used(&qp->sq))) {
+		if (qp->type == RNIC_QP_UD && !qp->req.sending)
+			rnic_sched_set_priority(qp_port(qp), &qp->req.flow, NIC_UNDECIDED);
+		rnic_sched_wake(qp_port(qp), &qp->req.flow);
+	}
+}
+
+void rnic_qp_enter_error(struct nic_qp *qp)
+{
+	qp->attr.state = RNIC_QPS_ERR;
+	rnic_timer_stop(&qp->req.timer);
+	rnic_response_stop(qp);
+	rnic_qp_wake(qp);
+}
+
+void rnic_qp_fail(struct nic_qp *qp)
+{
+	qp_raise(qp, RNIC_EVENT_QP_FATAL);
+	rnic_qp_enter_error(qp);
+}
+
+void rnic_qp_check_drained(struct nic_qp *qp)
+{
+	if (qp->req.notify_drained && qp->attr.state == RNIC_QPS_SQD && !qp_draining(qp)) {
+		qp->req.notify_drained = false;
+		qp_raise(qp, RNIC_EVENT_QP_DRAINED);
+	}
+}

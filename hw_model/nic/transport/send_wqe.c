@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
+#include "nic/mem/mr.h"
+#include "nic/port/port.h"
+#include "nic/queue/ring.h"
+#include "nic/transport/gid.h"
+#include "nic/transport/qp.h"
+#include "nic/transport/send_wqe.h"
+
+#define KNOWN_FLAGS	(RNIC_WQE_FENCE | RNIC_WQE_SIGNALED | RNIC_WQE_SOLICITED | RNIC_WQE_INLINE)
+#define RELIABLE	(BIT(RNIC_QP_RC) | BIT(RNIC_QP_XRC_INITIATOR))
+#define CONNECTED	(RELIABLE | BIT(RNIC_QP_UC))
+#define ANY		(CONNECTED | BIT(RNIC_QP_UD))
+
+static const struct nic_request_type request_types[] = {
+	[RNIC_WQE_SEND] = {
+		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST, ROCE_SEND_ONLY },
+		ANY, ROCE_IS_SEND, true
+	},
+	[RNIC_WQE_SEND_IMM] = {
+		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST_IMM, ROCE_SEND_ONLY_IMM },
+		ANY, ROCE_IS_SEND, true
+	},
+	[RNIC_WQE_SEND_INV] = {
+		{ ROCE_SEND_FIRST, ROCE_SEND_MIDDLE, ROCE_SEND_LAST_INV, ROCE_SEND_ONLY_INV },
+		CONNECTED, ROCE_IS_SEND, true
+	},
+	[RNIC_WQE_WRITE] = {
+		{ ROCE_WRITE_FIRST, ROCE_WRITE_MIDDLE, ROCE_WRITE_LAST, ROCE_WRITE_ONLY },
+		CONNECTED, ROCE_IS_WRITE, false
+	},
+	[RNIC_WQE_WRITE_IMM] = {
+		{ ROCE_WRITE_FIRST, ROCE_WRITE_MIDDLE, ROCE_WRITE_LAST_IMM, ROCE_WRITE_ONLY_IMM },
+		CONNECTED, ROCE_IS_WRITE, true
+	},
+	[RNIC_WQE_READ] = { { .only = ROCE_READ_REQUEST }, RELIABLE, ROCE_IS_READ, false },
+	[RNIC_WQE_CMP_SWAP] = { { .only = ROCE_CMP_SWAP }, RELIABLE, ROCE_IS_ATOMIC, false },
+	[RNIC_WQE_FETCH_ADD] = { { .only = ROCE_FETCH_ADD }, RELIABLE, ROCE_IS_ATOMIC, false },
+	[RNIC_WQE_ATOMIC_WRITE] = {
+		{ .only = ROCE_ATOMIC_WRITE }, RELIABLE, ROCE_IS_ATOMIC_WRITE, false
+	},
+	[RNIC_WQE_FLUSH] = { { .only = ROCE_FLUSH }, RELIABLE, ROCE_IS_FLUSH, false },
+	[RNIC_WQE_LOCAL_INV] = { .qp_types = CONNECTED },
+	[RNIC_WQE_REG_MR] = { .qp_types = CONNECTED },
+	[RNIC_WQE_BIND_MW] = { .qp_types = CONNECTED },
+};
+
+struct raw_wqe {
+	struct rnic_send_wqe wqe;
+	struct rnic_sge data[NIC_MAX_INLINE / sizeof(struct rnic_sge)];
+};
+
+_Static_assert(sizeof(struct nic_sge) == sizeof(struct rnic_sge), "SGEs take the same room");
+_Static_assert(sizeof(struct raw_wqe) == BIT(RNIC_MAX_LOG_STRIDE),
+	       "only the ring's stride bounds what is read into it");
+
+static size_t data_size(const struct rnic_send_wqe *wqe)
+{
+	return le32toh(wqe->inline_length) + wqe->num_sge * sizeof(struct rnic_sge);
+}
+
+/* Of the header's second part, only the form that the opcode uses counts. */
+static bool reserved_clear(const struct nic_qp *qp, const struct nic_request_type *type,
+			   const struct rnic_send_wqe *wqe)
+{
+	if (wqe->flags & ~KNOWN_FLAGS || wqe->reserved0 ||
+	    le32toh(wqe->srqn) > (qp->type == RNIC_QP_XRC_INITIATOR ? RNIC_QPN_MASK : 0))
+		return false;
+	if (qp->type == RNIC_QP_UD)
+		return IS_ZERO(wqe->ud.reserved);
+	if (wqe->opcode == RNIC_WQE_REG_MR)
+		return IS_ZERO(wqe->reg.reserved);
+	if (wqe->opcode == RNIC_WQE_BIND_MW)
+		return IS_ZERO(wqe->bind.reserved);
+	return !(type->kind & ~ROCE_IS_SEND) || IS_ZERO(wqe->rdma.reserved);
+}
+
+/* Returns what is wrong with the WQE, or NULL. */
+static const char *check_header(const struct nic_qp *qp, const struct rnic_send_wqe *wqe)
+{
+	const struct nic_request_type *type;
+
+	if (wqe->opcode >= ARRAY_SIZE(request_types) ||
+	    !(request_types[wqe->opcode].qp_types & BIT(qp->type)))
+		return "the QP does not take its opcode";
+	type = &request_types[wqe->opcode];
+
+	if (!reserved_clear(qp, type, wqe))
+		return "a reserved field is set";
+	if (wqe->flags & RNIC_WQE_INLINE ? wqe->num_sge || type->kind & KINDS_THAT_FETCH :
+					   wqe->inline_length != 0)
+		return "it mixes inline data with SGEs, a READ or an atomic";
+	if ((!type->kind || type->kind == ROCE_IS_FLUSH) && data_size(wqe))
+		return "its opcode takes no data";
+	if (type->kind == ROCE_IS_FLUSH &&
+	    !flush_valid(wqe->rdma.flush_type, wqe->rdma.flush_scope))
+		return "it is no known kind of FLUSH";
+	if (wqe->num_sge > NIC_MAX_SGE || sizeof(*wqe) + data_size(wqe) > BIT(qp->sq.log_stride))
+		return "it has too many SGEs or inline bytes";
+	if (qp->type == RNIC_QP_UD &&
+	    (!rnic_av_valid(&wqe->ud.av) || le32toh(wqe->ud.dest_qpn) & ~RNIC_QPN_MASK))
+		return "its destination is malformed";
+	return NULL;
+}
+
+static const char *read_wqe(struct nic_qp *qp, struct raw_wqe *raw)
+{
+	/* Most WQEs fit the smallest stride, and so take one DMA. */
+	const size_t first = BIT(RNIC_SEND_MIN_LOG_STRIDE);
+	const char *fault;
+	size_t size;
+
+	if (!rnic_ring_read(qp->transport->mem->bus, &qp->sq, qp->sq.consumer, 0, raw, first))
+		return "it is out of reach";
+	fault = check_header(qp, &raw->wqe);
+	size = sizeof(raw->wqe) + data_size(&raw->wqe);
+	if (!fault && size > first &&
+	    !rnic_ring_read(qp->transport->mem->bus, &qp->sq, qp->sq.consumer, first,
+			    (uint8_t *)raw + first, size - first))
+		return "it is out of reach";
+	return fault;
+}
+
+static struct mr_access request_access(struct nic_qp *qp, const struct nic_request *request)
+{
+	return (struct mr_access){
+		.domain = &qp->domain,
+		.sges = request->sges,
+		.count = request->wqe.num_sge,
+		.rights = request->type->kind & KINDS_THAT_FETCH ? RNIC_ACCESS_LOCAL_WRITE : 0,
+	};
+}
+
+static enum mr_fault explained(const struct nic_qp *qp, const struct nic_request *request,
+			       enum mr_fault fault)
+{
+	if (fault)
+		qp_explain(qp, "send entry %u cannot use its own memory: %s", request->index,
+			   qp_base(qp)->detail);
+	return fault;
+}
+
+static enum rnic_cqe_status decode_request(struct nic_qp *qp, struct nic_request *request,
+					   const struct raw_wqe *raw)
+{
+	uint32_t most = qp->type == RNIC_QP_UD ? rnic_port_path_mtu(qp_port(qp)) : RNIC_MAX_MESSAGE;
+	uint32_t least = 0;
+	uint64_t length = le32toh(raw->wqe.inline_length);
+	struct mr_access access;
+
+	request->wqe = raw->wqe;
+	request->type = &request_types[raw->wqe.opcode];
+	memcpy(request->sges, raw->data, length);
+	length += decode_sges(request->sges, raw->data, raw->wqe.num_sge);
+	if (request->type->kind & (ROCE_IS_ATOMIC | ROCE_IS_ATOMIC_WRITE)) {
+		least = RNIC_ATOMIC_SIZE;
+		most = RNIC_ATOMIC_SIZE;
+	}
+	if (length < least || length > most) {
+		qp_explain(qp, "send entry %u has %llu bytes, not %u to %u", request->index,
+			   (unsigned long long)length, least, most);
+		return RNIC_WC_LOC_LEN_ERR;
+	}
+	request->length = (uint32_t)length;
+
+	access = request_access(qp, request);
+	if (explained(qp, request, rnic_mr_check(qp->transport->mem, &access)))
+		return RNIC_WC_LOC_PROT_ERR;
+	return RNIC_WC_SUCCESS;
+}
+
+struct nic_request *rnic_request_fetch(struct nic_qp *qp)
+{
+	struct nic_request *request;
+	struct raw_wqe raw;
+	const char *fault;
+
+	if (!ring_used(&qp->sq))
+		return NULL;
+	fault = read_wqe(qp, &raw);
+	request = malloc(sizeof(*request) + (fault ? 0 : data_size(&raw.wqe)));
+	if (!request) {
+		qp_explain(qp, "the model has no memory for send entry %u", qp->sq.consumer);
+		rnic_qp_fail(qp);
+		return NULL;
+	}
+
+	*request = (struct nic_request){ .index = qp->sq.consumer++ };
+	list_init(&request->node);
+	list_append(&qp->req.requests, &request->node);
+	qp->req.held++;
+	qp->transport->requests_held++;
+
+	if (fault) {
+		qp_explain(qp, "send entry %u is bad: %s", request->index, fault);
+		request->status = RNIC_WC_LOC_QP_OP_ERR;
+	} else {
+		request->status = decode_request(qp, request, &raw);
+	}
+	return request;
+}
+
+void rnic_request_free(struct nic_qp *qp, struct nic_request *request)
+{
+	if (qp->req.sending == request)
+		qp->req.sending = NULL;
+	qp->req.held--;
+	qp->transport->requests_held--;
+	list_remove(&request->node);
+	free(request);
+}
+
+enum mr_fault rnic_request_read(struct nic_qp *qp, const struct nic_request *request,
+				uint32_t offset, uint8_t *buf, uint32_t len)
+{
+	struct mr_access access = request_access(qp, request);
+
+	if (!(request->wqe.flags & RNIC_WQE_INLINE))
+		return explained(qp, request,
+				 rnic_mr_read(qp->transport->mem, &access, offset, buf, len));
+	memcpy(buf, (const uint8_t *)request->sges + offset, len);
+	return MR_OK;
+}
+
+enum mr_fault rnic_request_write(struct nic_qp *qp, const struct nic_request *request,
+				 uint32_t offset, const uint8_t *buf, uint32_t len)
+{
+	struct mr_access access = request_access(qp, request);
+
+	return explained(qp, request,
+			 rnic_mr_write(qp->transport->mem, &access, offset, buf, len,
+				       offset + len == request->length));
+}

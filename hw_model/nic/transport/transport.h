@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A PCI function's RoCE transport: its QPs, and the addresses that they use. */
+#ifndef HW_MODEL_NIC_TRANSPORT_TRANSPORT_H
+#define HW_MODEL_NIC_TRANSPORT_TRANSPORT_H
+
+#include "nic/mem/mem.h"
+#include "nic/port/port.h"
+#include "nic/queue/queues.h"
+#include "nic/transport/fault.h"
+#include "nic/transport/gid.h"
+
+struct nic_cc_ops;
+struct nic_recovery_ops;
+
+struct nic_transport {
+	struct nic_base *base;
+	struct rnic_port *port;
+	struct nic_mem *mem;
+	struct nic_queues *queues;
+	struct nic_counter_set *counters;	/* of QPs that are bound to no other set */
+	bool slow_peer;
+	struct nic_packet_faults faults;
+
+	/* A reset zeroes everything from here on. */
+	const struct nic_recovery_ops *recovery;	/* both for the QPs that are made next */
+	const struct nic_cc_ops *cc;
+	struct table qps;
+	struct table groups;
+	struct table counter_sets;
+	struct list flushing;		/* QPs with WQEs to flush */
+	uint32_t requests_held;		/* by all QPs together */
+	uint32_t unclassified;		/* QPs below this number have yet to see new rules */
+	uint64_t last_qp_serial;
+	struct nic_gid_table gids;
+};
+
+typedef enum rnic_cmd_status transport_command_fn(struct nic_transport *transport,
+						  struct nic_command *cmd);
+
+/* Also initialises, once the members before @slow_peer are set. */
+void rnic_transport_reset(struct nic_transport *transport);
+
+#define transport_drop(transport, ...) \
+	rnic_drop((transport)->base, (transport)->counters->values, __VA_ARGS__)
+
+#endif /* HW_MODEL_NIC_TRANSPORT_TRANSPORT_H */

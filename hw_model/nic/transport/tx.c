@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "dcb/classify.h"
+#include "nic/port/tx.h"
+#include "nic/transport/fault.h"
+#include "nic/transport/gid.h"
+#include "nic/transport/mcast.h"
+#include "nic/transport/tx.h"
+#include "wire/build.h"
+#include "wire/ether.h"
+#include "wire/marks.h"
+#include "wire/text.h"
+
+static enum nic_path find_path(const struct nic_transport *transport, const struct rnic_av *av,
+			       struct roce_route *route)
+{
+	if (!rnic_av_route(&transport->gids, av, route))
+		return NIC_PATH_NONE;
+	return rnic_gid_is_local(&transport->gids, route) ? NIC_PATH_LOOPBACK : NIC_PATH_WIRE;
+}
+
+/* The tag carries a priority that the DSCP or the RoCE version chose, so that a switch agrees. */
+static uint8_t choose_priority(const struct nic_transport *transport, struct roce_route *route,
+			       uint8_t sl)
+{
+	const struct classifier *rules = &transport->port->dcb.rules;
+	struct frame_marks marks = rnic_marks_of_route(route);
+	bool tag_decides = route->tagged && rules->trust_pcp && rules->pcp_first;
+	uint8_t priority;
+
+	marks.tagged = false;
+	priority = tag_decides ? DCB_NO_PRIORITY : rnic_classify(rules, &marks);
+	if (priority == DCB_NO_PRIORITY)
+		return route->tagged && rules->trust_pcp ? rules->by_pcp[sl % DCB_PRIORITIES] :
+							   sl % DCB_PRIORITIES;
+	if (route->tagged)
+		route->vlan_tci = (route->vlan_tci & VLAN_ID_MASK) |
+				  priority << VLAN_PRIORITY_SHIFT;
+	return priority;
+}
+
+uint8_t rnic_packet_priority(const struct nic_transport *transport, const struct rnic_av *av)
+{
+	struct roce_route route;
+
+	if (find_path(transport, av, &route) == NIC_PATH_LOOPBACK)
+		return NIC_LOOPBACK;
+	return choose_priority(transport, &route, av->sl);
+}
+
+/* A packet is ECN-capable only if its sender would slow down for a mark. */
+static void set_ecn(const struct rnic_port *port, struct nic_outgoing *out)
+{
+	bool reacts = (out->hdr.opcode & ROCE_SERVICE_MASK) != ROCE_SERVICE_UD &&
+		      dcb_cc(&port->dcb)[RNIC_CC_RP_PRIORITIES] & BIT(out->priority);
+
+	out->route.traffic_class &= ~ECN_MASK;
+	out->route.traffic_class |= reacts ? ECN_CAPABLE : ECN_NOT_CAPABLE;
+}
+
+bool rnic_packet_begin(struct nic_qp *qp, struct nic_outgoing *out, const struct rnic_av *av)
+{
+	const struct nic_transport *transport = qp->transport;
+	struct rnic_port *port = transport->port;
+
+	out->path = find_path(transport, av, &out->route);
+	out->frame = out->path == NIC_PATH_WIRE ? rnic_port_frame_buffer(port) : port->loopback;
+	if (!out->frame)
+		return false;
+
+	if (out->hdr.opcode == ROCE_CNP)
+		out->priority = av->sl;
+	else
+		out->priority = choose_priority(transport, &out->route, av->sl);
+	if (out->route.format != ROCE_V1)
+		set_ecn(port, out);
+	out->route.udp_source = rnic_udp_source(out->route.flow_label, qp->qpn, out->hdr.dest_qpn);
+	out->hdr.src_qpn = qp->qpn;
+	out->hdr.pkey = ROCE_DEFAULT_PKEY;
+	out->payload = rnic_build_headers(out->frame, &out->route, &out->hdr);
+	return true;
+}
+
+/* Returns false if the packet is lost. */
+static bool apply_faults(struct nic_transport *transport, struct nic_outgoing *out, size_t len)
+{
+	enum packet_action action = rnic_packet_faults_apply(transport->base, &transport->faults,
+							     PACKET_SENT, out->hdr.opcode,
+							     out->hdr.src_qpn);
+
+	if (action == PACKET_CORRUPT)
+		rnic_damage(out->frame, len);
+	if (action == PACKET_MARK && out->route.format != ROCE_V1) {
+		out->route.traffic_class |= ECN_CONGESTED;
+		rnic_build_headers(out->frame, &out->route, &out->hdr);
+	}
+	return action != PACKET_DROP;
+}
+
+static void dispatch_packet(struct nic_qp *qp, struct nic_outgoing *out, size_t len)
+{
+	struct nic_transport *transport = qp->transport;
+	struct rnic_port *port = transport->port;
+	size_t carried = rnic_ether_payload_size(out->frame, len);
+
+	if (out->path == NIC_PATH_NONE) {
+		qp_drop(qp, RNIC_CNT_TX_NO_PATH,
+			"packet from QP %u to %s: its source GID is gone, or of another IP version",
+			qp->qpn, rnic_gid_text(out->route.dgid).s);
+		return;
+	}
+	if (carried > port->mtu) {
+		qp_drop(qp, RNIC_CNT_TX_NO_PATH,
+			"packet from QP %u: %zu bytes exceed the port's MTU of %u", qp->qpn,
+			carried, port->mtu);
+		return;
+	}
+
+	qp_count(qp, RNIC_CNT_ROCE_TX_PACKETS);
+	qp->counters->values[RNIC_CNT_ROCE_TX_BYTES] += len;
+	if (transport->faults.count && !apply_faults(transport, out, len))
+		return;
+	if (out->path == NIC_PATH_LOOPBACK) {
+		port->loopback_length = len;
+		return;
+	}
+	if (rnic_mcast_lookup(transport, &out->route)) {
+		memmove(port->loopback, out->frame, len);
+		port->loopback_length = len;
+	}
+	rnic_port_send_frame(port, out->frame, len, out->priority);
+}
+
+size_t rnic_packet_send(struct nic_qp *qp, struct nic_outgoing *out)
+{
+	size_t len = rnic_seal(out->frame, &out->route, out->payload + out->hdr.payload_length);
+
+	dispatch_packet(qp, out, len);
+	return len;
+}
