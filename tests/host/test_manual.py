@@ -26,6 +26,18 @@ def test_every_function_is_defined_where_the_page_says(page):
             if not re.search(rf"(?m)^\w.*\b{name}\(", (cache.CHECKOUT / path).read_text())] == []
 
 
+@pytest.mark.parametrize("verb", ["resize.?cq|cq.?resize", "atomic.?write", "CAP_STATIC_RATE"])
+def test_the_guide_names_every_source_file_that_has_its_example(verb):
+    guide = (MANUAL / "adding-a-verb.rst").read_text()
+    sources = [str(path.relative_to(cache.CHECKOUT))
+               for folder in ("include", "drivers", "providers", "hw_model", "qemu-device")
+               for path in (cache.CHECKOUT / folder).rglob("*.[ch]")
+               if "tests" not in path.relative_to(cache.CHECKOUT).parts
+               and re.search(verb, path.read_text(), re.IGNORECASE)]
+    assert sources
+    assert [path for path in sources if f"``{path}``" not in guide] == []
+
+
 def test_the_readme_links_to_every_page():
     linked = re.findall(r"\(Documentation/([\w-]+\.rst)\)",
                         (cache.CHECKOUT / "README.md").read_text())
