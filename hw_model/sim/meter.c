@@ -65,14 +65,14 @@ static void read_node(struct meter *meter, struct node *node, unsigned int prior
 {
 	uint64_t frames = nic_count(node, priority, RNIC_PRIO_TX_FRAMES);
 	uint64_t bytes = frames ? nic_count(node, priority, RNIC_PRIO_TX_BYTES) : 0;
-	uint64_t totals[TALLIES] = {
-		[TALLY_LINE_BYTES] = bytes + frames * LINE_FRAME_OVERHEAD,
-		[TALLY_PAUSES_SENT] = node->pauses_sent[priority],
-		[TALLY_PAUSED_NS] = nic_count(node, priority, RNIC_PRIO_RX_PAUSE_US) * NS_PER_US,
-		[TALLY_DROPS] = nic_count(node, priority, RNIC_PRIO_RX_BUFFER_FULL),
+	uint64_t totals[METRICS] = {
+		[METRIC_LINE_BYTES] = bytes + frames * LINE_FRAME_OVERHEAD,
+		[METRIC_PAUSES_SENT] = node->pauses_sent[priority],
+		[METRIC_PAUSED_NS] = nic_count(node, priority, RNIC_PRIO_RX_PAUSE_US) * NS_PER_US,
+		[METRIC_DROPS] = nic_count(node, priority, RNIC_PRIO_RX_BUFFER_FULL),
 	};
 
-	for (unsigned int i = 0; i < TALLIES; i++)
+	for (unsigned int i = 0; i < METRICS; i++)
 		meter->latest[i] = totals[i] - meter->total[i];
 }
 
@@ -83,16 +83,16 @@ static void read_switch(struct meter *meter, const struct eth_switch *sw, unsign
 	struct switch_counters now;
 
 	switch_read_counters(sw, port, priority, &now);
-	meter->latest[TALLY_LINE_BYTES] = now.tx_bytes + now.tx_frames * LINE_FRAME_OVERHEAD;
-	meter->latest[TALLY_PAUSES_SENT] = now.tx_pauses;
-	meter->latest[TALLY_PAUSED_NS] = now.rx_pause_ns;
-	meter->latest[TALLY_MARKS] = now.ecn_marks;
-	meter->latest[TALLY_DROPS] = switch_total_drops(&now);
-	meter->latest[TALLY_STORMS] = now.watchdog_storms;
+	meter->latest[METRIC_LINE_BYTES] = now.tx_bytes + now.tx_frames * LINE_FRAME_OVERHEAD;
+	meter->latest[METRIC_PAUSES_SENT] = now.tx_pauses;
+	meter->latest[METRIC_PAUSED_NS] = now.rx_pause_ns;
+	meter->latest[METRIC_MARKS] = now.ecn_marks;
+	meter->latest[METRIC_DROPS] = switch_total_drops(&now);
+	meter->latest[METRIC_STORMS] = now.watchdog_storms;
 	meter->queue_bytes = now.queue_bytes;
 	meter->queue_peak = now.queue_peak;
 	meter->headroom_peak = max_u64(meter->headroom_peak, now.headroom_peak);
-	for (unsigned int cause = 0; meter->latest[TALLY_DROPS] && cause < SWITCH_DROP_CAUSES;
+	for (unsigned int cause = 0; meter->latest[METRIC_DROPS] && cause < SWITCH_DROP_CAUSES;
 	     cause++) {
 		meter->rx_drops[cause] += now.rx_drops[cause];
 		meter->tx_drops[cause] += now.drops[cause] - now.rx_drops[cause];
@@ -113,7 +113,7 @@ static void add_up(struct meter *meter, bool measured)
 {
 	uint64_t any = meter->queue_peak;
 
-	for (unsigned int i = 0; i < TALLIES; i++) {
+	for (unsigned int i = 0; i < METRICS; i++) {
 		meter->total[i] += meter->latest[i];
 		meter->measured[i] += measured ? meter->latest[i] : 0;
 		any |= meter->latest[i];

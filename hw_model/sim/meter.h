@@ -5,27 +5,27 @@
 
 #include "sim/scenario.h"
 
-enum tally {
-	TALLY_LINE_BYTES,	/* sent, with what the wire adds to each frame */
-	TALLY_PAUSES_SENT,
-	TALLY_PAUSED_NS,
-	TALLY_MARKS,
-	TALLY_DROPS,
-	TALLY_STORMS,
-	TALLIES
+enum metric {
+	METRIC_LINE_BYTES,	/* sent, with what the wire adds to each frame */
+	METRIC_PAUSES_SENT,
+	METRIC_PAUSED_NS,
+	METRIC_MARKS,
+	METRIC_DROPS,
+	METRIC_STORMS,
+	METRICS
 };
 
 struct meter {
-	uint64_t latest[TALLIES];	/* between the last two readings */
-	uint64_t total[TALLIES];
+	uint64_t latest[METRICS];	/* between the last two readings */
+	uint64_t total[METRICS];
 	uint64_t queue_bytes;
 	uint64_t queue_peak;		/* between the last two readings */
 	uint64_t headroom_peak;		/* ever */
 	bool used;
-	/* TALLY_DROPS by cause, of frames that were coming in and going out */
+	/* METRIC_DROPS by cause, of frames that were coming in and going out */
 	uint64_t rx_drops[SWITCH_DROP_CAUSES], tx_drops[SWITCH_DROP_CAUSES];
 	/* Over the readings that are measured */
-	uint64_t measured[TALLIES];
+	uint64_t measured[METRICS];
 	uint64_t measured_peak;
 	uint64_t measured_queue_sum;
 };

@@ -10,7 +10,7 @@
 #define PROGRESS_STEPS	1000
 #define KBPS_PER_GBPS	1e6
 #define PORT_COLUMNS	"device,port,peer,priority,line_gbps,"
-#define TALLY_COLUMNS	"pauses_sent,paused_us,marks,drops,watchdog_storms"
+#define METRIC_COLUMNS	"pauses_sent,paused_us,marks,drops,watchdog_storms"
 
 const char *const record_file_names[RECORD_FILES] = {
 	"flows.csv", "ports.csv", "flow_totals.csv", "port_totals.csv", "host_totals.csv",
@@ -19,9 +19,9 @@ const char *const record_file_names[RECORD_FILES] = {
 
 static const char *const headers[RECORD_FILES] = {
 	"time_us,flow,gbps,limit_gbps,alpha",
-	"time_us," PORT_COLUMNS "queue_bytes,queue_peak," TALLY_COLUMNS,
+	"time_us," PORT_COLUMNS "queue_bytes,queue_peak," METRIC_COLUMNS,
 	"flow,from,to,state,start_us,end_us,bytes,gbps,failure,measured_bytes",
-	PORT_COLUMNS "queue_mean,queue_peak,headroom_peak," TALLY_COLUMNS
+	PORT_COLUMNS "queue_mean,queue_peak,headroom_peak," METRIC_COLUMNS
 	",measured_paused_us,measured_marks",
 	"host",
 	"switch,buffer,headroom,need,peak",
@@ -111,11 +111,11 @@ static void put_port(FILE *file, const struct metered_port *port, unsigned int p
 	    line_gbps);
 }
 
-static void put_tallies(FILE *file, const uint64_t *tallies)
+static void put_metrics(FILE *file, const uint64_t *metrics)
 {
 	put(file, "%" PRIu64 ",%.3f,%" PRIu64 ",%" PRIu64 ",%" PRIu64,
-	    tallies[TALLY_PAUSES_SENT], microseconds(tallies[TALLY_PAUSED_NS]),
-	    tallies[TALLY_MARKS], tallies[TALLY_DROPS], tallies[TALLY_STORMS]);
+	    metrics[METRIC_PAUSES_SENT], microseconds(metrics[METRIC_PAUSED_NS]),
+	    metrics[METRIC_MARKS], metrics[METRIC_DROPS], metrics[METRIC_STORMS]);
 }
 
 static void sample_port(const struct recorder *recorder, const struct metered_port *port,
@@ -130,9 +130,9 @@ static void sample_port(const struct recorder *recorder, const struct metered_po
 			continue;
 		put(file, "%.3f,", microseconds(now));
 		put_port(file, port, priority,
-			 gbps(meter->latest[TALLY_LINE_BYTES], now - recorder->sampled_ns));
+			 gbps(meter->latest[METRIC_LINE_BYTES], now - recorder->sampled_ns));
 		put(file, "%" PRIu64 ",%" PRIu64 ",", meter->queue_bytes, meter->queue_peak);
-		put_tallies(file, meter->latest);
+		put_metrics(file, meter->latest);
 		put(file, "\n");
 	}
 }
@@ -181,13 +181,13 @@ static void total_port(const struct recorder *recorder, const struct metered_por
 		if (!meter->used)
 			continue;
 		put_port(file, port, priority,
-			 gbps(meter->measured[TALLY_LINE_BYTES], measured_ns));
+			 gbps(meter->measured[METRIC_LINE_BYTES], measured_ns));
 		put(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
 		    meter->measured_queue_sum / recorder->meters.measured_readings,
 		    meter->measured_peak, meter->headroom_peak);
-		put_tallies(file, meter->total);
-		put(file, ",%.3f,%" PRIu64 "\n", microseconds(meter->measured[TALLY_PAUSED_NS]),
-		    meter->measured[TALLY_MARKS]);
+		put_metrics(file, meter->total);
+		put(file, ",%.3f,%" PRIu64 "\n", microseconds(meter->measured[METRIC_PAUSED_NS]),
+		    meter->measured[METRIC_MARKS]);
 	}
 }
 
@@ -213,7 +213,8 @@ static void total_drops(const struct recorder *recorder, const struct metered_po
 		const char digit[] = { '0' + priority, 0 };
 
 		if (node)
-			put_drops(file, port, digit, "in", "nic_buffer", meter->total[TALLY_DROPS]);
+			put_drops(file, port, digit, "in", "nic_buffer",
+				  meter->total[METRIC_DROPS]);
 		for (unsigned int cause = 0; cause < SWITCH_DROP_CAUSES; cause++) {
 			const char *name = switch_drop_names[cause];
 

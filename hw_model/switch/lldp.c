@@ -2,8 +2,8 @@
 #include "switch/lldp.h"
 #include "wire/packet.h"
 
-#define HURRIED_FRAMES		5
-#define HURRIED_INTERVAL_NS	(1000 * NS_PER_MS)
+#define FAST_FRAMES		5
+#define FAST_INTERVAL_NS	(1000 * NS_PER_MS)
 /* How many intervals a neighbour remembers a frame for. */
 #define HOLD			4
 #define TLV_LENGTH_BITS		9
@@ -108,10 +108,10 @@ static void schedule_next(struct eth_switch *sw, struct switch_port *port)
 {
 	uint64_t interval = sw->settings.lldp_interval_ms * NS_PER_MS;
 
-	if (port->lldp_hurried)
-		port->lldp_hurried--;
-	if (port->lldp_hurried)
-		interval = min_u64(interval, HURRIED_INTERVAL_NS);
+	if (port->lldp_fast)
+		port->lldp_fast--;
+	if (port->lldp_fast)
+		interval = min_u64(interval, FAST_INTERVAL_NS);
 	port->lldp_sent_ns = sw->now;
 	port->lldp_due_ns = sw->now + interval;
 }
@@ -142,7 +142,7 @@ size_t lldp_build(struct eth_switch *sw, struct switch_port *port)
 
 void lldp_restart(struct eth_switch *sw, struct switch_port *port)
 {
-	port->lldp_hurried = HURRIED_FRAMES;
+	port->lldp_fast = FAST_FRAMES;
 	port->lldp_due_ns = port->settings.dcbx ? sw->now : SWITCH_NEVER;
 }
 
@@ -151,6 +151,6 @@ void lldp_answer(struct eth_switch *sw, struct switch_port *port)
 {
 	if (!port->settings.dcbx || port->to_switch)
 		return;
-	port->lldp_due_ns = min_u64(port->lldp_due_ns, port->lldp_sent_ns + HURRIED_INTERVAL_NS);
+	port->lldp_due_ns = min_u64(port->lldp_due_ns, port->lldp_sent_ns + FAST_INTERVAL_NS);
 	port_wake(sw, port);
 }

@@ -77,7 +77,7 @@ struct switch_port {
 
 	uint64_t lldp_due_ns;
 	uint64_t lldp_sent_ns;
-	unsigned int lldp_hurried;	/* frames still to send at the short interval */
+	unsigned int lldp_fast;	/* frames still to send at the short interval */
 
 	struct port_settings settings;
 	struct port_priority priorities[DCB_PRIORITIES];
