@@ -3,8 +3,6 @@
 #ifndef HW_MODEL_NIC_BASE_LIMITS_H
 #define HW_MODEL_NIC_BASE_LIMITS_H
 
-#include "util/base.h"
-
 #define NIC_MAX_QP		(1U << 16)
 #define NIC_MAX_CQ		(1U << 16)
 #define NIC_MAX_MR		(1U << 18)

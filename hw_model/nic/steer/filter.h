@@ -5,6 +5,10 @@
 
 #include <roce_nic/regs.h>
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "nic/base/limits.h"
 
 #define FILTER_CONTROL_BITS	(RNIC_PORT_PROMISC | RNIC_PORT_ALLMULTI | RNIC_PORT_VLAN_FILTER)
