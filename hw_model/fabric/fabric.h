@@ -62,10 +62,10 @@ bool fabric_change(struct fabric *fabric, const char *text, struct plan_error *e
 /* For a clock that has fallen behind: jumps to the later time @to, for all ports alike. */
 void fabric_skip(struct fabric *fabric, uint64_t to);
 
-#define for_each_cabled_port(place, plan)						\
-	for (struct plan_place place = {}; place.sw < (plan)->switch_count; place.sw++)	\
-		for (place.port = 0; place.port < (plan)->switches[place.sw].port_count;	\
-		     place.port++)								\
-			if (plan_port_at(plan, place)->peer != PLAN_PEER_NONE)
+#define for_each_cabled_port(it, plan)								\
+	for (struct plan_place (it) = {}; (it).sw < (plan)->switch_count; (it).sw++)		\
+		for ((it).port = 0; (it).port < (plan)->switches[(it).sw].port_count;		\
+		     (it).port++)								\
+			if (plan_port_at(plan, it)->peer != PLAN_PEER_NONE)
 
 #endif /* HW_MODEL_FABRIC_FABRIC_H */
