@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The lab's words for a fault mean what they mean to the device's text property."""
+"""The words of `roce-lab fault` do what the device's typed properties do."""
 
 import contextlib
 import json
@@ -15,15 +15,38 @@ from roce_lab.guests import qmp
 from roce_lab.guests.faults import Slot
 from roce_lab.host import cache
 
-FAULTS = """
-    link down | link down; link up | module out | module dim; module out; module in | module dim
-    module dim 8 | module dim 2 -7; module dim 3 -40 | module temperature -40
-    module temperature 0x7d | receiver stall | receiver slow 0x10 | receiver stall; receiver resume
-    drop | corrupt nth=03 count=4294967295 | mark qp=0xffffff direction=rx opcode=write-last
-    drop opcode=0; drop opcode=1 opcode=send direction=tx | commands hang | commands refuse
-    commands refuse count=2 nth=3 | fatal | garbage registers | garbage commands | garbage events
-    garbage completions | garbage ethernet | garbage ones | drop; link down; commands hang; clear
-"""
+FULL = [0] * 8
+# Each fault in words, and then as the properties to set.
+FAULTS = {
+    "link down": [("fault-link-down", True)],
+    "link down; link up": [],
+    "module out": [("fault-module-out", True)],
+    "module dim; module out; module in": [],
+    "module dim": [("fault-rx-power", [-11, *FULL[1:]])],
+    "module dim 8": [("fault-rx-power", [*FULL[1:], -11])],
+    "module dim 2 -7; module dim 3 -40": [("fault-rx-power", [0, -7, -40, *FULL[3:]])],
+    "module temperature -40": [("fault-temperature", -40)],
+    "module temperature 0x7d": [("fault-temperature", 125)],
+    "receiver stall": [("receive-rate", 0)],
+    "receiver slow 0x10": [("receive-rate", 16)],
+    "receiver stall; receiver resume": [],
+    "drop": [("fault-packet", {"action": "drop"})],
+    "corrupt nth=03 count=4294967295": [
+        ("fault-packet", {"action": "corrupt", "nth": 3, "count": 2**32 - 1})],
+    "mark qp=0xffffff direction=rx opcode=write-last": [
+        ("fault-packet", {"action": "mark", "qp": 0xffffff, "direction": "rx",
+                          "opcode": "write-last"})],
+    "drop opcode=0; drop opcode=1 opcode=send direction=tx": [
+        ("fault-packet", {"action": "drop", "opcode": 0}),
+        ("fault-packet", {"action": "drop", "opcode": "send", "direction": "tx"})],
+    "commands hang": [("fault-commands-hang", True)],
+    "commands refuse": [("fault-commands-refuse", {})],
+    "commands refuse count=2 nth=3": [("fault-commands-refuse", {"count": 2, "nth": 3})],
+    "fatal": [("fault-fatal", True)],
+    **{f"garbage {kind}": [(f"fault-garbage-{kind}", True)]
+       for kind in ("registers", "commands", "events", "completions", "ethernet", "ones")},
+    "drop; link down; commands hang; clear": [],
+}
 MISTAKES = """
     melt | link | link down now | module dim 0 | module dim 9 | module dim 1 1 | module dim 1 -3.5
     module dim 1 -9 -9 | module temperature | module temperature 126 | module temperature 1_0
@@ -39,7 +62,7 @@ def rows(table):
 
 
 class Machine:
-    """A QEMU that never starts its CPU, with two cards: "nic" for the lab, and "text"."""
+    """A QEMU that never starts its CPU, with two cards: "nic" for the lab, and "typed"."""
 
     def __init__(self, stack, folder):
         self.path = folder / "qmp"
@@ -48,7 +71,7 @@ class Machine:
             listener.listen()
             process = stack.enter_context(subprocess.Popen(
                 [cache.SCRIPTS / "roce-lab", "qemu", "--", "-machine", "q35", "-S", "-nodefaults",
-                 "-display", "none", "-device", "roce-nic,id=nic", "-device", "roce-nic,id=text",
+                 "-display", "none", "-device", "roce-nic,id=nic", "-device", "roce-nic,id=typed",
                  "-chardev", f"socket,id=qmp,fd={listener.fileno()},server=on,wait=off",
                  "-mon", "qmp,mode=control"],
                 stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()]))
@@ -58,8 +81,8 @@ class Machine:
     def qmp(self, command, **arguments):
         return qmp.execute(self.path, command, arguments)
 
-    def set_text(self, words, card="text"):
-        self.qmp("qom-set", path=card, property="fault", value=words)
+    def set(self, card, name, value):
+        self.qmp("qom-set", path=card, property=name, value=value)
 
     def state(self, card):
         found = {}
@@ -82,8 +105,8 @@ def shared(tmp_path_factory):
 def machine(shared):
     started, _ = shared
     started.qmp("system_reset")
-    for card in ("nic", "text"):
-        started.set_text("clear", card)
+    for card in ("nic", "typed"):
+        started.set(card, "fault-clear", True)
     return started
 
 
@@ -92,24 +115,26 @@ def healthy(shared):
     return shared[1]
 
 
-@pytest.mark.parametrize("faults", rows(FAULTS))
-def test_both_take(machine, faults):
+@pytest.mark.parametrize("faults", FAULTS)
+def test_words_and_typed_properties_have_the_same_effect(machine, faults):
     for words in faults.split("; "):
         before = machine.state("nic")
         machine.slot.inject(words.split())
-        machine.set_text(words)
-        assert machine.state("nic") == machine.state("text") != before
+        assert machine.state("nic") != before
+    for name, value in FAULTS[faults]:
+        machine.set("typed", name, value)
+    assert machine.state("nic") == machine.state("typed")
     status = json.loads(machine.slot.inject(["status"]))
-    assert status == {"plugged": True, **json.loads(machine.state("text")["fault"])}
+    assert status == {"plugged": True, **json.loads(machine.state("typed")["fault"])}
 
 
 @pytest.mark.parametrize("words", rows(MISTAKES))
-def test_both_refuse(machine, healthy, words):
+def test_a_mistake_is_refused_and_changes_nothing(machine, healthy, words):
     with pytest.raises(UsageError):
         machine.slot.inject(words.split())
     with pytest.raises(qmp.Refusal):
-        machine.set_text(words)
-    assert machine.state("nic") == machine.state("text") == healthy
+        machine.set("nic", "fault", words)
+    assert machine.state("nic") == healthy
 
 
 def test_the_manual_lists_every_typed_property(machine):

@@ -11,7 +11,7 @@ from ..base import arguments
 from ..base.lifetime import guarded
 from ..base.report import UsageError
 from ..fabric import commands
-from ..guests import fault_words, options
+from ..guests import faults, options
 from ..host import archive, cache, inventory
 from ..sim import command as sim
 from . import client, daemon, export, run, shell, toolchain
@@ -146,7 +146,7 @@ def parser() -> arguments.Parser:
     for each in (enter, fault):
         each.add_argument("node", type=arguments.whole(0, options.MAX_NODES - 1), metavar="N")
     fault.add_argument("what", nargs="+", metavar="WHAT")
-    fault.epilog = fault_words.HELP
+    fault.epilog = faults.HELP
     for each in (tree, write):
         each.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
         options.add_extras_to(each)

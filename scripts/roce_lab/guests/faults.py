@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`roce-lab fault` and `roce-fault`. They reach a NIC through its QEMU's monitor."""
+"""`roce-lab fault` and `roce-fault`. The device reads most of the words itself."""
 
 import contextlib
 import json
@@ -11,10 +11,29 @@ from pathlib import Path
 
 from ..base.report import LabError, UsageError
 from . import qmp
-from .fault_words import HELP, Property, translate
+
+HELP = """faults:
+  link down | up                  cut the cable, or mend it
+  module out | in                 pull the optical module, or put in a new one
+  module dim [LANE [DBM]]         lower the power that a lane receives (default: lane 1, -11 dBm)
+  module temperature CELSIUS
+  receiver stall | slow MBPS | resume
+  drop | corrupt | mark [nth=N] [count=N] [opcode=NAME] [qp=N] [direction=tx|rx]
+                                  strike the Nth RoCE packet that matches, and count in all
+  commands hang                   run no command until a reset
+  commands refuse [nth=N] [count=N]
+  fatal                           report a fatal error
+  garbage registers | commands | events | completions | ethernet | ones
+                                  answer with nonsense until a reset
+  aer [correctable | nonfatal | fatal]    report a PCI Express error (default: fatal)
+  unplug [surprise] | plug
+  clear                           end every fault but a failed or absent card
+  status                          show the faults in force, as JSON"""
 
 UNPLUG_SECONDS = 120
 _NIC = "/machine/peripheral/nic"
+_OF_THE_DEVICE = ("link", "module", "receiver", "drop", "corrupt", "mark", "commands", "fatal",
+                  "garbage", "clear")
 _OF_THE_LINK = ("link", "module", "unplug", "plug", "clear")
 
 
@@ -70,10 +89,17 @@ class Slot:
             case ["unplug"]:
                 self._unplug(lambda: qmp.execute(self._monitor, "device_del", {"id": "nic"}))
             case ["unplug", "surprise"]:
-                self._unplug(lambda: self._set(Property("fault-surprise-removal", True)))
+                self._unplug(lambda: self._set("fault-surprise-removal", True))
+            case ["aer"]:
+                self._set("fault-aer", "fatal")
+            case ["aer", "correctable" | "nonfatal" | "fatal" as severity]:
+                self._set("fault-aer", severity)
+            case ["status" | "plug" | "unplug" | "aer" as name, *_]:
+                raise UsageError(f"that is no form of {name!r}; see these {HELP}")
+            case [name, *_] if name in _OF_THE_DEVICE:
+                self._set("fault", " ".join(words))
             case _:
-                self._require_nic()
-                self._set(translate(words, self._read))
+                raise UsageError(f"{words[0]!r} is none of these {HELP}")
         return ""
 
     def _occupied(self) -> bool:
@@ -93,10 +119,10 @@ class Slot:
     def _read(self, name: str) -> object:
         return qmp.execute(self._monitor, "qom-get", {"path": _NIC, "property": name})
 
-    def _set(self, wanted: Property) -> None:
+    def _set(self, name: str, value: str | bool) -> None:
+        self._require_nic()
         try:
-            qmp.execute(self._monitor, "qom-set",
-                        {"path": _NIC, "property": wanted.name, "value": wanted.value})
+            qmp.execute(self._monitor, "qom-set", {"path": _NIC, "property": name, "value": value})
         except qmp.Refusal as error:
             raise UsageError(str(error)) from None
 
