@@ -67,7 +67,7 @@ static void refusals_become_errnos(struct kunit *test)
 
 	for (fake->status = 0; fake->status < ARRAY_SIZE(errnos); fake->status++)
 		KUNIT_EXPECT_EQ(test, rnic_any_command(fake, NULL, 0), errnos[fake->status]);
-	KUNIT_EXPECT_FALSE(test, rnic_halted(&fake->dev));
+	KUNIT_EXPECT_FALSE(test, rnic_fake_halted(fake));
 }
 
 static void unknown_status_halts(struct kunit *test)
@@ -84,10 +84,10 @@ static void losing_the_command_ring_halts(struct kunit *test)
 	struct rnic_fake *fake = rnic_fake_create(test);
 
 	rnic_check_health(&fake->dev);
-	KUNIT_EXPECT_FALSE(test, rnic_halted(&fake->dev));
+	KUNIT_EXPECT_FALSE(test, rnic_fake_halted(fake));
 	*rnic_fake_reg(fake, RNIC_REG_CMDQ_CONTROL) = 0;
 	rnic_check_health(&fake->dev);
-	KUNIT_EXPECT_TRUE(test, rnic_halted(&fake->dev));
+	KUNIT_EXPECT_TRUE(test, rnic_fake_halted(fake));
 }
 
 static void timeout_stops_dma_and_later_commands(struct kunit *test)
@@ -109,7 +109,7 @@ static void removal_ends_a_waiting_command(struct kunit *test)
 	struct rnic_fake *fake = rnic_fake_create(test);
 
 	rnic_fake_hang(fake);
-	fake->dev.cmdq.timeout = RNIC_FAKE_PATIENCE;
+	fake->dev.cmdq.timeout = RNIC_FAKE_TIMEOUT;
 	*rnic_fake_reg(fake, RNIC_REG_STATUS) = cpu_to_le32(U32_MAX);
 	KUNIT_EXPECT_EQ(test, rnic_any_command(fake, NULL, 0), -EIO);
 }
@@ -119,7 +119,7 @@ static void refused_destroy_halts(struct kunit *test)
 	struct rnic_fake *fake = rnic_fake_create(test);
 
 	rnic_cmd_destroy(&fake->dev, RNIC_CMD_DESTROY_MR, 1);
-	KUNIT_EXPECT_FALSE(test, rnic_halted(&fake->dev));
+	KUNIT_EXPECT_FALSE(test, rnic_fake_halted(fake));
 
 	fake->status = RNIC_CMD_IN_USE;
 	rnic_cmd_destroy(&fake->dev, RNIC_CMD_DESTROY_MR, 1);

@@ -151,7 +151,7 @@ static void reserved_bytes_are_garbage_unless_the_device_is_newer(struct kunit *
 		KUNIT_EXPECT_EQ(test, counting.in_order, 1);
 		KUNIT_EXPECT_EQ(test, rnic_last_failure(&fake->dev, &failure), index);
 	}
-	KUNIT_EXPECT_TRUE(test, rnic_halted(&fake->dev));
+	KUNIT_EXPECT_TRUE(test, rnic_fake_halted(fake));
 	rnic_eq_free(&counting.eq);
 }
 

@@ -15,6 +15,7 @@
  * @pdev: enough of a PCI function for DMA memory and the command register
  * @bus: routes its configuration accesses
  * @pci_command: that register
+ * @irq_config_writes: how many configuration writes came from a hard interrupt
  * @absent: configuration reads give all ones
  * @regs: the register BAR
  * @doorbells: the kernel's doorbell page
@@ -33,6 +34,7 @@ struct rnic_fake {
 	struct pci_dev pdev;
 	struct pci_bus bus;
 	u16 pci_command;
+	unsigned int irq_config_writes;
 	bool absent;
 	__le32 *regs;
 	__le64 *doorbells;
@@ -63,7 +65,7 @@ struct rnic_fake_verbs {
 #define RNIC_FAKE_WQ_ENTRIES	4
 
 /* Bounds a wait that only a failing test sits out. */
-#define RNIC_FAKE_PATIENCE	(20 * HZ)
+#define RNIC_FAKE_TIMEOUT	(20 * HZ)
 
 static inline __le32 *rnic_fake_reg(struct rnic_fake *fake, u32 reg)
 {
@@ -73,6 +75,13 @@ static inline __le32 *rnic_fake_reg(struct rnic_fake *fake, u32 reg)
 static inline u64 rnic_fake_doorbell(struct rnic_fake *fake, u32 offset)
 {
 	return le64_to_cpu(fake->doorbells[offset / sizeof(*fake->doorbells)]);
+}
+
+/* Whether the device is halted, after the work item that completes a halt has run. */
+static inline bool rnic_fake_halted(struct rnic_fake *fake)
+{
+	flush_work(&fake->dev.health.halt_work);
+	return rnic_halted(&fake->dev);
 }
 
 /* fake_device.c */

@@ -54,8 +54,12 @@ static int rnic_fake_config_read(struct pci_bus *bus, unsigned int devfn, int wh
 static int rnic_fake_config_write(struct pci_bus *bus, unsigned int devfn, int where, int size,
 				  u32 value)
 {
+	struct rnic_fake *fake = container_of(bus, struct rnic_fake, bus);
+
+	if (in_hardirq())
+		fake->irq_config_writes++;
 	if (where == PCI_COMMAND)
-		container_of(bus, struct rnic_fake, bus)->pci_command = value;
+		fake->pci_command = value;
 	return PCIBIOS_SUCCESSFUL;
 }
 
@@ -151,6 +155,7 @@ static struct rnic_fake *rnic_fake_function(struct kunit *test)
 
 	fake->bus.ops = &rnic_fake_pci_ops;
 	fake->pdev.bus = &fake->bus;
+	fake->pdev.error_state = pci_channel_io_normal;
 	fake->pdev.resource[RNIC_BAR_DOORBELLS] = DEFINE_RES_MEM(SZ_1G, 8 * RNIC_PAGE_SIZE);
 	fake->pci_command = PCI_COMMAND_MASTER;
 

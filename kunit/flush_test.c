@@ -3,31 +3,31 @@
 
 #include "fake.h"
 
-static const struct rnic_death {
+static const struct rnic_failure_mode {
 	const char *name;
 	u32 status;
-} deaths[] = {
+} failure_modes[] = {
 	{ "command time-out", RNIC_STATUS_READY },
 	{ "fatal error", RNIC_STATUS_FATAL },
 	{ "all ones", U32_MAX },
 };
 
-KUNIT_ARRAY_PARAM_DESC(deaths, deaths, name);
+KUNIT_ARRAY_PARAM_DESC(failure_modes, failure_modes, name);
 
 /* A time-out is left for the next command to find. */
-static void rnic_kill(struct kunit *test, struct rnic_fake *fake)
+static void rnic_inject_failure(struct kunit *test, struct rnic_fake *fake)
 {
-	const struct rnic_death *death = test->param_value;
+	const struct rnic_failure_mode *mode = test->param_value;
 
 	rnic_fake_hang(fake);
-	*rnic_fake_reg(fake, RNIC_REG_STATUS) = cpu_to_le32(death->status);
+	*rnic_fake_reg(fake, RNIC_REG_STATUS) = cpu_to_le32(mode->status);
 	rnic_check_health(&fake->dev);
-	KUNIT_EXPECT_EQ(test, rnic_halted(&fake->dev), death->status != RNIC_STATUS_READY);
+	KUNIT_EXPECT_EQ(test, rnic_fake_halted(fake), mode->status != RNIC_STATUS_READY);
 }
 
 static void rnic_expect_cq_event(struct kunit *test, struct rnic_fake_verbs *verbs)
 {
-	KUNIT_EXPECT_GT(test, wait_for_completion_timeout(&verbs->cq_event, RNIC_FAKE_PATIENCE), 0);
+	KUNIT_EXPECT_GT(test, wait_for_completion_timeout(&verbs->cq_event, RNIC_FAKE_TIMEOUT), 0);
 }
 
 static void dead_device_flushes_each_request_once(struct kunit *test)
@@ -42,7 +42,7 @@ static void dead_device_flushes_each_request_once(struct kunit *test)
 	rnic_fake_complete(test, qp, RNIC_WQE_WRITE, 0);
 	ib_req_notify_cq(verbs->cq, IB_CQ_NEXT_COMP);
 
-	rnic_kill(test, verbs->fake);
+	rnic_inject_failure(test, verbs->fake);
 	KUNIT_ASSERT_EQ(test, rnic_fake_move(qp, IB_QPS_ERR), 0);
 	rnic_expect_cq_event(test, verbs);
 
@@ -79,7 +79,7 @@ static void dead_device_drains_and_destroys(struct kunit *test)
 	pd = ib_alloc_pd(verbs->ibdev, 0);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, pd);
 
-	rnic_kill(test, verbs->fake);
+	rnic_inject_failure(test, verbs->fake);
 	ib_drain_qp(qp);
 	KUNIT_EXPECT_EQ(test, rnic_wq_ring(&to_rnic_qp(qp)->sq)->consumer, 1);
 	KUNIT_EXPECT_EQ(test, rnic_wq_ring(&to_rnic_qp(qp)->rq)->consumer, 1);
@@ -144,8 +144,8 @@ static void unarmed_cq_gets_no_event(struct kunit *test)
 }
 
 static struct kunit_case rnic_flush_cases[] = {
-	KUNIT_CASE_PARAM(dead_device_flushes_each_request_once, deaths_gen_params),
-	KUNIT_CASE_PARAM(dead_device_drains_and_destroys, deaths_gen_params),
+	KUNIT_CASE_PARAM(dead_device_flushes_each_request_once, failure_modes_gen_params),
+	KUNIT_CASE_PARAM(dead_device_drains_and_destroys, failure_modes_gen_params),
 	KUNIT_CASE(live_device_is_left_to_flush),
 	KUNIT_CASE(broken_cq_flushes_only_stopped_qps),
 	KUNIT_CASE(unarmed_cq_gets_no_event),

@@ -144,7 +144,7 @@ static void region_with_a_window_stays_and_halts_nothing(struct kunit *test)
 	verbs->fake->status = RNIC_CMD_OK;
 	kunit_release_action(test, rnic_undo_mr, mr);
 	KUNIT_EXPECT_NULL(test, xa_load(keys, index));
-	KUNIT_EXPECT_FALSE(test, rnic_halted(&verbs->fake->dev));
+	KUNIT_EXPECT_FALSE(test, rnic_fake_halted(verbs->fake));
 }
 
 static void device_memory_goes_in_aligned_whole_pages(struct kunit *test)

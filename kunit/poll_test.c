@@ -148,7 +148,7 @@ static void destroyed_qp_leaves_a_shared_cq(struct kunit *test)
 	for (u32 i = 0; i < RNIC_FAKE_WQ_ENTRIES; i++)
 		rnic_expect_wc(test, i, IB_WC_SUCCESS);
 	rnic_expect_no_wc(test);
-	KUNIT_EXPECT_FALSE(test, rnic_halted(&verbs->fake->dev));
+	KUNIT_EXPECT_FALSE(test, rnic_fake_halted(verbs->fake));
 }
 
 /* Each is for a QP that has two receives of 64 bytes posted, and no send. */
@@ -180,12 +180,30 @@ static void bad_completion_halts_and_flushes(struct kunit *test)
 	rnic_fake_write_cqe(test, &cqe);
 
 	rnic_expect_no_wc(test);
-	KUNIT_EXPECT_TRUE(test, rnic_halted(&verbs->fake->dev));
+	KUNIT_EXPECT_TRUE(test, rnic_fake_halted(verbs->fake));
 	rnic_expect_wc(test, 1, IB_WC_WR_FLUSH_ERR);
 	rnic_expect_wc(test, 2, IB_WC_WR_FLUSH_ERR);
 }
 
+static void completion_event_takes_no_device_wide_lock(struct kunit *test)
+{
+	struct rnic_fake_verbs *verbs = test->priv;
+	struct rnic_rdma *rdma = to_rnic_rdma(verbs->ibdev);
+	u32 cqn = to_rnic_cq(verbs->cq)->obj.id;
+	struct rnic_eq *eq = &rdma->comp_eqs[0].eq;
+
+	rnic_comp_event(eq, RNIC_EVENT_COMPLETION, cqn + 1);
+	KUNIT_EXPECT_FALSE(test, completion_done(&verbs->cq_event));
+
+	/* If the event took the lock of the table of all CQs, lockdep would report a recursion. */
+	xa_lock_irq(&rdma->cqs.objects);
+	rnic_comp_event(eq, RNIC_EVENT_COMPLETION, cqn);
+	xa_unlock_irq(&rdma->cqs.objects);
+	KUNIT_EXPECT_TRUE(test, completion_done(&verbs->cq_event));
+}
+
 static struct kunit_case rnic_poll_cases[] = {
+	KUNIT_CASE(completion_event_takes_no_device_wide_lock),
 	KUNIT_CASE(completion_retires_unsignalled_sends),
 	KUNIT_CASE(datagram_completion_serves_the_cm),
 	KUNIT_CASE(receive_names_the_key_it_invalidated),

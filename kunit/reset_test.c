@@ -131,7 +131,7 @@ static void qp1s_sends_do_not_wait_for_ever(struct kunit *test)
 	rnic_take_down(test);
 
 	flush_delayed_work(&rnic_test_rdma(test)->gsi_flush_work);
-	KUNIT_EXPECT_GT(test, wait_for_completion_timeout(&verbs->cq_event, RNIC_FAKE_PATIENCE), 0);
+	KUNIT_EXPECT_GT(test, wait_for_completion_timeout(&verbs->cq_event, RNIC_FAKE_TIMEOUT), 0);
 	rnic_expect_wc(test, 2, IB_WC_WR_FLUSH_ERR);
 	rnic_expect_no_wc(test);
 }
@@ -200,7 +200,7 @@ static void a_counter_carries_on_and_takes_no_garbage(struct kunit *test)
 	*version ^= cpu_to_le32(0xbad);
 	*reg = cpu_to_le32(0xbad);
 	KUNIT_EXPECT_EQ(test, rnic_read_counter(dev, RNIC_CNT_RX_BYTES), 100);
-	KUNIT_EXPECT_TRUE(test, rnic_halted(dev));
+	KUNIT_EXPECT_TRUE(test, rnic_fake_halted(verbs->fake));
 
 	*reg = cpu_to_le32(7);
 	*version ^= cpu_to_le32(0xbad);

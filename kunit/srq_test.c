@@ -161,7 +161,7 @@ static void bad_shared_completions_are_not_delivered(struct kunit *test)
 	rnic_fake_write_cqe(test, &cqe);
 
 	rnic_expect_no_wc(test);
-	KUNIT_EXPECT_TRUE(test, rnic_halted(&verbs->fake->dev));
+	KUNIT_EXPECT_TRUE(test, rnic_fake_halted(verbs->fake));
 }
 
 static void limit_is_armed_and_announced(struct kunit *test)
@@ -206,21 +206,21 @@ static void halt_gives_the_last_wqe_events_still_owed(struct kunit *test)
 {
 	struct rnic_fake_verbs *verbs = test->priv;
 	struct ib_srq *srq = rnic_full_srq(test);
-	struct ib_qp *told = rnic_qp_on(test, srq, verbs->cq);
-	struct ib_qp *owed = rnic_qp_on(test, srq, verbs->cq);
+	struct ib_qp *reported = rnic_qp_on(test, srq, verbs->cq);
+	struct ib_qp *unreported = rnic_qp_on(test, srq, verbs->cq);
 	struct ib_qp *plain = rnic_fake_qp(test, IB_QPT_RC);
 
-	KUNIT_ASSERT_EQ(test, rnic_fake_move(told, IB_QPS_ERR), 0);
-	KUNIT_ASSERT_EQ(test, rnic_fake_move(owed, IB_QPS_ERR), 0);
+	KUNIT_ASSERT_EQ(test, rnic_fake_move(reported, IB_QPS_ERR), 0);
+	KUNIT_ASSERT_EQ(test, rnic_fake_move(unreported, IB_QPS_ERR), 0);
 	KUNIT_ASSERT_EQ(test, rnic_fake_move(plain, IB_QPS_ERR), 0);
-	rnic_fake_event(verbs->fake, RNIC_EVENT_QP_LAST_WQE, told->qp_num);
+	rnic_fake_event(verbs->fake, RNIC_EVENT_QP_LAST_WQE, reported->qp_num);
 	flush_workqueue(verbs->fake->dev.wq);
-	KUNIT_EXPECT_FALSE(test, completion_done(&owed->srq_completion));
+	KUNIT_EXPECT_FALSE(test, completion_done(&unreported->srq_completion));
 
 	rnic_halt(&verbs->fake->dev);
 	flush_work(&verbs->fake->dev.health.halt_work);
 	flush_workqueue(verbs->fake->dev.wq);
-	KUNIT_EXPECT_TRUE(test, completion_done(&owed->srq_completion));
+	KUNIT_EXPECT_TRUE(test, completion_done(&unreported->srq_completion));
 	KUNIT_EXPECT_EQ(test, verbs->events, 2);
 }
 

@@ -129,18 +129,18 @@ static void rnic_sweep(struct kunit *test, unsigned int *countdown)
 	struct rnic_fake_verbs *verbs = test->priv;
 	struct rnic_rdma *rdma = to_rnic_rdma(verbs->ibdev);
 	unsigned int before = rnic_census(rdma), failures = 0;
-	bool struck = true;
+	bool injected = true;
 
-	for (unsigned int nth = 1; struck; nth++) {
+	for (unsigned int nth = 1; injected; nth++) {
 		void *object;
 
 		WRITE_ONCE(*countdown, nth);
 		object = verb->create(test);
-		struck = !xchg(countdown, 0);
+		injected = !xchg(countdown, 0);
 
 		/* The kernel can do without some of its allocations. */
 		if (IS_ERR(object)) {
-			KUNIT_EXPECT_TRUE(test, struck);
+			KUNIT_EXPECT_TRUE(test, injected);
 			KUNIT_EXPECT_EQ_MSG(test, PTR_ERR(object), -ENOMEM, "step %u", nth);
 			failures++;
 		} else {
@@ -149,7 +149,7 @@ static void rnic_sweep(struct kunit *test, unsigned int *countdown)
 		KUNIT_ASSERT_EQ_MSG(test, rnic_census(rdma), before, "step %u", nth);
 	}
 	KUNIT_EXPECT_GT(test, failures, 0);
-	KUNIT_EXPECT_FALSE(test, rnic_halted(rdma->dev));
+	KUNIT_EXPECT_FALSE(test, rnic_halting(rdma->dev));
 }
 
 static void kernel_verbs_unwind_from_each_allocation(struct kunit *test)

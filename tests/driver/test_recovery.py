@@ -140,6 +140,19 @@ def removal(remove, restore, dut):
     dut.configure()
 
 
+def rdma_removal(dut):
+    """This kernel's NVMe host lets go only when the card is halted, so the card may restart."""
+    users = dut.users()
+    dut.node.run(dut.card.unbind_client("rdma"))
+    users.victim.wait_for_output("lost")
+    poll_until(lambda: dut.card.diagnosis()["state"] == "running")
+    dut.node.run(f"{dut.card.bind_client('rdma')} && roce-port-up")
+    assert dut.node.run(SETTINGS).stdout == dut.settings
+    dut.disk.follow_new_device(dut.node)
+    dut.resume(users)
+    dut.configure()
+
+
 def shell(command):
     return lambda dut: dut.node.run(command.format(card=dut.card))
 
@@ -177,6 +190,7 @@ GROUPS = {
     "removals": {
         "unbind": partial(removal, shell("{card.unbind}"), shell("{card.bind}")),
         "rmmod": partial(removal, shell("rmmod roce_nic"), shell(LOAD)),
+        "unbind-rdma": rdma_removal,
     },
 }
 # A node's first unplug turns its lockdep off, so these come last.

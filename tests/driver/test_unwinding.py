@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Each allocation and each device command fails in turn: in probe, a restart and the verbs."""
 
+import collections
 import contextlib
 import itertools
 
@@ -15,6 +16,9 @@ from lib.traffic import exchange
 SWEEP_SECONDS = 3600
 UNREACHED = 1_000_000
 WITHOUT_COMMANDS = {"open_device", "alloc_pd", "open_xrcd", "create_ah", "alloc_dm"}
+NETDEV_ONLY, WHOLE = frozenset({"net"}), frozenset({"net", "infiniband"})
+# An auxiliary driver that fails leaves the card bound. None stands for a card that is not.
+OUTCOMES = {None, frozenset(), NETDEV_ONLY, WHOLE}
 
 
 def sweep_verbs(node, what):
@@ -24,53 +28,56 @@ def sweep_verbs(node, what):
     return {name: (int(steps), int(failures)) for name, steps, failures in map(str.split, lines)}
 
 
-def check_and_unbind(card):
-    card.assert_has_qp1()
+def check_and_unbind(card, bound):
+    """Return what a probe has made, as one of OUTCOMES."""
+    if not bound:
+        return None
+    made = frozenset(card.interfaces())
+    assert made in OUTCOMES
+    if made == WHOLE:
+        card.assert_has_qp1()
     card.node.run(card.unbind)
+    return made
 
 
 def probe_failing_allocation(card, nth):
-    """Return by how many allocations probe fell short of its nth, and whether it succeeded."""
+    """Return by how many allocations probe fell short of its nth, and what it made."""
     # The shell's own commands, on open files, so that the countdown is all but probe's alone.
     done = card.node.run(f"""
         set +e; exec 3>{DRIVER}/bind 4>/proc/self/fail-nth 5</proc/self/fail-nth
         echo {nth} >&4; echo {card.address} >&3 2>/dev/null; read -r left <&5; echo 0 >&4
         echo $left; [ -e {card.sysfs}/driver ]
         """, check=False)
-    if bound := done.status == 0:
-        check_and_unbind(card)
-    return int(done.stdout), bound
+    return int(done.stdout), check_and_unbind(card, done.status == 0)
 
 
 def sweep_probe_allocations(card, numbers):
     """numbers(count) chooses among all of probe's allocations."""
-    left, bound = probe_failing_allocation(card, UNREACHED)
-    assert left and bound
-    chosen, refusals = numbers(UNREACHED - left), 0
-    for nth in chosen:
-        short, bound = probe_failing_allocation(card, nth)
-        assert bound or not short
-        refusals += not bound
-    print(f"probe has {UNREACHED - left} allocations; "
-          f"of {len(chosen)} tried, {refusals} made it fail")
-    assert refusals > 0
+    left, made = probe_failing_allocation(card, UNREACHED)
+    assert left and made == WHOLE
+    outcomes = collections.Counter()
+    for nth in numbers(UNREACHED - left):
+        short, made = probe_failing_allocation(card, nth)
+        assert made == WHOLE or not short
+        outcomes[made] += 1
+    print(f"probe has {UNREACHED - left} allocations; those tried gave {outcomes}")
+    assert outcomes.keys() >= OUTCOMES - {WHOLE}
 
 
 def sweep_probe_commands(card):
-    refusals = 0
+    outcomes = collections.Counter()
     for nth in itertools.count(1):
         card.node.fault("commands refuse", f"nth={nth}")
         bound = card.node.run(card.bind, check=False).status == 0
         struck = not card.node.fault("status")["refusals_waiting"]
         card.node.fault("clear")
-        if bound:
-            check_and_unbind(card)
+        made = check_and_unbind(card, bound)
         if not struck:
-            assert bound
+            assert made == WHOLE
             break
-        refusals += not bound
-    print(f"probe has {nth - 1} commands; {refusals} of them made it fail")
-    assert refusals > 0
+        outcomes[made] += 1
+    print(f"probe has {nth - 1} commands, which gave {outcomes}")
+    assert outcomes[None] and outcomes[NETDEV_ONLY]
 
 
 @contextlib.contextmanager

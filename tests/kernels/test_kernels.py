@@ -130,6 +130,8 @@ def test_ethtool(lab):
 def test_devlink(lab):
     device = f"pci/{Card(lab[0]).address}"
     assert "driver roce_nic" in lab[0].run(f"devlink dev info {device}").stdout
+    assert f"{device}/0: type eth netdev {lab[0].env('ROCE_NETDEV')} " in lab[0].run(
+        "devlink port show").stdout
     write = f"devlink dev param set {device} name dcqcn_cnp_dscp cmode runtime value"
     assert lab[0].run(f"{write} 64", check=False).status
     lab[0].run(f"{write} 63")
@@ -138,6 +140,10 @@ def test_devlink(lab):
 
 @both
 def test_unload_and_load(lab):
+    card = Card(lab[0])
+    for client in ("rdma", "eth"):
+        lab[0].run(f"{card.unbind_client(client)} && {card.bind_client(client)}")
+        assert card.interfaces() == {"net", "infiniband"}
     lab[0].run("rmmod roce_nic")
     assert lab[0].run("rdma dev show").stdout == ""
     lab[0].run(f"{LOAD} && roce-port-up")

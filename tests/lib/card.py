@@ -32,6 +32,18 @@ class Card:
         self.reset = f"echo 1 >{self.sysfs}/reset"
         self.unbind = f"echo {self.address} >{DRIVER}/unbind"
 
+    def bind_client(self, name, verb="bind"):
+        """Return the command that binds the auxiliary driver "eth" or "rdma"."""
+        return (f"basename {self.sysfs}/roce_nic.{name}.* "
+                f">/sys/bus/auxiliary/drivers/roce_nic.{name}/{verb}")
+
+    def unbind_client(self, name):
+        return self.bind_client(name, "unbind")
+
+    def interfaces(self):
+        """Return which of "net" and "infiniband" the card has a device of."""
+        return {"net", "infiniband"} & set(self.node.run(["ls", self.sysfs]).stdout.split())
+
     def devlink(self, verb, *words, check=True):
         """Run a command on the health reporter."""
         return self.node.run(["devlink", "-j", "health", *verb.split(), f"pci/{self.address}",

@@ -1,42 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * All that differs among the kernels that the driver builds for. What a kernel
- * lacks is filled in under its newer name. Where the form of an operation
- * differs, an rnic_op_*() takes the kernel's and calls the driver's. An
- * RNIC_OPS_* is the entries in a table for operations that not all kernels have.
+ * The driver is written for Linux 6.12. Out of tree, Kbuild puts this header in
+ * front of each source file, to make an older or newer kernel look like that one.
+ * Each HAVE_* is the answer to a probe in probes.in. There are three means:
  *
- * Each HAVE_* is the answer to a probe in probes.in. Include this file last.
+ * 1. A helper that the kernel lacks is filled in under its name in 6.12.
+ * 2. An operation that has another form gets an adapter with the name of the
+ *    driver's function. A macro with parameters then renames the driver's own
+ *    declaration and definition to __NAME. It does not match the bare name in
+ *    a table of operations, so the table gets the adapter.
+ * 3. A member that the kernel's structure lacks cannot be filled in. The source
+ *    sets it within "#ifndef COMPAT_NO_...", which is defined here.
  */
 #ifndef RNIC_COMPAT_H
 #define RNIC_COMPAT_H
 
 #include <linux/aer.h>
+#include <linux/ethtool.h>
 #include <linux/mm.h>
+#include <linux/pci.h>
+#include <net/dcbnl.h>
 #include <net/devlink.h>
 #include <net/netdev_queues.h>
+#include <net/page_pool/helpers.h>
 #include <rdma/ib_umem.h>
+#include <rdma/uverbs_ioctl.h>
 
 #include "probed.h"
-
-#if HAVE_LINUX_UNALIGNED_H
-#include <linux/unaligned.h>
-#else
-#include <asm/unaligned.h>
-#endif
-
-#if HAVE_PAGE_POOL_HELPERS_H
-#include <net/page_pool/helpers.h>
-#else
-#include <net/page_pool.h>
-#endif
-
-#if HAVE_RDMA_ITER_H
-#include <rdma/iter.h>
-#endif
-
-#include "../eth/eth.h"
-#include "../rdma/mr.h"
-#include "../rdma/qp.h"
 
 /* PCI and memory */
 
@@ -46,18 +36,17 @@ static inline void rnic_disable_error_reporting(void *pdev)
 	pci_disable_pcie_error_reporting(pdev);
 }
 
-/* This fails where the firmware keeps AER to itself, which is no reason to refuse the card. */
-static inline int rnic_enable_error_reporting(struct pci_dev *pdev)
+static inline int rnic_pcim_enable_device(struct pci_dev *pdev)
 {
-	if (pci_enable_pcie_error_reporting(pdev))
-		return 0;
+	int err = pcim_enable_device(pdev);
+
+	/* Where the firmware keeps AER to itself, that is no reason to refuse the card. */
+	if (err || pci_enable_pcie_error_reporting(pdev))
+		return err;
 	return devm_add_action_or_reset(&pdev->dev, rnic_disable_error_reporting, pdev);
 }
-#else
-static inline int rnic_enable_error_reporting(struct pci_dev *pdev)
-{
-	return 0;
-}
+
+#define pcim_enable_device	rnic_pcim_enable_device
 #endif
 
 #if !HAVE_VM_FLAGS_MOD
@@ -72,7 +61,7 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 /* Such an extack has no room for a message that is not a constant. */
 #ifndef NL_SET_ERR_MSG_FMT
 #define NL_SET_ERR_MSG_FMT(extack, fmt, ...) do {				\
-	pr_err(RNIC_DRIVER_NAME ": " fmt "\n", ##__VA_ARGS__);			\
+	pr_err(KBUILD_MODNAME ": " fmt "\n", ##__VA_ARGS__);			\
 	NL_SET_ERR_MSG_MOD(extack, "the reason is in the kernel's log");	\
 } while (0)
 #define NL_SET_ERR_MSG_FMT_MOD	NL_SET_ERR_MSG_FMT
@@ -83,63 +72,71 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #define devl_health_reporter_destroy	devlink_health_reporter_destroy
 #endif
 
-#if !HAVE_DEVLINK_GRACE_IN_OPS
-#define devlink_health_reporter_create(devlink, ops, priv) \
-	devlink_health_reporter_create(devlink, ops, 0, priv)
+#if HAVE_DEVLINK_GRACE_IN_OPS
+#define devlink_health_reporter_create(devlink, ops, grace, priv) \
+	({ BUILD_BUG_ON(grace); devlink_health_reporter_create(devlink, ops, priv); })
 #endif
 
-static inline int rnic_op_info_get(struct devlink *devlink, struct devlink_info_req *req,
-				   struct netlink_ext_ack *extack)
+#if !HAVE_NETDEV_DEVLINK_PORT
+static inline void rnic_devl_port_unregister(struct devlink_port *port)
 {
-#if HAVE_DEVLINK_DRIVER_NAME_PUT
-	int err = devlink_info_driver_name_put(req, RNIC_DRIVER_NAME);
-
-	if (err)
-		return err;
-#endif
-	return rnic_info_get(devlink_priv(devlink), req);
+	devlink_port_type_clear(port);
+	devl_port_unregister(port);
 }
+
+#define devl_port_unregister			rnic_devl_port_unregister
+#define SET_NETDEV_DEVLINK_PORT(netdev, port)	devlink_port_type_eth_set(port, netdev)
+#endif
+
+#if HAVE_DEVLINK_DRIVER_NAME_PUT
+int __rnic_info_get(struct devlink *devlink, struct devlink_info_req *req,
+		    struct netlink_ext_ack *extack);
+
+static inline int rnic_info_get(struct devlink *devlink, struct devlink_info_req *req,
+				struct netlink_ext_ack *extack)
+{
+	return devlink_info_driver_name_put(req, KBUILD_MODNAME) ?:
+	       __rnic_info_get(devlink, req, extack);
+}
+
+#define rnic_info_get(...)	__rnic_info_get(__VA_ARGS__)
+#endif
 
 #if HAVE_DEVLINK_GET_EXTACK
-static inline int rnic_op_cc_get(struct devlink *devlink, u32 id,
-				 struct devlink_param_gset_ctx *ctx, struct netlink_ext_ack *extack)
-#else
-static inline int rnic_op_cc_get(struct devlink *devlink, u32 id,
-				 struct devlink_param_gset_ctx *ctx)
-#endif
+int __rnic_cc_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx);
+
+static inline int rnic_cc_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,
+			      struct netlink_ext_ack *extack)
 {
-	rnic_cc_get(devlink_priv(devlink), id, &ctx->val);
-	return 0;
+	return __rnic_cc_get(devlink, id, ctx);
 }
 
-#if HAVE_DEVLINK_SET_EXTACK
-static inline int rnic_op_cc_set(struct devlink *devlink, u32 id,
-				 struct devlink_param_gset_ctx *ctx, struct netlink_ext_ack *extack)
+#define rnic_cc_get(...)	__rnic_cc_get(__VA_ARGS__)
+#endif
+
+#if !HAVE_DEVLINK_SET_EXTACK
+int __rnic_cc_set(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,
+		  struct netlink_ext_ack *extack);
+
+static inline int rnic_cc_set(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx)
 {
-	return rnic_cc_set(devlink_priv(devlink), id, &ctx->val, extack);
+	return __rnic_cc_set(devlink, id, ctx, NULL);
 }
-#else
-static inline int rnic_op_cc_set(struct devlink *devlink, u32 id,
-				 struct devlink_param_gset_ctx *ctx)
-{
-	return rnic_cc_set(devlink_priv(devlink), id, &ctx->val, NULL);
-}
+
+#define rnic_cc_set(...)	__rnic_cc_set(__VA_ARGS__)
 #endif
 
 #if HAVE_DEVLINK_VALIDATE_POINTER
-static inline int rnic_op_cc_validate(struct devlink *devlink, u32 id,
-				      union devlink_param_value *value,
-				      struct netlink_ext_ack *extack)
+int __rnic_cc_validate(struct devlink *devlink, u32 id, union devlink_param_value value,
+		       struct netlink_ext_ack *extack);
+
+static inline int rnic_cc_validate(struct devlink *devlink, u32 id,
+				   union devlink_param_value *value, struct netlink_ext_ack *extack)
 {
-	return rnic_cc_validate(id, value->vu32, extack);
+	return __rnic_cc_validate(devlink, id, *value, extack);
 }
-#else
-static inline int rnic_op_cc_validate(struct devlink *devlink, u32 id,
-				      union devlink_param_value value,
-				      struct netlink_ext_ack *extack)
-{
-	return rnic_cc_validate(id, value.vu32, extack);
-}
+
+#define rnic_cc_validate(...)	__rnic_cc_validate(__VA_ARGS__)
 #endif
 
 /* The netdev */
@@ -158,36 +155,13 @@ static inline int rnic_op_cc_validate(struct devlink *devlink, u32 id,
 })
 #endif
 
-#if HAVE_QUEUE_STATS
-static inline void rnic_set_stat_ops(struct net_device *netdev, const struct netdev_stat_ops *ops)
-{
-	netdev->stat_ops = ops;
-}
-#else
-struct netdev_queue_stats_rx {
-	u64 packets, bytes, alloc_fail;
-};
-
-struct netdev_queue_stats_tx {
-	u64 packets, bytes, hw_gso_packets;
-};
-
-struct netdev_stat_ops {
-	void *get_queue_stats_rx, *get_queue_stats_tx, *get_base_stats;
-};
-
-static inline void rnic_set_stat_ops(struct net_device *netdev, const struct netdev_stat_ops *ops)
-{
-}
+#if !HAVE_QUEUE_STATS
+#define COMPAT_NO_QUEUE_STATS
 #endif
 
-static inline void rnic_set_pool_owner(struct page_pool_params *params, struct napi_struct *napi)
-{
-#if HAVE_PAGE_POOL_NETDEV
-	params->napi = napi;
-	params->netdev = napi->dev;
+#if !HAVE_PAGE_POOL_NETDEV
+#define COMPAT_NO_PAGE_POOL_NETDEV
 #endif
-}
 
 #if !HAVE_PAGE_POOL_SYNC_FOR_CPU
 static inline void page_pool_dma_sync_for_cpu(struct page_pool *pool, struct page *page, u32 offset,
@@ -202,25 +176,23 @@ static inline void page_pool_dma_sync_for_cpu(struct page_pool *pool, struct pag
 #define DCB_APP_SEL_PCP	255
 #endif
 
-#if HAVE_DCB_APPTRUST
-#define RNIC_OPS_APPTRUST(get, set)	.dcbnl_getapptrust = (get), .dcbnl_setapptrust = (set),
-#else
-#define RNIC_OPS_APPTRUST(...)
+#if !HAVE_DCB_APPTRUST
+#define COMPAT_NO_APPTRUST
 #endif
 
-#if HAVE_DCB_REWRITE
-#define RNIC_OPS_REWRITE(set)		.dcbnl_setrewr = (set),
-#else
-#define RNIC_OPS_REWRITE(...)
+#if !HAVE_DCB_REWRITE
+#define COMPAT_NO_REWRITE
 #endif
 
 /* ethtool */
 
-#ifdef SPEED_800000
-#define RNIC_IF_800G_MODES(...)	__VA_ARGS__
-#else
-#define RNIC_IF_800G_MODES(...)
-#define SPEED_800000		800000
+#ifndef SPEED_800000
+#define SPEED_800000	800000
+#define COMPAT_NO_800G_MODES
+#endif
+
+#if !HAVE_ETHTOOL_LINK_EXT_STATS
+#define COMPAT_NO_LINK_EXT_STATS
 #endif
 
 #if !HAVE_ETHTOOL_PUTS
@@ -232,81 +204,80 @@ static inline void ethtool_puts(u8 **data, const char *text)
 #endif
 
 #if HAVE_ETHTOOL_FEC_HISTOGRAM
-static inline void rnic_op_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats,
-					 struct ethtool_fec_hist *histogram)
+void __rnic_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats);
+
+static inline void rnic_get_fec_stats(struct net_device *netdev, struct ethtool_fec_stats *stats,
+				      struct ethtool_fec_hist *histogram)
 {
-	rnic_get_fec_stats(netdev, stats);
+	__rnic_get_fec_stats(netdev, stats);
 }
-#else
-#define rnic_op_get_fec_stats	rnic_get_fec_stats
+
+#define rnic_get_fec_stats(...)	__rnic_get_fec_stats(__VA_ARGS__)
 #endif
 
-#if HAVE_ETHTOOL_LINK_EXT_STATS
-static inline void rnic_op_get_link_ext_stats(struct net_device *netdev,
-					      struct ethtool_link_ext_stats *stats)
+#if !HAVE_ETHTOOL_RXFH_PARAM
+struct ethtool_rxfh_param {
+	u32 *indir;
+	u8 *key;
+	u8 hfunc;
+};
+
+int __rnic_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh);
+int __rnic_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh,
+		    struct netlink_ext_ack *extack);
+
+static inline int rnic_get_rxfh(struct net_device *netdev, u32 *indir, u8 *key, u8 *hfunc)
 {
-	stats->link_down_events = rnic_read_counter(rnic_netdev_dev(netdev), RNIC_CNT_LINK_DOWN);
+	struct ethtool_rxfh_param rxfh = { .indir = indir, .key = key };
+	int err = __rnic_get_rxfh(netdev, &rxfh);
+
+	if (hfunc)
+		*hfunc = rxfh.hfunc;
+	return err;
 }
 
-#define RNIC_OPS_LINK_EXT_STATS	.get_link_ext_stats = rnic_op_get_link_ext_stats,
-#else
-#define RNIC_OPS_LINK_EXT_STATS
+static inline int rnic_set_rxfh(struct net_device *netdev, const u32 *indir, const u8 *key,
+				const u8 hfunc)
+{
+	struct ethtool_rxfh_param rxfh = { (u32 *)indir, (u8 *)key, hfunc };
+
+	return __rnic_set_rxfh(netdev, &rxfh, NULL);
+}
+
+#define rnic_get_rxfh(...)	__rnic_get_rxfh(__VA_ARGS__)
+#define rnic_set_rxfh(...)	__rnic_set_rxfh(__VA_ARGS__)
 #endif
 
-#if HAVE_ETHTOOL_RXFH_PARAM
-static inline int rnic_op_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param)
+/* get_rxnfc() lost first the hash's fields, then the ring count, to operations of their own. */
+#if !HAVE_ETHTOOL_RXFH_FIELDS
+#define COMPAT_NO_RXFH_FIELDS
+#define ethtool_rxfh_fields	ethtool_rxnfc
+
+int rnic_get_rxfh_fields(struct net_device *netdev, struct ethtool_rxfh_fields *fields);
+int __rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request, u32 *rules);
+
+static inline int rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request,
+				 u32 *rules)
 {
-	return rnic_get_rxfh(netdev, param->indir, param->key, &param->hfunc);
+	if (request->cmd == ETHTOOL_GRXFH)
+		return rnic_get_rxfh_fields(netdev, request);
+	return __rnic_get_rxnfc(netdev, request, rules);
 }
 
-static inline int rnic_op_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *param,
-				   struct netlink_ext_ack *extack)
-{
-	return rnic_set_rxfh(netdev, param->indir, param->key, param->hfunc, extack);
-}
-#else
-#define rnic_op_get_rxfh	rnic_get_rxfh
+#define rnic_get_rxnfc(...)	__rnic_get_rxnfc(__VA_ARGS__)
+#elif HAVE_ETHTOOL_RX_RING_COUNT
+int __rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request, u32 *rules);
 
-static inline int rnic_op_set_rxfh(struct net_device *netdev, const u32 *indir, const u8 *key,
-				   const u8 hfunc)
+static inline u32 rnic_get_rxnfc(struct net_device *netdev)
 {
-	return rnic_set_rxfh(netdev, indir, key, hfunc, NULL);
-}
-#endif
+	struct ethtool_rxnfc request = { .cmd = ETHTOOL_GRXRINGS };
 
-#if HAVE_ETHTOOL_RXFH_FIELDS
-static inline int rnic_op_get_rxfh_fields(struct net_device *netdev,
-					  struct ethtool_rxfh_fields *fields)
-{
-	fields->data = rnic_hash_fields(fields->flow_type);
-	return 0;
+	__rnic_get_rxnfc(netdev, &request, NULL);
+	return request.data;
 }
 
-#define RNIC_OPS_HASH_FIELDS	.get_rxfh_fields = rnic_op_get_rxfh_fields,
-#else
-#define RNIC_OPS_HASH_FIELDS
-#endif
-
-#if HAVE_ETHTOOL_RX_RING_COUNT
-#define RNIC_OPS_RING_COUNT	.get_rx_ring_count = rnic_get_rx_ring_count,
-#else
-/* The hash's fields were the first to get an operation of their own. */
-static inline int rnic_op_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request,
-				    u32 *rules)
-{
-	switch (request->cmd) {
-	case ETHTOOL_GRXRINGS:
-		request->data = rnic_get_rx_ring_count(netdev);
-		return 0;
-	case ETHTOOL_GRXFH:
-		request->data = rnic_hash_fields(request->flow_type);
-		return 0;
-	default:
-		return -EOPNOTSUPP;
-	}
-}
-
-#define RNIC_OPS_RING_COUNT	.get_rxnfc = rnic_op_get_rxnfc,
+#define rnic_get_rxnfc(...)	__rnic_get_rxnfc(__VA_ARGS__)
+#define get_rxnfc		get_rx_ring_count
 #endif
 
 /* RDMA */
@@ -317,123 +288,160 @@ static inline int rnic_op_get_rxnfc(struct net_device *netdev, struct ethtool_rx
 #define IB_DEVICE_ATOMIC_WRITE	0
 #endif
 
-#if !HAVE_IB_UMEM_GET_VA
-#define ib_umem_get_va	ib_umem_get
+#if HAVE_IB_UMEM_GET_VA
+#define ib_umem_get	ib_umem_get_va
 #endif
 
 #if HAVE_IB_COUNTER_PORT
-static inline int rnic_op_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp,
-					  u32 port)
+int __rnic_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp);
+int __rnic_counter_unbind_qp(struct ib_qp *ibqp);
+
+static inline int rnic_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp, u32 port)
 {
-	return rnic_counter_bind_qp(counter, ibqp);
+	return __rnic_counter_bind_qp(counter, ibqp);
 }
 
-static inline int rnic_op_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
+static inline int rnic_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
 {
-	return rnic_counter_unbind_qp(ibqp);
+	return __rnic_counter_unbind_qp(ibqp);
 }
-#else
-#define rnic_op_counter_bind_qp		rnic_counter_bind_qp
-#define rnic_op_counter_unbind_qp	rnic_counter_unbind_qp
+
+#define rnic_counter_bind_qp(...)	__rnic_counter_bind_qp(__VA_ARGS__)
+#define rnic_counter_unbind_qp(...)	__rnic_counter_unbind_qp(__VA_ARGS__)
 #endif
 
-/* A core that has this operation requires it, and takes the size of a counter from the driver. */
-static inline void rnic_op_counter_init(struct rdma_counter *counter)
+#if !HAVE_IB_CREATE_CQ_BUNDLE
+int __rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		     struct uverbs_attr_bundle *attrs);
+
+static inline int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+				 struct ib_udata *udata)
 {
+	if (!udata)
+		return __rnic_create_cq(ibcq, attr, NULL);
+	return __rnic_create_cq(ibcq, attr,
+				container_of(udata, struct uverbs_attr_bundle, driver_udata));
 }
 
-#if HAVE_IB_CREATE_CQ_BUNDLE
-static inline int rnic_op_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-				    struct uverbs_attr_bundle *attrs)
-{
-	return rnic_create_cq(ibcq, attr, attrs ? &attrs->driver_udata : NULL);
-}
-#else
-#define rnic_op_create_cq	rnic_create_cq
+#define rnic_create_cq(...)	__rnic_create_cq(__VA_ARGS__)
 #endif
 
-/* Without pre_destroy_cq, a late event can start the poller that the core has just stopped. */
-static inline void rnic_stop_cq_poller(struct ib_cq *ibcq)
+#if HAVE_IB_RESIZE_USER_CQ
+int __rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata);
+
+static inline int rnic_resize_cq(struct ib_cq *ibcq, unsigned int entries, struct ib_udata *udata)
 {
-	if (!HAVE_IB_PRE_DESTROY_CQ &&
-	    (ibcq->poll_ctx == IB_POLL_WORKQUEUE || ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE))
+	return __rnic_resize_cq(ibcq, min_t(unsigned int, entries, INT_MAX), udata);
+}
+
+#define rnic_resize_cq(...)	__rnic_resize_cq(__VA_ARGS__)
+#define resize_cq		resize_user_cq
+#endif
+
+#if !HAVE_IB_PRE_DESTROY_CQ
+#define COMPAT_NO_PRE_DESTROY_CQ
+
+int rnic_pre_destroy_cq(struct ib_cq *ibcq);
+int __rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
+
+/* A late event may have started the poller that the core has just stopped. */
+static inline int rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	rnic_pre_destroy_cq(ibcq);
+	if (ibcq->poll_ctx == IB_POLL_WORKQUEUE || ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
 		cancel_work_sync(&ibcq->work);
+	return __rnic_destroy_cq(ibcq, udata);
 }
 
-/* A core that does not share ib_device_get_netdev() has an SMC that calls this instead. */
-static inline struct net_device *rnic_op_get_netdev(struct ib_device *ibdev, u32 port)
-{
-	struct net_device *netdev = to_rnic_rdma(ibdev)->netdev;
-
-	dev_hold(netdev);
-	return netdev;
-}
+#define rnic_destroy_cq(...)	__rnic_destroy_cq(__VA_ARGS__)
+#endif
 
 /* No process can have a DMA handle to pass, as the driver allocates none. */
 #if HAVE_IB_DMAH
-static inline struct ib_mr *rnic_op_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
-						int access, struct ib_dmah *dmah,
-						struct ib_udata *udata)
+struct ib_mr *__rnic_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
+				 struct ib_udata *udata);
+
+static inline struct ib_mr *rnic_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
+					     int access, struct ib_dmah *dmah,
+					     struct ib_udata *udata)
 {
-	return rnic_reg_user_mr(ibpd, start, length, iova, access, udata);
+	return __rnic_reg_user_mr(ibpd, start, length, iova, access, udata);
 }
-#else
-#define rnic_op_reg_user_mr	rnic_reg_user_mr
+
+#define rnic_reg_user_mr(...)	__rnic_reg_user_mr(__VA_ARGS__)
 #endif
 
-static inline struct ib_mr *rnic_op_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length,
-						  u64 iova, int fd, int access,
+#if HAVE_IB_DMAH || HAVE_IB_DMABUF_UDATA
+struct ib_mr *__rnic_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova, int fd,
+				   int access, struct uverbs_attr_bundle *attrs);
+
+static inline struct ib_mr *rnic_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova,
+					       int fd, int access,
 #if HAVE_IB_DMAH
-						  struct ib_dmah *dmah,
-#endif
-#if HAVE_IB_DMABUF_UDATA
-						  struct ib_udata *udata)
-#else
-						  struct uverbs_attr_bundle *attrs)
-#endif
+					       struct ib_dmah *dmah,
+					       struct uverbs_attr_bundle *attrs)
 {
-	return rnic_reg_dmabuf_mr(ibpd, offset, length, iova, fd, access);
+#else
+					       struct ib_udata *udata)
+{
+	struct uverbs_attr_bundle *attrs =
+		container_of(udata, struct uverbs_attr_bundle, driver_udata);
+
+#endif
+	return __rnic_reg_dmabuf_mr(ibpd, offset, length, iova, fd, access, attrs);
+}
+
+#define rnic_reg_dmabuf_mr(...)	__rnic_reg_dmabuf_mr(__VA_ARGS__)
+#endif
+
+/* A core that has this operation requires it, and takes the size of a counter from the driver. */
+static inline void rnic_counter_init(struct rdma_counter *counter)
+{
+}
+
+/* A core that does not share ib_device_get_netdev() has an SMC that calls this instead. */
+static inline struct net_device *rnic_get_netdev(struct ib_device *ibdev, u32 port)
+{
+	struct ib_port_data *data = &ibdev->port_data[port];
+	struct net_device *netdev;
+	unsigned long flags;
+
+	spin_lock_irqsave(&data->netdev_lock, flags);
+	netdev = rcu_dereference_protected(data->netdev, lockdep_is_held(&data->netdev_lock));
+	dev_hold(netdev);
+	spin_unlock_irqrestore(&data->netdev_lock, flags);
+	return netdev;
 }
 
 /*
  * Keeps the core from announcing each change of the port a second time. The
  * driver cannot leave that to it, as it passes over a port in a bond.
  */
-static inline void rnic_op_report_port_event(struct ib_device *ibdev, struct net_device *netdev,
-					     unsigned long event)
+static inline void rnic_report_port_event(struct ib_device *ibdev, struct net_device *netdev,
+					  unsigned long event)
 {
 }
 
-static inline int rnic_op_resize_user_cq(struct ib_cq *ibcq, unsigned int entries,
-					 struct ib_udata *udata)
+/* Adds the operations that only other kernels need. */
+static inline void rnic_ib_set_device_ops(struct ib_device *ibdev, const struct ib_device_ops *ops)
 {
-	return rnic_resize_cq(ibcq, min_t(unsigned int, entries, INT_MAX), udata);
-}
-
-static inline void rnic_set_optional_ops(struct ib_device *ibdev)
-{
-	static const struct ib_device_ops ops = {
+	static const struct ib_device_ops more = {
 #if HAVE_IB_COUNTER_INIT
-		.counter_init		= rnic_op_counter_init,
+		.counter_init		= rnic_counter_init,
 		.size_rdma_counter	= sizeof(struct rdma_counter),
 #endif
 #if !HAVE_IB_GET_NETDEV
-		.get_netdev		= rnic_op_get_netdev,
-#endif
-#if HAVE_IB_PRE_DESTROY_CQ
-		.pre_destroy_cq		= rnic_pre_destroy_cq,
+		.get_netdev		= rnic_get_netdev,
 #endif
 #if HAVE_IB_REPORT_PORT_EVENT
-		.report_port_event	= rnic_op_report_port_event,
-#endif
-#if HAVE_IB_RESIZE_USER_CQ
-		.resize_user_cq		= rnic_op_resize_user_cq,
-#else
-		.resize_cq		= rnic_resize_cq,
+		.report_port_event	= rnic_report_port_event,
 #endif
 	};
 
-	ib_set_device_ops(ibdev, &ops);
+	ib_set_device_ops(ibdev, ops);
+	ib_set_device_ops(ibdev, &more);
 }
+
+#define ib_set_device_ops	rnic_ib_set_device_ops
 
 #endif /* RNIC_COMPAT_H */

@@ -11,7 +11,8 @@ header=$2
 shift 2
 trap 'rm -f "$header".*.probe' EXIT
 export LC_ALL=C
-set -- "$@" -w -fms-extensions -fdiagnostics-color=never -x c "$probes"
+# The options force compat.h in, which needs the answers. Its include guard keeps it out.
+set -- "$@" -DRNIC_COMPAT_H -w -fms-extensions -fdiagnostics-color=never -x c "$probes"
 
 "$@" -fsyntax-only -DCLAIM=1 2>"$header.has.probe" &
 "$@" -fsyntax-only -DCLAIM=0 2>"$header.lacks.probe" &

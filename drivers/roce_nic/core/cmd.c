@@ -65,7 +65,7 @@ static int rnic_cmd_errno(struct rnic_dev *dev, u16 opcode, u8 status)
 		return -ENOMEM;
 	default:
 		/* Nothing says that it was refused, so the device may hold its memory. */
-		rnic_fail(dev, "command %#x has the unknown status %u", opcode, status);
+		rnic_fail_sync(dev, "command %#x has the unknown status %u", opcode, status);
 		return -EIO;
 	}
 }
@@ -80,7 +80,7 @@ static int rnic_cmd_wait(struct rnic_dev *dev, const struct rnic_cmd_slot *slot,
 	if (!wait_event_timeout(cmdq->wait, READ_ONCE(slot->done) || rnic_halted(dev),
 				cmdq->timeout)) {
 		/* It could still run later, on memory that the caller has freed. */
-		rnic_fail(dev, "command %#x timed out", opcode);
+		rnic_fail_sync(dev, "command %#x timed out", opcode);
 		return -ETIMEDOUT;
 	}
 	if (!READ_ONCE(slot->done))
@@ -90,7 +90,7 @@ static int rnic_cmd_wait(struct rnic_dev *dev, const struct rnic_cmd_slot *slot,
 	dma_rmb();
 	if (le16_to_cpu(READ_ONCE(slot->opcode)) != opcode ||
 	    rnic_garbled(dev, slot->reserved, sizeof(slot->reserved))) {
-		rnic_fail(dev, "command %#x has a garbled answer", opcode);
+		rnic_fail_sync(dev, "command %#x has a garbled answer", opcode);
 		return -EIO;
 	}
 	return rnic_cmd_errno(dev, opcode, READ_ONCE(slot->status));
@@ -122,8 +122,10 @@ int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, 
 
 	guard(mutex)(&cmdq->lock);
 
-	if (rnic_halted(dev))
+	if (rnic_halting(dev)) {
+		rnic_finish_halt(dev);
 		return -EIO;
+	}
 
 	slot = &cmdq->slots[cmdq->producer % RNIC_CMDQ_ENTRIES];
 	memset(slot, 0, sizeof(*slot));
@@ -145,7 +147,7 @@ int rnic_cmd(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, const void *in, 
 
 	answer_len = le16_to_cpu(READ_ONCE(slot->out_length));
 	if (answer_len > RNIC_CMD_DATA_SIZE) {
-		rnic_fail(dev, "command %#x has an answer of %zu bytes", opcode, answer_len);
+		rnic_fail_sync(dev, "command %#x has an answer of %zu bytes", opcode, answer_len);
 		return -EIO;
 	}
 	if (out_len)
@@ -166,7 +168,7 @@ int rnic_cmd_destroy_unused(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u
 	if (err == -EBUSY)
 		return err;
 	if (err)
-		rnic_fail(dev, "command %#x did not destroy object %u: %d", opcode, id, err);
+		rnic_fail_sync(dev, "command %#x did not destroy object %u: %d", opcode, id, err);
 	return 0;
 }
 
@@ -174,5 +176,5 @@ int rnic_cmd_destroy_unused(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u
 void rnic_cmd_destroy(struct rnic_dev *dev, enum rnic_cmd_opcode opcode, u32 id)
 {
 	if (rnic_cmd_destroy_unused(dev, opcode, id))
-		rnic_fail(dev, "command %#x found object %u in use", opcode, id);
+		rnic_fail_sync(dev, "command %#x found object %u in use", opcode, id);
 }

@@ -25,7 +25,7 @@ static void rnic_counter_update(struct rnic_dev *dev, enum rnic_counter counter)
 		return;
 
 	rnic_check_health(dev);
-	if (!rnic_halted(dev) && value != U64_MAX)
+	if (!rnic_halting(dev) && value != U64_MAX)
 		dev->counters.last[counter] = value;
 }
 
@@ -37,7 +37,7 @@ u64 rnic_read_counter(struct rnic_dev *dev, enum rnic_counter counter)
 	u64 value;
 
 	spin_lock_irqsave(&counters->lock, flags);
-	if (!rnic_halted(dev))
+	if (!rnic_halting(dev))
 		rnic_counter_update(dev, counter);
 	value = counters->offset[counter] + counters->last[counter];
 	spin_unlock_irqrestore(&counters->lock, flags);

@@ -6,7 +6,6 @@
 #include <linux/slab.h>
 
 #include "device.h"
-#include "../compat/compat.h"
 
 #define RNIC_ETS_TOTAL_WEIGHT	100
 
@@ -201,7 +200,7 @@ void rnic_dcb_stage(struct rnic_dev *dev, const struct rnic_dcb_config *config)
  * @config: the settings
  * @extack: takes the reason for a failure
  *
- * Context: Under RTNL, once the netdev or the devlink instance is registered.
+ * Context: Under RTNL, once the devlink instance is registered.
  * Return: 0, or an error if the device has kept the settings that it had.
  */
 int rnic_dcb_program(struct rnic_dev *dev, const struct rnic_dcb_config *config,
@@ -214,7 +213,7 @@ int rnic_dcb_program(struct rnic_dev *dev, const struct rnic_dcb_config *config,
 	if (err)
 		return err;
 
-	if (rnic_halted(dev)) {
+	if (rnic_halting(dev)) {
 		NL_SET_ERR_MSG(extack, "the device has been halted");
 		return -EIO;
 	}
@@ -275,6 +274,31 @@ void rnic_dcb_defaults(struct rnic_dev *dev, struct rnic_dcb_config *config)
 		config->cc[i] = rnic_read(dev, RNIC_REG_CC(i));
 }
 
+/* Goes back to the defaults, apart from congestion control, which devlink owns. Under RTNL. */
+int rnic_dcb_reset(struct rnic_dev *dev)
+{
+	struct netlink_ext_ack extack = {};
+	struct rnic_dcb_config draft = {};
+
+	rnic_dcb_defaults(dev, &draft);
+	memcpy(draft.cc, rnic_dcb_config(dev)->cc, sizeof(draft.cc));
+	return rnic_dcb_apply(dev, &draft, &extack);
+}
+
+/* Gives the settings in force to a device that was reset. Takes RTNL. */
+int rnic_dcb_restore(struct rnic_dev *dev)
+{
+	struct netlink_ext_ack extack = {};
+	int err;
+
+	rtnl_lock();
+	err = rnic_dcb_program(dev, rnic_dcb_config(dev), &extack);
+	rtnl_unlock();
+	if (err)
+		pci_err(dev->pdev, "cannot restore DCB: %s\n", extack._msg);
+	return err;
+}
+
 int rnic_dcb_init(struct rnic_dev *dev)
 {
 	struct netlink_ext_ack extack = {};
@@ -299,7 +323,7 @@ int rnic_dcb_init(struct rnic_dev *dev)
 	return 0;
 }
 
-/* The netdev and the devlink instance, which read the configuration, are gone. */
+/* The clients and the devlink instance, which read the configuration, are gone. */
 void rnic_dcb_cleanup(struct rnic_dev *dev)
 {
 	kfree(rcu_dereference_protected(dev->dcb.config, true));

@@ -83,5 +83,7 @@ int rnic_dcb_program(struct rnic_dev *dev, const struct rnic_dcb_config *config,
 		     struct netlink_ext_ack *extack);
 int rnic_dcb_apply(struct rnic_dev *dev, const struct rnic_dcb_config *draft,
 		   struct netlink_ext_ack *extack);
+int rnic_dcb_reset(struct rnic_dev *dev);
+int rnic_dcb_restore(struct rnic_dev *dev);
 
 #endif /* RNIC_CORE_DCB_H */

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* DCQCN's settings, as devlink parameters: dcbnl has no place for them. */
 
-#include <net/devlink.h>
-
+#include "dcqcn.h"
 #include "device.h"
-#include "../compat/compat.h"
 
 #define RNIC_CC_PARAM_ID(parameter)	(DEVLINK_PARAM_GENERIC_ID_MAX + 1 + (parameter))
 
@@ -38,8 +36,9 @@ static bool rnic_cc_is_switch(u32 id)
 	return rnic_cc_parameter(id) == RNIC_CC_CLAMP_TARGET;
 }
 
-void rnic_cc_get(struct rnic_dev *dev, u32 id, union devlink_param_value *value)
+int rnic_cc_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx)
 {
+	struct rnic_dev *dev = devlink_priv(devlink);
 	u32 number;
 
 	rcu_read_lock();
@@ -47,31 +46,34 @@ void rnic_cc_get(struct rnic_dev *dev, u32 id, union devlink_param_value *value)
 	rcu_read_unlock();
 
 	if (rnic_cc_is_switch(id))
-		value->vbool = number;
+		ctx->val.vbool = number;
 	else
-		value->vu32 = number;
+		ctx->val.vu32 = number;
+	return 0;
 }
 
-int rnic_cc_set(struct rnic_dev *dev, u32 id, const union devlink_param_value *value,
+int rnic_cc_set(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,
 		struct netlink_ext_ack *extack)
 {
+	struct rnic_dev *dev = devlink_priv(devlink);
 	struct rnic_dcb_config draft;
 	int err;
 
 	rtnl_lock();
 	draft = *rnic_dcb_config(dev);
-	draft.cc[rnic_cc_parameter(id)] = rnic_cc_is_switch(id) ? value->vbool : value->vu32;
+	draft.cc[rnic_cc_parameter(id)] = rnic_cc_is_switch(id) ? ctx->val.vbool : ctx->val.vu32;
 	err = rnic_dcb_apply(dev, &draft, extack);
 	rtnl_unlock();
 	return err;
 }
 
-int rnic_cc_validate(u32 id, u32 value, struct netlink_ext_ack *extack)
+int rnic_cc_validate(struct devlink *devlink, u32 id, union devlink_param_value value,
+		     struct netlink_ext_ack *extack)
 {
 	u32 min = rnic_cc_ranges[rnic_cc_parameter(id)].min;
 	u32 max = rnic_cc_ranges[rnic_cc_parameter(id)].max;
 
-	if (value < min || value > max) {
+	if (value.vu32 < min || value.vu32 > max) {
 		NL_SET_ERR_MSG_FMT_MOD(extack, "the value must be from %u to %u", min, max);
 		return -ERANGE;
 	}
@@ -80,13 +82,12 @@ int rnic_cc_validate(u32 id, u32 value, struct netlink_ext_ack *extack)
 
 #define RNIC_CC_U32(parameter, name)							\
 	DEVLINK_PARAM_DRIVER(RNIC_CC_PARAM_ID(parameter), name, DEVLINK_PARAM_TYPE_U32,	\
-			     BIT(DEVLINK_PARAM_CMODE_RUNTIME), rnic_op_cc_get,		\
-			     rnic_op_cc_set, rnic_op_cc_validate)
+			     BIT(DEVLINK_PARAM_CMODE_RUNTIME), rnic_cc_get, rnic_cc_set,	\
+			     rnic_cc_validate)
 
 #define RNIC_CC_BOOL(parameter, name)								\
 	DEVLINK_PARAM_DRIVER(RNIC_CC_PARAM_ID(parameter), name, DEVLINK_PARAM_TYPE_BOOL,	\
-			     BIT(DEVLINK_PARAM_CMODE_RUNTIME), rnic_op_cc_get,		\
-			     rnic_op_cc_set, NULL)
+			     BIT(DEVLINK_PARAM_CMODE_RUNTIME), rnic_cc_get, rnic_cc_set, NULL)
 
 static const struct devlink_param rnic_cc_params[] = {
 	RNIC_CC_U32(RNIC_CC_NP_PRIORITIES,	"dcqcn_np_priority_mask"),

@@ -8,6 +8,7 @@
 
 #define RNIC_RESET_POLL_US	1000
 #define RNIC_RESET_TIMEOUT_US	USEC_PER_SEC
+#define RNIC_LOCK_TIMEOUT_US	(USEC_PER_SEC / 4)
 
 /* Whether the function answers configuration cycles, without which no reset can help. */
 bool rnic_reachable(struct rnic_dev *dev)
@@ -29,10 +30,12 @@ void rnic_restore_config(struct rnic_dev *dev)
 	rnic_save_config(dev);
 }
 
-/* Not pci_reset_function(), which takes the device lock and calls back into the driver. */
-int rnic_reset_function(struct rnic_dev *dev)
+/* Not pci_reset_function(), which calls back into the driver. */
+static int rnic_flr(struct rnic_dev *dev)
 {
 	int err;
+
+	device_lock_assert(&dev->pdev->dev);
 
 	if (!rnic_reachable(dev))
 		return -ENODEV;
@@ -40,6 +43,32 @@ int rnic_reset_function(struct rnic_dev *dev)
 	err = pcie_reset_flr(dev->pdev, PCI_RESET_DO_RESET);
 	if (!err)
 		rnic_restore_config(dev);
+	return err;
+}
+
+/**
+ * rnic_reset_function() - do a function level reset, under the device lock
+ * @dev: the device
+ * @locked: the caller holds that lock, as probe and the PCI core's callbacks do
+ *
+ * Whoever keeps the lock from a recovery is waiting for that recovery, in order
+ * to reset or remove the device. So this gives up on the lock after a while.
+ *
+ * Return: 0 or a negative errno.
+ */
+int rnic_reset_function(struct rnic_dev *dev, bool locked)
+{
+	int err;
+
+	if (locked)
+		return rnic_flr(dev);
+
+	if (read_poll_timeout(pci_dev_trylock, locked, locked, RNIC_RESET_POLL_US,
+			      RNIC_LOCK_TIMEOUT_US, false, dev->pdev))
+		return -EBUSY;
+
+	err = rnic_flr(dev);
+	pci_dev_unlock(dev->pdev);
 	return err;
 }
 
@@ -62,16 +91,16 @@ static int rnic_reset_by_register(struct rnic_dev *dev)
 	if (err || status & RNIC_STATUS_FATAL)
 		return err ?: -EIO;
 
-	/* Only now is the device sure to be in its right mind. */
+	/* Before the reset, the version may have been garbage that looked right. */
 	dev->version = rnic_read(dev, RNIC_REG_VERSION);
 	return rnic_version_known(dev->version) ? 0 : -ENODEV;
 }
 
-static int rnic_reset(struct rnic_dev *dev)
+static int rnic_reset(struct rnic_dev *dev, bool locked)
 {
 	int err = rnic_reset_by_register(dev);
 
-	if (err && !rnic_reset_function(dev))
+	if (err && !rnic_reset_function(dev, locked))
 		err = rnic_reset_by_register(dev);
 	if (err)
 		pci_err(dev->pdev, "unusable after a reset: interface version %#x, status %#x\n",
@@ -108,13 +137,13 @@ static int rnic_query_limits(struct rnic_dev *dev)
 	return rnic_parse_limits(dev, &info);
 }
 
-/* Resets the device and sets it going. After an error it is halted. */
-int rnic_dev_start(struct rnic_dev *dev)
+/* Resets and starts the device, or leaves it halted. @locked is for rnic_reset_function(). */
+int rnic_dev_start(struct rnic_dev *dev, bool locked)
 {
 	int err;
 
 	/* Even at probe: an earlier kernel may have left rings running. */
-	err = rnic_reset(dev);
+	err = rnic_reset(dev, locked);
 	if (err)
 		return err;
 
@@ -157,6 +186,7 @@ int rnic_dev_init(struct rnic_dev *dev)
 {
 	int err;
 
+	INIT_LIST_HEAD(&dev->clients);
 	rnic_counters_init(dev);
 	err = rnic_cmdq_init(dev);
 	if (err)
@@ -166,7 +196,7 @@ int rnic_dev_init(struct rnic_dev *dev)
 	if (err)
 		goto err_cleanup_cmdq;
 
-	err = rnic_dev_start(dev);
+	err = rnic_dev_start(dev, true);
 	if (err)
 		goto err_cleanup_health;
 

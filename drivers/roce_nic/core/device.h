@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The PCI function, as the Ethernet and RDMA halves of the driver share it. */
+/* The PCI function, as the core keeps it and its clients share it. */
 #ifndef RNIC_CORE_DEVICE_H
 #define RNIC_CORE_DEVICE_H
 
 #include <linux/bitfield.h>
 #include <linux/if_ether.h>
-#include <linux/io.h>
+#include <linux/io-64-nonatomic-lo-hi.h>
 #include <linux/notifier.h>
 #include <linux/pci.h>
 #include <linux/rtnetlink.h>
@@ -39,8 +39,7 @@
 /* Joins the device's own event types on the notifier chain. */
 #define RNIC_EVENT_DEVICE_FAILED	0x100
 
-struct devlink_info_req;
-union devlink_param_value;
+struct rnic_auxdev;
 
 /* The answer to QUERY_DEVICE, checked and cut to what the driver can use. */
 struct rnic_limits {
@@ -78,18 +77,10 @@ struct rnic_limits {
 	u8 ack_delay;
 };
 
-#define RNIC_RDMA_NAME_SIZE	64
-
-/* All are empty until the first ib_device sets them. */
-struct rnic_rdma_identity {
-	char name[RNIC_RDMA_NAME_SIZE];
-	__be64 node_guid;
-	u32 next_qpn;
-};
-
 /**
  * struct rnic_dev - one PCI function
  * @pdev: the function
+ * @index: its number among the module's, which ends the names of its auxiliary devices
  * @regs: the register BAR
  * @doorbells: the kernel's own doorbell page
  * @started: rnic_dev_start() has yet to be undone, though the device may be halted
@@ -105,12 +96,12 @@ struct rnic_rdma_identity {
  * @wq: runs the work that must go on under memory pressure
  * @health: whether the device runs
  * @recovery: what restarts it
- * @eth: the Ethernet half
- * @rdma: the RDMA half, or NULL if it could not be registered again
- * @rdma_identity: what an ib_device that has to be replaced leaves to the next
+ * @clients: the auxiliary drivers that are bound, oldest first; under the devlink lock
+ * @port: the auxiliary device that stands for the port
  */
 struct rnic_dev {
 	struct pci_dev *pdev;
+	u32 index;
 	void __iomem *regs;
 	void __iomem *doorbells;
 	bool started;
@@ -126,9 +117,8 @@ struct rnic_dev {
 	struct workqueue_struct *wq;
 	struct rnic_health health;
 	struct rnic_recovery recovery;
-	struct rnic_eth *eth;
-	struct rnic_rdma *rdma;
-	struct rnic_rdma_identity rdma_identity;
+	struct list_head clients;
+	struct rnic_auxdev *port;
 };
 
 static inline u16 rnic_comp_vector(const struct rnic_dev *dev, u32 index)
@@ -145,6 +135,12 @@ static inline u32 rnic_read(const struct rnic_dev *dev, u32 reg)
 static inline void rnic_write(const struct rnic_dev *dev, u32 reg, u32 value)
 {
 	writel(value, dev->regs + reg);
+}
+
+/* True from the moment that a failure is found, which is a little before rnic_halted(). */
+static inline bool rnic_halting(const struct rnic_dev *dev)
+{
+	return READ_ONCE(dev->health.halting);
 }
 
 /* Once this is true, the memory that the device was given may be freed. */
@@ -177,29 +173,15 @@ static inline const struct rnic_dcb_config *rnic_dcb_config(const struct rnic_de
 	return rtnl_dereference(dev->dcb.config);
 }
 
-/* dcqcn.c */
-void rnic_cc_get(struct rnic_dev *dev, u32 id, union devlink_param_value *value);
-int rnic_cc_set(struct rnic_dev *dev, u32 id, const union devlink_param_value *value,
-		struct netlink_ext_ack *extack);
-int rnic_cc_validate(u32 id, u32 value, struct netlink_ext_ack *extack);
-int rnic_cc_register(struct rnic_dev *dev);
-void rnic_cc_unregister(struct rnic_dev *dev);
-
 /* device.c */
 int rnic_dev_init(struct rnic_dev *dev);
 void rnic_dev_cleanup(struct rnic_dev *dev);
-int rnic_dev_start(struct rnic_dev *dev);
+int rnic_dev_start(struct rnic_dev *dev, bool locked);
 void rnic_dev_stop(struct rnic_dev *dev);
 bool rnic_reachable(struct rnic_dev *dev);
 void rnic_save_config(struct rnic_dev *dev);
 void rnic_restore_config(struct rnic_dev *dev);
-int rnic_reset_function(struct rnic_dev *dev);
-
-/* devlink.c */
-int rnic_info_get(struct rnic_dev *dev, struct devlink_info_req *req);
-struct rnic_dev *rnic_devlink_alloc(struct device *parent);
-int rnic_devlink_register(struct rnic_dev *dev);
-void rnic_devlink_unregister(struct rnic_dev *dev);
+int rnic_reset_function(struct rnic_dev *dev, bool locked);
 
 /* limits.c */
 int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info);

@@ -2,13 +2,15 @@
 /* The devlink instance. */
 
 #include <linux/bitfield.h>
-#include <net/devlink.h>
 
+#include "dcqcn.h"
 #include "device.h"
-#include "../compat/compat.h"
+#include "devlink.h"
 
-int rnic_info_get(struct rnic_dev *dev, struct devlink_info_req *req)
+int rnic_info_get(struct devlink *devlink, struct devlink_info_req *req,
+		  struct netlink_ext_ack *extack)
 {
+	struct rnic_dev *dev = devlink_priv(devlink);
 	char text[sizeof("65535.65535")];
 	int err;
 
@@ -29,7 +31,7 @@ int rnic_info_get(struct rnic_dev *dev, struct devlink_info_req *req)
 }
 
 static const struct devlink_ops rnic_devlink_ops = {
-	.info_get = rnic_op_info_get,
+	.info_get = rnic_info_get,
 };
 
 static void rnic_devlink_free(void *devlink)

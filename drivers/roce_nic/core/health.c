@@ -5,54 +5,66 @@
 
 #define RNIC_HEALTH_INTERVAL	HZ
 
-void rnic_read_vitals(struct rnic_dev *dev, struct rnic_vitals *vitals)
+void rnic_read_health_regs(struct rnic_dev *dev, struct rnic_health_regs *regs)
 {
-	memset(vitals, 0xff, sizeof(*vitals));
+	memset(regs, 0xff, sizeof(*regs));
 
 	/* Each read that goes unanswered holds the CPU for a completion time-out. */
-	vitals->status = rnic_read(dev, RNIC_REG_STATUS);
-	if (PCI_POSSIBLE_ERROR(vitals->status))
+	regs->status = rnic_read(dev, RNIC_REG_STATUS);
+	if (PCI_POSSIBLE_ERROR(regs->status))
 		return;
 
-	vitals->version = rnic_read(dev, RNIC_REG_VERSION);
-	vitals->fatal_reason = rnic_read(dev, RNIC_REG_FATAL_REASON);
-	vitals->cmdq_control = rnic_read(dev, RNIC_REG_CMDQ_CONTROL);
-	vitals->cmdq_producer = rnic_read(dev, RNIC_REG_CMDQ_PRODUCER);
-	vitals->port_status = rnic_read(dev, RNIC_REG_PORT_STATUS);
-	vitals->port_control = rnic_read(dev, RNIC_REG_PORT_CONTROL);
+	regs->version = rnic_read(dev, RNIC_REG_VERSION);
+	regs->fatal_reason = rnic_read(dev, RNIC_REG_FATAL_REASON);
+	regs->cmdq_control = rnic_read(dev, RNIC_REG_CMDQ_CONTROL);
+	regs->cmdq_producer = rnic_read(dev, RNIC_REG_CMDQ_PRODUCER);
+	regs->port_status = rnic_read(dev, RNIC_REG_PORT_STATUS);
+	regs->port_control = rnic_read(dev, RNIC_REG_PORT_CONTROL);
 }
 
-static void rnic_halt_locked(struct rnic_dev *dev)
+/* The part of a halt that an interrupt handler may do. */
+static void rnic_begin_halt(struct rnic_dev *dev)
 {
 	lockdep_assert_held(&dev->health.lock);
 
-	/* A device that is too far gone to reset still loses the bus. */
-	pci_clear_master(dev->pdev);
+	WRITE_ONCE(dev->health.halting, true);
 	rnic_write(dev, RNIC_REG_CONTROL, RNIC_CONTROL_RESET);
-	/* The answer to a read arrives behind the device's last writes. */
-	rnic_read(dev, RNIC_REG_STATUS);
-
-	/* Pairs with rnic_halted(). */
-	smp_store_release(&dev->health.halted, true);
-	rnic_cmdq_wake(&dev->cmdq);
 	/* The caller may be inside a verb, where no consumer can be called. */
 	queue_work(dev->wq, &dev->health.halt_work);
+}
+
+/* Completes a halt, if one has begun. It writes PCI configuration, so it needs process context. */
+void rnic_finish_halt(struct rnic_dev *dev)
+{
+	might_sleep();
+
+	spin_lock_irq(&dev->health.lock);
+	if (dev->health.halting && !dev->health.halted) {
+		/* A device that ignored the reset still loses the bus. */
+		pci_clear_master(dev->pdev);
+		/* The answer to a read arrives behind the device's last writes. */
+		rnic_read(dev, RNIC_REG_STATUS);
+
+		/* Pairs with rnic_halted(). */
+		smp_store_release(&dev->health.halted, true);
+		rnic_cmdq_wake(&dev->cmdq);
+	}
+	spin_unlock_irq(&dev->health.lock);
 }
 
 /**
  * rnic_halt() - end the device's DMA, and make it forget every object
  * @dev: the device, which may have been halted already
  *
- * Context: Any.
+ * Context: Process context.
  */
 void rnic_halt(struct rnic_dev *dev)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&dev->health.lock, flags);
-	if (!dev->health.halted)
-		rnic_halt_locked(dev);
-	spin_unlock_irqrestore(&dev->health.lock, flags);
+	spin_lock_irq(&dev->health.lock);
+	if (!dev->health.halting)
+		rnic_begin_halt(dev);
+	spin_unlock_irq(&dev->health.lock);
+	rnic_finish_halt(dev);
 }
 
 /**
@@ -60,6 +72,8 @@ void rnic_halt(struct rnic_dev *dev)
  * @dev: the device
  * @fmt: the reason, which counts only if the device was running
  * @...: its values
+ *
+ * A work item completes the halt. No buffer may be given back before rnic_halted().
  *
  * Context: Any.
  */
@@ -70,18 +84,18 @@ void rnic_fail(struct rnic_dev *dev, const char *fmt, ...)
 	va_list args;
 
 	spin_lock_irqsave(&dev->health.lock, flags);
-	if (dev->health.halted)
+	if (dev->health.halting)
 		goto out_unlock;
 
 	va_start(args, fmt);
 	vsnprintf(failure->reason, sizeof(failure->reason), fmt, args);
 	va_end(args);
-	rnic_read_vitals(dev, &failure->vitals);
+	rnic_read_health_regs(dev, &failure->regs);
 	failure->commands_posted = READ_ONCE(dev->cmdq.producer);
 	failure->last_opcode = READ_ONCE(dev->cmdq.last_opcode);
 	dev->health.failures++;
 
-	rnic_halt_locked(dev);
+	rnic_begin_halt(dev);
 	pci_err(dev->pdev, "device halted: %s\n", failure->reason);
 out_unlock:
 	spin_unlock_irqrestore(&dev->health.lock, flags);
@@ -103,7 +117,7 @@ void rnic_check_health(struct rnic_dev *dev)
 {
 	u32 status;
 
-	if (rnic_halted(dev))
+	if (rnic_halting(dev))
 		return;
 
 	status = rnic_read(dev, RNIC_REG_STATUS);
@@ -125,7 +139,7 @@ static void rnic_poll_work(struct work_struct *work)
 
 	rnic_check_health(dev);
 	rnic_counters_save(dev);
-	if (!rnic_halted(dev))
+	if (!rnic_halting(dev))
 		queue_delayed_work(dev->wq, &dev->health.poll_work,
 				   round_jiffies_relative(RNIC_HEALTH_INTERVAL));
 }
@@ -135,6 +149,7 @@ static void rnic_halt_work(struct work_struct *work)
 	struct rnic_dev *dev = container_of(work, struct rnic_dev, health.halt_work);
 	u32 id = 0;
 
+	rnic_finish_halt(dev);
 	atomic_notifier_call_chain(&dev->events, RNIC_EVENT_DEVICE_FAILED, &id);
 }
 
@@ -142,15 +157,17 @@ static void rnic_halt_work(struct work_struct *work)
 void rnic_health_start(struct rnic_dev *dev)
 {
 	spin_lock_irq(&dev->health.lock);
+	WRITE_ONCE(dev->health.halting, false);
 	/* Pairs with rnic_halted(). */
 	smp_store_release(&dev->health.halted, false);
 	spin_unlock_irq(&dev->health.lock);
 	queue_delayed_work(dev->wq, &dev->health.poll_work, RNIC_HEALTH_INTERVAL);
 }
 
-/* Halts the device, and waits until all have been told, so that the news cannot come late. */
+/* Halts the device, and waits for the notifier chain, so that its event cannot come late. */
 void rnic_health_stop(struct rnic_dev *dev)
 {
+	rnic_counters_save(dev);
 	rnic_halt(dev);
 	cancel_delayed_work_sync(&dev->health.poll_work);
 	flush_work(&dev->health.halt_work);
@@ -162,6 +179,7 @@ int rnic_health_init(struct rnic_dev *dev)
 	struct rnic_health *health = &dev->health;
 
 	spin_lock_init(&health->lock);
+	health->halting = true;
 	health->halted = true;
 	INIT_DELAYED_WORK(&health->poll_work, rnic_poll_work);
 	INIT_WORK(&health->halt_work, rnic_halt_work);

@@ -10,7 +10,7 @@
 struct rnic_dev;
 
 /* The registers that say how the device is. */
-struct rnic_vitals {
+struct rnic_health_regs {
 	u32 status;
 	u32 version;
 	u32 fatal_reason;
@@ -20,10 +20,10 @@ struct rnic_vitals {
 	u32 port_control;
 };
 
-/* Taken before the halt, whose reset wipes the evidence. */
+/* Taken before the halt, whose reset clears the registers. */
 struct rnic_failure {
 	char reason[RNIC_REASON_SIZE];
-	struct rnic_vitals vitals;
+	struct rnic_health_regs regs;
 	u32 commands_posted;
 	u16 last_opcode;
 };
@@ -31,14 +31,16 @@ struct rnic_failure {
 /**
  * struct rnic_health - whether the device runs, and why not
  * @lock: makes whoever halts the device second wait for the first
+ * @halting: a halt has begun or is complete, so the registers are not to be believed
  * @halted: the device makes no DMA and takes no commands
  * @failures: how many halts had a reason
  * @failure: the last of them
  * @poll_work: finds a failure that raised no interrupt
- * @halt_work: announces RNIC_EVENT_DEVICE_FAILED
+ * @halt_work: completes the halt, and announces RNIC_EVENT_DEVICE_FAILED
  */
 struct rnic_health {
-	spinlock_t lock;	/* guards @failures, @failure and the change of @halted */
+	spinlock_t lock;	/* guards @failures, @failure and changes to the two flags */
+	bool halting;
 	bool halted;
 	unsigned int failures;
 	struct rnic_failure failure;
@@ -52,8 +54,17 @@ void rnic_health_start(struct rnic_dev *dev);
 void rnic_health_stop(struct rnic_dev *dev);
 void rnic_check_health(struct rnic_dev *dev);
 void rnic_halt(struct rnic_dev *dev);
+void rnic_finish_halt(struct rnic_dev *dev);
 __printf(2, 3) void rnic_fail(struct rnic_dev *dev, const char *fmt, ...);
-void rnic_read_vitals(struct rnic_dev *dev, struct rnic_vitals *vitals);
+void rnic_read_health_regs(struct rnic_dev *dev, struct rnic_health_regs *regs);
 unsigned int rnic_last_failure(struct rnic_dev *dev, struct rnic_failure *failure);
+
+/* As rnic_fail(), for a caller that may sleep. The device's DMA has ended when this returns. */
+#define rnic_fail_sync(dev, ...) ({		\
+	struct rnic_dev *__dev = (dev);		\
+						\
+	rnic_fail(__dev, __VA_ARGS__);		\
+	rnic_finish_halt(__dev);		\
+})
 
 #endif /* RNIC_CORE_HEALTH_H */

@@ -30,8 +30,8 @@ static u32 rnic_max_entries(u8 log_entries)
 }
 
 /* Returns the name of a thing that the driver needs more of, or NULL. */
-static const char *rnic_shortage(const struct rnic_limits *lim,
-				 const struct rnic_device_info *info)
+static const char *rnic_missing_resource(const struct rnic_limits *lim,
+					 const struct rnic_device_info *info)
 {
 	if ((lim->caps & RNIC_REQUIRED_CAPS) != RNIC_REQUIRED_CAPS)
 		return "capabilities";
@@ -76,7 +76,7 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	u64 bar_size = min_t(u64, pci_resource_len(dev->pdev, RNIC_BAR_DOORBELLS), U32_MAX);
 	u32 room = rnic_send_room(RNIC_MAX_LOG_STRIDE);
 	struct rnic_limits *lim = &dev->limits;
-	const char *shortage;
+	const char *missing;
 
 	lim->caps = le64_to_cpu(info->caps);
 	lim->page_sizes = le64_to_cpu(info->page_sizes) & (SZ_4K | SZ_2M | SZ_1G);
@@ -112,9 +112,9 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	ether_addr_copy(lim->mac, info->mac);
 	rnic_parse_memory(lim, info, bar_size);
 
-	shortage = rnic_shortage(lim, info);
-	if (shortage)
+	missing = rnic_missing_resource(lim, info);
+	if (missing)
 		return dev_err_probe(&dev->pdev->dev, -ENODEV,
-				     "the device falls short in its %s\n", shortage);
+				     "the device falls short in its %s\n", missing);
 	return 0;
 }

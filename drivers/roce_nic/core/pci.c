@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The module and its PCI driver. */
+/* The PCI driver. */
 
 #include <linux/dma-mapping.h>
+#include <linux/idr.h>
 #include <linux/module.h>
 
-#include "../eth/eth.h"
-#include "../rdma/rdma.h"
-#include "device.h"
-#include "../compat/compat.h"
+#include "client.h"
+#include "devlink.h"
+#include "pci.h"
+
+static DEFINE_IDA(rnic_indexes);
 
 /* Claims all of a BAR, and maps part of it. */
 static void __iomem *rnic_map_bar(struct pci_dev *pdev, int bar, u32 offset, resource_size_t length)
@@ -28,6 +30,9 @@ static int rnic_pci_setup(struct rnic_dev *dev)
 	struct pci_dev *pdev = dev->pdev;
 	int ret;
 
+	if (!IS_ENABLED(CONFIG_64BIT))
+		return dev_err_probe(&pdev->dev, -ENODEV, "doorbells need 64-bit writes\n");
+
 	ret = pcim_enable_device(pdev);
 	if (ret)
 		return ret;
@@ -45,16 +50,12 @@ static int rnic_pci_setup(struct rnic_dev *dev)
 	if (IS_ERR(dev->doorbells))
 		return PTR_ERR(dev->doorbells);
 
-	ret = rnic_enable_error_reporting(pdev);
-	if (ret)
-		return ret;
-
 	ret = dma_set_mask_and_coherent(&pdev->dev, DMA_BIT_MASK(64));
 	if (ret)
 		return ret;
 	dma_set_max_seg_size(&pdev->dev, UINT_MAX);
 
-	/* Each half of the driver needs one vector, and can use one for each CPU. */
+	/* Each client needs one vector, and can use one for each CPU. */
 	ret = pci_alloc_irq_vectors(pdev, RNIC_FIRST_ETH_VECTOR + 2,
 				    RNIC_FIRST_ETH_VECTOR + 2 * num_online_cpus(), PCI_IRQ_MSIX);
 	if (ret < 0)
@@ -64,6 +65,21 @@ static int rnic_pci_setup(struct rnic_dev *dev)
 
 	/* What a reset goes back to: MSI-X on, and bus mastering still off. */
 	return pci_save_state(pdev);
+}
+
+static void rnic_index_free(void *dev)
+{
+	ida_free(&rnic_indexes, ((struct rnic_dev *)dev)->index);
+}
+
+static int rnic_index_alloc(struct rnic_dev *dev)
+{
+	int index = ida_alloc(&rnic_indexes, GFP_KERNEL);
+
+	if (index < 0)
+		return index;
+	dev->index = index;
+	return devm_add_action_or_reset(&dev->pdev->dev, rnic_index_free, dev);
 }
 
 static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
@@ -76,6 +92,10 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		return -ENOMEM;
 	dev->pdev = pdev;
 	pci_set_drvdata(pdev, dev);
+
+	err = rnic_index_alloc(dev);
+	if (err)
+		return err;
 
 	err = rnic_pci_setup(dev);
 	if (err)
@@ -93,23 +113,18 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (err)
 		goto err_cleanup_dcb;
 
-	err = rnic_eth_add(dev);
+	dev->port = rnic_auxdev_create(dev, RNIC_AUX_ETH, NULL);
+	err = PTR_ERR_OR_ZERO(dev->port);
 	if (err)
 		goto err_unregister_devlink;
 
-	err = rnic_rdma_add(dev, dev->eth->netdev);
-	if (err)
-		goto err_remove_eth;
-
 	err = rnic_recovery_init(dev);
 	if (err)
-		goto err_remove_rdma;
+		goto err_destroy_port;
 	return 0;
 
-err_remove_rdma:
-	rnic_rdma_remove(dev);
-err_remove_eth:
-	rnic_eth_remove(dev);
+err_destroy_port:
+	rnic_auxdev_destroy(dev->port);
 err_unregister_devlink:
 	rnic_devlink_unregister(dev);
 err_cleanup_dcb:
@@ -127,8 +142,7 @@ static void rnic_remove(struct pci_dev *pdev)
 	/* After a surprise removal, spare the first command its wait. */
 	rnic_check_health(dev);
 
-	rnic_rdma_remove(dev);
-	rnic_eth_remove(dev);
+	rnic_auxdev_destroy(dev->port);
 	rnic_devlink_unregister(dev);
 	rnic_dcb_cleanup(dev);
 	rnic_dev_cleanup(dev);
@@ -216,7 +230,7 @@ static const struct pci_device_id rnic_pci_ids[] = {
 };
 MODULE_DEVICE_TABLE(pci, rnic_pci_ids);
 
-static struct pci_driver rnic_pci_driver = {
+struct pci_driver rnic_pci_driver = {
 	.name		= RNIC_DRIVER_NAME,
 	.id_table	= rnic_pci_ids,
 	.probe		= rnic_probe,
@@ -225,7 +239,3 @@ static struct pci_driver rnic_pci_driver = {
 	.err_handler	= &rnic_error_handlers,
 	.driver.pm	= pm_sleep_ptr(&rnic_pm_ops),
 };
-module_pci_driver(rnic_pci_driver);
-
-MODULE_DESCRIPTION("Ethernet and RDMA driver for the roce_nic adapter");
-MODULE_LICENSE("GPL");

@@ -1,58 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Takes the driver through a reset. The netdev and the ib_device stay, and the
- * device is given their settings again.
+ * Takes the device through a reset. Its clients stay bound, and give it their
+ * state again.
  *
  * Removal, system sleep and the PCI error handlers wait for a recovery while
- * they hold the device lock, so nothing here may take that.
+ * they hold the device lock, so a recovery may only try for that lock.
  */
 
 #include <net/devlink.h>
 
-#include "../eth/eth.h"
-#include "../rdma/rdma.h"
-#include "device.h"
-#include "../compat/compat.h"
+#include "client.h"
 
 #define RNIC_RECOVERY_ATTEMPTS	3
 
 /* A device that fails again within this time waits longer and longer for its reset. */
-#define RNIC_RELAPSE_TIME	(2 * HZ)
+#define RNIC_BACKOFF_WINDOW	(2 * HZ)
 #define RNIC_MIN_BACKOFF	(HZ / 8UL)
 #define RNIC_MAX_BACKOFF	(8UL * HZ)
 
 /* Safe to repeat, and on a device that is only partly up. */
 static void rnic_take_down(struct rnic_dev *dev)
 {
-	devl_assert_locked(priv_to_devlink(dev));
-
-	rnic_eth_detach(dev);
-	rnic_counters_save(dev);
-	rnic_rdma_detach(dev);
+	rnic_clients_detach(dev);
 	rnic_dev_stop(dev);
 }
 
-static int rnic_bring_up(struct rnic_dev *dev)
+static int rnic_bring_up(struct rnic_dev *dev, bool locked)
 {
-	int err;
-
-	err = rnic_dev_start(dev);
-	if (err)
-		return err;
-
-	err = rnic_eth_attach(dev);
-	if (err)
-		return err;
-
-	return rnic_rdma_attach(dev, dev->eth->netdev);
+	return rnic_dev_start(dev, locked) ?: rnic_dcb_restore(dev) ?: rnic_clients_attach(dev);
 }
 
-static bool rnic_relapsed(const struct rnic_recovery *recovery)
+static bool rnic_just_restarted(const struct rnic_recovery *recovery)
 {
-	return jiffies - READ_ONCE(recovery->started) < RNIC_RELAPSE_TIME;
+	return jiffies - READ_ONCE(recovery->started) < RNIC_BACKOFF_WINDOW;
 }
 
-static int rnic_restart(struct rnic_dev *dev)
+/* @locked says that the caller holds the device lock. */
+static int rnic_restart(struct rnic_dev *dev, bool locked)
 {
 	struct rnic_failure failure;
 	unsigned int failures;
@@ -63,12 +47,12 @@ static int rnic_restart(struct rnic_dev *dev)
 	for (int attempt = 0; attempt < RNIC_RECOVERY_ATTEMPTS; attempt++) {
 		if (!rnic_reachable(dev))
 			return -ENODEV;
-		/* The reset register did not cure it. */
+		/* The reset register was not enough. */
 		if (attempt)
-			rnic_reset_function(dev);
+			rnic_reset_function(dev, locked);
 
 		failures = rnic_last_failure(dev, &failure);
-		err = rnic_bring_up(dev);
+		err = rnic_bring_up(dev, locked);
 		if (!err) {
 			/* A report of an earlier attempt would mark the device as broken. */
 			if (attempt)
@@ -93,15 +77,15 @@ int rnic_recover(struct rnic_dev *dev, struct netlink_ext_ack *extack)
 	devl_assert_locked(priv_to_devlink(dev));
 
 	if (dev->recovery.suspended) {
-		dev->recovery.owed = true;
+		dev->recovery.requested = true;
 		NL_SET_ERR_MSG_MOD(extack, "the PCI core is resetting the device");
 		return -EBUSY;
 	}
-	/* A failure in the middle of a restart is reported after a later attempt has cured it. */
-	if (!rnic_halted(dev))
+	/* A failure in the middle of a restart is reported after a later attempt has worked. */
+	if (!rnic_halting(dev))
 		return 0;
 
-	err = rnic_restart(dev);
+	err = rnic_restart(dev, false);
 	if (err)
 		NL_SET_ERR_MSG_MOD(extack, "the device did not come back from its reset");
 	return err;
@@ -113,16 +97,16 @@ static void rnic_report_work(struct work_struct *work)
 	struct rnic_recovery *recovery = &dev->recovery;
 	struct rnic_failure failure;
 	unsigned int failures;
-	bool news;
+	bool unreported;
 
 	/* The reporter drops a report that comes during a recovery, so wait that out. */
 	devl_lock(priv_to_devlink(dev));
 	failures = rnic_last_failure(dev, &failure);
-	news = failures != recovery->reported;
+	unreported = failures != recovery->reported;
 	recovery->reported = failures;
 	devl_unlock(priv_to_devlink(dev));
 
-	if (news)
+	if (unreported)
 		devlink_health_report(recovery->reporter, failure.reason, NULL);
 }
 
@@ -133,7 +117,7 @@ static int rnic_recovery_event(struct notifier_block *nb, unsigned long type, vo
 	if (type != RNIC_EVENT_DEVICE_FAILED)
 		return NOTIFY_DONE;
 
-	if (rnic_relapsed(recovery))
+	if (rnic_just_restarted(recovery))
 		recovery->backoff = clamp(2 * recovery->backoff, RNIC_MIN_BACKOFF,
 					  RNIC_MAX_BACKOFF);
 	else
@@ -164,20 +148,20 @@ void rnic_recovery_take_down(struct rnic_dev *dev)
 	devl_unlock(priv_to_devlink(dev));
 }
 
-/* The PCI core has reset the device, and restored its configuration space. */
+/* The PCI core has reset the device and restored its configuration, and holds the device lock. */
 void rnic_recovery_resume(struct rnic_dev *dev)
 {
 	enum devlink_health_reporter_state state = DEVLINK_HEALTH_REPORTER_STATE_HEALTHY;
 	struct rnic_recovery *recovery = &dev->recovery;
 
 	devl_lock(priv_to_devlink(dev));
-	if (rnic_restart(dev))
+	if (rnic_restart(dev, true))
 		state = DEVLINK_HEALTH_REPORTER_STATE_ERROR;
-	else if (recovery->owed)
+	else if (recovery->requested)
 		devlink_health_reporter_recovery_done(recovery->reporter);
 	devlink_health_reporter_state_update(recovery->reporter, state);
 	recovery->suspended = false;
-	recovery->owed = false;
+	recovery->requested = false;
 	devl_unlock(priv_to_devlink(dev));
 }
 
@@ -187,7 +171,7 @@ int rnic_recovery_init(struct rnic_dev *dev)
 	struct rnic_recovery *recovery = &dev->recovery;
 
 	INIT_DELAYED_WORK(&recovery->report_work, rnic_report_work);
-	recovery->started = jiffies - RNIC_RELAPSE_TIME;
+	recovery->started = jiffies - RNIC_BACKOFF_WINDOW;
 
 	recovery->reporter = rnic_reporter_create(dev);
 	if (IS_ERR(recovery->reporter))

@@ -16,7 +16,7 @@ struct rnic_dev;
  * @report_work: takes a failure to @reporter, which recovers within the call
  * @reported: how many failures @report_work has dealt with
  * @suspended: the PCI core has the device, for a reset, for system sleep or for good
- * @owed: @reporter has asked for a recovery while it was @suspended
+ * @requested: @reporter has asked for a recovery while it was @suspended
  * @started: when the last recovery ended, in jiffies
  * @backoff: how long the last failure waited for its report; owned by @events
  *
@@ -29,7 +29,7 @@ struct rnic_recovery {
 	struct delayed_work report_work;
 	unsigned int reported;
 	bool suspended;
-	bool owed;
+	bool requested;
 	unsigned long started;
 	unsigned long backoff;
 };

@@ -4,19 +4,18 @@
 #include <net/devlink.h>
 
 #include "device.h"
-#include "../compat/compat.h"
 
-static void rnic_put_vitals(struct devlink_fmsg *fmsg, const struct rnic_vitals *vitals)
+static void rnic_put_health_regs(struct devlink_fmsg *fmsg, const struct rnic_health_regs *regs)
 {
 	devlink_fmsg_pair_nest_start(fmsg, "registers");
 	devlink_fmsg_obj_nest_start(fmsg);
-	devlink_fmsg_u32_pair_put(fmsg, "version", vitals->version);
-	devlink_fmsg_u32_pair_put(fmsg, "status", vitals->status);
-	devlink_fmsg_u32_pair_put(fmsg, "fatal_reason", vitals->fatal_reason);
-	devlink_fmsg_u32_pair_put(fmsg, "cmdq_control", vitals->cmdq_control);
-	devlink_fmsg_u32_pair_put(fmsg, "cmdq_producer", vitals->cmdq_producer);
-	devlink_fmsg_u32_pair_put(fmsg, "port_status", vitals->port_status);
-	devlink_fmsg_u32_pair_put(fmsg, "port_control", vitals->port_control);
+	devlink_fmsg_u32_pair_put(fmsg, "version", regs->version);
+	devlink_fmsg_u32_pair_put(fmsg, "status", regs->status);
+	devlink_fmsg_u32_pair_put(fmsg, "fatal_reason", regs->fatal_reason);
+	devlink_fmsg_u32_pair_put(fmsg, "cmdq_control", regs->cmdq_control);
+	devlink_fmsg_u32_pair_put(fmsg, "cmdq_producer", regs->cmdq_producer);
+	devlink_fmsg_u32_pair_put(fmsg, "port_status", regs->port_status);
+	devlink_fmsg_u32_pair_put(fmsg, "port_control", regs->port_control);
 	devlink_fmsg_obj_nest_end(fmsg);
 	devlink_fmsg_pair_nest_end(fmsg);
 }
@@ -25,7 +24,7 @@ static const char *rnic_state_name(struct rnic_dev *dev)
 {
 	if (dev->recovery.suspended)
 		return "resetting";
-	return rnic_halted(dev) ? "halted" : "running";
+	return rnic_halting(dev) ? "halted" : "running";
 }
 
 /* The device as it is now. */
@@ -34,7 +33,7 @@ static int rnic_reporter_diagnose(struct devlink_health_reporter *reporter,
 {
 	struct rnic_dev *dev = devlink_health_reporter_priv(reporter);
 	struct rnic_failure failure;
-	struct rnic_vitals vitals;
+	struct rnic_health_regs regs;
 
 	devlink_fmsg_string_pair_put(fmsg, "state", rnic_state_name(dev));
 	if (rnic_last_failure(dev, &failure))
@@ -42,8 +41,8 @@ static int rnic_reporter_diagnose(struct devlink_health_reporter *reporter,
 
 	/* A function must not be touched during its reset. */
 	if (!dev->recovery.suspended) {
-		rnic_read_vitals(dev, &vitals);
-		rnic_put_vitals(fmsg, &vitals);
+		rnic_read_health_regs(dev, &regs);
+		rnic_put_health_regs(fmsg, &regs);
 	}
 	return 0;
 }
@@ -63,7 +62,7 @@ static int rnic_reporter_dump(struct devlink_health_reporter *reporter, struct d
 	devlink_fmsg_string_pair_put(fmsg, "reason", failure.reason);
 	devlink_fmsg_u32_pair_put(fmsg, "commands_posted", failure.commands_posted);
 	devlink_fmsg_u32_pair_put(fmsg, "last_opcode", failure.last_opcode);
-	rnic_put_vitals(fmsg, &failure.vitals);
+	rnic_put_health_regs(fmsg, &failure.regs);
 	return 0;
 }
 
@@ -83,5 +82,5 @@ static const struct devlink_health_reporter_ops rnic_reporter_ops = {
 /* No grace period, which would leave the device down after two failures. The driver backs off. */
 struct devlink_health_reporter *rnic_reporter_create(struct rnic_dev *dev)
 {
-	return devlink_health_reporter_create(priv_to_devlink(dev), &rnic_reporter_ops, dev);
+	return devlink_health_reporter_create(priv_to_devlink(dev), &rnic_reporter_ops, 0, dev);
 }

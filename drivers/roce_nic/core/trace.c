@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The tracepoints, and the names that they record in place of numbers. */
+/* The core's tracepoints, and the names that they record in place of numbers. */
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
-
-#define RNIC_NAME(prefix, name)	{ prefix##name, #name }
 
 static const struct trace_print_flags rnic_cmd_names[] = {
 	RNIC_NAME(RNIC_CMD_, QUERY_DEVICE),
@@ -55,38 +53,6 @@ static const struct trace_print_flags rnic_event_names[] = {
 	{ }
 };
 
-static const struct trace_print_flags rnic_qp_state_names[] = {
-	RNIC_NAME(RNIC_QPS_, RESET),
-	RNIC_NAME(RNIC_QPS_, INIT),
-	RNIC_NAME(RNIC_QPS_, RTR),
-	RNIC_NAME(RNIC_QPS_, RTS),
-	RNIC_NAME(RNIC_QPS_, SQD),
-	RNIC_NAME(RNIC_QPS_, SQE),
-	RNIC_NAME(RNIC_QPS_, ERR),
-	{ }
-};
-
-static const struct trace_print_flags rnic_wr_names[] = {
-	RNIC_NAME(IB_WR_, SEND),
-	RNIC_NAME(IB_WR_, SEND_WITH_IMM),
-	RNIC_NAME(IB_WR_, SEND_WITH_INV),
-	RNIC_NAME(IB_WR_, RDMA_WRITE),
-	RNIC_NAME(IB_WR_, RDMA_WRITE_WITH_IMM),
-	RNIC_NAME(IB_WR_, RDMA_READ),
-	RNIC_NAME(IB_WR_, ATOMIC_CMP_AND_SWP),
-	RNIC_NAME(IB_WR_, ATOMIC_FETCH_AND_ADD),
-	RNIC_NAME(IB_WR_, LOCAL_INV),
-	RNIC_NAME(IB_WR_, REG_MR),
-	{ }
-};
-
-static const char *rnic_name(const struct trace_print_flags *names, u32 value)
-{
-	while (names->name && names->mask != value)
-		names++;
-	return names->name ?: "unknown";
-}
-
 const char *rnic_cmd_name(u32 opcode)
 {
 	return rnic_name(rnic_cmd_names, opcode);
@@ -95,14 +61,4 @@ const char *rnic_cmd_name(u32 opcode)
 const char *rnic_event_name(u32 type)
 {
 	return rnic_name(rnic_event_names, type);
-}
-
-const char *rnic_qp_state_name(u32 state)
-{
-	return rnic_name(rnic_qp_state_names, state);
-}
-
-const char *rnic_wr_name(u32 opcode)
-{
-	return rnic_name(rnic_wr_names, opcode);
 }

@@ -5,7 +5,6 @@
 #include <linux/interrupt.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 #define RNIC_DEFAULT_ETH_DESC	512U
 

@@ -5,7 +5,6 @@
 #include <rdma/ib_verbs.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 /* An APP entry, as an index. */
 #define RNIC_APP_SELECTOR	GENMASK(31, 24)
@@ -186,7 +185,8 @@ static int rnic_delapp(struct net_device *netdev, struct dcb_app *app)
 	return err;
 }
 
-static int __maybe_unused rnic_getapptrust(struct net_device *netdev, u8 *selectors, int *count)
+#ifndef COMPAT_NO_APPTRUST
+static int rnic_getapptrust(struct net_device *netdev, u8 *selectors, int *count)
 {
 	u8 trust = rnic_netdev_dcb(netdev)->classifier.trust;
 
@@ -201,7 +201,7 @@ static int __maybe_unused rnic_getapptrust(struct net_device *netdev, u8 *select
 }
 
 /* dcbnl has checked that no selector comes twice. */
-static int __maybe_unused rnic_setapptrust(struct net_device *netdev, u8 *selectors, int count)
+static int rnic_setapptrust(struct net_device *netdev, u8 *selectors, int count)
 {
 	struct rnic_dcb_config draft = *rnic_netdev_dcb(netdev);
 	u8 trust = 0;
@@ -225,13 +225,16 @@ static int __maybe_unused rnic_setapptrust(struct net_device *netdev, u8 *select
 	draft.classifier.trust = trust;
 	return rnic_eth_apply(netdev, &draft);
 }
+#endif
 
+#ifndef COMPAT_NO_REWRITE
 /* Without this, dcbnl would store and show an entry that does nothing. */
-static int __maybe_unused rnic_setrewr(struct net_device *netdev, struct dcb_app *app)
+static int rnic_setrewr(struct net_device *netdev, struct dcb_app *app)
 {
 	netdev_err(netdev, "setting refused: the device cannot rewrite DSCP or PCP\n");
 	return -EOPNOTSUPP;
 }
+#endif
 
 static u8 rnic_getdcbx(struct net_device *netdev)
 {
@@ -260,8 +263,13 @@ static const struct dcbnl_rtnl_ops rnic_dcbnl_ops = {
 	.setdcbx		= rnic_setdcbx,
 	.dcbnl_getbuffer	= rnic_getbuffer,
 	.dcbnl_setbuffer	= rnic_setbuffer,
-	RNIC_OPS_APPTRUST(rnic_getapptrust, rnic_setapptrust)
-	RNIC_OPS_REWRITE(rnic_setrewr)
+#ifndef COMPAT_NO_APPTRUST
+	.dcbnl_getapptrust	= rnic_getapptrust,
+	.dcbnl_setapptrust	= rnic_setapptrust,
+#endif
+#ifndef COMPAT_NO_REWRITE
+	.dcbnl_setrewr		= rnic_setrewr,
+#endif
 };
 
 void rnic_dcbnl_setup(struct net_device *netdev)

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The Ethernet half of the driver. */
+/* The Ethernet driver's state. */
 #ifndef RNIC_ETH_H
 #define RNIC_ETH_H
 
 #include <linux/ethtool.h>
 #include <linux/netdevice.h>
 #include <linux/u64_stats_sync.h>
+#include <net/devlink.h>
 #include <roce_nic/eth.h>
 
 #include "../core/device.h"
@@ -125,6 +126,7 @@ struct rnic_module {
 struct rnic_eth {
 	struct rnic_dev *dev;
 	struct net_device *netdev;
+	struct devlink_port devlink_port;
 	struct rnic_channels *channels;	/* NULL while down or detached */
 	struct rnic_layout layout;
 	struct rnic_moderation tx_moderation;
@@ -245,10 +247,10 @@ int rnic_get_module_eeprom(struct net_device *netdev, struct ethtool_eeprom *req
 
 /* netdev.c */
 int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft);
-void rnic_eth_detach(struct rnic_dev *dev);
-int rnic_eth_attach(struct rnic_dev *dev);
-int rnic_eth_add(struct rnic_dev *dev);
-void rnic_eth_remove(struct rnic_dev *dev);
+void rnic_eth_detach(struct rnic_eth *eth);
+int rnic_eth_attach(struct rnic_eth *eth);
+struct rnic_eth *rnic_eth_create(struct rnic_dev *dev);
+void rnic_eth_destroy(struct rnic_eth *eth);
 
 /* priority.c */
 u8 rnic_skb_priority(const struct rnic_classifier *rules, const struct sk_buff *skb);
@@ -258,12 +260,12 @@ u16 rnic_select_queue(struct net_device *netdev, struct sk_buff *skb, struct net
 void rnic_rss_init(struct rnic_eth *eth);
 void rnic_rss_spread(struct rnic_eth *eth);
 void rnic_rss_write(struct rnic_eth *eth);
-u32 rnic_hash_fields(u32 flow_type);
-u32 rnic_get_rx_ring_count(struct net_device *netdev);
+int rnic_get_rxfh_fields(struct net_device *netdev, struct ethtool_rxfh_fields *fields);
+int rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request, u32 *rules);
 u32 rnic_get_rxfh_key_size(struct net_device *netdev);
 u32 rnic_get_rxfh_indir_size(struct net_device *netdev);
-int rnic_get_rxfh(struct net_device *netdev, u32 *indir, u8 *key, u8 *hfunc);
-int rnic_set_rxfh(struct net_device *netdev, const u32 *indir, const u8 *key, u8 hfunc,
+int rnic_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh);
+int rnic_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh,
 		  struct netlink_ext_ack *extack);
 
 /* rx.c */

@@ -2,7 +2,6 @@
 /* ethtool operations. The core refuses them all while the netdev is detached. */
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 #define RNIC_AUTO_STORM_TIMEOUT	100	/* ms */
 
@@ -176,6 +175,13 @@ static int rnic_set_coalesce(struct net_device *netdev, struct ethtool_coalesce 
 	return 0;
 }
 
+#ifndef COMPAT_NO_LINK_EXT_STATS
+static void rnic_get_link_ext_stats(struct net_device *netdev, struct ethtool_link_ext_stats *stats)
+{
+	stats->link_down_events = rnic_read_counter(rnic_netdev_dev(netdev), RNIC_CNT_LINK_DOWN);
+}
+#endif
+
 const struct ethtool_ops rnic_ethtool_ops = {
 	.cap_link_lanes_supported	= true,
 	.supported_coalesce_params	= ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES,
@@ -198,8 +204,8 @@ const struct ethtool_ops rnic_ethtool_ops = {
 	.get_sset_count			= rnic_get_sset_count,
 	.get_rxfh_key_size		= rnic_get_rxfh_key_size,
 	.get_rxfh_indir_size		= rnic_get_rxfh_indir_size,
-	.get_rxfh			= rnic_op_get_rxfh,
-	.set_rxfh			= rnic_op_set_rxfh,
+	.get_rxfh			= rnic_get_rxfh,
+	.set_rxfh			= rnic_set_rxfh,
 	.get_channels			= rnic_get_channels,
 	.set_channels			= rnic_set_channels,
 	.get_ts_info			= ethtool_op_get_ts_info,
@@ -209,13 +215,17 @@ const struct ethtool_ops rnic_ethtool_ops = {
 	.set_tunable			= rnic_set_tunable,
 	.get_link_ksettings		= rnic_get_link_ksettings,
 	.set_link_ksettings		= rnic_set_link_ksettings,
-	.get_fec_stats			= rnic_op_get_fec_stats,
+	.get_fec_stats			= rnic_get_fec_stats,
 	.get_fecparam			= rnic_get_fecparam,
 	.set_fecparam			= rnic_set_fecparam,
 	.get_module_eeprom_by_page	= rnic_get_module_eeprom_by_page,
 	.get_eth_mac_stats		= rnic_get_eth_mac_stats,
 	.get_eth_ctrl_stats		= rnic_get_eth_ctrl_stats,
-	RNIC_OPS_LINK_EXT_STATS
-	RNIC_OPS_HASH_FIELDS
-	RNIC_OPS_RING_COUNT
+	.get_rxnfc			= rnic_get_rxnfc,
+#ifndef COMPAT_NO_RXFH_FIELDS
+	.get_rxfh_fields		= rnic_get_rxfh_fields,
+#endif
+#ifndef COMPAT_NO_LINK_EXT_STATS
+	.get_link_ext_stats		= rnic_get_link_ext_stats,
+#endif
 };

@@ -4,9 +4,9 @@
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
+#include <linux/unaligned.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 /* The filters after this one hold the netdev's address lists. */
 #define RNIC_OWN_MAC_FILTER	0
@@ -94,7 +94,7 @@ static int rnic_vlan_note(struct net_device *vlan, int vid, void *vlans)
 	return 0;
 }
 
-/* Gives the filters to a device that was reset. The address lists may have changed meanwhile. */
+/* Writes every filter. The address lists may have changed while the device was being reset. */
 void rnic_filters_restore(struct rnic_eth *eth)
 {
 	ASSERT_RTNL();

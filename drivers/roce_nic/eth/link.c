@@ -3,8 +3,10 @@
 
 #include <linux/bitfield.h>
 
-#include "../core/trace.h"
 #include "eth.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
 
 void rnic_link_init(struct rnic_eth *eth)
 {

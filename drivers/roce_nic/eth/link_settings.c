@@ -4,7 +4,6 @@
 #include <linux/linkmode.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 static const struct rnic_link_mode {
 	u32 speed;
@@ -18,7 +17,9 @@ static const struct rnic_link_mode {
 	{ SPEED_100000,	1, ETHTOOL_LINK_MODE_100000baseSR_Full_BIT },
 	{ SPEED_200000,	2, ETHTOOL_LINK_MODE_200000baseSR2_Full_BIT },
 	{ SPEED_400000,	4, ETHTOOL_LINK_MODE_400000baseSR4_Full_BIT },
-	RNIC_IF_800G_MODES({ SPEED_800000, 8, ETHTOOL_LINK_MODE_800000baseSR8_Full_BIT })
+#ifndef COMPAT_NO_800G_MODES
+	{ SPEED_800000,	8, ETHTOOL_LINK_MODE_800000baseSR8_Full_BIT },
+#endif
 };
 
 #define RNIC_LINK_MODES_END	(rnic_link_modes + ARRAY_SIZE(rnic_link_modes))

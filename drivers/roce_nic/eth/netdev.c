@@ -32,6 +32,22 @@ static int rnic_eth_event(struct notifier_block *nb, unsigned long type, void *i
 	return NOTIFY_OK;
 }
 
+static void rnic_write_link_settings(struct rnic_eth *eth)
+{
+	rnic_write(eth->dev, RNIC_REG_PORT_MTU, eth->netdev->mtu);
+	rnic_write(eth->dev, RNIC_REG_PORT_FORCED_SPEED, eth->link.forced_speed);
+}
+
+/* An earlier netdev may have left its settings in the device. */
+static int rnic_netdev_init(struct net_device *netdev)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+
+	rnic_write_link_settings(eth);
+	rnic_filters_restore(eth);
+	return rnic_dcb_reset(eth->dev);
+}
+
 static int rnic_open(struct net_device *netdev)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
@@ -99,6 +115,7 @@ static int rnic_set_features(struct net_device *netdev, netdev_features_t featur
 
 /* There is no ndo_tx_timeout: the peer may pause a queue for as long as it likes. */
 static const struct net_device_ops rnic_netdev_ops = {
+	.ndo_init		= rnic_netdev_init,
 	.ndo_open		= rnic_open,
 	.ndo_stop		= rnic_stop,
 	.ndo_start_xmit		= rnic_start_xmit,
@@ -142,17 +159,15 @@ static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limit
 
 /**
  * rnic_eth_detach() - stop using the device, ahead of a reset
- * @dev: the device, which may have been halted
+ * @eth: the port, whose device may have been halted
  *
  * The netdev stays registered and keeps its settings, but has no carrier and
  * refuses changes. Detaching twice is detaching once.
  *
  * Context: Takes RTNL.
  */
-void rnic_eth_detach(struct rnic_dev *dev)
+void rnic_eth_detach(struct rnic_eth *eth)
 {
-	struct rnic_eth *eth = dev->eth;
-
 	rtnl_lock();
 	rnic_stop(eth->netdev);
 
@@ -165,20 +180,12 @@ void rnic_eth_detach(struct rnic_dev *dev)
 static int rnic_eth_restore(struct rnic_eth *eth)
 {
 	struct net_device *netdev = eth->netdev;
-	struct netlink_ext_ack extack = {};
 	bool running = netif_running(netdev);
-	int err;
 
-	err = rnic_dcb_program(eth->dev, rnic_dcb_config(eth->dev), &extack);
-	if (err) {
-		netdev_err(netdev, "cannot restore DCB: %s\n", extack._msg);
-		return err;
-	}
-	rnic_write(eth->dev, RNIC_REG_PORT_MTU, netdev->mtu);
-	rnic_write(eth->dev, RNIC_REG_PORT_FORCED_SPEED, eth->link.forced_speed);
-
+	rnic_write_link_settings(eth);
 	if (running) {
-		err = rnic_channels_open(eth);
+		int err = rnic_channels_open(eth);
+
 		if (err)
 			return err;
 	}
@@ -192,23 +199,24 @@ static int rnic_eth_restore(struct rnic_eth *eth)
 
 /**
  * rnic_eth_attach() - give a device that was reset all of the port's settings
- * @dev: the device, which runs commands and reports events again
+ * @eth: the port, whose device runs commands and reports events again
  *
  * Context: Takes RTNL.
  * Return: 0, or an error that leaves the netdev detached.
  */
-int rnic_eth_attach(struct rnic_dev *dev)
+int rnic_eth_attach(struct rnic_eth *eth)
 {
 	int err = 0;
 
 	rtnl_lock();
-	if (!netif_device_present(dev->eth->netdev))
-		err = rnic_eth_restore(dev->eth);
+	if (!netif_device_present(eth->netdev))
+		err = rnic_eth_restore(eth);
 	rtnl_unlock();
 	return err;
 }
 
-int rnic_eth_add(struct rnic_dev *dev)
+/* Registers a netdev and its devlink port. The caller holds the devlink lock. */
+struct rnic_eth *rnic_eth_create(struct rnic_dev *dev)
 {
 	u32 channels = dev->limits.max_channels;
 	struct net_device *netdev;
@@ -218,7 +226,7 @@ int rnic_eth_add(struct rnic_dev *dev)
 	netdev = alloc_etherdev_mqs(struct_size(eth, macs, dev->limits.mac_filters),
 				    channels * RNIC_CLASSES, channels);
 	if (!netdev)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
 	rnic_netdev_setup(netdev, &dev->limits);
 
@@ -237,6 +245,12 @@ int rnic_eth_add(struct rnic_dev *dev)
 	if (err)
 		goto err_cleanup_module;
 
+	/* The port has no flavour: udev would add the name of a physical port to the netdev's. */
+	err = devl_port_register(priv_to_devlink(dev), &eth->devlink_port, 0);
+	if (err)
+		goto err_cleanup_module;
+	SET_NETDEV_DEVLINK_PORT(netdev, &eth->devlink_port);
+
 	atomic_notifier_chain_register(&dev->events, &eth->events);
 	err = register_netdev(netdev);
 	if (err)
@@ -251,8 +265,7 @@ int rnic_eth_add(struct rnic_dev *dev)
 		goto err_stop_dcbnl;
 
 	rnic_module_check(eth);
-	dev->eth = eth;
-	return 0;
+	return eth;
 
 err_stop_dcbnl:
 	rnic_dcbnl_stop(eth);
@@ -260,23 +273,23 @@ err_unregister_netdev:
 	unregister_netdev(netdev);
 err_unregister_notifier:
 	atomic_notifier_chain_unregister(&dev->events, &eth->events);
+	devl_port_unregister(&eth->devlink_port);
 err_cleanup_module:
 	rnic_module_cleanup(eth);
 	xa_destroy(&eth->apps);
 	free_netdev(netdev);
-	return err;
+	return ERR_PTR(err);
 }
 
-void rnic_eth_remove(struct rnic_dev *dev)
+/* The caller holds the devlink lock. */
+void rnic_eth_destroy(struct rnic_eth *eth)
 {
-	struct rnic_eth *eth = dev->eth;
-
 	rnic_hwmon_unregister(eth);
 	rnic_dcbnl_stop(eth);
 	unregister_netdev(eth->netdev);
-	atomic_notifier_chain_unregister(&dev->events, &eth->events);
+	atomic_notifier_chain_unregister(&eth->dev->events, &eth->events);
+	devl_port_unregister(&eth->devlink_port);
 	rnic_module_cleanup(eth);
 	xa_destroy(&eth->apps);
 	free_netdev(eth->netdev);
-	dev->eth = NULL;
 }

@@ -13,7 +13,7 @@
 #define RNIC_DSCP_SHIFT	2
 
 /* What the rules look at. */
-struct rnic_marks {
+struct rnic_qos_fields {
 	__be16 protocol;	/* behind the tag */
 	u16 tci;
 	u8 dsfield;
@@ -31,7 +31,7 @@ static bool rnic_is_roce_port(const struct sk_buff *skb, int offset)
 	return udp && udp->dest == htons(ROCE_V2_UDP_DPORT);
 }
 
-static void rnic_read_ipv4(const struct sk_buff *skb, int offset, struct rnic_marks *marks)
+static void rnic_read_ipv4(const struct sk_buff *skb, int offset, struct rnic_qos_fields *qos)
 {
 	const struct iphdr *ip;
 	struct iphdr copy;
@@ -40,13 +40,13 @@ static void rnic_read_ipv4(const struct sk_buff *skb, int offset, struct rnic_ma
 	if (!ip)
 		return;
 
-	marks->ip = true;
-	marks->dsfield = ipv4_get_dsfield(ip);
-	marks->roce_v2 = ip->ihl * 4 == sizeof(*ip) && ip->protocol == IPPROTO_UDP &&
+	qos->ip = true;
+	qos->dsfield = ipv4_get_dsfield(ip);
+	qos->roce_v2 = ip->ihl * 4 == sizeof(*ip) && ip->protocol == IPPROTO_UDP &&
 			 !ip_is_fragment(ip) && rnic_is_roce_port(skb, offset + sizeof(*ip));
 }
 
-static void rnic_read_ipv6(const struct sk_buff *skb, int offset, struct rnic_marks *marks)
+static void rnic_read_ipv6(const struct sk_buff *skb, int offset, struct rnic_qos_fields *qos)
 {
 	const struct ipv6hdr *ip;
 	struct ipv6hdr copy;
@@ -55,16 +55,16 @@ static void rnic_read_ipv6(const struct sk_buff *skb, int offset, struct rnic_ma
 	if (!ip)
 		return;
 
-	marks->ip = true;
-	marks->dsfield = ipv6_get_dsfield(ip);
-	marks->roce_v2 = ip->nexthdr == IPPROTO_UDP && rnic_is_roce_port(skb, offset + sizeof(*ip));
+	qos->ip = true;
+	qos->dsfield = ipv6_get_dsfield(ip);
+	qos->roce_v2 = ip->nexthdr == IPPROTO_UDP && rnic_is_roce_port(skb, offset + sizeof(*ip));
 }
 
 /*
  * This goes by the frame, as the device does: a packet socket's skb->protocol
  * and header offsets need not describe it. The device knows of one 802.1Q tag.
  */
-static void rnic_read_marks(const struct sk_buff *skb, struct rnic_marks *marks)
+static void rnic_read_qos_fields(const struct sk_buff *skb, struct rnic_qos_fields *qos)
 {
 	const struct vlan_ethhdr *header;
 	struct vlan_ethhdr copy;
@@ -74,67 +74,67 @@ static void rnic_read_marks(const struct sk_buff *skb, struct rnic_marks *marks)
 	if (!header)
 		return;
 
-	marks->protocol = header->h_vlan_proto;
+	qos->protocol = header->h_vlan_proto;
 	if (skb_vlan_tag_present(skb)) {
-		marks->tagged = skb->vlan_proto == htons(ETH_P_8021Q);
-		marks->tci = skb_vlan_tag_get(skb);
-		if (!marks->tagged)
-			marks->protocol = skb->vlan_proto;
-	} else if (marks->protocol == htons(ETH_P_8021Q)) {
-		marks->tagged = true;
-		marks->tci = ntohs(header->h_vlan_TCI);
-		marks->protocol = header->h_vlan_encapsulated_proto;
+		qos->tagged = skb->vlan_proto == htons(ETH_P_8021Q);
+		qos->tci = skb_vlan_tag_get(skb);
+		if (!qos->tagged)
+			qos->protocol = skb->vlan_proto;
+	} else if (qos->protocol == htons(ETH_P_8021Q)) {
+		qos->tagged = true;
+		qos->tci = ntohs(header->h_vlan_TCI);
+		qos->protocol = header->h_vlan_encapsulated_proto;
 		offset = VLAN_ETH_HLEN;
 	}
 
-	if (marks->protocol == htons(ETH_P_IP))
-		rnic_read_ipv4(skb, offset, marks);
-	else if (marks->protocol == htons(ETH_P_IPV6))
-		rnic_read_ipv6(skb, offset, marks);
+	if (qos->protocol == htons(ETH_P_IP))
+		rnic_read_ipv4(skb, offset, qos);
+	else if (qos->protocol == htons(ETH_P_IPV6))
+		rnic_read_ipv6(skb, offset, qos);
 }
 
-static u8 rnic_classify(const struct rnic_classifier *rules, const struct rnic_marks *marks)
+static u8 rnic_classify(const struct rnic_classifier *rules, const struct rnic_qos_fields *qos)
 {
 	u8 prio = RNIC_NO_PRIORITY;
 
-	if (rules->trust & RNIC_TRUST_DSCP && marks->ip)
-		prio = rules->by_dscp[marks->dsfield >> RNIC_DSCP_SHIFT];
+	if (rules->trust & RNIC_TRUST_DSCP && qos->ip)
+		prio = rules->by_dscp[qos->dsfield >> RNIC_DSCP_SHIFT];
 
-	if (rules->trust & RNIC_TRUST_PCP && marks->tagged &&
+	if (rules->trust & RNIC_TRUST_PCP && qos->tagged &&
 	    (rules->trust & RNIC_TRUST_PCP_FIRST || prio == RNIC_NO_PRIORITY))
-		return rules->by_pcp[(marks->tci >> VLAN_PRIO_SHIFT) +
-				     (marks->tci & VLAN_CFI_MASK ? RNIC_PRIORITIES : 0)];
+		return rules->by_pcp[(qos->tci >> VLAN_PRIO_SHIFT) +
+				     (qos->tci & VLAN_CFI_MASK ? RNIC_PRIORITIES : 0)];
 
 	if (prio != RNIC_NO_PRIORITY)
 		return prio;
-	if (marks->protocol == htons(ETH_P_IBOE))
+	if (qos->protocol == htons(ETH_P_IBOE))
 		return rules->roce_v1;
-	return marks->roce_v2 ? rules->roce_v2 : RNIC_NO_PRIORITY;
+	return qos->roce_v2 ? rules->roce_v2 : RNIC_NO_PRIORITY;
 }
 
 /*
  * IPv4 sets skb->priority from the old ToS bits, which is nobody's wish: it
  * would put a DSCP that has no rule in a class that was meant for another.
  */
-static bool rnic_priority_was_chosen(const struct sk_buff *skb, const struct rnic_marks *marks)
+static bool rnic_priority_was_chosen(const struct sk_buff *skb, const struct rnic_qos_fields *qos)
 {
 	if (!skb->priority || skb->priority >= RNIC_PRIORITIES)
 		return false;
-	return marks->protocol != htons(ETH_P_IP) ||
-	       skb->priority != rt_tos2priority(marks->dsfield);
+	return qos->protocol != htons(ETH_P_IP) ||
+	       skb->priority != rt_tos2priority(qos->dsfield);
 }
 
 /* Where no rule matches, skb->priority counts, as the SL does for RoCE. */
 u8 rnic_skb_priority(const struct rnic_classifier *rules, const struct sk_buff *skb)
 {
-	struct rnic_marks marks = {};
+	struct rnic_qos_fields qos = {};
 	u8 prio;
 
-	rnic_read_marks(skb, &marks);
-	prio = rnic_classify(rules, &marks);
+	rnic_read_qos_fields(skb, &qos);
+	prio = rnic_classify(rules, &qos);
 	if (prio != RNIC_NO_PRIORITY)
 		return prio;
-	return rnic_priority_was_chosen(skb, &marks) ? skb->priority : rules->fallback;
+	return rnic_priority_was_chosen(skb, &qos) ? skb->priority : rules->fallback;
 }
 
 /*

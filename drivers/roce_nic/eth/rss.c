@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Receive-side scaling, which shares the flows out among the channels. */
 
+#include <linux/unaligned.h>
+
 #include "eth.h"
-#include "../compat/compat.h"
 
 void rnic_rss_init(struct rnic_eth *eth)
 {
@@ -34,7 +35,7 @@ void rnic_rss_write(struct rnic_eth *eth)
 }
 
 /* The device has no choice of these. */
-u32 rnic_hash_fields(u32 flow_type)
+static u32 rnic_hash_fields(u32 flow_type)
 {
 	switch (flow_type) {
 	case TCP_V4_FLOW:
@@ -58,11 +59,21 @@ u32 rnic_hash_fields(u32 flow_type)
 	}
 }
 
-u32 rnic_get_rx_ring_count(struct net_device *netdev)
+int rnic_get_rxfh_fields(struct net_device *netdev, struct ethtool_rxfh_fields *fields)
+{
+	fields->data = rnic_hash_fields(fields->flow_type);
+	return 0;
+}
+
+int rnic_get_rxnfc(struct net_device *netdev, struct ethtool_rxnfc *request, u32 *rules)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	return eth->layout.channels;
+	if (request->cmd != ETHTOOL_GRXRINGS)
+		return -EOPNOTSUPP;
+
+	request->data = eth->layout.channels;
+	return 0;
 }
 
 u32 rnic_get_rxfh_key_size(struct net_device *netdev)
@@ -75,34 +86,33 @@ u32 rnic_get_rxfh_indir_size(struct net_device *netdev)
 	return RNIC_RSS_ENTRIES;
 }
 
-int rnic_get_rxfh(struct net_device *netdev, u32 *indir, u8 *key, u8 *hfunc)
+int rnic_get_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	if (hfunc)
-		*hfunc = ETH_RSS_HASH_TOP;
-	if (key)
-		memcpy(key, eth->rss.key, sizeof(eth->rss.key));
-	for (u32 i = 0; indir && i < RNIC_RSS_ENTRIES; i++)
-		indir[i] = eth->rss.channels[i];
+	rxfh->hfunc = ETH_RSS_HASH_TOP;
+	if (rxfh->key)
+		memcpy(rxfh->key, eth->rss.key, sizeof(eth->rss.key));
+	for (u32 i = 0; rxfh->indir && i < RNIC_RSS_ENTRIES; i++)
+		rxfh->indir[i] = eth->rss.channels[i];
 	return 0;
 }
 
 /* The core has checked that each entry is a channel. */
-int rnic_set_rxfh(struct net_device *netdev, const u32 *indir, const u8 *key, u8 hfunc,
+int rnic_set_rxfh(struct net_device *netdev, struct ethtool_rxfh_param *rxfh,
 		  struct netlink_ext_ack *extack)
 {
 	struct rnic_eth *eth = netdev_priv(netdev);
 
-	if (hfunc != ETH_RSS_HASH_NO_CHANGE && hfunc != ETH_RSS_HASH_TOP) {
+	if (rxfh->hfunc != ETH_RSS_HASH_NO_CHANGE && rxfh->hfunc != ETH_RSS_HASH_TOP) {
 		NL_SET_ERR_MSG_MOD(extack, "the only hash function is Toeplitz");
 		return -EOPNOTSUPP;
 	}
 
-	if (key)
-		memcpy(eth->rss.key, key, sizeof(eth->rss.key));
-	for (u32 i = 0; indir && i < RNIC_RSS_ENTRIES; i++)
-		eth->rss.channels[i] = indir[i];
+	if (rxfh->key)
+		memcpy(eth->rss.key, rxfh->key, sizeof(eth->rss.key));
+	for (u32 i = 0; rxfh->indir && i < RNIC_RSS_ENTRIES; i++)
+		eth->rss.channels[i] = rxfh->indir[i];
 	rnic_rss_write(eth);
 	return 0;
 }

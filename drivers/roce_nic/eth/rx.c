@@ -3,9 +3,9 @@
 
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
+#include <net/page_pool/helpers.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 #define RNIC_RX_HEADROOM	(NET_SKB_PAD + NET_IP_ALIGN)
 #define RNIC_RX_PAGE_ROOM	(SKB_WITH_OVERHEAD(PAGE_SIZE) - RNIC_RX_HEADROOM)
@@ -191,6 +191,10 @@ int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u32 entries, 
 		.dma_dir = DMA_FROM_DEVICE,
 		.offset = RNIC_RX_HEADROOM,
 		.max_len = RNIC_RX_BUF_SIZE,
+#ifndef COMPAT_NO_PAGE_POOL_NETDEV
+		.napi = napi,
+		.netdev = napi->dev,
+#endif
 	};
 	int err;
 
@@ -199,7 +203,6 @@ int rnic_rxq_create(struct rnic_rxq *rx, struct napi_struct *napi, u32 entries, 
 	if (!rx->pages)
 		return -ENOMEM;
 
-	rnic_set_pool_owner(&params, napi);
 	rx->pool = page_pool_create(&params);
 	if (IS_ERR(rx->pool)) {
 		err = PTR_ERR(rx->pool);

@@ -6,7 +6,6 @@
 #include <linux/random.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 #define RNIC_TEST_POLL_US	1000
 /* Well above the longest time for which an interrupt can be held back. */

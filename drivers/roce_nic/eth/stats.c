@@ -4,7 +4,6 @@
 #include <net/netdev_queues.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 /* These see every frame at the port, RoCE included. Those that mlx5 has bear its names. */
 static const struct {
@@ -165,6 +164,7 @@ void rnic_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *stats
 	stats->rx_errors += stats->rx_length_errors + stats->rx_crc_errors;
 }
 
+#ifndef COMPAT_NO_QUEUE_STATS
 static void rnic_fill_rx_stats(struct netdev_queue_stats_rx *rx, struct rnic_queue_totals totals)
 {
 	rx->packets = totals.packets;
@@ -211,10 +211,13 @@ static const struct netdev_stat_ops rnic_stat_ops = {
 	.get_queue_stats_tx	= rnic_get_queue_stats_tx,
 	.get_base_stats		= rnic_get_base_stats,
 };
+#endif
 
 void rnic_stats_init(struct rnic_eth *eth)
 {
-	rnic_set_stat_ops(eth->netdev, &rnic_stat_ops);
+#ifndef COMPAT_NO_QUEUE_STATS
+	eth->netdev->stat_ops = &rnic_stat_ops;
+#endif
 	for (size_t i = 0; i < ARRAY_SIZE(eth->tx_stats); i++)
 		u64_stats_init(&eth->tx_stats[i].syncp);
 	for (size_t i = 0; i < ARRAY_SIZE(eth->rx_stats); i++)

@@ -8,7 +8,6 @@
 #include <net/netdev_queues.h>
 
 #include "eth.h"
-#include "../compat/compat.h"
 
 static struct rnic_tx_buf *rnic_tx_buf(struct rnic_txq *tx, u32 index)
 {

@@ -3,7 +3,26 @@
 
 #include <linux/interrupt.h>
 
-#include "rdma.h"
+#include "cq.h"
+
+/* This takes no lock that another vector needs, so the vectors run in parallel. */
+void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 cqn)
+{
+	struct xarray *cqs = &container_of(eq, struct rnic_comp_eq, eq)->cqs;
+	unsigned long flags;
+	struct rnic_cq *cq;
+
+	if (type != RNIC_EVENT_COMPLETION) {
+		rnic_fail(eq->dev, "an event of type %u came on EQ %u", type, eq->eqn);
+		return;
+	}
+
+	xa_lock_irqsave(cqs, flags);
+	cq = xa_load(cqs, cqn);
+	if (cq)
+		rnic_cq_notify(cq);
+	xa_unlock_irqrestore(cqs, flags);
+}
 
 static irqreturn_t rnic_comp_irq(int irq, void *eq)
 {
@@ -19,7 +38,6 @@ static int rnic_comp_eq_create(struct rnic_rdma *rdma, u32 index)
 	unsigned int cpu;
 	int err;
 
-	rdma->comp_eqs[index].rdma = rdma;
 	err = rnic_eq_alloc(rdma->dev, eq, rnic_comp_eqn(index), rnic_comp_event);
 	if (err)
 		return err;
@@ -56,10 +74,10 @@ static void rnic_comp_eqs_release(struct rnic_rdma *rdma, u32 count)
 		rnic_eq_stop(eq);
 		rnic_eq_free(eq);
 	}
-	kfree(rdma->comp_eqs);
 }
 
-int rnic_comp_eqs_create(struct rnic_rdma *rdma)
+/* Enough for CQs to be made. They get no event before rnic_comp_eqs_create(). */
+int rnic_comp_eqs_init(struct rnic_rdma *rdma)
 {
 	u32 count = rdma->ibdev.num_comp_vectors;
 
@@ -67,7 +85,21 @@ int rnic_comp_eqs_create(struct rnic_rdma *rdma)
 	if (!rdma->comp_eqs)
 		return -ENOMEM;
 
-	for (u32 i = 0; i < count; i++) {
+	for (u32 i = 0; i < count; i++)
+		xa_init_flags(&rdma->comp_eqs[i].cqs, XA_FLAGS_LOCK_IRQ);
+	return 0;
+}
+
+void rnic_comp_eqs_cleanup(struct rnic_rdma *rdma)
+{
+	for (u32 i = 0; i < rdma->ibdev.num_comp_vectors; i++)
+		xa_destroy(&rdma->comp_eqs[i].cqs);
+	kfree(rdma->comp_eqs);
+}
+
+int rnic_comp_eqs_create(struct rnic_rdma *rdma)
+{
+	for (u32 i = 0; i < rdma->ibdev.num_comp_vectors; i++) {
 		int err = rnic_comp_eq_create(rdma, i);
 
 		if (err) {

@@ -160,7 +160,7 @@ void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext)
 }
 
 /* The device has been halted. */
-void rnic_tell_contexts_lost(struct rnic_rdma *rdma)
+void rnic_contexts_report_loss(struct rnic_rdma *rdma)
 {
 	struct rnic_context *context;
 

@@ -153,10 +153,7 @@ static int rnic_bind_counter_set(struct ib_qp *ibqp, u32 set)
 
 	guard(mutex)(&rdma->cmd_lock);
 
-	if (qp->obj.state != RNIC_OBJECT_LIVE)
-		err = -EIO;
-	else
-		err = rnic_cmd_write(rdma->dev, RNIC_CMD_BIND_COUNTERS, &cmd, sizeof(cmd));
+	err = __rnic_object_cmd(rdma, &qp->obj, RNIC_CMD_BIND_COUNTERS, &cmd, sizeof(cmd), NULL, 0);
 	if (err && !(set == RNIC_NO_COUNTER_SET && rnic_qp_lost(qp)))
 		return err;
 

@@ -2,7 +2,6 @@
 /* Completion queues: their lifetime, and the calls to their consumers. */
 
 #include "cq.h"
-#include "../compat/compat.h"
 
 void rnic_cq_notify(struct rnic_cq *cq)
 {
@@ -54,8 +53,26 @@ void rnic_cq_error(struct rnic_cq *cq)
 		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
 }
 
+/* Gives the CQ a number, by which events then find it. */
+static int rnic_cq_publish(struct rnic_rdma *rdma, struct rnic_cq *cq)
+{
+	int err = rnic_table_add(&rdma->cqs, &cq->obj);
+
+	if (err)
+		return err;
+
+	err = xa_insert_irq(&rdma->comp_eqs[cq->comp_vector].cqs, cq->obj.id, cq, GFP_KERNEL);
+	if (err) {
+		rnic_table_remove(&rdma->cqs, &cq->obj);
+		cancel_work_sync(&cq->flush_work);
+	}
+	return err;
+}
+
 static void rnic_cq_unpublish(struct rnic_rdma *rdma, struct rnic_cq *cq)
 {
+	/* This waits for a completion event that is being delivered. */
+	xa_erase_irq(&rdma->comp_eqs[cq->comp_vector].cqs, cq->obj.id);
 	rnic_table_remove(&rdma->cqs, &cq->obj);
 	cancel_work_sync(&cq->flush_work);
 }
@@ -107,8 +124,10 @@ static struct rnic_queue_needs rnic_cq_needs(const struct rnic_rdma *rdma, u32 e
 	};
 }
 
-int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct ib_udata *udata)
+int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		   struct uverbs_attr_bundle *attrs)
 {
+	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
 	struct rnic_rdma *rdma = to_rnic_rdma(ibcq->device);
 	const struct rnic_queue_needs needs = rnic_cq_needs(rdma, attr->cqe);
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
@@ -140,7 +159,7 @@ int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struc
 		return err;
 	ibcq->cqe = rnic_queue_entries(&cq->queue);
 
-	err = rnic_table_add(&rdma->cqs, &cq->obj);
+	err = rnic_cq_publish(rdma, cq);
 	if (err)
 		goto err_destroy_queue;
 
@@ -203,10 +222,7 @@ int rnic_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us)
 
 	guard(mutex)(&rdma->cmd_lock);
 
-	if (rnic_object_lost(rdma, &cq->obj))
-		return -EIO;
-
-	err = rnic_cmd_write(rdma->dev, RNIC_CMD_MODERATE_CQ, &cmd, sizeof(cmd));
+	err = __rnic_object_cmd(rdma, &cq->obj, RNIC_CMD_MODERATE_CQ, &cmd, sizeof(cmd), NULL, 0);
 	if (!err)
 		cq->moderation = cmd;
 	return err;
@@ -230,7 +246,6 @@ int rnic_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	rnic_object_destroy(rdma, &cq->obj, RNIC_CMD_DESTROY_CQ);
 	rnic_cq_unpublish(rdma, cq);
-	rnic_stop_cq_poller(ibcq);
 	rnic_queue_destroy(rdma, &cq->queue);
 	xa_destroy(&cq->wqs);
 	mutex_destroy(&cq->resize_lock);

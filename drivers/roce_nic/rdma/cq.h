@@ -44,7 +44,8 @@ static inline struct rnic_cq *to_rnic_cq(struct ib_cq *ibcq)
 }
 
 /* cq.c */
-int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, struct ib_udata *udata);
+int rnic_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		   struct uverbs_attr_bundle *attrs);
 int rnic_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata);
 int rnic_modify_cq(struct ib_cq *ibcq, u16 count, u16 period_us);
 int rnic_pre_destroy_cq(struct ib_cq *ibcq);
@@ -58,7 +59,7 @@ int rnic_wq_attach(struct rnic_wq *wq);
 void rnic_wq_detach(struct rnic_wq *wq);
 void rnic_wq_lose(struct rnic_wq *wq);
 void rnic_wq_reset(struct rnic_wq *wq);
-bool rnic_wq_abandoned(const struct rnic_wq *wq);
+bool rnic_wq_sw_flush(const struct rnic_wq *wq);
 bool rnic_cq_needs_event(struct rnic_cq *cq);
 int rnic_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc);
 int rnic_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);

@@ -5,7 +5,6 @@
 
 #include "mr.h"
 #include "qp.h"
-#include "../compat/compat.h"
 
 /* Index 0 stays unused, so that a key left at zero opens nothing. */
 #define RNIC_FIRST_MR	1
@@ -118,12 +117,12 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.alloc_xrcd		= rnic_alloc_xrcd,
 	.attach_mcast		= rnic_attach_mcast,
 	.counter_alloc_stats	= rnic_counter_alloc_stats,
-	.counter_bind_qp	= rnic_op_counter_bind_qp,
+	.counter_bind_qp	= rnic_counter_bind_qp,
 	.counter_dealloc	= rnic_counter_dealloc,
-	.counter_unbind_qp	= rnic_op_counter_unbind_qp,
+	.counter_unbind_qp	= rnic_counter_unbind_qp,
 	.counter_update_stats	= rnic_counter_update_stats,
 	.create_ah		= rnic_create_ah,
-	.create_cq		= rnic_op_create_cq,
+	.create_cq		= rnic_create_cq,
 	.create_qp		= rnic_create_qp,
 	.create_srq		= rnic_create_srq,
 	.create_user_ah		= rnic_create_ah,
@@ -156,6 +155,9 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.post_recv		= rnic_post_recv,
 	.post_send		= rnic_post_send,
 	.post_srq_recv		= rnic_post_srq_recv,
+#ifndef COMPAT_NO_PRE_DESTROY_CQ
+	.pre_destroy_cq		= rnic_pre_destroy_cq,
+#endif
 	.process_mad		= rnic_process_mad,
 	.query_ah		= rnic_query_ah,
 	.query_device		= rnic_query_device,
@@ -165,10 +167,11 @@ static const struct ib_device_ops rnic_rdma_ops = {
 	.query_srq		= rnic_query_srq,
 	.query_ucontext		= rnic_query_ucontext,
 	.reg_dm_mr		= rnic_reg_dm_mr,
-	.reg_user_mr		= rnic_op_reg_user_mr,
-	.reg_user_mr_dmabuf	= rnic_op_reg_dmabuf_mr,
+	.reg_user_mr		= rnic_reg_user_mr,
+	.reg_user_mr_dmabuf	= rnic_reg_dmabuf_mr,
 	.req_notify_cq		= rnic_req_notify_cq,
 	.rereg_user_mr		= rnic_rereg_user_mr,
+	.resize_cq		= rnic_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, rnic_ah, ibah),
 	INIT_RDMA_OBJ_SIZE(ib_cq, rnic_cq, ibcq),
@@ -203,6 +206,10 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	if (rnic_memory_init(&rdma->memory, limits->memory_size))
 		goto err_free_gids;
 
+	rdma->ibdev.num_comp_vectors = min(dev->comp_vectors, limits->max_eq - rnic_comp_eqn(0));
+	if (rnic_comp_eqs_init(rdma))
+		goto err_cleanup_memory;
+
 	rdma->dev = dev;
 	mutex_init(&rdma->cmd_lock);
 	rnic_table_init(&rdma->qps, RNIC_FIRST_QP, limits->max_qp);
@@ -220,16 +227,16 @@ struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)
 	rdma->ibdev.dev.parent = &dev->pdev->dev;
 	rdma->ibdev.node_type = RDMA_NODE_IB_CA;
 	rdma->ibdev.phys_port_cnt = 1;
-	rdma->ibdev.num_comp_vectors = min(dev->comp_vectors, limits->max_eq - rnic_comp_eqn(0));
 	rdma->ibdev.driver_def = rnic_uapi;
 	strscpy(rdma->ibdev.node_desc, RNIC_DRIVER_NAME, sizeof(rdma->ibdev.node_desc));
 	ib_set_device_ops(&rdma->ibdev, &rnic_rdma_ops);
-	rnic_set_optional_ops(&rdma->ibdev);
 
 	rdma->events.notifier_call = rnic_rdma_event;
 	atomic_notifier_chain_register(&dev->events, &rdma->events);
 	return rdma;
 
+err_cleanup_memory:
+	rnic_memory_cleanup(&rdma->memory);
 err_free_gids:
 	kfree(rdma->gids);
 err_dealloc_device:
@@ -249,6 +256,7 @@ void rnic_rdma_free(struct rnic_rdma *rdma)
 	rnic_table_cleanup(&rdma->srqs);
 	rnic_table_cleanup(&rdma->cqs);
 	rnic_table_cleanup(&rdma->qps);
+	rnic_comp_eqs_cleanup(rdma);
 	rnic_memory_cleanup(&rdma->memory);
 	mutex_destroy(&rdma->cmd_lock);
 	kfree(rdma->gids);

@@ -68,7 +68,7 @@ static int rnic_memory_zero(struct rnic_dev *dev, u32 bar_offset, size_t length)
 
 	/* A failed device drops writes, but may still answer reads with the old contents. */
 	rnic_check_health(dev);
-	return rnic_halted(dev) ? -EIO : 0;
+	return rnic_halting(dev) ? -EIO : 0;
 }
 
 static u32 rnic_memory_offset(const struct rnic_mapping *mapping)

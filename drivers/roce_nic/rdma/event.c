@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Takes the device's events to their objects. One for a destroyed object is dropped. */
+/* Takes asynchronous events to their objects. One for a destroyed object is dropped. */
 
 #include "qp.h"
 
-static void rnic_deliver_cq(struct rnic_rdma *rdma, u32 cqn, void (*handle)(struct rnic_cq *cq))
+static void rnic_deliver_cq_error(struct rnic_rdma *rdma, u32 cqn)
 {
 	struct rnic_object *obj = rnic_table_get(&rdma->cqs, cqn);
 
 	if (!obj)
 		return;
-	handle(container_of(obj, struct rnic_cq, obj));
+	rnic_cq_error(container_of(obj, struct rnic_cq, obj));
 	rnic_object_put(obj);
 }
 
@@ -33,29 +33,12 @@ static void rnic_deliver_srq_limit(struct rnic_rdma *rdma, u32 srqn)
 	rnic_object_put(obj);
 }
 
-static void rnic_kick_qp(struct rnic_rdma *rdma, u32 qpn)
-{
-	struct rnic_object *obj = rnic_table_get(&rdma->qps, qpn);
-
-	if (!obj)
-		return;
-	rnic_qp_kick(container_of(obj, struct rnic_qp, obj));
-	rnic_object_put(obj);
-}
-
-static void rnic_deliver_to_cqs(struct rnic_rdma *rdma, void (*handle)(struct rnic_cq *cq))
-{
-	struct rnic_object *obj;
-	unsigned long id;
-
-	/* @obj may be on its way out; only a lookup by number holds it. */
-	xa_for_each(&rdma->cqs.objects, id, obj)
-		rnic_deliver_cq(rdma, id, handle);
-}
-
 void rnic_kick_cqs(struct rnic_rdma *rdma)
 {
-	rnic_deliver_to_cqs(rdma, rnic_cq_kick);
+	struct rnic_object *obj = NULL;
+
+	while ((obj = rnic_table_next(&rdma->cqs, obj)))
+		rnic_cq_kick(container_of(obj, struct rnic_cq, obj));
 }
 
 /* A process that sleeps on its CQ learns of the loss from its next poll. */
@@ -68,20 +51,20 @@ static void rnic_wake_user_cq(struct rnic_cq *cq)
 static void rnic_device_failed(struct rnic_rdma *rdma)
 {
 	struct ib_event event = { .device = &rdma->ibdev, .event = IB_EVENT_DEVICE_FATAL };
-	struct rnic_object *obj;
-	unsigned long id;
+	struct rnic_object *obj = NULL;
 
 	rnic_gsi_hold(rdma);
 	rnic_kick_cqs(rdma);
-	xa_for_each(&rdma->qps.objects, id, obj)
-		rnic_kick_qp(rdma, id);
+	while ((obj = rnic_table_next(&rdma->qps, obj)))
+		rnic_qp_kick(container_of(obj, struct rnic_qp, obj));
 
-	/* A restart that fails is no news. */
+	/* Consumers already know of the failure if this is a restart that has failed. */
 	if (READ_ONCE(rdma->detached))
 		return;
 
-	rnic_tell_contexts_lost(rdma);
-	rnic_deliver_to_cqs(rdma, rnic_wake_user_cq);
+	rnic_contexts_report_loss(rdma);
+	while ((obj = rnic_table_next(&rdma->cqs, obj)))
+		rnic_wake_user_cq(container_of(obj, struct rnic_cq, obj));
 	if (ib_device_try_get(&rdma->ibdev)) {
 		ib_dispatch_event(&event);
 		ib_device_put(&rdma->ibdev);
@@ -95,7 +78,7 @@ int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data)
 
 	switch (type) {
 	case RNIC_EVENT_CQ_ERROR:
-		rnic_deliver_cq(rdma, id, rnic_cq_error);
+		rnic_deliver_cq_error(rdma, id);
 		break;
 	case RNIC_EVENT_QP_FATAL:
 		rnic_deliver_qp(rdma, id, IB_EVENT_QP_FATAL);
@@ -125,14 +108,4 @@ int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data)
 		return NOTIFY_DONE;
 	}
 	return NOTIFY_OK;
-}
-
-void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id)
-{
-	struct rnic_comp_eq *comp_eq = container_of(eq, struct rnic_comp_eq, eq);
-
-	if (type == RNIC_EVENT_COMPLETION)
-		rnic_deliver_cq(comp_eq->rdma, id, rnic_cq_notify);
-	else
-		rnic_fail(eq->dev, "an event of type %u came on EQ %u", type, eq->eqn);
 }

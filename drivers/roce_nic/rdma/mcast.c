@@ -78,8 +78,8 @@ int rnic_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	/* This must not fail, as the core does not destroy a QP that is attached. */
 	err = rnic_group_cmd(qp, RNIC_CMD_DETACH_GROUP, gid);
 	if (err && !rnic_qp_lost(qp))
-		rnic_fail(to_rnic_dev(ibqp->device), "QP %u did not leave its group: %d",
-			  qp->obj.id, err);
+		rnic_fail_sync(to_rnic_dev(ibqp->device), "QP %u did not leave its group: %d",
+			       qp->obj.id, err);
 
 	list_del(&member->node);
 	kfree(member);

@@ -2,7 +2,6 @@
 /* Hands parts of the doorbell BAR, and the status page, to processes. */
 
 #include "rdma.h"
-#include "../compat/compat.h"
 
 static struct rnic_mapping *to_rnic_mapping(struct rdma_user_mmap_entry *entry)
 {

@@ -127,7 +127,7 @@ struct ib_mr *rnic_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 io
 }
 
 struct ib_mr *rnic_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova, int fd,
-				 int access)
+				 int access, struct uverbs_attr_bundle *attrs)
 {
 	struct rnic_rdma *rdma = to_rnic_rdma(ibpd->device);
 	struct rnic_cmd_create_mr cmd;
@@ -154,14 +154,11 @@ static int rnic_mr_modify(struct rnic_mr *mr, struct ib_pd *ibpd, struct rnic_cm
 
 	guard(mutex)(&rdma->cmd_lock);
 
-	if (rnic_object_lost(rdma, &mr->obj))
-		return -EIO;
-
 	cmd->key = cpu_to_le32(mr->ibmr.lkey);
 	cmd->pd = cpu_to_le32(to_rnic_pd(ibpd)->pdn);
 	cmd->access = rnic_region_rights(access);
 	cmd->pages = buf->table.list;
-	err = rnic_cmd_write(rdma->dev, RNIC_CMD_MODIFY_MR, cmd, sizeof(*cmd));
+	err = __rnic_object_cmd(rdma, &mr->obj, RNIC_CMD_MODIFY_MR, cmd, sizeof(*cmd), NULL, 0);
 	if (err)
 		return err;
 

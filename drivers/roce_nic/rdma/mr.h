@@ -76,7 +76,7 @@ struct ib_mr *rnic_get_dma_mr(struct ib_pd *ibpd, int access);
 struct ib_mr *rnic_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
 			       struct ib_udata *udata);
 struct ib_mr *rnic_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova, int fd,
-				 int access);
+				 int access, struct uverbs_attr_bundle *attrs);
 struct ib_mr *rnic_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length, u64 iova,
 				 int access, struct ib_pd *ibpd, struct ib_udata *udata);
 int rnic_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata);

@@ -29,15 +29,24 @@ int rnic_object_create(struct rnic_rdma *rdma, struct rnic_object *obj,
 	return err == -ENOENT ? -EIO : err;
 }
 
+/* For a caller that notes the result under the same lock, for the object's restore(). */
+int __rnic_object_cmd(struct rnic_rdma *rdma, struct rnic_object *obj, enum rnic_cmd_opcode opcode,
+		      const void *in, size_t in_len, void *out, size_t out_len)
+{
+	lockdep_assert_held(&rdma->cmd_lock);
+
+	if (obj->state != RNIC_OBJECT_LIVE)
+		return -EIO;
+	return rnic_cmd(rdma->dev, opcode, in, in_len, out, out_len);
+}
+
 /* As rnic_cmd(), with -EIO for an object that is lost. */
 int rnic_object_cmd(struct rnic_rdma *rdma, struct rnic_object *obj, enum rnic_cmd_opcode opcode,
 		    const void *in, size_t in_len, void *out, size_t out_len)
 {
 	guard(mutex)(&rdma->cmd_lock);
 
-	if (obj->state != RNIC_OBJECT_LIVE)
-		return -EIO;
-	return rnic_cmd(rdma->dev, opcode, in, in_len, out, out_len);
+	return __rnic_object_cmd(rdma, obj, opcode, in, in_len, out, out_len);
 }
 
 /* As rnic_cmd_destroy_unused(). */

@@ -3,8 +3,8 @@
 
 #include <linux/if_vlan.h>
 
-#include "../core/trace.h"
 #include "qp.h"
+#include "trace.h"
 
 #define RNIC_WQ_LOST	XA_MARK_0
 
@@ -72,8 +72,8 @@ void rnic_wq_reset(struct rnic_wq *wq)
 	spin_unlock_irq(&wq->cq->lock);
 }
 
-/* Whether the device is done with the queue's buffers, yet will never say so. */
-bool rnic_wq_abandoned(const struct rnic_wq *wq)
+/* Whether the driver must flush: the device is done with the buffers, but writes no CQE. */
+bool rnic_wq_sw_flush(const struct rnic_wq *wq)
 {
 	const struct rnic_qp *qp = wq->qp;
 	bool in_error = READ_ONCE(qp->state) == IB_QPS_ERR;
@@ -85,7 +85,7 @@ bool rnic_wq_abandoned(const struct rnic_wq *wq)
 	return !wq->is_recv && READ_ONCE(to_rnic_rdma(qp->ibqp.device)->gsi_flushes);
 }
 
-static bool rnic_cq_abandoned(struct rnic_cq *cq)
+static bool rnic_cq_sw_flush(struct rnic_cq *cq)
 {
 	return rnic_object_lost(to_rnic_rdma(cq->ibcq.device), &cq->obj) || cq->broken ||
 	       xa_marked(&cq->wqs, RNIC_WQ_LOST);
@@ -259,7 +259,7 @@ static int rnic_poll_device(struct rnic_cq *cq, int num_entries, struct ib_wc *w
 	return polled;
 }
 
-static int rnic_poll_abandoned(struct rnic_cq *cq, int num_entries, struct ib_wc *wc)
+static int rnic_poll_sw_flush(struct rnic_cq *cq, int num_entries, struct ib_wc *wc)
 {
 	struct rnic_wq *wq;
 	unsigned long key;
@@ -272,7 +272,7 @@ static int rnic_poll_abandoned(struct rnic_cq *cq, int num_entries, struct ib_wc
 
 		if (polled == num_entries)
 			break;
-		if (!rnic_wq_abandoned(wq))
+		if (!rnic_wq_sw_flush(wq))
 			continue;
 
 		spin_lock(&wq->lock);
@@ -287,15 +287,15 @@ int rnic_poll_cq(struct ib_cq *ibcq, int num_entries, struct ib_wc *wc)
 {
 	struct rnic_cq *cq = to_rnic_cq(ibcq);
 	unsigned long flags;
-	bool abandoned;
+	bool sw_flush;
 	int polled;
 
 	spin_lock_irqsave(&cq->lock, flags);
 	/* Read this first, so that no flush overtakes the device's last completions. */
-	abandoned = rnic_cq_abandoned(cq);
+	sw_flush = rnic_cq_sw_flush(cq);
 	polled = rnic_poll_device(cq, num_entries, wc);
-	if (unlikely(abandoned))
-		polled += rnic_poll_abandoned(cq, num_entries - polled, wc + polled);
+	if (unlikely(sw_flush))
+		polled += rnic_poll_sw_flush(cq, num_entries - polled, wc + polled);
 	for (int i = 0; trace_rnic_completion_enabled() && i < polled; i++)
 		trace_rnic_completion(&wc[i]);
 	spin_unlock_irqrestore(&cq->lock, flags);
@@ -313,7 +313,7 @@ static bool rnic_cq_pending(struct rnic_cq *cq)
 
 	if (rnic_cq_peek(ring, ring->consumer))
 		return true;
-	if (likely(!rnic_cq_abandoned(cq)))
+	if (likely(!rnic_cq_sw_flush(cq)))
 		return false;
 
 	xa_for_each(&cq->wqs, key, wq) {
@@ -322,7 +322,7 @@ static bool rnic_cq_pending(struct rnic_cq *cq)
 		spin_lock(&wq->lock);
 		posted = rnic_ring_used(rnic_wq_ring(wq));
 		spin_unlock(&wq->lock);
-		if (posted && rnic_wq_abandoned(wq))
+		if (posted && rnic_wq_sw_flush(wq))
 			return true;
 	}
 	return false;
@@ -334,7 +334,7 @@ bool rnic_cq_needs_event(struct rnic_cq *cq)
 	bool needed;
 
 	spin_lock_irq(&cq->lock);
-	needed = READ_ONCE(cq->armed) && rnic_cq_abandoned(cq) && rnic_cq_pending(cq);
+	needed = READ_ONCE(cq->armed) && rnic_cq_sw_flush(cq) && rnic_cq_pending(cq);
 	spin_unlock_irq(&cq->lock);
 	return needed;
 }

@@ -5,7 +5,6 @@
 #include <rdma/ib_mad.h>
 
 #include "rdma.h"
-#include "../compat/compat.h"
 
 #define RNIC_PKEYS	1
 

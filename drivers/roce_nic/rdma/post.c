@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Posting for kernel consumers. */
 
-#include "../core/trace.h"
 #include "mr.h"
 #include "qp.h"
+#include "trace.h"
 
 #define RNIC_SEND_FLAGS	(IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_INLINE)
 
@@ -148,7 +148,7 @@ static void rnic_wq_publish(struct rnic_wq *wq, u32 start)
 	if (producer == start)
 		return;
 
-	if (unlikely(rnic_wq_abandoned(wq)))
+	if (unlikely(rnic_wq_sw_flush(wq)))
 		rnic_cq_kick(wq->cq);
 	else if (likely(!rnic_qp_lost(wq->qp)))
 		rnic_ring_doorbell(to_rnic_dev(wq->qp->ibqp.device),

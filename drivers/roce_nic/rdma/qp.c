@@ -12,7 +12,7 @@ void rnic_qp_event(struct rnic_qp *qp, enum ib_event_type type)
 	};
 
 	if (type == IB_EVENT_QP_LAST_WQE_REACHED)
-		WRITE_ONCE(qp->last_wqe_told, true);
+		WRITE_ONCE(qp->last_wqe_reported, true);
 	if (qp->ibqp.event_handler)
 		qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
 }
@@ -21,7 +21,7 @@ static void rnic_last_wqe_work(struct work_struct *work)
 {
 	struct rnic_qp *qp = container_of(work, struct rnic_qp, last_wqe_work);
 
-	if (!READ_ONCE(qp->last_wqe_told))
+	if (!READ_ONCE(qp->last_wqe_reported))
 		rnic_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
@@ -203,20 +203,13 @@ struct rnic_cmd_create_qp rnic_qp_describe(const struct rnic_qp *qp, struct ib_x
 	return cmd;
 }
 
-static int rnic_qp_create_hw(struct rnic_rdma *rdma, struct rnic_qp *qp, struct ib_xrcd *ibxrcd,
-			     struct ib_udata *udata)
-{
-	const struct rnic_cmd_create_qp cmd = rnic_qp_describe(qp, ibxrcd, udata);
-
-	return rnic_object_create(rdma, &qp->obj, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
-}
-
 int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	struct rnic_rdma *rdma = to_rnic_rdma(ibqp->device);
 	struct rnic_qp *qp = to_rnic_qp(ibqp);
 	struct ib_qp_cap *cap = &init->cap;
 	struct rnic_uverbs_create_qp req;
+	struct rnic_cmd_create_qp cmd;
 	int err;
 
 	err = rnic_qp_init(qp, init, udata);
@@ -241,7 +234,8 @@ int rnic_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_u
 	if (err)
 		goto err_destroy_sq;
 
-	err = rnic_qp_create_hw(rdma, qp, init->xrcd, udata);
+	cmd = rnic_qp_describe(qp, init->xrcd, udata);
+	err = rnic_object_create(rdma, &qp->obj, RNIC_CMD_CREATE_QP, &cmd, sizeof(cmd));
 	if (err)
 		goto err_destroy_rq;
 

@@ -33,7 +33,7 @@ struct rnic_wq {
  * @state: as last set; the device may since have left it for SQE or ERR
  * @counter_set: the one that it is bound to; under the command lock
  * @groups: the multicast groups that it is attached to
- * @last_wqe_told: its consumer has had IB_EVENT_QP_LAST_WQE_REACHED since RESET
+ * @last_wqe_reported: its consumer has had IB_EVENT_QP_LAST_WQE_REACHED since RESET
  * @last_wqe_work: raises that event for a QP that is lost
  */
 struct rnic_qp {
@@ -49,7 +49,7 @@ struct rnic_qp {
 	enum ib_qp_state state;
 	u32 counter_set;
 	struct list_head groups;
-	bool last_wqe_told;
+	bool last_wqe_reported;
 	struct work_struct last_wqe_work;
 };
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The state and attributes of queue pairs, which the device holds. */
 
-#include "../core/trace.h"
 #include "qp.h"
+#include "trace.h"
 
 #define RNIC_MAX_RETRIES	7
 
@@ -96,7 +96,7 @@ static int rnic_read_qp(struct rnic_dev *dev, struct rnic_qp *qp, struct rnic_qp
 
 	err = rnic_qp_cmd(qp, RNIC_CMD_QUERY_QP, &cmd, sizeof(cmd), hw, sizeof(*hw));
 	if (!err && hw->state > RNIC_QPS_ERR)
-		rnic_fail(dev, "QP %u is in the unknown state %u", qp->obj.id, hw->state);
+		rnic_fail_sync(dev, "QP %u is in the unknown state %u", qp->obj.id, hw->state);
 	if (!rnic_qp_lost(qp))
 		return err;
 
@@ -111,7 +111,7 @@ static void rnic_qp_entered(struct rnic_qp *qp, enum ib_qp_state state)
 
 	WRITE_ONCE(qp->state, state);
 	if (state == IB_QPS_RESET)
-		WRITE_ONCE(qp->last_wqe_told, false);
+		WRITE_ONCE(qp->last_wqe_reported, false);
 	rnic_qp_kick(qp);
 	if (qp->is_user)
 		return;

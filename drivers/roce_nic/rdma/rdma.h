@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The RDMA half of the driver. */
+/* The RDMA driver's state. */
 #ifndef RNIC_RDMA_H
 #define RNIC_RDMA_H
 
@@ -17,10 +17,10 @@
 /* A counter set has those that are numbered below this. */
 #define RNIC_SET_COUNTERS	RNIC_CNT_FIRST_PRIORITY
 
-/* The queue for one of the ib_device's completion vectors. */
+/* One of the ib_device's completion vectors. */
 struct rnic_comp_eq {
 	struct rnic_eq eq;
-	struct rnic_rdma *rdma;
+	struct xarray cqs;	/* those on this vector; its lock is held while one gets an event */
 };
 
 /* Device memory, in host pages. */
@@ -199,6 +199,9 @@ int rnic_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr);
 int rnic_destroy_ah(struct ib_ah *ibah, u32 flags);
 
 /* comp_eq.c */
+int rnic_comp_eqs_init(struct rnic_rdma *rdma);
+void rnic_comp_eqs_cleanup(struct rnic_rdma *rdma);
+void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 cqn);
 int rnic_comp_eqs_create(struct rnic_rdma *rdma);
 int rnic_comp_eqs_restore(struct rnic_rdma *rdma);
 void rnic_comp_eqs_destroy(struct rnic_rdma *rdma);
@@ -210,7 +213,7 @@ int rnic_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);
 int rnic_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle *attrs);
 void rnic_dealloc_ucontext(struct ib_ucontext *ibcontext);
 void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext);
-void rnic_tell_contexts_lost(struct rnic_rdma *rdma);
+void rnic_contexts_report_loss(struct rnic_rdma *rdma);
 
 /* counters.c */
 struct rdma_hw_stats *rnic_alloc_hw_port_stats(struct ib_device *ibdev, u32 port);
@@ -237,7 +240,6 @@ int rnic_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata);
 
 /* event.c */
 void rnic_kick_cqs(struct rnic_rdma *rdma);
-void rnic_comp_event(struct rnic_eq *eq, u8 type, u32 id);
 int rnic_rdma_event(struct notifier_block *nb, unsigned long type, void *data);
 
 /* gid.c */
@@ -263,6 +265,8 @@ int __rnic_object_create(struct rnic_rdma *rdma, struct rnic_object *obj,
 			 enum rnic_cmd_opcode opcode, const void *in, size_t in_len);
 int rnic_object_create(struct rnic_rdma *rdma, struct rnic_object *obj,
 		       enum rnic_cmd_opcode opcode, const void *in, size_t in_len);
+int __rnic_object_cmd(struct rnic_rdma *rdma, struct rnic_object *obj, enum rnic_cmd_opcode opcode,
+		      const void *in, size_t in_len, void *out, size_t out_len);
 int rnic_object_cmd(struct rnic_rdma *rdma, struct rnic_object *obj, enum rnic_cmd_opcode opcode,
 		    const void *in, size_t in_len, void *out, size_t out_len);
 int rnic_object_destroy_unused(struct rnic_rdma *rdma, struct rnic_object *obj,
@@ -283,12 +287,6 @@ int rnic_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey);
 void rnic_port_announce(struct rnic_rdma *rdma);
 int rnic_port_watch(struct rnic_rdma *rdma);
 void rnic_port_unwatch(struct rnic_rdma *rdma);
-
-/* register.c */
-int rnic_rdma_add(struct rnic_dev *dev, struct net_device *netdev);
-void rnic_rdma_remove(struct rnic_dev *dev);
-void rnic_rdma_detach(struct rnic_dev *dev);
-int rnic_rdma_attach(struct rnic_dev *dev, struct net_device *netdev);
 
 /* reset.c */
 void rnic_objects_lose(struct rnic_rdma *rdma);

@@ -10,46 +10,25 @@
 
 #include "qp.h"
 
-static int rnic_for_each(struct rnic_rdma *rdma, struct rnic_table *table,
-			 int (*visit)(struct rnic_rdma *rdma, struct rnic_object *obj))
+static void rnic_wqs_lose(struct rnic_qp *qp)
 {
-	struct rnic_object *obj;
-	unsigned long id;
-	int err = 0;
-
-	lockdep_assert_held(&rdma->cmd_lock);
-
-	xa_for_each(&table->objects, id, obj) {
-		/* It may be on its way out; only a lookup by number holds it. */
-		obj = rnic_table_get(table, id);
-		if (!obj)
-			continue;
-
-		err = visit(rdma, obj);
-		rnic_object_put(obj);
-		if (err)
-			break;
-		cond_resched();
-	}
-	return err;
-}
-
-static int rnic_lose(struct rnic_rdma *rdma, struct rnic_object *obj)
-{
-	if (obj->state == RNIC_OBJECT_LIVE)
-		WRITE_ONCE(obj->state, RNIC_OBJECT_LOST);
-	return 0;
-}
-
-static int rnic_lose_qp(struct rnic_rdma *rdma, struct rnic_object *obj)
-{
-	struct rnic_qp *qp = container_of(obj, struct rnic_qp, obj);
-
-	if (obj->state == RNIC_OBJECT_LIVE && !qp->is_user && !obj->restore) {
+	if (qp->obj.state == RNIC_OBJECT_LIVE && !qp->is_user && !qp->obj.restore) {
 		rnic_wq_lose(&qp->sq);
 		rnic_wq_lose(&qp->rq);
 	}
-	return rnic_lose(rdma, obj);
+}
+
+static void rnic_table_lose(struct rnic_rdma *rdma, struct rnic_table *table)
+{
+	struct rnic_object *obj = NULL;
+
+	while ((obj = rnic_table_next(table, obj))) {
+		if (table == &rdma->qps)
+			rnic_wqs_lose(container_of(obj, struct rnic_qp, obj));
+		if (obj->state == RNIC_OBJECT_LIVE)
+			WRITE_ONCE(obj->state, RNIC_OBJECT_LOST);
+		cond_resched();
+	}
 }
 
 /* Halts the device. Until rnic_objects_restore(), no verb gives it a command. */
@@ -64,15 +43,23 @@ void rnic_objects_lose(struct rnic_rdma *rdma)
 
 	WRITE_ONCE(rdma->detached, true);
 	WRITE_ONCE(rdma->resets, rdma->resets + 1);
-	rnic_for_each(rdma, &rdma->qps, rnic_lose_qp);
-	rnic_for_each(rdma, &rdma->srqs, rnic_lose);
-	rnic_for_each(rdma, &rdma->cqs, rnic_lose);
-	rnic_for_each(rdma, &rdma->mrs, rnic_lose);
+	rnic_table_lose(rdma, &rdma->qps);
+	rnic_table_lose(rdma, &rdma->srqs);
+	rnic_table_lose(rdma, &rdma->cqs);
+	rnic_table_lose(rdma, &rdma->mrs);
 }
 
-static int rnic_restore(struct rnic_rdma *rdma, struct rnic_object *obj)
+static int rnic_table_restore(struct rnic_rdma *rdma, struct rnic_table *table)
 {
-	return obj->state == RNIC_OBJECT_LOST && obj->restore ? obj->restore(rdma, obj) : 0;
+	struct rnic_object *obj = NULL;
+	int err = 0;
+
+	while ((obj = rnic_table_next(table, obj))) {
+		if (!err && obj->state == RNIC_OBJECT_LOST && obj->restore)
+			err = obj->restore(rdma, obj);
+		cond_resched();
+	}
+	return err;
 }
 
 /* The device has been restarted. After an error, rnic_objects_lose() must follow. */
@@ -91,7 +78,7 @@ int rnic_objects_restore(struct rnic_rdma *rdma)
 	if (!err)
 		err = rnic_counter_sets_restore(rdma);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(tables); i++)
-		err = rnic_for_each(rdma, tables[i], rnic_restore);
+		err = rnic_table_restore(rdma, tables[i]);
 	if (!err)
 		WRITE_ONCE(rdma->detached, false);
 	return err;

@@ -5,8 +5,8 @@
 #include <rdma/rdma_netlink.h>
 #include <rdma/restrack.h>
 
-#include "../core/trace.h"
 #include "qp.h"
+#include "trace.h"
 
 static int rnic_put_dump(struct sk_buff *msg, const struct rnic_qp_dump *dump)
 {

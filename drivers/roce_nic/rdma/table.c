@@ -70,3 +70,21 @@ void rnic_object_put(struct rnic_object *obj)
 	if (refcount_dec_and_test(&obj->refs))
 		complete(&obj->unused);
 }
+
+/* Walks a table: puts @previous and gets the next object. It starts from NULL and ends with it. */
+struct rnic_object *rnic_table_next(struct rnic_table *table, struct rnic_object *previous)
+{
+	unsigned long id = previous ? previous->id + 1 : 0;
+	struct rnic_object *obj;
+	unsigned long flags;
+
+	if (previous)
+		rnic_object_put(previous);
+
+	xa_lock_irqsave(&table->objects, flags);
+	obj = xa_find(&table->objects, &id, ULONG_MAX, XA_PRESENT);
+	if (obj)
+		refcount_inc(&obj->refs);
+	xa_unlock_irqrestore(&table->objects, flags);
+	return obj;
+}

@@ -43,5 +43,6 @@ int rnic_table_add_at(struct rnic_table *table, struct rnic_object *obj, u32 id)
 void rnic_table_remove(struct rnic_table *table, struct rnic_object *obj);
 struct rnic_object *rnic_table_get(struct rnic_table *table, u32 id);
 void rnic_object_put(struct rnic_object *obj);
+struct rnic_object *rnic_table_next(struct rnic_table *table, struct rnic_object *previous);
 
 #endif /* RNIC_RDMA_TABLE_H */

@@ -5,9 +5,9 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <rdma/ib_umem.h>
+#include <rdma/iter.h>
 
 #include "rdma.h"
-#include "../compat/compat.h"
 
 /* Counts @pages against the caller's RLIMIT_MEMLOCK, together with what the core pins. */
 static int rnic_charge(struct rnic_charge *charge, unsigned long pages)
@@ -62,7 +62,7 @@ static int rnic_user_buf_map(struct rnic_dev *dev, struct rnic_user_buf *buf)
 int rnic_user_buf_pin(struct rnic_rdma *rdma, struct rnic_user_buf *buf, u64 addr, u64 length,
 		      int access)
 {
-	struct ib_umem *umem = ib_umem_get_va(&rdma->ibdev, addr, length, access);
+	struct ib_umem *umem = ib_umem_get(&rdma->ibdev, addr, length, access);
 	int err;
 
 	if (IS_ERR(umem))

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-$(CONFIG_ROCE_NIC) += roce_nic.o
+
+# For trace/define_trace.h, to find each trace.h.
+ccflags-y += -I$(src)
+
+roce_nic-y := main.o \
+	$(addprefix core/, client.o cmd.o counters.o dcb.o dcqcn.o device.o devlink.o eq.o \
+			   health.o limits.o pages.o pci.o recovery.o reporter.o trace.o) \
+	$(addprefix eth/, channel.o driver.o ethtool.o filter.o link.o link_settings.o module.o \
+			  netdev.o priority.o rss.o rx.o selftest.o stats.o tx.o) \
+	$(if $(CONFIG_HWMON), eth/hwmon.o) \
+	$(if $(CONFIG_DCB), eth/dcbnl.o) \
+	$(addprefix rdma/, ah.o comp_eq.o context.o counters.o cq.o device.o dm.o domain.o \
+			   driver.o event.o gid.o gsi.o mcast.o mmap.o mr.o mr_fast.o mw.o \
+			   object.o pma.o poll.o port.o post.o qp.o qp_attr.o queue.o reset.o \
+			   restrack.o srq.o table.o trace.o udata.o user_buf.o)
