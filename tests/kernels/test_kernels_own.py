@@ -15,7 +15,7 @@ import pytest
 from lib.cluster import ROCE_LAB, SECONDS, Lab
 from lib.traffic import exchange
 from roce_lab.artifacts import builds, kernels, own_kernel
-from roce_lab.host import cache, sandbox
+from roce_lab.host import cache, sandbox, trees
 
 SETTINGS = "include/config/auto.conf"
 HEADER = "drivers/roce_nic/compat/probed.h"
@@ -120,6 +120,19 @@ def test_all_that_a_configuration_lacks_is_named(tmp_path):
     assert [line.strip() for line in refusal("--kernel", tmp_path).splitlines()[1:]] == [
         "CONFIG_UNIX=y", "CONFIG_EROFS_FS=y or =m",
         "CONFIG_MODULE_SIG_FORCE off (the lab does not sign modules)"]
+
+
+@pytest.mark.parametrize("lines, package, settings", [
+    ("CONFIG_CLANG_VERSION=180108 CONFIG_LD_IS_LLD=y", "lld-18", ["LLVM=-18"]),
+    ("CONFIG_CLANG_VERSION=140006 CONFIG_AS_IS_GNU=y", "clang-19", ["CC=clang-19", "LLVM_IAS=0"]),
+], ids=["llvm", "another-clang-with-binutils"])
+def test_a_kernel_from_clang_gets_clang(build, monkeypatch, lines, package, settings):
+    """test_kernels_tree.py builds and boots one, in `make soak`."""
+    text = (build / SETTINGS).read_text().replace("CONFIG_CC_IS_GCC=y", "CONFIG_CC_IS_CLANG=y")
+    rewrite(build / SETTINGS, "\n".join([text.replace("CONFIG_AS_IS_GNU=y", ""), *lines.split()]))
+    monkeypatch.setattr(trees, "layer", lambda name, packages: packages)
+    packages, given = kernels.toolchain(own_kernel.read(build).config)
+    assert package in packages and given == settings
 
 
 class Probes:

@@ -17,10 +17,24 @@ from . import checkout, kernel_modules, own_kernel, sources
 
 OLDEST_SUITE = "bookworm"
 _OLDER_GCCS = ("12", "13")  # that the tree's suite has beside its own
+_CLANGS = ("17", "18", "19")    # that it has; the last stands in for any other
 _XZ_MAGIC = b"\xfd7zXZ"
 # Where a sandbox has a user's folders.
 _OWN_SOURCE = Path("/kernel/source")
 _OWN_OUTPUT = Path("/kernel/build")
+
+
+def toolchain(config: Mapping[str, str]) -> tuple[Path, list[str]]:
+    """Return the tree with the tools that a kernel's configuration names, and make's settings."""
+    if "CC_IS_CLANG" in config:
+        major = config.get("CLANG_VERSION", "")[:-4]
+        major = major if major in _CLANGS else _CLANGS[-1]
+        tree = trees.layer(f"clang-{major}", [f"clang-{major}", f"lld-{major}", f"llvm-{major}"])
+        return tree, [f"LLVM=-{major}" if "LD_IS_LLD" in config else f"CC=clang-{major}",
+                      *(["LLVM_IAS=0"] if "AS_IS_GNU" in config else [])]
+    if (major := config.get("GCC_VERSION", "")[:-4]) in _OLDER_GCCS:
+        return trees.layer(f"gcc-{major}", [f"gcc-{major}"]), [f"CC=gcc-{major}"]
+    return trees.base(), []
 
 
 @dataclass(frozen=True)
@@ -41,10 +55,9 @@ class Kernel:
 
     def make(self, *arguments: str) -> list[str]:
         """Return the command that runs the kernel's Makefile, with the compiler that built it."""
-        tree, settings = trees.base(), [f"O={self.output}"] if self.output else []
-        if (major := self.config["GCC_VERSION"][:-4]) in _OLDER_GCCS:
-            tree = trees.layer(f"gcc-{major}", [f"gcc-{major}"])
-            settings.append(f"CC=gcc-{major}")
+        tree, settings = toolchain(self.config)
+        if self.output:
+            settings.append(f"O={self.output}")
         return sandbox.command(tree, ["make", JOBS, "-C", self.headers, *settings, *arguments],
                                readonly=self.mounts)
 
