@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * DCQCN's parameters. Their ranges and defaults are part of the hardware interface.
- * Define this macro, and include the file inside an array's initialiser:
+ * DCQCN's parameters, in the order of their registers. Their ranges and defaults
+ * are part of the hardware interface. Define this macro, and include the file
+ * inside an array's initialiser:
  *
  *	RNIC_CC_PARAM(enum rnic_cc_parameter, devlink's name, least, most, default)
  *

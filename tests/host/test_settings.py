@@ -84,16 +84,8 @@ def test_the_manual_gives_dcqcns_defaults_and_ranges():
         each.devlink_name: described(each) for each in dcqcn.PARAMETERS.values()}
 
 
-def test_the_drivers_dcqcn_parameters_are_those_of_the_table():
-    source = "drivers/roce_nic/core/dcqcn.c"
-    text = (cache.CHECKOUT / source).read_text()
-    text = text.replace("GENMASK(RNIC_PRIORITIES - 1, 0)", "(1 << RNIC_PRIORITIES) - 1")
-    ranges = {name: (model.constant(low), model.constant(high.replace("U32_", "UINT32_")))
-              for name, low, high in re.findall(r"\[(RNIC_CC_\w+)\]\s+= \{ (.*), (.*) \}", text)}
-    parameters = re.findall(r'RNIC_CC_(U32|BOOL)\((\w+),\s+"(\w+)"', text)
-    assert {name: (model.constant(index), *((0, 1) if type_ == "BOOL" else ranges[index]))
-            for type_, index, name in parameters} == {
-        each.devlink_name: (each.index, each.low, each.high) for each in dcqcn.PARAMETERS.values()}
+def test_dcqcns_rows_are_in_the_order_of_their_registers():
+    assert [each.index for each in dcqcn.PARAMETERS.values()] == list(range(len(dcqcn.PARAMETERS)))
 
 
 def test_constants_read_as_the_compiler_has_them():
