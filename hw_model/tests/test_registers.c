@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The register BAR, reset and fatal errors. */
-#include "harness/peer.h"
+#include "nic/port/port.h"
+
+#include "harness/dcb.h"
+#include "harness/ether.h"
 
 TEST(identifies_itself)
 {
@@ -95,11 +98,11 @@ TEST(reads_back_its_settings)
 TEST(reads_a_counter_whole_or_in_halves)
 {
 	const uint64_t reg = RNIC_REG_COUNTER(RNIC_CNT_RX_BYTES);
-	const uint8_t frame[77] = { 0 };
+	const uint8_t zeros[77] = { 0 };
 
-	host_receive(&near->host, frame, sizeof(frame));
-	assert_counter(near, RX_BYTES, sizeof(frame));
-	assert_int_equal(host_read(&near->host, reg), sizeof(frame));
+	host_receive(&near->host, zeros, sizeof(zeros));
+	assert_counter(near, RX_BYTES, sizeof(zeros));
+	assert_int_equal(host_read(&near->host, reg), sizeof(zeros));
 	assert_int_equal(host_read(&near->host, reg + 4), 0);
 }
 
@@ -182,6 +185,86 @@ TEST(reset_forgets_everything)
 	assert_int_equal(drv_object_command(near, RNIC_CMD_DESTROY_MR,
 					    qp->mr->key >> RNIC_KEY_INDEX_SHIFT)->status,
 			 RNIC_CMD_NO_OBJECT);
+}
+
+static void start_moderation_timers(void)
+{
+	struct drv_qp *qp = peer_qp_in(RNIC_QP_UC, RNIC_QPS_RTS);
+	const struct rnic_cmd_moderate_cq in = { qp->send_cq->id, 100, 1000 };
+	struct bm_ring *ring = rx_ring(16, 256);
+
+	drv_must(near, RNIC_CMD_MODERATE_CQ, &in, sizeof(in));
+	bm_arm_cq(qp->send_cq, false);
+	drv_post(qp, RNIC_WQE_WRITE, 0, 8);
+	host_write(&near->host, RNIC_REG_ETH_MODERATION(ring->id), 1000);
+	arm(ring, 0);
+	make_frame(0);
+	arrive(100);
+}
+
+/* The ACK timeout, the time between CNPs, DCQCN's period, and the waits for three rates. */
+static void start_sender_timers(void)
+{
+	struct roce marked, cnp;
+	struct drv_qp *qp;
+
+	near->attr.av.static_rate = RNIC_MIN_STATIC_RATE;
+	qp = peer_qp_in(RNIC_QP_RC, RNIC_QPS_RTS);
+	dcb_set(near, RNIC_REG_CC(RNIC_CC_NP_PRIORITIES), 1);
+	dcb_set(near, RNIC_REG_CC(RNIC_CC_RP_PRIORITIES), 1);
+	dcb_set(near, RNIC_REG_CLASS_MAX_RATE(0), 1000);
+	marked = peer_packet(qp, WRITE_ONLY, 0, 0, 0);
+	marked.traffic_class = 3;
+	marked.ack_request = false;
+	peer_send_packet(&marked);
+	cnp = peer_packet(qp, SEND_ONLY, 0, 0, 16);
+	cnp.opcode = CNP;
+	peer_send_packet(&cnp);
+	dcb_set_line(near, 100000, 1, true);
+	drv_post(qp, RNIC_WQE_SEND, 0, 2 * PATH_MTU);
+	rig_settle();
+}
+
+/* The receive rate, a pause in each direction, and the storm guard. */
+static void start_receiver_timers(void)
+{
+	host_write(&near->host, RNIC_REG_BUFFER_XOFF(0), 0);
+	host_write(&near->host, RNIC_REG_BUFFER_XON(0), 0);
+	host_write(&near->host, RNIC_REG_STORM_TIMEOUT, 100);
+	dcb_set(near, RNIC_REG_PAUSE, 1);
+	dcb_set_receive_rate(near, 1);
+	make_frame(0);
+	arrive(100);
+	arrive(100);
+	peer_pause(1, LONGEST_PAUSE);
+}
+
+static const struct timer_row {
+	const char *name;
+	void (*start)(void);
+} timer_rows[] = {
+	{ "moderation", start_moderation_timers },
+	{ "a sender", start_sender_timers },
+	{ "a receiver", start_receiver_timers },
+};
+
+/* The heap is the card's and outlives a reset, so each layer must take its own timers out. */
+TEST(reset_removes_the_timers_of)
+{
+	const struct heap *timers = &near->host.port->base->timers;
+	const struct timer_row *row = *state;
+
+	row->start();
+	assert_non_null(timers->min);
+	rnic_card_reset(near->host.card);
+	assert_null(timers->min);
+
+	dcb_set_receive_rate(near, NIC_UNLIMITED);
+	dcb_set_line(near, NIC_MAX_SPEED_MBPS, 1, false);
+	near->attr.av.static_rate = 0;
+	near->host.out.fate = NULL;
+	drv_bring_up(near);
+	assert_pair_works(rig_pair(RNIC_QP_RC));
 }
 
 static void overfill_commands(void)
@@ -292,6 +375,7 @@ int main(void)
 		CASE(reads_a_counter_whole_or_in_halves),
 		CASE(announces_link_changes),
 		TABLE(reset_forgets_everything, reset_rows),
+		TABLE(reset_removes_the_timers_of, timer_rows),
 		TABLE(stops_until_reset, fatal_rows),
 	};
 

@@ -5,10 +5,9 @@
  */
 #include <stdio.h>
 
-#include "wire/packet.h"
+#include "wire/parse.h"
 
 #include "harness/peer.h"
-#include "wire/parse.h"
 
 #define MAX_VECTORS	256
 #define TYPE_LLDP	0x88cc
@@ -112,6 +111,28 @@ TEST(parses_every_opcode_over)
 	}
 }
 
+/* A frame may lie in memory that its sender can still write. */
+TEST(keeps_the_headers_that_it_first_saw)
+{
+	struct drv_qp *qp = peer_qp_in(RNIC_QP_RC, RNIC_QPS_RTS);
+	struct roce packet = peer_packet(qp, WRITE_ONLY, 0, 0, 200);
+	uint8_t sent[FRAME_ROOM], shared[FRAME_ROOM], copied[FRAME_ROOM];
+	size_t len = frame_build(&packet, sent);
+	struct roce_packet parsed;
+
+	memcpy(shared, sent, len);
+	assert_true(rnic_parse_marks(&parsed, shared, len));
+	memset(shared, 0xff, ROCE_MAX_HEADERS);
+
+	assert_true(rnic_parse_route(&parsed));
+	assert_int_equal(rnic_parse_transport(&parsed), ROCE_GOOD);
+	assert_memory_equal(parsed.route.dmac, sent, MAC_SIZE);
+	assert_int_equal(parsed.hdr.opcode, WRITE_ONLY);
+	assert_int_equal(parsed.hdr.dma_length, 200);
+	rnic_packet_copy_frame(&parsed, copied);
+	assert_memory_equal(copied, sent, len);
+}
+
 TEST(judges_the_capture)
 {
 	const struct vector *vector = *state;
@@ -160,6 +181,7 @@ int main(void)
 	struct test_case cases[] = {
 		TABLE(parses_every_opcode_over, built_rows),
 		TABLE(judges_the_capture, vectors),
+		CASE(keeps_the_headers_that_it_first_saw),
 	};
 	const char *path = getenv("ROCE_VECTORS");
 
