@@ -2,8 +2,8 @@
 #include "cable/polling.h"
 #include "util/base.h"
 
-/* Each success forgives this part of the penalty. */
-#define FORGIVEN_PART	8
+/* Each success takes this part off the penalty. */
+#define DECAY_PART	8
 
 bool rnic_backoff_allows(struct poll_backoff *backoff)
 {
@@ -17,7 +17,7 @@ bool rnic_backoff_allows(struct poll_backoff *backoff)
 void rnic_backoff_update(struct poll_backoff *backoff, bool succeeded)
 {
 	if (succeeded) {
-		backoff->penalty -= (backoff->penalty + FORGIVEN_PART - 1) / FORGIVEN_PART;
+		backoff->penalty -= (backoff->penalty + DECAY_PART - 1) / DECAY_PART;
 		return;
 	}
 	backoff->skip = backoff->penalty;

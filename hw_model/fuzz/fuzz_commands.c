@@ -227,7 +227,7 @@ static void seed_changes(enum scene_pair pair)
 	COMMAND(MODIFY_QP, cmd_modify_qp, qp->qpn, RNIC_QP_SET_AV, attr);
 	COMMAND(QUERY_QP, cmd_object, .id = qp->qpn);
 	COMMAND(DUMP_QP, cmd_object, .id = qp->qpn);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 
 	seed_busy(pair);
 	COMMAND(CREATE_COUNTERS, cmd_object, .id = NEW_ID);
@@ -244,13 +244,13 @@ static void seed_changes(enum scene_pair pair)
 	COMMAND(DESTROY_MR, cmd_object, .id = qp->mr->key >> RNIC_KEY_INDEX_SHIFT);
 	COMMAND(DESTROY_QP, cmd_object, .id = qp->qpn);
 	COMMAND(DESTROY_CQ, cmd_object, .id = qp->send_cq->id);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 
 	seed_busy(pair);
 	SEED(step_bus_fault, 0, bus_fault, pair, FAULT_READ | FAULT_WRITE);
 	SEED(step_line, 0, line_change, 1000, 10, true, pair % 2);
 	SEED(step_receive_rate, 0, receive_rate, 10);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 }
 
 /* Objects go while their timers run and their events wait. */
@@ -272,7 +272,7 @@ static void seed_timers(enum scene_pair pair)
 	COMMAND(DESTROY_QP, cmd_object, .id = qp->qpn);
 	COMMAND(DESTROY_CQ, cmd_object, .id = qp->send_cq->id);
 	COMMAND(DESTROY_CQ, cmd_object, .id = qp->recv_cq->id);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 }
 
 static void seed_tables(void)
@@ -302,7 +302,7 @@ static void seed_tables(void)
 		seed_traffic(PAIR_PRIVILEGED, RNIC_WQE_LOCAL_INV, 1);
 		seed_step(step_send_entry, PAIR_PRIVILEGED, &entry, sizeof(entry.wqe));
 	}
-	seed_aftermath(PAIR_PRIVILEGED);
+	seed_wait_and_end(PAIR_PRIVILEGED);
 }
 
 static void seed_ethernet(unsigned int form)
@@ -326,7 +326,7 @@ static void seed_ethernet(unsigned int form)
 	COMMAND(DESTROY_ETH, cmd_object, .id = form % 2);
 	COMMAND(CREATE_ETH, cmd_create_eth, form % 2, .direction = RNIC_ETH_RX,
 		.ring = arena_ring(2, RNIC_ETH_LOG_STRIDE));
-	seed_aftermath(PAIR_RC);
+	seed_wait_and_end(PAIR_RC);
 }
 
 static void seed_congestion(void)
@@ -348,7 +348,7 @@ static void seed_congestion(void)
 	seed_step(step_frame, PAIR_RC, frame, PAUSE_FRAME_SIZE);
 	SEED(step_receive_rate, 0, receive_rate, 1);
 	seed_busy(PAIR_RC);
-	seed_aftermath(PAIR_RC);
+	seed_wait_and_end(PAIR_RC);
 }
 
 static void seed_faults(void)
@@ -369,7 +369,7 @@ static void seed_faults(void)
 		COMMAND(READ_MODULE, cmd_read_module, i % 2, .page = i % 2 ? pages[i / 2 % 4] : 0);
 		seed_register(RNIC_REG_PORT_FORCED_SPEED, i % 3 * 25000);
 		seed_busy(PAIR_RC);
-		seed_aftermath(PAIR_RC);
+		seed_wait_and_end(PAIR_RC);
 	}
 }
 
@@ -385,7 +385,7 @@ static void seed_registers(void)
 			seed_busy(PAIR_RC);
 			seed_register(reg, value + 1);
 			seed_register(RNIC_REG_DCB_COMMIT, 1);
-			seed_aftermath(PAIR_RC);
+			seed_wait_and_end(PAIR_RC);
 		}
 		before = value;
 	}

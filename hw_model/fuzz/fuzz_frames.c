@@ -66,7 +66,7 @@ static void start(void)
 	host_write(&near->host, RNIC_REG_BUFFER_SIZE(0), 8000);
 	host_write(&near->host, RNIC_REG_STORM_TIMEOUT, 1);
 	dcb_set(near, RNIC_REG_PAUSE, 0x2b);
-	near->host.out.fate = link_drop_all;
+	near->host.out.filter = link_drop_all;
 }
 
 static void seed_frame(uint8_t which, const struct roce *packet)
@@ -97,7 +97,7 @@ static void seed_request(enum scene_pair pair, uint8_t opcode)
 	     .dma_len = opcode == READ_REQUEST || opcode == WRITE_FIRST ? 3 * mtu : len);
 	seed_step(step_run, 0, NULL, 0);
 	seed_frame(pair, &packet);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 }
 
 static void seed_responses(enum scene_pair pair)
@@ -120,7 +120,7 @@ static void seed_responses(enum scene_pair pair)
 			SEED(step_packet, pair, packet, ACKNOWLEDGE, .psn = 1,
 			     .syndrome = ACK_PLAIN ^ syndromes[opcode % COUNT_OF(syndromes)]);
 		seed_frame(pair, &ack);
-		seed_aftermath(pair);
+		seed_wait_and_end(pair);
 	}
 }
 
@@ -147,7 +147,7 @@ static void seed_keys(void)
 		     .offset = SCENE_WINDOW_AT, .dma_len = SCENE_WINDOW_SIZE);
 		SEED(step_packet, PAIR_RC_SRQ, packet, WRITE_ONLY, .key = 1 + key,
 		     .offset = SCENE_WINDOW_AT, .len = 16, .dma_len = 16);
-		seed_aftermath(PAIR_RC_SRQ);
+		seed_wait_and_end(PAIR_RC_SRQ);
 	}
 }
 
@@ -167,7 +167,7 @@ static void seed_congestion(void)
 			     .len = 1000, .dma_len = 1000);
 		SEED(step_state, PAIR_RC, state_change, RNIC_QPS_SQD);
 		seed_step(step_cable, CABLE_GOOD, NULL, 0);
-		seed_aftermath(PAIR_RC);
+		seed_wait_and_end(PAIR_RC);
 	}
 }
 
@@ -188,7 +188,7 @@ static void write_seeds(void)
 		uint8_t frame[FRAME_ROOM];
 
 		seed_step(step_frame, FRAME_AS_IT_IS, frame, ethernet_frame(frame, form, 40));
-		seed_aftermath(PAIR_RC);
+		seed_wait_and_end(PAIR_RC);
 	}
 }
 

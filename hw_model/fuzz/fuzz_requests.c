@@ -114,7 +114,7 @@ static void seed_sends(enum scene_pair pair, uint8_t opcode)
 	work.flags = RNIC_WQE_INLINE | RNIC_WQE_FENCE;
 	entry = work_entry(qp, &work);
 	seed_entry(pair, &entry);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 }
 
 static void seed_receives(enum scene_pair pair)
@@ -128,7 +128,7 @@ static void seed_receives(enum scene_pair pair)
 	seed_step(step_run, 0, NULL, 0);
 	SEED(step_scribble, pair, scribble, .ring = RING_RECEIVE);
 	SEED(step_state, pair, state_change, RNIC_QPS_ERR);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 }
 
 static void seed_keys(void)
@@ -142,7 +142,7 @@ static void seed_keys(void)
 		     .len = 2000, .remote_key = 1 + key);
 		entry.sge[0].lkey = scene_key(key);
 		seed_entry(PAIR_RC_SRQ, &entry);
-		seed_aftermath(PAIR_RC);
+		seed_wait_and_end(PAIR_RC);
 	}
 }
 
@@ -152,7 +152,7 @@ static void seed_doorbell(enum scene_pair pair, uint32_t offset, uint64_t value)
 	seed_step(step_cable, pair % CABLE_STATES, NULL, 0);
 	SEED(step_checked_doorbell, 0, access, value, offset, LOG_DOORBELL);
 	SEED(step_scribble, pair, scribble, .ring = RING_SEND_CQ);
-	seed_aftermath(pair);
+	seed_wait_and_end(pair);
 }
 
 static void write_seeds(void)

@@ -26,7 +26,7 @@ struct device {
 	bool full[MAX_PORTS];
 };
 
-struct flying {
+struct queued_frame {
 	struct plan_place to;
 	uint8_t *bytes;
 	size_t len;
@@ -46,8 +46,8 @@ static struct {
 } fabric;
 
 /* Frames between switches wait here, since a host operation may not call a switch. */
-static struct flying flying[MAX_IN_FLIGHT];
-static unsigned int flying_count;
+static struct queued_frame queued[MAX_IN_FLIGHT];
+static unsigned int queued_count;
 
 static uint64_t op_now_ns(void *host)
 {
@@ -81,9 +81,9 @@ static void op_send_frame(void *host, unsigned int port, const uint8_t *frame, s
 	if (type != TYPE_CONTROL && type != TYPE_LLDP)
 		require(fabric.allowance--);
 	planned = &device->planned->ports[port];
-	if (planned->peer == PLAN_PEER_SWITCH && flying_count < MAX_IN_FLIGHT)
-		flying[flying_count++] =
-			(struct flying){ planned->far, exact_copy(frame, len), len };
+	if (planned->peer == PLAN_PEER_SWITCH && queued_count < MAX_IN_FLIGHT)
+		queued[queued_count++] =
+			(struct queued_frame){ planned->far, exact_copy(frame, len), len };
 }
 
 static void op_trace(void *host, const char *text)
@@ -108,14 +108,14 @@ static void settle(void)
 			fabric.devices[i].deadline = switch_run(fabric.switches[i]);
 			require(fabric.devices[i].deadline > fabric.now);
 		}
-		if (!flying_count)
+		if (!queued_count)
 			return;
-		for (struct flying *frame = flying; frame < flying + flying_count; frame++) {
+		for (struct queued_frame *frame = queued; frame < queued + queued_count; frame++) {
 			switch_receive(fabric.switches[frame->to.sw], frame->to.port,
 				       frame->bytes, frame->len);
 			free(frame->bytes);
 		}
-		flying_count = 0;
+		queued_count = 0;
 	}
 }
 

@@ -113,7 +113,7 @@ static void watched_send(void *host, size_t len)
 		return;
 	}
 	require(len <= NIC_MAX_FRAME);
-	if (!near->host.out.fate)
+	if (!near->host.out.filter)
 		host_receive(&far->host, near->host.frame, len);
 }
 
@@ -373,7 +373,7 @@ void scene_settle(void)
 	struct node *const nodes[] = { near, far };
 
 	for (size_t i = 0; i < COUNT_OF(nodes); i++) {
-		nodes[i]->host.out.fate = NULL;
+		nodes[i]->host.out.filter = NULL;
 		nodes[i]->host.out.stalled = false;
 		dcb_set_receive_rate(nodes[i], NIC_UNLIMITED);
 	}

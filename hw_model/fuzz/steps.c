@@ -121,7 +121,7 @@ void step_cable(const struct step *step)
 	struct test_link *link = &(step->which & SCENE_SECOND ? far : near)->host.out;
 	enum cable_state state = step->which % SCENE_SECOND % CABLE_STATES;
 
-	link->fate = state == CABLE_LOSES ? link_drop_all : NULL;
+	link->filter = state == CABLE_LOSES ? link_drop_all : NULL;
 	link->stalled = state == CABLE_STALLS;
 }
 
@@ -182,7 +182,7 @@ void seed_traffic(uint8_t which, uint8_t opcode, uint16_t len)
 	SEED(step_request, which, work, .opcode = opcode, .offset = DRV_WORD, .len = len);
 }
 
-void seed_aftermath(uint8_t which)
+void seed_wait_and_end(uint8_t which)
 {
 	SEED(step_wait, 0, wait, 2 * ACK_TIMEOUT_NS / US);
 	seed_step(step_poll, which, NULL, 0);

@@ -69,6 +69,6 @@ step_fn step_frame;
 /* A request in flight on the QP's pair, with a receive for it. */
 void seed_traffic(uint8_t which, uint8_t opcode, uint16_t len);
 /* Lets all go on for long enough to time out, and ends the seed. */
-void seed_aftermath(uint8_t which);
+void seed_wait_and_end(uint8_t which);
 
 #endif /* FUZZ_STEPS_H */

@@ -25,7 +25,7 @@ static const char *comma(bool wanted)
 	return wanted ? "," : "";
 }
 
-static const char *truth(bool value)
+static const char *json_bool(bool value)
 {
 	return value ? "true" : "false";
 }
@@ -35,7 +35,7 @@ static void show_value(FILE *out, const struct key *key, uint32_t value)
 	if (key->word && value == SETTING_WORD)
 		put(out, "\"%s\"", key->word);
 	else if (key->kind == KEY_FLAG)
-		put(out, "%s", truth(value));
+		put(out, "%s", json_bool(value));
 	else if (key->kind == KEY_CHOICE)
 		put(out, "\"%s\"", key->choices[value]);
 	else if (key->kind == KEY_FRACTION)
@@ -134,7 +134,7 @@ static void show_port(FILE *out, const struct fabric *fabric, unsigned int index
 	const struct eth_switch *sw = fabric->switches[index];
 	struct switch_counters counters;
 
-	put(out, "{\"port\":%u,\"up\":%s,", number, truth(switch_port_up(sw, number)));
+	put(out, "{\"port\":%u,\"up\":%s,", number, json_bool(switch_port_up(sw, number)));
 	if (port->peer == PLAN_PEER_HOST)
 		put(out, "\"host\":%u,", host_at(fabric->plan, port));
 	else

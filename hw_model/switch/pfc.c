@@ -82,7 +82,7 @@ void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 
 /*
  * A guest hangs in real time, so the watchdog keeps that. But the time scale must not
- * make a storm of one pause, nor a calm of the wait for its renewal.
+ * make a storm of one pause, nor end one during the wait for its renewal.
  */
 static uint64_t watchdog_ns(const struct line *line, uint32_t us)
 {
@@ -122,11 +122,11 @@ static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, uns
 static uint64_t watch_storm(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
 	struct port_priority *prio = &port->priorities[priority];
-	uint64_t calm_ns = prio->last_pause_ns +
+	uint64_t restore_ns = prio->last_pause_ns +
 			   watchdog_ns(&port->line, port->settings.watchdog_restore_us);
 
-	if (sw->now < calm_ns)
-		return calm_ns;
+	if (sw->now < restore_ns)
+		return restore_ns;
 	prio->counters.watchdog_restores++;
 	port->storming &= ~BIT(priority);
 	return SWITCH_NEVER;

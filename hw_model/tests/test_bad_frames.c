@@ -304,7 +304,7 @@ TEST(survives_random_headers)
 			assert_int_equal(cqe.qpn, qp->qpn);
 		link_clear_log(&near->host.out);
 	}
-	near->host.out.fate = NULL;
+	near->host.out.filter = NULL;
 	assert_image(bystanders.a->mr);
 	assert_pair_works(bystanders);
 }

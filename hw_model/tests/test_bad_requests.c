@@ -209,7 +209,7 @@ TEST(stalled_qps_cannot_starve_another_of_entries)
 	}
 	assert_counter(near, TX_FRAMES, copies + 1);
 
-	near->host.out.fate = NULL;
+	near->host.out.filter = NULL;
 	for (int i = 0; i < 3; i++)
 		drv_post(pair.a, RNIC_WQE_WRITE, 0, 5000);
 	for (int i = 0; i < 3; i++)

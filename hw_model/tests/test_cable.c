@@ -19,7 +19,7 @@
 #include <cmocka.h>
 
 /* Far longer than any wait that a working cable ends. */
-#define PATIENCE_MS	60000
+#define TIMEOUT_MS	60000
 #define STREAM_FRAMES	20000
 
 struct fixture {
@@ -126,14 +126,14 @@ static void link_follows_the_other_end(void **state)
 	assert_false(rnic_cable_link_up(f->end[1]));
 	ticket = rnic_cable_ticket(f->end[1]);
 	join(f, 0);
-	assert_true(rnic_cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
+	assert_true(rnic_cable_wait(f->end[1], ticket, 0, TIMEOUT_MS));
 	rnic_cable_probe(f->end[1]);
 	assert_true(rnic_cable_link_up(f->end[0]));
 	assert_true(rnic_cable_link_up(f->end[1]));
 
 	ticket = rnic_cable_ticket(f->end[1]);
 	leave(f, 0);
-	assert_true(rnic_cable_wait(f->end[1], ticket, 0, PATIENCE_MS));
+	assert_true(rnic_cable_wait(f->end[1], ticket, 0, TIMEOUT_MS));
 	assert_false(rnic_cable_link_up(f->end[1]));
 }
 
@@ -152,7 +152,7 @@ static void a_full_cable_pushes_back_and_loses_nothing(void **state)
 		assert_true(try_receive(f->end[1], n));
 	assert_false(try_receive(f->end[1], count));
 	rnic_cable_notify(f->end[1]);
-	assert_true(rnic_cable_wait(f->end[0], ticket, CABLE_ROOM, PATIENCE_MS));
+	assert_true(rnic_cable_wait(f->end[0], ticket, CABLE_ROOM, TIMEOUT_MS));
 	assert_true(try_send(f->end[0], 0));
 }
 
@@ -221,7 +221,7 @@ static void *send_stream(void *cable)
 
 		if (try_send(cable, n))
 			n++;
-		else if (!rnic_cable_wait(cable, ticket, CABLE_ROOM, PATIENCE_MS))
+		else if (!rnic_cable_wait(cable, ticket, CABLE_ROOM, TIMEOUT_MS))
 			break;
 		rnic_cable_notify(cable);
 	}
@@ -245,7 +245,7 @@ static void a_stream_crosses_in_order_as_the_indexes_wrap(void **state)
 		if (try_receive(f->end[1], n))
 			n++;
 		else
-			assert_true(rnic_cable_wait(f->end[1], ticket, CABLE_FRAMES, PATIENCE_MS));
+			assert_true(rnic_cable_wait(f->end[1], ticket, CABLE_FRAMES, TIMEOUT_MS));
 		rnic_cable_notify(f->end[1]);
 	}
 	pthread_join(sender, NULL);

@@ -13,10 +13,10 @@ struct run {
 	uint32_t sent, received, successes;
 };
 
-static enum link_fate lose_some(const struct sent_frame *frame __attribute__((unused)),
-				void *context)
+static enum link_action lose_some(const struct sent_frame *frame __attribute__((unused)),
+				  void *context)
 {
-	return seeded_below(context, 8) ? FATE_PASS : FATE_DROP;
+	return seeded_below(context, 8) ? FRAME_PASS : FRAME_DROP;
 }
 
 /* Mostly good, though UC does not take every opcode, nor a window every binding. */
@@ -83,9 +83,9 @@ TEST(every_entry_completes_once_and_in_order_on)
 
 	near->host.budget = 2;
 	near->host.out.capacity = 2;
-	near->host.out.fate = lose_some;
+	near->host.out.filter = lose_some;
 	near->host.out.context = &run.seed;
-	far->host.out.fate = lose_some;
+	far->host.out.filter = lose_some;
 	far->host.out.context = &run.seed;
 	far->host.budget = 1;
 	far->shape.srq = drv_create_srq(far, DRV_PD, NULL, 0);

@@ -181,5 +181,5 @@ int main(void)
 		cmocka_unit_test(a_truncated_packet_is_left_alone),
 	};
 
-	return cmocka_run_group_tests_name("relay_impair", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("impair", tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@
 #include "live/live.h"
 
 /* Far longer than any wait that a working fabric ends. */
-#define PATIENCE_MS	60000
+#define TIMEOUT_MS	60000
 #define CABLES		3
 #define PAYLOAD		1024
 #define MANY		3000
@@ -74,12 +74,12 @@ static int teardown(void **state __attribute__((unused)))
 
 static int connect_to(const char *path)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE_MS / 1000 };
+	const struct timeval timeout = { .tv_sec = TIMEOUT_MS / 1000 };
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
 
 	memcpy(address.sun_path, path, strlen(path) + 1);
-	require(fd >= 0 && !setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) &&
+	require(fd >= 0 && !setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) &&
 		!connect(fd, (const struct sockaddr *)&address, sizeof(address)));
 	return fd;
 }
@@ -111,7 +111,7 @@ static uint64_t total(const char *key)
 static void await_text(const char *text)
 {
 	for (int waited = 0; !strstr(ask("show"), text); waited += 10) {
-		assert_true(waited < PATIENCE_MS);
+		assert_true(waited < TIMEOUT_MS);
 		usleep(10000);
 	}
 }
@@ -173,7 +173,7 @@ static void guest_send(struct guest *guest)
 static void run(struct guest *guests, unsigned int count, const uint32_t *progress, uint32_t goal)
 {
 	for (int waited = 0; *progress < goal; waited++) {
-		assert_true(waited < PATIENCE_MS);
+		assert_true(waited < TIMEOUT_MS);
 		for (unsigned int i = 0; i < count; i++) {
 			guest_receive(&guests[i]);
 			guest_send(&guests[i]);
@@ -228,7 +228,7 @@ TEST(a_guest_that_stops_reading_is_cut_off_until_it_reads)
 
 	/* A frame still on its way would arrive after a gap. Guest 0's enter both switches. */
 	for (int waited = 0; total("rx_frames") < 3ULL * MANY; waited += 10) {
-		assert_true(waited < PATIENCE_MS);
+		assert_true(waited < TIMEOUT_MS);
 		usleep(10000);
 	}
 	guest_receive(&guests[2]);
@@ -371,7 +371,7 @@ TEST(streams_are_joined_impaired_and_captured)
 	assert_int_equal(write(fd, sent, 4 + len), 4 + len);
 	while (!rnic_cable_peek(f.cables[0], &len))
 		assert_true(rnic_cable_wait(f.cables[0], rnic_cable_ticket(f.cables[0]),
-					    CABLE_FRAMES, PATIENCE_MS));
+					    CABLE_FRAMES, TIMEOUT_MS));
 	assert_memory_equal(rnic_cable_peek(f.cables[0], &len), sent + 4, len);
 	close(fd);
 	await_text("\"up\":false,\"host\":3");

@@ -168,7 +168,7 @@ static void set_buffer(unsigned int buffer, uint32_t size, uint32_t xoff, uint32
 
 static void stall(uint32_t pause)
 {
-	near->host.out.fate = link_drop_all;
+	near->host.out.filter = link_drop_all;
 	dcb_set_line(near, LINE_MBPS, 1, false);
 	dcb_set_receive_rate(near, 0);
 	dcb_set(near, RNIC_REG_PAUSE, pause);

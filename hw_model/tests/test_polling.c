@@ -24,7 +24,7 @@ TEST(polling_that_fails_is_tried_ever_more_seldom)
 	assert_int_equal(polls_skipped(&backoff), BACKOFF_MAX_SKIP);
 }
 
-TEST(polling_that_succeeds_is_always_tried_and_soon_forgiven)
+TEST(polling_that_succeeds_is_always_tried_and_its_penalty_decays)
 {
 	struct poll_backoff backoff = { .penalty = BACKOFF_MAX_SKIP };
 
@@ -93,7 +93,7 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		CASE(polling_that_fails_is_tried_ever_more_seldom),
-		CASE(polling_that_succeeds_is_always_tried_and_soon_forgiven),
+		CASE(polling_that_succeeds_is_always_tried_and_its_penalty_decays),
 		CASE(polling_that_fails_every_other_time_is_given_up),
 		CASE(a_ping_pong_is_learnt_and_learnt_again_when_it_changes),
 		CASE(a_guest_that_streams_is_never_made_to_wait),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The workload in random weather. A seed decides everything: the QPs, the
- * requests, the NICs' settings and each frame's fate. ROCE_SEEDS=FIRST-LAST runs
+ * The workload over a link with random impairments. A seed decides everything: the QPs, the
+ * requests, the NICs' settings and what happens to each frame. ROCE_SEEDS=FIRST-LAST runs
  * those seeds in place of the quick set.
  */
 #include <stdio.h>
@@ -24,111 +24,111 @@ struct delayed {
 };
 
 /* What happens to the frames that one node sends. */
-struct weather {
+struct channel {
 	struct node *from, *to;
 	uint64_t seed;
 	unsigned int per_mille[HAZARDS];
-	bool calm;
+	bool lossless;
 	unsigned int burst_left;
 	struct delayed delayed[MAX_DELAYED];
 };
 
-static struct weather weathers[2];
+static struct channel channels[2];
 static struct workload_extras extras;
-/* Over all seeds, to show that the weather and the workload did reach the NICs. */
+/* Over all seeds, to show that the impairments and the workload did reach the NICs. */
 static uint64_t totals[RNIC_COUNTERS];
 
-static bool strikes(struct weather *weather, enum hazard hazard)
+static bool happens(struct channel *channel, enum hazard hazard)
 {
-	return weather->per_mille[hazard] > seeded_below(&weather->seed, 1000);
+	return channel->per_mille[hazard] > seeded_below(&channel->seed, 1000);
 }
 
-static bool delay(struct weather *weather, const struct sent_frame *frame)
+static bool delay(struct channel *channel, const struct sent_frame *frame)
 {
-	struct delayed *slot = &weather->delayed[seeded_below(&weather->seed, MAX_DELAYED)];
+	struct delayed *slot = &channel->delayed[seeded_below(&channel->seed, MAX_DELAYED)];
 
 	if (slot->ticks)
 		return false;
-	slot->ticks = 1 + seeded_below(&weather->seed, 1U << seeded_below(&weather->seed, 9));
+	slot->ticks = 1 + seeded_below(&channel->seed, 1U << seeded_below(&channel->seed, 9));
 	slot->len = frame->len;
 	memcpy(slot->bytes, frame->bytes, frame->len);
 	return true;
 }
 
 /* The link takes its copy from the host's buffer, so these two change the frame there. */
-static void mark(struct weather *weather, const struct sent_frame *frame)
+static void mark(struct channel *channel, const struct sent_frame *frame)
 {
 	struct roce packet = frame->roce;
 
 	if (packet.v1 || !(packet.traffic_class & ECN_CAPABLE))
 		return;
 	packet.traffic_class |= ECN_MARKED;
-	frame_build(&packet, weather->from->host.frame);
+	frame_build(&packet, channel->from->host.frame);
 }
 
-static void flip_bit(struct weather *weather, const struct sent_frame *frame)
+static void flip_bit(struct channel *channel, const struct sent_frame *frame)
 {
-	size_t span = seeded_below(&weather->seed, 2) || frame->len < 100 ? frame->len : 100;
-	size_t bit = seeded_below(&weather->seed, 8 * span);
+	size_t span = seeded_below(&channel->seed, 2) || frame->len < 100 ? frame->len : 100;
+	size_t bit = seeded_below(&channel->seed, 8 * span);
 
-	weather->from->host.frame[bit / 8] ^= 1 << bit % 8;
+	channel->from->host.frame[bit / 8] ^= 1 << bit % 8;
 }
 
-static enum link_fate choose_fate(const struct sent_frame *frame, void *context)
+static enum link_action choose_action(const struct sent_frame *frame, void *context)
 {
-	struct weather *weather = context;
+	struct channel *channel = context;
 
-	if (weather->calm)
-		return FATE_PASS;
-	if (!weather->burst_left && strikes(weather, BURST))
-		weather->burst_left = 1 + seeded_below(&weather->seed, 20);
-	if (weather->burst_left) {
-		weather->burst_left--;
-		return FATE_DROP;
+	if (channel->lossless)
+		return FRAME_PASS;
+	if (!channel->burst_left && happens(channel, BURST))
+		channel->burst_left = 1 + seeded_below(&channel->seed, 20);
+	if (channel->burst_left) {
+		channel->burst_left--;
+		return FRAME_DROP;
 	}
-	if (strikes(weather, LOSS) || (strikes(weather, DELAY) && delay(weather, frame)))
-		return FATE_DROP;
-	if (strikes(weather, ECHO))
-		delay(weather, frame);
-	if (frame->is_roce && strikes(weather, MARK))
-		mark(weather, frame);
-	if (frame->is_roce && strikes(weather, CORRUPTION))
-		flip_bit(weather, frame);
-	if (strikes(weather, SWAP))
-		return FATE_HOLD;
-	return strikes(weather, REPEAT) ? FATE_DUPLICATE : FATE_PASS;
+	if (happens(channel, LOSS) || (happens(channel, DELAY) && delay(channel, frame)))
+		return FRAME_DROP;
+	if (happens(channel, ECHO))
+		delay(channel, frame);
+	if (frame->is_roce && happens(channel, MARK))
+		mark(channel, frame);
+	if (frame->is_roce && happens(channel, CORRUPTION))
+		flip_bit(channel, frame);
+	if (happens(channel, SWAP))
+		return FRAME_HOLD;
+	return happens(channel, REPEAT) ? FRAME_DUPLICATE : FRAME_PASS;
 }
 
-static void hold_up(struct weather *weather)
+static void hold_up(struct channel *channel)
 {
 	static const uint32_t rates[] = { 0, 1000, 10000, NIC_UNLIMITED, NIC_UNLIMITED };
 
-	if (strikes(weather, SLOWNESS))
-		dcb_set_receive_rate(weather->to,
-				     rates[seeded_below(&weather->seed, COUNT_OF(rates))]);
-	if (strikes(weather, PAUSE)) {
-		unsigned int named = 1 + seeded_below(&weather->seed, WHOLE_LINK);
-		unsigned int stopped = seeded_below(&weather->seed, WHOLE_LINK);
+	if (happens(channel, SLOWNESS))
+		dcb_set_receive_rate(channel->to,
+				     rates[seeded_below(&channel->seed, COUNT_OF(rates))]);
+	if (happens(channel, PAUSE)) {
+		unsigned int named = 1 + seeded_below(&channel->seed, WHOLE_LINK);
+		unsigned int stopped = seeded_below(&channel->seed, WHOLE_LINK);
 		uint8_t frame[PAUSE_FRAME_SIZE];
 
-		pause_frame_fill(frame, weather->to, named, stopped,
-				 seeded_below(&weather->seed, LONGEST_PAUSE + 1));
-		host_receive(&weather->from->host, frame, sizeof(frame));
+		pause_frame_fill(frame, channel->to, named, stopped,
+				 seeded_below(&channel->seed, LONGEST_PAUSE + 1));
+		host_receive(&channel->from->host, frame, sizeof(frame));
 	}
 }
 
-static void tick(bool calm)
+static void tick(bool lossless)
 {
-	for (struct weather *weather = weathers; weather < weathers + 2; weather++) {
-		weather->calm = calm;
-		if (calm)
-			dcb_set_receive_rate(weather->to, NIC_UNLIMITED);
+	for (struct channel *channel = channels; channel < channels + 2; channel++) {
+		channel->lossless = lossless;
+		if (lossless)
+			dcb_set_receive_rate(channel->to, NIC_UNLIMITED);
 		else
-			hold_up(weather);
-		for (struct delayed *slot = weather->delayed; slot < weather->delayed + MAX_DELAYED;
+			hold_up(channel);
+		for (struct delayed *slot = channel->delayed; slot < channel->delayed + MAX_DELAYED;
 		     slot++) {
 			if (slot->ticks == 1)
-				host_receive(&weather->to->host, slot->bytes, slot->len);
+				host_receive(&channel->to->host, slot->bytes, slot->len);
 			slot->ticks -= slot->ticks > 0;
 		}
 	}
@@ -156,7 +156,7 @@ static void set_up_node(struct node *node, uint64_t *seed, uint32_t pause)
 }
 
 /* Each hazard is absent for some seeds, since one can hide what another does. */
-static void set_up_weather(struct weather *weather, struct node *from, struct node *to,
+static void set_up_channel(struct channel *channel, struct node *from, struct node *to,
 			   uint64_t *seed)
 {
 	static const unsigned int most[HAZARDS] = {
@@ -164,18 +164,18 @@ static void set_up_weather(struct weather *weather, struct node *from, struct no
 		[DELAY] = 30, [ECHO] = 60, [MARK] = 200, [PAUSE] = 60, [SLOWNESS] = 100,
 	};
 
-	memset(weather, 0, sizeof(*weather));
-	weather->from = from;
-	weather->to = to;
-	weather->seed = seeded_below(seed, UINT32_MAX);
+	memset(channel, 0, sizeof(*channel));
+	channel->from = from;
+	channel->to = to;
+	channel->seed = seeded_below(seed, UINT32_MAX);
 	for (enum hazard hazard = LOSS; hazard < HAZARDS; hazard++) {
 		bool disorders = hazard >= SWAP && hazard <= ECHO;
 
 		if (seeded_below(seed, 3) && !(disorders && extras.wire_keeps_order))
-			weather->per_mille[hazard] = 1 + seeded_below(seed, most[hazard]);
+			channel->per_mille[hazard] = 1 + seeded_below(seed, most[hazard]);
 	}
-	from->host.out.fate = choose_fate;
-	from->host.out.context = weather;
+	from->host.out.filter = choose_action;
+	from->host.out.context = channel;
 }
 
 struct seed_row {
@@ -202,8 +202,8 @@ TEST(keeps_every_promise_with_seed)
 	extras.tick = tick;
 	set_up_node(near, &seed, pause);
 	set_up_node(far, &seed, pause);
-	set_up_weather(&weathers[0], near, far, &seed);
-	set_up_weather(&weathers[1], far, near, &seed);
+	set_up_channel(&channels[0], near, far, &seed);
+	set_up_channel(&channels[1], far, near, &seed);
 	workload.seed = seed;
 	workload_run_with(&workload, &extras);
 

@@ -172,14 +172,16 @@ TEST(announces_the_first_packet_in_rtr)
 	assert_no_event(near->async_eq);
 }
 
-static const struct deaf_row {
+static const struct closed_row {
 	const char *name;
 	uint8_t state;
-} deaf_rows[] = { { "RESET", RNIC_QPS_RESET }, { "INIT", RNIC_QPS_INIT }, { "ERR", RNIC_QPS_ERR } };
+} closed_rows[] = {
+	{ "RESET", RNIC_QPS_RESET }, { "INIT", RNIC_QPS_INIT }, { "ERR", RNIC_QPS_ERR },
+};
 
 TEST(drops_packets_in)
 {
-	const struct deaf_row *row = *state;
+	const struct closed_row *row = *state;
 	struct drv_qp *qp = peer_qp_in(RNIC_QP_RC, row->state);
 
 	peer_send(qp, WRITE_ONLY, 0, 0, 8);
@@ -210,7 +212,7 @@ TEST(reset_starts_afresh_without_completions)
 	rig_wait(LONG_WAIT_NS);
 	assert_no_completion(qp);
 	assert_silence(near);
-	near->host.out.fate = NULL;
+	near->host.out.filter = NULL;
 	assert_pair_works(rig_connect(qp, drv_create_qp(far, RNIC_QP_RC)));
 }
 
@@ -314,7 +316,7 @@ int main(void)
 		CASE(query_gives_what_was_set_and_live_psns),
 		CASE(holds_work_until_its_state),
 		CASE(announces_the_first_packet_in_rtr),
-		TABLE(drops_packets_in, deaf_rows),
+		TABLE(drops_packets_in, closed_rows),
 		CASE(reset_starts_afresh_without_completions),
 		CASE(destroy_ends_all_activity),
 		CASE(flushes_full_queues_and_late_work),

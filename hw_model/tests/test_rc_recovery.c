@@ -3,33 +3,33 @@
 #include "harness/peer.h"
 #include "harness/workload.h"
 
-/* Strikes frames of one opcode, once each, after letting some pass. */
-struct strike {
+/* Impairs frames of one opcode, once each, after letting some pass. */
+struct opcode_fault {
 	uint8_t opcode;
-	enum link_fate fate;
+	enum link_action action;
 	unsigned int skip, left;
 };
 
-static enum link_fate strike_opcode(const struct sent_frame *frame, void *context)
+static enum link_action impair_opcode(const struct sent_frame *frame, void *context)
 {
-	struct strike *strike = context;
+	struct opcode_fault *fault = context;
 
-	if (frame->roce.opcode != strike->opcode || !strike->left)
-		return FATE_PASS;
-	if (strike->skip) {
-		strike->skip--;
-		return FATE_PASS;
+	if (frame->roce.opcode != fault->opcode || !fault->left)
+		return FRAME_PASS;
+	if (fault->skip) {
+		fault->skip--;
+		return FRAME_PASS;
 	}
-	strike->left--;
-	return strike->fate;
+	fault->left--;
+	return fault->action;
 }
 
-static void impair_both_ways(link_fate_fn *fate, void *context)
+static void impair_both_ways(link_filter_fn *filter, void *context)
 {
 	struct test_link *const links[] = { &near->host.out, &far->host.out };
 
 	for (size_t i = 0; i < COUNT_OF(links); i++) {
-		links[i]->fate = fate;
+		links[i]->filter = filter;
 		links[i]->context = context;
 	}
 }
@@ -54,31 +54,31 @@ static const struct target_row {
 	{ "READ LAST", RNIC_WQE_READ, READ_LAST, 0, true },
 };
 
-TEST(recovers_from_each_fate_of)
+TEST(recovers_from_each_impairment_of)
 {
-	static const enum link_fate fates[] = {
-		FATE_DROP, FATE_CORRUPT, FATE_DUPLICATE, FATE_HOLD,
+	static const enum link_action actions[] = {
+		FRAME_DROP, FRAME_CORRUPT, FRAME_DUPLICATE, FRAME_HOLD,
 	};
 	const size_t head = 2500, len = 7001;
 	const struct target_row *row = *state;
 	const bool read = row->request == RNIC_WQE_READ;
 
-	for (size_t i = 0; i < COUNT_OF(fates); i++) {
-		struct strike strike = { row->opcode, fates[i], row->skip, 1 };
+	for (size_t i = 0; i < COUNT_OF(actions); i++) {
+		struct opcode_fault fault = { row->opcode, actions[i], row->skip, 1 };
 		uint64_t timeouts = drv_counter(near, RNIC_CNT_ACK_TIMEOUT);
 		struct pair pair = rig_pair(RNIC_QP_RC);
 		struct send_entry entry = drv_request(pair.a, row->request, 0, head);
 
-		impair_both_ways(strike_opcode, &strike);
+		impair_both_ways(impair_opcode, &fault);
 		entry.wqe.num_sge = 2;
 		entry.sge[1] = drv_sge(pair.a->mr, 0x8000, len - head);
 		drv_post_recv(pair.b, 0, len);
 		drv_post_recv(pair.b, 0, len);
 		drv_post_entry(pair.a, &entry);
 		rig_wait(LONG_WAIT_NS);
-		assert_int_equal(strike.left, 0);
+		assert_int_equal(fault.left, 0);
 		assert_counter(near, ACK_TIMEOUT,
-			       timeouts + (row->needs_timeout && fates[i] != FATE_DUPLICATE));
+			       timeouts + (row->needs_timeout && actions[i] != FRAME_DUPLICATE));
 
 		assert_sent(pair.a, 0, RNIC_WC_SUCCESS);
 		if (read) {
@@ -98,13 +98,13 @@ TEST(recovers_from_each_fate_of)
 TEST(retransmits_on_many_qps)
 {
 	const struct target_row *row = *state;
-	struct strike strike = { row->opcode, FATE_DROP, row->skip, 5 };
+	struct opcode_fault fault = { row->opcode, FRAME_DROP, row->skip, 5 };
 
-	impair_both_ways(strike_opcode, &strike);
+	impair_both_ways(impair_opcode, &fault);
 	workload_run(&(struct workload){
 		.seed = row->opcode, .pairs = 6, .requests = 12, .max_len = 16000,
 	});
-	assert_int_equal(strike.left, 0);
+	assert_int_equal(fault.left, 0);
 }
 
 TEST(a_late_receive_ends_the_rnr_naks)
@@ -176,18 +176,18 @@ TEST(outlasts_a_short_spell_of)
 	assert_state(pair.b, RNIC_QPS_RTS);
 }
 
-struct weather {
+struct channel {
 	uint64_t seed;
 	unsigned int per_mille;		/* of each fault */
 };
 
-static enum link_fate random_fate(const struct sent_frame *frame __attribute__((unused)),
-				  void *context)
+static enum link_action random_action(const struct sent_frame *frame __attribute__((unused)),
+				      void *context)
 {
-	struct weather *weather = context;
-	uint32_t draw = seeded_below(&weather->seed, 1000);
+	struct channel *channel = context;
+	uint32_t draw = seeded_below(&channel->seed, 1000);
 
-	return draw < 4 * weather->per_mille ? FATE_DROP + draw % 4 : FATE_PASS;
+	return draw < 4 * channel->per_mille ? FRAME_DROP + draw % 4 : FRAME_PASS;
 }
 
 static const struct random_row {
@@ -207,14 +207,14 @@ static const struct random_row {
 TEST(keeps_every_byte_under)
 {
 	const struct random_row *row = *state;
-	struct weather weather = { row->workload.seed, row->per_mille };
+	struct channel channel = { row->workload.seed, row->per_mille };
 	struct node *const nodes[] = { near, far };
 
 	for (size_t i = 0; i < COUNT_OF(nodes); i++) {
 		nodes[i]->host.budget = row->budget;
 		nodes[i]->host.out.capacity = row->capacity;
 	}
-	impair_both_ways(random_fate, &weather);
+	impair_both_ways(random_action, &channel);
 	workload_run(&row->workload);
 
 	assert_int_not_equal(drv_counter(near, RNIC_CNT_RNR_NAK), 0);
@@ -227,7 +227,7 @@ TEST(keeps_every_byte_under)
 int main(void)
 {
 	static const struct test_case cases[] = {
-		TABLE(recovers_from_each_fate_of, target_rows),
+		TABLE(recovers_from_each_impairment_of, target_rows),
 		TABLE(retransmits_on_many_qps, target_rows),
 		CASE(a_late_receive_ends_the_rnr_naks),
 		TABLE(outlasts_a_short_spell_of, outage_rows),

@@ -459,7 +459,7 @@ TEST(destroying_a_region_stops_a_read)
 	struct drv_qp *qp = peer_qp();
 
 	drv_post_recv(qp, 0, 8);
-	near->host.out.fate = NULL;
+	near->host.out.filter = NULL;
 	near->host.out.capacity = 1;
 	near->host.out.stalled = true;
 	peer_send(qp, READ_REQUEST, 0, 0, 3 * MTU);

@@ -262,7 +262,7 @@ TEST(reset_removes_the_timers_of)
 	dcb_set_receive_rate(near, NIC_UNLIMITED);
 	dcb_set_line(near, NIC_MAX_SPEED_MBPS, 1, false);
 	near->attr.av.static_rate = 0;
-	near->host.out.fate = NULL;
+	near->host.out.filter = NULL;
 	drv_bring_up(near);
 	assert_pair_works(rig_pair(RNIC_QP_RC));
 }
@@ -358,7 +358,7 @@ TEST(stops_until_reset)
 	drv_run_commands(near);
 	assert_int_equal(slot->done, 0);
 
-	near->host.out.fate = NULL;
+	near->host.out.filter = NULL;
 	drv_bring_up(near);
 	assert_int_equal(host_read(&near->host, RNIC_REG_FATAL_REASON), 0);
 	assert_pair_works(rig_pair(RNIC_QP_RC));

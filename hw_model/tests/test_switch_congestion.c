@@ -38,7 +38,7 @@ TEST(a_port_sends_at_its_speed)
 static const struct loss {
 	const char *name, *plan;
 	unsigned int priority, port;
-	bool deaf;
+	bool ignores_pauses;
 	enum switch_drop cause;
 } losses[] = {
 	{ "no PFC", ONE_SWITCH, 3, 0, false, SWITCH_DROP_QUEUE_FULL },
@@ -53,8 +53,8 @@ TEST(an_incast_loses_frames)
 	const struct loss *row = *state;
 
 	net_start(row->plan);
-	stations[1].deaf = row->deaf;
-	stations[2].deaf = row->deaf;
+	stations[1].ignores_pauses = row->ignores_pauses;
+	stations[2].ignores_pauses = row->ignores_pauses;
 	incast(row->priority);
 	assert_true(net_counters(0, row->port, row->priority).drops[row->cause] > 0);
 	assert_int_equal(stations[0].frames[row->priority] + net_drops(), 2000);
@@ -154,7 +154,7 @@ TEST(the_peak_of_memory_counts_headroom_too)
 	struct switch_memory memory;
 
 	net_start(LOSSLESS "set s * buffer=20000 headroom=30000");
-	stations[1].deaf = true;
+	stations[1].ignores_pauses = true;
 	net_flow(1, 0, 3, PAYLOAD, 50);
 	net_run_paused(0, 3, 200 * US);
 	net_run(10 * MS);

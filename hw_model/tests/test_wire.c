@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A running relay, between a cable and a stream socket or a second cable. */
+/* A running wire, between a cable and a stream socket or a second cable. */
 #include <endian.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -25,8 +25,8 @@
 
 #include <cmocka.h>
 
-/* Far longer than any wait that a working relay ends. */
-#define PATIENCE_S	60
+/* Far longer than any wait that a working wire ends. */
+#define TIMEOUT_S	60
 #define FRAME_SIZE	1001
 /* More than the cable and the socket hold together. */
 #define MANY		5000
@@ -36,7 +36,7 @@
 struct fixture {
 	char folder[32];
 	struct live_config config;
-	struct live *relay;
+	struct live *wire;
 	struct impair_counts totals;
 	struct cable *cable, *other;
 	int socket;
@@ -47,7 +47,7 @@ static int setup(void **state)
 	static struct fixture f;
 
 	f = (struct fixture){
-		.folder = "/tmp/test_relay.XXXXXX",
+		.folder = "/tmp/test_wire.XXXXXX",
 		.config.backends = { "cable:cable", "stream:socket" },
 		.socket = -1,
 	};
@@ -58,9 +58,9 @@ static int setup(void **state)
 
 static void stop(struct fixture *f)
 {
-	if (f->relay)
-		assert_true(live_stop(f->relay, &f->totals));
-	f->relay = NULL;
+	if (f->wire)
+		assert_true(live_stop(f->wire, &f->totals));
+	f->wire = NULL;
 }
 
 static int teardown(void **state)
@@ -75,14 +75,14 @@ static int teardown(void **state)
 	unlink("cable");
 	unlink("other");
 	unlink("pcap");
-	/* This fails if the relay has left its socket behind. */
+	/* This fails if the wire has left its socket behind. */
 	return chdir("/") || rmdir(f->folder);
 }
 
 static void start(struct fixture *f)
 {
-	f->relay = live_start(&f->config);
-	assert_non_null(f->relay);
+	f->wire = live_start(&f->config);
+	assert_non_null(f->wire);
 }
 
 static void start_between_cables(struct fixture *f)
@@ -99,19 +99,19 @@ static void plug_other(struct fixture *f)
 
 #define await(condition) \
 	for (int tries = 0; !(condition); usleep(1000)) \
-		assert_true(tries++ < PATIENCE_S * 1000)
+		assert_true(tries++ < TIMEOUT_S * 1000)
 
 static void connect_stream(struct fixture *f)
 {
 	const struct sockaddr_un address = { .sun_family = AF_UNIX, .sun_path = "socket" };
-	const struct timeval patience = { .tv_sec = PATIENCE_S };
+	const struct timeval timeout = { .tv_sec = TIMEOUT_S };
 
 	if (f->socket >= 0)
 		close(f->socket);
 	f->socket = socket(AF_UNIX, SOCK_STREAM, 0);
 	if (f->socket < 0 ||
-	    setsockopt(f->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) ||
-	    setsockopt(f->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) ||
+	    setsockopt(f->socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) ||
+	    setsockopt(f->socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) ||
 	    connect(f->socket, (const struct sockaddr *)&address, sizeof(address)))
 		fail();
 }
@@ -150,7 +150,7 @@ static bool cable_put(struct fixture *f, uint32_t n)
 
 		if (try_put(f->cable, n))
 			return true;
-		if (!rnic_cable_wait(f->cable, ticket, CABLE_ROOM, PATIENCE_S * 1000))
+		if (!rnic_cable_wait(f->cable, ticket, CABLE_ROOM, TIMEOUT_S * 1000))
 			return false;
 	}
 }
@@ -176,7 +176,7 @@ static void expect(struct cable *cable, uint32_t n)
 
 	while (!try_take(cable, &taken))
 		assert_true(rnic_cable_wait(cable, rnic_cable_ticket(cable), CABLE_FRAMES,
-					    PATIENCE_S * 1000));
+					    TIMEOUT_S * 1000));
 	assert_int_equal(taken, n);
 }
 
@@ -522,27 +522,27 @@ static void options_are_checked(void **state __attribute__((unused)))
 	assert_true(config.seed == UINT64_MAX);
 }
 
-#define RELAY_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
+#define WIRE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		RELAY_TEST(floods_cross_whole_though_one_direction_is_stalled),
-		RELAY_TEST(a_held_frame_is_released_when_nothing_follows),
-		RELAY_TEST(a_client_that_left_blocks_nothing),
-		RELAY_TEST(stopping_does_not_wait_for_a_stalled_end),
-		RELAY_TEST(a_giant_is_lost_and_nonsense_ends_the_connection),
-		RELAY_TEST(each_end_has_a_link_only_while_the_other_gives_one),
-		RELAY_TEST(a_link_goes_down_though_the_wire_is_full),
-		RELAY_TEST(a_cable_has_a_link_while_the_stream_has_a_client),
-		RELAY_TEST(a_lone_end_has_a_link),
-		RELAY_TEST(a_pause_takes_no_longer_than_on_one_cable),
-		RELAY_TEST(the_capture_holds_just_what_arrives),
-		RELAY_TEST(a_reader_that_stalls_holds_nothing_up_and_misses_nothing),
-		RELAY_TEST(a_capture_that_cannot_grow_is_incomplete),
-		RELAY_TEST(a_failed_start_leaves_nothing_behind),
+		WIRE_TEST(floods_cross_whole_though_one_direction_is_stalled),
+		WIRE_TEST(a_held_frame_is_released_when_nothing_follows),
+		WIRE_TEST(a_client_that_left_blocks_nothing),
+		WIRE_TEST(stopping_does_not_wait_for_a_stalled_end),
+		WIRE_TEST(a_giant_is_lost_and_nonsense_ends_the_connection),
+		WIRE_TEST(each_end_has_a_link_only_while_the_other_gives_one),
+		WIRE_TEST(a_link_goes_down_though_the_wire_is_full),
+		WIRE_TEST(a_cable_has_a_link_while_the_stream_has_a_client),
+		WIRE_TEST(a_lone_end_has_a_link),
+		WIRE_TEST(a_pause_takes_no_longer_than_on_one_cable),
+		WIRE_TEST(the_capture_holds_just_what_arrives),
+		WIRE_TEST(a_reader_that_stalls_holds_nothing_up_and_misses_nothing),
+		WIRE_TEST(a_capture_that_cannot_grow_is_incomplete),
+		WIRE_TEST(a_failed_start_leaves_nothing_behind),
 		cmocka_unit_test(options_are_checked),
 	};
 
-	return cmocka_run_group_tests_name("relay", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("wire", tests, NULL, NULL);
 }

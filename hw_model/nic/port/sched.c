@@ -11,14 +11,14 @@ void rnic_sched_init(struct nic_sched *sched)
 	for (size_t i = 0; i < ARRAY_SIZE(sched->ready); i++)
 		list_init(&sched->ready[i]);
 	rnic_throttle_init(&sched->line, NULL);
-	for (unsigned int class = 0; class < DCB_CLASSES; class ++)
+	for (unsigned int class = 0; class < DCB_CLASSES; class++)
 		rnic_throttle_init(&sched->classes[class], NULL);
 }
 
 void rnic_sched_stop(struct rnic_port *port)
 {
 	rnic_timer_remove(port->base, &port->sched.line.timer);
-	for (unsigned int class = 0; class < DCB_CLASSES; class ++)
+	for (unsigned int class = 0; class < DCB_CLASSES; class++)
 		rnic_timer_remove(port->base, &port->sched.classes[class].timer);
 }
 
@@ -33,7 +33,7 @@ void rnic_sched_configure(struct rnic_port *port, const struct ets_config *ets)
 
 	rnic_ets_configure(&sched->ets, ets);
 	sched->limited_classes = 0;
-	for (unsigned int class = 0; class < DCB_CLASSES; class ++) {
+	for (unsigned int class = 0; class < DCB_CLASSES; class++) {
 		/* A wait that a very low rate began must not outlive that rate. */
 		rnic_throttle_clear(&sched->classes[class]);
 		if (max_rate(port, class))

@@ -7,7 +7,7 @@
 void test_link_init(struct test_link *link)
 {
 	*link = (struct test_link){ .capacity = DEFAULT_CAPACITY };
-	STAILQ_INIT(&link->flying);
+	STAILQ_INIT(&link->queued);
 	STAILQ_INIT(&link->held);
 	STAILQ_INIT(&link->unread);
 	STAILQ_INIT(&link->read);
@@ -44,7 +44,7 @@ void link_clear_log(struct test_link *link)
 void test_link_free(struct test_link *link)
 {
 	link_clear_log(link);
-	free_frames(&link->flying);
+	free_frames(&link->queued);
 	free_frames(&link->held);
 }
 
@@ -62,7 +62,7 @@ static struct sent_frame *append(struct sent_frames *frames, const uint8_t *byte
 static struct sent_frame *launch(struct test_link *link, const uint8_t *bytes, size_t len)
 {
 	link->in_flight++;
-	return append(&link->flying, bytes, len);
+	return append(&link->queued, bytes, len);
 }
 
 void test_link_send(struct test_link *link, const uint8_t *bytes, size_t len)
@@ -72,26 +72,26 @@ void test_link_send(struct test_link *link, const uint8_t *bytes, size_t len)
 	frame->number = link->sent++;
 	frame->is_roce = !link->unchecked && frame_parse(frame->bytes, len, &frame->roce);
 
-	switch (link->fate ? link->fate(frame, link->context) : FATE_PASS) {
-	case FATE_DROP:
+	switch (link->filter ? link->filter(frame, link->context) : FRAME_PASS) {
+	case FRAME_DROP:
 		return;
-	case FATE_HOLD:
+	case FRAME_HOLD:
 		append(&link->held, bytes, len);
 		return;
-	case FATE_CORRUPT:
+	case FRAME_CORRUPT:
 		/* Before the ICRC and after the fields that it leaves out. */
 		launch(link, bytes, len)->bytes[len - 5] ^= 1 << frame->number % 8;
 		break;
-	case FATE_DUPLICATE:
+	case FRAME_DUPLICATE:
 		launch(link, bytes, len);
 		/* fallthrough */
-	case FATE_PASS:
+	case FRAME_PASS:
 		launch(link, bytes, len);
 		break;
 	}
 	STAILQ_FOREACH(frame, &link->held, next)
 		link->in_flight++;
-	STAILQ_CONCAT(&link->flying, &link->held);
+	STAILQ_CONCAT(&link->queued, &link->held);
 }
 
 struct sent_frame *link_arrival(struct test_link *link)
@@ -99,7 +99,7 @@ struct sent_frame *link_arrival(struct test_link *link)
 	if (link->stalled || !link->in_flight)
 		return NULL;
 	link->in_flight--;
-	return pop(&link->flying);
+	return pop(&link->queued);
 }
 
 const struct sent_frame *link_read_log(struct test_link *link)
@@ -111,9 +111,9 @@ const struct sent_frame *link_read_log(struct test_link *link)
 	return frame;
 }
 
-enum link_fate link_drop_all(const struct sent_frame *frame, void *context)
+enum link_action link_drop_all(const struct sent_frame *frame, void *context)
 {
 	(void)frame;
 	(void)context;
-	return FATE_DROP;
+	return FRAME_DROP;
 }

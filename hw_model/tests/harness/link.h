@@ -18,26 +18,26 @@ struct sent_frame {
 
 STAILQ_HEAD(sent_frames, sent_frame);
 
-enum link_fate {
-	FATE_PASS,
-	FATE_DROP,
-	FATE_CORRUPT,
-	FATE_DUPLICATE,
-	FATE_HOLD,		/* until the next frame that passes */
+enum link_action {
+	FRAME_PASS,
+	FRAME_DROP,
+	FRAME_CORRUPT,
+	FRAME_DUPLICATE,
+	FRAME_HOLD,		/* until the next frame that passes */
 };
 
-typedef enum link_fate link_fate_fn(const struct sent_frame *frame, void *context);
+typedef enum link_action link_filter_fn(const struct sent_frame *frame, void *context);
 
 struct test_link {
 	size_t capacity;	/* in frames */
 	bool stalled;		/* the receiver takes nothing */
 	bool unchecked;		/* the log parses nothing */
-	link_fate_fn *fate;	/* without one, all pass */
+	link_filter_fn *filter;	/* without one, all pass */
 	void *context;
 
 	size_t sent;
 	size_t in_flight;
-	struct sent_frames flying, held;
+	struct sent_frames queued, held;
 	struct sent_frames unread, read;	/* the log, of frames as they were sent */
 };
 
@@ -51,7 +51,7 @@ struct sent_frame *link_arrival(struct test_link *link);
 const struct sent_frame *link_read_log(struct test_link *link);
 void link_clear_log(struct test_link *link);
 
-/* A fate for every frame. */
-enum link_fate link_drop_all(const struct sent_frame *frame, void *context);
+/* A filter that lets no frame pass. */
+enum link_action link_drop_all(const struct sent_frame *frame, void *context);
 
 #endif /* HARNESS_LINK_H */

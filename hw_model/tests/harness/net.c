@@ -45,7 +45,7 @@ static void station_receive(struct endpoint *endpoint, uint32_t port __attribute
 			if (!(frame[17] >> i & 1))
 				continue;
 			station->pauses[i] += !!quanta;
-			if (station->deaf)
+			if (station->ignores_pauses)
 				continue;
 			if (station->paused_until[i] <= now)
 				station->paused_from[i] = acts;

@@ -28,7 +28,7 @@ struct station {
 	uint32_t unsent[8];
 	unsigned int turn;
 	uint64_t busy_until, paused_from[8], paused_until[8];
-	bool deaf;		/* to pauses */
+	bool ignores_pauses;
 
 	/* What it has received. Priority is by PCP. */
 	uint64_t frames[8], bytes[8], pauses[8], adverts;

@@ -17,7 +17,7 @@ struct drv_qp *peer_qp_in(uint8_t type, uint8_t state)
 {
 	struct drv_qp *qp = drv_create_qp(near, type);
 
-	near->host.out.fate = link_drop_all;
+	near->host.out.filter = link_drop_all;
 	drv_aim(qp, far, PEER_QPN);
 	qp->remote_addr = PEER_ADDR;
 	qp->rkey = PEER_RKEY;

@@ -11,7 +11,7 @@
 #define TICK_NS		100000
 #define MAX_IDLE_TICKS	100000
 #define RETRIES		7
-#define RETRIES_TO_CALM	4
+#define SAFE_RETRIES	4
 
 static bool takes_receive(const struct request *request)
 {
@@ -83,40 +83,40 @@ static size_t receive_size(const struct run *run)
 	return RNIC_GRH_SIZE + run->workload->max_len;
 }
 
-static void post_receive(struct run *run, struct inbox *inbox, uint32_t slot)
+static void post_receive(struct run *run, struct sink *sink, uint32_t slot)
 {
-	struct receive *receive = &inbox->receives[slot];
+	struct receive *receive = &sink->receives[slot];
 	struct recv_entry entry = {};
 
 	receive->posted = true;
-	receive->tag = inbox->qp->rq->producer * DEPTH + slot;
-	receive->list = scatter_over(run, drv_sge(inbox->mr, slot * receive_size(run),
+	receive->tag = sink->qp->rq->producer * DEPTH + slot;
+	receive->list = scatter_over(run, drv_sge(sink->mr, slot * receive_size(run),
 						  receive_size(run)));
 	entry.wqe.tag = receive->tag;
 	entry.wqe.num_sge = receive->list.count;
 	memcpy(entry.sge, receive->list.sges, sizeof(receive->list.sges));
-	drv_post_recv_entry(inbox->qp, &entry);
+	drv_post_recv_entry(sink->qp, &entry);
 }
 
 /* A UC message that was given up may have left anything in its receive. */
-static void accept_leftovers(const struct run *run, struct inbox *inbox, uint32_t slot)
+static void accept_leftovers(const struct run *run, struct sink *sink, uint32_t slot)
 {
 	size_t at = slot * receive_size(run);
 
-	if (inbox->qp->type == RNIC_QP_UC)
-		memcpy(inbox->mr->image + at, inbox->mr->data + at, receive_size(run));
+	if (sink->qp->type == RNIC_QP_UC)
+		memcpy(sink->mr->image + at, sink->mr->data + at, receive_size(run));
 }
 
 /* Each receive is used once, and a QP uses them in the order posted. */
 static const struct receive *take_receive(struct run *run, struct flow *flow, uint32_t tag)
 {
-	struct receive *receive = &flow->inbox->receives[tag % DEPTH];
+	struct receive *receive = &flow->sink->receives[tag % DEPTH];
 
 	require(receive->posted && receive->tag == tag && tag / DEPTH >= flow->next_tag);
-	require(flow->inbox->shared || tag / DEPTH == flow->next_tag);
+	require(flow->sink->shared || tag / DEPTH == flow->next_tag);
 	flow->next_tag = tag / DEPTH + 1;
 	receive->posted = false;
-	accept_leftovers(run, flow->inbox, tag % DEPTH);
+	accept_leftovers(run, flow->sink, tag % DEPTH);
 	return receive;
 }
 
@@ -152,7 +152,7 @@ static void take_message(struct run *run, struct flow *flow, const struct rnic_c
 	if (writes(request))
 		expect_written(run, flow, request);
 	else
-		expect_bytes(flow->inbox->mr, &receive->list, flatten(run, request, header), header,
+		expect_bytes(flow->sink->mr, &receive->list, flatten(run, request, header), header,
 			     cqe->byte_len);
 	count_arrival(run, flow, request);
 }
@@ -208,8 +208,8 @@ static void feed(struct run *run, struct flow *flow)
 	while (*posted < flow->wanted && *posted - flow->completed < DEPTH && draw(run, 4))
 		post_random_request(run, flow);
 	/* Receives come slowly, so that there are RNR NAKs. */
-	if (!flow->inbox->receives[slot].posted && draw(run, 2))
-		post_receive(run, flow->inbox, slot);
+	if (!flow->sink->receives[slot].posted && draw(run, 2))
+		post_receive(run, flow->sink, slot);
 	if (flow->draining ? !draw(run, 8) || flow->completed == flow->wanted :
 			     !draw(run, 400) && *posted < flow->wanted) {
 		flow->draining = !flow->draining;
@@ -228,20 +228,20 @@ static void choose_layout(struct run *run, struct node *node, size_t size)
 		layout->levels++;
 }
 
-/* Makes a flow's QP, and the inbox of the flow back. Some RC QPs join the node's @shared one. */
+/* Makes a flow's QP, and the sink of the flow back. Some RC QPs join the node's @shared one. */
 static void create_end(struct run *run, struct flow *flow, struct node *node, uint8_t type,
-		       struct inbox **shared)
+		       struct sink **shared)
 {
 	struct memory *mem = &node->host.memory;
 	bool joins = type == RNIC_QP_RC && *shared && draw(run, 2);
-	struct inbox *inbox = joins ? *shared : memory_alloc(mem, sizeof(*inbox));
+	struct sink *sink = joins ? *shared : memory_alloc(mem, sizeof(*sink));
 	bool on_srq = type < RNIC_QP_XRC_INITIATOR && !draw(run, 3);
 
 	node->shape.log_wqes = LOG_DEPTH;
 	node->shape.log_cqes = LOG_DEPTH;
 	node->shape.flags = RNIC_QP_PRIVILEGED;
 	node->shape.region_size = slot_offset(run, AREAS, 0) + 2 * sizeof(uint64_t);
-	node->shape.srq = joins ? inbox->qp->rq : NULL;
+	node->shape.srq = joins ? sink->qp->rq : NULL;
 	if (!joins && on_srq)
 		node->shape.srq = drv_create_srq(node, DRV_PD, NULL, 0);
 	choose_layout(run, node, node->shape.region_size);
@@ -251,15 +251,15 @@ static void create_end(struct run *run, struct flow *flow, struct node *node, ui
 	flow->window_key = drv_create_key(node, RNIC_MR_WINDOW_2);
 	flow->fast_key = drv_create_key(node, RNIC_MR_FAST);
 
-	flow->back->inbox = inbox;
-	inbox->shared = joins;
+	flow->back->sink = sink;
+	sink->shared = joins;
 	if (joins)
 		return;
 	choose_layout(run, node, DEPTH * receive_size(run));
-	inbox->qp = flow->qp;
-	inbox->mr = drv_create_mr(node, DEPTH * receive_size(run), DRV_PD, RNIC_ACCESS_LOCAL_WRITE);
+	sink->qp = flow->qp;
+	sink->mr = drv_create_mr(node, DEPTH * receive_size(run), DRV_PD, RNIC_ACCESS_LOCAL_WRITE);
 	if (type == RNIC_QP_RC && on_srq)
-		*shared = inbox;
+		*shared = sink;
 }
 
 static void connect_ends(struct run *run, struct flow *flows)
@@ -285,7 +285,7 @@ static void connect_ends(struct run *run, struct flow *flows)
 
 static void create_flows(struct run *run, struct flow *flows)
 {
-	struct inbox *shared[2] = {};
+	struct sink *shared[2] = {};
 
 	for (size_t i = 0; i < run->workload->pairs; i++, flows += 2) {
 		bool loops = run->workload->loopback && i % 3 == 2;
@@ -308,13 +308,13 @@ static bool close_to_limit(const struct drv_qp *qp)
 	const struct nic_transport *transport = &qp->node->host.function->transport;
 	const struct nic_qp *inside = rnic_table_get(&transport->qps, qp->qpn);
 
-	return inside->req.retries >= RETRIES_TO_CALM;
+	return inside->req.retries >= SAFE_RETRIES;
 }
 
-static void tick(struct run *run, bool calm)
+static void tick(struct run *run, bool lossless)
 {
 	if (run->extras->tick)
-		run->extras->tick(calm);
+		run->extras->tick(lossless);
 	if (!rig_step() || !draw(run, 64))
 		rig_wait(TICK_NS);
 	link_clear_log(&near->host.out);
@@ -338,11 +338,11 @@ static void check_end(struct run *run, struct flow *flow)
 {
 	take_completions(run, flow);
 	for (uint32_t slot = 0; slot < DEPTH; slot++)
-		if (flow->inbox->receives[slot].posted)
-			accept_leftovers(run, flow->inbox, slot);
+		if (flow->sink->receives[slot].posted)
+			accept_leftovers(run, flow->sink, slot);
 	accept_mirrored(run, flow);
 	assert_image(flow->peer->mr);
-	assert_image(flow->inbox->mr);
+	assert_image(flow->sink->mr);
 	assert_state(flow->qp, RNIC_QPS_RTS);
 }
 
@@ -356,7 +356,7 @@ void workload_run_with(const struct workload *workload, struct workload_extras *
 	run.scratch = memory_alloc(&near->host.memory, receive_size(&run));
 	create_flows(&run, flows);
 	do {
-		bool calm = false;
+		bool lossless = false;
 
 		left = 0;
 		for (struct flow *flow = flows; flow < end; flow++) {
@@ -364,12 +364,12 @@ void workload_run_with(const struct workload *workload, struct workload_extras *
 			if (flow->wanted)
 				feed(&run, flow);
 			left += flow->wanted - flow->completed;
-			calm |= close_to_limit(flow->qp);
+			lossless |= close_to_limit(flow->qp);
 		}
 		idle = left == left_before ? idle + 1 : 0;
 		left_before = left;
 		require(idle < MAX_IDLE_TICKS);
-		tick(&run, calm || !left);
+		tick(&run, lossless || !left);
 	} while (left);
 
 	rig_wait(LONG_WAIT_NS);

@@ -18,10 +18,10 @@ struct workload_extras {
 	bool all_services;		/* XRC, UC and UD too */
 	bool wire_keeps_order;		/* and repeats nothing, so UC and UD must do the same */
 	/*
-	 * Called between steps. While @calm, a QP is close to its retry limit or
+	 * Called between steps. While @lossless, a QP is close to its retry limit or
 	 * the run is ending, and nothing may be lost or held up.
 	 */
-	void (*tick)(bool calm);
+	void (*tick)(bool lossless);
 
 	/* Counts that the run adds to: requests that arrived, by QP type and opcode. */
 	unsigned long arrived[RNIC_QP_XRC_INITIATOR + 1][RNIC_WQE_BIND_MW + 1];

@@ -39,7 +39,7 @@ struct request {
 };
 
 /* A receive queue or an SRQ, with a buffer for each entry. */
-struct inbox {
+struct sink {
 	struct drv_qp *qp;		/* any that takes from it */
 	struct drv_mr *mr;
 	bool shared;
@@ -57,7 +57,7 @@ enum window_state { WINDOW_FREE, WINDOW_BOUND, WINDOW_LENT, WINDOW_CHANGING };
 struct flow {
 	struct drv_qp *qp, *peer;
 	struct flow *back;
-	struct inbox *inbox;		/* the peer's */
+	struct sink *sink;		/* the peer's */
 	struct request *requests;
 	/* Counts of requests. */
 	uint32_t wanted, landed, completed;
