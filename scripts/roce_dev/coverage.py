@@ -59,10 +59,10 @@ def main(arguments: list[str]) -> int:
                 if lines.run < lines.total:
                     _show_missed(profile, name)
     for folder, names in groupby(files, lambda name: name.parts[0]):
-        print(f"{folder:8}{sum(map(files.__getitem__, names), llvm.Lines())}")
-    print(f"{'all':8}{sum(files.values(), llvm.Lines())}")
+        print(f"{folder:11}{sum(map(files.__getitem__, names), llvm.Lines())}")
+    print(f"{'all':11}{sum(files.values(), llvm.Lines())}")
     sources = (path.relative_to(cache.CHECKOUT / "hw_model")
-               for path in sorted(cache.CHECKOUT.glob("hw_model/*/*.c")))
+               for path in sorted(cache.CHECKOUT.glob("hw_model/**/*.c")))
     if absent := [str(name) for name in sources
                   if name.parts[0] not in ("tests", "fuzz") and name not in files]:
         print(f"not counted, since no test program has code from them: {' '.join(absent)}")
