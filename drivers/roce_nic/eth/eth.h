@@ -54,6 +54,7 @@ struct rnic_rxq {
 	struct sk_buff *skb;	/* a frame whose end has yet to come */
 	u16 index;
 	bool discard;		/* drop buffers up to the end of this frame */
+	bool broken;		/* a descriptor was bad, and none is read after it */
 };
 
 /* Rings that share an interrupt. Channel n has the transmit queues from n * RNIC_CLASSES on. */
@@ -163,7 +164,7 @@ static inline const struct rnic_dcb_config *rnic_netdev_dcb(const struct net_dev
 
 static inline bool rnic_eth_usable(const struct rnic_eth *eth)
 {
-	return netif_device_present(eth->netdev) && !rnic_halted(eth->dev);
+	return netif_device_present(eth->netdev) && !rnic_halting(eth->dev);
 }
 
 static inline struct rnic_txq *rnic_txq(struct rnic_eth *eth, u32 queue)

@@ -45,22 +45,32 @@ static bool rnic_rx_refill(struct rnic_rxq *rx, gfp_t gfp)
 	return rnic_ring_full(ring);
 }
 
+/* Fails the device if this returns false. */
+static bool rnic_rx_desc_valid(struct rnic_rxq *rx, const struct rnic_rx_desc *desc)
+{
+	u32 length = le16_to_cpu(desc->length);
+	struct sk_buff *skb = rx->skb;
+
+	if (!rx->discard &&
+	    (length > RNIC_RX_BUF_SIZE ||
+	     (skb ? skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS : length < ETH_HLEN))) {
+		rnic_fail(rx->hw.dev, "Ethernet ring %u has a frame of an impossible length",
+			  rx->hw.id);
+		return false;
+	}
+	if (rnic_garbled(rx->hw.dev, desc->reserved1, sizeof(desc->reserved1))) {
+		rnic_fail(rx->hw.dev, "Ethernet ring %u has a garbled descriptor", rx->hw.id);
+		return false;
+	}
+	return true;
+}
+
 /* Adds a buffer to the frame. Unless this returns 0, the page stays the caller's. */
 static int rnic_rx_append(struct rnic_rxq *rx, struct page *page, const struct rnic_rx_desc *desc)
 {
 	u32 length = le16_to_cpu(desc->length);
 	struct sk_buff *skb = rx->skb;
 
-	if (length > RNIC_RX_BUF_SIZE ||
-	    (skb ? skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS : length < ETH_HLEN)) {
-		rnic_fail(rx->hw.dev, "Ethernet ring %u has a frame of an impossible length",
-			  rx->hw.id);
-		return -EIO;
-	}
-	if (rnic_garbled(rx->hw.dev, desc->reserved1, sizeof(desc->reserved1))) {
-		rnic_fail(rx->hw.dev, "Ethernet ring %u has a garbled descriptor", rx->hw.id);
-		return -EIO;
-	}
 	if (desc->status & RNIC_ETH_ERROR)
 		return -EIO;
 
@@ -156,6 +166,9 @@ int rnic_rxq_poll(struct rnic_rxq *rx, int budget)
 	struct rnic_ring *ring = &rx->hw.mem.ring;
 	int frames = 0;
 
+	if (unlikely(rx->broken))
+		return 0;
+
 	while (frames < budget && rnic_ring_used(ring)) {
 		const struct rnic_rx_desc *entry = rnic_ring_entry(ring, ring->consumer);
 		struct rnic_rx_desc desc;
@@ -167,6 +180,13 @@ int rnic_rxq_poll(struct rnic_rxq *rx, int budget)
 		desc = *entry;
 		/* Check and use the copy, which the device cannot change. */
 		barrier();
+
+		/* The device may still own the page, so the ring keeps it until it is destroyed. */
+		if (unlikely(!rnic_rx_desc_valid(rx, &desc))) {
+			rnic_rx_drop(rx, -EIO);
+			rx->broken = true;
+			return frames;
+		}
 
 		frames += rnic_rx_buffer(rx, rx->pages[rnic_ring_slot(ring, ring->consumer++)],
 					 &desc);

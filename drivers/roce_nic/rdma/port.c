@@ -28,7 +28,7 @@ static const struct {
 /* ib_get_eth_speed() would take RTNL, and makes 400G of 800G. */
 static void rnic_query_rate(struct rnic_dev *dev, struct ib_port_attr *attr)
 {
-	u32 mbps = rnic_halted(dev) ? 0 : rnic_read(dev, RNIC_REG_PORT_SPEED);
+	u32 mbps = rnic_halting(dev) ? 0 : rnic_read(dev, RNIC_REG_PORT_SPEED);
 	size_t i = 0;
 
 	while (rnic_rates[i].mbps > mbps)
