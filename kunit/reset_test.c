@@ -220,6 +220,26 @@ static void a_failure_keeps_counts_that_nobody_had_read(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rnic_read_counter(dev, RNIC_CNT_TX_FRAMES), 5);
 }
 
+/* No reset follows when RDMA is unbound, so the next binding would find its number taken. */
+static void a_counter_set_does_not_outlast_the_ib_device(struct kunit *test)
+{
+	struct ib_qp *qp = rnic_fake_qp(test, IB_QPT_RC);
+	struct rdma_counter counter = { .device = qp->device };
+	struct rnic_fake_verbs *verbs = test->priv;
+	struct rnic_fake *fake = verbs->fake;
+
+	fake->dev.limits.max_counter_sets = 1;
+	KUNIT_ASSERT_EQ(test, rnic_counter_bind_qp(&counter, qp), 0);
+	KUNIT_ASSERT_EQ(test, rnic_counter_unbind_qp(qp), 0);
+	WRITE_ONCE(fake->refuse_nth, 1);
+	KUNIT_ASSERT_EQ(test, rnic_counter_dealloc(&counter), -ENOMEM);
+	rnic_fake_destroy_qp(test, qp);
+
+	rnic_counter_sets_cleanup(rnic_test_rdma(test));
+	KUNIT_EXPECT_EQ(test, le16_to_cpu(fake->last.opcode), RNIC_CMD_DESTROY_COUNTERS);
+	KUNIT_EXPECT_FALSE(test, rnic_halting(&fake->dev));
+}
+
 static struct kunit_case rnic_reset_cases[] = {
 	KUNIT_CASE(a_cq_flushes_old_qps_and_serves_new_ones),
 	KUNIT_CASE(qp1_keeps_its_requests_wherever_its_ring_stood),
@@ -229,6 +249,7 @@ static struct kunit_case rnic_reset_cases[] = {
 	KUNIT_CASE(a_restart_that_is_refused_can_be_tried_again),
 	KUNIT_CASE(a_counter_carries_on_and_takes_no_garbage),
 	KUNIT_CASE(a_failure_keeps_counts_that_nobody_had_read),
+	KUNIT_CASE(a_counter_set_does_not_outlast_the_ib_device),
 	{}
 };
 

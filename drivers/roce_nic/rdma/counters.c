@@ -281,13 +281,15 @@ int rnic_counter_sets_restore(struct rnic_rdma *rdma)
 	return 0;
 }
 
-/* Frees those that the device would not destroy. */
+/* Ends those that the device would not destroy, as the next ib_device needs their numbers. */
 void rnic_counter_sets_cleanup(struct rnic_rdma *rdma)
 {
 	struct rnic_counter_set *set;
 	unsigned long id;
 
-	xa_for_each(&rdma->counter_sets, id, set)
+	xa_for_each(&rdma->counter_sets, id, set) {
+		rnic_cmd_destroy(rdma->dev, RNIC_CMD_DESTROY_COUNTERS, rnic_set_number(id));
 		kfree(set);
+	}
 	xa_destroy(&rdma->counter_sets);
 }
