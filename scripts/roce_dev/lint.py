@@ -27,6 +27,7 @@ _ENDIAN_BUG = """#include <linux/types.h>
 u32 sample(__le32 value);
 u32 sample(__le32 value) { int unused; unused = 0; return value; }
 """
+_WITHOUT_COMPAT = "ccflags-y := -I$(src)/include -I$(src)/include/uapi -I$(src)/drivers/roce_nic\n"
 
 
 class Findings(LabError):
@@ -139,8 +140,9 @@ def checkpatch() -> int:
 
 
 def _kernel_build(kernel: kernels.Kernel, folder_name: str, module: str,
-                  sparse: bool = True) -> int:
+                  sparse: bool = True, compat: bool = True) -> int:
     """Build one module from nothing with W=1, and allow no warning from any tool."""
+    overrides = f"obj-m := {module}.o\n" + ("" if compat else _WITHOUT_COMPAT)
     checks = ["-k", "W=1", *(["C=1", "CF=-D__CHECK_ENDIAN__"] if sparse else [])]
     files = [name for name in project_files()
              if name.startswith(folder_name) and name.endswith(".c")]
@@ -149,7 +151,7 @@ def _kernel_build(kernel: kernels.Kernel, folder_name: str, module: str,
         with _scratch() as folder:
             command = builds.kbuild(kernel, folder, checks)
             with open(folder / "Kbuild", "a") as kbuild:
-                kbuild.write(f"obj-m := {module}.o\n")
+                kbuild.write(overrides)
             status, output = _capture(command)
         output = output.replace(f"{sandbox.inside(folder)}/", "")
         if status or re.search(r"\b(warning|error):", output, re.IGNORECASE):
@@ -168,14 +170,14 @@ def _kernel_build(kernel: kernels.Kernel, folder_name: str, module: str,
         _must_catch(result, complaint)
     make = [word for word in line[line.index("--"):] if not word.startswith(("M=", "-j"))]
     _allow_none(verdicts.whole(
-        lambda: [trees.base().parent.name, *make, module,
+        lambda: [trees.base().parent.name, *make, overrides,
                  *_contents(list(checkout.sources(builds.MODULE_SOURCES)))], build))
     return len(files)
 
 
 def driver() -> int:
-    """sparse and W=1, against Debian's kernel."""
-    return _kernel_build(kernels.stock(), "drivers/", "roce_nic")
+    """sparse and W=1, against Debian's kernel, with no compat code, as in that kernel's tree."""
+    return _kernel_build(kernels.stock(), "drivers/", "roce_nic", compat=False)
 
 
 def oldest() -> int:
