@@ -285,7 +285,7 @@ static int wr_complete(struct ibv_qp_ex *qp_ex)
 		wr_abort(qp_ex);
 		return err;
 	}
-	rnic_wq_announce(&qp->sq, qp_ex->qp_base.qp_num, qp->batch.first);
+	rnic_wq_ring_db(&qp->sq, qp_ex->qp_base.qp_num, qp->batch.first);
 	rnic_unlock(&qp->sq.lock);
 	return 0;
 }

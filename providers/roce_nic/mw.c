@@ -53,7 +53,7 @@ int rnic_bind_mw(struct ibv_qp *ibqp, struct ibv_mw *mw, struct ibv_mw_bind *bin
 
 		rnic_put_no_data(wqe);
 		rnic_wq_push(&qp->sq, bind->wr_id);
-		rnic_wq_announce(&qp->sq, ibqp->qp_num, first);
+		rnic_wq_ring_db(&qp->sq, ibqp->qp_num, first);
 		mw->rkey = rkey;
 	}
 	rnic_unlock(&qp->sq.lock);

@@ -47,7 +47,7 @@ static const uint8_t datagram_sls[] = {
 static inline void set_watched(struct rnic_cq *cq, const struct rnic_cqe *cqe, uint8_t phase)
 {
 	__atomic_store_n(&cq->watched, (uintptr_t)cqe | phase, __ATOMIC_RELEASE);
-	__atomic_store_n(&cq->turn, cq->turn + 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&cq->watch_seq, cq->watch_seq + 1, __ATOMIC_RELEASE);
 }
 
 /* Lets polls tell without the lock that the CQ is empty. */
@@ -69,14 +69,14 @@ void rnic_cq_unwatch(struct rnic_cq *cq)
 
 static inline bool surely_empty(const struct rnic_cq *cq)
 {
-	uint32_t turn = __atomic_load_n(&cq->turn, __ATOMIC_ACQUIRE);
+	uint32_t seq = __atomic_load_n(&cq->watch_seq, __ATOMIC_ACQUIRE);
 	uintptr_t watched = __atomic_load_n(&cq->watched, __ATOMIC_ACQUIRE);
 	const struct rnic_cqe *cqe = (const void *)(watched & ~(uintptr_t)RNIC_OWNER_PHASE);
 
 	if (!((__atomic_load_n(&cqe->owner, __ATOMIC_ACQUIRE) ^ watched) & RNIC_OWNER_PHASE))
 		return false;
 	/* The entry proves the ring empty only if no other thread has moved past it. */
-	return rnic_read_once(&cq->turn) == turn;
+	return rnic_read_once(&cq->watch_seq) == seq;
 }
 
 /* Ask before looking at the ring, so that the error overtakes no completion. */

@@ -116,7 +116,7 @@ int rnic_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ibv_send_
 		}
 		rnic_wq_push(&qp->sq, wr->wr_id);
 	}
-	rnic_wq_announce(&qp->sq, ibqp->qp_num, first);
+	rnic_wq_ring_db(&qp->sq, ibqp->qp_num, first);
 	rnic_unlock(&qp->sq.lock);
 	return err;
 }
@@ -146,7 +146,7 @@ int rnic_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ibv_recv_
 		rnic_put_recv(ring, ring->producer, wr);
 		rnic_wq_push(rq, wr->wr_id);
 	}
-	rnic_wq_announce(rq, ibqp->qp_num, first);
+	rnic_wq_ring_db(rq, ibqp->qp_num, first);
 	rnic_unlock(&rq->lock);
 	return err;
 }

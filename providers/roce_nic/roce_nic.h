@@ -45,8 +45,8 @@ struct rnic_table {
 
 /* How often the device has failed, been reset or gone. Each time ends queues and device memory. */
 struct rnic_losses {
-	const uint32_t *now;		/* in the status page */
-	uint32_t then;			/* when the object was made */
+	const uint32_t *count;		/* in the status page */
+	uint32_t initial;		/* when the object was made */
 };
 
 /* A part of the device's BAR. */
@@ -114,7 +114,7 @@ struct rnic_cq {
 
 	/* Also read without the lock, by a poll that expects to find nothing. */
 	uintptr_t watched;		/* the next entry, with its phase in the low bit */
-	uint32_t turn;			/* counts changes to @watched */
+	uint32_t watch_seq;		/* counts changes to @watched */
 	struct rnic_retired_queue *retired;	/* rings that such a poll may still look at */
 
 	/* The completion that an extended poll has reached. */
@@ -223,13 +223,13 @@ static inline struct rnic_dm *to_rnic_dm(struct ibv_dm *ibdm)
 /* Comes before the command that makes the object, so that no loss can fall between the two. */
 static inline void rnic_note_losses(struct rnic_losses *losses, struct ibv_context *ibctx)
 {
-	losses->now = &to_rnic_context(ibctx)->status->lost;
-	losses->then = __atomic_load_n(losses->now, __ATOMIC_ACQUIRE);
+	losses->count = &to_rnic_context(ibctx)->status->lost;
+	losses->initial = __atomic_load_n(losses->count, __ATOMIC_ACQUIRE);
 }
 
 static inline bool rnic_is_lost(const struct rnic_losses *losses)
 {
-	return __atomic_load_n(losses->now, __ATOMIC_ACQUIRE) != losses->then;
+	return __atomic_load_n(losses->count, __ATOMIC_ACQUIRE) != losses->initial;
 }
 
 static inline int rnic_begin_queue(struct ibv_context *ibctx, struct rnic_losses *losses)

@@ -262,8 +262,8 @@ int rnic_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr, struct ibv
 	first = srq->queue.ring.producer;
 	while (wr && !(err = put_receive(srq, wr)))
 		wr = wr->next;
-	rnic_announce(to_rnic_context(ibsrq->context)->doorbells.base + RNIC_DB_SRQ,
-		      &srq->queue.ring, srq->srqn, first);
+	rnic_ring_db(to_rnic_context(ibsrq->context)->doorbells.base + RNIC_DB_SRQ,
+		     &srq->queue.ring, srq->srqn, first);
 	rnic_unlock(&srq->lock);
 
 	if (err)

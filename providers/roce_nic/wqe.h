@@ -40,8 +40,8 @@ static inline void rnic_wq_push(struct rnic_wq *wq, uint64_t wr_id)
 }
 
 /* Tells the device of the entries from @first on, if there are any. */
-static inline void rnic_announce(void *doorbell, const struct rnic_ring *ring, uint32_t number,
-				 uint32_t first)
+static inline void rnic_ring_db(void *doorbell, const struct rnic_ring *ring, uint32_t number,
+				uint32_t first)
 {
 	uint32_t producer = ring->producer;
 
@@ -51,9 +51,9 @@ static inline void rnic_announce(void *doorbell, const struct rnic_ring *ring, u
 	mmio_write64(doorbell, rnic_doorbell(number, producer));
 }
 
-static inline void rnic_wq_announce(const struct rnic_wq *wq, uint32_t qpn, uint32_t first)
+static inline void rnic_wq_ring_db(const struct rnic_wq *wq, uint32_t qpn, uint32_t first)
 {
-	rnic_announce(wq->doorbell, &wq->queue.ring, qpn, first);
+	rnic_ring_db(wq->doorbell, &wq->queue.ring, qpn, first);
 }
 
 static inline void rnic_copy_sges(struct rnic_sge *to, const struct ibv_sge *from, uint32_t count)
