@@ -130,8 +130,8 @@ def test_ethtool(lab):
 def test_devlink(lab):
     device = f"pci/{Card(lab[0]).address}"
     assert "driver roce_nic" in lab[0].run(f"devlink dev info {device}").stdout
-    assert f"{device}/0: type eth netdev {lab[0].env('ROCE_NETDEV')} " in lab[0].run(
-        "devlink port show").stdout
+    port = json.loads(lab[0].run("devlink -j port show").stdout)["port"][f"{device}/0"]
+    assert (port["type"], port["netdev"]) == ("eth", lab[0].env("ROCE_NETDEV"))
     write = f"devlink dev param set {device} name dcqcn_cnp_dscp cmode runtime value"
     assert lab[0].run(f"{write} 64", check=False).status
     lab[0].run(f"{write} 63")

@@ -5,6 +5,7 @@ The builds stay in the cache, so that a second run compiles little more than the
 """
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -15,8 +16,7 @@ from roce_lab.artifacts import kernels, own_kernel, sources
 from roce_lab.host import cache, sandbox
 from roce_lab.host.steps import JOBS
 
-pytestmark = pytest.mark.soak
-
+COPY = cache.SCRIPTS / "copy-to-linux"
 DRIVER = "drivers/infiniband/hw/roce_nic"
 GCC, CLANG = {}, {"CC_IS_CLANG": "y", "LD_IS_LLD": "y"}
 NEEDED = "MODULES PCI PCI_MSI NET INET INFINIBAND INFINIBAND_USER_ACCESS WERROR"
@@ -56,7 +56,8 @@ class Build:
                  *(word for item in wanted.items() for word in ("--set-val", *item)))
         self.make("olddefconfig")
         # Kconfig silently drops an option whose dependencies are not met.
-        assert not wanted.items() - own_kernel.read_config(self.folder / ".config").items()
+        dropped = wanted.items() - own_kernel.read_config(self.folder / ".config").items()
+        assert not dropped, dropped
 
 
 @pytest.fixture
@@ -66,19 +67,32 @@ def source():
         "linux-with-driver", [original.parent.name, str(cache.CHECKOUT)],
         lambda folder: subprocess.run(["cp", "-al", original, folder / "source"], check=True))
     with cache.locked(folder.name):
-        subprocess.run([cache.SCRIPTS / "copy-to-linux", folder / "source"], check=True)
+        subprocess.run([COPY, folder / "source"], check=True)
         yield folder / "source"
     # The copy is made of links to the original.
     assert "roce_nic" not in (original / "drivers/infiniband/Kconfig").read_text()
 
 
-def test_the_copy_has_no_compat_code(source):
-    files = [path for path in (source / DRIVER).rglob("*") if path.is_file()]
+def test_the_copy_has_no_compat_code_and_is_listed_once(tmp_path):
+    tree = tmp_path / "my linux"
+    assert subprocess.run([COPY, tree], capture_output=True).returncode == 2
+    lists = ["drivers/infiniband/Kconfig", "drivers/infiniband/hw/Makefile"]
+    for folder in ("drivers/infiniband/hw", "include/uapi/rdma"):
+        (tree / folder).mkdir(parents=True)
+    for name in lists:
+        shutil.copy(sources.linux() / name, tree / name)
+
+    for _ in range(2):
+        subprocess.run([COPY, tree], check=True)
+    assert [(tree / name).read_text().count("roce_nic") for name in lists] == [1, 1]
+    files = [path for path in (tree / DRIVER).rglob("*") if path.is_file()]
     assert len(files) > 50
-    assert not [path for path in files if re.search(
-        r"\bcompat\b|COMPAT_|HAVE_|LINUX_VERSION", f"{path.relative_to(source)} {path.read_text()}")]
+    compat = re.compile(r"\bcompat\b|COMPAT_|HAVE_|LINUX_VERSION")
+    assert not [path for path in files
+                if compat.search(f"{path.relative_to(tree)} {path.read_text()}")]
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("compiler, arch, options, bits, order", [
     pytest.param(GCC, "i386", f"COMPILE_TEST {OPTIONAL}", 32, "little", id="gcc-i386"),
     pytest.param(CLANG, "arm64", OPTIONAL, 64, "little", id="clang-arm64"),
@@ -100,6 +114,7 @@ def test_it_compiles_without_a_warning(source, compiler, arch, options, bits, or
     assert not re.findall(r"UND __u?(?:div|mod)\w*di[34]", undefined)
 
 
+@pytest.mark.soak
 def test_a_kernel_from_clang_boots_with_it_built_in_and_with_the_labs_module(source):
     build = Build(source, "x86_64", CLANG, "x86_64")
     build.configure(BOOTABLE, "y")
