@@ -104,7 +104,7 @@ static const struct rnic_verb rnic_verbs[] = {
 KUNIT_ARRAY_PARAM_DESC(rnic_verb, rnic_verbs, name);
 
 /* Returns how many numbers are taken, of every kind. */
-static unsigned int rnic_census(struct rnic_rdma *rdma)
+static unsigned int rnic_count_objects(struct rnic_rdma *rdma)
 {
 	struct rnic_table *tables[] = { &rdma->qps, &rdma->cqs, &rdma->srqs, &rdma->mrs };
 	unsigned int count = 0;
@@ -128,7 +128,7 @@ static void rnic_sweep(struct kunit *test, unsigned int *countdown)
 	const struct rnic_verb *verb = test->param_value;
 	struct rnic_fake_verbs *verbs = test->priv;
 	struct rnic_rdma *rdma = to_rnic_rdma(verbs->ibdev);
-	unsigned int before = rnic_census(rdma), failures = 0;
+	unsigned int before = rnic_count_objects(rdma), failures = 0;
 	bool injected = true;
 
 	for (unsigned int nth = 1; injected; nth++) {
@@ -146,7 +146,7 @@ static void rnic_sweep(struct kunit *test, unsigned int *countdown)
 		} else {
 			KUNIT_ASSERT_EQ(test, verb->destroy(object), 0);
 		}
-		KUNIT_ASSERT_EQ_MSG(test, rnic_census(rdma), before, "step %u", nth);
+		KUNIT_ASSERT_EQ_MSG(test, rnic_count_objects(rdma), before, "step %u", nth);
 	}
 	KUNIT_EXPECT_GT(test, failures, 0);
 	KUNIT_EXPECT_FALSE(test, rnic_halting(rdma->dev));

@@ -141,7 +141,7 @@ void rnic_dealloc_ucontext(struct ib_ucontext *ibcontext)
  * A process that only polls makes no system call through which it could learn
  * this. It may then reuse its buffers, so their DMA must have ended.
  */
-static void rnic_tell_lost(struct rnic_context *context)
+static void rnic_report_loss(struct rnic_context *context)
 {
 	struct rnic_uverbs_status *status = page_address(context->status_page);
 
@@ -155,7 +155,7 @@ void rnic_disassociate_ucontext(struct ib_ucontext *ibcontext)
 	struct rnic_rdma *rdma = to_rnic_rdma(ibcontext->device);
 
 	spin_lock(&rdma->contexts_lock);
-	rnic_tell_lost(to_rnic_context(ibcontext));
+	rnic_report_loss(to_rnic_context(ibcontext));
 	spin_unlock(&rdma->contexts_lock);
 }
 
@@ -166,7 +166,7 @@ void rnic_contexts_report_loss(struct rnic_rdma *rdma)
 
 	spin_lock(&rdma->contexts_lock);
 	list_for_each_entry(context, &rdma->contexts, node)
-		rnic_tell_lost(context);
+		rnic_report_loss(context);
 	spin_unlock(&rdma->contexts_lock);
 }
 

@@ -64,7 +64,7 @@ static void rnic_wq_rewind(struct rnic_wq *wq)
 	spin_unlock_irq(&wq->cq->lock);
 }
 
-static void rnic_wq_announce(struct rnic_dev *dev, struct rnic_wq *wq)
+static void rnic_wq_ring_db(struct rnic_dev *dev, struct rnic_wq *wq)
 {
 	spin_lock_irq(&wq->lock);
 	if (rnic_wq_ring(wq)->producer)
@@ -110,7 +110,7 @@ int rnic_gsi_restore(struct rnic_rdma *rdma, struct rnic_object *obj)
 	}
 
 	WRITE_ONCE(obj->state, RNIC_OBJECT_LIVE);
-	rnic_wq_announce(rdma->dev, &qp->rq);
-	rnic_wq_announce(rdma->dev, &qp->sq);
+	rnic_wq_ring_db(rdma->dev, &qp->rq);
+	rnic_wq_ring_db(rdma->dev, &qp->sq);
 	return 0;
 }
