@@ -59,6 +59,12 @@ class Build:
         dropped = wanted.items() - own_kernel.read_config(self.folder / ".config").items()
         assert not dropped, dropped
 
+    def link(self):
+        self.make("bzImage", "modules")
+        # Kbuild has linked to the source by its name in the sandbox.
+        (self.folder / "source").unlink()
+        (self.folder / "source").symlink_to(self.source)
+
 
 @pytest.fixture
 def source():
@@ -118,7 +124,7 @@ def test_it_compiles_without_a_warning(source, compiler, arch, options, bits, or
 def test_a_kernel_from_clang_boots_with_it_built_in_and_with_the_labs_module(source):
     build = Build(source, "x86_64", CLANG, "x86_64")
     build.configure(BOOTABLE, "y")
-    build.make("bzImage", "modules")
+    build.link()
     with Lab("--kernel", build.folder, "--no-driver") as lab:
         for node in lab.nodes:
             assert "roce_nic" not in node.run("cat /proc/modules").stdout
@@ -126,7 +132,7 @@ def test_a_kernel_from_clang_boots_with_it_built_in_and_with_the_labs_module(sou
         exchange(lab, sizes=[100])
 
     build.configure(BOOTABLE, "m")
-    build.make("bzImage", "modules")
+    build.link()
     assert (build.folder / DRIVER / "roce_nic.ko").exists()
     with Lab("--kernel", build.folder) as lab:
         assert "clang version" in lab[0].run("cat /proc/version").stdout
