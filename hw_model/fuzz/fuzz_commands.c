@@ -411,6 +411,7 @@ static step_fn *const kinds[] = {
 	step_command, step_register, step_restart, step_store, step_bus_fault, step_line,
 	step_inject, step_transmit, step_doorbell, step_frame, step_send_entry, step_run,
 	step_wait, step_request, step_receive, step_poll, step_cable, step_receive_rate,
+	step_reload,
 };
 
 /* The tables of objects may grow to their limits. */

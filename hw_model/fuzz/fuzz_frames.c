@@ -194,7 +194,7 @@ static void write_seeds(void)
 
 static step_fn *const kinds[] = {
 	step_packet, step_frame, step_run, step_wait, step_request, step_receive, step_poll,
-	step_state, step_cable, step_receive_rate,
+	step_state, step_cable, step_receive_rate, step_reload,
 };
 
 const struct fuzz_target fuzz_target = {

@@ -178,7 +178,7 @@ static void write_seeds(void)
 
 static step_fn *const kinds[] = {
 	step_send_entry, step_receive_entry, step_checked_doorbell, step_scribble, step_run,
-	step_wait, step_request, step_receive, step_poll, step_state, step_cable,
+	step_wait, step_request, step_receive, step_poll, step_state, step_cable, step_reload,
 };
 
 const struct fuzz_target fuzz_target = {

@@ -171,8 +171,11 @@ static void create_device_key(void)
 
 static void start_node(struct node *node)
 {
+	/* Both for the card that there is, and for any that is loaded. */
 	node->host.function->bus.ops = &scene.function_ops;
 	node->host.port->ops = &scene.port_ops;
+	node->host.config.function.ops = &scene.function_ops;
+	node->host.config.port.ops = &scene.port_ops;
 	node->host.out.capacity = CABLE_FRAMES;
 	node->ring_layout.levels = 0;
 	node->shape.log_wqes = 3;

@@ -133,6 +133,12 @@ void step_receive_rate(const struct step *step)
 	dcb_set_receive_rate(near, rate.mbps);
 }
 
+void step_reload(const struct step *step)
+{
+	(void)step;
+	host_reload(&near->host);
+}
+
 void step_doorbell(const struct step *step)
 {
 	struct access access;

@@ -49,6 +49,8 @@ struct receive_rate {
 };
 
 step_fn step_receive_rate;
+/* Saves and loads near, which must work in any state that it can reach. */
+step_fn step_reload;
 
 struct access {
 	uint64_t value;

@@ -57,6 +57,48 @@ TEST(no_nic_is_made)
 	assert_true(has_failed());
 }
 
+/* With every kind of allocation in it: keys, queues, a request, responses and a held frame. */
+static void fill_nic(void)
+{
+	struct pair pair = rig_pair(RNIC_QP_RC);
+	struct roce cnp = peer_packet(pair.a, CNP, 0, 0, 16);
+
+	cnp.opcode = CNP;
+	drv_create_srq(near, DRV_PD, NULL, 0);
+	rnic_doorbell_write(near->host.function, near->info.memory_offset, 1, 8);
+	drv_post(pair.b, RNIC_WQE_READ, 0, 8);
+	peer_send_packet(&cnp);
+	rig_settle();
+	dcb_set_receive_rate(near, 0);
+	drv_post(pair.a, RNIC_WQE_WRITE, 0, 8);
+	rig_settle();
+}
+
+TEST(a_save_or_a_load_fails_whole)
+{
+	enum rnic_snapshot_result result;
+	struct rnic_card *card = NULL;
+	void *bytes = NULL;
+	unsigned int nth;
+	size_t size;
+
+	fill_nic();
+	for (nth = 1; !bytes; nth++) {
+		countdown = nth;
+		result = rnic_card_save(near->host.card, &bytes, &size);
+		assert_int_equal(result, has_failed() ? RNIC_SNAPSHOT_NO_MEMORY : RNIC_SNAPSHOT_OK);
+	}
+	assert_true(nth > 2);
+	for (nth = 1; !card; nth++) {
+		countdown = nth;
+		result = rnic_card_load(&near->host.config, bytes, size, &card);
+		assert_int_equal(result, has_failed() ? RNIC_SNAPSHOT_NO_MEMORY : RNIC_SNAPSHOT_OK);
+	}
+	assert_true(nth > 15);
+	rnic_card_destroy(card);
+	free(bytes);
+}
+
 TEST(a_command_is_refused_and_can_be_given_again)
 {
 	struct rnic_cmd_create_mr in = { .type = RNIC_MR_DEVICE, .length = 8 };
@@ -190,6 +232,7 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		CASE(no_nic_is_made),
+		CASE(a_save_or_a_load_fails_whole),
 		CASE(a_command_is_refused_and_can_be_given_again),
 		TABLE(a_request_fails_its_qp_and_is_flushed, type_rows),
 		CASE(an_atomic_is_refused_before_it_changes_anything),

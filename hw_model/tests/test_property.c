@@ -2,7 +2,7 @@
 /*
  * The workload over a link with random impairments. A seed decides everything: the QPs, the
  * requests, the NICs' settings and what happens to each frame. ROCE_SEEDS=FIRST-LAST runs
- * those seeds in place of the quick set.
+ * those seeds in place of the quick set. Both NICs are saved and loaded all along.
  */
 #include <stdio.h>
 
@@ -12,6 +12,7 @@
 #define QUICK_SEEDS	48
 #define MAX_SEEDS	1000000
 #define MAX_DELAYED	16
+#define TICKS_PER_RELOAD	101
 #define ECN_CAPABLE	0x02
 #define ECN_MARKED	0x03
 
@@ -30,6 +31,7 @@ struct channel {
 	unsigned int per_mille[HAZARDS];
 	bool lossless;
 	unsigned int burst_left;
+	unsigned int ticks;
 	struct delayed delayed[MAX_DELAYED];
 };
 
@@ -120,6 +122,8 @@ static void hold_up(struct channel *channel)
 static void tick(bool lossless)
 {
 	for (struct channel *channel = channels; channel < channels + 2; channel++) {
+		if (++channel->ticks % TICKS_PER_RELOAD == 0)
+			host_reload(&channel->to->host);
 		channel->lossless = lossless;
 		if (lossless)
 			dcb_set_receive_rate(channel->to, NIC_UNLIMITED);

@@ -251,10 +251,11 @@ static const struct timer_row {
 /* The heap is the card's and outlives a reset, so each layer must take its own timers out. */
 TEST(reset_removes_the_timers_of)
 {
-	const struct heap *timers = &near->host.port->base->timers;
 	const struct timer_row *row = *state;
+	const struct heap *timers;
 
 	row->start();
+	timers = &near->host.port->base->timers;
 	assert_non_null(timers->min);
 	rnic_card_reset(near->host.card);
 	assert_null(timers->min);

@@ -13,13 +13,19 @@ from roce_lab.host import sandbox, trees
 
 SECONDS = 900
 LONGEST = "test_property"
+# These have no NIC, reload it by themselves, or count its allocations.
+NOT_RELOADED = ("test_cable", "test_fabric", "test_impair", "test_live", "test_no_memory",
+                "test_polling", "test_property", "test_sim", "test_snapshot", "test_switch",
+                "test_vectors", "test_wire")
 VECTORS = Path("/run/vectors")
 
 
 @functools.cache
-def run(program):
+def run(program, reloading=False):
     """Return a program's exit status and its output, in the Test Anything Protocol."""
     env = {"CMOCKA_MESSAGE_OUTPUT": "TAP", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"}
+    if reloading:
+        env["ROCE_RELOAD"] = "1"
     binds = {}
     if vectors := os.environ.get("ROCE_VECTORS"):
         binds[VECTORS] = Path(vectors).resolve()
@@ -44,7 +50,10 @@ def pytest_generate_tests(metafunc):
     programs = builds.model_tests()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(run, sorted(programs, key=lambda program: program.name != LONGEST)))
-    if "program" in metafunc.fixturenames:
+    if "nic_program" in metafunc.fixturenames:
+        chosen = [program for program in programs if not program.name.startswith(NOT_RELOADED)]
+        metafunc.parametrize("nic_program", chosen, ids=[program.name for program in chosen])
+    elif "program" in metafunc.fixturenames:
         metafunc.parametrize("program", programs, ids=[program.name for program in programs])
     else:
         named = [(f"{program.name}:{name}", (verdict, comments))
@@ -57,6 +66,11 @@ def test_program_runs_every_case_and_ends_cleanly(program):
     assert status == 0, output[-6000:]
     planned = sum(map(int, re.findall(r"^1\.\.(\d+)$", output, re.MULTILINE)))
     assert len(cases(program)) == planned > 0
+
+
+def test_no_case_notices_that_the_nic_is_saved_and_loaded(nic_program):
+    status, output = run(nic_program, reloading=True)
+    assert status == 0, output[-6000:]
 
 
 def test_case(case):

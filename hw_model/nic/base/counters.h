@@ -8,6 +8,7 @@
 #include "util/base.h"
 
 struct nic_counter_set {
+	uint32_t id;
 	uint32_t users;
 	uint64_t values[RNIC_CNT_FIRST_PRIORITY];	/* by enum rnic_counter */
 };

@@ -27,6 +27,15 @@ enum nic_trace_kind {
 	NIC_TRACE_GUEST_ERROR,	/* a bad register access, doorbell or command */
 };
 
+enum rnic_snapshot_result {
+	RNIC_SNAPSHOT_OK,
+	RNIC_SNAPSHOT_FOREIGN,		/* it is no snapshot of this card */
+	RNIC_SNAPSHOT_VERSION,		/* it has a version that this model does not know */
+	RNIC_SNAPSHOT_DAMAGED,		/* its checksum is wrong */
+	RNIC_SNAPSHOT_IMPOSSIBLE,	/* no card can be in such a state */
+	RNIC_SNAPSHOT_NO_MEMORY,
+};
+
 /* For the card as a whole. */
 struct rnic_card_ops {
 	uint64_t (*now_ns)(void *host);

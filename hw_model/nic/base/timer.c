@@ -31,6 +31,12 @@ void rnic_timer_remove(struct nic_base *base, struct nic_timer *timer)
 	rnic_heap_remove(&base->timers, &timer->node);
 }
 
+void rnic_timers_request(struct nic_base *base)
+{
+	base->wakeup_ns = NIC_NEVER;
+	request_wakeup(base);
+}
+
 void rnic_timers_fire(struct nic_base *base)
 {
 	uint64_t now;
@@ -53,6 +59,5 @@ void rnic_timers_fire(struct nic_base *base)
 			rnic_heap_insert(&base->timers, &timer->node, timer->deadline);
 		}
 	}
-	base->wakeup_ns = NIC_NEVER;
-	request_wakeup(base);
+	rnic_timers_request(base);
 }

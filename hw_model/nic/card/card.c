@@ -3,6 +3,7 @@
 
 #include "nic/base/timer.h"
 #include "nic/card/card.h"
+#include "nic/card/snapshot.h"
 #include "nic/function/cmdq.h"
 #include "nic/function/function.h"
 #include "nic/mem/bus.h"
@@ -87,6 +88,37 @@ void rnic_card_destroy(struct rnic_card *card)
 void rnic_card_reset(struct rnic_card *card)
 {
 	rnic_function_reset(&card->function);
+}
+
+enum rnic_snapshot_result rnic_card_save(struct rnic_card *card, void **bytes, size_t *size)
+{
+	return rnic_snapshot_write(&card->function, bytes, size);
+}
+
+enum rnic_snapshot_result rnic_card_load(const struct rnic_card_config *config, const void *bytes,
+					 size_t size, struct rnic_card **card)
+{
+	static const struct rnic_port_ops unplugged;
+	struct rnic_card *loaded = rnic_card_create(config);
+	enum rnic_snapshot_result result;
+
+	if (!loaded)
+		return RNIC_SNAPSHOT_NO_MEMORY;
+	/* The host may go on with its old card, so it is not told of timers or light yet. */
+	loaded->base.wakeup_ns = 0;
+	loaded->port.ops = &unplugged;
+	result = rnic_snapshot_read(&loaded->function, bytes, size);
+	if (result) {
+		rnic_card_destroy(loaded);
+		return result;
+	}
+
+	loaded->port.ops = config->port.ops;
+	if (config->port.ops->set_dark)
+		config->port.ops->set_dark(config->port.host, loaded->port.phy.dark);
+	rnic_timers_request(&loaded->base);
+	*card = loaded;
+	return RNIC_SNAPSHOT_OK;
 }
 
 struct rnic_function *rnic_card_function(struct rnic_card *card)

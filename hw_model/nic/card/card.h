@@ -42,6 +42,18 @@ void rnic_card_destroy(struct rnic_card *card);
 /* A bus or function-level reset. */
 void rnic_card_reset(struct rnic_card *card);
 
+/*
+ * Saves all of the card's state, in memory that the caller frees. That includes injected faults
+ * and what the host has set, but for the MAC address. The card stays as it was.
+ */
+enum rnic_snapshot_result rnic_card_save(struct rnic_card *card, void **bytes, size_t *size);
+/*
+ * Makes a card in a saved state, for a host whose memory and clock go on from those of the saved
+ * card's. Only on success is the host asked for anything but the time. rnic_card_run() follows.
+ */
+enum rnic_snapshot_result rnic_card_load(const struct rnic_card_config *config, const void *bytes,
+					 size_t size, struct rnic_card **card);
+
 struct rnic_function *rnic_card_function(struct rnic_card *card);
 struct rnic_port *rnic_card_port(struct rnic_card *card);
 

@@ -15,9 +15,8 @@ static bool writes_allowed(uint32_t remote, uint32_t local)
 	       local & RNIC_ACCESS_LOCAL_WRITE;
 }
 
-/* Makes @mr a valid region, or leaves it half-filled and returns false. */
-static bool describe_region(struct nic_mr *mr, uint32_t rights, uint64_t iova, uint64_t length,
-			    const struct rnic_page_list *pages)
+bool rnic_mr_describe(struct nic_mr *mr, uint32_t rights, uint64_t iova, uint64_t length,
+		      const struct rnic_page_list *pages)
 {
 	mr->valid = true;
 	mr->rights = rights;
@@ -50,8 +49,8 @@ static enum rnic_cmd_status decode(struct nic_mem *mem, struct nic_mr *mr,
 		valid = !in->access && !in->iova && !in->length && IS_ZERO(in->pages);
 	else
 		valid = mr->type >= RNIC_MR_PAGED && mr->type <= RNIC_MR_DEVICE &&
-			describe_region(mr, le32toh(in->access), le64toh(in->iova),
-					le64toh(in->length), &in->pages);
+			rnic_mr_describe(mr, le32toh(in->access), le64toh(in->iova),
+					 le64toh(in->length), &in->pages);
 	if (!valid || !IS_ZERO(in->reserved) || mr->pd >= NIC_MAX_PD)
 		return RNIC_CMD_BAD_PARAM;
 	return mr->type != RNIC_MR_DEVICE || rnic_device_memory(mem) ? RNIC_CMD_OK :
@@ -121,8 +120,8 @@ const char *rnic_key_register(struct nic_mem *mem, const struct nic_domain *doma
 
 	changed = *mr;
 	changed.key = le32toh(wqe->key);
-	if (!describe_region(&changed, le32toh(wqe->access), le64toh(wqe->iova),
-			     le64toh(wqe->length), &wqe->pages))
+	if (!rnic_mr_describe(&changed, le32toh(wqe->access), le64toh(wqe->iova),
+			      le64toh(wqe->length), &wqe->pages))
 		return "the rights, range or pages are malformed";
 	*mr = changed;
 	return NULL;

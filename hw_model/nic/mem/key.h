@@ -43,6 +43,9 @@ static inline bool key_covers(const struct nic_mr *mr, uint64_t addr, uint64_t l
 	return addr >= mr->iova && length <= mr->length && addr - mr->iova <= mr->length - length;
 }
 
+/* Makes @mr, whose type is set, a valid region, or leaves it half-filled and returns false. */
+bool rnic_mr_describe(struct nic_mr *mr, uint32_t rights, uint64_t iova, uint64_t length,
+		      const struct rnic_page_list *pages);
 mem_command_fn rnic_mr_create, rnic_mr_modify, rnic_mr_destroy;
 
 /* Each returns why it was refused, or NULL. */

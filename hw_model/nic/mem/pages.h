@@ -24,4 +24,15 @@ bool rnic_pages_read(struct nic_bus *bus, const struct nic_pages *pages, uint64_
 bool rnic_pages_write(struct nic_bus *bus, const struct nic_pages *pages, uint64_t at,
 		      const uint8_t *buf, uint32_t len, bool publish);
 
+/* The inverse of rnic_pages_init(). */
+static inline struct rnic_page_list pages_describe(const struct nic_pages *pages)
+{
+	return (struct rnic_page_list){
+		.root = htole64(pages->root),
+		.offset = htole32(pages->offset),
+		.page_shift = pages->page_shift,
+		.levels = pages->levels,
+	};
+}
+
 #endif /* HW_MODEL_NIC_MEM_PAGES_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
+#include "nic/base/limits.h"
 #include "nic/base/timer.h"
 #include "nic/port/buffer.h"
 #include "nic/port/flow_control.h"
@@ -69,6 +70,21 @@ uint8_t rnic_buffers_full_priorities(const struct rnic_port *port)
 	return priorities;
 }
 
+/* Adds a frame whose bytes and marks the caller fills in. NULL without memory. */
+static struct held_frame *hold(struct nic_buffers *buffers, uint8_t buffer, size_t len)
+{
+	struct held_frame *held = malloc(sizeof(*held) + len);
+
+	if (!held)
+		return NULL;
+	held->length = len;
+	held->buffer = buffer;
+	list_init(&held->node);
+	list_append(&buffers->frames, &held->node);
+	buffers->used[buffer] += room_for(len);
+	return held;
+}
+
 void rnic_buffers_receive(struct rnic_port *port, struct roce_packet *pkt, uint8_t priority)
 {
 	size_t len = pkt->frame_length;
@@ -92,18 +108,13 @@ void rnic_buffers_receive(struct rnic_port *port, struct roce_packet *pkt, uint8
 			  len, priority, buffer, buffers->used[buffer], size);
 		return;
 	}
-	held = malloc(sizeof(*held) + len);
+	held = hold(buffers, buffer, len);
 	if (!held) {
 		port->client->out_of_memory(port);
 		return;
 	}
-	held->length = len;
-	held->buffer = buffer;
 	held->marks = pkt->marks;
 	rnic_packet_copy_frame(pkt, held->bytes);
-	list_init(&held->node);
-	list_append(&buffers->frames, &held->node);
-	buffers->used[buffer] += room_for(len);
 	rnic_buffers_check_thresholds(port);
 	rnic_flow_control_update(port, false);
 }
@@ -142,4 +153,30 @@ bool rnic_buffers_step(struct rnic_port *port)
 	rnic_buffers_check_thresholds(port);
 	rnic_flow_control_update(port, true);
 	return true;
+}
+
+static void snapshot_frame(struct nic_snapshot *s, struct nic_buffers *buffers,
+			   struct held_frame *held)
+{
+	uint32_t len = snapshot_u32(s, held ? held->length : 0);
+	uint8_t buffer = rnic_snapshot_number(s, held ? held->buffer : 0, 1, RNIC_BUFFERS - 1);
+
+	if (!rnic_snapshot_require(s, len >= ETHER_HEADER_SIZE && len <= NIC_MAX_FRAME))
+		return;
+	if (!held)
+		held = hold(buffers, buffer, len);
+	if (!rnic_snapshot_allocated(s, held))
+		return;
+	rnic_snapshot_bytes(s, held->bytes, len);
+	held->marks = rnic_marks_of_frame(held->bytes, len);
+	rnic_snapshot_require(s, buffers->used[buffer] <= NIC_RECEIVE_MEMORY);
+}
+
+void rnic_buffers_snapshot(struct nic_snapshot *s, struct nic_buffers *buffers)
+{
+	struct list *node = &buffers->frames;
+
+	snapshot_field(s, buffers->full);
+	while (rnic_snapshot_next_node(s, &buffers->frames, &node))
+		snapshot_frame(s, buffers, snapshot_entry(s, node, struct held_frame, node));
 }

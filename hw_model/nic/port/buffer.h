@@ -5,6 +5,7 @@
 
 #include <roce_nic/dcb.h>
 
+#include "nic/base/snapshot.h"
 #include "nic/port/throttle.h"
 #include "util/list.h"
 #include "wire/packet.h"
@@ -30,5 +31,6 @@ bool rnic_buffers_step(struct rnic_port *port);
 void rnic_buffers_check_thresholds(struct rnic_port *port);
 /* The priorities whose buffer is full. */
 uint8_t rnic_buffers_full_priorities(const struct rnic_port *port);
+void rnic_buffers_snapshot(struct nic_snapshot *s, struct nic_buffers *buffers);
 
 #endif /* HW_MODEL_NIC_PORT_BUFFER_H */

@@ -41,7 +41,7 @@ static bool fail(struct nic_cq *cq, const char *why)
 {
 	cq->failed = true;
 	rnic_trace(cq->eq->queues->bus->base, NIC_TRACE_QP_ERROR, "CQ %u of %u entries %s",
-		   cq->error_event.id, cq->ring.entries, why);
+		   cq_number(cq), cq->ring.entries, why);
 	rnic_eq_raise_async(cq->eq->queues, &cq->error_event, RNIC_EVENT_CQ_ERROR);
 	return false;
 }

@@ -33,6 +33,11 @@ struct nic_cq {
 	uint16_t period_us;
 };
 
+static inline uint32_t cq_number(const struct nic_cq *cq)
+{
+	return cq->error_event.id;
+}
+
 /* Returns false if the CQ has failed, so that the completion is lost. */
 bool rnic_cq_push(struct nic_cq *cq, struct rnic_cqe *cqe, bool solicited);
 void rnic_cq_arm(struct nic_cq *cq, uint32_t consumer, bool solicited_only);

@@ -69,7 +69,7 @@ enum rnic_cmd_status rnic_eq_create(struct nic_queues *queues, struct nic_comman
 		NIC_LOG_MAX_EQE, RNIC_EQE_LOG_STRIDE, RNIC_EQE_LOG_STRIDE, 0
 	};
 	const struct rnic_cmd_create_eq *in = &cmd->in.create_eq;
-	struct nic_eq draft = { .queues = queues, .vector = le16toh(in->vector) };
+	struct nic_eq draft = { .queues = queues, .eqn = cmd->id, .vector = le16toh(in->vector) };
 	enum rnic_cmd_status status;
 	struct nic_eq *eq;
 

@@ -13,6 +13,7 @@ struct nic_eq {
 	struct nic_queues *queues;
 	struct nic_ring ring;
 	struct list waiting;	/* sources whose events have not fitted yet */
+	uint32_t eqn;
 	uint32_t users;		/* CQs */
 	uint16_t vector;
 	bool armed;

@@ -39,6 +39,16 @@ bool rnic_ring_read_trailer(struct nic_bus *bus, struct nic_ring *ring, void *bu
 bool rnic_ring_set_producer(struct nic_ring *ring, uint32_t producer);
 bool rnic_ring_set_consumer(struct nic_ring *ring, uint32_t consumer);
 
+/* The inverse of rnic_ring_init(). A ring that is absent gives zeros. */
+static inline struct rnic_ring_desc ring_describe(const struct nic_ring *ring)
+{
+	return (struct rnic_ring_desc){
+		.pages = pages_describe(&ring->pages),
+		.log_entries = ring->entries ? __builtin_ctz(ring->entries) : 0,
+		.log_stride = ring->log_stride,
+	};
+}
+
 static inline uint32_t ring_used(const struct nic_ring *ring)
 {
 	return ring->producer - ring->consumer;

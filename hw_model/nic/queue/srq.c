@@ -15,8 +15,8 @@ static void check_limit(struct nic_queues *queues, struct nic_srq *srq)
 	}
 }
 
-void rnic_srq_return(struct nic_queues *queues, struct nic_srq *srq,
-		     const struct nic_receive *receive)
+struct nic_receive *rnic_srq_return(struct nic_queues *queues, struct nic_srq *srq,
+				    const struct nic_receive *receive)
 {
 	/* Each loss fails a QP, and returned WQEs go first, so few programs come near this. */
 	struct nic_receive *copy = queues->wqes_returned < NIC_MAX_QP ? malloc(sizeof(*copy)) :
@@ -26,13 +26,14 @@ void rnic_srq_return(struct nic_queues *queues, struct nic_srq *srq,
 		rnic_trace(queues->bus->base, NIC_TRACE_QP_ERROR,
 			   "SRQ %u: the model has no room to keep entry %u", srq->event.id,
 			   receive->tag);
-		return;
+		return NULL;
 	}
 	*copy = *receive;
 	list_init(&copy->node);
 	list_append(&srq->returned, &copy->node);
 	srq->returned_count++;
 	queues->wqes_returned++;
+	return copy;
 }
 
 static bool take_returned(struct nic_queues *queues, struct nic_srq *srq,

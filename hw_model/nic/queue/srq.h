@@ -23,9 +23,12 @@ struct nic_srq {
 
 /* Puts the next WQE in use in @receive, which is in no list. False if none is posted. */
 bool rnic_srq_fetch(struct nic_queues *queues, struct nic_srq *srq, struct nic_receive *receive);
-/* Takes back a WQE whose CQE was lost, since software still counts it as posted. */
-void rnic_srq_return(struct nic_queues *queues, struct nic_srq *srq,
-		     const struct nic_receive *receive);
+/*
+ * Takes back a WQE whose CQE was lost, since software still counts it as posted. Returns the
+ * SRQ's copy, or NULL if there is no room for one.
+ */
+struct nic_receive *rnic_srq_return(struct nic_queues *queues, struct nic_srq *srq,
+				    const struct nic_receive *receive);
 void rnic_srq_free(void *object);
 
 queues_command_fn rnic_srq_create, rnic_srq_resize, rnic_srq_arm, rnic_srq_query;

@@ -7,7 +7,7 @@
 #define HW_MODEL_NIC_TRANSPORT_CC_H
 
 #include "dcb/line.h"
-#include "nic/base/host.h"
+#include "nic/base/snapshot.h"
 #include "util/base.h"
 
 struct nic_cc_ops {
@@ -21,6 +21,7 @@ struct nic_cc_ops {
 	/* Fills in all but the current rate. @state is NULL for a QP that has met no congestion. */
 	void (*query)(const void *state, const uint32_t *cc, const struct line *line, uint64_t now,
 		      struct nic_rate *rate);
+	void (*snapshot)(void *state, struct nic_snapshot *s);
 };
 
 #endif /* HW_MODEL_NIC_TRANSPORT_CC_H */

@@ -20,7 +20,7 @@ static bool push(struct nic_qp *qp, struct nic_cq *cq, struct rnic_cqe *cqe, boo
 		return true;
 	if (!qp->lost_completion) {
 		qp->lost_completion = true;
-		qp_explain(qp, "lost a completion, since CQ %u has failed", cq->error_event.id);
+		qp_explain(qp, "lost a completion, since CQ %u has failed", cq_number(cq));
 		rnic_qp_fail(qp);
 	}
 	return false;

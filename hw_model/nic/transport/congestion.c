@@ -3,6 +3,7 @@
 
 #include "nic/base/timer.h"
 #include "nic/port/sched.h"
+#include "nic/port/snapshot.h"
 #include "nic/port/throttle.h"
 #include "nic/transport/congestion.h"
 #include "nic/transport/gid.h"
@@ -188,4 +189,22 @@ void rnic_congestion_query(const struct nic_qp *qp, struct nic_rate *rate)
 	rate->current_kbps = within_static_rate(&qp->attr.av, controlled_kbps(qp));
 	ops->query(congestion ? congestion->state : NULL, parameters(qp), &qp_port(qp)->line,
 		   rnic_now(qp_base(qp)), rate);
+}
+
+void rnic_congestion_snapshot(struct nic_snapshot *s, struct nic_qp *qp)
+{
+	struct nic_congestion *congestion;
+
+	rnic_throttle_snapshot(s, qp_base(qp), &qp->throttle);
+	snapshot_field(s, qp->responder_first);
+	if (!snapshot_flag(s, qp->congestion))
+		return;
+	congestion = congestion_of(qp);
+	if (!rnic_snapshot_allocated(s, congestion))
+		return;
+	snapshot_up_to(s, congestion->cnp_flow.priority, DCB_PRIORITIES - 1);
+	snapshot_field(s, congestion->marked);
+	rnic_snapshot_timer(s, qp_base(qp), &congestion->interval_timer);
+	rnic_snapshot_timer(s, qp_base(qp), &congestion->tick_timer);
+	congestion->ops->snapshot(congestion->state, s);
 }

@@ -29,6 +29,7 @@ void rnic_congestion_receive_cnp(struct nic_qp *qp, const struct roce_packet *pk
 void rnic_congestion_charge(struct nic_qp *qp, const struct nic_flow *flow,
 			    const struct rnic_av *av, size_t len);
 void rnic_congestion_query(const struct nic_qp *qp, struct nic_rate *rate);
+void rnic_congestion_snapshot(struct nic_snapshot *s, struct nic_qp *qp);
 
 /* Whether a request or a response may leave. If not, both flows are woken once one may. */
 static inline bool congestion_allows(const struct nic_qp *qp)

@@ -5,7 +5,7 @@
 enum rnic_cmd_status rnic_counter_set_create(struct nic_transport *transport,
 					     struct nic_command *cmd)
 {
-	static const struct nic_counter_set empty;
+	const struct nic_counter_set empty = { .id = cmd->id };
 
 	return rnic_object_add(&transport->counter_sets, cmd->id, NIC_MAX_COUNTER_SETS, &empty,
 			       sizeof(empty));

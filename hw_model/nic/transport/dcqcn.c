@@ -140,6 +140,27 @@ static void query(const void *opaque, const uint32_t *cc, const struct line *lin
 	rate->alpha = alpha_at(state, cc, line, now);
 }
 
+static void snapshot(void *opaque, struct nic_snapshot *s)
+{
+	const uint32_t max_kbps = NIC_MAX_SPEED_MBPS * KBPS_PER_MBPS;
+	struct dcqcn *state = opaque;
+	uint64_t alpha_bits;
+
+	memcpy(&alpha_bits, &state->alpha, sizeof(alpha_bits));
+	snapshot_field(s, alpha_bits);
+	memcpy(&state->alpha, &alpha_bits, sizeof(alpha_bits));
+	snapshot_field(s, state->started);
+	snapshot_up_to(s, state->current_kbps, max_kbps);
+	snapshot_up_to(s, state->target_kbps, max_kbps);
+	snapshot_field(s, state->cut_ns);
+	snapshot_field(s, state->period_ns);
+	snapshot_field(s, state->bytes);
+	snapshot_field(s, state->timer_count);
+	snapshot_field(s, state->byte_count);
+	rnic_snapshot_require(s, state->alpha >= 0 && state->alpha <= 1);
+	rnic_snapshot_require(s, !state->started || (state->current_kbps && state->target_kbps));
+}
+
 const struct nic_cc_ops rnic_dcqcn = {
 	.state_size = sizeof(struct dcqcn),
 	.cnp = cut,
@@ -147,4 +168,5 @@ const struct nic_cc_ops rnic_dcqcn = {
 	.sent = count_bytes,
 	.rate_kbps = current_kbps,
 	.query = query,
+	.snapshot = snapshot,
 };

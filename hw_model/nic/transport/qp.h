@@ -90,7 +90,8 @@ struct nic_responder {
 	uint32_t ack_psn;		/* the newest SEND or WRITE packet executed */
 	uint8_t nak_owed;		/* a syndrome, or 0 */
 	uint32_t dropped_psn;		/* the packet that caused it */
-	const struct nic_refusal *refusal;	/* fails the QP once its answer has left */
+	bool failing;			/* for @refusal, once its answer has left */
+	struct nic_refusal refusal;
 };
 
 struct nic_qp_attr {

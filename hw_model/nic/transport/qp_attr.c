@@ -82,6 +82,15 @@ static void merge(struct nic_qp_attr *attr, const struct rnic_qp_attr *in, uint3
 		attr->av = in->av;
 }
 
+bool rnic_qp_attr_valid(const struct nic_qp_attr *attr)
+{
+	return attr->timeout <= MAX_TIMER_CODE && attr->min_rnr_timer <= MAX_TIMER_CODE &&
+	       attr->retry_count <= MAX_RETRIES && attr->rnr_retry <= MAX_RETRIES &&
+	       attr->max_rd_atomic <= NIC_MAX_RD_ATOMIC &&
+	       attr->max_dest_rd_atomic <= NIC_MAX_RD_ATOMIC && !(attr->access & ~PEER_RIGHTS) &&
+	       attr->dest_qpn <= RNIC_QPN_MASK && rnic_av_valid(&attr->av);
+}
+
 static bool values_valid(const struct nic_qp_attr *attr, const struct rnic_qp_attr *in,
 			 uint32_t mask)
 {
@@ -91,11 +100,7 @@ static bool values_valid(const struct nic_qp_attr *attr, const struct rnic_qp_at
 	if ((mask & RNIC_QP_SET_RQ_PSN && le32toh(in->rq_psn) > RNIC_PSN_MASK) ||
 	    (mask & RNIC_QP_SET_SQ_PSN && le32toh(in->sq_psn) > RNIC_PSN_MASK))
 		return false;
-	return IS_ZERO(in->reserved) && attr->timeout <= MAX_TIMER_CODE &&
-	       attr->min_rnr_timer <= MAX_TIMER_CODE && attr->retry_count <= MAX_RETRIES &&
-	       attr->rnr_retry <= MAX_RETRIES && attr->max_rd_atomic <= NIC_MAX_RD_ATOMIC &&
-	       attr->max_dest_rd_atomic <= NIC_MAX_RD_ATOMIC && !(attr->access & ~PEER_RIGHTS) &&
-	       attr->dest_qpn <= RNIC_QPN_MASK && rnic_av_valid(&attr->av);
+	return IS_ZERO(in->reserved) && rnic_qp_attr_valid(attr);
 }
 
 static void start_transport(struct nic_qp *qp, const struct rnic_qp_attr *in, uint32_t mask)
@@ -196,8 +201,9 @@ enum rnic_cmd_status rnic_qp_query(struct nic_transport *transport, struct nic_c
 
 static uint8_t dump_flags(const struct nic_qp *qp)
 {
-	return (qp_port(qp)->flow_control.paused & BIT(qp->req.flow.priority) ? RNIC_DUMP_PAUSED :
-										0) |
+	bool paused = qp_port(qp)->flow_control.paused & BIT(qp->req.flow.priority);
+
+	return (paused ? RNIC_DUMP_PAUSED : 0) |
 	       (qp->req.waiting_for_rnr ? RNIC_DUMP_RNR_WAIT : 0) |
 	       (qp->req.resending ? RNIC_DUMP_RESENDING : 0) |
 	       (qp->resp.awaiting_resend ? RNIC_DUMP_NAK_SENT : 0) |

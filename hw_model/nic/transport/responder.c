@@ -73,7 +73,7 @@ static void take_expected(struct nic_qp *qp, const struct roce_packet *pkt)
 	case OUTCOME_FAILED:
 		trace_refusal(qp, pkt, outcome.why);
 		take_executed(qp, pkt);
-		qp->resp.refusal = outcome.refusal;
+		responder_fail(&qp->resp, outcome.refusal);
 		rnic_response_owe_ack(qp);
 		break;
 	case OUTCOME_NOT_READY:
@@ -81,7 +81,7 @@ static void take_expected(struct nic_qp *qp, const struct roce_packet *pkt)
 		break;
 	case OUTCOME_REFUSED:
 		trace_refusal(qp, pkt, outcome.why);
-		qp->resp.refusal = outcome.refusal;
+		responder_fail(&qp->resp, outcome.refusal);
 		rnic_response_owe_nak(qp, outcome.refusal->syndrome, psn);
 		break;
 	case OUTCOME_LOST:
@@ -156,7 +156,7 @@ void rnic_responder_receive(struct nic_qp *qp, const struct roce_packet *pkt)
 	struct nic_responder *resp = &qp->resp;
 	uint32_t psn = psn_extend(pkt->hdr.psn, resp->expected_psn);
 
-	if (resp->refusal) {
+	if (resp->failing) {
 		rnic_responder_trace_drop(qp, pkt, "the QP is failing");
 		return;
 	}

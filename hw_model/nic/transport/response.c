@@ -129,7 +129,7 @@ void rnic_response_stop(struct nic_qp *qp)
 		resp->ack_owed = false;
 	resp->responses_sent = resp->responses_owed;
 	resp->nak_owed = 0;
-	resp->refusal = NULL;
+	resp->failing = false;
 }
 
 static void abandon_read(struct nic_qp *qp, struct nic_response *response, enum mr_fault fault)
@@ -144,8 +144,8 @@ static void abandon_read(struct nic_qp *qp, struct nic_response *response, enum 
 	qp_explain(qp, "gave up answering a READ: %s", qp_base(qp)->detail);
 	resp->responses_sent = resp->responses_owed;
 	resp->expected_psn = response->first_psn + response->next;
-	resp->refusal = rnic_refusal_for_fault(fault);
-	resp->nak_owed = resp->refusal->syndrome;
+	responder_fail(resp, rnic_refusal_for_fault(fault));
+	resp->nak_owed = resp->refusal.syndrome;
 }
 
 /* An XRC response reads in its SRQ's PD, whose number may be another's once the SRQ is gone. */
@@ -223,8 +223,8 @@ static bool send_acknowledgement(struct nic_qp *qp)
 	resp->ack_owed = false;
 	resp->nak_owed = 0;
 	/* Only now, or software could destroy the QP before its peer heard why. */
-	if (resp->refusal)
-		rnic_report_refusal(qp, resp->refusal);
+	if (resp->failing)
+		rnic_report_refusal(qp, &resp->refusal);
 	return true;
 }
 

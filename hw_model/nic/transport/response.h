@@ -17,6 +17,12 @@ bool rnic_response_repeat(struct nic_qp *qp, const struct roce_packet *pkt, uint
 /* Drops every response but an ACK that is ready to leave. */
 void rnic_response_stop(struct nic_qp *qp);
 
+static inline void responder_fail(struct nic_responder *resp, const struct nic_refusal *refusal)
+{
+	resp->failing = true;
+	resp->refusal = *refusal;
+}
+
 static inline struct nic_response *response_at(const struct nic_responder *resp, uint32_t number)
 {
 	return &resp->responses[number & (resp->response_slots - 1)];

@@ -55,11 +55,6 @@ _Static_assert(sizeof(struct nic_sge) == sizeof(struct rnic_sge), "SGEs take the
 _Static_assert(sizeof(struct raw_wqe) == BIT(RNIC_MAX_LOG_STRIDE),
 	       "only the ring's stride bounds what is read into it");
 
-static size_t data_size(const struct rnic_send_wqe *wqe)
-{
-	return le32toh(wqe->inline_length) + wqe->num_sge * sizeof(struct rnic_sge);
-}
-
 /* Of the header's second part, only the form that the opcode uses counts. */
 static bool reserved_clear(const struct nic_qp *qp, const struct nic_request_type *type,
 			   const struct rnic_send_wqe *wqe)
@@ -91,17 +86,24 @@ static const char *check_header(const struct nic_qp *qp, const struct rnic_send_
 	if (wqe->flags & RNIC_WQE_INLINE ? wqe->num_sge || type->kind & KINDS_THAT_FETCH :
 					   wqe->inline_length != 0)
 		return "it mixes inline data with SGEs, a READ or an atomic";
-	if ((!type->kind || type->kind == ROCE_IS_FLUSH) && data_size(wqe))
+	if ((!type->kind || type->kind == ROCE_IS_FLUSH) && wqe_data_size(wqe))
 		return "its opcode takes no data";
 	if (type->kind == ROCE_IS_FLUSH &&
 	    !flush_valid(wqe->rdma.flush_type, wqe->rdma.flush_scope))
 		return "it is no known kind of FLUSH";
-	if (wqe->num_sge > NIC_MAX_SGE || sizeof(*wqe) + data_size(wqe) > BIT(qp->sq.log_stride))
+	if (wqe->num_sge > NIC_MAX_SGE ||
+	    sizeof(*wqe) + wqe_data_size(wqe) > BIT(qp->sq.log_stride))
 		return "it has too many SGEs or inline bytes";
 	if (qp->type == RNIC_QP_UD &&
 	    (!rnic_av_valid(&wqe->ud.av) || le32toh(wqe->ud.dest_qpn) & ~RNIC_QPN_MASK))
 		return "its destination is malformed";
 	return NULL;
+}
+
+const struct nic_request_type *rnic_request_type(const struct nic_qp *qp,
+						 const struct rnic_send_wqe *wqe)
+{
+	return check_header(qp, wqe) ? NULL : &request_types[wqe->opcode];
 }
 
 static const char *read_wqe(struct nic_qp *qp, struct raw_wqe *raw)
@@ -114,7 +116,7 @@ static const char *read_wqe(struct nic_qp *qp, struct raw_wqe *raw)
 	if (!rnic_ring_read(qp->transport->mem->bus, &qp->sq, qp->sq.consumer, 0, raw, first))
 		return "it is out of reach";
 	fault = check_header(qp, &raw->wqe);
-	size = sizeof(raw->wqe) + data_size(&raw->wqe);
+	size = sizeof(raw->wqe) + wqe_data_size(&raw->wqe);
 	if (!fault && size > first &&
 	    !rnic_ring_read(qp->transport->mem->bus, &qp->sq, qp->sq.consumer, first,
 			    (uint8_t *)raw + first, size - first))
@@ -170,6 +172,20 @@ static enum rnic_cqe_status decode_request(struct nic_qp *qp, struct nic_request
 	return RNIC_WC_SUCCESS;
 }
 
+struct nic_request *rnic_request_add(struct nic_qp *qp, size_t data_size)
+{
+	struct nic_request *request = malloc(sizeof(*request) + data_size);
+
+	if (!request)
+		return NULL;
+	*request = (struct nic_request){};
+	list_init(&request->node);
+	list_append(&qp->req.requests, &request->node);
+	qp->req.held++;
+	qp->transport->requests_held++;
+	return request;
+}
+
 struct nic_request *rnic_request_fetch(struct nic_qp *qp)
 {
 	struct nic_request *request;
@@ -179,19 +195,14 @@ struct nic_request *rnic_request_fetch(struct nic_qp *qp)
 	if (!ring_used(&qp->sq))
 		return NULL;
 	fault = read_wqe(qp, &raw);
-	request = malloc(sizeof(*request) + (fault ? 0 : data_size(&raw.wqe)));
+	request = rnic_request_add(qp, fault ? 0 : wqe_data_size(&raw.wqe));
 	if (!request) {
 		qp_explain(qp, "the model has no memory for send entry %u", qp->sq.consumer);
 		rnic_qp_fail(qp);
 		return NULL;
 	}
 
-	*request = (struct nic_request){ .index = qp->sq.consumer++ };
-	list_init(&request->node);
-	list_append(&qp->req.requests, &request->node);
-	qp->req.held++;
-	qp->transport->requests_held++;
-
+	request->index = qp->sq.consumer++;
 	if (fault) {
 		qp_explain(qp, "send entry %u is bad: %s", request->index, fault);
 		request->status = RNIC_WC_LOC_QP_OP_ERR;

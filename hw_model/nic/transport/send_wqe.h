@@ -39,6 +39,17 @@ static inline bool flush_valid(uint8_t type, uint8_t scope)
 	       scope <= RNIC_FLUSH_REGION;
 }
 
+/* The bytes of SGEs or inline data that follow @wqe. */
+static inline size_t wqe_data_size(const struct rnic_send_wqe *wqe)
+{
+	return le32toh(wqe->inline_length) + wqe->num_sge * sizeof(struct rnic_sge);
+}
+
+/* NULL for a WQE that @qp must refuse. */
+const struct nic_request_type *rnic_request_type(const struct nic_qp *qp,
+						 const struct rnic_send_wqe *wqe);
+/* Adds a zeroed request to the QP's. NULL without memory. */
+struct nic_request *rnic_request_add(struct nic_qp *qp, size_t data_size);
 /*
  * Adds the next send WQE to the QP's requests, with an error status if it is
  * bad. NULL if none is posted, or if the QP has failed for want of memory.

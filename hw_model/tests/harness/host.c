@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The host operations, in virtual time. */
+#include <limits.h>
 #include <stdio.h>
+#include <zlib.h>
 
 #include "host.h"
 #include "host/fault_parse.h"
 
 #define DEFAULT_BUDGET	64
+/* After so many, reloads grow ever rarer, or the long cases would take minutes. */
+#define RUNS_ALL_RELOADED	128
 
 static bool op_dma_read(void *opaque, uint64_t addr, void *buf, size_t len)
 {
@@ -90,22 +94,74 @@ static const struct rnic_port_ops port_ops = {
 	.set_dark = op_set_dark,
 };
 
+static void use_card(struct host *host, struct rnic_card *card)
+{
+	require(card);
+	host->card = card;
+	host->function = rnic_card_function(card);
+	host->port = rnic_card_port(card);
+}
+
 void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6])
 {
-	const struct rnic_card_config config = {
-		.ops = &card_ops,
-		.host = host,
-		.function = { &function_ops, host },
-		.port = { &port_ops, host, mac },
+	*host = (struct host){
+		.config = {
+			.ops = &card_ops,
+			.host = host,
+			.function = { &function_ops, host },
+			.port = { &port_ops, host, mac },
+		},
+		.clock = clock,
+		.deadline = NIC_NEVER,
+		.budget = DEFAULT_BUDGET,
+		.next_reload = getenv("ROCE_RELOAD") ? 0 : ULONG_MAX,
 	};
-
-	*host = (struct host){ .clock = clock, .deadline = NIC_NEVER, .budget = DEFAULT_BUDGET };
 	test_link_init(&host->out);
 	host->frame = memset(memory_alloc(&host->memory, NIC_MAX_FRAME), 0xa5, NIC_MAX_FRAME);
-	host->card = rnic_card_create(&config);
-	require(host->card);
-	host->function = rnic_card_function(host->card);
-	host->port = rnic_card_port(host->card);
+	use_card(host, rnic_card_create(&host->config));
+}
+
+struct saved host_save(struct host *host)
+{
+	struct saved saved;
+	void *bytes;
+
+	assert_int_equal(rnic_card_save(host->card, &bytes, &saved.size), RNIC_SNAPSHOT_OK);
+	saved.bytes = bytes;
+	return saved;
+}
+
+void saved_seal(struct saved saved)
+{
+	uint32_t crc = crc32(0, saved.bytes, saved.size - sizeof(crc));
+
+	memcpy(saved.bytes + saved.size - sizeof(crc), &crc, sizeof(crc));
+}
+
+enum rnic_snapshot_result host_load(struct host *host, struct saved saved)
+{
+	struct rnic_card *card;
+	enum rnic_snapshot_result result = rnic_card_load(&host->config, saved.bytes, saved.size,
+							  &card);
+
+	if (result)
+		return result;
+	rnic_card_destroy(host->card);
+	use_card(host, card);
+	host->run_owed = true;
+	return result;
+}
+
+void host_reload(struct host *host)
+{
+	struct saved saved = host_save(host), again;
+
+	assert_int_equal(host_load(host, saved), RNIC_SNAPSHOT_OK);
+	again = host_save(host);
+	assert_int_equal(again.size, saved.size);
+	assert_memory_equal(again.bytes, saved.bytes, saved.size);
+	free(again.bytes);
+	free(saved.bytes);
 }
 
 void host_stop(struct host *host)
@@ -127,6 +183,11 @@ bool host_step(struct host *host)
 	}
 	if (!host->run_owed)
 		return false;
+	if (host->runs++ >= host->next_reload) {
+		host_reload(host);
+		if (host->runs > RUNS_ALL_RELOADED)
+			host->next_reload = host->runs + host->runs / 4;
+	}
 	host->run_owed = rnic_card_run(host->card, host->budget);
 	return true;
 }

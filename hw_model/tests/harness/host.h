@@ -2,7 +2,8 @@
 /*
  * What a NIC is plugged into. It calls rnic_card_run() only when card.h obliges it to,
  * so a NIC that forgets to ask is left stuck. With ROCE_TRACE set in the
- * environment, it prints the NIC's traces.
+ * environment, it prints the NIC's traces. With ROCE_RELOAD, it saves and loads
+ * the NIC between runs, which no test should notice.
  */
 #ifndef HARNESS_HOST_H
 #define HARNESS_HOST_H
@@ -12,7 +13,13 @@
 #include "link.h"
 #include "memory.h"
 
+struct saved {
+	uint8_t *bytes;		/* the user's to free */
+	size_t size;
+};
+
 struct host {
+	struct rnic_card_config config;
 	struct rnic_card *card;
 	struct rnic_function *function;
 	struct rnic_port *port;
@@ -25,6 +32,8 @@ struct host {
 	unsigned int budget;
 	bool run_owed;
 	bool wants_room;
+	unsigned long runs;
+	unsigned long next_reload;
 
 	unsigned int interrupts[NIC_VECTORS];
 	unsigned int traces[NIC_TRACE_GUEST_ERROR + 1];
@@ -36,6 +45,14 @@ void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6]);
 void host_stop(struct host *host);
 /* Calls rnic_card_run() once if that is due, and returns whether it was. */
 bool host_step(struct host *host);
+
+struct saved host_save(struct host *host);
+/* Makes the checksum right again, after a change to the bytes. */
+void saved_seal(struct saved saved);
+/* Replaces the NIC, unless the snapshot is refused. */
+enum rnic_snapshot_result host_load(struct host *host, struct saved saved);
+/* Saves and loads, and checks that the new NIC would be saved alike. */
+void host_reload(struct host *host);
 
 uint32_t host_read(struct host *host, uint64_t reg);
 void host_write(struct host *host, uint64_t reg, uint32_t value);

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Any change to a snapshot of a busy NIC. One that loads must be safe to go on from. */
+#include "fuzz/ethernet.h"
+#include "fuzz/steps.h"
+
+struct tampering {
+	uint32_t back;		/* from the end, where the objects are */
+	uint32_t change;	/* is added there, or with an odd selector is put there */
+};
+
+static void tamper(struct saved saved, const struct tampering *tampering, bool replaces)
+{
+	uint8_t *at = saved.bytes + saved.size - sizeof(uint32_t) -
+		      tampering->back % (saved.size - sizeof(uint32_t) + 1);
+	uint32_t word;
+
+	memcpy(&word, at, sizeof(word));
+	word = (replaces ? 0 : word) + tampering->change;
+	memcpy(at, &word, sizeof(word));
+}
+
+/* The step's bytes are any number of changes, to one snapshot. */
+static void step_tamper(const struct step *step)
+{
+	struct saved saved = host_save(&near->host);
+	struct tampering tampering;
+
+	for (size_t at = 0; at + sizeof(tampering) <= step->len; at += sizeof(tampering)) {
+		memcpy(&tampering, step->bytes + at, sizeof(tampering));
+		tamper(saved, &tampering, step->which % 2);
+	}
+	saved_seal(saved);
+	if (host_load(&near->host, saved) == RNIC_SNAPSHOT_OK)
+		scene_lose_control();
+	free(saved.bytes);
+}
+
+static void start(void)
+{
+	scene_start(SOFTWARE_ANY_DRIVER);
+	ethernet_start();
+}
+
+/* Stops with messages half-way in both directions, and then lets them go on. */
+static void seed_midway(enum scene_pair pair, uint8_t opcode)
+{
+	const uint32_t back = 97 * opcode + 13 * pair;
+
+	SEED(step_receive_rate, 0, receive_rate, opcode % 2 ? 1000 : NIC_UNLIMITED);
+	seed_traffic(pair, opcode, 9000);
+	seed_traffic(pair | SCENE_SECOND, opcode, 9000);
+	seed_traffic(pair, RNIC_WQE_SEND, 3000);
+	seed_step(step_run, 0, NULL, 0);
+	SEED(step_tamper, 0, tampering, back, 1);
+	SEED(step_tamper, 1, tampering, back + 200, 0);
+	seed_traffic(pair | SCENE_SECOND, RNIC_WQE_SEND, 3000);
+	seed_wait_and_end(pair);
+}
+
+static void write_seeds(void)
+{
+	for (enum scene_pair pair = PAIR_RC; pair < SCENE_PAIRS; pair++)
+		for (unsigned int opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++)
+			seed_midway(pair, opcode);
+}
+
+static step_fn *const kinds[] = {
+	step_tamper, step_run, step_wait, step_request, step_receive, step_poll, step_state,
+	step_cable, step_receive_rate, step_frame, step_transmit, step_reload,
+};
+
+const struct fuzz_target fuzz_target = {
+	start, kinds, COUNT_OF(kinds), scene_finish, write_seeds, .max_growth = 32 << 20,
+};
