@@ -242,10 +242,13 @@ static void vm_state_changed(void *opaque, bool running, RunState state)
 
     if (running) {
         s->port_ops->defer(s);
+    } else if (s->jitter) {
+        /* A migration has yet to copy the RAM that this may write. */
+        roce_nic_jitter_drain(s->jitter);
     }
 }
 
-bool roce_nic_host_init(RoceNicState *s, Error **errp)
+static struct rnic_card_config card_config(RoceNicState *s)
 {
     static const struct rnic_function_ops function_ops = {
         .dma_read = roce_nic_dma_read,
@@ -257,12 +260,18 @@ bool roce_nic_host_init(RoceNicState *s, Error **errp)
         .send_frame = host_send_frame,
         .set_dark = host_set_dark,
     };
-    const struct rnic_card_config config = {
+
+    return (struct rnic_card_config) {
         .ops = &s->card_ops,
         .host = s,
         .function = { &function_ops, s },
         .port = { &port_ops, s, s->conf.macaddr.a },
     };
+}
+
+bool roce_nic_host_init(RoceNicState *s, Error **errp)
+{
+    const struct rnic_card_config config = card_config(s);
 
     s->card_ops = (struct rnic_card_ops) {
         .now_ns = host_now_ns,
@@ -284,6 +293,29 @@ bool roce_nic_host_init(RoceNicState *s, Error **errp)
     s->jitter = s->use_jitter ? roce_nic_jitter_new(s) : NULL;
     s->vm_state = qemu_add_vm_change_state_handler(vm_state_changed, s);
     return true;
+}
+
+enum rnic_snapshot_result roce_nic_host_load(RoceNicState *s, const void *bytes,
+                                             size_t size)
+{
+    const struct rnic_card_config config = card_config(s);
+    enum rnic_snapshot_result result;
+    struct rnic_card *card;
+
+    result = rnic_card_load(&config, bytes, size, &card);
+    if (result) {
+        return result;
+    }
+    rnic_card_destroy(s->model);
+    s->model = card;
+
+    /* The link is as the properties say here. The receive rate is kept. */
+    rnic_card_set_slow_peer(card, s->slow_peer);
+    rnic_port_set_link(rnic_card_port(card), s->link_up);
+    roce_nic_apply_line(s);
+    s->receive_rate = rnic_port_receive_rate(rnic_card_port(card));
+    roce_nic_apply_receive_rate(s);
+    return result;
 }
 
 void roce_nic_host_exit(RoceNicState *s)

@@ -18,6 +18,9 @@ typedef struct RoceNicWrite {
 } RoceNicWrite;
 
 bool roce_nic_host_init(RoceNicState *s, Error **errp);
+/* Replaces the model by a saved one, unless that is refused. */
+enum rnic_snapshot_result roce_nic_host_load(RoceNicState *s, const void *bytes,
+                                             size_t size);
 void roce_nic_host_exit(RoceNicState *s);
 void roce_nic_host_reset(RoceNicState *s);
 void roce_nic_apply_line(RoceNicState *s);

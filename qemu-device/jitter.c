@@ -110,6 +110,12 @@ static void deliver_frames(RoceNicJitter *j, unsigned count)
     }
 }
 
+void roce_nic_jitter_drain(RoceNicJitter *j)
+{
+    apply_writes(j, j->writes.length);
+    deliver_frames(j, j->frames.length);
+}
+
 static void work_due(void *opaque)
 {
     RoceNicJitter *j = opaque;

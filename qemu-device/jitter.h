@@ -11,6 +11,8 @@
 
 RoceNicJitter *roce_nic_jitter_new(RoceNicState *s);
 void roce_nic_jitter_free(RoceNicJitter *j);
+/* Hands the model all the writes and frames that are held. */
+void roce_nic_jitter_drain(RoceNicJitter *j);
 void roce_nic_jitter_reset(RoceNicJitter *j);
 void roce_nic_jitter_schedule(RoceNicJitter *j);
 void roce_nic_jitter_post_write(RoceNicJitter *j, const RoceNicWrite *write);

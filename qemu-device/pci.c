@@ -8,7 +8,6 @@
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
 #include "hw/qdev-properties.h"
-#include "migration/vmstate.h"
 #include "net/eth.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
@@ -19,6 +18,7 @@
 #include "fault.h"
 #include "host.h"
 #include "jitter.h"
+#include "migration.h"
 #include "port-cable.h"
 #include "port-netdev.h"
 #include "rdma/roce_nic-queue.h"
@@ -295,11 +295,6 @@ static void roce_nic_reset_hold(Object *obj, ResetType type)
         roce_nic_host_reset(ROCE_NIC(obj));
     }
 }
-
-static const VMStateDescription roce_nic_vmstate = {
-    .name = TYPE_ROCE_NIC,
-    .unmigratable = true,
-};
 
 static const Property roce_nic_properties[] = {
     DEFINE_NIC_PROPERTIES(RoceNicState, conf),

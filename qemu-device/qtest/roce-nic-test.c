@@ -152,9 +152,8 @@ static void test_transmit(const void *properties)
                     sizeof(frame));
 }
 
-static void test_receive(const void *properties)
+static void receive_frame(Card *card, bool migrates)
 {
-    g_autoptr(Card) card = card_start(properties);
     uint64_t buffer = card_page(card), at;
     struct rnic_rx_desc desc = {
         .addr = cpu_to_le64(buffer),
@@ -164,6 +163,9 @@ static void test_receive(const void *properties)
     uint8_t received[sizeof(frame)];
 
     at = post_descriptor(card, RNIC_ETH_RX, &desc);
+    if (migrates) {
+        card_migrate(card);
+    }
     /* The read lets no write stay behind. */
     g_assert_cmphex(card_read(card, RNIC_REG_PORT_STATUS), ==,
                     RNIC_PORT_LINK_UP);
@@ -177,6 +179,71 @@ static void test_receive(const void *properties)
     qtest_memread(card->qts, buffer, received, sizeof(received));
     g_assert_cmphex(desc.status, ==, RNIC_ETH_DONE);
     g_assert_cmpmem(received, le16_to_cpu(desc.length), frame, sizeof(frame));
+}
+
+static void test_receive(const void *properties)
+{
+    g_autoptr(Card) card = card_start(properties);
+
+    receive_frame(card, false);
+}
+
+/* With jitter, the writes that post the buffer are still on their way. */
+static void test_migration(const void *properties)
+{
+    g_autoptr(Card) card = card_start(properties);
+
+    receive_frame(card, true);
+    g_assert_cmpuint(card_command(card, RNIC_CMD_QUERY_DEVICE, "", 0), ==,
+                     RNIC_CMD_OK);
+}
+
+static void test_migration_keeps_an_interrupt(void)
+{
+    g_autoptr(Card) card = card_start("");
+
+    /* A stopped machine gets no interrupt, though the fault raises one. */
+    qtest_qmp_assert_success(card->qts, "{'execute': 'stop'}");
+    qtest_qmp_assert_success(card->qts, "{'execute': 'qom-set', 'arguments': "
+                             "{'path': 'nic', 'property': 'fault-fatal', "
+                             "'value': true}}");
+    card_migrate(card);
+    g_assert_false(card_take_interrupt(card, RNIC_CONTROL_VECTOR));
+
+    qtest_qmp_assert_success(card->qts, "{'execute': 'cont'}");
+    card_await_interrupt(card, RNIC_CONTROL_VECTOR);
+    g_assert_cmphex(card_read(card, RNIC_REG_STATUS), ==, RNIC_STATUS_FATAL);
+}
+
+static void test_damaged_state(void)
+{
+    static const char start[] = "roce_nic\1\0\0";
+    static const struct {
+        size_t at;
+        const char *complaint;
+    } rows[] = {
+        { 0, "nic: cannot load the NIC's state: it is not that of a roce-nic" },
+        { 100, "nic: cannot load the NIC's state: it is damaged" },
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+        g_autoptr(Card) card = card_start("");
+        g_autofree char *path = card_save(card);
+        g_autofree char *complaint = NULL;
+        g_autofree char *bytes = NULL;
+        char *state;
+        size_t size;
+
+        g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
+        state = memmem(bytes, size, start, sizeof(start));
+        g_assert_nonnull(state);
+        state[rows[i].at] ^= 1;
+        g_assert_true(g_file_set_contents(path, bytes, size, NULL));
+
+        complaint = card_load(card, path);
+        g_assert_nonnull(complaint);
+        g_assert_nonnull(strstr(complaint, rows[i].complaint));
+    }
 }
 
 static void test_function_reset(void)
@@ -239,6 +306,11 @@ int main(int argc, char **argv)
     qtest_add_func("roce-nic/dma/no-bus-master",
                    test_no_dma_without_bus_mastering);
     qtest_add_func("roce-nic/dma/not-to-registers", test_no_dma_to_registers);
+    qtest_add_data_func("roce-nic/migration/rings", "", test_migration);
+    qtest_add_data_func("roce-nic/migration/jitter", jitter, test_migration);
+    qtest_add_func("roce-nic/migration/interrupt",
+                   test_migration_keeps_an_interrupt);
+    qtest_add_func("roce-nic/migration/damaged", test_damaged_state);
     qtest_add_func("roce-nic/function-reset", test_function_reset);
     qtest_add_func("roce-nic/bad-properties", test_bad_properties);
     add_fault_tests();

@@ -7,6 +7,7 @@ import re
 import shlex
 import socket
 import subprocess
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +15,7 @@ import pytest
 from lib.cluster import ROCE_LAB, SECONDS, Process
 from roce_dev import manual
 from roce_lab.artifacts import disks, kernels, qemu
-from roce_lab.guests import initramfs, options
+from roce_lab.guests import initramfs, options, qmp
 from roce_lab.guests.agent import Agent
 from roce_lab.guests.cluster import BOOT_SECONDS
 from roce_lab.guests.console import Console
@@ -22,6 +23,13 @@ from roce_lab.host import trees
 
 BLOCKS = manual.blocks("own-qemu")
 RDMA_BYTES = 3 * 8000 * 2   # rping reads and writes each buffer
+
+
+def until(condition):
+    deadline = time.monotonic() + SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 class Host:
@@ -62,19 +70,46 @@ class Host:
         initrd.write_bytes(initramfs.build(kernel, lab, self.number - 1, (), {}, {}))
         self.console = Console(self.folder / f"console{self.number}")
         ours, theirs = socket.socketpair()
-        more = ["-kernel", str(kernel.image), "-initrd", initrd.name, "-no-reboot", "-append",
-                "console=ttyS0 loglevel=5 panic=-1 no_timer_check nowatchdog cryptomgr.notests",
-                "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
-                "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=agent"]
+        self._qmp = self.folder / f"qmp{self.number}"
+        monitor = socket.create_server(str(self._qmp), family=socket.AF_UNIX)
+        # These stay open, for a later QEMU to take over.
+        self._sockets = [self._stack.enter_context(each).fileno() for each in (theirs, monitor)]
+        self._more = [
+            "-kernel", str(kernel.image), "-initrd", initrd.name, "-no-reboot", "-append",
+            "console=ttyS0 loglevel=5 panic=-1 no_timer_check nowatchdog cryptomgr.notests",
+            "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
+            "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=agent",
+            "-chardev", f"socket,id=qmp,fd={monitor.fileno()},server=on,wait=off",
+            "-mon", "qmp,mode=control"]
+        self._start_qemu()
+        self.agent = Agent(ours)
+
+    def _start_qemu(self, *more):
         # Only the lab's own boot finds out whether KVM really works.
         line = BLOCKS["qemu"].strip().replace("accel=kvm:tcg", "accel=tcg")
-        with theirs, open(self.folder / f"console{self.number}", "wb") as console:
-            machine = self._stack.enter_context(subprocess.Popen(
-                self._line(f"exec timeout {BOOT_SECONDS * 2} {line} {shlex.join(more)}"),
-                cwd=self.folder, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL,
-                stdout=console, stderr=console))
-        self._stack.callback(machine.terminate)
-        self.agent = Agent(ours)
+        line += " " + shlex.join([*self._more, *more])
+        with open(self.folder / f"console{self.number}", "ab") as console:
+            self._qemu = self._stack.enter_context(subprocess.Popen(
+                self._line(f"exec timeout {BOOT_SECONDS * 2} {line}"), cwd=self.folder,
+                pass_fds=self._sockets, stdin=subprocess.DEVNULL, stdout=console,
+                stderr=console))
+        self._stack.callback(self._qemu.terminate)
+
+    def monitor(self, command, **arguments):
+        return qmp.execute(self._qmp, command, arguments)
+
+    def _await_migration(self):
+        until(lambda: self.monitor("query-migrate").get("status") in ("completed", "failed"))
+        assert self.monitor("query-migrate")["status"] == "completed", self.console.text()
+
+    def move(self):
+        """Save the running guest in a file, and go on from there in another QEMU."""
+        self.monitor("migrate", uri="file:saved")
+        self._await_migration()
+        self._qemu.terminate()
+        self._qemu.wait(SECONDS)
+        self._start_qemu("-incoming", "file:saved")
+        self._await_migration()
 
     def in_guest(self, script):
         assert self.agent.settled.wait(BOOT_SECONDS) and self.agent.alive, self.console.text()
@@ -122,3 +157,28 @@ def test_rdma_crosses_between_two_hosts(hosts, block, joint, wire):
         assert "1024 (3)" in host.in_guest("ibv_devinfo | grep active_mtu").wait().stdout
         assert not host.console.new_splat()
         host.run(f"ip link set {joint} nomaster")
+
+
+def test_a_connection_outlives_the_migration_of_its_guest(hosts):
+    def traffic_flows():
+        wanted = hosts[0].received("eth1") + 20 * RDMA_BYTES
+        until(lambda: hosts[0].received("eth1") > wanted)
+
+    for host in hosts:
+        host.run(BLOCKS["bridge"])
+    # These check every byte, and end only on an error.
+    ends = [hosts[0].in_guest(BLOCKS["server"].replace("-C 3", ""))]
+    hosts[0].in_guest("until rdma resource show cm_id | grep -q LISTEN; do sleep 0.1; done").wait()
+    ends.append(hosts[1].in_guest(BLOCKS["client"].replace("-C 3", "")))
+    traffic_flows()
+
+    # The peer's retries must not depend on how long this host takes.
+    hosts[0].monitor("stop")
+    hosts[1].move()
+    hosts[0].monitor("cont")
+
+    traffic_flows()
+    assert all(end.running for end in ends)
+    for host in hosts:
+        assert "state RTS" in host.in_guest("rdma resource show qp type RC").wait().stdout
+        assert not host.console.new_splat()

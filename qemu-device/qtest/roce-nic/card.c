@@ -18,10 +18,9 @@
 #define MESSAGE_DATA    0x4e490000
 #define TIMEOUT_S       60
 
-Card *card_start(const char *properties)
+static void start_machine(Card *card, const char *arguments)
 {
     const struct timeval timeout = { .tv_sec = TIMEOUT_S };
-    Card *card = g_new0(Card, 1);
     int ends[2];
 
     g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
@@ -33,10 +32,18 @@ Card *card_start(const char *properties)
         "-netdev stream,id=port,server=off,addr.type=fd,addr.str=%d "
         "-device '{\"driver\": \"roce-nic\", \"id\": \"nic\", "
         "\"addr\": \"%d\", \"netdev\": \"port\", "
-        "\"mac\": \"02:00:00:00:00:2a\"%s}'", ends[1], CARD_SLOT, properties);
+        "\"mac\": \"02:00:00:00:00:2a\"%s}' %s",
+        ends[1], CARD_SLOT, card->properties, arguments);
     close(ends[1]);
     card->socket = ends[0];
+}
 
+Card *card_start(const char *properties)
+{
+    Card *card = g_new0(Card, 1);
+
+    card->properties = properties;
+    start_machine(card, "");
     card->bus = qpci_new_pc(card->qts, NULL);
     card->dev = qpci_device_find(card->bus, QPCI_DEVFN(CARD_SLOT, 0));
     g_assert_nonnull(card->dev);
@@ -52,6 +59,68 @@ void card_stop(Card *card)
     qtest_quit(card->qts);
     close(card->socket);
     g_free(card);
+}
+
+/* Returns whether it has succeeded. */
+static bool await_migration(Card *card)
+{
+    int64_t deadline = g_get_monotonic_time() + TIMEOUT_S * G_TIME_SPAN_SECOND;
+
+    for (;;) {
+        g_autoptr(QDict) info = qtest_qmp_assert_success_ref(
+            card->qts, "{'execute': 'query-migrate'}");
+        const char *status = qdict_get_try_str(info, "status");
+
+        if (!g_strcmp0(status, "completed") || !g_strcmp0(status, "failed")) {
+            return !strcmp(status, "completed");
+        }
+        g_assert_cmpint(g_get_monotonic_time(), <, deadline);
+        g_usleep(1000);
+    }
+}
+
+char *card_save(Card *card)
+{
+    g_autofree char *uri = NULL;
+    char *path;
+
+    close(g_file_open_tmp("roce-nic-XXXXXX", &path, NULL));
+    uri = g_strconcat("file:", path, NULL);
+    qtest_qmp_assert_success(
+        card->qts, "{'execute': 'migrate', 'arguments': {'uri': %s}}", uri);
+    g_assert_true(await_migration(card));
+    return path;
+}
+
+char *card_load(Card *card, const char *path)
+{
+    g_autofree char *uri = g_strconcat("file:", path, NULL);
+    g_autofree char *log = g_strconcat(path, ".log", NULL);
+    g_autofree char *quoted = g_shell_quote(log);
+    g_autofree char *options = g_strconcat("-incoming defer 2>", quoted, NULL);
+    char *complaint = NULL;
+
+    qtest_quit(card->qts);
+    close(card->socket);
+    start_machine(card, options);
+    card->bus->qts = card->qts;
+
+    qtest_qmp_assert_success(
+        card->qts, "{'execute': 'migrate-incoming', "
+        "'arguments': {'uri': %s, 'exit-on-error': false}}", uri);
+    if (!await_migration(card)) {
+        g_assert_true(g_file_get_contents(log, &complaint, NULL, NULL));
+    }
+    unlink(log);
+    unlink(path);
+    return complaint;
+}
+
+void card_migrate(Card *card)
+{
+    g_autofree char *path = card_save(card);
+
+    g_assert_cmpstr(card_load(card, path), ==, NULL);
 }
 
 static uint64_t message_address(Card *card, unsigned vector)

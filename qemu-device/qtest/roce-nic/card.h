@@ -16,6 +16,7 @@
 #define CARD_MAC "\x02\x00\x00\x00\x00\x2a"
 
 typedef struct Card {
+    const char *properties;
     QTestState *qts;
     QPCIBus *bus;
     QPCIDevice *dev;
@@ -36,6 +37,16 @@ typedef struct Card {
 Card *card_start(const char *properties);
 void card_stop(Card *card);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Card, card_stop)
+
+/* Migrates the machine to a new file, and returns its path. */
+char *card_save(Card *card);
+/*
+ * Loads that file into a new machine in place of the old, and deletes it.
+ * Returns NULL, or what QEMU printed if it refused.
+ */
+char *card_load(Card *card, const char *path);
+/* Does both, which must work. */
+void card_migrate(Card *card);
 
 /* Sets up what a function-level reset undoes: BARs, MSI-X, the command queue */
 void card_enable(Card *card);
