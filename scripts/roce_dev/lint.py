@@ -17,9 +17,8 @@ from roce_lab.host import cache, sandbox, trees
 
 from . import user_c, verdicts
 from .commands import capture
-from .listing import project_files
+from .listing import KERNEL_CODE, project_files
 
-KERNEL_CODE = ("drivers/", "include/", "kunit/", "scripts/guest-kernel/")
 # The licences themselves, and files whose format allows no comment.
 _WITHOUT_SPDX = ("LICENSES/", "VERSION", "debian/copyright")
 _SETTINGS = (".flake8", "pyproject.toml")

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from roce_lab.host import cache
 
+KERNEL_CODE = ("drivers/", "include/", "kunit/", "scripts/guest-kernel/")
+
 
 def _fits(names: Sequence[str], patterns: Sequence[str]) -> bool:
     if not names or not patterns:

@@ -16,7 +16,7 @@ from roce_lab.host import cache, sandbox, trees
 
 from . import verdicts
 from .commands import capture
-from .listing import project_files
+from .listing import KERNEL_CODE, project_files
 
 _PATH_FLAGS = ("-isystem", "-iquote", "-idirafter", "-include", "-I")
 # Callbacks have the parameters that their callers give them.
@@ -48,8 +48,9 @@ def _flags(words: Sequence[str]) -> tuple[str, ...]:
 
 
 def _makes() -> list[tuple[str, ...]]:
-    """Return each folder with a Makefile, and its targets."""
-    folders = [os.path.dirname(name) for name in project_files() if name.endswith("/Makefile")]
+    """Return each folder of user-space code with a Makefile, and its targets."""
+    folders = [os.path.dirname(name) for name in project_files()
+               if name.endswith("/Makefile") and not name.startswith(KERNEL_CODE)]
     return [("hw_model", "all", "tests", "sim"),
             *((folder,) for folder in folders if folder != "hw_model")]
 
