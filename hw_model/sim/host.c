@@ -175,7 +175,7 @@ void sim_qp_connect(struct sim_qp *qp, const struct sim_qp *peer, struct rnic_qp
 	memcpy(attr.av.dgid, remote->address.gid, sizeof(attr.av.dgid));
 	memcpy(attr.av.dmac, remote->address.mac, sizeof(attr.av.dmac));
 
-	for (uint8_t state = RNIC_QPS_INIT; state <= RNIC_QPS_RTS; state++)
+	for (unsigned int state = RNIC_QPS_INIT; state <= RNIC_QPS_RTS; state++)
 		bm_enter_state(qp->sq.dev, sim_qp_number(qp), RNIC_QP_RC, state, &attr);
 }
 

@@ -12,7 +12,9 @@
 #define MINUTE_US	60000000
 #define MAX_DELAY_NS	1000000
 
-#define WORDS(type, field)	(sizeof(((type *)0)->field) / (sizeof(uint32_t)))
+enum { WORD_SIZE = sizeof(uint32_t) };
+
+#define WORDS(type, field)	(sizeof(((type *)0)->field) / WORD_SIZE)
 #define FIELD(in, type, field)	.name = #field, .scope = (in), .offset = offsetof(type, field)
 
 /* A row starts with one of these. */

@@ -122,11 +122,13 @@ TEST(a_snapshot_that_is_cut_short_is_refused_even_with_a_right_checksum)
 TEST(bytes_after_the_end_are_refused)
 {
 	struct saved saved = host_save(&near->host);
+	struct saved longer = { calloc(1, saved.size + 1), saved.size + 1 };
 
-	saved.bytes = realloc(saved.bytes, ++saved.size);
-	require(saved.bytes);
-	saved_seal(saved);
-	assert_refused(saved, RNIC_SNAPSHOT_IMPOSSIBLE);
+	require(longer.bytes);
+	memcpy(longer.bytes, saved.bytes, saved.size);
+	saved_seal(longer);
+	assert_refused(longer, RNIC_SNAPSHOT_IMPOSSIBLE);
+	free(longer.bytes);
 	free(saved.bytes);
 }
 
