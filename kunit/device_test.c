@@ -1,37 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The device's limits, and event queues. */
 
+#include "../drivers/roce_nic/eth/eth.h"
 #include "fake.h"
 
-#define RNIC_EXPECT_NEEDED(field) do {						\
-	struct rnic_device_info info = rnic_fake_info;				\
-										\
-	info.field = 0;								\
-	KUNIT_EXPECT_EQ(test, rnic_parse_limits(&fake->dev, &info), -ENODEV);	\
+enum rnic_part { RNIC_CORE, RNIC_ETH, RNIC_RDMA };
+
+/* @part refuses the device. If it is a client, the core and the other client do not. */
+static void rnic_expect_refusal(struct kunit *test, struct rnic_dev *dev,
+				const struct rnic_device_info *info, enum rnic_part part)
+{
+	KUNIT_ASSERT_EQ(test, rnic_parse_limits(dev, info), part == RNIC_CORE ? -ENODEV : 0);
+	if (part == RNIC_CORE)
+		return;
+
+	KUNIT_EXPECT_EQ(test, rnic_eth_check_limits(dev), part == RNIC_ETH ? -ENODEV : 0);
+	KUNIT_EXPECT_EQ(test, rnic_rdma_check_limits(dev), part == RNIC_RDMA ? -ENODEV : 0);
+}
+
+#define RNIC_EXPECT_NEEDED(part, field, value) do {		\
+	struct rnic_device_info info = rnic_fake_info;		\
+								\
+	info.field = (value);					\
+	rnic_expect_refusal(test, &fake->dev, &info, part);	\
 } while (0)
 
-static void limits_of_zero_are_refused(struct kunit *test)
+static void a_limit_of_zero_stops_only_who_needs_it(struct kunit *test)
 {
 	struct rnic_fake *fake = rnic_fake_create(test);
 
-	RNIC_EXPECT_NEEDED(caps);
-	RNIC_EXPECT_NEEDED(page_sizes);
-	RNIC_EXPECT_NEEDED(max_mtu);
-	RNIC_EXPECT_NEEDED(max_qp);
-	RNIC_EXPECT_NEEDED(max_cq);
-	RNIC_EXPECT_NEEDED(max_mr);
-	RNIC_EXPECT_NEEDED(max_pd);
-	RNIC_EXPECT_NEEDED(doorbell_pages);
-	RNIC_EXPECT_NEEDED(max_eq);
-	RNIC_EXPECT_NEEDED(max_eth_rings);
-	RNIC_EXPECT_NEEDED(max_gid);
-	RNIC_EXPECT_NEEDED(mac_filters);
-	RNIC_EXPECT_NEEDED(max_sge);
-	RNIC_EXPECT_NEEDED(log_max_eqe);
-	RNIC_EXPECT_NEEDED(log_max_eth_desc);
-	RNIC_EXPECT_NEEDED(max_eth_frags);
-	RNIC_EXPECT_NEEDED(max_srq);
-	RNIC_EXPECT_NEEDED(max_xrcd);
+	RNIC_EXPECT_NEEDED(RNIC_CORE, page_sizes, 0);
+	RNIC_EXPECT_NEEDED(RNIC_CORE, max_eq, 0);
+	RNIC_EXPECT_NEEDED(RNIC_CORE, log_max_eqe, 0);
+	RNIC_EXPECT_NEEDED(RNIC_ETH, max_mtu, 0);
+	RNIC_EXPECT_NEEDED(RNIC_ETH, max_eth_rings, 0);
+	RNIC_EXPECT_NEEDED(RNIC_ETH, mac_filters, 0);
+	RNIC_EXPECT_NEEDED(RNIC_ETH, log_max_eth_desc, 0);
+	RNIC_EXPECT_NEEDED(RNIC_ETH, max_eth_frags, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, caps, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_qp, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_cq, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_mr, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_pd, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_srq, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_xrcd, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, doorbell_pages, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_gid, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_sge, 0);
+	RNIC_EXPECT_NEEDED(RNIC_RDMA, max_eq, cpu_to_le16(1));
 }
 
 static void huge_limits_are_cut_to_the_interface(struct kunit *test)
@@ -156,7 +172,7 @@ static void reserved_bytes_are_garbage_unless_the_device_is_newer(struct kunit *
 }
 
 static struct kunit_case rnic_device_cases[] = {
-	KUNIT_CASE(limits_of_zero_are_refused),
+	KUNIT_CASE(a_limit_of_zero_stops_only_who_needs_it),
 	KUNIT_CASE(huge_limits_are_cut_to_the_interface),
 	KUNIT_CASE(misplaced_device_memory_is_not_used),
 	KUNIT_CASE(events_come_in_order_and_rearm),

@@ -6,11 +6,15 @@ import json
 from lib import dcb, ethtool, network
 from lib.card import SUSPEND_DEVICES, Card
 from lib.cluster import on
-from lib.debug_kernel import assert_nothing_mapped
+from lib.debug_kernel import DEBUGFS, allocations_can_fail, assert_nothing_mapped
 from lib.labs import DEBUG
 from lib.traffic import exchange
 
 NETDEV = "cd /sys/class/net/$ROCE_NETDEV; cat ifindex carrier_changes"
+NO_SYSFS_FILES = ("cd /sys/kernel/slab; echo 0 | tee */failslab >/dev/null; "
+                  "echo 1 >kernfs_node_cache/failslab")
+FAILSLAB = (f"cd {DEBUGFS}/failslab; "
+            "echo {} >task-filter; echo {} >times; echo {} >probability")
 
 
 def reset_in_each_way(card):
@@ -97,4 +101,34 @@ def test_a_halted_card_lets_drivers_go_but_takes_none(lab):
         assert_nothing_mapped(node)
         assert "roce_nic" not in node.run("ls /sys/bus/auxiliary/devices").stdout
         node.run(f"{card.bind} && roce-port-up")
+    exchange(lab, sizes=[100])
+
+
+@on(DEBUG)
+def test_a_restart_goes_on_without_an_rdma_driver_that_does_not_come_back(lab):
+    """An RDMA device that moved on a halted card is registered anew, which alone needs sysfs."""
+    node, card = lab[0], Card(lab[0])
+    node.wait_until("rdma system set netns exclusive")
+    card.devlink("set", "auto_recover", "false")
+    before = card.health()
+    node.fault("fatal")
+    card.await_health("error")
+    node.run("ip netns add away; rdma dev set $ROCE_DEV netns away")
+
+    with (allocations_can_fail(node),
+          network.changed(node, f"{NO_SYSFS_FILES}; {FAILSLAB.format('Y', -1, 100)}",
+                          FAILSLAB.format("N", 1, 0))):
+        recover = node.run("echo 1 >/proc/self/make-it-fail; "
+                           f"exec devlink health recover pci/{card.address} reporter device",
+                           check=False)
+        assert "did not come back" in recover.stderr
+    card.await_recovery(before)
+    assert "unbinding roce_nic.rdma.0" in node.console()
+    assert card.interfaces() == {"net"}
+    ping(lab)
+
+    card.devlink("set", "auto_recover", "true")
+    node.run("ip netns del away")
+    node.wait_until("rdma system set netns shared")
+    node.run(f"{card.bind_client('rdma')} && roce-port-up")
     exchange(lab, sizes=[100])

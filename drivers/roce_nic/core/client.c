@@ -72,6 +72,7 @@ int rnic_client_add(struct auxiliary_device *adev, struct rnic_client *client,
 	int err;
 
 	client->dev = dev;
+	client->adev = adev;
 	client->ops = ops;
 
 	devl_lock(priv_to_devlink(dev));
@@ -103,7 +104,7 @@ void rnic_clients_detach(struct rnic_dev *dev)
 }
 
 /* In the order of their binding, since a client may build on an earlier one. */
-int rnic_clients_attach(struct rnic_dev *dev)
+int rnic_clients_attach(struct rnic_dev *dev, struct rnic_client **failed)
 {
 	struct rnic_client *client;
 
@@ -112,8 +113,10 @@ int rnic_clients_attach(struct rnic_dev *dev)
 	list_for_each_entry(client, &dev->clients, node) {
 		int err = client->ops->attach(client);
 
-		if (err)
+		if (err) {
+			*failed = client;
 			return err;
+		}
 	}
 	return 0;
 }

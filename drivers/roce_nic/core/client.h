@@ -32,6 +32,7 @@ struct rnic_client_ops {
 /* An auxiliary driver, while it is bound. It embeds this in its own state. */
 struct rnic_client {
 	struct rnic_dev *dev;
+	struct auxiliary_device *adev;
 	const struct rnic_client_ops *ops;
 	struct list_head node;
 };
@@ -43,6 +44,6 @@ int rnic_client_add(struct auxiliary_device *adev, struct rnic_client *client,
 		    const struct rnic_client_ops *ops);
 void rnic_client_remove(struct rnic_client *client);
 void rnic_clients_detach(struct rnic_dev *dev);
-int rnic_clients_attach(struct rnic_dev *dev);
+int rnic_clients_attach(struct rnic_dev *dev, struct rnic_client **failed);
 
 #endif /* RNIC_CORE_CLIENT_H */

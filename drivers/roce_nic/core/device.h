@@ -30,6 +30,7 @@
 /* New rings are made before the old ones go, so each channel has two banks of ids. */
 #define RNIC_RING_BANKS		2
 #define RNIC_MIN_ETH_DESC	64
+#define RNIC_MIN_ETH_FRAGS	4
 
 #define RNIC_KERNEL_DOORBELL_PAGE	0
 
@@ -184,6 +185,7 @@ void rnic_restore_config(struct rnic_dev *dev);
 int rnic_reset_function(struct rnic_dev *dev, bool locked);
 
 /* limits.c */
+int rnic_falls_short(struct rnic_dev *dev, const char *what);
 int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info);
 
 #endif /* RNIC_CORE_DEVICE_H */

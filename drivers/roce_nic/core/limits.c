@@ -6,8 +6,6 @@
 
 #include "device.h"
 
-#define RNIC_REQUIRED_CAPS	(RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD)
-
 /* Queue numbers and key indexes have 24 bits. */
 #define RNIC_MAX_OBJECTS	BIT(24)
 /* Keeps the size of any ring within 31 bits. */
@@ -20,7 +18,6 @@
 
 /* Each entry of a receive ring holds a page. */
 #define RNIC_MAX_ETH_DESC	8192U
-#define RNIC_MIN_ETH_FRAGS	4
 /* What RNIC_MIN_ETH_FRAGS receive buffers are sure to hold. */
 #define RNIC_MAX_MTU		12000
 
@@ -29,33 +26,10 @@ static u32 rnic_max_entries(u8 log_entries)
 	return 1U << min_t(u8, log_entries, RNIC_MAX_LOG_ENTRIES);
 }
 
-/* Returns the name of a thing that the driver needs more of, or NULL. */
-static const char *rnic_missing_resource(const struct rnic_limits *lim,
-					 const struct rnic_device_info *info)
+/* For the core or a client, which needs more of @what than the device has. */
+int rnic_falls_short(struct rnic_dev *dev, const char *what)
 {
-	if ((lim->caps & RNIC_REQUIRED_CAPS) != RNIC_REQUIRED_CAPS)
-		return "capabilities";
-	if (!(lim->page_sizes & RNIC_PAGE_SIZE))
-		return "page sizes";
-	if (lim->max_qp <= RNIC_GSI_QPN + 1 || !lim->max_cq || lim->max_mr < 2 || !lim->max_pd ||
-	    !lim->max_srq || !lim->max_xrcd)
-		return "RDMA objects";
-	if (lim->max_eq < 2 || info->log_max_eqe < RNIC_EQ_LOG_ENTRIES)
-		return "event queues";
-	if (!lim->max_gid)
-		return "GIDs";
-	if (!lim->max_sge)
-		return "SGEs";
-	if (!lim->doorbell_pages)
-		return "doorbell pages";
-	if (!lim->max_channels || lim->max_eth_desc < RNIC_MIN_ETH_DESC ||
-	    lim->max_eth_frags < RNIC_MIN_ETH_FRAGS)
-		return "Ethernet rings";
-	if (!lim->mac_filters)
-		return "MAC filters";
-	if (lim->max_mtu < ETH_DATA_LEN)
-		return "MTU";
-	return NULL;
+	return dev_err_probe(&dev->pdev->dev, -ENODEV, "the device falls short in its %s\n", what);
 }
 
 /* Processes map device memory, so it is used only if it lies in the BAR, behind the doorbells. */
@@ -76,7 +50,6 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	u64 bar_size = min_t(u64, pci_resource_len(dev->pdev, RNIC_BAR_DOORBELLS), U32_MAX);
 	u32 room = rnic_send_room(RNIC_MAX_LOG_STRIDE);
 	struct rnic_limits *lim = &dev->limits;
-	const char *missing;
 
 	lim->caps = le64_to_cpu(info->caps);
 	lim->page_sizes = le64_to_cpu(info->page_sizes) & (SZ_4K | SZ_2M | SZ_1G);
@@ -112,9 +85,10 @@ int rnic_parse_limits(struct rnic_dev *dev, const struct rnic_device_info *info)
 	ether_addr_copy(lim->mac, info->mac);
 	rnic_parse_memory(lim, info, bar_size);
 
-	missing = rnic_missing_resource(lim, info);
-	if (missing)
-		return dev_err_probe(&dev->pdev->dev, -ENODEV,
-				     "the device falls short in its %s\n", missing);
+	/* Each client checks its own needs. */
+	if (!(lim->page_sizes & RNIC_PAGE_SIZE))
+		return rnic_falls_short(dev, "page sizes");
+	if (!lim->max_eq || info->log_max_eqe < RNIC_EQ_LOG_ENTRIES)
+		return rnic_falls_short(dev, "event queues");
 	return 0;
 }

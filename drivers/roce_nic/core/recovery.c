@@ -25,9 +25,22 @@ static void rnic_take_down(struct rnic_dev *dev)
 	rnic_dev_stop(dev);
 }
 
-static int rnic_bring_up(struct rnic_dev *dev, bool locked)
+static int rnic_bring_up(struct rnic_dev *dev, bool locked, struct rnic_client **failed)
 {
-	return rnic_dev_start(dev, locked) ?: rnic_dcb_restore(dev) ?: rnic_clients_attach(dev);
+	*failed = NULL;
+	return rnic_dev_start(dev, locked) ?: rnic_dcb_restore(dev) ?:
+	       rnic_clients_attach(dev, failed);
+}
+
+/* The clients before @failed did come back, so they can go on without it. */
+static void rnic_unbind_later(struct rnic_dev *dev, struct rnic_client *failed)
+{
+	if (!failed || list_is_first(&failed->node, &dev->clients) || dev->recovery.failed_client)
+		return;
+
+	dev->recovery.failed_client = get_device(&failed->adev->dev);
+	/* Freezable, so that no driver is unbound in the middle of system sleep. */
+	queue_work(system_freezable_wq, &dev->recovery.unbind_work);
 }
 
 static bool rnic_just_restarted(const struct rnic_recovery *recovery)
@@ -38,6 +51,7 @@ static bool rnic_just_restarted(const struct rnic_recovery *recovery)
 /* @locked says that the caller holds the device lock. */
 static int rnic_restart(struct rnic_dev *dev, bool locked)
 {
+	struct rnic_client *failed = NULL;
 	struct rnic_failure failure;
 	unsigned int failures;
 	int err = -ENODEV;
@@ -52,7 +66,7 @@ static int rnic_restart(struct rnic_dev *dev, bool locked)
 			rnic_reset_function(dev, locked);
 
 		failures = rnic_last_failure(dev, &failure);
-		err = rnic_bring_up(dev, locked);
+		err = rnic_bring_up(dev, locked, &failed);
 		if (!err) {
 			/* A report of an earlier attempt would mark the device as broken. */
 			if (attempt)
@@ -66,7 +80,41 @@ static int rnic_restart(struct rnic_dev *dev, bool locked)
 
 	pci_err(dev->pdev, "device left halted after %d attempts to restart it: %pe\n",
 		RNIC_RECOVERY_ATTEMPTS, ERR_PTR(err));
+	rnic_unbind_later(dev, failed);
 	return err;
+}
+
+/* Unbinding takes the auxiliary device's lock, which comes before the devlink lock. */
+static void rnic_unbind_work(struct work_struct *work)
+{
+	struct rnic_dev *dev = container_of(work, struct rnic_dev, recovery.unbind_work);
+	struct rnic_recovery *recovery = &dev->recovery;
+	struct rnic_failure failure;
+	struct device *client;
+	bool halted;
+
+	devl_lock(priv_to_devlink(dev));
+	client = recovery->failed_client;
+	recovery->failed_client = NULL;
+	halted = rnic_halting(dev);
+	devl_unlock(priv_to_devlink(dev));
+
+	if (halted) {
+		pci_err(dev->pdev, "unbinding %s, which did not come back\n", dev_name(client));
+		device_release_driver(client);
+	}
+	put_device(client);
+
+	devl_lock(priv_to_devlink(dev));
+	if (halted && rnic_halting(dev) && !recovery->suspended) {
+		recovery->reported = rnic_last_failure(dev, &failure);
+		if (!rnic_restart(dev, false)) {
+			devlink_health_reporter_recovery_done(recovery->reporter);
+			devlink_health_reporter_state_update(recovery->reporter,
+							     DEVLINK_HEALTH_REPORTER_STATE_HEALTHY);
+		}
+	}
+	devl_unlock(priv_to_devlink(dev));
 }
 
 /* The health reporter's recovery, whether it or the administrator asks. */
@@ -171,6 +219,7 @@ int rnic_recovery_init(struct rnic_dev *dev)
 	struct rnic_recovery *recovery = &dev->recovery;
 
 	INIT_DELAYED_WORK(&recovery->report_work, rnic_report_work);
+	INIT_WORK(&recovery->unbind_work, rnic_unbind_work);
 	recovery->started = jiffies - RNIC_BACKOFF_WINDOW;
 
 	recovery->reporter = rnic_reporter_create(dev);
@@ -196,6 +245,10 @@ void rnic_recovery_cleanup(struct rnic_dev *dev)
 	cancel_delayed_work_sync(&recovery->report_work);
 
 	/* This waits for a recovery that the administrator has asked for. */
+	rnic_recovery_suspend(dev);
+	cancel_work_sync(&recovery->unbind_work);
+	put_device(recovery->failed_client);
+
 	devl_lock(priv_to_devlink(dev));
 	devl_health_reporter_destroy(recovery->reporter);
 	devl_unlock(priv_to_devlink(dev));

@@ -5,6 +5,7 @@
 #include <linux/notifier.h>
 #include <linux/workqueue.h>
 
+struct device;
 struct devlink_health_reporter;
 struct netlink_ext_ack;
 struct rnic_dev;
@@ -14,9 +15,11 @@ struct rnic_dev;
  * @reporter: decides whether a failure is recovered from, and keeps its dump
  * @events: hears of each halt
  * @report_work: takes a failure to @reporter, which recovers within the call
+ * @unbind_work: unbinds @failed_client, and restarts the device without it
  * @reported: how many failures @report_work has dealt with
  * @suspended: the PCI core has the device, for a reset, for system sleep or for good
  * @requested: @reporter has asked for a recovery while it was @suspended
+ * @failed_client: the auxiliary device whose driver kept a restart from working; a reference
  * @started: when the last recovery ended, in jiffies
  * @backoff: how long the last failure waited for its report; owned by @events
  *
@@ -27,9 +30,11 @@ struct rnic_recovery {
 	struct devlink_health_reporter *reporter;
 	struct notifier_block events;
 	struct delayed_work report_work;
+	struct work_struct unbind_work;
 	unsigned int reported;
 	bool suspended;
 	bool requested;
+	struct device *failed_client;
 	unsigned long started;
 	unsigned long backoff;
 };

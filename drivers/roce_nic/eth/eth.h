@@ -250,6 +250,7 @@ int rnic_get_module_eeprom(struct net_device *netdev, struct ethtool_eeprom *req
 int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draft);
 void rnic_eth_detach(struct rnic_eth *eth);
 int rnic_eth_attach(struct rnic_eth *eth);
+int rnic_eth_check_limits(struct rnic_dev *dev);
 struct rnic_eth *rnic_eth_create(struct rnic_dev *dev);
 void rnic_eth_destroy(struct rnic_eth *eth);
 

@@ -215,6 +215,20 @@ int rnic_eth_attach(struct rnic_eth *eth)
 	return err;
 }
 
+int rnic_eth_check_limits(struct rnic_dev *dev)
+{
+	const struct rnic_limits *lim = &dev->limits;
+
+	if (!lim->max_channels || lim->max_eth_desc < RNIC_MIN_ETH_DESC ||
+	    lim->max_eth_frags < RNIC_MIN_ETH_FRAGS)
+		return rnic_falls_short(dev, "Ethernet rings");
+	if (!lim->mac_filters)
+		return rnic_falls_short(dev, "MAC filters");
+	if (lim->max_mtu < ETH_DATA_LEN)
+		return rnic_falls_short(dev, "MTU");
+	return 0;
+}
+
 /* Registers a netdev and its devlink port. The caller holds the devlink lock. */
 struct rnic_eth *rnic_eth_create(struct rnic_dev *dev)
 {
@@ -222,6 +236,10 @@ struct rnic_eth *rnic_eth_create(struct rnic_dev *dev)
 	struct net_device *netdev;
 	struct rnic_eth *eth;
 	int err;
+
+	err = rnic_eth_check_limits(dev);
+	if (err)
+		return ERR_PTR(err);
 
 	netdev = alloc_etherdev_mqs(struct_size(eth, macs, dev->limits.mac_filters),
 				    channels * RNIC_CLASSES, channels);

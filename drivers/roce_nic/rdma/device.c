@@ -6,6 +6,8 @@
 #include "mr.h"
 #include "qp.h"
 
+#define RNIC_REQUIRED_CAPS	(RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD)
+
 /* Index 0 stays unused, so that a key left at zero opens nothing. */
 #define RNIC_FIRST_MR	1
 #define RNIC_FIRST_QP	(RNIC_GSI_QPN + 1)
@@ -188,6 +190,26 @@ static const struct uapi_definition rnic_uapi[] = {
 	UAPI_DEF_CHAIN(rnic_dm_uapi),
 	{}
 };
+
+int rnic_rdma_check_limits(struct rnic_dev *dev)
+{
+	const struct rnic_limits *lim = &dev->limits;
+
+	if ((lim->caps & RNIC_REQUIRED_CAPS) != RNIC_REQUIRED_CAPS)
+		return rnic_falls_short(dev, "capabilities");
+	if (lim->max_qp <= RNIC_FIRST_QP || !lim->max_cq || lim->max_mr <= RNIC_FIRST_MR ||
+	    !lim->max_pd || !lim->max_srq || !lim->max_xrcd)
+		return rnic_falls_short(dev, "RDMA objects");
+	if (lim->max_eq <= rnic_comp_eqn(0))
+		return rnic_falls_short(dev, "event queues");
+	if (!lim->max_gid)
+		return rnic_falls_short(dev, "GIDs");
+	if (!lim->max_sge)
+		return rnic_falls_short(dev, "SGEs");
+	if (!lim->doorbell_pages)
+		return rnic_falls_short(dev, "doorbell pages");
+	return 0;
+}
 
 /* An ib_device whose verbs work, but which has no interrupts and is not registered. */
 struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev)

@@ -63,6 +63,10 @@ static int rnic_rdma_add(struct rnic_client *client)
 	struct rnic_rdma *rdma;
 	int err;
 
+	err = rnic_rdma_check_limits(client->dev);
+	if (err)
+		return err;
+
 	rdma = rnic_rdma_alloc(client->dev);
 	if (!rdma)
 		return -ENOMEM;

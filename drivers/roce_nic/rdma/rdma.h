@@ -229,6 +229,7 @@ void rnic_counter_sets_cleanup(struct rnic_rdma *rdma);
 u64 rnic_counter_total(struct rnic_rdma *rdma, enum rnic_counter counter);
 
 /* device.c */
+int rnic_rdma_check_limits(struct rnic_dev *dev);
 struct rnic_rdma *rnic_rdma_alloc(struct rnic_dev *dev);
 void rnic_rdma_free(struct rnic_rdma *rdma);
 
