@@ -71,45 +71,55 @@ class Host:
         self.console = Console(self.folder / f"console{self.number}")
         ours, theirs = socket.socketpair()
         self._qmp = self.folder / f"qmp{self.number}"
-        monitor = socket.create_server(str(self._qmp), family=socket.AF_UNIX)
-        # These stay open, for a later QEMU to take over.
-        self._sockets = [self._stack.enter_context(each).fileno() for each in (theirs, monitor)]
+        # This stays open, for a later QEMU to take over.
+        self._port = self._stack.enter_context(theirs).fileno()
         self._more = [
             "-kernel", str(kernel.image), "-initrd", initrd.name, "-no-reboot", "-append",
             "console=ttyS0 loglevel=5 panic=-1 no_timer_check nowatchdog cryptomgr.notests",
             "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
-            "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=agent",
-            "-chardev", f"socket,id=qmp,fd={monitor.fileno()},server=on,wait=off",
-            "-mon", "qmp,mode=control"]
+            "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=agent"]
         self._start_qemu()
         self.agent = Agent(ours)
 
     def _start_qemu(self, *more):
         # Only the lab's own boot finds out whether KVM really works.
         line = BLOCKS["qemu"].strip().replace("accel=kvm:tcg", "accel=tcg")
-        line += " " + shlex.join([*self._more, *more])
-        with open(self.folder / f"console{self.number}", "ab") as console:
+        # This listens before QEMU runs. QEMU removes its name when it ends.
+        with (socket.create_server(str(self._qmp), family=socket.AF_UNIX) as monitor,
+              open(self.folder / f"console{self.number}", "ab") as console):
+            line += " " + shlex.join([
+                *self._more, *more, "-mon", "qmp,mode=control",
+                "-chardev", f"socket,id=qmp,fd={monitor.fileno()},server=on,wait=off"])
             self._qemu = self._stack.enter_context(subprocess.Popen(
                 self._line(f"exec timeout {BOOT_SECONDS * 2} {line}"), cwd=self.folder,
-                pass_fds=self._sockets, stdin=subprocess.DEVNULL, stdout=console,
+                pass_fds=[self._port, monitor.fileno()], stdin=subprocess.DEVNULL, stdout=console,
                 stderr=console))
         self._stack.callback(self._qemu.terminate)
 
     def monitor(self, command, **arguments):
         return qmp.execute(self._qmp, command, arguments)
 
-    def _await_migration(self):
-        until(lambda: self.monitor("query-migrate").get("status") in ("completed", "failed"))
-        assert self.monitor("query-migrate")["status"] == "completed", self.console.text()
+    def _await_migration(self, status="completed"):
+        until(lambda: self.monitor("query-migrate").get("status") in (status, "failed"))
+        assert self.monitor("query-migrate")["status"] == status, self.console.text()
 
-    def move(self):
-        """Save the running guest in a file, and go on from there in another QEMU."""
+    def move(self, peer):
+        """Save the running guest in a file, and go on from there in another QEMU.
+
+        The peer stops for as long as the guest does, or a slow host would use up its retries.
+        """
+        self.monitor("migrate-set-capabilities",
+                     capabilities=[{"capability": "pause-before-switchover", "state": True}])
         self.monitor("migrate", uri="file:saved")
+        self._await_migration("pre-switchover")
+        peer.monitor("stop")
+        self.monitor("migrate-continue", state="pre-switchover")
         self._await_migration()
         self._qemu.terminate()
         self._qemu.wait(SECONDS)
         self._start_qemu("-incoming", "file:saved")
         self._await_migration()
+        peer.monitor("cont")
 
     def in_guest(self, script):
         assert self.agent.settled.wait(BOOT_SECONDS) and self.agent.alive, self.console.text()
@@ -171,12 +181,7 @@ def test_a_connection_outlives_the_migration_of_its_guest(hosts):
     hosts[0].in_guest("until rdma resource show cm_id | grep -q LISTEN; do sleep 0.1; done").wait()
     ends.append(hosts[1].in_guest(BLOCKS["client"].replace("-C 3", "")))
     traffic_flows()
-
-    # The peer's retries must not depend on how long this host takes.
-    hosts[0].monitor("stop")
-    hosts[1].move()
-    hosts[0].monitor("cont")
-
+    hosts[1].move(peer=hosts[0])
     traffic_flows()
     assert all(end.running for end in ends)
     for host in hosts:
