@@ -34,6 +34,7 @@
 #define SHUTDOWN_SECS	300
 #define ENVIRONMENT	"/run/roce/environment"
 #define FOLDER		"/run/roce/folder"
+#define SHARES		"/run/roce/shares"
 
 enum kind {
 	SPAWN, SPAWN_TTY, INPUT, SIGNAL, RESIZE, ANSWER,
@@ -133,11 +134,12 @@ static struct job *find_job(uint32_t id, bool waiter)
 static void load_environment(void)
 {
 	FILE *file = fopen(ENVIRONMENT, "re");
-	char line[256];
+	char *line = NULL;
+	size_t size = 0;
 
 	if (!file)
 		return;
-	while (fgets(line, sizeof(line), file)) {
+	while (getline(&line, &size, file) > 0) {
 		char *value = strchr(line, '=');
 
 		if (!value)
@@ -146,6 +148,7 @@ static void load_environment(void)
 		value[strcspn(value, "\n")] = '\0';
 		setenv(line, value, 1);
 	}
+	free(line);
 	fclose(file);
 }
 
@@ -477,7 +480,7 @@ int main(int argc, char **argv)
 	if (signals < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address)) ||
 	    chmod(address.sun_path, 0666) || listen(fd, MAX_JOBS))
 		err(1, "cannot start");
-	keep_appends(FOLDER);
+	keep_appends(FOLDER, SHARES);
 	port = open_port();
 	tell(READY, 0, "", 0);
 	for (;;)

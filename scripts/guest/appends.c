@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Keeps nodes that append to one file of the shared folder from overwriting each other.
+ * Keeps nodes that append to one file of a shared folder from overwriting each other.
  *
  * On a 9p mount that allows shared mappings, Linux does not pass O_APPEND on to the
  * host for a file that is opened only for writing. It writes where it last saw the
  * end instead. For O_RDWR it does pass it on, so a seccomp filter hands each open for
- * appending to the agent, which makes it with O_RDWR if the file is in that folder.
+ * appending to the agent, which makes it with O_RDWR if the file is in such a folder.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -37,7 +37,7 @@
 #define EQUAL(value, skip_if_so, skip_if_not) \
 	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, skip_if_so, skip_if_not)
 
-static const char *shared_folder;
+static const char *shared_folder, *other_shares;
 static int listener;
 
 /* The result lasts until the thread's next call. */
@@ -102,8 +102,16 @@ static int open_here(const char *path, unsigned int flags, mode_t mode)
 	return (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
 }
 
-/* Whether it is a regular file on that device, or would be once created. */
-static bool is_file_on(dev_t device, const char *path)
+/* 0, which no file system has, if the path does not exist. */
+static dev_t device_of(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) ? 0 : st.st_dev;
+}
+
+/* Whether it is a regular file on one of those devices, or would be once created. */
+static bool is_file_on(const dev_t devices[2], const char *path)
 {
 	int fd = open_here(path, O_PATH, 0);
 	struct stat st;
@@ -113,7 +121,7 @@ static bool is_file_on(dev_t device, const char *path)
 		fd = open_here(dirname(strdupa(path)), O_PATH, 0);
 	if (fd < 0)
 		return false;
-	found = !fstat(fd, &st) && st.st_dev == device &&
+	found = !fstat(fd, &st) && (st.st_dev == devices[0] || st.st_dev == devices[1]) &&
 		(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode));
 	close(fd);
 	return found;
@@ -128,13 +136,13 @@ static int open_for(const struct seccomp_notif *call)
 		.id = call->id,
 		.newfd_flags = args[1] & O_CLOEXEC,
 	};
+	const dev_t shared[] = { device_of(shared_folder), device_of(other_shares) };
 	char path[PATH_MAX];
-	struct stat shared;
 	int fd, given;
 
-	if (stat(shared_folder, &shared) || !read_string(call->pid, "mem", (off_t)args[0], path) ||
+	if (!read_string(call->pid, "mem", (off_t)args[0], path) ||
 	    !act_as(call->pid, path[0] == '/' ? AT_FDCWD : folder) ||
-	    !is_file_on(shared.st_dev, path))
+	    !is_file_on(shared, path))
 		return -1;
 	fd = open_here(path, (args[1] & ~O_ACCMODE) | O_RDWR, args[2]);
 	if (fd < 0)
@@ -206,7 +214,7 @@ static void *serve_calls(void *unused)
 	return NULL;
 }
 
-void keep_appends(const char *folder)
+void keep_appends(const char *folder, const char *shares)
 {
 	struct sock_filter code[] = {
 		LOAD(arch),
@@ -227,6 +235,7 @@ void keep_appends(const char *folder)
 	pthread_t thread;
 
 	shared_folder = folder;
+	other_shares = shares;
 	listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
 				SECCOMP_FILTER_FLAG_NEW_LISTENER |
 				SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &program);

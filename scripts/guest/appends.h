@@ -3,9 +3,9 @@
 #define GUEST_APPENDS_H
 
 /*
- * Covers this process and all its descendants, once @folder is mounted. Does
- * nothing on a kernel without seccomp filters.
+ * Covers this process and all its descendants, once @folder or @shares is mounted.
+ * Does nothing on a kernel without seccomp filters.
  */
-void keep_appends(const char *folder);
+void keep_appends(const char *folder, const char *shares);
 
 #endif /* GUEST_APPENDS_H */

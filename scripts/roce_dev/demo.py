@@ -20,7 +20,7 @@ def _show(title: str) -> None:
 def _demonstrate(lab: cluster.Cluster) -> int:
     for line in _FIRST_COMMANDS:
         _show(line)
-        if status := run.on_all(lab, ["sh", "-c", line], last=False):
+        if status := run.on_each(lab, [["sh", "-c", line]] * len(lab.nodes), last=False):
             return status
     for server, client in (pairs.rping(3), pairs.perftest("ib_write_lat", "-s 2 -n 1000"),
                            pairs.perftest("ib_write_bw", "-s 65536 -n 200")):

@@ -64,6 +64,23 @@ from roce_lab.host import cache
     ("run --junit /dev/null -- true", "a file in a folder"),
     ("run --junit /no/such/folder/x.xml -- true", "folder that exists"),
     ("run --junit /tmp/x --pcap /tmp/../tmp/x -- true", "same file"),
+    ("run --share /no/such/folder -- true", "a folder that exists"),
+    ("run --share /tmp:readonly -- true", ":ro or :rw"),
+    ("run --share /tmp --share /tmp/:ro -- true", "both read-only and writable"),
+    ("run --env 'A B=1' -- true", "NAME=VALUE"),
+    ("run --env ROCE_GID=3 -- true", "sets ROCE_GID itself"),
+    ("run --env NOT_SET_ANYWHERE -- true", "not set on the host"),
+    ("run --env 'A=1\nPATH=/' -- true", "more than one line"),
+    pytest.param(f"run --kernel-args {'x' * 1501} -- true", "1500 bytes", id="kernel-args"),
+    ("run --qemu-args '-name \"x' -- true", "every quote closed"),
+    ("run --qemu-args", "expected one argument"),
+    ("run --on 0 true", "node1 has no command"),
+    ("run --on 2 true -- true", "from 0 to 1"),
+    ("run --on none true -- true", "from 0 to 1"),
+    ("run --on 0-1 true --on 1 false", "node1 has two commands"),
+    ("run --on 0,1 true -- false", "would run nowhere"),
+    ("run --on 0 echo hello --on 1 true", "after --"),
+    ("list all", "'all'"),
     ("qemu -version", "after --"),
     ("cache", "cache --help"),
     ("cache show all", "'all'"),
@@ -149,7 +166,7 @@ def test_any_output_is_valid_in_a_report(tmp_path):
     for byte in "é <a>&amp;]]>".encode() + b"\0\x1b\xff\xed\xa0\x80" + "\uffff\n".encode():
         case.output(bytes([byte]))
     case.errors(b"early" + bytes(junit.TAIL_BYTES))
-    junit.write(tmp_path / "j.xml", ["echo", os.fsdecode(b'"\xff\x01')], [case])
+    junit.write(tmp_path / "j.xml", os.fsdecode(b'echo "\xff\x01'), [case])
     assert cases(tmp_path / "j.xml") == {"node0": {
         "failure": "bad \\x1b <&>\nworse",
         "system-out": "é <a>&amp;]]>" r"\x00\x1b\xff\xed\xa0\x80\uffff" "\n",
@@ -167,7 +184,7 @@ def test_offline_says_what_an_empty_cache_lacks(action, rest, empty_cache):
 
 
 def test_a_failed_set_up_replaces_an_old_report(tmp_path):
-    junit.write(tmp_path / "j.xml", ["true"], [junit.Case("node0")])
+    junit.write(tmp_path / "j.xml", "true", [junit.Case("node0")])
     done = roce_lab("run", "--offline", "--package", "no-such", "--junit", "j.xml", "--", "true",
                     cwd=tmp_path)
     assert done.returncode == 1

@@ -283,8 +283,15 @@ def check_that_a_shell_waits_for_non_blocking_streams(name):
         assert shell.stdout.read() == b"late"
 
 
+def listed(*names):
+    rows = [line.split(maxsplit=4) for line in roce_lab("list").stdout.splitlines()]
+    return [row for row in rows if ("--name", row[0]) in names]
+
+
 def test_two_labs_that_are_up_are_independent_and_give_shells():
-    with lab_up("a") as first, lab_up("b", "--fabric", "pfc") as second:
+    with lab_up("a") as first, lab_up("b", "--fabric", "pfc", "--env", "PATH=/none") as second:
+        assert listed(first, second) == [
+            [name[1], "up", "rxe", "stock", os.getcwd()] for name in (first, second)]
         assert "no switch" in roce_lab("switch", *first, "show").stderr
         assert roce_lab("switch", *second, "set", "pfc=4").returncode == 0
         assert roce_lab("switch", *second, "set", "pfc=8").returncode == 2
@@ -309,6 +316,7 @@ def test_two_labs_that_are_up_are_independent_and_give_shells():
         done = roce_lab("down", *first)
         assert done.returncode == 0 and "crashed: Bus error" in done.stderr
         assert "no lab is up" in roce_lab("shell", *first, "0").stderr
+        assert [row[0] for row in listed(first, second)] == [second[1]]
         assert roce_lab("shell", *second, "0", input=WARN).returncode == 0
         done = roce_lab("down", *second)
         assert done.returncode == 1 and "at a test" in done.stderr

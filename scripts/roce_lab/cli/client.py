@@ -6,6 +6,7 @@ sends one request, gets a line of JSON, and for a shell then speaks the
 agent's protocol, which the daemon relays.
 """
 
+import errno
 import json
 import os
 import socket
@@ -45,6 +46,14 @@ def is_ours(connection: socket.socket) -> bool:
     """An abstract socket has no permissions, so each end checks the other's user."""
     peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3I"))
     return bool(struct.unpack("3I", peer)[1] == os.geteuid())
+
+
+def is_up(name: str) -> bool:
+    """Return whether a lab has this name. One that is booting listens, but accepts nobody yet."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.setblocking(False)
+        error = connection.connect_ex(address(name))
+        return error == errno.EAGAIN or (not error and is_ours(connection))
 
 
 def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int]:

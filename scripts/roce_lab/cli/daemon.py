@@ -19,7 +19,7 @@ from ..fabric import commands
 from ..guests import cluster
 from ..guests.options import Options
 from ..host import cache
-from . import client
+from . import client, listing
 from .daemon_shell import Session
 
 REQUEST_SECONDS = 30    # for a client to say what it wants
@@ -98,11 +98,11 @@ def _detach(log: Path) -> None:
 
 def _run_daemon(listener: socket.socket, options: Options, name: str, ready: int) -> None:
     log = cache.root() / "logs" / f"up-{name}.log"
-    log.parent.mkdir(exist_ok=True)
     log.write_bytes(b"")
     stop_requests: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
     stopper = None
     with cluster.boot(options, Path.cwd()) as lab:
+        listing.record(name, "up", options)
         say(f"the lab is up: enter it with `roce-lab shell{client.flag(name)} 0`, "
             f"end it with `roce-lab down{client.flag(name)}`")
         if options.trace or options.explain:
@@ -137,6 +137,7 @@ def up(options: Options, name: str) -> int:
             raise
         raise LabError(f"a lab is already up; end it with `roce-lab down{client.flag(name)}`, "
                        "or give this one another --name") from None
+    listing.record(name, "booting", options)
     listener.listen()
     reader, writer = os.pipe()
     sys.stderr.flush()

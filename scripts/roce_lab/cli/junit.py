@@ -2,7 +2,6 @@
 """The result of a run as JUnit XML: a test case for each node, and one for the lab itself."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,9 +47,9 @@ def _text(value: object) -> str:
     return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], str(value))
 
 
-def write(path: Path, argv: Sequence[str], cases: Sequence[Case]) -> None:
-    """Write a report whose one suite is named after the command."""
-    name = _text(shlex.join(argv))
+def write(path: Path, title: str, cases: Sequence[Case]) -> None:
+    """Write a report whose one suite has this title."""
+    name = _text(title)
     totals = {"tests": str(len(cases)), "failures": str(sum(bool(case.failure) for case in cases)),
               "errors": "0", "time": f"{sum(case.seconds for case in cases):.3f}"}
     top = ElementTree.Element("testsuites", totals)

@@ -10,17 +10,18 @@ from ..artifacts import kernels, qemu
 from ..base import arguments
 from ..base.lifetime import guarded
 from ..base.report import UsageError
-from ..fabric import commands
+from ..fabric import commands, values
 from ..guests import faults, options
 from ..host import archive, cache, inventory
 from ..sim import command as sim
-from . import client, daemon, export, run, shell, toolchain
+from . import client, daemon, export, listing, run, shell, toolchain
 
 _Given = argparse.Namespace     # its command holds the words after --
 
 _EXAMPLES = {
     "run": ["roce-lab run -- ibv_devinfo",
             "roce-lab run --nic roce_nic,rxe --pcap out.pcap -- ./my-test.sh",
+            "roce-lab run --on 0 ./server.sh --on 1 ./client.sh",
             "roce-lab run --package qperf --junit report.xml -- ./my-test.sh"],
     "up": ["roce-lab up; roce-lab shell 0; roce-lab down",
            "roce-lab up --nodes 3 --fabric lossless; roce-lab switch show",
@@ -36,11 +37,34 @@ _SAMPLES = {"run": "-- uname -a", "shell": "0 -- uname -a", "exec": "-- uname -a
             "qemu": "-- -version"}
 
 
+def _commands(given: _Given, nodes: int) -> list[list[str]]:
+    """Return each node's command: its own from --on, or else the one after --."""
+    own: dict[int, list[str]] = {}
+    for which, line in given.on:
+        try:
+            chosen = values.numbers(nodes - 1).read(which)
+        except ValueError:
+            chosen = ()
+        if not chosen:
+            raise UsageError(f"--on: {which!r} is not a node from 0 to {nodes - 1}, "
+                             "or a list of them such as 0,1 or 0-1")
+        for node in chosen:
+            if node in own:
+                raise UsageError(f"--on: node{node} has two commands")
+            own[node] = ["/bin/sh", "-c", "--", line]
+    rest = [node for node in range(nodes) if node not in own]
+    if rest and not given.command:
+        raise UsageError(f"node{rest[0]} has no command; give it one with --on, or after --")
+    if given.command and not rest:
+        raise UsageError("the command after -- would run nowhere, since --on names every node")
+    return [own.get(node, given.command) for node in range(nodes)]
+
+
 def _run(given: _Given) -> int:
     wanted = options.from_arguments(given)
     if wanted.pcap and wanted.pcap == given.junit:
         raise UsageError("--junit and --pcap name the same file")
-    return run.run(wanted, given.command, given.junit, given.grace)
+    return run.run(wanted, _commands(given, len(wanted.nics)), given.junit, given.grace)
 
 
 def _up(given: _Given) -> int:
@@ -126,6 +150,7 @@ def parser() -> arguments.Parser:
                    lambda given: shell.shell(given.name, given.node, given.command))
     down = action("down", "[--name NAME]", "shut a running lab down",
                   lambda given: client.down(given.name))
+    action("list", "", "show the labs that are up", lambda _: listing.show())
     action("switch", "", "see and change a running lab's switches: show, set or clear")
     fault = action("fault", "[--name NAME] N WHAT...", "break the NIC of a running lab's node N",
                    lambda given: client.fault(given.name, given.node, given.what + given.command))
@@ -139,6 +164,8 @@ def parser() -> arguments.Parser:
     for each in (once, up):
         options.add_to(each)
     options.add_grace_to(once)
+    once.add_argument("--on", nargs=2, action="append", default=[], metavar=("NODES", "LINE"),
+                      help="give these nodes, such as 0 or 1-3, a shell line of their own")
     once.add_argument("--junit", type=arguments.new_file, metavar="FILE",
                       help="report each node's result and output as JUnit XML")
     for each in (up, enter, down, fault):
@@ -168,12 +195,12 @@ def _switch(argv: list[str]) -> int:
     return client.switch(given.name, words)
 
 
-def _check_words(action: str, extra: list[str], command: list[str]) -> None:
+def _check_words(action: str, extra: list[str], command: list[str], optional: bool) -> None:
     """Refuse words that the parser left over, and a command where none or one belongs."""
     if extra and extra[0].startswith("-") and action != "qemu":
         raise UsageError(f"unknown option {extra[0]!r} (see roce-lab {action} --help)")
     if action in _SAMPLES:
-        if extra or not (command or action == "shell"):
+        if extra or not (command or optional):
             raise UsageError(f"give the {'arguments' if action == 'qemu' else 'command'} after --, "
                              f"as in: roce-lab {action} {_SAMPLES[action]}")
     elif action != "fault" and (extra or command):
@@ -186,8 +213,9 @@ def dispatch(argv: list[str]) -> int:
     if argv[:1] == ["switch"]:
         return _switch(argv[1:])
     split = argv.index("--") if "--" in argv else len(argv)
-    given, extra = parser().parse_known_args(argv[:split])
-    _check_words(given.action, extra, argv[split + 1:])
+    given, extra = parser().parse_known_args(options.attach_values(argv[:split]))
+    _check_words(given.action, extra, argv[split + 1:],
+                 optional=given.action == "shell" or bool(vars(given).get("on")))
     given.command = extra + argv[split + 1:]
     handler: Callable[[_Given], int] = given.handler
     return handler(given)

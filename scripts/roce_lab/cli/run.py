@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""`roce-lab run`: boot, run one command on every node, shut down."""
+"""`roce-lab run`: boot, run a command on each node, shut down."""
 
 import math
+import shlex
 import signal
 import time
 from collections.abc import Callable, Sequence
@@ -53,9 +54,9 @@ def _end(lab: cluster.Cluster, commands: Sequence[Command], timeout_at: float) -
     _wait(lab, commands, overdue)
 
 
-def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True,
-           cases: Sequence[junit.Case] = (), grace: float = DEFAULT_GRACE) -> int:
-    """Run a command on every node with labelled output, and return the first failure's status.
+def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = True,
+            cases: Sequence[junit.Case] = (), grace: float = DEFAULT_GRACE) -> int:
+    """Run each node's command with labelled output, and return the first failure's status.
 
     Once a node's last command has ended, roce-barrier fails on the others. Once one has failed,
     they have only the grace left. Each node's result goes into its case.
@@ -75,7 +76,7 @@ def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True,
             if last:
                 lab.barrier.retire(f"{case.name}'s command ended")
 
-        return lab.nodes[index].agent.spawn(argv, _both(printed, case.output),
+        return lab.nodes[index].agent.spawn(argvs[index], _both(printed, case.output),
                                             _both(errors, case.errors), ended=ended)
 
     def failed() -> list[int]:
@@ -113,17 +114,18 @@ def on_all(lab: cluster.Cluster, argv: Sequence[str], last: bool = True,
     return status if None in statuses else 0
 
 
-def run(options: Options, argv: Sequence[str], report: Path | None, grace: float) -> int:
+def run(options: Options, argvs: Sequence[Sequence[str]], report: Path | None, grace: float) -> int:
     """Return 0 only if every command did and no kernel complained."""
     # Each fails until it is known to have passed, so that no way out leaves a good report.
     nodes = [junit.Case(f"node{node}", failure="the command did not run to its end")
              for node in range(len(options.nics))]
     itself = junit.Case("lab", failure="the run did not reach its end")
+    title = " & ".join(dict.fromkeys(map(shlex.join, argvs)))
     if report:
-        junit.write(report, argv, [*nodes, itself])
+        junit.write(report, title, [*nodes, itself])
     try:
         with cluster.boot(options, Path.cwd()) as lab:
-            status = on_all(lab, argv, cases=nodes, grace=grace)
+            status = on_each(lab, argvs, cases=nodes, grace=grace)
             troubles = lab.sync() + lab.troubles()
             lab.report_events()
             events = [line for node in lab.nodes for line in node.events()]
@@ -137,5 +139,5 @@ def run(options: Options, argv: Sequence[str], report: Path | None, grace: float
         raise
     finally:
         if report:
-            junit.write(report, argv, [*nodes, itself])
+            junit.write(report, title, [*nodes, itself])
     return status or int(bool(troubles))

@@ -56,9 +56,10 @@ def shell(name: str, node: int, argv: Sequence[str]) -> int:
     if refused:
         return refused
     terminal = os.isatty(0) and os.isatty(1)
-    argv = argv or ["bash"]
+    argv = argv or ["/bin/bash"]
     if terminal:
-        argv = ["sh", "-c", 'export TERM="$0"; exec "$@"', os.environ.get("TERM", "linux"), *argv]
+        argv = ["/bin/sh", "-c", 'export TERM="$0"; exec "$@"', os.environ.get("TERM", "linux"),
+                *argv]
     command = Agent(connection).spawn(argv, functools.partial(output.write, 1),
                                       functools.partial(output.write, 2),
                                       tty=terminal, keep_input=True)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from ..base.arguments import Parser
 from ..base.report import LabError, UsageError
-from . import keys, topology, views
+from . import keys, prometheus, topology, views
 from .document import Table, shown
 from .live import Switches
 
@@ -51,6 +51,8 @@ def parse(program: str, words: Sequence[str]) -> argparse.Namespace:
                       default=views.as_table, help="every counter and setting, as JSON")
     form.add_argument("--settings", dest="view", action="store_const", const=views.as_settings,
                       help="the settings, as a fabric file has them")
+    form.add_argument("--prometheus", dest="view", action="store_const", const=prometheus.as_text,
+                      help="every counter, in Prometheus' text format")
     change = actions.add_parser("set", help="change settings: all of those given, or none",
                                 epilog=_KEYS)
     change.add_argument("assignments", nargs="+", metavar="KEY=VALUE")

@@ -18,7 +18,7 @@ from ..base.report import LabError, say
 from ..fabric import commands, live
 from ..host import cache, sandbox
 from ..host.processes import GRACE_SECONDS, Service, scratch_folder
-from . import initramfs, machine, wiring
+from . import initramfs, machine, shares, wiring
 from .agent import Agent
 from .barrier import Barrier
 from .console import Console, Event
@@ -88,6 +88,7 @@ class Cluster:
         self.last_troubles: list[str] = []  # those that showed only in the shutdown
         self._explainer = Explainer(_print_cause)
         self._relays: dict[str, Service] = {}
+        self._mounts: list[shares.Mount] = []
 
     def troubles(self) -> list[str]:
         """Return what has gone wrong since the last call, apart from commands failing."""
@@ -113,7 +114,9 @@ class Cluster:
     def sync(self) -> list[str]:
         """Have the guests write out the files that are still mapped. Return any troubles."""
         deadline = time.monotonic() + SYNC_SECONDS
-        commands = [node.agent.spawn(["sync", "-f", "."], lambda _: None, Lines(node.name, 2))
+        # By its path, since --env may have changed PATH.
+        argv = ["/usr/bin/sync", "-f", ".", *[str(shares.OTHERS)] * (len(self._mounts) > 1)]
+        commands = [node.agent.spawn(argv, lambda _: None, Lines(node.name, 2))
                     for node in self.nodes]
         return [f"{node.name} may not have written all its files to the shared folder"
                 for node, command in zip(self.nodes, commands)
@@ -165,7 +168,11 @@ class Cluster:
             self.switches = live.Switches(options.fabric, folder / wiring.CONTROL)
         say(f"booting {', '.join(options.nics)} on the {options.kernel} kernel "
             f"({'KVM' if self.kvm else 'emulated CPU'})")
-        binds = {machine.RUN: folder, machine.SHARED: shared}
+        self._mounts = shares.plan(shared, options.shares, [initramfs.HOME, *files])
+        binds, readonly = shares.binds(self._mounts)
+        binds[machine.RUN] = folder
+        # The user's arguments may name files.
+        cwd = shares.CURRENT if options.qemu_arguments else Path("/")
         if self.kvm:
             binds[machine.KVM] = machine.KVM
         for node, port in enumerate(plan.ports):
@@ -178,18 +185,18 @@ class Cluster:
                 f"node{node}", self._connect(stack, node, ours),
                 Console(folder / f"console{node}"), folder / f"qmp{node}", options.memory))
             line = machine.arguments(options, node, kernel, disks, self.kvm, theirs.fileno(),
-                                     image.fileno(), port.arguments)
+                                     image.fileno(), port.arguments, self._mounts)
             self.slots.append(Slot(self.nodes[node].qmp, port.arguments[-1]))
             given: list[socket.socket | BinaryIO] = [theirs, image, *port.sockets]
             stack.enter_context(Service([sandbox.inside(program), *line], binds,
                                         self._filtered(f"node{node}", logs[node]),
-                                        [end.fileno() for end in given]))
+                                        [end.fileno() for end in given], readonly, cwd))
             for end in given:
                 end.close()
         if not options.fabric:
             for near, far in itertools.permutations(self.slots, 2):
                 near.face(far)
-        self._configure(sandbox.mount_point(shared))
+        self._configure()
         if options.explain:
             self._explainer.start()
             stack.callback(self._explainer.stop)
@@ -231,9 +238,10 @@ class Cluster:
             if not relay.running():
                 raise LabError(f"{program.name} did not start")
 
-    def _configure(self, shared: Path) -> None:
+    def _configure(self) -> None:
         deadline = time.monotonic() + BOOT_SECONDS
-        setup = ["roce-boot", str(shared), *([] if self.options.driver else ["--no-driver"])]
+        setup = ["roce-boot", "driver" if self.options.driver else "no-driver",
+                 *shares.boot_words(self._mounts)]
         started = []
         for node in self.nodes:
             if not node.agent.settled.wait(deadline - time.monotonic()) or not node.agent.alive:

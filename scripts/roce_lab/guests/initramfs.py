@@ -10,6 +10,7 @@ from ..artifacts import builds, kernels
 from ..fabric import guests, topology
 from ..host import cache, sandbox, trees
 from .options import Options
+from .variables import as_file
 
 HOME = "/opt/roce"
 _SCRIPTS = ("roce-boot", "roce-crashed", "roce-port-up")
@@ -77,8 +78,9 @@ def build(kernel: kernels.Kernel, options: Options, node: int,
     root["/etc/modprobe.d/built-in.conf"] = "".join(
         f"install {name} true\n" for name in kernel.built_in).encode()
     root["/etc/hosts"] = hosts.encode()
-    root["/run/roce/environment"] = "".join(
-        f"{name}={value}\n" for name, value in environment.items()).encode()
+    root["/run/roce/environment"] = as_file(environment)
+    if options.variables:
+        root["/run/roce/variables"] = as_file(options.variables)
 
     files = {"init": (guest / "init").read_bytes(),
              "bin/busybox": (trees.base() / "usr/bin/busybox").read_bytes(),

@@ -10,17 +10,18 @@ from ..artifacts.kernels import Kernel
 from ..base.report import say
 from ..fabric import live, topology
 from ..host import cache, sandbox, trees
-from . import explain
+from . import explain, shares
 from .options import Options
 
-RUN = Path("/run/lab")          # the cluster's own folder, as QEMU and the relay see it
-SHARED = Path("/run/shared")    # the user's folder, likewise
+RUN = Path("/run/lab")    # the cluster's own folder, as QEMU and the relay see it
 KVM = Path("/dev/kvm")
 
 _BARE = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
          "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"]
 # An HPET would take over the interrupt of the clock, whose alarm ends a suspend.
 _MACHINE = "q35,sata=off,smbus=off,i8042=off,smm=off,hpet=off"
+# Only behind a root port can a virtio device keep its state through suspend to RAM.
+_PERSISTENT = "bus=hostio,multifunction=on,x-pcie-pm-no-soft-reset=on"
 _KERNEL_ARGUMENTS = [
     # Warnings reach the console; an oops ends the guest rather than leave it half alive.
     "console=ttyS0", "loglevel=5", "oops=panic", "panic=-1",
@@ -71,15 +72,23 @@ def nic(options: Options, node: int, attachment: str) -> list[str]:
     return ["-device", "pcie-root-port,id=bay,chassis=1", "-device", ",".join(filter(None, device))]
 
 
+def _folder(tag: str, path: Path, function: int) -> list[str]:
+    return ["-fsdev", f"local,id={tag},path={path},security_model=none,multidevs=remap", "-device",
+            f"virtio-9p-pci,fsdev={tag},mount_tag={tag},{_PERSISTENT},addr=0.{function}"]
+
+
 def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path], kvm: bool,
-              agent_fd: int, initramfs_fd: int, port: Sequence[str]) -> list[str]:
-    """Return QEMU's arguments. No path of the user's is among them, so none needs escaping."""
+              agent_fd: int, initramfs_fd: int, port: Sequence[str],
+              mounts: Sequence[shares.Mount]) -> list[str]:
+    """Return QEMU's arguments. The lab's own hold no path of the user's, so none needs escaping."""
+    disks = [*disks, *kernel.disks]
     append = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
     # On a busy host, one of several emulated CPUs can miss a timer interrupt. A one-shot timer
     # is then never set again, and the guest hangs; a periodic one carries on.
     append += ["nohz=off", "highres=off"] if options.cpus > 1 and not kvm else []
     # nvme-rdma maps 16-byte buffers, which DMA debugging wants in cache lines of their own.
     append += ["slab_debug=U,kmalloc-16"] if "DMA_API_DEBUG" in kernel.config else []
+    append += [f"ROCE_DISKS={len(disks)}", *filter(None, [options.kernel_arguments])]
     line = [*_BARE, "-name", f"node{node},debug-threads=on",
             "-machine", _MACHINE + (",kernel-irqchip=split" if kvm and options.iommu else ""),
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
@@ -94,17 +103,16 @@ def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path]
         line += ["-global", "ICH9-LPC.disable_s3=1"] if image.read(4) == b"\x7fELF" else []
     if options.iommu:
         line += ["-device", "intel-iommu,intremap=on"]
-    for index, disk in enumerate(map(sandbox.inside, [*disks, *kernel.disks])):
+    for index, disk in enumerate(map(sandbox.inside, disks)):
         line += ["-drive", f"id=root{index},if=none,format=raw,readonly=on,file={disk}",
                  "-device", f"virtio-blk-pci,drive=root{index}"]
-    # Only behind a root port can a virtio device keep its state through suspend to RAM.
-    persistent = "bus=hostio,multifunction=on,x-pcie-pm-no-soft-reset=on"
     line += [*port, "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
-             "-fsdev", f"local,id=host,path={SHARED},security_model=none,multidevs=remap",
-             "-device", f"virtio-9p-pci,fsdev=host,mount_tag=host,{persistent},addr=0.0",
+             *_folder("host", shares.CURRENT, 0),
              "-chardev", f"socket,id=agent,fd={agent_fd}",
-             "-device", f"virtio-serial-pci,max_ports=2,{persistent},addr=0.1",
+             "-device", f"virtio-serial-pci,max_ports=2,{_PERSISTENT},addr=0.1",
              "-device", "virtserialport,chardev=agent"]
+    if len(mounts) > 1:
+        line += _folder("shares", shares.OTHERS, 2)
     for pattern in [*options.trace, *(explain.EVENTS if options.explain else ())]:
         line += ["-trace", pattern]
-    return line
+    return [*line, *options.qemu_arguments]

@@ -5,6 +5,7 @@ import argparse
 import math
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..artifacts.extras import SETS, Extras
 from ..base.arguments import Parser, add_offline_to, new_file, of_kind, refuse, whole
 from ..base.report import UsageError
 from ..fabric import live, topology, values
+from . import shares, variables
 
 NICS = ("roce_nic", "rxe")
 IMPAIRMENTS = {"loss": "drop", "corrupt": "flip a bit in", "reorder": "hold back",
@@ -23,6 +25,7 @@ MAX_NODES = topology.LIVE.hosts
 MAX_CPUS = 16
 MIN_MEMORY = 256
 DEFAULT_GRACE = 10.0
+MAX_KERNEL_BYTES = 1500     # Linux cuts its command line at 2048, of which the lab needs the rest
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ class Options:
     explain: bool
     driver: bool
     kvm: bool
+    shares: tuple[shares.Share, ...]
+    variables: dict[str, str]
+    kernel_arguments: str
+    qemu_arguments: tuple[str, ...]
 
 
 def _number(text: str) -> float:
@@ -120,6 +127,13 @@ def _file_or_pipe(text: str) -> Path:
     return path if path.is_fifo() else new_file(text)
 
 
+def _shell_words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError:
+        refuse(text, "a list of words with every quote closed")
+
+
 def add_extras_to(parser: argparse.ArgumentParser) -> None:
     """Declare the options that add packages."""
     parser.add_argument("--with", dest="sets", type=_sets, action="extend", default=[],
@@ -175,6 +189,21 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="the NIC never polls its cable, so a post does not wait for its answer")
     add("--no-driver", action="store_true", help="leave roce_nic.ko for the command to load")
     add("--no-kvm", action="store_true", help="emulate the CPU even where KVM works")
+    add("--share", type=shares.argument, action="append", default=[], metavar="FOLDER[:ro]",
+        help="give the guests one more of the host's folders, writable or read-only")
+    add("--env", type=variables.argument, action="append", default=[], metavar="NAME[=VALUE]",
+        help="set a variable for every command, by default to the host's value")
+    add("--kernel-args", action="append", default=[], metavar="TEXT",
+        help="add to each guest's kernel command line")
+    add("--qemu-args", type=_shell_words, action="extend", default=[], metavar="TEXT",
+        help="add to each QEMU's command line; a shell's quotes keep a word together")
+
+
+def attach_values(words: Sequence[str]) -> list[str]:
+    """Join --qemu-args to its value, which argparse would take for an option."""
+    rest = iter(words)
+    return [f"{word}={value}" if word == "--qemu-args" and (value := next(rest, None)) is not None
+            else word for word in rest]
 
 
 def add_grace_to(parser: argparse.ArgumentParser) -> None:
@@ -203,7 +232,12 @@ def from_arguments(given: argparse.Namespace) -> Options:
     if len(nics) != nodes:
         raise UsageError(f"--nic names {len(nics)} NICs but the lab has {nodes}; "
                          "give one name, or one for each node")
+    kernel_arguments = " ".join(given.kernel_args)
+    if len(os.fsencode(kernel_arguments)) > MAX_KERNEL_BYTES:
+        raise UsageError(f"--kernel-args: the limit is {MAX_KERNEL_BYTES} bytes")
     return Options(
+        shares=shares.checked(given.share), variables=dict(given.env),
+        kernel_arguments=kernel_arguments, qemu_arguments=tuple(given.qemu_args),
         nics=nics, fabric=fabric, kernel=given.kernel, cpus=given.cpus, memory=given.memory,
         timeout=given.timeout, pcap=given.pcap, iommu=given.iommu,
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
@@ -216,4 +250,4 @@ def parse(words: Sequence[str]) -> Options:
     """Return the cluster that these command-line words describe."""
     parser = Parser(prog="roce-lab run", allow_abbrev=False)
     add_to(parser)
-    return from_arguments(parser.parse_args(words))
+    return from_arguments(parser.parse_args(attach_values(words)))

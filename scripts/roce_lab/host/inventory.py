@@ -15,7 +15,8 @@ from . import cache
 ENTRY = re.compile(r"[A-Za-z0-9][\w.+-]*-[0-9a-f]{12}", re.ASCII)
 IMPORTED = ".imported"  # names the archive from which the cache was filled
 # The folders that are no entries, and the names of the lab's files in each.
-_LOOSE = {"logs": r"(tmp\w{8}|up-.+)\.log|test-times\.tsv", "lint-verdicts": r"[0-9a-f]{12,}"}
+_LOOSE = {"logs": r"(tmp\w{8}|up-.+)\.log|up-.+\.json|test-times\.tsv",
+          "lint-verdicts": r"[0-9a-f]{12,}"}
 _NOTABLE = ("linux-image-amd64", "libibverbs1", "qemu-system-data", "perftest")
 
 

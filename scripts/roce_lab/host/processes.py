@@ -32,12 +32,13 @@ class Service:
     """A program in the tree, with no network. The kernel kills it if the starting thread ends."""
 
     def __init__(self, argv: Sequence[str | Path], binds: Mapping[Path, Path], output: Sink,
-                 fds: Sequence[int] = ()) -> None:
+                 fds: Sequence[int] = (), readonly: Mapping[Path, Path] | None = None,
+                 cwd: Path = Path("/")) -> None:
         reader, writer = os.pipe()
         with open(reader, "rb") as info:
             try:
                 self._process = subprocess.Popen(
-                    sandbox.command(trees.base(), argv, binds=binds,
+                    sandbox.command(trees.base(), argv, binds=binds, readonly=readonly, cwd=cwd,
                                     flags=["--info-fd", str(writer)]),
                     stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                     pass_fds=[writer, *fds], start_new_session=True)

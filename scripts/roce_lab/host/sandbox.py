@@ -13,6 +13,7 @@ from . import cache
 
 CACHE = Path("/lab")
 SOURCE = Path("/src")
+ELSEWHERE = Path("/mnt/host")
 ENVIRONMENT = {
     "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
     "HOME": "/root",
@@ -32,7 +33,7 @@ def inside(path: Path) -> Path:
 def mount_point(folder: Path) -> Path:
     """Return where a host folder appears: at its own path, unless that would hide the system."""
     if len(folder.parts) == 1 or folder.parts[1] in _RESERVED:
-        return Path("/mnt/host")
+        return ELSEWHERE
     return folder
 
 
