@@ -9,6 +9,7 @@
 #include "qemu/timer.h"
 #include "system/runstate.h"
 
+#include "cable/plug.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
 #include "host.h"
@@ -28,8 +29,10 @@
 
 bool roce_nic_cable_may_poll(RoceNicState *s)
 {
+    CablePort *port = s->port;
+
     return s->busy_poll && !s->jitter && !s->line.paced &&
-           runstate_is_running();
+           runstate_is_running() && rnic_cable_plugged(port->cable);
 }
 
 /* Returns true if there is more to do. */

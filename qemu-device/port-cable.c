@@ -14,13 +14,13 @@
 #include "qemu/timer.h"
 #include "system/cpus.h"
 #include "system/runstate.h"
-#include "system/system.h"
 
 #include "cable/plug.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
 #include "host.h"
 #include "jitter.h"
+#include "port-cable-end.h"
 #include "port-cable-poll.h"
 #include "port-cable.h"
 
@@ -41,7 +41,10 @@ static uint8_t *port_frame_buffer(RoceNicState *s)
 {
     struct cable *cable = cable_of(s);
 
-    return rnic_cable_must_listen(cable) ? NULL : rnic_cable_reserve(cable);
+    if (!rnic_cable_plugged(cable) || rnic_cable_must_listen(cable)) {
+        return NULL;
+    }
+    return rnic_cable_reserve(cable);
 }
 
 static void port_send_frame(RoceNicState *s, size_t len)
@@ -105,6 +108,10 @@ bool roce_nic_cable_receive(RoceNicState *s)
     size_t limit = rnic_cable_is_short(cable) ? CABLE_WINDOW : SIZE_MAX;
     size_t bytes = 0, len;
 
+    if (!rnic_cable_plugged(cable)) {
+        roce_nic_set_link(s, s->link_up && !port->locked_out);
+        return false;
+    }
     roce_nic_set_link(s, rnic_cable_link_up(cable));
     for (unsigned i = 0; i < ROCE_NIC_BATCH && bytes < limit; i++) {
         const uint8_t *frame;
@@ -144,7 +151,7 @@ static bool port_serve(RoceNicState *s, unsigned *events)
     if (!more && thread_may_poll(s)) {
         more = roce_nic_cable_coalesce(s, received);
     }
-    if (roce_nic_can_receive(s)) {
+    if (roce_nic_can_receive(s) && rnic_cable_plugged(port->cable)) {
         *events |= CABLE_FRAMES;
     }
 
@@ -222,31 +229,12 @@ static void *port_thread(void *opaque)
     return NULL;
 }
 
-static void port_probe(void *opaque)
-{
-    CablePort *port = opaque;
-
-    rnic_cable_probe(port->cable);
-    timer_mod(port->probe_timer,
-              qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + CABLE_PROBE_MS);
-}
-
-/* QEMU does not unrealize its devices when it exits. */
-static void port_qemu_exit(Notifier *notifier, void *data)
-{
-    CablePort *port = container_of(notifier, CablePort, qemu_exit);
-
-    rnic_cable_unplug(port->cable);
-}
-
 static void port_exit(RoceNicState *s)
 {
     CablePort *port = s->port;
 
-    qemu_remove_exit_notifier(&port->qemu_exit);
-    timer_free(port->probe_timer);
     port->device = NULL;
-    rnic_cable_unplug(port->cable);
+    roce_nic_cable_end_exit(port);
 }
 
 static const RoceNicPortOps cable_port_ops = {
@@ -268,7 +256,11 @@ bool roce_nic_cable_init(RoceNicState *s, Error **errp)
     CablePort *port;
     int err;
 
-    err = rnic_cable_open(&cable, s->cable_path, s->cable_end);
+    if (runstate_check(RUN_STATE_INMIGRATE)) {
+        err = rnic_cable_open_standby(&cable, s->cable_path, s->cable_end);
+    } else {
+        err = rnic_cable_open(&cable, s->cable_path, s->cable_end);
+    }
     if (err) {
         error_setg(errp, "cable '%s': %s", s->cable_path,
                    rnic_cable_strerror(err));
@@ -282,11 +274,7 @@ bool roce_nic_cable_init(RoceNicState *s, Error **errp)
     s->port = port;
     s->port_ops = &cable_port_ops;
 
-    port->qemu_exit.notify = port_qemu_exit;
-    qemu_add_exit_notifier(&port->qemu_exit);
-    port->probe_timer = timer_new_ms(QEMU_CLOCK_REALTIME, port_probe, port);
-    port_probe(port);
-
+    roce_nic_cable_end_init(port);
     qemu_thread_create(&port->thread, TYPE_ROCE_NIC, port_thread, port,
                        QEMU_THREAD_DETACHED);
     return true;

@@ -21,12 +21,16 @@
 typedef struct CablePort {
     QemuThread thread;
     struct cable *cable;
-    QEMUTimer *probe_timer;
+    QEMUTimer *end_timer;
+    VMChangeStateEntry *vm_state;
+    NotifierWithReturn migration;
     Notifier qemu_exit;
 
     /* The BQL guards these. */
     RoceNicState *device;       /* NULL once it is gone */
     uint64_t deadline_ns;       /* of a paced model, on the virtual clock */
+    int64_t running_since_ms;
+    bool locked_out;            /* another has kept the end for too long */
     unsigned frames_sent;
     CPUState *last_sender;      /* only compared */
     struct pingpong pingpong;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A cable's file, in the host's byte order. All zeros is a cable with no ends. */
+/*
+ * A cable's file, in the host's byte order. All zeros is a cable with no ends. A saved lab
+ * keeps such files, so a new format must still open this one.
+ */
 #ifndef HW_MODEL_CABLE_LAYOUT_H
 #define HW_MODEL_CABLE_LAYOUT_H
 
@@ -10,6 +13,10 @@
 
 #define CABLE_FORMAT		0x52430002U
 #define CABLE_LINE		64U
+
+/* An end's holder has a write lock on the first. It and all who stand by share the second. */
+#define CABLE_HOLDER_BYTE(end)	(end)
+#define CABLE_USERS_BYTE(end)	(2 + (end))
 
 /*
  * A record starts on a cache line with its 32-bit length. The frame's offset
@@ -44,5 +51,8 @@ struct cable_file {
 	_Atomic uint32_t format;
 	struct cable_end end[2];
 };
+
+_Static_assert(sizeof(struct cable_file) == 2116288 && offsetof(struct cable_end, dark) == 200 &&
+	       offsetof(struct cable_end, ring) == 256, "the layout is that of CABLE_FORMAT");
 
 #endif /* HW_MODEL_CABLE_LAYOUT_H */

@@ -13,9 +13,25 @@
 #include "cable/ring.h"
 #include "cable/wait.h"
 
-static struct flock end_lock(unsigned int side, short type)
+static struct flock byte_lock(unsigned int byte, short type)
 {
-	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = side, .l_len = 1 };
+	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1 };
+}
+
+static int set_lock(const struct cable *cable, unsigned int byte, short type)
+{
+	struct flock lock = byte_lock(byte, type);
+
+	if (!fcntl(cable->fd, F_OFD_SETLK, &lock))
+		return 0;
+	return errno == EAGAIN || errno == EACCES ? -EBUSY : -errno;
+}
+
+static bool locked_by_another(const struct cable *cable, unsigned int byte)
+{
+	struct flock lock = byte_lock(byte, F_WRLCK);
+
+	return fcntl(cable->fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
 }
 
 static int size_file(int fd)
@@ -37,14 +53,10 @@ static int size_file(int fd)
 
 static int map_file(struct cable *cable)
 {
-	struct flock lock = end_lock(cable->side, F_WRLCK);
+	int err = size_file(cable->fd);
 	struct cable_file *file;
 	uint32_t format = 0;
-	int err;
 
-	if (fcntl(cable->fd, F_OFD_SETLK, &lock))
-		return errno == EAGAIN || errno == EACCES ? -EBUSY : -errno;
-	err = size_file(cable->fd);
 	if (err)
 		return err;
 
@@ -64,31 +76,80 @@ static int map_file(struct cable *cable)
 	return 0;
 }
 
-static void plug_in(struct cable *cable)
+/* Sends on from where the file says, and receives from the index @received. */
+static void adopt_rings(struct cable *cable, uint32_t received)
 {
 	struct cable_end *near = cable->near;
-	uint32_t presence = atomic_load(&near->presence);
 
 	cable->sent = atomic_load(&near->sent) & ~(CABLE_LINE - 1);
 	cable->published = cable->sent;
 	cable->far_received = atomic_load(&cable->far->received);
 
-	/* What was sent to an earlier user of this end is not for us. */
-	cable->far_sent = presence ? rnic_cable_far_sent(cable) : 0;
+	cable->far_sent = received & ~(CABLE_LINE - 1);
 	cable->received = cable->far_sent;
 	atomic_store(&near->received, cable->far_sent);
 
 	cable->window_start = cable->sent;
 	cable->far_sent_at_start = cable->far_sent;
-	rnic_cable_shorten(cable, false);
-	atomic_store(&near->dark, false);
-
+	atomic_store(&near->shortened, cable->shortened);
+	atomic_store(&near->dark, cable->dark);
 	cable->plugged = true;
-	atomic_store(&near->presence, (presence + 2) | 1);
+}
+
+static void plug_in(struct cable *cable)
+{
+	uint32_t presence = atomic_load(&cable->near->presence);
+
+	/* What was sent to an earlier user of this end is not for us. */
+	adopt_rings(cable, presence ? rnic_cable_far_sent(cable) : 0);
+	atomic_store(&cable->near->presence, (presence + 2) | 1);
 	rnic_cable_ring_bell(cable->far, CABLE_ANY_EVENT);
 }
 
-int rnic_cable_open(struct cable **result, const char *path, unsigned int end)
+/* Returns false if the end's last user has left it, and so there is nobody to succeed. */
+static bool succeed(struct cable *cable)
+{
+	uint32_t presence = atomic_load(&cable->near->presence);
+
+	/* The new value defeats a probe that found the end empty just before we came. */
+	if (!(presence & 1) ||
+	    !atomic_compare_exchange_strong(&cable->near->presence, &presence, presence + 2))
+		return false;
+	adopt_rings(cable, atomic_load(&cable->near->received));
+	/* The last user may have sent a whole window since it listened. */
+	cable->window_start = cable->sent - CABLE_WINDOW;
+	cable->far_sent_at_start = rnic_cable_far_sent(cable);
+	rnic_cable_ring_bell(cable->far, CABLE_ANY_EVENT);
+	return true;
+}
+
+int rnic_cable_take(struct cable *cable)
+{
+	int err;
+
+	if (cable->plugged)
+		return 0;
+	err = set_lock(cable, CABLE_HOLDER_BYTE(cable->side), F_WRLCK);
+	if (!err && !succeed(cable))
+		plug_in(cable);
+	return err;
+}
+
+void rnic_cable_stand_by(struct cable *cable)
+{
+	if (!atomic_exchange(&cable->plugged, false))
+		return;
+	rnic_cable_publish(cable);
+	rnic_cable_notify(cable);
+	set_lock(cable, CABLE_HOLDER_BYTE(cable->side), F_UNLCK);
+}
+
+bool rnic_cable_plugged(const struct cable *cable)
+{
+	return atomic_load_explicit(&cable->plugged, memory_order_relaxed);
+}
+
+static int open_file(struct cable **result, const char *path, unsigned int end, bool hold)
 {
 	struct cable *cable;
 	int err;
@@ -105,12 +166,13 @@ int rnic_cable_open(struct cable **result, const char *path, unsigned int end)
 		err = -errno;
 		goto free_cable;
 	}
-	err = map_file(cable);
+	err = hold ? set_lock(cable, CABLE_HOLDER_BYTE(end), F_WRLCK) : 0;
+	if (!err)
+		err = set_lock(cable, CABLE_USERS_BYTE(end), F_RDLCK);
+	if (!err)
+		err = map_file(cable);
 	if (err)
 		goto close_file;
-
-	plug_in(cable);
-	rnic_cable_probe(cable);
 	*result = cable;
 	return 0;
 
@@ -118,6 +180,27 @@ close_file:
 	close(cable->fd);
 free_cable:
 	free(cable);
+	return err;
+}
+
+int rnic_cable_open(struct cable **cable, const char *path, unsigned int end)
+{
+	int err = open_file(cable, path, end, true);
+
+	if (err)
+		return err;
+	plug_in(*cable);
+	rnic_cable_probe(*cable);
+	return 0;
+}
+
+int rnic_cable_open_standby(struct cable **cable, const char *path, unsigned int end)
+{
+	int err = open_file(cable, path, end, false);
+
+	/* So that whichever end runs first finds a link. If this fails, a later take may work. */
+	if (!err && !(atomic_load(&(*cable)->near->presence) & 1))
+		rnic_cable_take(*cable);
 	return err;
 }
 
@@ -133,16 +216,29 @@ const char *rnic_cable_strerror(int err)
 	}
 }
 
+/* Marks an end that is there, but has no other user, as absent. Returns true if it was such. */
+static bool clear_if_deserted(struct cable *cable, unsigned int side)
+{
+	_Atomic uint32_t *shared = &cable->file->end[side].presence;
+	uint32_t presence = atomic_load(shared);
+
+	/* The exchange fails, as it should, if a new user has just taken the end. */
+	return (presence & 1) && !locked_by_another(cable, CABLE_HOLDER_BYTE(side)) &&
+	       !locked_by_another(cable, CABLE_USERS_BYTE(side)) &&
+	       atomic_compare_exchange_strong(shared, &presence, presence + 1);
+}
+
 void rnic_cable_unplug(struct cable *cable)
 {
-	struct flock lock = end_lock(cable->side, F_UNLCK);
-
-	if (!atomic_exchange(&cable->plugged, false))
-		return;
-	atomic_fetch_add(&cable->near->presence, 1);
+	/* First, so that of two users who leave at once, one finds the end deserted. */
+	set_lock(cable, CABLE_USERS_BYTE(cable->side), F_UNLCK);
+	if (atomic_exchange(&cable->plugged, false))
+		atomic_fetch_add(&cable->near->presence, 1);
+	else
+		clear_if_deserted(cable, cable->side);
 	rnic_cable_ring_bell(cable->far, CABLE_ANY_EVENT);
 	rnic_cable_kick(cable);
-	fcntl(cable->fd, F_OFD_SETLK, &lock);
+	set_lock(cable, CABLE_HOLDER_BYTE(cable->side), F_UNLCK);
 }
 
 void rnic_cable_close(struct cable *cable)
@@ -160,18 +256,15 @@ bool rnic_cable_link_up(const struct cable *cable)
 
 void rnic_cable_set_dark(struct cable *cable, bool dark)
 {
+	cable->dark = dark;
+	if (!cable->plugged)
+		return;
 	atomic_store(&cable->near->dark, dark);
 	rnic_cable_ring_bell(cable->far, CABLE_ANY_EVENT);
 }
 
 void rnic_cable_probe(struct cable *cable)
 {
-	struct flock lock = end_lock(!cable->side, F_WRLCK);
-	uint32_t presence = atomic_load(&cable->far->presence);
-
-	if (!(presence & 1) || fcntl(cable->fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK)
-		return;
-	/* This fails, as it should, if a new user has just taken the end. */
-	if (atomic_compare_exchange_strong(&cable->far->presence, &presence, presence + 1))
+	if (cable->plugged && clear_if_deserted(cable, !cable->side))
 		rnic_cable_kick(cable);
 }

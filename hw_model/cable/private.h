@@ -6,9 +6,10 @@
 
 /* Indexes are kept here too, since the other end can overwrite those in the file. */
 struct cable {
-	int fd;			/* locks the byte whose offset is @side */
+	int fd;
 	unsigned int side;
-	atomic_bool plugged;
+	atomic_bool plugged;	/* it holds the end, and does not only stand by */
+	atomic_bool dark, shortened;	/* as wanted; the file has them while @plugged */
 	struct cable_file *file;
 	struct cable_end *near;
 	struct cable_end *far;

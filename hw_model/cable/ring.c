@@ -25,7 +25,9 @@ static _Atomic uint32_t *record_length(uint8_t *record)
 
 void rnic_cable_shorten(struct cable *cable, bool wanted)
 {
-	atomic_store(&cable->near->shortened, wanted);
+	cable->shortened = wanted;
+	if (cable->plugged)
+		atomic_store(&cable->near->shortened, wanted);
 }
 
 bool rnic_cable_far_wants_short(const struct cable *cable)

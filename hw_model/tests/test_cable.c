@@ -21,11 +21,13 @@
 /* Far longer than any wait that a working cable ends. */
 #define TIMEOUT_MS	60000
 #define STREAM_FRAMES	20000
+#define NEXT		2
 
 struct fixture {
 	int fd;
 	char path[32];
-	struct cable *end[2];
+	/* The third stands by for end 0. */
+	struct cable *end[3];
 };
 
 static int setup(void **state)
@@ -52,6 +54,7 @@ static int teardown(void **state)
 
 	leave(f, 0);
 	leave(f, 1);
+	leave(f, NEXT);
 	close(f->fd);
 	free(f);
 	return 0;
@@ -361,6 +364,141 @@ static void a_short_cable_bounds_what_passes_an_unread_frame(void **state)
 	assert_false(rnic_cable_must_listen(f->end[0]));
 }
 
+static void stand_by(struct fixture *f, unsigned int who)
+{
+	assert_int_equal(rnic_cable_open_standby(&f->end[who], f->path, who % 2), 0);
+}
+
+static bool link_after_probe(struct cable *cable)
+{
+	rnic_cable_probe(cable);
+	return rnic_cable_link_up(cable);
+}
+
+/* Each end sends frames 0 and 1, and receives the other's frame 0. */
+static void leave_a_frame_each_way(struct fixture *f)
+{
+	for (unsigned int end = 0; end < 2; end++)
+		assert_true(try_send(f->end[end], 0) && try_send(f->end[end], 1) &&
+			    try_receive(f->end[!end], 0));
+}
+
+static void expect_frames_to_go_on(struct cable *from, struct cable *to)
+{
+	assert_true(try_receive(to, 1));
+	assert_false(try_receive(to, 2));
+	assert_true(try_send(from, 2) && try_receive(to, 2));
+}
+
+static void a_successor_goes_on_with_the_link_and_the_frames(void **state)
+{
+	struct fixture *f = joined(state);
+
+	stand_by(f, NEXT);
+	leave_a_frame_each_way(f);
+	assert_int_equal(rnic_cable_take(f->end[NEXT]), -EBUSY);
+	assert_false(rnic_cable_plugged(f->end[NEXT]));
+
+	rnic_cable_stand_by(f->end[0]);
+	leave(f, 0);
+	assert_true(link_after_probe(f->end[1]));
+	assert_int_equal(rnic_cable_take(f->end[NEXT]), 0);
+	assert_true(link_after_probe(f->end[1]));
+	expect_frames_to_go_on(f->end[NEXT], f->end[1]);
+	expect_frames_to_go_on(f->end[1], f->end[NEXT]);
+}
+
+static void an_end_is_taken_back_or_goes_with_its_last_user(void **state)
+{
+	struct fixture *f = joined(state);
+
+	leave_a_frame_each_way(f);
+	rnic_cable_stand_by(f->end[0]);
+	assert_true(link_after_probe(f->end[1]));
+	assert_int_equal(rnic_cable_take(f->end[0]), 0);
+	expect_frames_to_go_on(f->end[1], f->end[0]);
+
+	stand_by(f, NEXT);
+	leave(f, NEXT);
+	assert_true(link_after_probe(f->end[1]));
+	rnic_cable_stand_by(f->end[0]);
+	leave(f, 0);
+	assert_false(rnic_cable_link_up(f->end[1]));
+}
+
+static void signals_wait_until_the_end_is_taken(void **state)
+{
+	struct fixture *f = joined(state);
+
+	stand_by(f, NEXT);
+	rnic_cable_set_dark(f->end[NEXT], true);
+	rnic_cable_shorten(f->end[NEXT], true);
+	assert_true(rnic_cable_link_up(f->end[1]) && !rnic_cable_is_short(f->end[1]));
+	rnic_cable_stand_by(f->end[0]);
+	assert_int_equal(rnic_cable_take(f->end[NEXT]), 0);
+	assert_true(!rnic_cable_link_up(f->end[1]) && rnic_cable_is_short(f->end[1]));
+}
+
+static void standing_by_for_an_absent_end_plugs_in(void **state)
+{
+	struct fixture *f = *state;
+
+	stand_by(f, 0);
+	assert_true(try_send(f->end[0], 0));
+	stand_by(f, 1);
+	assert_true(link_after_probe(f->end[0]) && link_after_probe(f->end[1]));
+	assert_true(try_receive(f->end[1], 0));
+}
+
+/* Both ends leave, and the file is then put back as it was before. */
+static void restore_copy(struct fixture *f)
+{
+	static struct cable_file copy;
+
+	assert_int_equal(pread(f->fd, &copy, sizeof(copy), 0), sizeof(copy));
+	leave(f, 0);
+	leave(f, 1);
+	assert_int_equal(pwrite(f->fd, &copy, sizeof(copy), 0), sizeof(copy));
+}
+
+static void take_copy(struct fixture *f)
+{
+	for (unsigned int end = 0; end < 2; end++) {
+		stand_by(f, end);
+		assert_true(link_after_probe(f->end[end]));
+	}
+	for (unsigned int end = 0; end < 2; end++) {
+		assert_int_equal(rnic_cable_take(f->end[end]), 0);
+		assert_true(link_after_probe(f->end[end]));
+	}
+}
+
+static void a_copy_of_the_file_keeps_the_link_and_the_frames(void **state)
+{
+	struct fixture *f = joined(state);
+
+	leave_a_frame_each_way(f);
+	restore_copy(f);
+	take_copy(f);
+	expect_frames_to_go_on(f->end[0], f->end[1]);
+	expect_frames_to_go_on(f->end[1], f->end[0]);
+}
+
+static void a_copy_with_bad_indexes_carries_frames_again(void **state)
+{
+	struct fixture *f = joined(state);
+
+	leave_a_frame_each_way(f);
+	restore_copy(f);
+	scribble(f, END_0(sent), 5 * CABLE_RING_SIZE + 3);
+	scribble(f, END_0(received), UINT32_MAX - 2 * CABLE_RING_SIZE);
+	take_copy(f);
+	for (unsigned int end = 0; end < 2; end++) {
+		assert_false(try_receive(f->end[end], 1));
+		assert_true(try_send(f->end[!end], 2) && try_receive(f->end[end], 2));
+	}
+}
+
 #define CABLE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -378,6 +516,12 @@ int main(void)
 		CABLE_TEST(bad_lengths_are_skipped),
 		CABLE_TEST(bad_indexes_give_no_frame_and_no_room),
 		CABLE_TEST(open_refuses_what_is_not_a_free_end),
+		CABLE_TEST(a_successor_goes_on_with_the_link_and_the_frames),
+		CABLE_TEST(an_end_is_taken_back_or_goes_with_its_last_user),
+		CABLE_TEST(signals_wait_until_the_end_is_taken),
+		CABLE_TEST(standing_by_for_an_absent_end_plugs_in),
+		CABLE_TEST(a_copy_of_the_file_keeps_the_link_and_the_frames),
+		CABLE_TEST(a_copy_with_bad_indexes_carries_frames_again),
 	};
 
 	return cmocka_run_group_tests_name("cable", tests, NULL, NULL);
