@@ -120,3 +120,59 @@ void event_queue_skip(struct event_queue *queue, uint64_t to)
 		event_schedule(queue, event, to);
 	}
 }
+
+struct event_list {
+	struct event **events;
+	size_t count;
+};
+
+/* Saves or loads which event it is. Returns NULL after a failure. */
+static struct event *identify(struct marshal *m, const struct event *event,
+			      const struct event_list *list)
+{
+	size_t index = 0;
+
+	while (event && index < list->count && list->events[index] != event)
+		index++;
+	marshal_up_to(m, index, list->count - 1);
+	return m->failure ? NULL : list->events[index];
+}
+
+static struct heap_node *identify_far(struct marshal *m, struct heap_node *node, void *list)
+{
+	struct event *event = node ? container_of(node, struct event, far) : NULL;
+
+	event = identify(m, event, list);
+	return event ? &event->far : NULL;
+}
+
+static void snapshot_near(struct marshal *m, struct event_queue *queue, struct event *event,
+			  const struct event_list *list)
+{
+	uint64_t wait_ns = rnic_marshal_number(m, event ? event->at - queue->now : 0,
+					       EVENT_SLOTS - 1);
+
+	event = identify(m, event, list);
+	if (m->loading && event && marshal_require(m, event->at == EVENT_NEVER))
+		event_move(queue, event, queue->now + wait_ns);
+}
+
+void event_queue_snapshot(struct marshal *m, struct event_queue *queue, struct event **events,
+			  size_t count)
+{
+	struct event_list list = { events, count };
+
+	marshal_time(m, queue->now);
+	rnic_marshal_heap(m, &queue->far, queue->now, identify_far, &list);
+	for (size_t i = 0; m->loading && i < count; i++)
+		if (rnic_heap_holds(&events[i]->far))
+			events[i]->at = events[i]->far.key;
+
+	for (struct list *slot = queue->slots; !m->loading && slot < queue->slots + EVENT_SLOTS;
+	     slot++)
+		for (struct list *node = slot->next; node != slot && marshal_flag(m, true);
+		     node = node->next)
+			snapshot_near(m, queue, container_of(node, struct event, near), &list);
+	while (marshal_flag(m, false))
+		snapshot_near(m, queue, NULL, &list);
+}

@@ -5,6 +5,7 @@
 
 #include "util/heap.h"
 #include "util/list.h"
+#include "util/marshal.h"
 
 #define EVENT_NEVER	UINT64_MAX
 #define EVENT_WORDS	64
@@ -39,6 +40,9 @@ void event_queue_run_through(struct event_queue *queue, uint64_t last);
 uint64_t event_queue_next(struct event_queue *queue);
 /* Jumps ahead to the time @to. The events that it leaps over are then due, in their order. */
 void event_queue_skip(struct event_queue *queue, uint64_t to);
+/* The time, and when and in what order the @events are due. Loads into an empty queue. */
+void event_queue_snapshot(struct marshal *m, struct event_queue *queue, struct event **events,
+			  size_t count);
 
 /* Ends the run after the present event, at that event's time. */
 static inline void event_queue_stop(struct event_queue *queue)

@@ -102,6 +102,11 @@ struct link *fabric_link(const struct fabric *fabric, struct plan_place place)
 	return &fabric->hosted[place.sw].links[place.port];
 }
 
+struct event *fabric_switch_event(const struct fabric *fabric, unsigned int index)
+{
+	return &fabric->hosted[index].event;
+}
+
 static void set_timing(struct link *link, struct line line, uint64_t delay_ns)
 {
 	link->line = line;

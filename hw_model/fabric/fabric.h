@@ -53,6 +53,8 @@ void fabric_start(struct fabric *fabric);
 
 /* The one that leaves a port which has a cable. */
 struct link *fabric_link(const struct fabric *fabric, struct plan_place place);
+/* The one that runs a switch. */
+struct event *fabric_switch_event(const struct fabric *fabric, unsigned int index);
 /* Follows a change of @dark in either link of a port. Both are down while either end is shut. */
 void fabric_update_link(struct fabric *fabric, struct plan_place place);
 /* Plugs in a port's cable, or pulls it. */

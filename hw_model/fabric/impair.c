@@ -87,3 +87,15 @@ void impair_add_counts(struct impair_counts *sum, const struct impair_counts *co
 	sum->reordered += counts->reordered;
 	sum->duplicated += counts->duplicated;
 }
+
+void impair_snapshot(struct marshal *m, struct impair *impair)
+{
+	marshal_field(m, impair->counts.frames);
+	marshal_field(m, impair->counts.lost);
+	marshal_field(m, impair->counts.corrupted);
+	marshal_field(m, impair->counts.reordered);
+	marshal_field(m, impair->counts.duplicated);
+	marshal_field(m, impair->random);
+	marshal_field(m, impair->held_twice);
+	rnic_marshal_bytes(m, impair->held, marshal_up_to(m, impair->held_len, IMPAIR_MAX_FRAME));
+}

@@ -3,7 +3,7 @@
 #ifndef HW_MODEL_FABRIC_IMPAIR_H
 #define HW_MODEL_FABRIC_IMPAIR_H
 
-#include "util/base.h"
+#include "util/marshal.h"
 
 #define IMPAIR_MAX_FRAME	9216
 /* How long a frame waits for another to overtake it. */
@@ -42,5 +42,7 @@ void impair_frame(struct impair *impair, const uint8_t *frame, size_t len);
 /* Sends the held frame, if any, though nothing has overtaken it. */
 void impair_release(struct impair *impair);
 void impair_add_counts(struct impair_counts *sum, const struct impair_counts *counts);
+/* All but the rates. */
+void impair_snapshot(struct marshal *m, struct impair *impair);
 
 #endif /* HW_MODEL_FABRIC_IMPAIR_H */

@@ -259,3 +259,53 @@ void link_add_counts(const struct link *link, struct impair_counts *sum)
 	if (link->impairment)
 		impair_add_counts(sum, &link->impairment->impair.counts);
 }
+
+size_t link_list_events(struct link *link, struct event **events)
+{
+	events[0] = &link->arrival;
+	if (!link->impairment)
+		return 1;
+	events[1] = &link->impairment->release;
+	return 2;
+}
+
+/* A frame that is overdue is saved as due now. A length of 0 ends the series. */
+static void save_frames(struct marshal *m, const struct link *link)
+{
+	uint64_t now = link->medium->events.now;
+
+	for (struct link_frame *frame = link->first; frame; frame = frame->next) {
+		rnic_marshal_span(m, frame->bytes, marshal_field(m, frame->len));
+		rnic_marshal_number(m, max_u64(frame->arrival_ns + link->postponed_ns, now) - now,
+				    MARSHAL_MAX_TIME);
+	}
+	rnic_marshal_number(m, 0, 0);
+}
+
+static void load_frames(struct marshal *m, struct link *link)
+{
+	size_t len;
+
+	while ((len = rnic_marshal_number(m, 0, LINK_MAX_FRAME))) {
+		const uint8_t *bytes = rnic_marshal_span(m, NULL, len);
+		uint64_t delay_ns = rnic_marshal_number(m, 0, MARSHAL_MAX_TIME);
+
+		if (bytes)
+			enqueue(link, bytes, len, delay_ns);
+	}
+}
+
+void link_snapshot(struct marshal *m, struct link *link)
+{
+	marshal_field(m, link->dark);
+	marshal_up_to(m, link->blocked, !!link->to->has_room);
+	marshal_up_to(m, link->refused, !!link->reverse->to->wake);
+	marshal_field(m, link->cut_frames);
+	if (m->loading)
+		load_frames(m, link);
+	else
+		save_frames(m, link);
+	marshal_require(m, link->first || (!link->blocked && link->arrival.at == EVENT_NEVER));
+	if (link->impairment)
+		impair_snapshot(m, &link->impairment->impair);
+}

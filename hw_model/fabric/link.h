@@ -92,4 +92,9 @@ uint64_t link_next_arrival(const struct link *link);
 void link_postpone(struct link *link, uint64_t ns);
 void link_cut(struct link *link);
 
+/* Puts its one or two events in @events, and returns how many. */
+size_t link_list_events(struct link *link, struct event **events);
+/* Follows the snapshot of those events. It leaves @up to the fabric. */
+void link_snapshot(struct marshal *m, struct link *link);
+
 #endif /* HW_MODEL_FABRIC_LINK_H */

@@ -12,9 +12,10 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 MEASURE := -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping \
 	-fsanitize-coverage-ignorelist=unsteered.txt
 
-MODEL := $(wildcard $(patsubst %,../%/*.c,util wire dcb nic/* host switch))
+MODEL := $(wildcard $(patsubst %,../%/*.c,util wire dcb nic/* host switch fabric)) \
+	$(patsubst %,../live/%.c,guest show snapshot)
 HARNESS := $(patsubst %,../tests/harness/%.c,cases checks dcb driver frame host link memory peer \
-	rig verbs) $(wildcard ../baremetal/*.c)
+	relay rig verbs) $(wildcard ../baremetal/*.c)
 TARGETS := $(wildcard fuzz_*.c)
 SHARED := $(filter-out $(TARGETS),$(wildcard *.c))
 

@@ -37,6 +37,7 @@ static bool none_ask_for_frames(struct backend *backend)
 }
 
 static const struct backend_ops none_ops = {
+	.kind = BACKEND_NONE,
 	.receive = none_receive,
 	.room = none_room,
 	.send = none_send,
@@ -52,14 +53,14 @@ static const char *path_after(const char *spec, const char *prefix)
 	return !strncmp(spec, prefix, len) && spec[len] ? spec + len : NULL;
 }
 
-struct backend *backend_open(const char *spec)
+struct backend *backend_open(const char *spec, bool standby)
 {
 	static struct backend none = { &none_ops };
 	const char *cable = path_after(spec, "cable:");
 	const char *stream = path_after(spec, "stream:");
 
 	if (cable)
-		return cable_backend_open(cable);
+		return cable_backend_open(cable, standby);
 	if (stream)
 		return stream_backend_open(stream);
 	if (!strcmp(spec, "none"))

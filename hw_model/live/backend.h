@@ -4,10 +4,14 @@
 #define HW_MODEL_LIVE_BACKEND_H
 
 #include "cable/cable.h"
+#include "util/marshal.h"
 
 #define BACKEND_MAX_FRAME	CABLE_MAX_FRAME
 
 struct backend;
+
+/* A saved state holds these numbers. */
+enum backend_kind { BACKEND_NONE, BACKEND_CABLE, BACKEND_STREAM };
 
 enum backend_room {
 	BACKEND_HAS_ROOM,
@@ -23,6 +27,7 @@ struct backend_signal {
 
 /* Only @watch waits. The user serialises the rest, while a thread of its own is in that. */
 struct backend_ops {
+	enum backend_kind kind;
 	/*
 	 * Takes a frame, and returns its length, or 0 if there is none. One
 	 * above BACKEND_MAX_FRAME is taken but not copied.
@@ -43,17 +48,28 @@ struct backend_ops {
 	void (*set_signal)(struct backend *backend, struct backend_signal signal);
 	/* Optional: whether a receive would find something, told without a system call. */
 	bool (*has_frames)(struct backend *backend);
-	/* Optional: waits for frames that were asked for, room, or a signal. May end early. */
-	void (*watch)(struct backend *backend);
+	/*
+	 * Optional: waits for frames that were asked for, room, or a signal. May end early.
+	 * Returns true if it is time for @probe, which looks for a guest that was killed.
+	 */
+	bool (*watch)(struct backend *backend);
+	void (*probe)(struct backend *backend);
 	/* With @watch: ends one, or else the next. Any thread may call it. */
 	void (*wake)(struct backend *backend);
+	/* Optional: saves or loads the frames that would otherwise go with this process. */
+	void (*snapshot)(struct marshal *m, struct backend *backend);
+	/* Optional: ends a freeze, or standing by. Returns NULL, or why it cannot. */
+	const char *(*resume)(struct backend *backend);
 };
 
 struct backend {
 	const struct backend_ops *ops;
 };
 
-/* Opens "cable:PATH", "stream:PATH" or "none". On failure, says why and returns NULL. */
-struct backend *backend_open(const char *spec);
+/*
+ * Opens "cable:PATH", "stream:PATH" or "none". With @standby, it may be used only after
+ * @resume. On failure, says why and returns NULL.
+ */
+struct backend *backend_open(const char *spec, bool standby);
 
 #endif /* HW_MODEL_LIVE_BACKEND_H */

@@ -94,14 +94,26 @@ static bool cable_has_frames(struct backend *backend)
 	return rnic_cable_has_frames(to_cable(backend)->cable);
 }
 
-static void cable_watch(struct backend *backend)
+static bool cable_watch(struct backend *backend)
 {
 	struct cable_backend *cb = to_cable(backend);
+	bool woken = rnic_cable_sleep(cb->cable, cb->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
+				      CABLE_PROBE_MS * NS_PER_MS);
 
-	if (!rnic_cable_sleep(cb->cable, cb->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
-			      CABLE_PROBE_MS * NS_PER_MS))
-		rnic_cable_probe(cb->cable);
 	cb->watch_ticket = rnic_cable_ticket(cb->cable);
+	return !woken;
+}
+
+static void cable_probe(struct backend *backend)
+{
+	rnic_cable_probe(to_cable(backend)->cable);
+}
+
+static const char *cable_resume(struct backend *backend)
+{
+	int err = rnic_cable_take(to_cable(backend)->cable);
+
+	return err ? rnic_cable_strerror(err) : NULL;
 }
 
 static void cable_wake(struct backend *backend)
@@ -116,6 +128,7 @@ static void cable_close(struct backend *backend)
 }
 
 static const struct backend_ops cable_ops = {
+	.kind = BACKEND_CABLE,
 	.receive = cable_receive,
 	.send = cable_send,
 	.get_signal = cable_get_signal,
@@ -125,15 +138,19 @@ static const struct backend_ops cable_ops = {
 	.ask_for_frames = cable_ask_for_frames,
 	.has_frames = cable_has_frames,
 	.watch = cable_watch,
+	.probe = cable_probe,
 	.wake = cable_wake,
+	.resume = cable_resume,
 	.close = cable_close,
 };
 
-struct backend *cable_backend_open(const char *path)
+struct backend *cable_backend_open(const char *path, bool standby)
 {
 	struct cable_backend *cb = calloc(1, sizeof(*cb));
-	int err = cb ? rnic_cable_open(&cb->cable, path, 1) : -ENOMEM;
+	int err = -ENOMEM;
 
+	if (cb)
+		err = (standby ? rnic_cable_open_standby : rnic_cable_open)(&cb->cable, path, 1);
 	if (err) {
 		warnx("cable:%s: %s", path, rnic_cable_strerror(err));
 		free(cb);

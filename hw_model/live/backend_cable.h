@@ -6,6 +6,6 @@
 #include "live/backend.h"
 
 /* On failure, says why and returns NULL. */
-struct backend *cable_backend_open(const char *path);
+struct backend *cable_backend_open(const char *path, bool standby);
 
 #endif /* HW_MODEL_LIVE_BACKEND_CABLE_H */

@@ -15,6 +15,8 @@
 #define PREFIX		sizeof(uint32_t)
 /* Holds the longest frame that QEMU can send, which is 68 KiB. */
 #define BUFFER_SIZE	((size_t)128 * 1024)
+/* A saved state also has what lay unread in the socket, which by default holds 208 KiB. */
+#define SAVED_IN_SIZE	(4 * BUFFER_SIZE)
 
 struct stream_backend {
 	struct backend backend;
@@ -24,19 +26,32 @@ struct stream_backend {
 	int watch_fd;	/* reports each change in the other three */
 
 	int client_fd;
-	uint64_t clients;	/* so far */
+	bool had_client;
 
 	size_t in_start, in_end;
-	uint8_t in[BUFFER_SIZE];
+	uint8_t in[SAVED_IN_SIZE];
 
-	uint64_t out_client;	/* whom stream_push() last served */
 	size_t out_len;
+	size_t out_rest;	/* of a frame whose start the client has had */
 	uint8_t out[BUFFER_SIZE];
 };
 
 static struct stream_backend *to_stream(struct backend *backend)
 {
 	return (struct stream_backend *)backend;
+}
+
+static size_t length_at(const uint8_t *prefix)
+{
+	uint32_t len;
+
+	memcpy(&len, prefix, PREFIX);
+	return be32toh(len);
+}
+
+static bool length_valid(size_t len)
+{
+	return len && len <= BUFFER_SIZE - PREFIX;
 }
 
 static bool watch_fd(struct stream_backend *sb, int fd, uint32_t events)
@@ -58,16 +73,29 @@ static bool accept_client(struct stream_backend *sb)
 		return false;
 	}
 	sb->client_fd = fd;
-	sb->clients++;
+	sb->had_client = true;
 	return true;
 }
 
+static void remove_output(struct stream_backend *sb, size_t count)
+{
+	size_t next_frame = sb->out_rest;
+
+	while (next_frame < count)
+		next_frame += PREFIX + length_at(sb->out + next_frame);
+	sb->out_rest = next_frame - count;
+	sb->out_len -= count;
+	memmove(sb->out, sb->out + count, sb->out_len);
+}
+
+/* A client that is already waiting, as in a migration, keeps the link and gets the whole frames. */
 static void drop_client(struct stream_backend *sb)
 {
 	close(sb->client_fd);
 	sb->client_fd = -1;
 	sb->in_start = 0;
 	sb->in_end = 0;
+	remove_output(sb, accept_client(sb) ? sb->out_rest : sb->out_len);
 }
 
 static bool read_more(struct stream_backend *sb)
@@ -105,9 +133,8 @@ static size_t stream_receive(struct backend *backend, uint8_t *frame)
 
 	if (!have_bytes(sb, PREFIX))
 		return 0;
-	memcpy(&len, sb->in + sb->in_start, PREFIX);
-	len = be32toh(len);
-	if (!len || len > BUFFER_SIZE - PREFIX) {
+	len = length_at(sb->in + sb->in_start);
+	if (!length_valid(len)) {
 		warnx("stream:%s: dropping a client that announced a frame of %u bytes",
 		      sb->address.sun_path, len);
 		drop_client(sb);
@@ -127,7 +154,7 @@ static void stream_send(struct backend *backend, const uint8_t *frame, size_t le
 	struct stream_backend *sb = to_stream(backend);
 	uint32_t prefix = htobe32(len);
 
-	if (sb->out_len + PREFIX + len > BUFFER_SIZE)
+	if (sb->client_fd < 0 || sb->out_len + PREFIX + len > BUFFER_SIZE)
 		return;
 	memcpy(sb->out + sb->out_len, &prefix, PREFIX);
 	memcpy(sb->out + sb->out_len + PREFIX, frame, len);
@@ -149,17 +176,11 @@ static void stream_push(struct backend *backend)
 	struct stream_backend *sb = to_stream(backend);
 	ssize_t sent;
 
-	/* A new client must not get the rest of a frame. */
-	if (sb->client_fd < 0 || sb->out_client != sb->clients)
-		sb->out_len = 0;
-	sb->out_client = sb->clients;
-
-	while (sb->out_len) {
+	while (sb->out_len && sb->client_fd >= 0) {
 		sent = send(sb->client_fd, sb->out, sb->out_len, MSG_NOSIGNAL);
 		if (sent < 0)
 			return;
-		sb->out_len -= sent;
-		memmove(sb->out, sb->out + sent, sb->out_len);
+		remove_output(sb, sent);
 	}
 }
 
@@ -168,10 +189,10 @@ static enum backend_room stream_room(struct backend *backend)
 	const size_t limit = BUFFER_SIZE - PREFIX - BACKEND_MAX_FRAME;
 	struct stream_backend *sb = to_stream(backend);
 
-	if (sb->out_len > limit || sb->out_client != sb->clients)
+	if (sb->out_len > limit)
 		stream_push(backend);
 	/* Frames wait for the first client. */
-	return sb->out_len > limit || !sb->clients ? BACKEND_FULL : BACKEND_HAS_ROOM;
+	return sb->out_len > limit || !sb->had_client ? BACKEND_FULL : BACKEND_HAS_ROOM;
 }
 
 /* A client that came before the last one left is not reported again. */
@@ -180,11 +201,59 @@ static bool stream_ask_for_frames(struct backend *backend)
 	return !stream_has_link(backend) && accept_client(to_stream(backend));
 }
 
-static void stream_watch(struct backend *backend)
+static bool stream_watch(struct backend *backend)
 {
 	struct epoll_event event;
 
 	epoll_wait(to_stream(backend)->watch_fd, &event, 1, -1);
+	return false;
+}
+
+/* How many of the @size bytes are whole frames. */
+static size_t whole_frames(const uint8_t *bytes, size_t size)
+{
+	size_t at = 0;
+
+	while (size - at >= PREFIX && length_valid(length_at(bytes + at)) &&
+	       length_at(bytes + at) <= size - at - PREFIX)
+		at += PREFIX + length_at(bytes + at);
+	return at;
+}
+
+/* Returns how many bytes it has saved, or loaded. */
+static size_t snapshot_frames(struct marshal *m, uint8_t *bytes, size_t size, size_t room)
+{
+	size = rnic_marshal_number(m, whole_frames(bytes, size), room);
+	rnic_marshal_bytes(m, bytes, size);
+	return marshal_require(m, whole_frames(bytes, size) == size) ? size : 0;
+}
+
+static void stream_snapshot(struct marshal *m, struct backend *backend)
+{
+	struct stream_backend *sb = to_stream(backend);
+	bool left = marshal_flag(m, sb->had_client && sb->client_fd < 0);
+	ssize_t unread = 0;
+	size_t in_len, out_len;
+
+	if (sb->client_fd >= 0)
+		unread = recv(sb->client_fd, sb->in + sb->in_end, SAVED_IN_SIZE - sb->in_end,
+			      MSG_PEEK);
+	in_len = sb->in_end - sb->in_start + (unread > 0 ? unread : 0);
+	in_len = snapshot_frames(m, sb->in + sb->in_start, in_len, SAVED_IN_SIZE);
+	out_len = snapshot_frames(m, sb->out + sb->out_rest, sb->out_len - sb->out_rest,
+				  left ? 0 : BUFFER_SIZE);
+	if (m->loading) {
+		sb->had_client = left;
+		sb->in_end = in_len;
+		sb->out_len = out_len;
+	}
+}
+
+/* Before anything can find the link down. */
+static const char *stream_resume(struct backend *backend)
+{
+	stream_ask_for_frames(backend);
+	return NULL;
 }
 
 static void stream_wake(struct backend *backend)
@@ -206,6 +275,7 @@ static void stream_close(struct backend *backend)
 }
 
 static const struct backend_ops stream_ops = {
+	.kind = BACKEND_STREAM,
 	.receive = stream_receive,
 	.send = stream_send,
 	.get_signal = stream_get_signal,
@@ -214,6 +284,8 @@ static const struct backend_ops stream_ops = {
 	.ask_for_frames = stream_ask_for_frames,
 	.watch = stream_watch,
 	.wake = stream_wake,
+	.snapshot = stream_snapshot,
+	.resume = stream_resume,
 	.close = stream_close,
 };
 

@@ -25,6 +25,7 @@ bool wall_clock_init(struct wall_clock *clock, struct fabric *fabric, struct gue
 		.fabric = fabric,
 		.guests = guests,
 		.guest_count = guest_count,
+		.frozen = true,
 		.max_lag_ns = fabric->plan->settings.paced ? LONGEST_LAG_NS : 0,
 		.timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
 	};
@@ -41,8 +42,28 @@ bool wall_clock_init(struct wall_clock *clock, struct fabric *fabric, struct gue
 						    rnic_line_scaled_ns(line, CABLE_WINDOW * 8) /
 						    line->speed_mbps);
 	}
-	fabric_skip(fabric, real_time() - clock->max_lag_ns);
 	return true;
+}
+
+void wall_clock_start(struct wall_clock *clock)
+{
+	clock->frozen = false;
+	fabric_skip(clock->fabric, real_time() - clock->max_lag_ns);
+	fabric_start(clock->fabric);
+}
+
+void wall_clock_freeze(struct wall_clock *clock)
+{
+	clock->frozen = true;
+}
+
+void wall_clock_thaw(struct wall_clock *clock)
+{
+	clock->frozen = false;
+	clock->offset_ns = real_time() - clock->real_ns;
+	clock->timer_ns = 0;
+	for_each_guest(guest, clock)
+		guest_thaw(guest);
 }
 
 void wall_clock_free(struct wall_clock *clock)
@@ -113,7 +134,7 @@ static uint64_t move_frames(struct wall_clock *clock)
 {
 	uint64_t next;
 
-	clock->real_ns = real_time();
+	clock->real_ns = real_time() - clock->offset_ns;
 	if (clock->fabric->medium.events.now + clock->max_lag_ns < clock->real_ns)
 		fabric_skip(clock->fabric, clock->real_ns - clock->max_lag_ns);
 	for_each_guest(guest, clock)
@@ -144,13 +165,16 @@ static void sleep_until(struct wall_clock *clock, uint64_t when)
 	if (when == EVENT_NEVER || (clock->timer_ns > clock->real_ns && clock->timer_ns <= when))
 		return;
 	clock->timer_ns = when;
-	arm_timer(clock, when);
+	arm_timer(clock, max_u64(when, clock->real_ns) + clock->offset_ns);
 }
 
 void wall_clock_update(struct wall_clock *clock)
 {
-	uint64_t next = move_frames(clock);
+	uint64_t next;
 
+	if (clock->frozen)
+		return;
+	next = move_frames(clock);
 	sleep_until(clock, ask_for_frames(clock) ? clock->real_ns : next);
 }
 
@@ -181,9 +205,12 @@ static bool frame_comes(struct wall_clock *clock)
 
 void wall_clock_poll(struct wall_clock *clock)
 {
-	uint64_t next = move_frames(clock);
-	uint64_t last = clock->real_ns + POLL_ALL_NS;
+	uint64_t next, last;
 
+	if (clock->frozen)
+		return;
+	next = move_frames(clock);
+	last = clock->real_ns + POLL_ALL_NS;
 	while ((clock->real_ns < min_u64(next, last) && may_poll(clock) && frame_comes(clock)) ||
 	       ask_for_frames(clock)) {
 		if (clock->real_ns >= min_u64(next, last)) {

@@ -14,6 +14,9 @@ struct wall_clock {
 	struct fabric *fabric;
 	struct guest *guests;
 	unsigned int guest_count;
+	bool frozen;
+	/* Real time here leaves freezes out. This makes it the host's clock, and may wrap. */
+	uint64_t offset_ns;
 	uint64_t real_ns;	/* at the start of the last update */
 	/* How far the fabric's time may fall behind that. What is beyond is skipped. */
 	uint64_t max_lag_ns;
@@ -26,12 +29,17 @@ struct wall_clock {
 	for (struct guest *(it) = (clock)->guests; (it) < (clock)->guests + (clock)->guest_count; \
 	     (it)++)
 
-/* Sets the fabric's time. The guests are attached. On failure, says why. */
+/* The guests are attached. It starts frozen, for a start or a load. On failure, says why. */
 bool wall_clock_init(struct wall_clock *clock, struct fabric *fabric, struct guest *guests,
 		     unsigned int guest_count);
 void wall_clock_free(struct wall_clock *clock);
+/* Sets the time of a new fabric, and starts that. */
+void wall_clock_start(struct wall_clock *clock);
+/* Stops the time where the last update left it, and lets it go on from there. */
+void wall_clock_freeze(struct wall_clock *clock);
+void wall_clock_thaw(struct wall_clock *clock);
 
-/* Does what is due, and sets the timer for the rest. */
+/* Unless it is frozen, does what is due, and sets the timer for the rest. */
 void wall_clock_update(struct wall_clock *clock);
 /* The same, but goes on for a while if frames follow closely on an unpaced switch. */
 void wall_clock_poll(struct wall_clock *clock);

@@ -15,7 +15,7 @@
 #include "live/show.h"
 
 #define MAX_REQUEST	65536
-/* For all of a request and its answer, since other clients wait meanwhile. */
+/* For all of a request, and again for its answer, since other clients wait meanwhile. */
 #define TIMEOUT_S	10
 
 struct control {
@@ -88,6 +88,8 @@ static void serve_client(struct control *control, int fd)
 		show_error(out, &error);
 	if (ferror(out) || fclose(out))
 		live_out_of_memory();
+	/* A save may have waited for a disk, which is not the client's doing. */
+	timerfd_settime(control->timeout_fd, 0, &timeout, NULL);
 	send_answer(control, fd, answer, len);
 	free(answer);
 }

@@ -18,13 +18,13 @@ static const char help[] =
 	"\n"
 	"  --check        only check the plan, which then needs no ends; a refusal\n"
 	"                 also goes to standard output, as JSON\n"
-	"  --control PATH answer show, clear and set on a new Unix socket\n"
 	"  --explain      say why each frame is dropped\n"
+	"  --control PATH answer show, clear, set, freeze, thaw and save on a new Unix\n"
+	"                 socket\n"
 	WIRE_HELP;
 
 static const struct option known_options[] = {
 	{ "check", no_argument, NULL, 'k' },
-	{ "control", required_argument, NULL, 'o' },
 	{ "explain", no_argument, NULL, 'e' },
 	WIRE_OPTIONS,
 	{}
@@ -85,13 +85,13 @@ int main(int argc, char **argv)
 		}
 		if (option == 'k')
 			check = true;
-		else if (option == 'o')
-			config.control = optarg;
 		else if (option == 'e')
 			config.trace = true;
 		else if (!options_parse_one(option, optarg, &config))
 			return EXIT_USAGE;
 	}
+	if (!options_agree(&config))
+		return EXIT_USAGE;
 	if (optind == argc)
 		errx(EXIT_USAGE, "give a plan; see --help");
 

@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "live/guest.h"
-#include "live/real_time.h"
+#include "switch/snapshot.h"
 
 /*
  * A full cable is at first the host's doing, so the whole fabric waits and no
@@ -154,7 +154,7 @@ static bool port_has_room(struct endpoint *endpoint)
 	if (room != BACKEND_FULL) {
 		guest->full_since_ns = 0;
 	} else if (!guest->full_since_ns) {
-		guest->full_since_ns = real_time();
+		guest->full_since_ns = guest->real_ns;
 		event_queue_stop(events_of(guest));
 	}
 	if (room == BACKEND_MUST_LISTEN) {
@@ -247,6 +247,7 @@ static void port_refresh(struct guest *guest, uint64_t real_ns, uint64_t max_lag
 void guest_refresh(struct guest *guest, uint64_t real_ns, uint64_t max_lag_ns)
 {
 	guest->turns = 0;
+	guest->real_ns = real_ns;
 	if (guest->peer)
 		event_schedule(events_of(guest), &guest->turn, 0);
 	else
@@ -271,4 +272,42 @@ uint64_t guest_keep_paused(struct guest *guest)
 
 	link_resume(downlink);
 	return downlink->blocked ? next : min_u64(next, link_next_arrival(downlink));
+}
+
+void guest_thaw(struct guest *guest)
+{
+	if (guest->peer)
+		return;
+	/* It may have been stopped before the freeze, and may go on only after it. */
+	if (guest->full_since_ns && dead_at(guest) > guest->real_ns)
+		guest->full_since_ns = guest->real_ns;
+	switch_expire_pause(guest->fabric->switches[guest->place.sw], guest->place.port);
+	guest_keep_paused(guest);
+}
+
+void guest_snapshot(struct marshal *m, struct guest *guest, uint64_t real_ns)
+{
+	const struct backend_ops *ops = guest->backend->ops;
+
+	rnic_marshal_check(m, rnic_marshal_number(m, ops->kind, BACKEND_STREAM) == ops->kind,
+			   "it has other kinds of end");
+	if (ops->snapshot)
+		ops->snapshot(m, guest->backend);
+	if (marshal_up_to(m, guest->len, UINT32_MAX) <= BACKEND_MAX_FRAME)
+		rnic_marshal_bytes(m, guest->frame, guest->len);
+	if (guest->peer) {
+		marshal_field(m, guest->signal.dark);
+		marshal_field(m, guest->signal.shortened);
+	} else {
+		pacer_snapshot(m, &guest->pacer);
+		marshal_up_to(m, guest->full_since_ns, real_ns);
+	}
+
+	if (!m->loading || m->failure)
+		return;
+	guest->real_ns = real_ns;
+	if (guest->peer)
+		set_signal(guest->peer, guest->signal);
+	else
+		port_set_link(&guest->endpoint, 0, guest->link.reverse->up);
 }

@@ -10,6 +10,7 @@ struct guest {
 	struct endpoint endpoint;
 	struct event turn;		/* to send */
 	unsigned int turns;		/* since guest_refresh() */
+	uint64_t real_ns;		/* as of that */
 	struct fabric *fabric;
 	struct link link;		/* that it sends on */
 	struct backend *backend;
@@ -42,5 +43,10 @@ uint64_t guest_refresh_by(const struct guest *guest, uint64_t real_ns);
 uint64_t guest_holds_until(const struct guest *guest);
 /* Renews its pauses while the fabric waits. Returns the fabric's time for the next. */
 uint64_t guest_keep_paused(struct guest *guest);
+
+/* Makes up for its clock having run on, or stood still, apart from the frozen fabric's. */
+void guest_thaw(struct guest *guest);
+/* Follows the fabric's snapshot, which has its link and its turn. */
+void guest_snapshot(struct marshal *m, struct guest *guest, uint64_t real_ns);
 
 #endif /* HW_MODEL_LIVE_GUEST_H */

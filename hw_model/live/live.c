@@ -7,10 +7,10 @@
 #include "fabric/worker.h"
 #include "live/clock.h"
 #include "live/control.h"
+#include "live/file.h"
 #include "live/live.h"
-#include "live/show.h"
-
-#define SPACES	" \t\r\n"
+#include "live/requests.h"
+#include "live/snapshot.h"
 
 /* A thread that waits for one guest. */
 struct watcher {
@@ -92,7 +92,7 @@ static bool build(struct live *live, const struct live_config *config)
 			return false;
 	}
 	for (unsigned int i = 0; i < live->guest_count; i++) {
-		guests[i].backend = backend_open(config->backends[i]);
+		guests[i].backend = backend_open(config->backends[i], config->from);
 		if (!guests[i].backend)
 			return false;
 		if (config->plan)
@@ -104,19 +104,42 @@ static bool build(struct live *live, const struct live_config *config)
 		link_impair(&guests[i].link, &config->rates, config->seed, i);
 	for_each_cabled_port(place, fabric->plan)
 		add_slack(fabric, place);
-	if (!wall_clock_init(&live->clock, fabric, guests, live->guest_count))
+	return wall_clock_init(&live->clock, fabric, guests, live->guest_count);
+}
+
+static bool build_new(struct live *live, const struct live_config *config)
+{
+	if (!build(live, config))
 		return false;
-	fabric_start(fabric);
+	wall_clock_start(&live->clock);
 	return true;
 }
 
-/* Returns false once the fabric is stopping. */
-static bool serve(struct live *live)
+static bool build_from_state(struct live *live, const struct live_config *config)
+{
+	struct mapped_file file;
+	int err = file_map(&file, config->from);
+	const char *failure = err ? strerror(-err) :
+			      relay_snapshot_check(live->fabric.plan, file.bytes, file.size);
+	bool built = !failure && build(live, config);
+
+	if (built)
+		failure = relay_snapshot_load(&live->clock, file.bytes, file.size);
+	if (failure)
+		warnx("%s: cannot load the state: %s", config->from, failure);
+	file_unmap(&file);
+	return built && !failure;
+}
+
+/* Probes the backend @quiet, unless that is NULL. Returns false once the fabric is stopping. */
+static bool serve(struct live *live, struct backend *quiet)
 {
 	bool stopping;
 
 	pthread_mutex_lock(&live->lock);
 	stopping = live->stopping;
+	if (quiet && !live->clock.frozen)
+		quiet->ops->probe(quiet);
 	if (!stopping)
 		wall_clock_poll(&live->clock);
 	pthread_mutex_unlock(&live->lock);
@@ -126,10 +149,12 @@ static bool serve(struct live *live)
 static void *watch_guest(void *arg)
 {
 	struct watcher *watcher = arg;
+	struct backend *backend = watcher->backend;
+	bool quiet = false;
 
 	rnic_cable_shorten_slice();
-	while (serve(watcher->live))
-		watcher->backend->ops->watch(watcher->backend);
+	while (serve(watcher->live, quiet ? backend : NULL))
+		quiet = backend->ops->watch(backend);
 	return NULL;
 }
 
@@ -138,45 +163,18 @@ static void *watch_timer(void *arg)
 	struct live *live = arg;
 
 	rnic_cable_shorten_slice();
-	while (serve(live))
+	while (serve(live, NULL))
 		wall_clock_wait(&live->clock);
 	return NULL;
 }
 
-static bool is_word(const char *request, const char *word)
-{
-	size_t len = strlen(word);
-
-	request += strspn(request, SPACES);
-	return !strncmp(request, word, len) && !request[len + strspn(request + len, SPACES)];
-}
-
-static bool execute(struct fabric *fabric, const char *request, FILE *out, struct plan_error *error)
-{
-	if (is_word(request, "show")) {
-		show_fabric(out, fabric);
-		return true;
-	}
-	if (is_word(request, "clear")) {
-		for (unsigned int i = 0; i < fabric->plan->switch_count; i++)
-			switch_clear_counters(fabric->switches[i]);
-	} else if (!fabric_change(fabric, request, error)) {
-		return false;
-	}
-	(void)fputs("{}\n", out);
-	return true;
-}
-
-/* The first update brings the fabric's time up to date, and the second acts on a change. */
 static bool answer(void *context, const char *request, FILE *out, struct plan_error *error)
 {
 	struct live *live = context;
 	bool good;
 
 	pthread_mutex_lock(&live->lock);
-	wall_clock_update(&live->clock);
-	good = execute(&live->fabric, request, out, error);
-	wall_clock_update(&live->clock);
+	good = request_execute(&live->clock, request, out, error);
 	pthread_mutex_unlock(&live->lock);
 	return good;
 }
@@ -216,7 +214,8 @@ struct live *live_start(const struct live_config *config)
 		.out_of_memory = live_out_of_memory,
 		.trace = config->trace ? trace_drop : NULL,
 	});
-	if (build(live, config) && start_threads(live, config->control))
+	if ((config->from ? build_from_state : build_new)(live, config) &&
+	    start_threads(live, config->control))
 		return live;
 	live_stop(live, &unused);
 	return NULL;
@@ -256,7 +255,7 @@ bool live_stop(struct live *live, struct impair_counts *totals)
 	struct capture *capture = live->fabric.medium.capture;
 
 	stop_threads(live);
-	if (live->timer.running && live->fabric.plan == &live->no_switches)
+	if (live->timer.running && !live->clock.frozen && live->fabric.plan == &live->no_switches)
 		flush_wire(&live->clock);
 
 	*totals = (struct impair_counts){};

@@ -18,6 +18,7 @@ struct live_config {
 	struct plan *plan;
 	const char *backends[LIVE_MAX_GUESTS];	/* one for each guest, as for backend_open() */
 	const char *control;		/* or NULL */
+	const char *from;		/* a saved state to start frozen with, or NULL */
 	const char *pcap;		/* or NULL */
 	struct impair_rates rates;
 	uint64_t seed;
@@ -31,8 +32,8 @@ bool live_accepts(const struct plan *plan, struct plan_error *error);
 /* On failure, says why and returns NULL. */
 struct live *live_start(const struct live_config *config);
 /*
- * Frees the fabric, and gives the totals of all guests. A wire first passes on what has
- * arrived and finds room. Returns false if the capture is incomplete.
+ * Frees the fabric, and gives the totals of all guests. A wire that is not frozen first passes
+ * on what has arrived and finds room. Returns false if the capture is incomplete.
  */
 bool live_stop(struct live *live, struct impair_counts *totals);
 /* A frame that is lost to the host must not pass for a drop, so this ends the program. */

@@ -11,6 +11,8 @@
 static const char help[] =
 	"usage: roce-wire [OPTION...] END END\n"
 	"Pass Ethernet frames between two ends until SIGTERM or SIGINT.\n"
+	"\n"
+	"  --control PATH answer freeze, thaw and save on a new Unix socket\n"
 	WIRE_HELP;
 
 static const struct option known_options[] = { WIRE_OPTIONS, {} };
@@ -54,10 +56,24 @@ bool options_parse_one(int option, const char *value, struct live_config *config
 	case 'p':
 		config->pcap = value;
 		return true;
+	case 'o':
+		config->control = value;
+		return true;
+	case 'f':
+		config->from = value;
+		return true;
 	default:
 		/* getopt_long() has said what is wrong. */
 		return false;
 	}
+}
+
+bool options_agree(const struct live_config *config)
+{
+	if (!config->from || config->control)
+		return true;
+	warnx("--from needs --control, since only a thaw lets frames pass");
+	return false;
 }
 
 enum options_result options_parse(struct live_config *config, int argc, char **argv)
@@ -81,5 +97,5 @@ enum options_result options_parse(struct live_config *config, int argc, char **a
 	}
 	config->backends[0] = argv[optind];
 	config->backends[1] = argv[optind + 1];
-	return OPTIONS_RUN;
+	return options_agree(config) ? OPTIONS_RUN : OPTIONS_BAD;
 }

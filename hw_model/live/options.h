@@ -9,6 +9,7 @@
 #define DEFAULT_SEED	1
 
 #define WIRE_HELP \
+	"  --from FILE    start frozen with the state that save wrote; needs --control\n" \
 	"\n" \
 	"END is one of\n" \
 	"  cable:PATH     end 1 of a shared-memory cable\n" \
@@ -30,6 +31,8 @@
 	{ "duplicate", required_argument, NULL, 'd' }, \
 	{ "seed", required_argument, NULL, 's' }, \
 	{ "pcap", required_argument, NULL, 'p' }, \
+	{ "control", required_argument, NULL, 'o' }, \
+	{ "from", required_argument, NULL, 'f' }, \
 	{ "help", no_argument, NULL, 'h' }
 
 enum options_result {
@@ -41,5 +44,7 @@ enum options_result {
 enum options_result options_parse(struct live_config *config, int argc, char **argv);
 /* One of WIRE_OPTIONS, but for help. On failure, one line has said why. */
 bool options_parse_one(int option, const char *value, struct live_config *config);
+/* Whether those options go together. If not, one line has said why. */
+bool options_agree(const struct live_config *config);
 
 #endif /* HW_MODEL_LIVE_OPTIONS_H */

@@ -158,16 +158,11 @@ static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
 	buffer_check_xon(sw, packet->ingress, packet->priority);
 }
 
-static void enqueue(struct eth_switch *sw, struct switch_port *port, struct packet *packet,
-		    struct copy *copy)
+void buffer_enqueue(struct eth_switch *sw, struct switch_port *port, struct copy *copy)
 {
+	const struct packet *packet = copy->packet;
 	struct port_priority *prio = &port->priorities[packet->priority];
 
-	*copy = (struct copy){
-		.packet = packet,
-		.marked = port->settings.ecn_at == MARK_AT_ENQUEUE &&
-			  ecn_chooses(sw, port, packet, prio->counters.queue_bytes),
-	};
 	if (prio->head) {
 		prio->tail->next = copy;
 	} else {
@@ -179,10 +174,28 @@ static void enqueue(struct eth_switch *sw, struct switch_port *port, struct pack
 	grow(&prio->counters.queue_bytes, &prio->counters.queue_peak, room_for(packet->len));
 }
 
+struct packet *buffer_new_packet(const struct arrival *in, unsigned int copies)
+{
+	struct packet *packet = malloc(sizeof(*packet) + copies * sizeof(struct copy) + in->len);
+	uint8_t ecn = in->marks.ip ? in->marks.traffic_class & ECN_MASK : ECN_NOT_CAPABLE;
+
+	if (!packet)
+		return NULL;
+	*packet = (struct packet){
+		.ingress = in->port,
+		.frame = (uint8_t *)&packet->copies[copies],
+		.len = in->len,
+		.waiting = copies,
+		.priority = in->priority,
+		.ecn_capable = ecn != ECN_NOT_CAPABLE && ecn != ECN_CONGESTED,
+	};
+	memcpy(packet->frame, in->frame, in->len);
+	return packet;
+}
+
 bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int targets)
 {
-	struct packet *packet = malloc(sizeof(*packet) + targets * sizeof(struct copy) + in->len);
-	uint8_t ecn = in->marks.ip ? in->marks.traffic_class & ECN_MASK : ECN_NOT_CAPABLE;
+	struct packet *packet = buffer_new_packet(in, targets);
 
 	if (!packet)
 		return false;
@@ -190,18 +203,17 @@ bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int 
 		free(packet);
 		return true;
 	}
+	for (unsigned int i = 0; i < targets; i++) {
+		struct switch_port *port = &sw->ports[sw->targets[i]];
+		uint64_t depth = port->priorities[in->priority].counters.queue_bytes;
 
-	*packet = (struct packet){
-		.ingress = in->port,
-		.frame = (uint8_t *)&packet->copies[targets],
-		.len = in->len,
-		.waiting = targets,
-		.priority = in->priority,
-		.ecn_capable = ecn != ECN_NOT_CAPABLE && ecn != ECN_CONGESTED,
-	};
-	memcpy(packet->frame, in->frame, in->len);
-	for (unsigned int i = 0; i < targets; i++)
-		enqueue(sw, &sw->ports[sw->targets[i]], packet, &packet->copies[i]);
+		packet->copies[i] = (struct copy){
+			.packet = packet,
+			.marked = port->settings.ecn_at == MARK_AT_ENQUEUE &&
+				  ecn_chooses(sw, port, packet, depth),
+		};
+		buffer_enqueue(sw, port, &packet->copies[i]);
+	}
 	return true;
 }
 

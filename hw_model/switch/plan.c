@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ctype.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 
 #include "switch/assignment.h"
@@ -351,6 +352,11 @@ static bool check_ports(const struct plan *plan, const struct plan *running,
 	return plan->switch_count || plan_refuse(error, "a fabric needs a switch");
 }
 
+bool plan_check(const struct plan *plan, struct plan_error *error)
+{
+	return check_ports(plan, NULL, error);
+}
+
 static bool read_text(struct plan *plan, const char *text, const struct plan *running,
 		      struct plan_error *error)
 {
@@ -379,6 +385,7 @@ struct plan *plan_parse(const char *text, struct plan_error *error)
 
 	*error = (struct plan_error){};
 	if (plan) {
+		plan->text_crc = libdeflate_crc32(0, text, strlen(text));
 		plan->switches = calloc(PLAN_MAX_SWITCHES, sizeof(*plan->switches));
 		plan->hosts = calloc(PLAN_MAX_HOSTS, sizeof(*plan->hosts));
 		settings_init(&plan->settings, KEY_FABRIC);

@@ -62,6 +62,7 @@ struct plan_host {
 
 /* Switches and hosts are in the order of their lines. */
 struct plan {
+	uint32_t text_crc;	/* by which a saved state knows its plan */
 	uint64_t seed;
 	struct fabric_settings settings;
 	struct plan_switch *switches;
@@ -76,6 +77,8 @@ struct plan {
 struct plan *plan_parse(const char *text, struct plan_error *error);
 /* Applies all of the "set" lines in @text, or none. */
 bool plan_change(struct plan *plan, const char *text, struct plan_error *error);
+/* Whether the settings agree with each other, as both of those see to. */
+bool plan_check(const struct plan *plan, struct plan_error *error);
 void plan_free(struct plan *plan);
 
 static inline struct plan_port *plan_port_at(const struct plan *plan, struct plan_place place)

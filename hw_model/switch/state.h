@@ -27,6 +27,7 @@ struct copy {
 struct packet {
 	struct switch_port *ingress;
 	uint8_t *frame;
+	uint32_t number;	/* only during a save */
 	uint16_t len;
 	uint16_t waiting;
 	uint8_t priority;

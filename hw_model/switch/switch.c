@@ -175,6 +175,11 @@ uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int port)
 	return egress_refresh_pause(sw, &sw->ports[port]);
 }
 
+void switch_expire_pause(struct eth_switch *sw, unsigned int port)
+{
+	sw->ports[port].pauses.refresh_ns = 0;
+}
+
 bool switch_port_up(const struct eth_switch *sw, unsigned int port)
 {
 	return sw->ports[port].up;

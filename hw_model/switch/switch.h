@@ -58,6 +58,8 @@ uint64_t switch_run(struct eth_switch *sw);
  */
 void switch_prolong_pauses(struct eth_switch *sw, unsigned int port, uint64_t ns);
 uint64_t switch_refresh_pause(struct eth_switch *sw, unsigned int port);
+/* For a peer whose clock has run on without the switch's: makes its pause due again. */
+void switch_expire_pause(struct eth_switch *sw, unsigned int port);
 
 /* Whether the port has a link, and neither end is shut. */
 bool switch_port_up(const struct eth_switch *sw, unsigned int port);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A running fabric of two switches, with cables on hosts 0 to 2 and a stream on host 3. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cable/layout.h"
 #include "cable/plug.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
@@ -68,6 +70,7 @@ static int teardown(void **state __attribute__((unused)))
 		unlink(cable_names[i]);
 	}
 	unlink("pcap");
+	unlink("state");
 	/* This fails if the fabric has left a socket behind. */
 	return chdir("/") || rmdir(f.folder);
 }
@@ -394,6 +397,123 @@ TEST(the_control_socket_sets_all_or_nothing)
 	assert_non_null(strstr(f.answer, "\"vlans\":\"0,5-7\""));
 }
 
+static void expect_done(const char *request)
+{
+	assert_string_equal(ask(request), "{}\n");
+}
+
+/* As a saved lab is brought back: every process is new, and the cables are copies. */
+static void start_again_from_state(const char *plan)
+{
+	static struct cable_file copies[CABLES];
+	int fds[CABLES];
+
+	for (unsigned int i = 0; i < CABLES; i++) {
+		fds[i] = open(cable_names[i], O_RDWR);
+		require(fds[i] >= 0 && read(fds[i], &copies[i], sizeof(*copies)) > 0);
+	}
+	stop();
+	plan_free(f.config.plan);
+	for (unsigned int i = 0; i < CABLES; i++) {
+		rnic_cable_close(f.cables[i]);
+		require(pwrite(fds[i], &copies[i], sizeof(*copies), 0) > 0 && !close(fds[i]));
+	}
+	f.config.from = "state";
+	start(plan);
+	for (unsigned int i = 0; i < CABLES; i++) {
+		require(!rnic_cable_open_standby(&f.cables[i], cable_names[i], 0) &&
+			!rnic_cable_take(f.cables[i]));
+		rnic_cable_probe(f.cables[i]);
+		assert_true(rnic_cable_link_up(f.cables[i]));
+	}
+}
+
+TEST(an_incast_goes_on_from_a_saved_state)
+{
+	static const char plan[] = PLAN FAST "set * * delay_ns=10000";
+	struct guest guests[] = {
+		{ 0, 2, .count = MANY }, { 1, 2, .count = MANY }, { .number = 2 },
+	};
+	static char before[sizeof(f.answer)];
+
+	start(plan);
+	expect_done("set * * pfc=3 xoff=30000");
+	run(guests, 3, &guests[2].received[0], MANY / 4);
+	assert_non_null(strstr(ask("save state"), "needs a freeze"));
+	expect_done("freeze");
+	assert_non_null(strstr(ask("set a 0 mtu=1000"), "until a thaw"));
+	assert_non_null(strstr(ask("save missing/state"), "No such file"));
+	expect_done("save state\n");
+	memcpy(before, ask("show"), sizeof(before));
+
+	start_again_from_state(plan);
+	assert_true(!strcmp(ask("show"), before));
+	expect_done("thaw");
+	run(guests, 3, &guests[2].received[0], MANY);
+	run(guests, 3, &guests[2].received[1], MANY);
+}
+
+/* Guest 1's cable is full for longer than a running fabric allows. */
+TEST(a_freeze_takes_no_time_and_waits_for_a_stopped_guest)
+{
+	struct guest guests[] = { { 0, 1, .count = 300 }, { .number = 1 } };
+	static char before[sizeof(f.answer)];
+
+	start(PLAN FAST);
+	run(guests, 1, &guests[0].sent, 150);
+	expect_done("freeze");
+	memcpy(before, ask("show"), sizeof(before));
+	guest_send(&guests[0]);
+	usleep(2100 * 1000);
+	assert_true(!strcmp(ask("show"), before));
+	expect_done("thaw");
+	run(guests, 2, &guests[1].received[0], 300);
+}
+
+TEST(a_thaw_renews_a_pause_that_may_have_run_out)
+{
+	struct guest guest = { 0, 1, .count = MANY };
+
+	start(PLAN "set * * pfc=3 xoff=30000 speed_mbps=1000\nset a 1 speed_mbps=1");
+	for (int waited = 0; !guest.paused; waited++) {
+		assert_true(waited < TIMEOUT_MS);
+		guest_send(&guest);
+		usleep(1000);
+		guest_receive(&guest);
+	}
+	expect_done("freeze");
+	guest.paused = false;
+	expect_done("thaw");
+	guest_receive(&guest);
+	assert_true(guest.paused);
+}
+
+TEST(a_streams_frames_and_link_outlast_a_save)
+{
+	struct guest guest = {};
+	uint8_t sent[4 + FRAME_ROOM];
+	size_t len = build(sent + 4, 3, 0, 0);
+	int fd;
+
+	start(PLAN);
+	fd = connect_to("3");
+	await_text("\"up\":true,\"host\":3");
+	expect_done("freeze");
+	frame_put(sent, 4, len);
+	assert_int_equal(write(fd, sent, 4 + len), 4 + len);
+	assert_int_equal(write(fd, sent, 20), 20);
+	expect_done("save state");
+	close(fd);
+
+	start_again_from_state(PLAN);
+	fd = connect_to("3");
+	build(sent + 4, 3, 0, 1);
+	assert_int_equal(write(fd, sent, 4 + len), 4 + len);
+	expect_done("thaw");
+	run(&guest, 1, &guest.received[3], 2);
+	close(fd);
+}
+
 #define LIVE_TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -413,6 +533,10 @@ int main(void)
 		LIVE_TEST(the_capture_has_each_frame_once_with_its_mark),
 		LIVE_TEST(streams_are_joined_impaired_and_captured),
 		LIVE_TEST(the_control_socket_sets_all_or_nothing),
+		LIVE_TEST(an_incast_goes_on_from_a_saved_state),
+		LIVE_TEST(a_freeze_takes_no_time_and_waits_for_a_stopped_guest),
+		LIVE_TEST(a_thaw_renews_a_pause_that_may_have_run_out),
+		LIVE_TEST(a_streams_frames_and_link_outlast_a_save),
 	};
 
 	return cmocka_run_group_tests_name("live", tests, NULL, NULL);

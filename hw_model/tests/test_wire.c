@@ -362,6 +362,34 @@ static void a_cable_has_a_link_while_the_stream_has_a_client(void **state)
 	await(!rnic_cable_link_up(f->cable));
 }
 
+static void a_waiting_client_succeeds_with_the_link_and_whole_frames(void **state)
+{
+	const uint32_t count = 900;
+	struct fixture *f = *state;
+	uint32_t ticket, next[2];
+	int old;
+
+	start(f);
+	connect_stream(f);
+	assert_true(stream_put(f, 0));
+	expect(f->cable, 0);
+	old = f->socket;
+	f->socket = -1;
+	connect_stream(f);
+
+	/* More than the old client's socket holds, which thus ends within a frame. */
+	for (uint32_t n = 0; n < count; n++)
+		assert_true(cable_put(f, n));
+	assert_int_equal(recv(old, next, 1, 0), 1);
+	ticket = rnic_cable_ticket(f->cable);
+	close(old);
+	assert_int_equal(recv(f->socket, next, sizeof(next), MSG_PEEK), sizeof(next));
+	for (uint32_t n = next[1]; n < count; n++)
+		stream_expect(f, n);
+	/* A change of link would have rung the bell. */
+	assert_int_equal(rnic_cable_ticket(f->cable), ticket);
+}
+
 static void a_lone_end_has_a_link(void **state)
 {
 	struct fixture *f = *state;
@@ -507,7 +535,7 @@ static void options_are_checked(void **state __attribute__((unused)))
 {
 	static const char *const bad[] = {
 		"--loss=1.5", "--loss=-0.1", "--loss=nan", "--corrupt=1%", "--reorder=", "--pcap",
-		"--seed=-1", "--seed=18446744073709551616", "--speed=1", "third",
+		"--seed=-1", "--seed=18446744073709551616", "--speed=1", "third", "--from=state",
 	};
 	struct live_config config;
 
@@ -535,6 +563,7 @@ int main(void)
 		WIRE_TEST(each_end_has_a_link_only_while_the_other_gives_one),
 		WIRE_TEST(a_link_goes_down_though_the_wire_is_full),
 		WIRE_TEST(a_cable_has_a_link_while_the_stream_has_a_client),
+		WIRE_TEST(a_waiting_client_succeeds_with_the_link_and_whole_frames),
 		WIRE_TEST(a_lone_end_has_a_link),
 		WIRE_TEST(a_pause_takes_no_longer_than_on_one_cable),
 		WIRE_TEST(the_capture_holds_just_what_arrives),

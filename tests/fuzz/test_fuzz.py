@@ -10,7 +10,8 @@ from roce_lab.host import cache
 
 RUNS = 1500
 # The share of its folders' lines that a target must reach, or its seeds have gone stale.
-REACH = {"frames": 0.6, "commands": 0.8, "requests": 0.5, "snapshot": 0.6, "switch": 0.8}
+REACH = {"frames": 0.6, "commands": 0.8, "requests": 0.5, "snapshot": 0.6, "switch": 0.8,
+         "relay": 0.6}
 
 
 def roce_dev(*arguments):
