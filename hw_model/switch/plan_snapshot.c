@@ -71,6 +71,8 @@ void plan_snapshot(struct marshal *m, struct plan *plan)
 {
 	struct plan_error error;
 
+	if (!plan->switch_count)
+		return;
 	for (unsigned int i = 0; i < plan->switch_count; i++) {
 		snapshot_settings(m, KEY_SWITCH, &plan->switches[i].settings);
 		plan->switches[i].revision += m->loading;
@@ -82,7 +84,6 @@ void plan_snapshot(struct marshal *m, struct plan *plan)
 	}
 	for_each_plan_port(port, plan)
 		marshal_require(m, agrees_with_far_end(plan, port));
-	if (m->loading && !m->failure && plan->switch_count &&
-	    marshal_require(m, plan_check(plan, &error)))
+	if (m->loading && !m->failure && marshal_require(m, plan_check(plan, &error)))
 		topology_reroute(plan);
 }

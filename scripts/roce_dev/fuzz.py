@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from roce_lab.base.report import LabError, UsageError, say
 from roce_lab.host import cache, sandbox
@@ -39,6 +39,11 @@ class Result:
 
 def _program(target: str) -> Path:
     return llvm.make("fuzz-targets", llvm.MODEL / "fuzz") / f"fuzz_{target}"
+
+
+def _counts(target: str, path: PurePath) -> bool:
+    # Only the relay target saves a switch.
+    return path.parts[0] in TARGETS[target] and not (target == "switch" and "snapshot" in path.name)
 
 
 def _execute(program: Path, arguments: Sequence[str | Path], env: dict[str, str]) -> str:
@@ -80,7 +85,7 @@ def run(target: str, options: Sequence[str], saved_corpus: Path | None = None) -
             raise LabError(f"{error}\nto run that input again: {again}") from None
         stats = dict(re.findall(r"^stat::(\w+): +(\d+)$", output, re.MULTILINE))
         counted = [lines for path, lines in llvm.Profile(scratch, [program]).lines().items()
-                   if path.parts[0] in TARGETS[target]]
+                   if _counts(target, path)]
         return Result(len(list(seeds.iterdir())), int(stats["number_of_executed_units"]),
                       int(stats["new_units_added"]), int(stats["cpu_seconds"]),
                       sum(counted, llvm.Lines()))
