@@ -5,4 +5,4 @@ pytest reads only the conftest.py above a path that it is given, and takes the p
 folder of that name. So this file cannot be in tests/.
 """
 
-pytest_plugins = ["runner.plugin"]
+pytest_plugins = ["roce_lab.pytest_plugin", "runner.plugin"]

@@ -2,6 +2,8 @@
 """The lab's packages are layers: none imports from one above it, so there is no cycle."""
 
 import ast
+import subprocess
+import sys
 from importlib.util import resolve_name
 
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from roce_lab.host import cache
 
 TOP = cache.SCRIPTS / "roce_lab"
-LAYERS = ["base", "host", "artifacts", "fabric", "sim", "guests", "cli"]
+LAYERS = ["base", "host", "artifacts", "fabric", "sim", "guests", "api", "cli"]
 
 
 def imported(source, package):
@@ -30,7 +32,7 @@ def upward(source, package):
 
 def test_every_module_is_in_a_layer():
     assert {path.relative_to(TOP).parts[0] for path in TOP.rglob("*.py")} == {
-        "__init__.py", *LAYERS}
+        "__init__.py", "pytest_plugin.py", *LAYERS}
 
 
 def test_no_module_imports_from_a_higher_layer():
@@ -46,3 +48,9 @@ def test_no_module_imports_from_a_higher_layer():
     "def late(): from roce_lab.fabric import plan", "import roce_dev"])
 def test_an_upward_import_is_found_in_any_form(line):
     assert len(upward(f"from ..base import report\n{line}", "roce_lab.host")) == 1
+
+
+def test_the_command_does_not_load_the_api():
+    loaded = subprocess.run([sys.executable, "-X", "importtime", cache.SCRIPTS / "roce-lab",
+                             "--version"], capture_output=True, text=True, check=True).stderr
+    assert "roce_lab.cli" in loaded and "roce_lab.api" not in loaded

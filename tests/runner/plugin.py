@@ -1,73 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Shares clusters among tests, fails a test on a kernel splat or a skip, and counts results."""
+"""Shares clusters among tests through the lab's plugin, fails a skip, and counts results."""
 
 import shlex
 
 import pytest
 
 from lib import cluster
-from roce_lab.base.report import LabError
+from roce_lab.pytest_plugin import lend
 from runner import parts, workers
 from runner.schedule import Schedule
 
-FAILED = pytest.StashKey()
 outcomes = {}   # whether each test, or file that could not be collected, has passed
 chosen = set()  # the tests that are to run
 
 
-class Pool:
-    """Keeps the latest cluster, and remembers which ones do not boot."""
-
-    def __init__(self):
-        self.lab = None
-        self._failures = {}
-
-    def get(self, text):
-        wanted = cluster.Lab(*shlex.split(text))
-        if self.lab and self.lab.options == wanted.options:
-            return self.lab
-        self.discard()
-        if text not in self._failures:
-            try:
-                self.lab = wanted.__enter__()
-                return self.lab
-            except LabError as error:
-                self._failures[text] = str(error)
-        pytest.fail(self._failures[text], pytrace=False)
-
-    def discard(self):
-        if self.lab:
-            self.lab.close()
-        self.lab = None
-
-
-@pytest.fixture(scope="session")
-def pool():
-    clusters = Pool()
-    yield clusters
-    clusters.discard()
-
-
 @pytest.fixture
-def lab(request, pool):
+def lab(request, _roce_lab_pool):
     """A running cluster. It is booted anew after a failure, which may have left it in any state."""
-    shared = pool.get(getattr(request, "param", ""))
-    yield shared
-    processes, shared.processes = shared.processes, []
-    reusable = False
-    try:
-        if request.node.stash.get(FAILED, False):
-            print(*processes[-12:], sep="\n")
-            return
-        for process in processes:
-            if process.running:
-                process.kill()
-        if troubles := shared.cluster.troubles():
-            pytest.fail("\n".join(troubles), pytrace=False)
-        reusable = not request.node.get_closest_marker("ruins_lab")
-    finally:
-        if not reusable:
-            pool.discard()
+    options = f"{getattr(request, 'param', '')} {request.config.option.roce_lab_options}"
+    yield from lend(request.node, _roce_lab_pool, cluster.Lab(*shlex.split(options)), reuse=True,
+                    keep=not request.node.get_closest_marker("ruins_lab"))
 
 
 def pytest_addoption(parser):
@@ -89,12 +41,13 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
+    """A fixture of the test's own may hold a lab."""
     __tracebackhide__ = True
     try:
         return (yield)
     finally:
-        if troubles := [line for lab in cluster.booted for line in lab.cluster.troubles()]:
-            pytest.fail("\n".join(troubles), pytrace=False)
+        for each in list(cluster.booted):
+            each.check()
 
 
 def _refuse_skip(report):
@@ -106,10 +59,8 @@ def _refuse_skip(report):
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport(item):
-    report = _refuse_skip((yield))
-    item.stash[FAILED] = item.stash.get(FAILED, False) or report.failed
-    return report
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
 
 
 def pytest_runtest_logreport(report):
