@@ -6,78 +6,30 @@
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
-#include "qapi/visitor-impl.h"
 #include "qobject/qdict.h"
 #include "qobject/qlist.h"
 #include "qobject/qnum.h"
 #include "qobject/qstring.h"
 
 #include "fault-counted.h"
+#include "fault-object.h"
 #include "fault.h"
 #include "host/fault_parse.h"
 
-/* These two lookups count from the first value that the model has a use for. */
+/* It counts from the first value that the model has a use for. */
 static const QEnumLookup action_lookup = {
     .array = (const char *const[]) { "drop", "corrupt", "mark" },
     .size = PACKET_MARK - PACKET_DROP + 1,
 };
-
-static const QEnumLookup direction_lookup = {
-    .array = (const char *const[]) { "tx", "rx", "both" },
-    .size = PACKET_SENT | PACKET_RECEIVED,
-};
-
-static bool start_object(Visitor *v, const char *name, Error **errp)
-{
-    /* The visitor of -global and of HMP's plain qom-set would crash. */
-    if (!v->start_struct) {
-        error_setg(errp, "'%s' takes a JSON object", name);
-        return false;
-    }
-    return visit_start_struct(v, name, NULL, 0, errp);
-}
-
-static bool end_object(Visitor *v, bool ok, Error **errp)
-{
-    ok = ok && visit_check_struct(v, errp);
-    visit_end_struct(v, NULL);
-    return ok;
-}
-
-static bool has_member(Visitor *v, const char *name)
-{
-    bool present = false;
-
-    return visit_optional(v, name, &present);
-}
-
-/* Leaves @value as it is if the member is absent. */
-static bool read_number(Visitor *v, const char *name, uint32_t min,
-                        uint32_t max, uint32_t *value, Error **errp)
-{
-    int64_t number;
-
-    if (!has_member(v, name)) {
-        return true;
-    }
-    if (!visit_type_int64(v, name, &number, errp)) {
-        return false;
-    }
-    if (number < min || number > max) {
-        error_setg(errp, "'%s' must be from %u to %u", name, min, max);
-        return false;
-    }
-    *value = number;
-    return true;
-}
 
 static bool read_countdown(Visitor *v, uint32_t min_count,
                            struct countdown *countdown, Error **errp)
 {
     uint32_t nth = 1, count = 1;
 
-    if (!read_number(v, "nth", 1, UINT32_MAX, &nth, errp) ||
-        !read_number(v, "count", min_count, UINT32_MAX, &count, errp)) {
+    if (!roce_nic_read_number(v, "nth", 1, UINT32_MAX, &nth, errp) ||
+        !roce_nic_read_number(v, "count", min_count, UINT32_MAX, &count,
+                              errp)) {
         return false;
     }
     *countdown = (struct countdown) { .skip = nth - 1, .left = count };
@@ -110,7 +62,7 @@ static bool select_opcodes(QObject *opcode, struct packet_fault *fault,
 
 static bool read_opcodes(Visitor *v, struct packet_fault *fault, Error **errp)
 {
-    bool given = has_member(v, "opcode"), ok;
+    bool given = roce_nic_has_member(v, "opcode"), ok;
     QObject *opcode = NULL;
 
     memset(fault->opcodes, !given, sizeof(fault->opcodes));
@@ -123,18 +75,16 @@ static bool read_opcodes(Visitor *v, struct packet_fault *fault, Error **errp)
 static bool read_packet_fault(Visitor *v, struct packet_fault *fault,
                               Error **errp)
 {
-    int action, direction = direction_lookup.size - 1;
+    int action;
 
     if (!visit_type_enum(v, "action", &action, &action_lookup, errp) ||
-        (has_member(v, "direction") &&
-         !visit_type_enum(v, "direction", &direction, &direction_lookup,
-                          errp))) {
+        !roce_nic_read_direction(v, &fault->directions, errp)) {
         return false;
     }
     fault->action = PACKET_DROP + action;
-    fault->directions = PACKET_SENT + direction;
     fault->qpn = FAULT_ANY_QP;
-    return read_number(v, "qp", 1, RNIC_FAULT_MAX_QPN, &fault->qpn, errp) &&
+    return roce_nic_read_number(v, "qp", 1, RNIC_FAULT_MAX_QPN, &fault->qpn,
+                                errp) &&
            read_countdown(v, 1, &fault->countdown, errp) &&
            read_opcodes(v, fault, errp);
 }
@@ -144,8 +94,9 @@ static void add_packet_fault(Object *obj, Visitor *v, const char *name,
 {
     struct rnic_fault fault = { .kind = RNIC_FAULT_PACKET };
 
-    if (start_object(v, name, errp) &&
-        end_object(v, read_packet_fault(v, &fault.packet, errp), errp)) {
+    if (roce_nic_start_object(v, name, errp) &&
+        roce_nic_end_object(v, read_packet_fault(v, &fault.packet, errp),
+                            errp)) {
         roce_nic_inject_or_keep(ROCE_NIC(obj), &fault, errp);
     }
 }
@@ -155,8 +106,9 @@ static void set_refusals(Object *obj, Visitor *v, const char *name,
 {
     struct rnic_fault fault = { .kind = RNIC_FAULT_COMMANDS_REFUSE };
 
-    if (start_object(v, name, errp) &&
-        end_object(v, read_countdown(v, 0, &fault.refusals, errp), errp)) {
+    if (roce_nic_start_object(v, name, errp) &&
+        roce_nic_end_object(v, read_countdown(v, 0, &fault.refusals, errp),
+                            errp)) {
         roce_nic_inject_or_keep(ROCE_NIC(obj), &fault, errp);
     }
 }
@@ -177,7 +129,7 @@ static QDict *packet_fault_to_dict(const struct packet_fault *fault)
     qdict_put_str(dict, "action",
                   action_lookup.array[fault->action - PACKET_DROP]);
     qdict_put_str(dict, "direction",
-                  direction_lookup.array[fault->directions - PACKET_SENT]);
+                  roce_nic_direction_name(fault->directions));
     if (fault->qpn != FAULT_ANY_QP) {
         qdict_put_int(dict, "qp", fault->qpn);
     }

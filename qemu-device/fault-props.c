@@ -11,6 +11,7 @@
 
 #include "bus-fault.h"
 #include "fault-counted.h"
+#include "fault-link.h"
 #include "fault-props.h"
 #include "fault.h"
 #include "host/fault_describe.h"
@@ -147,6 +148,16 @@ static bool get_signal_lost(Object *obj, Error **errp)
            state.signal_lost;
 }
 
+static void set_qp_error(Object *obj, Visitor *v, const char *name,
+                         void *opaque, Error **errp)
+{
+    struct rnic_fault fault = { .kind = RNIC_FAULT_QP_ERROR };
+
+    if (visit_type_uint32(v, name, &fault.qpn, errp)) {
+        roce_nic_inject(ROCE_NIC(obj), &fault, errp);
+    }
+}
+
 static void set_clear(Object *obj, bool clear, Error **errp)
 {
     const struct rnic_fault fault = { .kind = RNIC_FAULT_CLEAR };
@@ -238,6 +249,11 @@ void roce_nic_add_fault_properties(ObjectClass *klass)
     object_class_property_set_description(klass, "fault-signal-lost",
         "Whether a fault takes the link from both ends (read-only)");
 
+    object_class_property_add(klass, "fault-qp-error", "uint32", NULL,
+                              set_qp_error, NULL, NULL);
+    object_class_property_set_description(klass, "fault-qp-error",
+        "Give the QP of this number a fatal error (write-only)");
+
     object_class_property_add_enum(klass, "fault-aer", "RoceNicAer",
                                    &roce_nic_aer_lookup, NULL, set_aer);
     object_class_property_set_description(klass, "fault-aer",
@@ -253,4 +269,5 @@ void roce_nic_add_fault_properties(ObjectClass *klass)
         "End every fault but a fatal error or a removal (write-only)");
 
     roce_nic_add_counted_fault_properties(klass);
+    roce_nic_add_link_fault_properties(klass);
 }

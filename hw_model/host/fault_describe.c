@@ -40,6 +40,19 @@ struct rnic_fault_text rnic_fault_describe_result(enum rnic_fault_result result)
 			       MAX_PACKET_FAULTS);
 	case RNIC_FAULT_NEEDS_RESET:
 		return text_of("only a reset ends a fatal error");
+	case RNIC_FAULT_BAD_FLAP:
+		return text_of("a flap's link must stay down, and then up, for 1 ms to 1 h each, "
+			       "so the time from one flap to the next must exceed the time down");
+	case RNIC_FAULT_BAD_DELAY:
+		return text_of("a delay must be at most 1 h");
+	case RNIC_FAULT_BAD_LOSS:
+		return text_of("a loss must be 0, or from 1e-9 to 1");
+	case RNIC_FAULT_NO_QP:
+		return text_of("the NIC has no such QP; 'rdma resource show qp' lists them");
+	case RNIC_FAULT_QP_IDLE:
+		return text_of("that QP is in the RESET or the error state, where it cannot fail");
+	case RNIC_FAULT_HALTED:
+		return text_of("the NIC has failed, and runs no QP until it is reset");
 	}
 	return text_of("the fault was injected");
 }
@@ -60,11 +73,20 @@ struct rnic_fault_text rnic_fault_describe_state(const struct rnic_fault_state *
 		       "\"receiver_held\": %s, \"commands_hang\": %s, \"garbage\": %s, "
 		       "\"fatal\": %s, \"packet_faults_waiting\": %u, "
 		       "\"packets_struck\": %" PRIu64 ", \"refusals_waiting\": %u, "
-		       "\"commands_refused\": %" PRIu64 "}",
+		       "\"commands_refused\": %" PRIu64 ", \"flaps_waiting\": %u, "
+		       "\"flap_next_ns\": %" PRIu64 ", \"tx_delay_ns\": %" PRIu64 ", "
+		       "\"rx_delay_ns\": %" PRIu64 ", \"frames_held\": %u, "
+		       "\"tx_loss\": %.9g, \"rx_loss\": %.9g, \"frames_lost\": %" PRIu64 ", "
+		       "\"qps_failed\": %" PRIu64 "}",
 		       json_bool(state->link_down), json_bool(state->module_out), least_dbm,
 		       json_bool(state->receive_mbps != NIC_UNLIMITED),
 		       json_bool(state->commands_hang),
 		       json_bool(state->garbage || state->all_ones), json_bool(state->fatal),
 		       state->packet_count, state->packets_struck, state->refusals.left,
-		       state->commands_refused);
+		       state->commands_refused, state->flap.count, state->flap_next_ns,
+		       state->tx.delay_ns, state->rx.delay_ns,
+		       state->tx.frames_held + state->rx.frames_held,
+		       (double)state->tx.loss_ppb / LOSS_ALL_PPB,
+		       (double)state->rx.loss_ppb / LOSS_ALL_PPB,
+		       state->tx.frames_lost + state->rx.frames_lost, state->qps_failed);
 }

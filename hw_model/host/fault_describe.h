@@ -7,7 +7,7 @@
 
 /* Returned by value, so that a caller needs no buffer. */
 struct rnic_fault_text {
-	char s[400];
+	char s[800];
 };
 
 /* Why a fault was refused. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "host/fault_parse.h"
+#include "host/quantity.h"
 #include "util/base.h"
 #include "wire/text.h"
 
@@ -144,51 +145,79 @@ static bool read_countdown(const struct request *request, const char *key, const
 	return true;
 }
 
+static bool read_qpn(const struct request *request, const char *what, const char *word,
+		     uint32_t *qpn)
+{
+	int64_t number;
+
+	if (!read_number(request, what, word, 1, RNIC_FAULT_MAX_QPN, &number))
+		return false;
+	*qpn = number;
+	return true;
+}
+
+static bool read_direction(const struct request *request, const char *word,
+			   unsigned int *directions)
+{
+	if (strcmp(word, "tx") != 0 && strcmp(word, "rx") != 0)
+		return refuse(request->complaint, "direction is tx or rx, not '%s'", word);
+	*directions = word[0] == 't' ? PACKET_SENT : PACKET_RECEIVED;
+	return true;
+}
+
 static bool read_match(const struct request *request, const char *key, const char *word,
 		       struct packet_fault *fault)
 {
-	int64_t qpn;
-
 	if (!strcmp(key, "opcode"))
 		return read_opcodes(request, word, fault);
-	if (!strcmp(key, "qp")) {
-		if (!read_number(request, key, word, 1, RNIC_FAULT_MAX_QPN, &qpn))
-			return false;
-		fault->qpn = qpn;
-	} else if (strcmp(key, "direction") != 0) {
+	if (!strcmp(key, "direction"))
+		return read_direction(request, word, &fault->directions);
+	if (strcmp(key, "qp") != 0)
 		return refuse(request->complaint,
 			      "'%s' is none of nth, count, opcode, qp and direction", key);
-	} else if (!strcmp(word, "tx") || !strcmp(word, "rx")) {
-		fault->directions = word[0] == 't' ? PACKET_SENT : PACKET_RECEIVED;
-	} else {
-		return refuse(request->complaint, "direction is tx or rx, not '%s'", word);
+	return read_qpn(request, key, word, &fault->qpn);
+}
+
+typedef bool setting_fn(const struct request *request, const char *key, const char *word);
+
+/* Reads the words from the @first on, each of which is KEY=VALUE. */
+static bool read_settings(const struct request *request, size_t first, setting_fn *read_one)
+{
+	for (size_t i = first; i < request->count; i++) {
+		char *word = request->words[i], *key = strsep(&word, "=");
+
+		if (!word)
+			return refuse(request->complaint, "'%s' is not of the form KEY=VALUE", key);
+		if (!read_one(request, key, word))
+			return false;
 	}
 	return true;
 }
 
-/* Without a @fault, only the countdown's keys are known. */
-static bool read_settings(const struct request *request, struct countdown *countdown,
-			  struct packet_fault *fault)
+static bool is_countdown(const char *key)
 {
-	*countdown = (struct countdown){ .left = 1 };
-	for (size_t i = 0; i < request->count; i++) {
-		char *word = request->words[i], *key = strsep(&word, "=");
-		bool counts = !strcmp(key, "nth") || !strcmp(key, "count");
+	return !strcmp(key, "nth") || !strcmp(key, "count");
+}
 
-		if (!word)
-			return refuse(request->complaint, "'%s' is not of the form KEY=VALUE", key);
-		if (!counts && !fault)
-			return refuse(request->complaint, "'%s' is neither nth nor count", key);
-		if (!(counts ? read_countdown(request, key, word, countdown) :
-			       read_match(request, key, word, fault)))
-			return false;
-	}
-	return true;
+static bool read_refusal_setting(const struct request *request, const char *key, const char *word)
+{
+	if (!is_countdown(key))
+		return refuse(request->complaint, "'%s' is neither nth nor count", key);
+	return read_countdown(request, key, word, &request->fault->refusals);
 }
 
 static bool read_refusals(const struct request *request)
 {
-	return read_settings(request, &request->fault->refusals, NULL);
+	request->fault->refusals = (struct countdown){ .left = 1 };
+	return read_settings(request, 0, read_refusal_setting);
+}
+
+static bool read_packet_setting(const struct request *request, const char *key, const char *word)
+{
+	struct packet_fault *fault = &request->fault->packet;
+
+	return is_countdown(key) ? read_countdown(request, key, word, &fault->countdown) :
+				   read_match(request, key, word, fault);
 }
 
 static bool read_packet_fault(const struct request *request)
@@ -197,8 +226,105 @@ static bool read_packet_fault(const struct request *request)
 
 	fault->directions = PACKET_SENT | PACKET_RECEIVED;
 	fault->qpn = FAULT_ANY_QP;
+	fault->countdown = (struct countdown){ .left = 1 };
 	memset(fault->opcodes, true, sizeof(fault->opcodes));
-	return read_settings(request, &fault->countdown, fault);
+	return read_settings(request, 0, read_packet_setting);
+}
+
+static bool read_time(const struct request *request, const char *what, const char *word,
+		      uint64_t min_ns, uint64_t *ns)
+{
+	if (rnic_quantity_parse_time(word, FAULT_MAX_NS, ns) && *ns >= min_ns)
+		return true;
+	return refuse(request->complaint,
+		      "%s is a time from %s to 1h with its unit, such as 50ms or 1.5s, not '%s'",
+		      what, min_ns ? "1ms" : "0", word);
+}
+
+static bool read_flap_setting(const struct request *request, const char *key, const char *word)
+{
+	struct flap_fault *flap = &request->fault->flap;
+	int64_t count;
+
+	if (!strcmp(key, "every"))
+		return read_time(request, key, word, FLAP_MIN_NS, &flap->period_ns);
+	if (strcmp(key, "count") != 0)
+		return refuse(request->complaint, "'%s' is neither count nor every", key);
+	if (!read_number(request, key, word, 1, UINT32_MAX, &count))
+		return false;
+	flap->count = count;
+	return true;
+}
+
+void rnic_fault_default_flap(struct flap_fault *flap)
+{
+	if (!flap->count)
+		flap->count = flap->period_ns ? UINT32_MAX : 1;
+	if (!flap->period_ns)
+		flap->period_ns = 2 * flap->down_ns;
+}
+
+static bool read_flap(const struct request *request)
+{
+	struct flap_fault *flap = &request->fault->flap;
+
+	*flap = (struct flap_fault){};
+	if (!read_time(request, "TIME", request->words[0], FLAP_MIN_NS, &flap->down_ns) ||
+	    !read_settings(request, 1, read_flap_setting))
+		return false;
+	rnic_fault_default_flap(flap);
+	return true;
+}
+
+static bool read_delay_setting(const struct request *request, const char *key, const char *word)
+{
+	if (strcmp(key, "direction") != 0)
+		return refuse(request->complaint, "a delay takes only direction, not '%s'", key);
+	return read_direction(request, word, &request->fault->delay.directions);
+}
+
+static bool read_delay(const struct request *request)
+{
+	struct delay_fault *delay = &request->fault->delay;
+
+	delay->directions = PACKET_SENT | PACKET_RECEIVED;
+	return read_time(request, "TIME", request->words[0], 0, &delay->ns) &&
+	       read_settings(request, 1, read_delay_setting);
+}
+
+static bool read_loss_setting(const struct request *request, const char *key, const char *word)
+{
+	struct loss_fault *loss = &request->fault->loss;
+	int64_t seed;
+
+	if (!strcmp(key, "direction"))
+		return read_direction(request, word, &loss->directions);
+	if (strcmp(key, "seed") != 0)
+		return refuse(request->complaint, "'%s' is neither direction nor seed", key);
+	if (!read_number(request, key, word, 0, UINT32_MAX, &seed))
+		return false;
+	loss->seeded = true;
+	loss->seed = seed;
+	return true;
+}
+
+static bool read_loss(const struct request *request)
+{
+	struct loss_fault *loss = &request->fault->loss;
+
+	*loss = (struct loss_fault){ .directions = PACKET_SENT | PACKET_RECEIVED };
+	if (!rnic_quantity_parse_fraction(request->words[0], &loss->ppb))
+		return refuse(request->complaint,
+			      "FRACTION is 0 or from 1e-9 to 1, such as 0.01 or 1%%, not '%s'",
+			      request->words[0]);
+	return read_settings(request, 1, read_loss_setting);
+}
+
+static bool read_qp_error(const struct request *request)
+{
+	if (strcmp(request->words[1], "error") != 0)
+		return refuse(request->complaint, "'qp' takes N error");
+	return read_qpn(request, "N", request->words[0], &request->fault->qpn);
 }
 
 #define ON(what)	.fault = { .kind = RNIC_FAULT_##what, .on = true }
@@ -219,6 +345,7 @@ static const struct fault_type {
 } types[] = {
 	{ "link", "down", ON(LINK_DOWN) },
 	{ "link", "up", OFF(LINK_DOWN) },
+	{ "link", "flap", ON(LINK_FLAP), read_flap, "TIME [count=N] [every=TIME]", 1, 3 },
 	{ "module", "out", ON(MODULE_OUT) },
 	{ "module", "in", OFF(MODULE_OUT) },
 	{ "module", "dim", ON(RX_POWER), read_rx_power, "[LANE [DBM]]", 0, 2 },
@@ -238,6 +365,9 @@ static const struct fault_type {
 	{ "drop", NULL, PACKET(PACKET_DROP) },
 	{ "corrupt", NULL, PACKET(PACKET_CORRUPT) },
 	{ "mark", NULL, PACKET(PACKET_MARK) },
+	{ "delay", NULL, ON(DELAY), read_delay, "TIME [direction=tx|rx]", 1, 2 },
+	{ "loss", NULL, ON(LOSS), read_loss, "FRACTION [direction=tx|rx] [seed=N]", 1, 3 },
+	{ "qp", NULL, ON(QP_ERROR), read_qp_error, "N error", 2, 2 },
 	{ "clear", NULL, ON(CLEAR) },
 };
 
@@ -281,6 +411,18 @@ static bool dispatch(struct request *request)
 	return refuse_unknown(request->complaint, name);
 }
 
+/* A unit that stands alone, as in "1.5 s", joins the number before it. */
+static void add_word(struct request *request, char *word)
+{
+	char *last = request->count ? request->words[request->count - 1] : NULL;
+	char *end = last ? last + strlen(last) : NULL;
+
+	if (last && end[-1] >= '0' && end[-1] <= '9' && rnic_quantity_is_unit(word))
+		memmove(end, word, strlen(word) + 1);
+	else
+		request->words[request->count++] = word;
+}
+
 bool rnic_fault_parse(const char *text, struct rnic_fault *fault,
 		      char complaint[RNIC_FAULT_COMPLAINT_SIZE])
 {
@@ -291,6 +433,6 @@ bool rnic_fault_parse(const char *text, struct rnic_fault *fault,
 		return refuse(complaint, "a fault has at most %d characters", MAX_TEXT);
 	for (char *word = strtok_r(copy, " ", &rest); word && request.count < MAX_WORDS;
 	     word = strtok_r(NULL, " ", &rest))
-		words[request.count++] = word;
+		add_word(&request, word);
 	return dispatch(&request);
 }

@@ -13,5 +13,7 @@ bool rnic_fault_parse(const char *text, struct rnic_fault *fault,
 /* Makes @fault match the opcodes that a @name such as "write" or "write-last" stands for. */
 bool rnic_fault_parse_opcodes(const char *name, struct packet_fault *fault,
 			      char complaint[RNIC_FAULT_COMPLAINT_SIZE]);
+/* Fills in a flap's period and count where they are 0, as for words that leave them out. */
+void rnic_fault_default_flap(struct flap_fault *flap);
 
 #endif /* HW_MODEL_HOST_FAULT_PARSE_H */

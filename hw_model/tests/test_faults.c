@@ -47,6 +47,31 @@ static const struct bad_row {
 	{ "drop psn=1", "'psn' is none of nth, count" },
 	{ "drop a=1 b=2 c=3 d=4 e=5 f=6 g=7 h=8 i=9", "'drop' takes [nth=N]" },
 	{ "commands refuse qp=1", "'qp' is neither nth nor count" },
+	{ "link flap", "'link flap' takes TIME [count=N] [every=TIME]" },
+	{ "link flap 50", "TIME is a time from 1ms to 1h with its unit" },
+	{ "link flap 999us", "TIME is a time from 1ms" },
+	{ "link flap 1s every=0", "every is a time from 1ms" },
+	{ "link flap 1s count=0", "count is a whole number from 1" },
+	{ "link flap 1s nth=2", "'nth' is neither count nor every" },
+	{ "delay ms", "TIME is a time from 0 to 1h" },
+	{ "delay -1ms", "TIME is a time from 0 to 1h" },
+	{ "delay 61min", "TIME is a time from 0 to 1h" },
+	{ "delay 0.1ns", "TIME is a time from 0 to 1h" },
+	{ "delay 1e999s", "TIME is a time from 0 to 1h" },
+	{ "delay 0x1s", "TIME is a time from 0 to 1h" },
+	{ "delay 0%", "TIME is a time from 0 to 1h" },
+	{ "delay 1 s s", "'s' is not of the form KEY=VALUE" },
+	{ "delay 1s seed=1", "a delay takes only direction" },
+	{ "loss 5", "FRACTION is 0 or from 1e-9 to 1, such as 0.01 or 1%, not '5'" },
+	{ "loss 101%", "FRACTION is 0 or from" },
+	{ "loss 1e-10", "FRACTION is 0 or from" },
+	{ "loss nan", "FRACTION is 0 or from" },
+	{ "loss 1 ms", "FRACTION is 0 or from" },
+	{ "loss 1 direction=up", "direction is tx or rx" },
+	{ "loss 1 count=1", "'count' is neither direction nor seed" },
+	{ "qp 2", "'qp' takes N error" },
+	{ "qp 2 reset", "'qp' takes N error" },
+	{ "qp 0 error", "N is a whole number from 1 to 16777215" },
 };
 
 TEST(the_parser_refuses)
@@ -58,6 +83,31 @@ TEST(the_parser_refuses)
 	assert_false(rnic_fault_parse(row->name, &fault, complaint));
 	if (!strstr(complaint, row->answer))
 		fail_msg("%s", complaint);
+}
+
+static const struct words_row {
+	const char *name;
+	const char *status;
+} words_rows[] = {
+	{ "link flap 50ms", "\"flaps_waiting\": 1, \"flap_next_ns\": 50000000," },
+	{ "link flap 1.5  s every=1 min", "waiting\": 4294967295, \"flap_next_ns\": 1500000000," },
+	{ "delay .25us", "\"tx_delay_ns\": 250, \"rx_delay_ns\": 250," },
+	{ "delay 1 h direction=rx", "\"tx_delay_ns\": 0, \"rx_delay_ns\": 3600000000000," },
+	{ "loss 0.07", "\"tx_loss\": 0.07, \"rx_loss\": 0.07," },
+	{ "loss 100 % direction=tx seed=0", "\"tx_loss\": 1, \"rx_loss\": 0," },
+	{ "loss 1e-9 direction=rx", "\"tx_loss\": 0, \"rx_loss\": 1e-09," },
+};
+
+TEST(the_status_shows_until_cleared)
+{
+	const struct rnic_fault_state healthy = in_force();
+	const struct words_row *row = *state;
+
+	host_inject(&near->host, row->name);
+	host_reload(&near->host);
+	assert_status_has(row->status);
+	host_inject(&near->host, "clear");
+	assert_status_has(rnic_fault_describe_state(&healthy).s);
 }
 
 #define DROP(number, count) { .kind = RNIC_FAULT_PACKET, .packet = { \
@@ -91,6 +141,21 @@ static const struct refusal_row {
 	  RNIC_FAULT_NO_MODULE, "the module is out" },
 	{ "the end of a fatal error", "fatal", { .kind = RNIC_FAULT_FATAL },
 	  RNIC_FAULT_NEEDS_RESET, "only a reset" },
+	{ "flaps that overlap", "link flap 1s",
+	  { .kind = RNIC_FAULT_LINK_FLAP, .flap = { 5 * MS, 5 * MS, 2 } },
+	  RNIC_FAULT_BAD_FLAP, "must exceed the time down" },
+	{ "too long a delay", "delay 1s",
+	  { .kind = RNIC_FAULT_DELAY, .delay = { PACKET_SENT, FAULT_MAX_NS + 1 } },
+	  RNIC_FAULT_BAD_DELAY, "at most 1 h" },
+	{ "a delay in no direction", "clear", { .kind = RNIC_FAULT_DELAY, .delay = { 0, 1 } },
+	  RNIC_FAULT_NO_EFFECT, "never strike" },
+	{ "more than all lost", "loss 1%",
+	  { .kind = RNIC_FAULT_LOSS, .loss = { PACKET_SENT, LOSS_ALL_PPB + 1 } },
+	  RNIC_FAULT_BAD_LOSS, "from 1e-9 to 1" },
+	{ "an unknown QP", "clear", { .kind = RNIC_FAULT_QP_ERROR, .qpn = UINT32_MAX },
+	  RNIC_FAULT_NO_QP, "no such QP" },
+	{ "a QP of a failed NIC", "fatal", { .kind = RNIC_FAULT_QP_ERROR, .qpn = 2 },
+	  RNIC_FAULT_HALTED, "the NIC has failed" },
 };
 
 TEST(refuses_and_changes_nothing_for)
@@ -187,6 +252,31 @@ TEST(faults_count_side_by_side)
 	assert_status_has("\"packet_faults_waiting\": 0, \"packets_struck\": 2");
 }
 
+TEST(a_failed_qp_raises_an_event_and_flushes_while_others_go_on)
+{
+	struct pair pair = rig_pair(RNIC_QP_RC), other = rig_pair(RNIC_QP_RC);
+	struct rnic_fault fault = { .kind = RNIC_FAULT_QP_ERROR, .qpn = pair.a->qpn };
+
+	drv_post_recv(pair.a, 0, 8);
+	near->host.out.capacity = 2;
+	drv_post(pair.a, RNIC_WQE_WRITE, 0, 5 * PATH_MTU);
+	host_step(&near->host);
+	host_inject(&near->host, "qp 0x100 error");
+
+	assert_event(near->async_eq, RNIC_EVENT_QP_FATAL, pair.a->qpn);
+	assert_sent(pair.a, 0, RNIC_WC_FLUSH_ERR);
+	assert_received(pair.a, 0, RNIC_WC_FLUSH_ERR);
+	assert_state(pair.a, RNIC_QPS_ERR);
+	assert_traced(near, NIC_TRACE_QP_ERROR, "QP 256: a fatal error was injected");
+	assert_pair_works(other);
+
+	assert_int_equal(rnic_fault_inject(near->host.card, &fault), RNIC_FAULT_QP_IDLE);
+	drv_enter(pair.a, RNIC_QPS_RESET);
+	assert_int_equal(rnic_fault_inject(near->host.card, &fault), RNIC_FAULT_QP_IDLE);
+	assert_no_event(near->async_eq);
+	assert_status_has("\"qps_failed\": 1");
+}
+
 TEST(commands_hang_until_a_reset_while_traffic_goes_on)
 {
 	struct pair pair = rig_pair(RNIC_QP_RC);
@@ -256,11 +346,13 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		TABLE(the_parser_refuses, bad_rows),
+		TABLE(the_status_shows_until_cleared, words_rows),
 		TABLE(refuses_and_changes_nothing_for, refusal_rows),
 		CASE(has_limits),
 		CASE(only_a_lane_in_use_can_lose_the_signal),
 		TABLE(the_transport_recovers_from, packet_rows),
 		CASE(faults_count_side_by_side),
+		CASE(a_failed_qp_raises_an_event_and_flushes_while_others_go_on),
 		CASE(commands_hang_until_a_reset_while_traffic_goes_on),
 		CASE(refuses_the_nth_command_even_after_a_reset),
 		CASE(a_fatal_error_interrupts_and_stops_the_device),

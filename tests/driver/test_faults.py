@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from lib import network
+from lib import network, tools
 from lib.cluster import ROCE_LAB, on
 from lib.lab_user import SECONDS
-from lib.labs import RXE
+from lib.labs import NETDEV, PLAIN, RXE
 from lib.traffic import KIB, exchange
 
 
@@ -35,6 +35,62 @@ def test_data_survives_a_fault_of_one_packet(lab, fault, operation, sign):
     assert moved[sign] > 0
     assert status["packet_faults_waiting"] == 0
     assert status["packets_struck"] == (2 if "count=2" in fault else 1)
+
+
+def test_ping_shows_a_delay_and_a_loss_that_changes(lab):
+    def round_trips():
+        said = lab[0].run("ping -c 3 -i 0.01 -w 60 node1").stdout
+        return [float(ms) for ms in re.findall(r"time=([\d.]+) ms", said)]
+
+    round_trips()   # so that no ARP is needed later
+    try:
+        lab[0].run("roce-fault delay 40 ms")
+        assert min(round_trips()) >= 80
+        lab[0].run("roce-fault delay 0; roce-fault loss 100% direction=rx")
+        assert " 0 received" in lab[0].run("ping -c 3 -i 0.01 -W 0.1 node1", check=False).stdout
+        assert lab[0].fault("status")["frames_lost"] > 0
+        lab[0].run("roce-fault loss 0.2 seed=1")
+        said = lab[0].run("ping -q -c 40 -i 0.005 -w 60 node1").stdout
+        assert int(re.search(r"(\d+) packets transmitted", said)[1]) > 40
+    finally:
+        lab[0].fault("clear")
+
+
+@on(PLAIN, NETDEV, RXE)
+def test_rping_survives_flaps_that_both_ends_see(lab):
+    def downs(node):
+        return int(node.run("cat /sys/class/net/$ROCE_NETDEV/carrier_down_count").stdout)
+
+    before = [downs(node) for node in lab]
+    server = lab[1].start("rping -s -V")
+    lab[1].wait_for_rdma_cm()
+    client = lab[0].start(f"rping -c -V -v -a {lab[1].address}")
+    client.wait_for_output("ping data")
+    lab[0].run("roce-fault link flap 200ms count=2")
+    lab[0].wait_until("""roce-fault status | grep -q '"flaps_waiting": 0'""")
+    for node, count in zip(lab, before):
+        node.wait_until("grep -qx 1 /sys/class/net/$ROCE_NETDEV/carrier")
+        assert downs(node) > count
+    client.wait_for_more("ping data", 200)  # more than its buffer can have held back
+    assert client.running and not client.stderr
+    client.kill()
+    server.kill()
+    for node in lab:
+        node.run("roce-port-up")
+
+
+def test_a_forced_qp_error_reaches_the_program(lab):
+    command = "ibv_rc_pingpong -e -g $ROCE_GID -n 100000000"
+    server = lab[0].start(command)
+    lab[0].wait_for_tcp(tools.TCP_PORT)
+    client = lab[1].start(f"{command} {lab[0].address}")
+    lab[1].wait_until("rdma resource show qp type RC | grep -q RTS")
+    (qp,) = json.loads(lab[1].run("rdma -j resource show qp type RC").stdout)
+    lab[1].run(f"roce-fault qp {qp['lqpn']} error")
+    assert "Work Request Flushed Error" in client.wait(check=False).stderr
+    server.kill()
+    assert "no such QP" in lab[1].run(f"roce-fault qp {qp['lqpn']} error", check=False).stderr
+    lab[1].fault("clear")
 
 
 @pytest.mark.parametrize("words, complaint", [

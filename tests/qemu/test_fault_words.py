@@ -16,10 +16,25 @@ from roce_lab.guests.faults import Slot
 from roce_lab.host import cache
 
 FULL = [0] * 8
+MS = 10**6
 # Each fault in words, and then as the properties to set.
 FAULTS = {
     "link down": [("fault-link-down", True)],
     "link down; link up": [],
+    "link flap 50ms": [("fault-link-flap", {"ns": 50 * MS})],
+    "link flap 1.5 s count=3 every=1min": [
+        ("fault-link-flap", {"ns": 1500 * MS, "count": 3, "every-ns": 60000 * MS})],
+    "link flap 1ms every=2ms": [("fault-link-flap", {"ns": MS, "every-ns": 2 * MS})],
+    "link flap 1s; link up": [],
+    "link flap 1s; link down": [("fault-link-down", True)],
+    "delay 250us": [("fault-delay", {"ns": 250000})],
+    "delay 1h direction=rx": [("fault-delay", {"ns": 3600000 * MS, "direction": "rx"})],
+    "delay 1s; delay 0": [],
+    "loss 1%": [("fault-loss", {"fraction": 0.01})],
+    "loss 1; loss 1e-9 direction=tx seed=7": [
+        ("fault-loss", {"fraction": 1, "direction": "rx"}),
+        ("fault-loss", {"fraction": 1e-9, "direction": "tx", "seed": 7})],
+    "link flap 1s; delay 1s; loss 0.5; clear": [],
     "module out": [("fault-module-out", True)],
     "module dim; module out; module in": [],
     "module dim": [("fault-rx-power", [-11, *FULL[1:]])],
@@ -54,6 +69,8 @@ MISTAKES = """
     drop count=0 | drop count=4294967296 | drop qp=0 | drop qp=4294967295 | drop opcode=256
     drop opcode=wr | drop direction=both | drop action=mark | commands refuse count=0
     commands refuse qp=1 | garbage | garbage all | aer mild | clear all
+    link flap | link flap 5 | link flap 1s every=1s | delay -1ms | delay 2h | loss 5 | loss nan
+    qp 2 | qp 2 error
 """ + f"drop count={'9' * 30}"
 
 

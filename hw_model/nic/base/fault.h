@@ -8,6 +8,13 @@
 
 #define MAX_PACKET_FAULTS	16
 #define FAULT_ANY_QP		UINT32_MAX
+/* An hour: the longest delay, and the longest that a flap's link stays down, or up. */
+#define FAULT_MAX_NS		3600000000000ULL
+/* So that a flap cannot keep the host and the guest from all other work. */
+#define FLAP_MIN_NS		1000000ULL
+/* For the frames of each direction. */
+#define DELAY_MEMORY		(64U << 20)
+#define LOSS_ALL_PPB		1000000000U
 
 enum packet_action {
 	PACKET_PASS,
@@ -39,6 +46,24 @@ struct packet_fault {
 	uint32_t qpn;			/* at this NIC */
 	bool opcodes[UINT8_MAX + 1];
 	struct countdown countdown;
+};
+
+struct flap_fault {
+	uint64_t down_ns;
+	uint64_t period_ns;		/* from the start of one flap to that of the next */
+	uint32_t count;
+};
+
+struct delay_fault {
+	unsigned int directions;
+	uint64_t ns;
+};
+
+struct loss_fault {
+	unsigned int directions;
+	uint32_t ppb;			/* frames in a billion */
+	bool seeded;			/* or else the random numbers go on where they were */
+	uint32_t seed;
 };
 
 static inline bool countdown_fires(struct countdown *countdown)

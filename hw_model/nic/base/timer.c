@@ -61,3 +61,17 @@ void rnic_timers_fire(struct nic_base *base)
 	}
 	rnic_timers_request(base);
 }
+
+void rnic_timer_fire_alone(struct nic_base *base, struct nic_timer *timer)
+{
+	if (!rnic_timer_running(timer))
+		return;
+	/* The next rnic_timers_fire() then asks the host anew. */
+	base->wakeup_ns = 0;
+	if (timer->deadline <= rnic_now(base)) {
+		rnic_timer_stop(timer);
+		timer->expire(timer);
+	}
+	if (rnic_timer_running(timer))
+		base->ops->set_timer(base->host, timer->deadline);
+}

@@ -37,6 +37,8 @@ static inline bool rnic_timer_running(const struct nic_timer *timer)
 /* Asks the host for the first deadline, whatever it was asked before. */
 void rnic_timers_request(struct nic_base *base);
 void rnic_timers_fire(struct nic_base *base);
+/* In place of rnic_timers_fire(), while all other timers are to stand still. */
+void rnic_timer_fire_alone(struct nic_base *base, struct nic_timer *timer);
 void rnic_timer_set(struct nic_base *base, struct nic_timer *timer, uint64_t deadline_ns);
 void rnic_timer_start(struct nic_base *base, struct nic_timer *timer, uint64_t delay_ns);
 /* Needed before the timer's memory goes. */

@@ -10,6 +10,7 @@
 #include "nic/port/buffer.h"
 #include "nic/port/port.h"
 #include "nic/port/sched.h"
+#include "nic/port/tx.h"
 #include "nic/steer/steer.h"
 #include "nic/transport/completion.h"
 #include "nic/transport/congestion.h"
@@ -137,6 +138,10 @@ static unsigned int step_all(struct rnic_card *card)
 	struct nic_transport *transport = &card->function.transport;
 	unsigned int steps = rnic_buffers_step(&card->port);
 
+	if (impair_has_work(&card->port.rx_impairment))
+		steps += rnic_port_receive_delayed(&card->port);
+	if (impair_has_work(&card->port.tx_impairment))
+		steps += rnic_port_send_delayed(&card->port);
 	if (transport->unclassified) {
 		rnic_classify_step(transport);
 		return steps + 1;
@@ -155,15 +160,20 @@ static bool has_work(const struct rnic_card *card)
 
 	return rnic_sched_has_work(&card->port) || rnic_buffers_have_work(&card->port) ||
 	       !list_empty(&transport->flushing) || transport->unclassified ||
-	       function_has_command(&card->function);
+	       function_has_command(&card->function) ||
+	       impair_has_work(&card->port.rx_impairment) ||
+	       impair_has_work(&card->port.tx_impairment);
 }
 
 bool rnic_card_run(struct rnic_card *card, unsigned int budget)
 {
 	unsigned int done = 0;
 
-	if (card->base.halted)
+	if (card->base.halted) {
+		/* A flap is in the cable, so the other end gets its link back all the same. */
+		rnic_timer_fire_alone(&card->base, &card->port.flap.timer);
 		return false;
+	}
 	rnic_timers_fire(&card->base);
 	card->port.sched.cable_full = false;
 

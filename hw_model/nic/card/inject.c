@@ -3,9 +3,12 @@
 #include "nic/card/inject.h"
 #include "nic/function/function.h"
 #include "nic/mem/bus.h"
+#include "nic/port/flap.h"
+#include "nic/port/impair.h"
 #include "nic/port/module.h"
 #include "nic/port/phy.h"
 #include "nic/port/rx.h"
+#include "nic/transport/qp.h"
 
 _Static_assert(RNIC_FAULT_LANES == MODULE_LANES, "a fault can name every lane");
 _Static_assert(RNIC_FAULT_MAX_QPN == RNIC_QPN_MASK, "a fault can name every QP");
@@ -52,16 +55,79 @@ static enum rnic_fault_result add_packet_fault(struct nic_packet_faults *faults,
 	return RNIC_FAULT_OK;
 }
 
+static bool directions_valid(unsigned int directions)
+{
+	return directions && directions <= (PACKET_SENT | PACKET_RECEIVED);
+}
+
+static enum rnic_fault_result set_delay(struct rnic_port *port, const struct delay_fault *fault)
+{
+	if (!directions_valid(fault->directions))
+		return RNIC_FAULT_NO_EFFECT;
+	if (fault->ns > FAULT_MAX_NS)
+		return RNIC_FAULT_BAD_DELAY;
+	if (fault->directions & PACKET_SENT)
+		rnic_impair_set_delay(&port->tx_impairment, fault->ns);
+	if (fault->directions & PACKET_RECEIVED)
+		rnic_impair_set_delay(&port->rx_impairment, fault->ns);
+	return RNIC_FAULT_OK;
+}
+
+static enum rnic_fault_result set_loss(struct rnic_port *port, const struct loss_fault *fault)
+{
+	struct nic_impairment *const both[] = { &port->tx_impairment, &port->rx_impairment };
+
+	if (!directions_valid(fault->directions))
+		return RNIC_FAULT_NO_EFFECT;
+	if (fault->ppb > LOSS_ALL_PPB)
+		return RNIC_FAULT_BAD_LOSS;
+	for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
+		if (!(fault->directions & both[i]->direction))
+			continue;
+		both[i]->loss_ppb = fault->ppb;
+		if (fault->seeded)
+			both[i]->random = fault->seed;
+	}
+	return RNIC_FAULT_OK;
+}
+
+static enum rnic_fault_result fail_qp(struct rnic_function *function, uint32_t qpn)
+{
+	struct nic_qp *qp = rnic_table_get(&function->transport.qps, qpn);
+
+	if (function->bus.fatal_reason)
+		return RNIC_FAULT_HALTED;
+	if (!qp)
+		return RNIC_FAULT_NO_QP;
+	if (qp->attr.state == RNIC_QPS_RESET || qp->attr.state == RNIC_QPS_ERR)
+		return RNIC_FAULT_QP_IDLE;
+	qp_explain(qp, "%s", "a fatal error was injected");
+	rnic_qp_fail(qp);
+	function->qps_failed++;
+	return RNIC_FAULT_OK;
+}
+
+static void clear_impairment(struct nic_impairment *impairment)
+{
+	rnic_impair_set_delay(impairment, 0);
+	impairment->loss_ppb = 0;
+	impairment->random = 0;
+	impairment->lost = 0;
+}
+
 static void clear(struct rnic_function *function, struct rnic_port *port)
 {
 	function->transport.faults = (struct nic_packet_faults){};
 	function->refusals = (struct countdown){};
 	function->commands_refused = 0;
+	function->qps_failed = 0;
 	function->commands_hang = false;
 	function->reads_ones = false;
 	function->bus.garbage = 0;
 	function->bus.random = 0;
-	port->phy.cut = false;
+	rnic_flap_end(port, false);
+	clear_impairment(&port->tx_impairment);
+	clear_impairment(&port->rx_impairment);
 	rnic_module_insert(&port->phy.module);
 	rnic_port_set_receive_rate(port, NIC_UNLIMITED);
 }
@@ -71,8 +137,17 @@ static enum rnic_fault_result apply(struct rnic_function *function, struct rnic_
 {
 	switch (fault->kind) {
 	case RNIC_FAULT_LINK_DOWN:
-		port->phy.cut = fault->on;
+		rnic_flap_end(port, fault->on);
 		return RNIC_FAULT_OK;
+	case RNIC_FAULT_LINK_FLAP:
+		if (!rnic_flap_valid(&fault->flap))
+			return RNIC_FAULT_BAD_FLAP;
+		rnic_flap_start(port, &fault->flap);
+		return RNIC_FAULT_OK;
+	case RNIC_FAULT_DELAY:
+		return set_delay(port, &fault->delay);
+	case RNIC_FAULT_LOSS:
+		return set_loss(port, &fault->loss);
 	case RNIC_FAULT_MODULE_OUT:
 		rnic_module_insert(&port->phy.module);
 		port->phy.module.present = !fault->on;
@@ -109,6 +184,8 @@ static enum rnic_fault_result apply(struct rnic_function *function, struct rnic_
 			return function->bus.fatal_reason ? RNIC_FAULT_NEEDS_RESET : RNIC_FAULT_OK;
 		rnic_bus_fail(&function->bus, RNIC_FATAL_INTERNAL, "a fault was injected");
 		return RNIC_FAULT_OK;
+	case RNIC_FAULT_QP_ERROR:
+		return fail_qp(function, fault->qpn);
 	case RNIC_FAULT_CLEAR:
 		clear(function, port);
 		return RNIC_FAULT_OK;
@@ -124,6 +201,16 @@ enum rnic_fault_result rnic_fault_inject(struct rnic_card *card, const struct rn
 	if (result == RNIC_FAULT_OK)
 		rnic_phy_update(port);
 	return result;
+}
+
+static struct rnic_impairment_state query_impairment(const struct nic_impairment *impairment)
+{
+	return (struct rnic_impairment_state){
+		.delay_ns = impairment->delay_ns,
+		.loss_ppb = impairment->loss_ppb,
+		.frames_held = impairment->count,
+		.frames_lost = impairment->lost,
+	};
 }
 
 void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state)
@@ -148,6 +235,11 @@ void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state)
 		.commands_refused = function->commands_refused,
 		.packet_count = faults->count,
 		.packets_struck = faults->fired,
+		.flap = port->flap.left,
+		.flap_next_ns = rnic_flap_next_ns(port),
+		.tx = query_impairment(&port->tx_impairment),
+		.rx = query_impairment(&port->rx_impairment),
+		.qps_failed = function->qps_failed,
 	};
 	for (unsigned int lane = 0; lane < MODULE_LANES; lane++)
 		state->rx_dbm[lane] = (int)module->rx_dbm[lane];

@@ -16,7 +16,10 @@
 #define RNIC_FAULT_MAX_QPN	0xffffff
 
 enum rnic_fault_kind {			/* and what it reads of struct rnic_fault */
-	RNIC_FAULT_LINK_DOWN,		/* @on */
+	RNIC_FAULT_LINK_DOWN,		/* @on; it ends a flap either way */
+	RNIC_FAULT_LINK_FLAP,		/* @flap, in place of a cut or another flap */
+	RNIC_FAULT_DELAY,		/* @delay */
+	RNIC_FAULT_LOSS,		/* @loss */
 	RNIC_FAULT_MODULE_OUT,		/* @on; a module that is put in is a new one */
 	RNIC_FAULT_RX_POWER,		/* @rx_power */
 	RNIC_FAULT_TEMPERATURE,		/* @celsius */
@@ -29,8 +32,9 @@ enum rnic_fault_kind {			/* and what it reads of struct rnic_fault */
 	RNIC_FAULT_GARBAGE,		/* @on, for the kinds in @garbage */
 	RNIC_FAULT_ALL_ONES,		/* @on, which is also a fatal error */
 	RNIC_FAULT_FATAL,		/* @on */
+	RNIC_FAULT_QP_ERROR,		/* @qpn */
 
-	RNIC_FAULT_CLEAR,		/* ends all but a fatal error */
+	RNIC_FAULT_CLEAR,		/* ends all but a fatal error and a QP's */
 };
 
 struct rnic_fault {
@@ -46,6 +50,10 @@ struct rnic_fault {
 		struct countdown refusals;
 		struct packet_fault packet;
 		unsigned int garbage;
+		struct flap_fault flap;
+		struct delay_fault delay;
+		struct loss_fault loss;
+		uint32_t qpn;
 	};
 };
 
@@ -59,6 +67,20 @@ enum rnic_fault_result {
 	RNIC_FAULT_NO_MODULE,
 	RNIC_FAULT_TOO_MANY,
 	RNIC_FAULT_NEEDS_RESET,
+	RNIC_FAULT_BAD_FLAP,
+	RNIC_FAULT_BAD_DELAY,
+	RNIC_FAULT_BAD_LOSS,
+	RNIC_FAULT_NO_QP,
+	RNIC_FAULT_QP_IDLE,		/* it is in RESET or ERR */
+	RNIC_FAULT_HALTED,
+};
+
+/* Of one direction. */
+struct rnic_impairment_state {
+	uint64_t delay_ns;
+	uint32_t loss_ppb;
+	uint32_t frames_held;
+	uint64_t frames_lost;
 };
 
 struct rnic_fault_state {
@@ -77,6 +99,10 @@ struct rnic_fault_state {
 	struct packet_fault packets[MAX_PACKET_FAULTS];
 	unsigned int packet_count;
 	uint64_t packets_struck;
+	struct flap_fault flap;		/* its count is of those that have yet to end */
+	uint64_t flap_next_ns;		/* until it next changes @link_down */
+	struct rnic_impairment_state tx, rx;
+	uint64_t qps_failed;
 };
 
 struct rnic_card;

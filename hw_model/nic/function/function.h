@@ -24,6 +24,7 @@ struct rnic_function {
 	bool commands_hang;
 	struct countdown refusals;
 	uint64_t commands_refused;
+	uint64_t qps_failed;
 
 	struct nic_transport transport;
 };

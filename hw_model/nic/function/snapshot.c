@@ -156,6 +156,7 @@ void rnic_function_snapshot(struct nic_snapshot *s, struct rnic_function *functi
 	snapshot_field(s, function->refusals.skip);
 	snapshot_field(s, function->refusals.left);
 	snapshot_field(s, function->commands_refused);
+	snapshot_field(s, function->qps_failed);
 	snapshot_bus(s, &function->bus);
 	snapshot_cmdq(s, &function->cmdq);
 

@@ -14,6 +14,9 @@ void rnic_port_init(struct rnic_port *port)
 {
 	rnic_phy_init(&port->phy);
 	port->receive_mbps = NIC_UNLIMITED;
+	rnic_impair_init(&port->tx_impairment, port->base, PACKET_SENT);
+	rnic_impair_init(&port->rx_impairment, port->base, PACKET_RECEIVED);
+	rnic_flap_init(&port->flap);
 }
 
 void rnic_port_stop(struct rnic_port *port)
@@ -21,6 +24,8 @@ void rnic_port_stop(struct rnic_port *port)
 	rnic_sched_stop(port);
 	rnic_buffers_stop(port);
 	rnic_flow_control_stop(port);
+	rnic_impair_discard(&port->tx_impairment);
+	rnic_impair_discard(&port->rx_impairment);
 }
 
 void rnic_port_reset(struct rnic_port *port)

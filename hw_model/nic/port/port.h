@@ -8,7 +8,9 @@
 #include "nic/base/trace.h"
 #include "nic/port/buffer.h"
 #include "nic/port/dcb.h"
+#include "nic/port/flap.h"
 #include "nic/port/flow_control.h"
+#include "nic/port/impair.h"
 #include "nic/port/phy.h"
 #include "nic/port/sched.h"
 
@@ -33,6 +35,9 @@ struct rnic_port {
 	struct nic_phy phy;
 	struct line line;		/* the host's, at any forced speed */
 	uint32_t receive_mbps;
+	struct nic_impairment tx_impairment;
+	struct nic_impairment rx_impairment;
+	struct nic_flap flap;
 
 	/* A reset zeroes everything from here on. */
 	uint32_t control;		/* PORT_CONTROL_BITS */
@@ -47,11 +52,13 @@ struct rnic_port {
 	/* A frame for this card itself waits here until its sender has returned. */
 	size_t loopback_length;
 	uint8_t loopback[NIC_MAX_FRAME];
+	/* A frame that is to be delayed is built here, in place of the host's buffer. */
+	uint8_t to_delay[NIC_MAX_FRAME];
 };
 
 /* For a zeroed @port, of which the caller sets the members up to @mac. A reset must follow. */
 void rnic_port_init(struct rnic_port *port);
-/* Stops the timers and frees the frames, after which only a reset may follow. */
+/* Stops the timers, but a flap's, and frees the frames. Only a reset may follow. */
 void rnic_port_stop(struct rnic_port *port);
 /* No flow may be waiting in the scheduler. */
 void rnic_port_reset(struct rnic_port *port);

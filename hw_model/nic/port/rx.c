@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdlib.h>
+
 #include "nic/port/buffer.h"
 #include "nic/port/flow_control.h"
+#include "nic/port/impair.h"
 #include "nic/port/phy.h"
 #include "nic/port/port.h"
 #include "nic/port/rx.h"
@@ -16,11 +19,16 @@ static void admit(struct rnic_port *port, struct roce_packet *pkt)
 	rnic_buffers_receive(port, pkt, priority);
 }
 
-void rnic_port_receive(struct rnic_port *port, const uint8_t *frame, size_t len)
+static bool listens(const struct rnic_port *port)
+{
+	return !port->base->halted && port_is_up(port);
+}
+
+static void arrive(struct rnic_port *port, const uint8_t *frame, size_t len)
 {
 	struct roce_packet pkt;
 
-	if (port->base->halted || !port_is_up(port)) {
+	if (!listens(port)) {
 		port_drop(port, RNIC_CNT_RX_PORT_DOWN, "incoming frame of %zu bytes: %s", len,
 			  rnic_port_down_text(port));
 		return;
@@ -38,6 +46,36 @@ void rnic_port_receive(struct rnic_port *port, const uint8_t *frame, size_t len)
 		rnic_flow_control_receive(port, pkt.copy, len);
 	else
 		admit(port, &pkt);
+}
+
+bool rnic_port_receive_delayed(struct rnic_port *port)
+{
+	struct delayed_frame *frame;
+
+	if (!rnic_impair_due(&port->rx_impairment))
+		return false;
+	frame = rnic_impair_release(&port->rx_impairment);
+	arrive(port, frame->bytes, frame->length);
+	free(frame);
+	return true;
+}
+
+static void arrive_impaired(struct rnic_port *port, const uint8_t *frame, size_t len)
+{
+	/* Two out for each one in, so that overdue frames cannot pile up on a busy link. */
+	if (rnic_port_receive_delayed(port))
+		rnic_port_receive_delayed(port);
+	if (!listens(port) || len > NIC_MAX_FRAME ||
+	    !rnic_impair_take(&port->rx_impairment, frame, len))
+		arrive(port, frame, len);
+}
+
+void rnic_port_receive(struct rnic_port *port, const uint8_t *frame, size_t len)
+{
+	if (impair_active(&port->rx_impairment))
+		arrive_impaired(port, frame, len);
+	else
+		arrive(port, frame, len);
 }
 
 uint32_t rnic_port_receive_rate(const struct rnic_port *port)

@@ -3,6 +3,7 @@
 #ifndef HW_MODEL_NIC_PORT_RX_H
 #define HW_MODEL_NIC_PORT_RX_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,5 +17,8 @@ void rnic_port_receive(struct rnic_port *port, const uint8_t *frame, size_t len)
  */
 void rnic_port_set_receive_rate(struct rnic_port *port, uint32_t mbps);
 uint32_t rnic_port_receive_rate(const struct rnic_port *port);
+
+/* Not for the host: lets one delayed frame in. Returns false if none was due. */
+bool rnic_port_receive_delayed(struct rnic_port *port);
 
 #endif /* HW_MODEL_NIC_PORT_RX_H */

@@ -111,6 +111,9 @@ void rnic_port_snapshot(struct nic_snapshot *s, struct rnic_port *port)
 	rnic_snapshot_require(s, port->receive_mbps <= NIC_MAX_SPEED_MBPS ||
 				 port->receive_mbps == NIC_UNLIMITED);
 	snapshot_phy(s, port);
+	rnic_flap_snapshot(s, port);
+	rnic_impair_snapshot(s, &port->tx_impairment);
+	rnic_impair_snapshot(s, &port->rx_impairment);
 	snapshot_dcb(s, port);
 	snapshot_array(s, port->counters);
 	snapshot_sched(s, port);

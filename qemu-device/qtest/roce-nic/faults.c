@@ -5,6 +5,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "qemu/timer.h"
 #include "hw/pci/pci_regs.h"
 #include "qapi/error.h"
 #include "qobject/qdict.h"
@@ -93,6 +94,19 @@ static void test_port(void)
                             RNIC_PORT_LINK_UP);
         }
     }
+}
+
+static void test_flap_from_the_command_line(void)
+{
+    g_autoptr(Card) card = card_start(
+        ", \"fault-link-flap\": {\"ns\": 1000000000, \"count\": 2}");
+
+    for (int phase = 0; phase < 4; phase++) {
+        assert_value(card, "fault-link-down", phase % 2 ? "false" : "true");
+        qtest_clock_step(card->qts, NANOSECONDS_PER_SECOND);
+    }
+    g_assert_cmphex(card_read(card, RNIC_REG_PORT_STATUS), ==,
+                    RNIC_PORT_LINK_UP);
 }
 
 static void test_commands(void)
@@ -221,6 +235,12 @@ static void test_refused(void)
         { "fault-packet", "{'action': 'drop', 'opcode': 256}", "0 to 255" },
         { "fault-packet", "{'action': 'drop', 'opcode': 'wr'}", "not 'wr'" },
         { "fault-packet", "{'action': 'drop', 'psn': 1}", "unexpected" },
+        { "fault-link-flap", "{'ns': 999999}", "for 1 ms to 1 h" },
+        { "fault-link-flap", "{'count': 2}", "ns' is missing" },
+        { "fault-delay", "{'ns': 3600000000001}", "at most 1 h" },
+        { "fault-loss", "{'fraction': 1.5}", "from 1e-9 to 1" },
+        { "fault-loss", "{'fraction': 1, 'direction': 'up'}", "value 'up'" },
+        { "fault-qp-error", "2", "no such QP" },
     };
     g_autoptr(Card) card = card_start("");
     g_autoptr(QDict) before = get(card, "fault");
@@ -255,7 +275,10 @@ static void test_human_monitor(void)
         "\"module_out\": false, \"least_dbm\": -11, \"receiver_held\": false, "
         "\"commands_hang\": false, \"garbage\": false, \"fatal\": false, "
         "\"packet_faults_waiting\": 1, \"packets_struck\": 0, "
-        "\"refusals_waiting\": 0, \"commands_refused\": 0}'");
+        "\"refusals_waiting\": 0, \"commands_refused\": 0, "
+        "\"flaps_waiting\": 0, \"flap_next_ns\": 0, \"tx_delay_ns\": 0, "
+        "\"rx_delay_ns\": 0, \"frames_held\": 0, \"tx_loss\": 0, "
+        "\"rx_loss\": 0, \"frames_lost\": 0, \"qps_failed\": 0}'");
 }
 
 static void test_command_line(void)
@@ -279,6 +302,7 @@ static void test_command_line(void)
 void add_fault_tests(void)
 {
     qtest_add_func("roce-nic/faults/port", test_port);
+    qtest_add_func("roce-nic/faults/flap", test_flap_from_the_command_line);
     qtest_add_func("roce-nic/faults/commands", test_commands);
     qtest_add_func("roce-nic/faults/fatal", test_fatal);
     qtest_add_func("roce-nic/faults/garbage", test_garbage);

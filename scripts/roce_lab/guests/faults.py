@@ -14,12 +14,18 @@ from . import qmp
 
 HELP = """faults:
   link down | up                  cut the cable, or mend it
+  link flap TIME [count=N] [every=TIME]
+                                  cut the cable for a TIME such as 50ms or 2s, and then mend it
+  delay TIME [direction=tx|rx]    delay every frame, by default in each direction; 0 ends it
+  loss FRACTION [direction=tx|rx] [seed=N]
+                                  lose frames at random, such as 0.01 or 1% of them; 0 ends it
   module out | in                 pull the optical module, or put in a new one
   module dim [LANE [DBM]]         lower the power that a lane receives (default: lane 1, -11 dBm)
   module temperature CELSIUS
   receiver stall | slow MBPS | resume
   drop | corrupt | mark [nth=N] [count=N] [opcode=NAME] [qp=N] [direction=tx|rx]
                                   strike the Nth RoCE packet that matches, and count in all
+  qp N error                      give a QP a fatal error
   commands hang                   run no command until a reset
   commands refuse [nth=N] [count=N]
   fatal                           report a fatal error
@@ -27,13 +33,14 @@ HELP = """faults:
                                   answer with nonsense until a reset
   aer [correctable | nonfatal | fatal]    report a PCI Express error (default: fatal)
   unplug [surprise] | plug
-  clear                           end every fault but a failed or absent card
+  clear                           end every fault but a failed QP, or a failed or absent card
   status                          show the faults in force, as JSON"""
 
 UNPLUG_SECONDS = 120
+_FLAP_POLL_SECONDS = 0.01   # the least time between two looks at a flap
 _NIC = "/machine/peripheral/nic"
 _OF_THE_DEVICE = ("link", "module", "receiver", "drop", "corrupt", "mark", "commands", "fatal",
-                  "garbage", "clear")
+                  "garbage", "delay", "loss", "qp", "clear")
 _OF_THE_LINK = ("link", "module", "unplug", "plug", "clear")
 
 
@@ -43,7 +50,9 @@ class Slot:
     def __init__(self, monitor: Path, device: str) -> None:
         self._monitor = monitor
         self._device = device   # as -device takes it
-        self._lock = threading.Lock()   # keeps a plug from overtaking an unplug
+        # Guards _changes, and keeps a plug from overtaking an unplug.
+        self._lock = threading.Condition()
+        self._changes = 0   # counts the faults of the link; each replaces the last one's thread
         self._far: Slot | None = None    # the other end of a link that carries only frames
 
     def face(self, far: "Slot") -> None:
@@ -56,14 +65,20 @@ class Slot:
         words = " ".join(words).lower().split()
         if words in (["--help"], ["-h"], ["help"]):
             return HELP + "\n"
-        if not words or not all(re.fullmatch(r"[a-z0-9=_.+-]{1,40}", word) for word in words):
+        if not words or not all(re.fullmatch(r"[a-z0-9=_.%+-]{1,40}", word) for word in words):
             raise UsageError(f"name one of these {HELP}")
         if not self._device.startswith("roce-nic,"):
             raise UsageError("this node runs Soft-RoCE; only a roce_nic has faults")
         with self._lock:
             text = self._dispatch(words)
-            if words[0] in _OF_THE_LINK:
+            if words[0] in _OF_THE_LINK and self._far:
+                if words[:2] == ["link", "flap"]:
+                    self._far._set_link(False)  # even if it is over by now
                 self._tell_far_end()
+                self._changes += 1
+                self._lock.notify_all()
+                threading.Thread(target=self._follow_flaps, args=(self._far, self._changes),
+                                 daemon=True).start()
         # A new card knows nothing of a fault at the other end.
         if words == ["plug"] and self._far and self._far._far:
             with self._far._lock:
@@ -77,8 +92,28 @@ class Slot:
             up = not self._read("fault-signal-lost")
         except qmp.Refusal:     # this slot is empty
             up = False
-        with contextlib.suppress(qmp.Refusal):  # its own slot is empty
-            qmp.execute(self._far._monitor, "set_link", {"name": "nic", "up": up})
+        self._far._set_link(up)
+
+    def _set_link(self, up: bool) -> None:
+        with contextlib.suppress(qmp.Refusal):  # the slot is empty
+            qmp.execute(self._monitor, "set_link", {"name": "nic", "up": up})
+
+    def _follow_flaps(self, far: "Slot", change: int) -> None:
+        """Pass a flap on to the far end. The card keeps the time, which stops with its guest."""
+        # An error means that the card or the lab is gone.
+        with self._lock, contextlib.suppress(LabError):
+            unseen = None
+            while self._changes == change:
+                status = json.loads(str(self._read("fault")))
+                to_begin = status["flaps_waiting"] - status["link_down"]
+                # A short flap can begin and end between two looks.
+                if unseen is not None and to_begin < unseen:
+                    far._set_link(False)
+                unseen = to_begin
+                self._tell_far_end()
+                if not status["flaps_waiting"]:
+                    return
+                self._lock.wait(max(status["flap_next_ns"] / 1e9, _FLAP_POLL_SECONDS))
 
     def _dispatch(self, words: Sequence[str]) -> str:
         match words:
