@@ -58,20 +58,18 @@ def test_ping_shows_a_delay_and_a_loss_that_changes(lab):
 
 @on(PLAIN, NETDEV, RXE)
 def test_rping_survives_flaps_that_both_ends_see(lab):
-    def downs(node):
-        return int(node.run("cat /sys/class/net/$ROCE_NETDEV/carrier_down_count").stdout)
-
-    before = [downs(node) for node in lab]
+    netdev = "/sys/class/net/$ROCE_NETDEV"
+    before = [int(node.run(f"cat {netdev}/carrier_down_count").stdout) for node in lab]
     server = lab[1].start("rping -s -V")
     lab[1].wait_for_rdma_cm()
-    client = lab[0].start(f"rping -c -V -v -a {lab[1].address}")
+    client = lab[0].start(f"stdbuf -oL rping -c -V -v -a {lab[1].address}")
     client.wait_for_output("ping data")
-    lab[0].run("roce-fault link flap 200ms count=2")
-    lab[0].wait_until("""roce-fault status | grep -q '"flaps_waiting": 0'""")
+    # With no count, since a guest on a busy host can miss a flap.
+    lab[0].run("roce-fault link flap 150ms every=700ms")
     for node, count in zip(lab, before):
-        node.wait_until("grep -qx 1 /sys/class/net/$ROCE_NETDEV/carrier")
-        assert downs(node) > count
-    client.wait_for_more("ping data", 200)  # more than its buffer can have held back
+        node.wait_until(f"[ $(cat {netdev}/carrier_down_count) -ge {count + 2} ]")
+    lab[0].fault("link up")
+    client.wait_for_more("ping data", 5)
     assert client.running and not client.stderr
     client.kill()
     server.kill()
