@@ -89,7 +89,7 @@ uint64_t rnic_marshal_number(struct marshal *m, uint64_t value, uint64_t max)
 static void marshal_siblings(struct marshal *m, struct heap_node **link, uint64_t earliest,
 			     marshal_node_fn *identify, void *context)
 {
-	for (; marshal_flag(m, *link); link = &(*link)->sibling) {
+	while (marshal_flag(m, *link)) {
 		struct heap_node *node = identify(m, *link, context);
 		uint64_t key;
 
@@ -103,6 +103,7 @@ static void marshal_siblings(struct marshal *m, struct heap_node **link, uint64_
 			*link = node;
 		}
 		marshal_siblings(m, &node->child, key, identify, context);
+		link = &node->sibling;
 	}
 }
 

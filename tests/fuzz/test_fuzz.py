@@ -9,6 +9,8 @@ from roce_dev import fuzz
 from roce_lab.host import cache
 
 RUNS = 1500
+# Each of its inputs builds, saves and loads three switches.
+RELAY_RUNS = 250
 # The share of its folders' lines that a target must reach, or its seeds have gone stale.
 REACH = {"frames": 0.6, "commands": 0.8, "requests": 0.5, "snapshot": 0.6, "switch": 0.8,
          "relay": 0.6}
@@ -21,8 +23,9 @@ def roce_dev(*arguments):
 
 @pytest.mark.parametrize("target", fuzz.TARGETS)
 def test_short_pass_finds_no_fault(target):
-    result = fuzz.run(target, ["-seed=1", f"-runs={RUNS}"])
-    assert result.seeds < RUNS / 2 and result.executions >= RUNS and result.new_inputs
+    runs = RELAY_RUNS if target == "relay" else RUNS
+    result = fuzz.run(target, ["-seed=1", f"-runs={runs}"])
+    assert result.seeds < runs / 2 and result.executions >= runs and result.new_inputs
     assert result.lines.run >= REACH[target] * result.lines.total
 
 
