@@ -59,7 +59,8 @@ def _from_make(name: str, *targets: str) -> Iterator[tuple[str, Unit]]:
     folder = sandbox.SOURCE / name
     plan = capture(sandbox.command(trees.base(), [
         "make", "--dry-run", "--always-make", "CC=COMPILER", "O=/tmp/objects",
-        f"RDMA_CORE={sandbox.inside(sources.rdma_core())}", *targets], cwd=folder))
+        f"RDMA_CORE={sandbox.inside(sources.rdma_core())}",
+        f"LIBVFIO_USER={sandbox.inside(sources.libvfio_user())}", *targets], cwd=folder))
     if plan.returncode:
         raise LabError(f"{name}/Makefile: {plan.stderr}")
     for line in plan.stdout.replace("\\\n", " ").splitlines():

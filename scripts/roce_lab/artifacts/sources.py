@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Debian's sources of QEMU, rdma-core and Linux, matching the tree."""
+"""Debian's sources of QEMU, libvfio-user, rdma-core and Linux, matching the tree."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +8,17 @@ from ..host import cache, sandbox, trees
 from ..host.steps import step
 
 _QEMU = ("source", "qemu")
+_LIBVFIO_USER = """
+    prefix=$(realpath ../root/usr)
+    mv "$prefix"/lib/*/libjson-c.a "$prefix/lib"
+    rm "$prefix"/lib/*/libjson-c.so
+    sed -i "s,=/usr,=$prefix," "$prefix"/lib/*/pkgconfig/json-c.pc
+    LIBRARY_PATH=$prefix/lib meson setup build --buildtype=release --default-library=static \
+        --pkg-config-path="$(echo "$prefix"/lib/*/pkgconfig)"
+    ninja -C build lib/libvfio-user.a
+    cp build/lib/libvfio-user.a "$prefix/lib"
+    cp -r include "$prefix/include/vfio-user"
+"""
 
 
 def _recipe(request: Sequence[str], prepare: str = "") -> list[str]:
@@ -37,6 +48,15 @@ def qemu() -> Path:
 def qemu_name() -> str:
     """Return a name for what qemu() would fetch."""
     return cache.place("qemu-source", _recipe(_QEMU)).name
+
+
+def libvfio_user() -> Path:
+    """Return a prefix that has libvfio-user and json-c as static libraries.
+
+    The copy in Debian 13's own QEMU is years older, and maps only 16 pieces of a guest's RAM.
+    """
+    source = _fetched("libvfio-user", ["libvfio-user"], _LIBVFIO_USER)
+    return source.parent / "root/usr"
 
 
 def rdma_core() -> Path:

@@ -70,10 +70,11 @@ def base() -> Path:
                        downloads="the Debian tree") / "root"
 
 
-def layer(name: str, packages: Sequence[str], keep: Sequence[str] = ()) -> Path:
+def layer(name: str, packages: Sequence[str], keep: Sequence[str] = (),
+          backports: bool = False) -> Path:
     """Return the base tree with more packages. Paths that match keep are never left out."""
     below = base()
-    names = " ".join(packages)
+    names = " ".join(packages) + " from backports" * backports
 
     def build(folder: Path) -> None:
         tree = folder / "root"
@@ -84,13 +85,14 @@ def layer(name: str, packages: Sequence[str], keep: Sequence[str] = ()) -> Path:
         # A user namespace has one user, so changes of owner can only be pretended.
         step(f"installing {names} (once)", sandbox.command(
             tree, ["sh", "-ec", _INSTALL, "sh", "".join(f"path-include={each}\n" for each in keep),
-                   "fakeroot", "sh", sandbox.SOURCE / "scripts/fetch", "install",
+                   "fakeroot", "sh", sandbox.SOURCE / "scripts/fetch",
+                   "backports" if backports else "install",
                    "-o", "APT::Cmd::Pattern-Only=true", "--no-remove", "--", *packages],
             env={"FAKEROOTDONTTRYCHOWN": "1", "DEBIAN_FRONTEND": "noninteractive"},
             network=True, writable=True), diagnose=_unknown_packages)
 
-    return cache.entry(name, [below.parent.name, *packages, *keep], build,
-                       downloads=f"the packages {names}") / "root"
+    recipe = [below.parent.name, *packages, *keep, *["backports"] * backports]
+    return cache.entry(name, recipe, build, downloads=f"the packages {names}") / "root"
 
 
 def _unknown_packages(log: str) -> str:
@@ -99,12 +101,12 @@ def _unknown_packages(log: str) -> str:
     return f"Debian 13 has no package named {' or '.join(unknown)}" if unknown else ""
 
 
-def on_host(program: Path) -> list[str]:
+def on_host(program: Path, tree: Path | None = None) -> list[str]:
     """Return a command that runs a program of the cache outside any sandbox.
 
-    The host's own libraries may be too old for it, so it gets the base tree's.
+    The host's own libraries may be too old for it, so it gets the base tree's, or a layer's.
     """
-    libraries = base() / "usr/lib/x86_64-linux-gnu"
+    libraries = (tree or base()) / "usr/lib/x86_64-linux-gnu"
     # The loader would split the cache's own path at a colon.
     return [str(libraries / "ld-linux-x86-64.so.2"), "--inhibit-cache", "--library-path",
             f"$ORIGIN/{os.path.relpath(libraries, program.parent)}", str(program)]
