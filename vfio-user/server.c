@@ -18,12 +18,18 @@
 
 #define INTERRUPT_SIGNAL	SIGUSR1
 
+static void take_turn(struct server *server)
+{
+	server->holder = pthread_self();
+	server->turns++;
+}
+
 static void lock(struct server *server)
 {
 	pthread_mutex_lock(&server->gate);
 	pthread_mutex_unlock(&server->gate);
 	pthread_mutex_lock(&server->lock);
-	server->turns++;
+	take_turn(server);
 }
 
 static void unlock(struct server *server)
@@ -115,12 +121,13 @@ static void do_nothing(int number __attribute__((unused)))
 void server_start(struct server *server)
 {
 	const struct sigaction action = { .sa_handler = do_nothing };
+	pthread_t thread;
 
 	sigaction(INTERRUPT_SIGNAL, &action, NULL);
 	pthread_mutex_init(&server->lock, NULL);
 	pthread_mutex_init(&server->gate, NULL);
-	errno = pthread_create(&server->port_thread, NULL, serve_port, server) ?:
-		pthread_create(&server->socket_thread, NULL, serve_socket, server);
+	errno = pthread_create(&thread, NULL, serve_port, server) ?:
+		pthread_create(&thread, NULL, serve_socket, server);
 	if (errno)
 		err(EXIT_FAILURE, "cannot start a thread");
 }
@@ -130,7 +137,7 @@ void server_lock(struct server *server)
 	pthread_mutex_lock(&server->gate);
 	pthread_mutex_lock(&server->lock);
 	pthread_mutex_unlock(&server->gate);
-	server->turns++;
+	take_turn(server);
 }
 
 void server_unlock(struct server *server)
@@ -147,9 +154,7 @@ void server_watchdog(struct server *server)
 {
 	unsigned int turns = server->turns;
 
-	if (turns % 2 && turns == server->turns_seen) {
-		pthread_kill(server->socket_thread, INTERRUPT_SIGNAL);
-		pthread_kill(server->port_thread, INTERRUPT_SIGNAL);
-	}
+	if (turns % 2 && turns == server->turns_seen)
+		pthread_kill(server->holder, INTERRUPT_SIGNAL);
 	server->turns_seen = turns;
 }

@@ -17,8 +17,8 @@ struct server {
 	pthread_mutex_t gate;		/* guards nothing: its holder is next to get @lock */
 	atomic_uint turns;		/* counts each taking and each release of @lock */
 	unsigned int turns_seen;	/* by the watchdog */
+	_Atomic pthread_t holder;	/* of @lock, while @turns is odd */
 	int guardian;
-	pthread_t socket_thread, port_thread;
 };
 
 /* Once @host, @client and @guardian are set up. Ends the program on failure. */
