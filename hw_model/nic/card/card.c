@@ -132,16 +132,26 @@ struct rnic_port *rnic_card_port(struct rnic_card *card)
 	return &card->port;
 }
 
+RARE static unsigned int step_impairments(struct rnic_port *port)
+{
+	unsigned int steps = 0;
+
+	if (impair_has_work(&port->rx_impairment))
+		steps += rnic_port_receive_delayed(port);
+	if (impair_has_work(&port->tx_impairment))
+		steps += rnic_port_send_delayed(port);
+	port->impaired = impair_active(&port->rx_impairment) || impair_active(&port->tx_impairment);
+	return steps;
+}
+
 /* One step of each kind of work, so that none starves another. */
 static unsigned int step_all(struct rnic_card *card)
 {
 	struct nic_transport *transport = &card->function.transport;
 	unsigned int steps = rnic_buffers_step(&card->port);
 
-	if (impair_has_work(&card->port.rx_impairment))
-		steps += rnic_port_receive_delayed(&card->port);
-	if (impair_has_work(&card->port.tx_impairment))
-		steps += rnic_port_send_delayed(&card->port);
+	if (card->port.impaired)
+		steps += step_impairments(&card->port);
 	if (transport->unclassified) {
 		rnic_classify_step(transport);
 		return steps + 1;

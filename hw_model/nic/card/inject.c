@@ -70,6 +70,7 @@ static enum rnic_fault_result set_delay(struct rnic_port *port, const struct del
 		rnic_impair_set_delay(&port->tx_impairment, fault->ns);
 	if (fault->directions & PACKET_RECEIVED)
 		rnic_impair_set_delay(&port->rx_impairment, fault->ns);
+	port->impaired = true;
 	return RNIC_FAULT_OK;
 }
 
@@ -88,6 +89,7 @@ static enum rnic_fault_result set_loss(struct rnic_port *port, const struct loss
 		if (fault->seeded)
 			both[i]->random = fault->seed;
 	}
+	port->impaired = true;
 	return RNIC_FAULT_OK;
 }
 

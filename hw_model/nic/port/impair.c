@@ -106,7 +106,7 @@ static void delay(struct nic_impairment *impairment, const uint8_t *bytes, size_
 		rnic_impair_lose(impairment, len, "the host has no memory to delay it");
 }
 
-bool rnic_impair_take(struct nic_impairment *impairment, const uint8_t *frame, size_t len)
+RARE bool rnic_impair_take(struct nic_impairment *impairment, const uint8_t *frame, size_t len)
 {
 	if (impairment->loss_ppb && loss_strikes(impairment))
 		rnic_impair_lose(impairment, len, "a loss was injected");

@@ -35,6 +35,8 @@ struct rnic_port {
 	struct nic_phy phy;
 	struct line line;		/* the host's, at any forced speed */
 	uint32_t receive_mbps;
+	/* Set while either may be active, so that a healthy port tests only this. */
+	bool impaired;
 	struct nic_impairment tx_impairment;
 	struct nic_impairment rx_impairment;
 	struct nic_flap flap;

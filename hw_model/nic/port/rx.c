@@ -60,7 +60,7 @@ bool rnic_port_receive_delayed(struct rnic_port *port)
 	return true;
 }
 
-static void arrive_impaired(struct rnic_port *port, const uint8_t *frame, size_t len)
+RARE static void arrive_impaired(struct rnic_port *port, const uint8_t *frame, size_t len)
 {
 	/* Two out for each one in, so that overdue frames cannot pile up on a busy link. */
 	if (rnic_port_receive_delayed(port))
@@ -72,7 +72,7 @@ static void arrive_impaired(struct rnic_port *port, const uint8_t *frame, size_t
 
 void rnic_port_receive(struct rnic_port *port, const uint8_t *frame, size_t len)
 {
-	if (impair_active(&port->rx_impairment))
+	if (port->impaired)
 		arrive_impaired(port, frame, len);
 	else
 		arrive(port, frame, len);

@@ -114,6 +114,7 @@ void rnic_port_snapshot(struct nic_snapshot *s, struct rnic_port *port)
 	rnic_flap_snapshot(s, port);
 	rnic_impair_snapshot(s, &port->tx_impairment);
 	rnic_impair_snapshot(s, &port->rx_impairment);
+	port->impaired |= s->loading;
 	snapshot_dcb(s, port);
 	snapshot_array(s, port->counters);
 	snapshot_sched(s, port);

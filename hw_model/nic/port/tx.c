@@ -14,7 +14,7 @@ uint8_t *rnic_port_frame_buffer(struct rnic_port *port)
 
 	if (!port_is_up(port))
 		return port->loopback;
-	if (!impair_delays(impairment))
+	if (!port->impaired || !impair_delays(impairment))
 		return port->ops->frame_buffer(port->host);
 	/* What an ended delay still holds leaves first, or a busy port would never be rid of it. */
 	return impairment->delay_ns && rnic_impair_has_room(impairment) ? port->to_delay : NULL;
@@ -25,8 +25,7 @@ void rnic_port_transmit(struct rnic_port *port, size_t len)
 	port->counters[RNIC_CNT_TX_FRAMES]++;
 	port->counters[RNIC_CNT_TX_BYTES] += len;
 	rnic_sched_charge_line(port, len);
-	if (!impair_active(&port->tx_impairment) ||
-	    !rnic_impair_take(&port->tx_impairment, port->to_delay, len))
+	if (!port->impaired || !rnic_impair_take(&port->tx_impairment, port->to_delay, len))
 		port->ops->send_frame(port->host, len);
 }
 
