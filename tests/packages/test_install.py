@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,30 @@ def test_install_and_uninstall_obey_prefix_and_destdir(tmp_path):
     assert files(tmp_path) == {str((prefix / "share/neighbour").relative_to(tmp_path))}
 
 
+def test_a_virtualenv_gets_the_api_and_the_plugin_and_loses_them_again(tmp_path):
+    prefix, project = tmp_path / AWKWARD, tmp_path / "project"
+    venv.create(prefix, symlinks=True)
+    before = files(prefix)
+    project.mkdir()
+    (project / "test_it.py").write_text("from roce_lab import Lab\ndef test_it(roce_lab): pass\n")
+
+    def plan(*words):
+        libraries = Path(pytest.__file__).parents[1]
+        return run(prefix / "bin/python3", "-m", "pytest", "--setup-plan", *words, cwd=project,
+                   env={"PYTHONPATH": libraries})
+
+    assert "PYTHONPATH" not in make("install", f"PREFIX={prefix}").stderr
+    assert "SETUP    F roce_lab" in succeeded(plan())
+    succeeded(plan("-p", "roce_lab.pytest_plugin"))
+
+    # As after an upgrade of Python.
+    succeeded(make("install", f"PREFIX={prefix}", f"PYTHONDIR={prefix}/other"))
+    assert "No module named 'roce_lab'" in plan().stdout
+    succeeded(run(sys.executable, "-c", "from roce_lab import Lab", cwd=prefix / "other", env={}))
+    succeeded(make("uninstall", f"PREFIX={prefix}"))
+    assert files(prefix) == before
+
+
 @pytest.mark.parametrize("owner, stays", [("/usr/local/lib", False), ("/usr/lib", True)])
 def test_uninstall_takes_only_its_own_provider_from_libibverbs(tmp_path, owner, stays):
     listing = tmp_path / "etc/libibverbs.d/roce_nic.driver"
@@ -66,11 +92,11 @@ def test_uninstall_takes_only_its_own_provider_from_libibverbs(tmp_path, owner, 
 
 
 @pytest.mark.parametrize("name", ["usr/local/bin/roce-lab", "usr/local/share/roce-lab/notes",
-                                  "etc/libibverbs.d/roce_nic.driver"])
+                                  "etc/libibverbs.d/roce_nic.driver", "py/roce_lab/__init__.py"])
 def test_what_another_put_there_is_neither_replaced_nor_removed(tmp_path, name):
     (tmp_path / name).parent.mkdir(parents=True)
     (tmp_path / name).write_text("the user's")
-    done = make("install", "RDMA_CORE=/no/such/folder", f"DESTDIR={tmp_path}")
+    done = make("install", "RDMA_CORE=/no/such/folder", "PYTHONDIR=/py", f"DESTDIR={tmp_path}")
     assert done.returncode and re.search("something else|another copy", done.stderr)
     make("uninstall", f"DESTDIR={tmp_path}")
     assert files(tmp_path) == {name} and (tmp_path / name).read_text() == "the user's"
@@ -78,6 +104,7 @@ def test_what_another_put_there_is_neither_replaced_nor_removed(tmp_path, name):
 
 @pytest.mark.parametrize("words, advice", [
     (["install", "PREFIX=local"], "absolute"),
+    (["install", "PYTHONDIR=lib"], "absolute"),
     (["install", "RDMA_CORE=/no/such/folder"], "configured by cmake"),
     (["install", "RDMA_CORE=/no/such/folder", "PREFIX=/a b"], "with a space"),
     (["install", "PREFIX=/cloned"], "is a checkout"),

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The Debian packages: installed by dpkg and DKMS at host speed, then booted, then removed."""
 
+import os
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from lib.cluster import ROCE_LAB, Lab
+from lib.cluster import Lab
 from roce_dev import deb
 from roce_lab.artifacts import checkout, disks, extras, sources
 from roce_lab.guests import initramfs
@@ -20,6 +23,8 @@ VERSION = (cache.CHECKOUT / "VERSION").read_text().strip()
 NAMES = "roce-lab roce-nic-dkms roce-nic-provider"
 PROVIDERS = "/usr/lib/x86_64-linux-gnu/libibverbs"
 PROVIDER = f"{PROVIDERS}/libroce_nic-rdmav34.so"
+PLUGINS = """from roce_lab import Lab; from importlib import metadata
+print(*(each.module for each in metadata.entry_points(group="pytest11")))"""
 # dpkg's own records, and the key that DKMS makes once to sign all modules.
 NOT_OURS = re.compile(r"var/(log/|cache/|lib/dpkg/(?!info/)|lib/dkms/mok\.)")
 
@@ -61,9 +66,10 @@ def system(packages):
         in_tree(tree, packages, "dpkg --force-unsafe-io --install *.deb", writable=True)
         # As root, Python may write bytecode beside the lab.
         version = in_tree(tree, packages, "roce-lab --version", writable=True)
+        plugins = in_tree(tree, packages, f"python3 -c '{PLUGINS}'", writable=True)
         disk = disks.layer(tree).parent.rename(folder / "disk") / "root.img"
         in_tree(tree, packages, f"dpkg --remove {NAMES}", writable=True)
-        yield SimpleNamespace(disk=disk, tree=tree, before=before, version=version)
+        yield SimpleNamespace(disk=disk, tree=tree, before=before, version=version, plugins=plugins)
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +106,10 @@ def test_there_are_three_packages_of_the_projects_version(packages, system):
     assert sorted(path.name.split("_")[:2] for path in packages.iterdir()) == [
         [name, VERSION] for name in NAMES.split()]
     assert system.version.split() == ["roce-lab", VERSION]
+
+
+def test_the_systems_python_finds_the_api_and_the_plugin(system):
+    assert "roce_lab.pytest_plugin" in system.plugins.split()
 
 
 def test_udev_loads_the_module_and_the_device_works(guest):
@@ -153,11 +163,28 @@ def test_removal_leaves_nothing(system):
     assert "roce-" not in (system.tree / "var/lib/dpkg/status").read_text()
 
 
-def test_the_packaged_lab_runs_read_only_through_a_link(packages, tmp_path):
-    """It is mounted in the checkout's place, where the cache has its builds already."""
+@pytest.fixture
+def unpacked(packages, tmp_path):
+    """The lab's package in tmp_path, and the words that put a command where it can be used.
+
+    The lab is mounted read-only in the checkout's place, where the cache has its builds already.
+    """
     finish(["dpkg-deb", "-x", *packages.glob("roce-lab_*"), tmp_path])
-    (tmp_path / "roce-lab").symlink_to(ROCE_LAB)
-    assert "hca_id:" in finish([
-        "bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "usr/share/roce-lab",
-        cache.CHECKOUT, "./roce-lab", "run", "--nodes", "1", "--fabric", "lossless", "--",
-        "ibv_devinfo"], cwd=tmp_path)
+    files = (tmp_path / "usr/share/roce-lab").rename(tmp_path / "files")
+    (tmp_path / "usr/share/roce-lab").symlink_to(cache.CHECKOUT)
+    return ["bwrap", "--dev-bind", "/", "/", "--ro-bind", files, cache.CHECKOUT]
+
+
+def test_the_packaged_lab_runs_read_only_through_a_link(unpacked, tmp_path):
+    assert "hca_id:" in finish([*unpacked, "usr/bin/roce-lab", "run", "--nodes", "1", "--",
+                                "ibv_devinfo"], cwd=tmp_path)
+
+
+def test_the_example_project_passes_with_the_packaged_lab(unpacked, tmp_path):
+    project = shutil.copytree(tmp_path / "files/examples/pytest", tmp_path / "my project")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    # With -S, these stand in for all of the system's packages.
+    env["PYTHONPATH"] = os.pathsep.join([str(Path(pytest.__file__).parents[1]),
+                                         str(tmp_path / "usr/lib/python3/dist-packages")])
+    output = finish([*unpacked, sys.executable, "-S", "-m", "pytest"], cwd=project, env=env)
+    assert re.search(r"= 4 passed in", output), output
