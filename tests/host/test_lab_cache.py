@@ -7,12 +7,13 @@ import itertools
 import json
 import os
 import tarfile
+import zlib
 
 import pytest
 
 from lib.lab_user import roce_lab
 from roce_lab.base.report import LabError
-from roce_lab.host import archive, cache, inventory
+from roce_lab.host import archive, cache, compressor, inventory
 
 STATUS = ("Package: libibverbs1\nStatus: install ok installed\nVersion: 56.1-1\n\n"
           "Package: gone\nStatus: deinstall ok config-files\nVersion: 1\n")
@@ -51,6 +52,7 @@ def make_driver(folder):
 def exported(tmp_path, monkeypatch):
     """An archive of tmp_path/first, which holds a tree, a layer, a build and something unneeded."""
     monkeypatch.setenv("ROCE_LAB_CACHE", str(tmp_path / "first"))
+    monkeypatch.setattr(compressor, "MEMBER_BYTES", 20_000)
 
     def needs():
         tree = cache.entry("tree", [], make_tree) / "root"
@@ -147,13 +149,22 @@ def refused(source, tmp_path, why):
     assert files_in(tmp_path) == before
 
 
+def first_member(data):
+    """A gzip file that is cut off here is still a whole one."""
+    reader = zlib.decompressobj(wbits=31)
+    reader.decompress(data)
+    assert reader.unused_data
+    return data[:-len(reader.unused_data)]
+
+
 @pytest.mark.parametrize("damage, why", [
     (lambda data: data[:len(data) // 2], "ended before"),
     (lambda data: data[:-4], "ended before"),
-    (lambda data: data[:50_000] + bytes([data[50_000] ^ 1]) + data[50_001:], "cannot import"),
+    (lambda data: data[:30_000] + bytes([data[30_000] ^ 1]) + data[30_001:], "cannot import"),
+    (first_member, "cannot import"),
     (lambda data: b"", "cannot import"),
     (lambda data: b"<html>Not found</html>", "cannot import"),
-], ids=["half", "tail", "one bit", "empty", "html"])
+], ids=["half", "tail", "one bit", "one member", "empty", "html"])
 def test_a_damaged_archive_changes_nothing(exported, tmp_path, damage, why):
     exported.write_bytes(damage(exported.read_bytes()))
     refused(exported, tmp_path, why)

@@ -16,13 +16,12 @@ from typing import IO
 
 from ..base import files
 from ..base.report import LabError, say
-from . import cache, inventory, mirror, processes, sandbox
+from . import cache, compressor, inventory, mirror, processes, sandbox
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 _LONGEST_MANIFEST = 1 << 24
 _LONGEST_SOURCES = 1 << 20
-_COMPRESSION = 4
 # The host opens and mounts paths down to ENTRY/root/usr. A guest resolves the links below that.
 _HOST_DEPTH = 3
 
@@ -79,8 +78,7 @@ def _snapshot(build: Path, copy: Path) -> None:
 def write(target: Path, tree: Path, folders: set[Path]) -> None:
     """Export these folders of the cache: its entries, and builds that were made in the tree."""
     with (processes.scratch_folder(cache.root()) as scratch, files.replacing(target) as file,
-          gzip.GzipFile("", "wb", _COMPRESSION, file) as packed,
-          tarfile.TarFile(fileobj=packed, mode="w") as tar):
+          compressor.into(file) as packed, tarfile.TarFile(fileobj=packed, mode="w") as tar):
         builds = scratch / tree.parent.name / cache.PREBUILT
         builds.mkdir(parents=True)
         for folder in folders:
