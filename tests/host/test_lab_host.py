@@ -2,6 +2,7 @@
 """The parts of the lab that need no guest: options, the cache, exec, and reading reports."""
 
 import argparse
+import ast
 import os
 import re
 import shlex
@@ -191,12 +192,32 @@ def test_a_failed_set_up_replaces_an_old_report(tmp_path):
     assert "lacks the" in failures(tmp_path / "j.xml")["lab"]
 
 
-def test_a_missing_host_tool_gives_the_command_that_installs_it(tmp_path):
+@pytest.mark.parametrize("programs, advice", [
+    ("apt-get", "apt-get install bubblewrap mmdebstrap"),
+    ("dnf", "dnf install bubblewrap\n"),
+    ("", "your distribution's package"),
+    ("apt-get bwrap", "apt-get install mmdebstrap"),
+    ("dnf bwrap", "`roce-lab cache export FILE` on Debian")])
+def test_a_missing_host_tool_gives_advice_that_fits_the_host(programs, advice, empty_cache,
+                                                             tmp_path):
     for program in ("sh", "rm"):
         (tmp_path / program).symlink_to(f"/bin/{program}")
+    for program in programs.split():
+        (tmp_path / program).symlink_to("/bin/false")
     done = roce_lab("run", "--", "true", env={**os.environ, "PATH": str(tmp_path)})
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert "apt-get install bubblewrap mmdebstrap" in done.stderr
+    assert advice in done.stderr and ("apt" in done.stderr) == ("apt" in programs)
+
+
+def test_an_old_python_is_told_which_one_is_needed():
+    for name in ("roce-lab", "roce_lab/__init__.py"):
+        ast.parse((cache.SCRIPTS / name).read_text(), feature_version=(3, 6))
+    done = subprocess.run(
+        [sys.executable, "-c", "import sys; sys.hexversion = 0x030a0df0; exec(sys.stdin.read())"],
+        input=(cache.SCRIPTS / "roce-lab").read_text(), cwd=cache.SCRIPTS, capture_output=True,
+        text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "needs Python 3.11 or later" in done.stderr
 
 
 def test_an_unusable_cache_gives_one_line(tmp_path):

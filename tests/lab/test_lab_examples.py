@@ -9,11 +9,11 @@ import subprocess
 
 import pytest
 
+from lib import bare_host
 from lib.cluster import ROCE_LAB
 from lib.lab_user import SECONDS, cases, failures, roce_lab
 from roce_lab.host import cache
 
-NOBODY = 65534
 (WORKFLOWS_TEST,) = re.findall(r"- name: Test\n +run: (.*)",
                                (cache.CHECKOUT / "examples/ci/github.yml").read_text())
 
@@ -27,8 +27,8 @@ def project(tmp_path):
     return folder
 
 
-def job(folder, line, before=(), **variables):
-    return subprocess.run([*before, "sh", "-c", line], cwd=folder, capture_output=True, text=True,
+def job(folder, line, **variables):
+    return subprocess.run(["sh", "-c", line], cwd=folder, capture_output=True, text=True,
                           timeout=SECONDS, env={**os.environ, "ROCE_LAB": ROCE_LAB, **variables})
 
 
@@ -55,35 +55,44 @@ def test_a_job_has_its_packages_and_keeps_the_capture_of_a_failure(project):
     assert roce_lab("exec", "--package", "hello", "--", "hello").stdout == "Hello, world!\n"
 
 
+@pytest.fixture
+def host():
+    with bare_host.made() as host:
+        yield host
+
+
 @pytest.mark.soak
-def test_a_job_runs_from_an_export_with_no_network(project):
-    exported = project / "lab.tar.gz"
-    variables = {"JOB_ARCHIVE": str(exported), "JOB_PACKAGES": "hello"}
-    check_that_it_passed(job(project, WORKFLOWS_TEST, **variables), project)
+def test_an_export_serves_a_host_that_has_only_python_and_bubblewrap(project, host):
+    done = job(project, "roce_nic/examples/ci/job.sh --nodes 1 -- hello", JOB_PACKAGES="hello",
+               JOB_ARCHIVE=str(host.home / "lab.tar.gz"))
+    assert (done.returncode, done.stdout) == (0, "[node0] Hello, world!\n"), done.stderr
+    shutil.copytree(project, host.home, dirs_exist_ok=True,
+                    ignore=shutil.ignore_patterns("roce-results"))
 
-    elsewhere = project / "roce_nic"
-    shutil.rmtree(elsewhere)
-    shutil.copytree(cache.CHECKOUT, elsewhere, ignore=shutil.ignore_patterns(".git", "build"))
-    variables.update(ROCE_LAB=str(elsewhere / "scripts/roce-lab"),
-                     ROCE_LAB_CACHE=str(project.parent / "another: cache"))
-    # An ordinary user, in a network namespace that has only a loopback device, which is down.
-    cut_off = ["unshare", "--net", f"--map-user={NOBODY}", f"--map-group={NOBODY}"]
+    def output(line):
+        done = host.run(line)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
-    def lab(line):
-        return job(project, f'"$ROCE_LAB" {line}', cut_off, **variables)
+    assert "cache import FILE" in host.run("roce-lab run -- true").stderr
+    done = host.run(f"JOB_ARCHIVE=lab.tar.gz JOB_PACKAGES=hello {WORKFLOWS_TEST}")
+    check_that_it_passed(done, host.home)
+    assert "building" not in done.stderr
+    assert output("roce-lab exec --package hello -- hello") == "Hello, world!\n"
+    assert "QEMU emulator" in output("roce-lab qemu -- -version")
+    assert "hca_id:" in output("""
+        roce-lab up --nodes 1 --timeout 600; trap 'roce-lab down' EXIT
+        roce-lab shell 0 -- ibv_devinfo""")
+    assert output("""python3 -c 'if True:
+        from roce_lab import Lab
+        with Lab("--nodes", 1) as lab: print(lab[0].env("ROCE_NIC"))'""") == "roce_nic\n"
+    assert "libibverbs1" in output("roce-lab cache show")
 
-    try:
-        done = job(project, WORKFLOWS_TEST, cut_off, **variables)
-        check_that_it_passed(done, project)
-        assert "building" not in done.stderr
-        assert lab("exec --offline --package hello -- hello").stdout == "Hello, world!\n"
-        assert "QEMU emulator" in lab("qemu --offline -- -version").stdout
-        assert "lacks the packages sl" in lab("run --offline --package sl -- true").stderr
-        assert "lacks the source of linux" in lab("run --offline --kernel debug -- true").stderr
-        with open(elsewhere / "qemu-device/trace-events", "a") as source:
-            source.write("\n")
-        assert "lacks the source of qemu" in lab("run --offline -- true").stderr
-    finally:
-        exported.unlink()
-        assert lab("cache clear").returncode == 0
-    assert os.listdir(variables["ROCE_LAB_CACHE"]) == ["locks"]
+    for words, lacking in [("--package sl", "the packages sl"),
+                           ("--kernel debug", "the source of linux")]:
+        assert f"lacks {lacking}" in host.run(f"roce-lab run --offline {words} -- true").stderr
+    with open(host.root / "usr/share/roce-lab/qemu-device/trace-events", "a") as source:
+        source.write("\n")
+    assert "lacks the source of qemu" in host.run("roce-lab run --offline -- true").stderr
+    output("roce-lab cache clear")
+    assert os.listdir(host.home / bare_host.CACHE) == ["locks"]
