@@ -27,6 +27,7 @@
 #include <utmp.h>
 
 #include "appends.h"
+#include "machine.h"
 
 #define MAX_JOBS	512
 #define CHUNK		32768
@@ -39,6 +40,7 @@
 enum kind {
 	SPAWN, SPAWN_TTY, INPUT, SIGNAL, RESIZE, ANSWER,
 	READY, OUTPUT, ERRORS, TAKEN, EXIT, REQUEST, LEAVE, CREDIT,
+	PUT, PAUSE, WAKE, CLOCK,
 };
 
 struct header {
@@ -56,7 +58,8 @@ struct job {
 	size_t input_length;
 	bool paced;		/* output waits for @credit */
 	int64_t credit;		/* messages allowed, less those sent */
-	bool asked;		/* the waiter's request has gone to the host */
+	char *request;		/* the waiter's, once it has gone to the host */
+	size_t request_length;
 };
 
 static const struct sockaddr_un address = { AF_UNIX, "/run/roce/requests" };
@@ -118,6 +121,7 @@ static struct job *new_job(uint32_t id)
 		return NULL;
 	if (job == jobs + jobs_used)
 		jobs_used++;
+	free(job->request);
 	*job = (struct job){ .id = id, .fd = { -1, -1, -1, -1 } };
 	return job;
 }
@@ -307,7 +311,29 @@ static void answer(struct job *job, const char *data, int length)
 	shut(job, WAITER);
 }
 
-static void obey(void)
+/* Nobody reads the commands' output any more, and nobody has heard the waiters. */
+static void meet_new_host(void)
+{
+	for (struct job *job = jobs; job < jobs + jobs_used; job++) {
+		job->paced = false;
+		if (job->fd[WAITER] >= 0 && job->request)
+			tell(REQUEST, job->id, job->request, job->request_length);
+	}
+}
+
+static int tend_machine(enum kind kind, char *data, size_t length)
+{
+	if (kind == PUT)
+		return put_file(data, length);
+	if (kind == CLOCK)
+		return set_clock(data);
+	if (kind == WAKE && data[0])
+		meet_new_host();
+	return kind == WAKE ? reseed(data + 1, length - 1) : 0;
+}
+
+/* Returns the message's kind. */
+static enum kind obey(void)
 {
 	struct header header;
 	struct job *job;
@@ -322,13 +348,15 @@ static void obey(void)
 
 	if (header.kind == SPAWN || header.kind == SPAWN_TTY) {
 		spawn(header.id, data, header.length, header.kind == SPAWN_TTY);
+	} else if (header.kind >= PUT) {
+		tell_exit(header.id, tend_machine(header.kind, data, header.length));
 	} else if (!job) {
 		/* It ended while the message was on its way. */
 	} else if (header.kind == INPUT && header.length && !job->input) {
 		job->input = data;
 		job->input_length = header.length;
 		feed(job);
-		return;
+		return INPUT;
 	} else if (header.kind == INPUT) {
 		drop_input(job);
 		shut(job, IN);
@@ -345,6 +373,7 @@ static void obey(void)
 		job->credit += *(uint32_t *)data;
 	}
 	free(data);
+	return header.kind;
 }
 
 static void admit(int listener)
@@ -363,10 +392,13 @@ static void admit(int listener)
 static void hear(struct job *job)
 {
 	char request[MAX_REQUEST];
-	ssize_t length = job->asked ? 0 : read(job->fd[WAITER], request, sizeof(request));
+	ssize_t length = job->request ? 0 : read(job->fd[WAITER], request, sizeof(request));
 
-	if (length > 0) {
-		job->asked = true;
+	if (length > 0)
+		job->request = malloc(length);
+	if (length > 0 && job->request) {
+		memcpy(job->request, request, length);
+		job->request_length = length;
 		tell(REQUEST, job->id, request, length);
 	} else {
 		shut(job, WAITER);
@@ -410,8 +442,8 @@ static void serve_once(int signals, int listener)
 	for (int i = 0; i < count; i++)
 		if (streams[i].revents)
 			serve(&jobs[i / STREAMS], i % STREAMS);
-	if (fds[0].revents)
-		obey();
+	while (fds[0].revents && obey() == PAUSE)
+		;
 	if (fds[1].revents)
 		reap(signals);
 	if (fds[2].revents)

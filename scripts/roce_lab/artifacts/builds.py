@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Builds the checkout's own parts, each through its own Makefile."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -85,14 +86,21 @@ def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str]) -> list[str]:
 
 
 def modules(kernel: Kernel) -> list[Path]:
-    """Return the driver, and its KUnit suites if the kernel can run them."""
+    """Return the driver, and its KUnit suites if the kernel can run them.
+
+    Their debugging information, which is nearly all of their size, lies beside them in NAME.debug.
+    """
     kunit = ["ROCE_NIC_KUNIT=m"] if kernel.kunit else []
 
     def build(folder: Path) -> None:
         objects = folder / "objects"
         step("building the driver", kbuild(kernel, objects, kunit))
         for module in objects.rglob("*.ko"):
-            checkout.publish(module, folder)
+            inner = sandbox.inside(folder / f".{module.name}")
+            step(f"stripping {module.name}", sandbox.command(trees.base(), [
+                "strip", "--strip-debug", "-o", inner, sandbox.inside(module)]))
+            os.replace(folder / inner.name, folder / module.name)
+            checkout.publish(module, folder, f"{module.stem}.debug")
 
-    folder = checkout.built(f"driver-{kernel.name}", MODULE_SOURCES, build, against=kernel.version)
+    folder = checkout.built(f"module-{kernel.name}", MODULE_SOURCES, build, against=kernel.version)
     return sorted(folder.glob("*.ko"))

@@ -66,8 +66,8 @@ def built(name: str, inputs: Sequence[str], build: Callable[[Path], None],
             or cache.refresh(folder / name, version, update))
 
 
-def publish(product: Path, folder: Path) -> None:
+def publish(product: Path, folder: Path, name: str = "") -> None:
     """Copy a product out of its build folder in one step, since another lab may be using it."""
     partial = folder / f".{product.name}"
     shutil.copy(product, partial)
-    os.replace(partial, folder / product.name)
+    os.replace(partial, folder / (name or product.name))

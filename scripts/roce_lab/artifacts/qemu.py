@@ -14,7 +14,8 @@ from . import checkout, sources
 PROGRAM = "qemu-system-x86_64"
 _DEVICES = "scripts/config/qemu-devices.mak"
 _QTEST = "tests/qtest/roce-nic-test"
-_SOURCES = (_DEVICES, "qemu-device", "hw_model", "include")
+_SHARE_DEVICE = "scripts/qemu-lab/9p-migration.c"
+_SOURCES = (_DEVICES, _SHARE_DEVICE, "qemu-device", "hw_model", "include")
 _CONFIGURE = """
     --target-list=x86_64-softmmu --without-default-features --without-default-devices
     --with-devices-x86_64=roce-lab --disable-download --disable-docs --disable-werror
@@ -51,6 +52,10 @@ def _add_device() -> None:
         trees.base(), [sandbox.SOURCE / "qemu-device/add-to-qemu", sandbox.inside(source)]))
     checkout.mirror({"roce-lab.mak": f"{_devices()}CONFIG_ROCE_NIC=y\n".encode()},
                     source / "configs/devices/x86_64-softmmu")
+    name, folder = Path(_SHARE_DEVICE).name, source / "hw/9pfs"
+    rule = f"system_ss.add(when: 'CONFIG_VIRTIO_9P', if_true: files('{name}'))\n".encode()
+    checkout.mirror({name: (cache.CHECKOUT / _SHARE_DEVICE).read_bytes(), "meson.build": (
+        folder / "meson.build").read_bytes().replace(rule, b"") + rule}, folder)
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ import os
 import socket
 import struct
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ..base import output
@@ -20,7 +21,9 @@ from ..host import cache
 
 SWITCH_PROGRAM = "roce-lab switch"
 # Any other request is a node's number.
-FAULT = 253    # a line of JSON follows this and the next, with the command's words
+SAVE = 251      # a line of JSON follows each of these but DOWN, with the command's words
+MIGRATE = 252
+FAULT = 253
 SWITCH = 254
 DOWN = 255
 
@@ -87,6 +90,16 @@ def switch(name: str, words: Sequence[str]) -> int:
 def fault(name: str, node: int, words: Sequence[str]) -> int:
     """Inject a fault into a node's NIC."""
     return _ask(name, FAULT, [str(node), *words])
+
+
+def migrate(name: str, node: int) -> int:
+    """Move a node to a new QEMU process."""
+    return _ask(name, MIGRATE, [str(node)])
+
+
+def save(name: str, folder: Path) -> int:
+    """Write the whole lab to a folder, whose path is absolute."""
+    return _ask(name, SAVE, [str(folder)])
 
 
 def down(name: str) -> int:

@@ -14,9 +14,9 @@ import time
 from pathlib import Path
 
 from ..base import output
-from ..base.report import LabError, UsageError, say
+from ..base.report import LabError, say
 from ..fabric import commands
-from ..guests import cluster
+from ..guests import cluster, power
 from ..guests.options import Options
 from ..host import cache
 from . import client, listing
@@ -30,22 +30,37 @@ def _answer(connection: socket.socket, status: int, lines: list[str]) -> None:
         connection.sendall(json.dumps(client.Answer(status, lines)).encode() + b"\n")
 
 
-def _no_node(lab: cluster.Cluster, node: int) -> UsageError:
-    return UsageError(f"there is no node {node}; give a number from 0 to {len(lab.nodes) - 1}")
-
-
 def _switch(lab: cluster.Cluster, words: list[str]) -> str:
     return commands.run(lab.switches, client.SWITCH_PROGRAM, words)
 
 
 def _fault(lab: cluster.Cluster, words: list[str]) -> str:
-    node = int(words[0])
-    if node >= len(lab.slots):
-        raise _no_node(lab, node)
-    return lab.slots[node].inject(words[1:])
+    return lab.fault(int(words[0]), words[1:])
 
 
-_COMMANDS = {client.SWITCH: _switch, client.FAULT: _fault}
+def _migrate(lab: cluster.Cluster, words: list[str]) -> str:
+    pause = lab.migrate(int(words[0]))
+    return f"node{words[0]} runs in a new QEMU process, after a pause of {pause * 1000:.0f} ms\n"
+
+
+def _save(lab: cluster.Cluster, words: list[str]) -> str:
+    lab.save(Path(words[0]))
+    return ""
+
+
+_COMMANDS = {client.SWITCH: _switch, client.FAULT: _fault, client.MIGRATE: _migrate,
+             client.SAVE: _save}
+
+
+def _enter(connection: socket.socket, lab: cluster.Cluster, index: int) -> None:
+    connection.settimeout(None)
+    try:
+        power.require_running(node := lab.node(index))
+    except LabError as error:
+        _answer(connection, error.status, [str(error)])
+    else:
+        _answer(connection, 0, [])
+        Session(connection, node).serve()
 
 
 def _carry_out(connection: socket.socket, lab: cluster.Cluster, command: int) -> None:
@@ -70,12 +85,8 @@ def _serve(connection: socket.socket, lab: cluster.Cluster,
             stop_requests.put(connection.dup())
         elif asked in _COMMANDS:
             _carry_out(connection, lab, asked)
-        elif asked >= len(lab.nodes):
-            _answer(connection, UsageError.status, [str(_no_node(lab, asked))])
         else:
-            connection.settimeout(None)
-            _answer(connection, 0, [])
-            Session(connection, lab.nodes[asked]).serve()
+            _enter(connection, lab, asked)
 
 
 def _accept(listener: socket.socket, lab: cluster.Cluster,
@@ -96,13 +107,14 @@ def _detach(log: Path) -> None:
         output.redirect(logged.fileno())
 
 
-def _run_daemon(listener: socket.socket, options: Options, name: str, ready: int) -> None:
+def _run_daemon(listener: socket.socket, options: Options, saved: Path | None, name: str,
+                ready: int) -> None:
     log = cache.root() / "logs" / f"up-{name}.log"
     log.write_bytes(b"")
     stop_requests: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
     stopper = None
-    with cluster.boot(options, Path.cwd()) as lab:
-        listing.record(name, "up", options)
+    with cluster.restore(saved, options) if saved else cluster.boot(options, Path.cwd()) as lab:
+        listing.record(name, "up", lab.options)
         say(f"the lab is up: enter it with `roce-lab shell{client.flag(name)} 0`, "
             f"end it with `roce-lab down{client.flag(name)}`")
         if options.trace or options.explain:
@@ -127,8 +139,8 @@ def _run_daemon(listener: socket.socket, options: Options, name: str, ready: int
         _answer(stopper, int(bool(troubles)), lines + lab.summary())
 
 
-def up(options: Options, name: str) -> int:
-    """Boot a cluster and leave it running."""
+def up(options: Options, name: str, saved: Path | None) -> int:
+    """Start a cluster, or bring back the one in a folder, and leave it running."""
     listener = socket.socket(socket.AF_UNIX)
     try:
         listener.bind(client.address(name))
@@ -143,7 +155,7 @@ def up(options: Options, name: str) -> int:
     sys.stderr.flush()
     daemon = os.fork()
     if not daemon:
-        _run_daemon(listener, options, name, writer)
+        _run_daemon(listener, options, saved, name, writer)
         return 0
     listener.close()
     os.close(writer)

@@ -9,7 +9,7 @@ import struct
 import threading
 
 from ..guests.agent import Channel, Kind
-from ..guests.cluster import Node
+from ..guests.node import Node
 
 WINDOW = 32     # messages of a command's output, each of up to 32 KiB, that may wait here
 POLL_SECONDS = 0.5
@@ -21,6 +21,7 @@ class Session:
     def __init__(self, connection: socket.socket, node: Node) -> None:
         self._client = Channel(connection)
         self._node = node
+        self._agent = node.agent    # a later boot's knows nothing of this client
         self._waiting: queue.SimpleQueue[tuple[Kind, int, bytes] | None] = queue.SimpleQueue()
         self._line_ends: dict[int, str] = {}    # of each command that has been started
         self._reported = node.reported
@@ -28,7 +29,7 @@ class Session:
     def serve(self) -> None:
         """Return once the client has left."""
         threading.Thread(target=self._pass_output, daemon=True).start()
-        agent = self._node.agent
+        agent = self._agent
         for kind, ident, data in self._client.messages():
             spawns = kind in (Kind.SPAWN, Kind.SPAWN_TTY)
             if spawns:
@@ -44,7 +45,7 @@ class Session:
         self._waiting.put(None)
 
     def _allow(self, ident: int, count: int) -> None:
-        self._node.agent.channel.send(Kind.CREDIT, ident, struct.pack("<I", count))
+        self._agent.channel.send(Kind.CREDIT, ident, struct.pack("<I", count))
 
     def _report_events(self) -> None:
         for ident, end in list(self._line_ends.items())[:1]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..artifacts import builds, kernels, qemu
 from ..artifacts.extras import Extras
 from ..base.report import say
-from ..guests import initramfs, options
+from ..guests import contents, initramfs, options
 from ..host import archive, cache, trees
 from . import toolchain
 
@@ -16,8 +16,9 @@ def _ask_for_all(kernel: str, extras: Extras, tools: bool) -> None:
     """The guests' disks are left out: they repeat the trees, and take seconds to make."""
     lab = dataclasses.replace(options.parse(["--nic", ",".join(options.NICS)]), kernel=kernel)
     chosen = kernels.chosen(kernel)
-    for node in range(len(lab.nics)):
-        initramfs.build(chosen, lab, node, (), {}, {})
+    for nic in lab.nics:
+        initramfs.build(chosen, nic)
+    contents.build(chosen, lab, (), {})
     chosen.make()   # its compiler, which a changed driver needs
     builds.wire()
     qemu.binary()

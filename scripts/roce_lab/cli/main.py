@@ -2,6 +2,7 @@
 """The command line of roce-lab."""
 
 import argparse
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,12 +12,12 @@ from ..base import arguments
 from ..base.lifetime import guarded
 from ..base.report import UsageError
 from ..fabric import commands, values
-from ..guests import faults, options
+from ..guests import cluster, options
 from ..host import archive, cache, inventory
 from ..sim import command as sim
 from . import client, daemon, export, listing, run, shell, toolchain
 
-_Given = argparse.Namespace     # its command holds the words after --
+_Given = argparse.Namespace     # its command holds the words after --, and its flags the options
 
 _EXAMPLES = {
     "run": ["roce-lab run -- ibv_devinfo",
@@ -26,6 +27,7 @@ _EXAMPLES = {
     "up": ["roce-lab up; roce-lab shell 0; roce-lab down",
            "roce-lab up --nodes 3 --fabric lossless; roce-lab switch show",
            "roce-lab up --explain; roce-lab fault 0 module out"],
+    "save": ["roce-lab save my-lab; roce-lab down; roce-lab up --from my-lab"],
     "shell": ["roce-lab shell 1 -- ping -c 1 node0"],
     "exec": ["roce-lab exec -- gcc -o app app.c -libverbs"],
     "qemu": ["roce-lab qemu -- -device roce-nic,help"],
@@ -68,7 +70,16 @@ def _run(given: _Given) -> int:
 
 
 def _up(given: _Given) -> int:
-    return daemon.up(options.from_arguments(given), given.name)
+    if given.saved and (fixed := given.flags - {"--from", "--name", *options.WATCHING}):
+        raise UsageError(f"{min(fixed)} cannot change in a saved lab; with --from, give only "
+                         f"--name, {', '.join(options.WATCHING)}")
+    return daemon.up(options.from_arguments(given), given.name, given.saved)
+
+
+def _folder(text: str) -> Path:
+    if not text:
+        arguments.refuse(text, "the name of a folder")
+    return Path(os.path.realpath(text))
 
 
 def _exec(given: _Given) -> int:
@@ -150,9 +161,16 @@ def parser() -> arguments.Parser:
                    lambda given: shell.shell(given.name, given.node, given.command))
     down = action("down", "[--name NAME]", "shut a running lab down",
                   lambda given: client.down(given.name))
+    move = action("migrate", "[--name NAME] N", "move a running lab's node N to a new QEMU process",
+                  lambda given: client.migrate(given.name, given.node))
+    keep = action("save", "[--name NAME] FOLDER", "write a running lab to FOLDER, for up --from",
+                  lambda given: client.save(given.name, given.folder))
+    keep.add_argument("folder", type=_folder, metavar="FOLDER")
+    up.add_argument("--from", dest="saved", type=_folder, metavar="FOLDER",
+                    help="bring back the lab that `roce-lab save` has written there")
     action("list", "", "show the labs that are up", lambda _: listing.show())
     action("switch", "", "see and change a running lab's switches: show, set or clear")
-    fault = action("fault", "[--name NAME] N WHAT...", "break the NIC of a running lab's node N",
+    fault = action("fault", "[--name NAME] N WHAT...", "break a running lab's node N, or its NIC",
                    lambda given: client.fault(given.name, given.node, given.what + given.command))
     tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host",
                   _exec)
@@ -168,12 +186,12 @@ def parser() -> arguments.Parser:
                       help="give these nodes, such as 0 or 1-3, a shell line of their own")
     once.add_argument("--junit", type=arguments.new_file, metavar="FILE",
                       help="report each node's result and output as JUnit XML")
-    for each in (up, enter, down, fault):
+    for each in (up, enter, down, fault, move, keep):
         _add_name_to(each)
-    for each in (enter, fault):
+    for each in (enter, fault, move):
         each.add_argument("node", type=arguments.whole(0, options.MAX_NODES - 1), metavar="N")
     fault.add_argument("what", nargs="+", metavar="WHAT")
-    fault.epilog = faults.HELP
+    fault.epilog = cluster.FAULT_HELP
     for each in (tree, write):
         each.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
         options.add_extras_to(each)
@@ -213,7 +231,9 @@ def dispatch(argv: list[str]) -> int:
     if argv[:1] == ["switch"]:
         return _switch(argv[1:])
     split = argv.index("--") if "--" in argv else len(argv)
-    given, extra = parser().parse_known_args(options.attach_values(argv[:split]))
+    words = options.attach_values(argv[:split])
+    given, extra = parser().parse_known_args(words)
+    given.flags = {word.partition("=")[0] for word in words if word.startswith("--")}
     _check_words(given.action, extra, argv[split + 1:],
                  optional=given.action == "shell" or bool(vars(given).get("on")))
     given.command = extra + argv[split + 1:]

@@ -12,9 +12,9 @@ from ..base import output
 from ..base.output import Lines, Sink
 from ..base.report import LabError, say
 from ..guests import cluster
-from ..guests.agent import Command
 from ..guests.options import DEFAULT_GRACE, Options
 from . import junit
+from .job import Job
 
 TIMED_OUT = 124
 SIGNAL_SECONDS = 3  # for a command to obey each signal
@@ -24,18 +24,18 @@ def _both(first: Sink, second: Sink) -> Sink:
     return lambda data: (first(data), second(data))
 
 
-def _running(commands: Sequence[Command]) -> list[Command]:
+def _running(commands: Sequence[Job]) -> list[Job]:
     return [command for command in commands if command.status is None]
 
 
-def _wait(lab: cluster.Cluster, commands: Sequence[Command], enough: Callable[[], bool]) -> None:
+def _wait(lab: cluster.Cluster, commands: Sequence[Job], enough: Callable[[], bool]) -> None:
     # A peer would wait for ever for a guest that has died.
     while (running := _running(commands)) and lab.intact() and not (output.must_stop() or enough()):
         running[0].wait(0.1)
         lab.report_events()
 
 
-def _end(lab: cluster.Cluster, commands: Sequence[Command], timeout_at: float) -> None:
+def _end(lab: cluster.Cluster, commands: Sequence[Job], timeout_at: float) -> None:
     """End commands. Their last output may wait for a slow reader, up to the timeout."""
     deadline = time.monotonic() + SIGNAL_SECONDS
 
@@ -67,25 +67,30 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     shown = [(Lines(node.name, 1), Lines(node.name, 2)) for node in lab.nodes]
     order: list[int] = []   # of the commands' ends
 
-    def spawn(index: int) -> Command:
+    def spawn(index: int) -> Job:
         case, (printed, errors) = cases[index], shown[index]
 
         def ended() -> None:
             case.seconds = time.monotonic() - started
             order.append(index)
             if last:
-                lab.barrier.retire(f"{case.name}'s command ended")
+                lab.barrier.retire(index, f"{case.name}'s command ended", for_good=True)
 
-        return lab.nodes[index].agent.spawn(argvs[index], _both(printed, case.output),
-                                            _both(errors, case.errors), ended=ended)
+        return Job(lab.nodes[index], argvs[index], _both(printed, case.output),
+                   _both(errors, case.errors), ended)
+
+    def past(moment: float) -> bool:
+        for command in commands:
+            command.follow()
+        return time.monotonic() > moment
 
     def failed() -> list[int]:
         return [index for index in order if commands[index].status and not commands[index].lost]
 
     commands = [spawn(index) for index in range(len(lab.nodes))]
-    _wait(lab, commands, lambda: bool(failed()) or time.monotonic() > deadline)
+    _wait(lab, commands, lambda: past(deadline) or bool(failed()))
     last_chance = min(deadline, time.monotonic() + grace)
-    _wait(lab, commands, lambda: time.monotonic() > last_chance)
+    _wait(lab, commands, lambda: past(last_chance))
 
     statuses = [None if command.lost else command.status for command in commands]
     first = [index for index in [*failed(), *range(len(commands))] if statuses[index]][:1]

@@ -38,6 +38,7 @@ class Table:
 
     def __init__(self, source: str, content: Mapping[str, object], prefix: str = "") -> None:
         self.source = source
+        self.text = ""  # of the whole file, in its top table
         self._content = content
         self._prefix = prefix
         self._known: dict[str, None] = {}
@@ -155,6 +156,7 @@ def load(path: Path) -> Table:
     except (RecursionError, ValueError):
         whole_file.fail("", "has a value that is nested too deeply, or a number that is too long")
     top = Table(str(path), content)
+    top.text = text
     top.require("format", Kind(f"{FORMAT}, the only format that this version reads", _format))
     return top
 

@@ -88,6 +88,20 @@ def checked_plan(fabric: Fabric, seed: int) -> str:
     return written.text()
 
 
+def ask(control: Path, request: str) -> Any:
+    """Return the answer from the control socket of roce-fabric or roce-wire."""
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(ANSWER_SECONDS)
+            connection.connect(str(control))
+            connection.sendall(request.encode())
+            connection.shutdown(socket.SHUT_WR)
+            with connection.makefile("rb") as stream:
+                return json.load(stream)
+    except (OSError, ValueError) as error:
+        raise LabError(f"the switch does not answer: {error}") from None
+
+
 class Switches:
     """The control socket of roce-fabric. Any thread may use it."""
 
@@ -97,26 +111,14 @@ class Switches:
 
     def show(self) -> state.State:
         """Return every setting and counter."""
-        return state.from_json(self._ask("show\n"))
+        return state.from_json(ask(self._control, "show\n"))
 
     def clear(self) -> None:
         """Zero the counters."""
-        self._ask("clear\n")
+        ask(self._control, "clear\n")
 
     def change(self, change: topology.Change) -> None:
         """Make all of a change, or none of it."""
         lines = plan.Plan(change.table)
         lines.change(change)
-        _pass_on(self._ask(lines.text()), lines)
-
-    def _ask(self, request: str) -> object:
-        try:
-            with socket.socket(socket.AF_UNIX) as connection:
-                connection.settimeout(ANSWER_SECONDS)
-                connection.connect(str(self._control))
-                connection.sendall(request.encode())
-                connection.shutdown(socket.SHUT_WR)
-                with connection.makefile("rb") as stream:
-                    return json.load(stream)
-        except (OSError, ValueError) as error:
-            raise LabError(f"the switch does not answer: {error}") from None
+        _pass_on(ask(self._control, lines.text()), lines)

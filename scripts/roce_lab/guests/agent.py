@@ -8,6 +8,7 @@ import secrets
 import socket
 import struct
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 
 from ..base.output import Sink
@@ -18,7 +19,10 @@ LOST = 255                          # the status of a command whose guest went a
 
 
 class Kind(enum.IntEnum):
-    """Messages to the guest up to ANSWER and CREDIT, and from it between them."""
+    """Messages to the guest up to ANSWER and from CREDIT on, and from it between them.
+
+    A saved lab's guests keep their agent, so these numbers and meanings never change.
+    """
 
     SPAWN = 0       # arguments, each ending in a NUL
     SPAWN_TTY = 1   # the same, on a terminal
@@ -34,6 +38,11 @@ class Kind(enum.IntEnum):
     REQUEST = 11    # a process's arguments, each ending in a NUL, for the host to carry out
     LEAVE = 12      # it was killed while it waited
     CREDIT = 13     # 32 bits: so many more messages of output may come; none for no limit
+    # The guest answers each of these with an EXIT, whose status is 0 or an errno.
+    PUT = 14        # a file: 32 bits of mode, a path that ends in a NUL, and the contents
+    PAUSE = 15      # say nothing more until the next message
+    WAKE = 16       # a byte that is 1 if the host is a new one, and a seed for random numbers
+    CLOCK = 17      # struct timespec
 
 
 Listener = Callable[[Kind, int, bytes], None]
@@ -44,11 +53,11 @@ class Channel:
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
-        self._sending = threading.Lock()
+        self.sending = threading.RLock()    # whoever holds it is the only sender
 
     def send(self, kind: Kind, ident: int, data: bytes = b"") -> None:
         """Send a message. That the other end has gone is for the receiver to notice."""
-        with self._sending, contextlib.suppress(OSError):
+        with self.sending, contextlib.suppress(OSError):
             self._connection.sendall(_HEADER.pack(kind, ident, len(data)) + data)
 
     def messages(self) -> Iterator[tuple[Kind, int, bytes]]:
@@ -122,7 +131,21 @@ class Agent:
         self._gone = gone
         self._listeners: dict[int, Listener] = {}
         self._lock = threading.Lock()       # guards alive and _listeners
-        threading.Thread(target=self._receive, daemon=True).start()
+        self._thread = threading.Thread(target=self._receive, daemon=True)
+        self._thread.start()
+
+    @classmethod
+    def absent(cls) -> "Agent":
+        """Return the agent of a guest that is not there."""
+        ours, theirs = socket.socketpair()
+        theirs.close()
+        agent = cls(ours)
+        agent.join()
+        return agent
+
+    def join(self) -> None:
+        """Wait until all have heard that the guest has gone."""
+        self._thread.join()
 
     def listen(self, ident: int, listener: Listener) -> None:
         """Hand a command's messages to a listener, up to its EXIT."""
@@ -147,6 +170,35 @@ class Agent:
         if not keep_input:
             command.write(b"")
         return command
+
+    def _order(self, kind: Kind, data: bytes = b"") -> Command:
+        command = Command(self.channel, lambda _: None, lambda _: None, None)
+        self.listen(command.ident, command.receive)
+        self.channel.send(kind, command.ident, data)
+        return command
+
+    def put(self, path: str, mode: int, data: bytes) -> Command:
+        """Write a file. It is there for any command that is started later."""
+        return self._order(Kind.PUT, struct.pack("<I", mode) + os.fsencode(path) + b"\0" + data)
+
+    def set_clock(self) -> Command:
+        """Give the guest the host's time."""
+        return self._order(Kind.CLOCK, struct.pack("<qq", *divmod(time.time_ns(), 10**9)))
+
+    def wake(self, timeout: float, new_host: bool = False) -> bool:
+        """Give a guest that has stood still fresh random numbers and the time, if it answers."""
+        return (self._order(Kind.WAKE, bytes([new_host]) + os.urandom(64)).wait(timeout) == 0
+                and self.set_clock().wait(timeout) == 0)
+
+    @contextlib.contextmanager
+    def paused(self, timeout: float) -> Iterator[bool]:
+        """Yield whether the connection has fallen silent. It stays so until the block ends."""
+        with self.channel.sending:
+            silent = self._order(Kind.PAUSE).wait(timeout) == 0
+            try:
+                yield silent
+            finally:
+                self.wake(timeout if silent else 0)
 
     def _receive(self) -> None:
         try:

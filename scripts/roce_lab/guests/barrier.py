@@ -12,8 +12,9 @@ class Barrier:
 
     def __init__(self, nodes: int) -> None:
         self._waiters: list[list[Request]] = [[] for _ in range(nodes)]
-        self._closed = ""   # why no waiter will be let go
-        self._lock = threading.Lock()   # guards both
+        self._absent: dict[int, str] = {}   # why each of these nodes will not come
+        self._finished: set[int] = set()    # those of them that a new boot does not bring back
+        self._lock = threading.Lock()       # guards all three
 
     def arrive(self, request: Request) -> None:
         """Note that a process has come to the barrier."""
@@ -30,17 +31,30 @@ class Barrier:
         with self._lock:
             self._waiters[node] = [each for each in self._waiters[node] if each.ident != ident]
 
-    def retire(self, reason: str) -> None:
-        """Note that a node will never come again, so that waiters fail rather than hang."""
+    def withdraw_all(self, node: int) -> None:
+        """Note that a node's guest has gone, with all its processes."""
         with self._lock:
-            self._closed = self._closed or reason
+            self._waiters[node] = []
+
+    def retire(self, node: int, reason: str, for_good: bool = False) -> None:
+        """Note that a node will not come, so that waiters fail rather than hang."""
+        with self._lock:
+            self._absent.setdefault(node, reason)
+            if for_good:
+                self._finished.add(node)
             self._settle()
+
+    def rejoin(self, node: int) -> None:
+        """Note that a node may come after all."""
+        with self._lock:
+            if node not in self._finished:
+                self._absent.pop(node, None)
 
     def _settle(self) -> None:
         if all(self._waiters):
             for waiters in self._waiters:
                 waiters.pop(0).succeed()
-        if self._closed:
+        if reason := next(iter(self._absent.values()), None):
             for waiters in self._waiters:
                 while waiters:
-                    waiters.pop().fail(LabError(f"{self._closed} without coming to this barrier"))
+                    waiters.pop().fail(LabError(f"{reason} without coming to this barrier"))

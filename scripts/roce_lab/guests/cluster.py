@@ -1,108 +1,115 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Boots a set of guests, and shuts it down."""
+"""Starts a set of guests and what joins them, and shuts it down."""
 
 import contextlib
+import dataclasses
+import functools
 import itertools
-import os
-import socket
-import threading
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
-from ..artifacts import kernels, qemu
+from ..base import threads
 from ..base.output import Lines, Sink
-from ..base.report import LabError, say
+from ..base.report import LabError, UsageError, say
 from ..fabric import commands, live
-from ..host import cache, sandbox
-from ..host.processes import GRACE_SECONDS, Service, scratch_folder
-from . import initramfs, machine, shares, wiring
-from .agent import Agent
+from ..host import cache
+from ..host.processes import scratch_folder
+from . import (boots, faults, machine, migration, power, qmp, saves, setup, shares, snapshot,
+               wiring)
 from .barrier import Barrier
-from .console import Console, Event
+from .emulator import Emulators
 from .explain import Explainer
-from .faults import Slot
+from .node import Node, Power
 from .options import Options
-from .requests import Request, RequestServer
+from .relay import Relay
+from .requests import Request
 
-BOOT_SECONDS = 600
 SYNC_SECONDS = 20
-CONSOLE_LINES = 60
-
-
-@dataclass
-class Node:
-    """One running guest."""
-
-    name: str
-    agent: Agent
-    console: Console
-    qmp: Path
-    memory: int     # MiB
-    reported: int = 0   # how many events the user has heard of
-    _checked: int = 0   # and how many troubles() has looked at
-
-    def _describe(self, event: Event) -> str:
-        if event.out_of_memory:
-            return (f"{self.name} ran out of memory, and {event.text}; "
-                    f"give it more than {self.memory}M with --memory")
-        return f"on {self.name}, {event.text}"
-
-    def events(self) -> list[str]:
-        """Return a line for each program that has crashed, and each time that memory ran out."""
-        return [self._describe(event) for event in self.console.events()]
-
-    def _shortage(self) -> list[str]:
-        events = self.console.events()
-        start, self._checked = self._checked, len(events)
-        return [self._describe(event) for event in events[start:] if event.out_of_memory][-1:]
-
-    def troubles(self) -> list[str]:
-        """Return what has gone wrong in the guest's kernel since the last call."""
-        splat, found = self.console.new_splat(), self._shortage()
-        if splat:
-            return [*found, f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"]
-        return found if found or self.agent.alive else [self.failure("stopped unexpectedly")]
-
-    def failure(self, what: str) -> str:
-        """Describe a failure, with its cause or else the end of the console."""
-        if shortage := self._shortage():
-            return f"{self.name} {what}: {shortage[0]}"
-        lines = self.console.text().splitlines()[-CONSOLE_LINES:]
-        return "\n".join([f"{self.name} {what}" + ("; its console ends:" if lines else ""), *lines])
+FAULT_HELP = f"{faults.HELP}\n\n{power.HELP}"
 
 
 class Cluster:
-    """The guests and what joins them. Use boot() to get one."""
+    """The guests and what joins them. Use boot() or restore() to get one."""
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self.slots: list[Slot] = []
-        self.nodes: list[Node] = []
+    def __init__(self, stack: contextlib.ExitStack, wanted: setup.Setup,
+                 logs: Sequence[Sink], saved: saves.Save | None = None) -> None:
+        """Start all but the guests. The stack undoes it."""
+        self.options = options = wanted.options
+        self.kvm = wanted.kvm
+        self.folder = folder = stack.enter_context(scratch_folder())
         self.barrier = Barrier(len(options.nics))
-        self.switches: live.Switches | None = None
-        self.kvm = False
-        self.wire_counts = ""   # the relay's last line, once it has stopped
-        self.last_troubles: list[str] = []  # those that showed only in the shutdown
+        self.switches = (live.Switches(options.fabric, folder / wiring.CONTROL)
+                         if options.fabric else None)
+        self._setup = wanted
         self._explainer = Explainer(_print_cause)
-        self._relays: dict[str, Service] = {}
-        self._mounts: list[shares.Mount] = []
+        self._relay: Relay | None = None
+
+        plan = stack.enter_context(wiring.plan(options, folder, wanted.plan, wanted.relayed))
+        if saved:
+            snapshot.restore_cables(saved, folder)
+        if plan.relay:
+            state = [saved.parts[saves.RELAY].fileno()] if saved else []
+            origin = [word for each in state for word in ("--from", machine.inherited(each))]
+            self._relay = stack.enter_context(Relay(
+                plan.relay, [*origin, *plan.arguments], folder, options.pcap,
+                functools.partial(self._filtered, "fabric"), state))
+            self._relay.wait_until_ready()
+
+        emulators = stack.enter_context(Emulators(wanted, folder))
+        logs = logs or [_qemu_log(node) for node in range(len(options.nics))]
+        self._saved_boot = functools.cache(
+            lambda nic: boots.saved(stack, emulators, nic, logs[options.nics.index(nic)]))
+        handlers = {"roce-barrier": self.barrier.arrive, "roce-switch": self._answer_switch,
+                    "roce-fault": self._answer_fault}
+        self.nodes = [
+            Node(index, emulators, port, self._filtered(f"node{index}", logs[index]),
+                 functools.partial(self._saved_boot, options.nics[index]), handlers,
+                 self.barrier.withdraw, self._follow)
+            for index, port in enumerate(plan.ports)]
+        self.slots = [faults.Slot(node.qmp, node.port.device) for node in self.nodes]
+        if not options.fabric:
+            for near, far in itertools.permutations(self.slots, 2):
+                near.face(far)
+
+    def start(self, stack: contextlib.ExitStack, saved: saves.Save | None) -> None:
+        """Start the guests, and wait until they take commands."""
+        options = self.options
+        if saved:
+            snapshot.restore(saved, self.nodes, self._relay)
+        else:
+            resumed = all([self._saved_boot(nic) for nic in options.nics])
+            say(f"{'resuming' if resumed else 'booting'} {', '.join(options.nics)} on the "
+                f"{options.kernel} kernel ({'KVM' if self.kvm else 'emulated CPU'})")
+            threads.for_each(Node.start, self.nodes)
+        if options.explain:
+            self._explainer.start()
+            stack.callback(self._explainer.stop)
+
+    @property
+    def explanations(self) -> list[str]:
+        """The latest lines of --explain."""
+        return list(self._explainer.lines)
+
+    @property
+    def wire_counts(self) -> str:
+        """The relay's last line, once it has stopped."""
+        return self._relay.counts if self._relay else ""
+
+    @property
+    def last_troubles(self) -> list[str]:
+        """What went wrong only in the shutdown."""
+        return self._relay.last_troubles if self._relay else []
 
     def troubles(self) -> list[str]:
         """Return what has gone wrong since the last call, apart from commands failing."""
         found = [trouble for node in self.nodes for trouble in node.troubles()]
-        for name, relay in list(self._relays.items()):
-            if not relay.running():
-                found.append(f"{name} stopped unexpectedly")
-                del self._relays[name]
-        return found
+        return found + (self._relay.troubles() if self._relay else [])
 
     def intact(self) -> bool:
-        """Return whether every guest still runs, and what joins them."""
-        return (all(node.agent.alive for node in self.nodes)
-                and all(relay.running() for relay in self._relays.values()))
+        """Return whether no guest has died, nor what joins them."""
+        return (not any(node.dead for node in self.nodes)
+                and (not self._relay or self._relay.running()))
 
     def report_events(self) -> None:
         """Report the nodes' events that are new."""
@@ -115,141 +122,70 @@ class Cluster:
         """Have the guests write out the files that are still mapped. Return any troubles."""
         deadline = time.monotonic() + SYNC_SECONDS
         # By its path, since --env may have changed PATH.
-        argv = ["/usr/bin/sync", "-f", ".", *[str(shares.OTHERS)] * (len(self._mounts) > 1)]
-        commands = [node.agent.spawn(argv, lambda _: None, Lines(node.name, 2))
-                    for node in self.nodes]
+        argv = ["/usr/bin/sync", "-f", ".", *[str(shares.OTHERS)] * (len(self._setup.mounts) > 1)]
+        started = {node: node.agent.spawn(argv, lambda _: None, Lines(node.name, 2))
+                   for node in self.nodes if node.running}
         return [f"{node.name} may not have written all its files to the shared folder"
-                for node, command in zip(self.nodes, commands)
-                if command.wait(deadline - time.monotonic()) != 0 and node.agent.alive]
+                for node, command in started.items()
+                if command.wait(deadline - time.monotonic()) != 0 and not command.lost]
 
     def summary(self) -> list[str]:
         """Return what there is to say once it has shut down."""
         lines = [f"wire: {self.wire_counts}"] if self.options.impairments else []
         return lines + ([f"capture: {self.options.pcap}"] if self.options.pcap else [])
 
-    def _switch(self, request: Request) -> None:
+    def node(self, index: int) -> Node:
+        """Return a node that a user has named."""
+        if not 0 <= index < len(self.nodes):
+            raise UsageError(f"there is no node {index}; give a number from 0 to "
+                             f"{len(self.nodes) - 1}")
+        return self.nodes[index]
+
+    def fault(self, index: int, words: Sequence[str]) -> str:
+        """Carry out a fault of a node or its NIC, and return what there is to print."""
+        node, words = self.node(index), " ".join(words).lower().split()
+        if words in (["--help"], ["-h"], ["help"]):
+            return FAULT_HELP + "\n"
+        if words and words[0] in power.NAMES:
+            power.inject(node, words)
+            return ""
+        power.require_running(node)
+        with node.lock:
+            return self.slots[index].inject(words)
+
+    def migrate(self, index: int) -> float:
+        """Move a node to a new QEMU process, and return for how many seconds it stood still."""
+        migration.require_savable(self.options, "migrate a node")
+        return migration.migrate(self.node(index), self.nodes, self._relay)
+
+    def save(self, folder: Path) -> None:
+        """Write the whole lab to a folder, from which restore() brings it back."""
+        migration.require_savable(self.options, "save a lab")
+        snapshot.save(Path(folder), self._setup, self.folder, self.nodes, self._relay)
+
+    def _follow(self, node: Node) -> None:
+        """Tell those who depend on a node that its guest has gone or come."""
+        here = node.agent.alive
+        if here:
+            self.barrier.rejoin(node.index)
+        else:
+            self.barrier.withdraw_all(node.index)
+            if node.power is not Power.STARTING:
+                self.barrier.retire(node.index, f"{node.name} stopped")
+        # Unlike a cable, a netdev must be told when its other end has no power.
+        for far in [] if self.options.fabric else self.nodes:
+            if far is not node and far.port.netdev and far.running:
+                with contextlib.suppress(LabError):
+                    qmp.execute(far.qmp, "set_link", {"name": "nic", "up": here})
+
+    def _answer_switch(self, request: Request) -> None:
         request.succeed(commands.run(self.switches, request.name, request.arguments))
 
-    def _fault(self, request: Request) -> None:
-        request.succeed(self.slots[request.node].inject(request.arguments))
+    def _answer_fault(self, request: Request) -> None:
+        request.succeed(self.fault(request.node, request.arguments))
 
     def _filtered(self, source: str, log: Sink) -> Sink:
         return self._explainer.filter(source, log) if self.options.explain else log
-
-    def _connect(self, stack: contextlib.ExitStack, node: int, end: socket.socket) -> Agent:
-        handlers = {"roce-barrier": self.barrier.arrive, "roce-switch": self._switch,
-                    "roce-fault": self._fault}
-        server = RequestServer(node, handlers, self.barrier.withdraw,
-                               lambda *message: self.nodes[node].agent.channel.send(*message))
-        stack.callback(server.close)
-        return Agent(end, server.receive, lambda: self.barrier.retire(f"node{node} stopped"))
-
-    def start(self, stack: contextlib.ExitStack, shared: Path, programs: Sequence[Path],
-              logs: Sequence[Sink]) -> None:
-        """Build what is stale and boot. The stack undoes it."""
-        options = self.options
-        stack.enter_context(cache.offline(options.offline))
-        # First, so that a mistake in the fabric does not wait for long builds.
-        folder = stack.enter_context(scratch_folder())
-        plan = wiring.plan(options, folder)
-
-        kernel = kernels.chosen(options.kernel)
-        disks = options.extras.disks()
-        files = options.extras.files()
-        images = [initramfs.build(kernel, options, node, programs, files,
-                                  options.extras.environment(nic))
-                  for node, nic in enumerate(options.nics)]
-        program = qemu.binary()
-        self.kvm = options.kvm and machine.kvm_works(program, kernels.stock())
-
-        if plan.relay:
-            self._start_relay(stack, folder, plan.relay, plan.arguments)
-        if options.fabric:
-            self.switches = live.Switches(options.fabric, folder / wiring.CONTROL)
-        say(f"booting {', '.join(options.nics)} on the {options.kernel} kernel "
-            f"({'KVM' if self.kvm else 'emulated CPU'})")
-        self._mounts = shares.plan(shared, options.shares, [initramfs.HOME, *files])
-        binds, readonly = shares.binds(self._mounts)
-        binds[machine.RUN] = folder
-        # The user's arguments may name files.
-        cwd = shares.CURRENT if options.qemu_arguments else Path("/")
-        if self.kvm:
-            binds[machine.KVM] = machine.KVM
-        for node, port in enumerate(plan.ports):
-            # Not in the folder, since a container's /dev/shm is small.
-            image = open(os.memfd_create("initramfs"), "wb")
-            image.write(images[node])
-            image.flush()
-            ours, theirs = socket.socketpair()
-            self.nodes.append(Node(
-                f"node{node}", self._connect(stack, node, ours),
-                Console(folder / f"console{node}"), folder / f"qmp{node}", options.memory))
-            line = machine.arguments(options, node, kernel, disks, self.kvm, theirs.fileno(),
-                                     image.fileno(), port.arguments, self._mounts)
-            self.slots.append(Slot(self.nodes[node].qmp, port.arguments[-1]))
-            given: list[socket.socket | BinaryIO] = [theirs, image, *port.sockets]
-            stack.enter_context(Service([sandbox.inside(program), *line], binds,
-                                        self._filtered(f"node{node}", logs[node]),
-                                        [end.fileno() for end in given], readonly, cwd))
-            for end in given:
-                end.close()
-        if not options.fabric:
-            for near, far in itertools.permutations(self.slots, 2):
-                near.face(far)
-        self._configure()
-        if options.explain:
-            self._explainer.start()
-            stack.callback(self._explainer.stop)
-
-    def _start_relay(self, stack: contextlib.ExitStack, folder: Path, program: Path,
-                     arguments: list[str]) -> None:
-        binds = {machine.RUN: folder}
-        if pcap := self.options.pcap:
-            try:
-                pcap.touch()
-            except OSError as error:
-                raise LabError(f"--pcap: cannot write {pcap}: {error.strerror}") from None
-            if pcap.is_fifo():
-                say(f"waiting for a reader of {pcap}")
-            binds[wiring.CAPTURE] = pcap
-        ready = threading.Event()
-        complaints = Lines(program.name.removeprefix("roce-"), 2)
-
-        def listen(line: bytes) -> None:
-            if line == b"ready\n":
-                ready.set()
-            elif line.startswith(b"frames="):
-                self.wire_counts = line.decode().strip()
-            else:
-                complaints(line.replace(bytes(wiring.CAPTURE), bytes(pcap or wiring.CAPTURE)))
-
-        def stop(interruption: object, *_: object) -> None:
-            # A pipe's reader may need long for the rest of the capture.
-            if relay.stop(GRACE_SECONDS if interruption else None) and program.name in self._relays:
-                self.last_troubles.append(f"the capture {pcap} is incomplete" if pcap else
-                                          f"{program.name} failed")
-
-        relay = Service([sandbox.inside(program), *arguments], binds,
-                        self._filtered("fabric", listen))
-        stack.enter_context(relay)
-        stack.push(stop)
-        self._relays[program.name] = relay
-        while not ready.wait(0.1):
-            if not relay.running():
-                raise LabError(f"{program.name} did not start")
-
-    def _configure(self) -> None:
-        deadline = time.monotonic() + BOOT_SECONDS
-        setup = ["roce-boot", "driver" if self.options.driver else "no-driver",
-                 *shares.boot_words(self._mounts)]
-        started = []
-        for node in self.nodes:
-            if not node.agent.settled.wait(deadline - time.monotonic()) or not node.agent.alive:
-                raise LabError(node.failure("did not boot"))
-            started.append(node.agent.spawn(setup, lambda _: None, Lines(node.name, 2)))
-        for node, command in zip(self.nodes, started):
-            if command.wait(deadline - time.monotonic()) != 0:
-                raise LabError(node.failure("could not set up its port"))
 
 
 @contextlib.contextmanager
@@ -260,10 +196,27 @@ def boot(options: Options, shared: Path, programs: Sequence[Path] = (),
     The guests work in the shared folder and have the programs on their PATH.
     What each node's QEMU prints goes to its log, by default stderr.
     """
-    cluster = Cluster(options)
     with contextlib.ExitStack() as stack:
-        cluster.start(stack, shared, programs, logs or [
-            _qemu_log(node) for node in range(len(options.nics))])
+        stack.enter_context(cache.offline(options.offline))
+        cluster = Cluster(stack, setup.prepare(stack, options, shared, programs), logs)
+        cluster.start(stack, None)
+        yield cluster
+
+
+@contextlib.contextmanager
+def restore(folder: Path, watching: Options, logs: Sequence[Sink] = ()) -> Iterator[Cluster]:
+    """Yield the cluster that was saved in a folder. Of the options, only its watchers' count."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(cache.offline(watching.offline))
+        saved = saves.read(stack, folder)
+        if watching.pcap and not saved.setup.relayed:
+            raise UsageError("--pcap: this lab was saved with a direct link, which has no place "
+                             "for a capture; save one that has --pcap or --fabric")
+        wanted = dataclasses.replace(saved.setup, options=saved.setup.options.watched_as(watching))
+        say(f"bringing back {', '.join(wanted.options.nics)}, with the shared folders "
+            + ", ".join(repr(str(mount.share.folder)) for mount in wanted.mounts))
+        cluster = Cluster(stack, wanted, logs, saved)
+        cluster.start(stack, saved)
         yield cluster
 
 

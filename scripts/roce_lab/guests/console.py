@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPORT_SECONDS = 60     # a limit on the wait for the end of one report
+FAILURE_LINES = 60
 _SPLAT = re.compile(r"""^(?:\[[ 0-9.]+\]\ )?(?:
     -+\[\ cut\ here\ \]-+ | WARNING: | BUG: | kernel\ BUG\ at | Oops | Kernel\ panic | UBSAN: |
     general\ protection\ fault | watchdog:\ BUG: | (?:rcu:\ )?INFO:\ (?:task|rcu_|trying) |
@@ -40,6 +41,8 @@ _NO_MEMORY = re.compile(rf"{_SHORTAGE}{_STAMP}Call Trace:\n|"
 # What may yet turn out to be one of these reports.
 _UNFINISHED = re.compile(rf"{_OPENING}(?:{_STAMP}{_OVERLAP}.*\n{_BODY})?\Z|"
                          rf"{_CYCLE}(?:(?!.*</TASK>).*\n)*\Z|{_SHORTAGE}\Z", re.MULTILINE)
+_REBOOT = re.compile(rf"^{_STAMP}(?:reboot: Restarting system|sysrq: Resetting)\b.*\n"
+                     rf"(?:{_STAMP}(?:reboot|ACPI)\b.*\n)*\Z", re.MULTILINE)
 _KILLED = r"ut of memory.*: Killed process (\d+) \((.*)\) total-vm"
 
 
@@ -81,8 +84,9 @@ class Console:
     """The file that QEMU writes a guest's console to."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._checked = 0
+        self._boot_start = 0
         self._events: list[Event] = []
         self._searched = 0
         self._lock = threading.Lock()   # guards those two
@@ -90,11 +94,26 @@ class Console:
 
     def text(self) -> str:
         """Return all that the guest has printed."""
-        return self._path.read_text(errors="replace")
+        return self.path.read_text(errors="replace")
+
+    def begin(self, printed: bytes = b"") -> None:
+        """Note that another guest starts, which may have printed something before it was saved."""
+        with open(self.path, "ab") as file:
+            file.write(printed)
+        self._boot_start = len(self.text())
+
+    def ends_in_reboot(self) -> bool:
+        """Return whether the last guest's last words were that it restarts on request."""
+        return bool(_REBOOT.search(self.text(), self._boot_start))
+
+    def failure(self, what: str) -> str:
+        """Return a failure's description with the console's end added."""
+        lines = self.text().splitlines()[-FAILURE_LINES:]
+        return "\n".join([what + ("; its console ends:" if lines else ""), *lines])
 
     def events(self) -> list[Event]:
         """Return all events so far."""
-        with self._lock, open(self._path, "rb") as file:
+        with self._lock, open(self.path, "rb") as file:
             file.seek(self._searched)
             lines = file.read().split(b"\n")[:-1]
             self._searched += sum(len(line) + 1 for line in lines)

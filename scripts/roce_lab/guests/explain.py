@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`--explain`: prints why QPs fail and frames are dropped, with repeats folded."""
 
+import collections
 import re
 import threading
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from ..base.output import Sink
 EVENTS = ("roce_nic_drop", "roce_nic_qp_error", "roce_nic_guest_error")
 FOLD_SECONDS = 5
 SHOWN_OF_A_KIND = 3     # lines that differ only in their numbers
+KEPT_LINES = 2000
 
 _CAUSE = re.compile(
     rf"(?:(?:{'|'.join(EVENTS)}) \S+|roce-fabric: trace:) (.*)\n".encode())
@@ -28,7 +30,8 @@ class Explainer:
     """Prints causes from start() to stop(), so that a lab's coming and going is left out."""
 
     def __init__(self, show: Callable[[str, str], None]) -> None:
-        self._show = show
+        self.lines: collections.deque[str] = collections.deque(maxlen=KEPT_LINES)
+        self._print = show
         self._kinds: dict[tuple[str, str], _Kind] = {}
         self._lock = threading.Lock()   # guards _kinds, and keeps lines in order
         self._started = False
@@ -74,6 +77,10 @@ class Explainer:
             for (source, _), kind in self._kinds.items():
                 self._show(source, f"{kind.last} ({kind.folded} more like this)")
                 kind.folded = 0
+
+    def _show(self, source: str, text: str) -> None:
+        self.lines.append(f"[{source} explain] {text}")
+        self._print(source, text)
 
     def _flush_at_times(self) -> None:
         while not self._stopped.wait(FOLD_SECONDS):

@@ -3,7 +3,6 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..artifacts.kernels import Kernel
@@ -15,11 +14,14 @@ from .options import Options
 
 RUN = Path("/run/lab")    # the cluster's own folder, as QEMU and the relay see it
 KVM = Path("/dev/kvm")
+# The devices that save what is open in the current folder, and in the others.
+SHARE_STATES = ("/machine/peripheral/host-state", "/machine/peripheral/shares-state")
 
 _BARE = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
          "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"]
+# Saved labs need a fixed version.
 # An HPET would take over the interrupt of the clock, whose alarm ends a suspend.
-_MACHINE = "q35,sata=off,smbus=off,i8042=off,smm=off,hpet=off"
+_MACHINE = "pc-q35-10.0,sata=off,smbus=off,i8042=off,smm=off,hpet=off"
 # Only behind a root port can a virtio device keep its state through suspend to RAM.
 _PERSISTENT = "bus=hostio,multifunction=on,x-pcie-pm-no-soft-reset=on"
 _KERNEL_ARGUMENTS = [
@@ -56,63 +58,104 @@ def kvm_works(qemu: Path, kernel: Kernel) -> bool:
     return b"Unable to mount root" in (folder / "console").read_bytes()
 
 
-def nic(options: Options, node: int, attachment: str) -> list[str]:
-    """Return the NIC's arguments. The attachment is the properties that plug its port in."""
-    if options.nics[node] == "rxe":
-        # Without offloads, frames on the wire are whole and carry their checksums.
-        device = ["virtio-net-pci", "romfile=", "csum=off", "guest_csum=off"]
-        device += ["iommu_platform=on"] if options.iommu else []
-    else:
-        device = ["roce-nic"]
+def processor() -> str:
+    """Return the model of the host's processor, which a saved guest depends on."""
+    with open("/proc/cpuinfo") as lines:
+        return next((line.partition(":")[2].strip() for line in lines
+                     if line.startswith("model name")), "")
+
+
+def inherited(fd: int) -> str:
+    """Return the path by which a child opens a file whose descriptor it is given."""
+    return f"/proc/self/fd/{fd}"
+
+
+def disk_name(index: int) -> str:
+    """Return the name in RUN of one of the disks that make up the guests' root."""
+    return f"disk{index}"
+
+
+def initramfs_name(nic: str) -> str:
+    """Return the name in RUN of the initramfs for nodes with this NIC."""
+    return f"initramfs-{nic}"
+
+
+def _model(options: Options, nic: str) -> list[str]:
+    if nic == "roce_nic":
+        return ["roce-nic", "id=nic", "bus=bay"]
+    # Without offloads, frames on the wire are whole and carry their checksums.
+    return ["virtio-net-pci", "id=nic", "bus=bay", "romfile=", "csum=off", "guest_csum=off",
+            *["iommu_platform=on"] * options.iommu]
+
+
+def bare_nic(options: Options, nic: str) -> list[str]:
+    """Return the arguments for a NIC with only the properties that a booting kernel sees."""
+    return ["-device", ",".join(_model(options, nic))]
+
+
+def nic(options: Options, node: int, attachment: str) -> str:
+    """Return a node's NIC as -device takes it. The attachment's properties plug its port in."""
+    device = _model(options, options.nics[node])
+    if options.nics[node] == "roce_nic":
         device += ["jitter=on", f"seed={(options.seed + node) % 2**32}"] if options.jitter else []
         device += [] if options.busy_poll else ["busy-poll=off"]
         device += ["slow-peer=on"] if "rxe" in options.nics else []
         device += live.line_properties(options.fabric, node) if options.fabric else []
-    device += ["id=nic", "bus=bay", f"mac={topology.mac(node)}", attachment]
-    return ["-device", "pcie-root-port,id=bay,chassis=1", "-device", ",".join(filter(None, device))]
+    return ",".join(filter(None, [*device, f"mac={topology.mac(node)}", attachment]))
 
 
 def _folder(tag: str, path: Path, function: int) -> list[str]:
     return ["-fsdev", f"local,id={tag},path={path},security_model=none,multidevs=remap", "-device",
-            f"virtio-9p-pci,fsdev={tag},mount_tag={tag},{_PERSISTENT},addr=0.{function}"]
+            f"virtio-9p-pci,id={tag},fsdev={tag},mount_tag={tag},{_PERSISTENT},addr=0.{function}",
+            "-device", f"9p-migration,id={tag}-state,share={tag}"]
 
 
-def arguments(options: Options, node: int, kernel: Kernel, disks: Sequence[Path], kvm: bool,
-              agent_fd: int, initramfs_fd: int, port: Sequence[str],
-              mounts: Sequence[shares.Mount]) -> list[str]:
-    """Return QEMU's arguments. The lab's own hold no path of the user's, so none needs escaping."""
-    disks = [*disks, *kernel.disks]
-    append = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
+def _kernel_line(options: Options, kernel: Kernel, disks: int, kvm: bool) -> str:
+    words = _KERNEL_ARGUMENTS + (["intel_iommu=on", "iommu.strict=1"] if options.iommu else [])
     # On a busy host, one of several emulated CPUs can miss a timer interrupt. A one-shot timer
     # is then never set again, and the guest hangs; a periodic one carries on.
-    append += ["nohz=off", "highres=off"] if options.cpus > 1 and not kvm else []
+    words += ["nohz=off", "highres=off"] if options.cpus > 1 and not kvm else []
     # nvme-rdma maps 16-byte buffers, which DMA debugging wants in cache lines of their own.
-    append += ["slab_debug=U,kmalloc-16"] if "DMA_API_DEBUG" in kernel.config else []
-    append += [f"ROCE_DISKS={len(disks)}", *filter(None, [options.kernel_arguments])]
-    line = [*_BARE, "-name", f"node{node},debug-threads=on",
+    words += ["slab_debug=U,kmalloc-16"] if "DMA_API_DEBUG" in kernel.config else []
+    return " ".join([*words, f"ROCE_DISKS={disks}", *filter(None, [options.kernel_arguments])])
+
+
+def hardware(options: Options, kernel: Kernel, disks: int, kvm: bool) -> list[str]:
+    """Return the machine but for its NIC. No path is the user's, so none needs escaping."""
+    line = [*_BARE,
             "-machine", _MACHINE + (",kernel-irqchip=split" if kvm and options.iommu else ""),
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
+            # A resumed QEMU would send frames of its own, to announce the NIC's address.
+            "-global", "migration.announce-rounds=0",
             *(["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg", "-cpu", "Nehalem"]),
-            "-smp", str(options.cpus), "-m", str(options.memory),
-            "-kernel", str(sandbox.inside(kernel.image)),
-            "-initrd", f"/proc/self/fd/{initramfs_fd}",
-            "-append", " ".join(append), "-serial", f"file:{RUN}/console{node}",
-            "-qmp", f"unix:{RUN}/qmp{node},server=on,wait=off"]
+            "-smp", str(options.cpus), "-m", str(options.memory), "-kernel", f"{RUN}/kernel",
+            "-append", _kernel_line(options, kernel, disks, kvm), "-serial", "chardev:console"]
     # At a wake-up from S3, QEMU would load an unpacked kernel again, over the running one.
     with kernel.image.open("rb") as image:
         line += ["-global", "ICH9-LPC.disable_s3=1"] if image.read(4) == b"\x7fELF" else []
     if options.iommu:
         line += ["-device", "intel-iommu,intremap=on"]
-    for index, disk in enumerate(map(sandbox.inside, disks)):
-        line += ["-drive", f"id=root{index},if=none,format=raw,readonly=on,file={disk}",
-                 "-device", f"virtio-blk-pci,drive=root{index}"]
-    line += [*port, "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
-             *_folder("host", shares.CURRENT, 0),
-             "-chardev", f"socket,id=agent,fd={agent_fd}",
-             "-device", f"virtio-serial-pci,max_ports=2,{_PERSISTENT},addr=0.1",
-             "-device", "virtserialport,chardev=agent"]
-    if len(mounts) > 1:
-        line += _folder("shares", shares.OTHERS, 2)
-    for pattern in [*options.trace, *(explain.EVENTS if options.explain else ())]:
-        line += ["-trace", pattern]
-    return [*line, *options.qemu_arguments]
+    for name in map(disk_name, range(disks)):
+        line += ["-drive", f"id={name},if=none,format=raw,readonly=on,file={RUN}/{name}",
+                 "-device", f"virtio-blk-pci,drive={name}"]
+    return [*line, "-device", "pcie-root-port,id=bay,chassis=1",
+            "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
+            *_folder("host", shares.CURRENT, 0),
+            "-device", f"virtio-serial-pci,max_ports=2,{_PERSISTENT},addr=0.1",
+            "-device", "virtserialport,chardev=agent", *_folder("shares", shares.OTHERS, 2)]
+
+
+def ends(name: str, nic: str, agent_fd: int, monitor_fd: int) -> list[str]:
+    """Return the host's ends of a machine, which differ from one QEMU to the next."""
+    return ["-name", f"{name},debug-threads=on", "-initrd", f"{RUN}/{initramfs_name(nic)}",
+            "-chardev", f"file,id=console,append=on,path={RUN}/console-{name}",
+            "-chardev", f"socket,id=agent,fd={agent_fd}",
+            "-chardev", f"socket,id=qmp,fd={monitor_fd},server=on,wait=off",
+            "-mon", "qmp,mode=control"]
+
+
+def additions(options: Options) -> list[str]:
+    """Return what the user's options add to a node's QEMU."""
+    patterns = [*options.trace, *(explain.EVENTS if options.explain else ())]
+    return [*(word for pattern in patterns for word in ("-trace", pattern)),
+            *options.qemu_arguments]

@@ -2,12 +2,12 @@
 """The options that describe a cluster, and their checks."""
 
 import argparse
+import dataclasses
 import math
 import os
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..artifacts import kernels
@@ -26,9 +26,11 @@ MAX_CPUS = 16
 MIN_MEMORY = 256
 DEFAULT_GRACE = 10.0
 MAX_KERNEL_BYTES = 1500     # Linux cuts its command line at 2048, of which the lab needs the rest
+# The options that no guest can notice, and that a saved lab can therefore be given anew.
+WATCHING = ("--timeout", "--pcap", "--trace", "--explain", "--offline")
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Options:
     """A cluster, as its user asked for it."""
 
@@ -55,6 +57,12 @@ class Options:
     variables: dict[str, str]
     kernel_arguments: str
     qemu_arguments: tuple[str, ...]
+    cold: bool
+
+    def watched_as(self, other: "Options") -> "Options":
+        """Return these options, with those that WATCHING names taken from the other."""
+        return dataclasses.replace(self, timeout=other.timeout, pcap=other.pcap, trace=other.trace,
+                                   explain=other.explain, offline=other.offline)
 
 
 def _number(text: str) -> float:
@@ -189,6 +197,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="the NIC never polls its cable, so a post does not wait for its answer")
     add("--no-driver", action="store_true", help="leave roce_nic.ko for the command to load")
     add("--no-kvm", action="store_true", help="emulate the CPU even where KVM works")
+    add("--cold", action="store_true", help="boot, rather than resume a saved boot")
     add("--share", type=shares.argument, action="append", default=[], metavar="FOLDER[:ro]",
         help="give the guests one more of the host's folders, writable or read-only")
     add("--env", type=variables.argument, action="append", default=[], metavar="NAME[=VALUE]",
@@ -243,7 +252,18 @@ def from_arguments(given: argparse.Namespace) -> Options:
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
         explain=given.explain, driver=not given.no_driver, kvm=not given.no_kvm,
-        extras=extras_from(given), offline=given.offline, busy_poll=not given.no_busy_poll)
+        extras=extras_from(given), offline=given.offline, busy_poll=not given.no_busy_poll,
+        cold=given.cold)
+
+
+def as_words(options: Options) -> list[str]:
+    """Return the words for what still matters once a lab has started, apart from its fabric."""
+    flags = {"--iommu": options.iommu, "--jitter": options.jitter, "--cold": options.cold,
+             "--no-busy-poll": not options.busy_poll, "--no-driver": not options.driver}
+    return [f"--nodes={len(options.nics)}", f"--nic={','.join(options.nics)}",
+            f"--cpus={options.cpus}", f"--memory={options.memory}", f"--seed={options.seed}",
+            f"--link={options.link}", *(flag for flag, given in flags.items() if given),
+            *(f"--{name}={fraction!r}" for name, fraction in options.impairments.items())]
 
 
 def parse(words: Sequence[str]) -> Options:

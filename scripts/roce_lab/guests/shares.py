@@ -55,6 +55,11 @@ def checked(given: Sequence[Share]) -> tuple[Share, ...]:
     return shares
 
 
+def export(number: int) -> Path:
+    """Return QEMU's name for the folder at this place in the list of mounts."""
+    return OTHERS / str(number) if number else CURRENT
+
+
 def plan(current: Path, shares: Sequence[Share], kept: Iterable[str]) -> list[Mount]:
     """Return the mounts, the current folder's first. None hides the system or a kept path."""
     own = list(map(Path, kept))
@@ -75,7 +80,7 @@ def plan(current: Path, shares: Sequence[Share], kept: Iterable[str]) -> list[Mo
     mounts = [Mount(Share(current, Share(current, False) not in shares), CURRENT, home)]
     for share in shares:
         if share.folder != current:
-            mounts.append(Mount(share, OTHERS / str(len(mounts)), place(share.folder)))
+            mounts.append(Mount(share, export(len(mounts)), place(share.folder)))
     return mounts
 
 
@@ -87,11 +92,11 @@ def binds(mounts: Sequence[Mount]) -> tuple[dict[Path, Path], dict[Path, Path]]:
     """
     writable = {each.export: each.share.folder for each in mounts if each.share.writable}
     readonly = {each.export: each.share.folder for each in mounts if not each.share.writable}
-    within = {export / inner.relative_to(outer): inner for export, outer in writable.items()
+    within = {name / inner.relative_to(outer): inner for name, outer in writable.items()
               for inner in readonly.values() if inner.is_relative_to(outer)}
-    between = {export: folder for inner, outer in within.items()
-               for export, folder in zip(inner.parents, outer.parents)
-               if any(export.is_relative_to(top) for top in writable)}
+    between = {name: folder for inner, outer in within.items()
+               for name, folder in zip(inner.parents, outer.parents)
+               if any(name.is_relative_to(top) for top in writable)}
     return dict(sorted((writable | between).items())), readonly | within
 
 

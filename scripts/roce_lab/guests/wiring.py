@@ -1,25 +1,38 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Decides how the nodes' ports are joined."""
 
+import contextlib
 import socket
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..artifacts import builds
-from ..fabric import live
 from . import machine
 from .options import Options
 
 CAPTURE = Path("/run/capture")  # the user's capture file, as the relay sees it
-CONTROL = "control"             # roce-fabric's socket, in the cluster's folder
+CONTROL = "control"             # the relay's socket, in the cluster's folder
 
 
 @dataclass
 class Port:
     """What one node's QEMU needs for its NIC."""
 
-    arguments: list[str]
+    device: str         # as -device takes it
+    netdev: str = ""    # as -netdev takes it, unless the NIC has a cable
     sockets: list[socket.socket] = field(default_factory=list)
+
+    def arguments(self, plugged: bool) -> list[str]:
+        """Return QEMU's arguments, for a slot that may be empty."""
+        return ["-netdev", self.netdev] * bool(self.netdev) + ["-device", self.device] * plugged
+
+    def discard_frames(self) -> None:
+        """Drop what has come while no QEMU was there."""
+        for end in self.sockets:
+            with contextlib.suppress(BlockingIOError):
+                while True:
+                    end.recv(1, socket.MSG_DONTWAIT)
 
 
 @dataclass
@@ -47,10 +60,10 @@ def _cable_port(options: Options, node: int, folder: Path, name: str, end: int) 
 
 
 def _netdev_port(options: Options, node: int, netdev: str) -> Port:
-    return Port(["-netdev", f"{netdev},id=port", *machine.nic(options, node, "netdev=port")])
+    return Port(machine.nic(options, node, "netdev=port"), f"{netdev},id=port")
 
 
-def _through_relay(options: Options, folder: Path) -> Wiring:
+def _through_relay(options: Options, folder: Path, switches: str) -> Wiring:
     ports, ends = [], []
     for node in range(len(options.nics)):
         path = machine.RUN / f"link{node}"
@@ -61,28 +74,37 @@ def _through_relay(options: Options, folder: Path) -> Wiring:
             ports.append(_netdev_port(options, node,
                                       f"stream,server=off,addr.type=unix,addr.path={path}"))
             ends.append(f"stream:{path}")
-    flags = ["--seed", str(options.seed)] + (["--pcap", str(CAPTURE)] if options.pcap else [])
+    flags = ["--seed", str(options.seed), "--control", str(machine.RUN / CONTROL)]
+    flags += ["--pcap", str(CAPTURE)] if options.pcap else []
     for name, fraction in options.impairments.items():
         flags += [f"--{name}", repr(fraction)]
     if not options.fabric:
         return Wiring(ports, builds.wire(), flags + [*ends, "none"][:2])
     flags += ["--explain"] if options.explain else []
-    (folder / "plan").write_text(live.checked_plan(options.fabric, options.seed))
-    return Wiring(ports, builds.fabric(), [*flags, "--control", str(machine.RUN / CONTROL),
-                                           str(machine.RUN / "plan"), *ends])
+    (folder / "plan").write_text(switches)
+    return Wiring(ports, builds.fabric(), [*flags, str(machine.RUN / "plan"), *ends])
 
 
-def plan(options: Options, folder: Path) -> Wiring:
+def cables(folder: Path) -> list[Path]:
+    """Return the cables in the cluster's folder."""
+    return [path for path in sorted(folder.glob("link*")) if path.is_file()]
+
+
+@contextlib.contextmanager
+def plan(options: Options, folder: Path, switches: str, relayed: bool) -> Iterator[Wiring]:
     """Create the cables in the cluster's folder, and say who plugs in where."""
-    if options.fabric or needs_wire(options):
-        return _through_relay(options, folder)
-    if len(options.nics) == 1:
-        return Wiring([Port(machine.nic(options, 0, ""))])
-    if _cabled(options, 0):
-        return Wiring([_cable_port(options, node, folder, "link", node) for node in (0, 1)])
-    ports = []
-    for node, end in enumerate(socket.socketpair()):
-        ports.append(_netdev_port(options, node,
-                                  f"stream,server=off,addr.type=fd,addr.str={end.fileno()}"))
-        ports[node].sockets.append(end)
-    return Wiring(ports)
+    if relayed:
+        yield _through_relay(options, folder, switches)
+    elif len(options.nics) == 1:
+        yield Wiring([Port(machine.nic(options, 0, ""))])
+    elif _cabled(options, 0):
+        yield Wiring([_cable_port(options, node, folder, "link", node) for node in (0, 1)])
+    else:
+        # With a datagram for each frame, another QEMU can take an end over at any time.
+        ends = socket.socketpair(type=socket.SOCK_DGRAM)
+        with ends[0], ends[1]:
+            ports = [_netdev_port(options, node, f"dgram,local.type=fd,local.str={end.fileno()}")
+                     for node, end in enumerate(ends)]
+            for port, end in zip(ports, ends):
+                port.sockets.append(end)
+            yield Wiring(ports)

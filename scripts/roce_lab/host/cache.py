@@ -94,12 +94,14 @@ def digest(parts: Iterable[str | bytes]) -> str:
 
 
 @contextlib.contextmanager
-def locked(name: str) -> Iterator[None]:
-    """Exclude other labs. The kernel drops the lock if its holder dies."""
+def locked(name: str, wait: bool = True) -> Iterator[None]:
+    """Exclude other labs, or raise BlockingIOError. The lock goes if its holder dies."""
     with open(root() / "locks" / name, "w") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
+            if not wait:
+                raise
             say(f"waiting for another roce-lab to finish with {name}")
             fcntl.flock(file, fcntl.LOCK_EX)
         yield

@@ -14,6 +14,7 @@ from . import cache
 
 ENTRY = re.compile(r"[A-Za-z0-9][\w.+-]*-[0-9a-f]{12}", re.ASCII)
 IMPORTED = ".imported"  # names the archive from which the cache was filled
+ABOUT = ".about"        # in an entry, a line that says what it is
 # The folders that are no entries, and the names of the lab's files in each.
 _LOOSE = {"logs": r"(tmp\w{8}|up-.+)\.log|up-.+\.json|test-times\.tsv",
           "lint-verdicts": r"[0-9a-f]{12,}"}
@@ -64,7 +65,8 @@ def _megabytes(entry: Path, counted: set[int]) -> float:
         for name in names:
             with contextlib.suppress(FileNotFoundError):
                 found = os.lstat(f"{folder}/{name}")
-                size += 0 if found.st_ino in counted else found.st_size
+                if found.st_ino not in counted:
+                    size += min(found.st_size, found.st_blocks * 512)
                 counted.add(found.st_ino)
     return size / 1e6
 
@@ -83,6 +85,8 @@ def show() -> int:
         total += size
         finished = (entry / cache.STAMP).exists() or entry.name.startswith("checkout-")
         lines.append(f"{size:7.0f} MB  {entry.name}{'' if finished else ' (unfinished)'}")
+        with contextlib.suppress(FileNotFoundError):
+            lines.append(f"{'':14}{(entry / ABOUT).read_text(errors='replace')}")
         if entry.name.startswith("tree-"):
             lines += [f"{'':14}{name} {version}" for name, version in packages(entry).items()
                       if name in _NOTABLE]

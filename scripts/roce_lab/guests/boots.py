@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Saved boots: guests that were stopped when their agent was ready, for labs to start from.
+
+Such a guest has no name, driver, key or folder yet, so one serves every node of its kind.
+"""
+
+import contextlib
+import os
+import shutil
+import socket
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from ..base.output import Sink
+from ..base.report import LabError, say
+from ..host import cache, inventory, sandbox
+from . import machine, qmp, streams
+from .agent import Agent
+from .console import Console, find_splat
+from .emulator import Emulators
+
+LIMIT = 16
+BOOT_SECONDS = 600
+# Each page has a place in the file, and the empty ones are neither written nor read.
+_MAPPED = ["-global", "migration.mapped-ram=on"]
+# This reads from the disk what every lab runs.
+_WARM_UP = ["/bin/sh", "-c", "ip -V; insmod -V; mount -V; rdma -V; sync; ln --version; env true"]
+
+
+class Unfit(LabError):
+    """A guest has booted, but cannot or should not be saved."""
+
+
+@dataclass(frozen=True)
+class Boot:
+    """A saved boot. It stays usable if it leaves the cache."""
+
+    folder: Path
+    state: BinaryIO
+    console: bytes
+
+    def arguments(self) -> list[str]:
+        """Return what makes QEMU resume it."""
+        return [*_MAPPED, "-incoming", f"file:{machine.inherited(self.state.fileno())}"]
+
+    def discard(self) -> None:
+        """Have the next lab save it anew."""
+        (self.folder / cache.STAMP).unlink(missing_ok=True)
+
+
+def _identity(found: os.stat_result) -> str:
+    return f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
+
+
+def _recipe(emulators: Emulators, nic: str) -> Iterator[str | bytes]:
+    setup = emulators.setup
+    yield from [*setup.hardware, *machine.bare_nic(setup.options, nic), *_WARM_UP,
+                _identity(emulators.program.stat()), machine.processor()]
+    for name, image in setup.images.items():
+        found = os.fstat(image.fileno())
+        if name == machine.initramfs_name(nic):
+            yield os.pread(image.fileno(), found.st_size, 0)
+        elif not name.startswith(machine.initramfs_name("")):
+            yield _identity(found)
+
+
+def _make_room() -> None:
+    """Remove the boots that were used longest ago."""
+    used = {}
+    for folder in inventory.entries():
+        with contextlib.suppress(FileNotFoundError):
+            if folder.name.startswith("boot-"):
+                used[folder] = folder.stat().st_mtime_ns
+    for folder in sorted(used, key=used.__getitem__)[:-LIMIT]:
+        with contextlib.suppress(BlockingIOError), cache.locked(folder.name, wait=False):
+            (folder / cache.STAMP).unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
+    options, name = emulators.setup.options, f"boot-{nic}"
+    say(f"booting a {nic} guest to save it, so that later labs start at once")
+    _make_room()
+    console = Console(emulators.folder / f"console-{name}")
+    ours, theirs = socket.socketpair()
+    agent = Agent(ours)
+    with theirs:
+        emulator = emulators.start(name, nic, theirs, [*machine.bare_nic(options, nic), *_MAPPED],
+                                   (), log)
+    with emulator.service:
+        if not agent.settled.wait(BOOT_SECONDS) or not agent.alive:
+            raise LabError(console.failure("a guest did not boot"))
+        status = agent.spawn(_WARM_UP, lambda _: None, lambda _: None).wait(BOOT_SECONDS)
+        # One bad boot must not spoil every later lab.
+        if status != 0 or find_splat(console.text()) or console.events():
+            raise Unfit("its kernel had trouble")
+        try:
+            with qmp.Monitor(emulator.monitor) as monitor:
+                streams.begin(monitor, f"file:{sandbox.inside(folder / 'state')}")
+                streams.finish(monitor)
+        except LabError as error:
+            raise Unfit(str(error)) from None
+    (folder / "console").write_bytes(console.path.read_bytes())
+    (folder / inventory.ABOUT).write_text(
+        f"a saved boot: {nic}, {options.kernel} kernel, {options.cpus} CPU, {options.memory}M")
+
+
+def saved(stack: contextlib.ExitStack, emulators: Emulators, nic: str, log: Sink) -> Boot | None:
+    """Return the saved boot for a lab's nodes with this NIC, or None if they must boot."""
+    # The user's arguments may name files and devices of which the lab knows nothing.
+    if emulators.setup.options.cold or emulators.setup.options.qemu_arguments:
+        return None
+    try:
+        folder = cache.entry("boot", list(_recipe(emulators, nic)),
+                             lambda folder: _save(emulators, nic, log, folder))
+        os.utime(folder)
+        return Boot(folder, stack.enter_context((folder / "state").open("rb")),
+                    (folder / "console").read_bytes())
+    except (Unfit, OSError) as error:
+        say(f"booting each node, since there is no saved boot: {error}")
+        return None

@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""One guest, through all its boots and all the QEMU processes that run it."""
+
+import enum
+import os
+import socket
+import threading
+from collections.abc import Callable, Mapping, Sequence
+
+from ..base.output import Lines, Sink
+from ..base.report import LabError, say
+from ..host.processes import Service
+from . import contents, initramfs, machine, shares
+from .agent import Agent
+from .boots import BOOT_SECONDS, Boot
+from .console import Console, Event
+from .emulator import Emulator, Emulators
+from .requests import Handler, RequestServer
+from .wiring import Port
+
+RESUME_SECONDS = 120
+
+
+class Power(enum.Enum):
+    """What a node is meant to be doing. One that is ON may have died."""
+
+    ON = enum.auto()
+    OFF = enum.auto()
+    STARTING = enum.auto()
+
+
+class Node:
+    """One guest. Its agent is replaced at each boot."""
+
+    emulator: Emulator
+
+    def __init__(self, index: int, emulators: Emulators, port: Port, log: Sink,
+                 saved_boot: Callable[[], Boot | None], handlers: Mapping[str, Handler],
+                 withdraw: Callable[[int, int], None], changed: Callable[["Node"], None]) -> None:
+        """changed is called when the guest has gone, and when another has started."""
+        self.index = index
+        self.name = f"node{index}"
+        self.console = Console(emulators.folder / f"console-{self.name}")
+        self.qmp = emulators.folder / f"qmp{index}"
+        self.memory = emulators.setup.options.memory
+        self.port = port
+        self.agent = Agent.absent()
+        self.power = Power.STARTING
+        self.boots = 0
+        self.reported = 0   # how many events the user has heard of
+        self.lock = threading.RLock()   # held while its power, its QEMU or its faults change
+        self._emulators = emulators
+        self._log = log
+        self._saved_boot = saved_boot
+        self._handlers = handlers
+        self._withdraw = withdraw
+        self._changed = changed
+        self._checked = 0   # how many events troubles() has looked at
+        self._earlier_troubles: list[str] = []
+        self._settled = threading.Condition()   # guards power, for those who wait on it
+        self._service: Service | None = None    # the QEMU whose end is the guest's
+        self._switching = threading.Lock()      # guards that
+
+    def _describe(self, event: Event) -> str:
+        if event.out_of_memory:
+            return (f"{self.name} ran out of memory, and {event.text}; "
+                    f"give it more than {self.memory}M with --memory")
+        return f"on {self.name}, {event.text}"
+
+    def events(self) -> list[str]:
+        """Return a line for each program that has crashed, and each time that memory ran out."""
+        return [self._describe(event) for event in self.console.events()]
+
+    def _shortage(self) -> list[str]:
+        events = self.console.events()
+        start, self._checked = self._checked, len(events)
+        return [self._describe(event) for event in events[start:] if event.out_of_memory][-1:]
+
+    @property
+    def running(self) -> bool:
+        """Whether it takes commands."""
+        return self.power is Power.ON and self.agent.alive
+
+    @property
+    def dead(self) -> bool:
+        """Whether it has stopped without being told to."""
+        with self._settled:
+            return self.power is Power.ON and not self.agent.alive
+
+    def troubles(self) -> list[str]:
+        """Return what has gone wrong in the guest's kernel since the last call."""
+        found, self._earlier_troubles = self._earlier_troubles + self._shortage(), []
+        if splat := self.console.new_splat():
+            return [*found, f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"]
+        return found if found or not self.dead else [self.failure("stopped unexpectedly")]
+
+    def failure(self, what: str) -> str:
+        """Describe a failure, with its cause or else the end of the console."""
+        if shortage := self._shortage():
+            return f"{self.name} {what}: {shortage[0]}"
+        return self.console.failure(f"{self.name} {what}")
+
+    def set_power(self, power: Power) -> None:
+        """Note what it is meant to be doing."""
+        with self._settled:
+            self.power = power
+            self._settled.notify_all()
+
+    def settle(self, boots: int = 0) -> None:
+        """Wait until it is not starting, and has stopped or has booted so many times."""
+        with self._settled:
+            if not self._settled.wait_for(lambda: self.power is not Power.STARTING and (
+                    self.boots >= boots or not self.running), BOOT_SECONDS):
+                raise LabError(self.failure("did not come back"))
+
+    def launch(self, arguments: Sequence[str], fds: Sequence[int] = (),
+               plugged: bool = True) -> Emulator:
+        """Start a QEMU for this node. It shares the agent's connection with the present one."""
+        options = self._emulators.setup.options
+        return self._emulators.start(
+            self.name, options.nics[self.index], self._guest_end,
+            [*self.port.arguments(plugged), *arguments, *machine.additions(options)],
+            [*fds, *(end.fileno() for end in self.port.sockets)], self._log, self._ended)
+
+    def adopt(self, emulator: Emulator) -> None:
+        """Make a QEMU the one that runs this guest."""
+        link = self.qmp.with_suffix(".new")
+        link.symlink_to(emulator.monitor.name)
+        os.replace(link, self.qmp)
+        with self._switching:
+            self.emulator, self._service = emulator, emulator.service
+        if not emulator.service.running():
+            self._ended(emulator.service)
+
+    def _ended(self, service: Service) -> None:
+        with self._switching:
+            if service is not self._service:
+                return
+            self._service = None
+        rebooted = self.power is Power.ON and self.console.ends_in_reboot()
+        if rebooted:
+            self.set_power(Power.STARTING)
+        self._guest_end.close()
+        if rebooted:
+            threading.Thread(target=self._come_back, daemon=True).start()
+
+    def _come_back(self) -> None:
+        try:
+            with self.lock:
+                if self.power is Power.STARTING:
+                    self.power_on()
+        except LabError as error:
+            self._earlier_troubles.append(str(error))
+
+    def _connect(self) -> None:
+        ours, self._guest_end = socket.socketpair()
+        server = RequestServer(self.index, self._handlers, self._withdraw,
+                               lambda *message: agent.channel.send(*message))
+
+        def gone() -> None:
+            server.close()
+            self._changed(self)
+            with self._settled:
+                self._settled.notify_all()
+
+        self.agent = agent = Agent(ours, server.receive, gone)
+
+    def begin(self, arguments: Sequence[str], fds: Sequence[int] = (),
+              plugged: bool = True) -> None:
+        """Start a QEMU with another guest in it, to whose agent there is a new connection."""
+        self.port.discard_frames()
+        self._connect()
+        try:
+            self.adopt(self.launch(arguments, fds, plugged))
+        except LabError:
+            self._guest_end.close()
+            raise
+
+    def halt(self) -> None:
+        """End its QEMU, with no warning to the guest."""
+        if service := self._service:
+            service.__exit__(None)
+        self.agent.join()
+
+    def _resume(self, boot: Boot) -> bool:
+        self.console.begin(boot.console)
+        self.begin(boot.arguments(), [boot.state.fileno()])
+        if self.agent.wake(RESUME_SECONDS):
+            return True
+        self.halt()
+        if self._emulators.closed:
+            raise LabError("the lab is shutting down")
+        say(f"{self.name} could not resume the saved boot, so it boots")
+        boot.discard()
+        return False
+
+    def start(self) -> None:
+        """Resume or boot a guest, and wait until its port is ready."""
+        if not ((boot := self._saved_boot()) and self._resume(boot)):
+            self.console.begin()
+            self.begin([])
+            if not self.agent.settled.wait(BOOT_SECONDS) or not self.agent.wake(BOOT_SECONDS):
+                raise LabError(self.failure("did not boot"))
+        self.boots += 1
+        self._changed(self)
+        setup = self._emulators.setup
+        files = dict(setup.contents[self.index])
+        files[contents.ENVIRONMENT] += b"ROCE_BOOT=%d\n" % self.boots
+        steps = [self.agent.put(path, initramfs.mode_of(data), data)
+                 for path, data in files.items()]
+        steps.append(self.agent.spawn(
+            ["roce-boot", "driver" if setup.options.driver else "no-driver",
+             *shares.boot_words(setup.mounts)], lambda _: None, Lines(self.name, 2)))
+        if any(step.wait(BOOT_SECONDS) != 0 for step in steps):
+            raise LabError(self.failure("could not set up its port"))
+        self.set_power(Power.ON)
+
+    def power_off(self, then: Power) -> None:
+        """Cut the power. The caller holds the lock."""
+        if self.dead:
+            self._earlier_troubles = self.troubles()
+        self.set_power(then)
+        self.halt()
+
+    def power_on(self) -> None:
+        """Start it anew. The caller holds the lock."""
+        self.power_off(Power.STARTING)
+        try:
+            self.start()
+        except LabError:
+            self.halt()
+            self.set_power(Power.ON)
+            self._changed(self)
+            raise

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""All that a lab's guests start from, gathered once so that a later build changes nothing."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from ..artifacts import kernels, qemu
+from ..fabric import live
+from . import contents, initramfs, machine, shares, wiring
+from .options import Options
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A lab, ready to start."""
+
+    options: Options
+    kvm: bool
+    hardware: list[str]                 # QEMU's arguments that all nodes have in common
+    images: dict[str, BinaryIO]         # the files that those name in machine.RUN
+    contents: list[dict[str, bytes]]    # for each node
+    mounts: list[shares.Mount]
+    plan: str                           # of the switches, if there are any
+    relayed: bool                       # whether a program stands between the ports
+
+
+def _in_memory(data: bytes) -> BinaryIO:
+    """Not in the lab's folder, since a container's /dev/shm is small."""
+    file = open(os.memfd_create("initramfs"), "w+b")
+    file.write(data)
+    file.flush()
+    return file
+
+
+def prepare(stack: contextlib.ExitStack, options: Options, shared: Path,
+            programs: Sequence[Path]) -> Setup:
+    """Build what is stale. The stack closes the images."""
+    # First, so that a mistake in the fabric does not wait for long builds.
+    plan = live.checked_plan(options.fabric, options.seed) if options.fabric else ""
+    kernel = kernels.chosen(options.kernel)
+    disks = [*options.extras.disks(), *kernel.disks]
+    images: dict[str, BinaryIO] = {"kernel": stack.enter_context(kernel.image.open("rb"))}
+    for index, disk in enumerate(disks):
+        images[machine.disk_name(index)] = stack.enter_context(disk.open("rb"))
+    for nic in dict.fromkeys(options.nics):
+        images[machine.initramfs_name(nic)] = stack.enter_context(
+            _in_memory(initramfs.build(kernel, nic)))
+    added = options.extras.files()
+    files = contents.build(kernel, options, programs, added)
+    kvm = options.kvm and machine.kvm_works(qemu.binary(), kernels.stock())
+    return Setup(options, kvm, machine.hardware(options, kernel, len(disks), kvm), images, files,
+                 shares.plan(shared, options.shares, [initramfs.HOME, *added]), plan,
+                 bool(options.fabric) or wiring.needs_wire(options))

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Takes the state of a whole running lab at one moment, and sets new processes going from it."""
+
+import contextlib
+import shutil
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..base.report import LabError
+from . import machine, migration, qmp, saves, streams, wiring
+from .node import RESUME_SECONDS, Node, Power
+from .relay import Relay
+from .setup import Setup
+
+
+def _save_guest(monitor: qmp.Monitor, folder: Path, target: Path) -> None:
+    """QEMU's sandbox cannot see the target, so the state comes through a socket."""
+    path = folder / "saving"
+    path.unlink(missing_ok=True)
+    try:
+        with socket.create_server(str(path), family=socket.AF_UNIX) as listener:
+            listener.settimeout(qmp.SECONDS)
+            streams.configure(monitor, live=False)
+            streams.begin(monitor, f"unix:{machine.RUN / path.name}")
+            with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+                connection.settimeout(qmp.SECONDS)
+                with open(target, "xb") as file:
+                    shutil.copyfileobj(stream, file)
+        streams.finish(monitor)
+    except BaseException:
+        streams.abandon(monitor)
+        raise
+
+
+def save(target: Path, setup: Setup, folder: Path, nodes: Sequence[Node],
+         relay: Relay | None) -> None:
+    """Write the lab whose own folder is folder. It runs on, whether or not this works."""
+    states: list[saves.NodeState] = []
+    with saves.writing(target, setup, states) as parts, migration.held(nodes) as monitors:
+        states += [saves.NodeState(node in monitors,
+                                   node not in monitors or migration.is_plugged(monitors[node]),
+                                   node.boots) for node in nodes]
+        with migration.silent(list(monitors)), migration.stopped(monitors, relay):
+            for node, monitor in monitors.items():
+                migration.require_files(node, monitor)
+                _save_guest(monitor, folder, parts / saves.state_name(node.index))
+            for cable in wiring.cables(folder):
+                shutil.copyfile(cable, parts / cable.name)
+            if relay:
+                relay.tell(f"save {machine.RUN / saves.RELAY}")
+                shutil.move(folder / saves.RELAY, parts / saves.RELAY)
+
+
+def restore_cables(saved: saves.Save, folder: Path) -> None:
+    """Put the frames that were under way into the new, empty cables."""
+    for cable in wiring.cables(folder):
+        if cable.name in saved.parts:
+            with open(cable, "wb") as file:
+                file.writelines(saves.chunks(saved.parts[cable.name]))
+
+
+def restore(saved: saves.Save, nodes: Sequence[Node], relay: Relay | None) -> None:
+    """Load every guest, and then let them all and the frozen relay go on."""
+    running = []
+    for node, state in zip(nodes, saved.nodes):
+        node.boots = state.boots
+        if state.running:
+            handle = saved.parts[saves.state_name(node.index)].fileno()
+            node.begin(["-S", "-incoming", f"file:{machine.inherited(handle)}"], [handle],
+                       state.plugged)
+            running.append(node)
+    with contextlib.ExitStack() as stack:
+        monitors: migration.Monitors = {}
+        for node in running:
+            try:
+                monitors[node] = stack.enter_context(qmp.Monitor(node.qmp))
+                streams.finish(monitors[node])
+            except LabError:
+                raise LabError(f"QEMU could not load the state of {node.name}") from None
+        if relay:
+            relay.tell("thaw")
+        migration.everywhere(monitors, "cont")
+    for node in nodes:
+        if node in running and not node.agent.wake(RESUME_SECONDS, new_host=True):
+            raise LabError(node.failure("did not go on"))
+        node.set_power(Power.ON if node in running else Power.OFF)
