@@ -66,7 +66,7 @@ def _recipe(emulators: Emulators, nic: str) -> Iterator[str | bytes]:
             yield _identity(found)
 
 
-def _make_room() -> None:
+def make_room() -> None:
     """Remove the boots that were used longest ago."""
     used = {}
     for folder in inventory.entries():
@@ -82,7 +82,7 @@ def _make_room() -> None:
 def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
     options, name = emulators.setup.options, f"boot-{nic}"
     say(f"booting a {nic} guest to save it, so that later labs start at once")
-    _make_room()
+    make_room()
     console = Console(emulators.folder / f"console-{name}")
     ours, theirs = socket.socketpair()
     agent = Agent(ours)

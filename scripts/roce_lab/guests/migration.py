@@ -64,11 +64,11 @@ def everywhere(monitors: Monitors, command: str) -> None:
 def stopped(monitors: Monitors, relay: Relay | None) -> Iterator[None]:
     """Stop the time of all guests and switches, so that nobody's timeout runs while one waits."""
     with contextlib.ExitStack() as stack:
-        stack.callback(everywhere, monitors, "cont")
-        everywhere(monitors, "stop")
         if relay:
             relay.tell("freeze")
             stack.callback(relay.tell, "thaw")
+        stack.callback(everywhere, monitors, "cont")
+        everywhere(monitors, "stop")
         yield
 
 

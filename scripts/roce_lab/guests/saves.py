@@ -207,7 +207,8 @@ def _read(stack: contextlib.ExitStack, folder: Path, manifest: Mapping[str, Any]
     nodes = [NodeState(bool(each["running"]), bool(each["plugged"]), int(each["boots"]))
              for each, _ in zip(manifest["nodes"], wanted.nics, strict=True)]
     needed = [state_name(index) for index, node in enumerate(nodes) if node.running]
-    if not {*needed, *[RELAY] * bool(manifest["relayed"])} <= parts.keys():
+    if (not {*needed, *[RELAY] * bool(manifest["relayed"])} <= parts.keys() or not mounts
+            or options.as_words(wanted) != manifest["options"]):
         raise ValueError
     setup = Setup(wanted, bool(manifest["kvm"]), list(map(str, manifest["hardware"])),
                   {name: parts[name] for name in manifest["images"]},

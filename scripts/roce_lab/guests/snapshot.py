@@ -78,9 +78,9 @@ def restore(saved: saves.Save, nodes: Sequence[Node], relay: Relay | None) -> No
                 streams.finish(monitors[node])
             except LabError:
                 raise LabError(f"QEMU could not load the state of {node.name}") from None
+        migration.everywhere(monitors, "cont")
         if relay:
             relay.tell("thaw")
-        migration.everywhere(monitors, "cont")
     for node in nodes:
         if node in running and not node.agent.wake(RESUME_SECONDS, new_host=True):
             raise LabError(node.failure("did not go on"))

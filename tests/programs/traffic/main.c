@@ -3,6 +3,7 @@
  * Runs the rounds and prints a summary in JSON. An error completion ends the run
  * early and is reported there; wrong data or a wrong completion is a failure.
  */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -35,6 +36,14 @@ static size_t psns_used(const struct session *session)
 	return used;
 }
 
+static volatile sig_atomic_t told_to_stop;
+
+static void stop_soon(int number)
+{
+	(void)number;
+	told_to_stop = true;
+}
+
 int main(int argc, char **argv)
 {
 	struct plan of_client = {}, of_server = {};
@@ -46,6 +55,8 @@ int main(int argc, char **argv)
 	bool fine = true;
 
 	options_parse(&options, argc, argv);
+	if (options.until_signal)
+		(void)signal(SIGUSR1, stop_soon);
 	session_open(&session, &options);
 	mine = options.server ? &of_client : &of_server;
 	theirs = options.server ? &of_server : &of_client;
@@ -56,6 +67,8 @@ int main(int argc, char **argv)
 			plan_make(&of_server, &options, 2 * round + 1);
 		status = round_run(&session, mine, theirs, &fine);
 		add_plan(&totals, mine, mtu_bytes(session.mtu));
+		if (fine && options.until_signal)
+			fine = session_barrier(&session, !told_to_stop);
 	}
 
 	printf("{\"status\": \"%s\", \"messages\": %zu, \"bytes\": %zu, \"packets\": %zu, "

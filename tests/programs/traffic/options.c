@@ -11,6 +11,7 @@ static const char usage[] =
 	"  --ops LIST     of send, send-imm, write, write-imm, read, fence (all)\n"
 	"  --sizes LIST   in bytes; each QP sends each size by each operation, every round\n"
 	"  --qps N  --sges N  --rounds N  --mtu BYTES  --ack-timeout CODE\n"
+	"  --until-signal go on until either side gets SIGUSR1\n"
 	"  --ud           datagrams in place of connections\n"
 	"  --one-way      only the client makes requests";
 
@@ -53,6 +54,7 @@ void options_parse(struct options *options, int argc, char **argv)
 		{ "one-way", no_argument, NULL, '1' },
 		{ "ops", required_argument, NULL, 'o' },
 		{ "qps", required_argument, NULL, 'q' },
+		{ "until-signal", no_argument, NULL, 'U' },
 		{ "rounds", required_argument, NULL, 'r' },
 		{ "sges", required_argument, NULL, 'g' },
 		{ "sizes", required_argument, NULL, 's' },
@@ -72,6 +74,7 @@ void options_parse(struct options *options, int argc, char **argv)
 		case '1': options->one_way = true; break;
 		case 'o': options->operations = parse_operations(optarg); break;
 		case 'q': options->qps = parse_number(optarg); break;
+		case 'U': options->until_signal = true; options->rounds = SIZE_MAX; break;
 		case 'r': options->rounds = parse_number(optarg); break;
 		case 'g': options->sges = parse_number(optarg); break;
 		case 's': parse_sizes(options, optarg); break;

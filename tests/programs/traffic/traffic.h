@@ -38,6 +38,7 @@ struct options {
 	size_t qps;
 	size_t sges;
 	size_t rounds;
+	bool until_signal;
 	uint32_t mtu;		/* 0 for the port's */
 	uint8_t ack_timeout;	/* 0 for the default */
 };

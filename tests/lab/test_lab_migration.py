@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Moves nodes to new QEMU processes while they work."""
+
+import os
+import signal
+
+import pytest
+
+from lib import labs, moving, traffic
+from lib.cluster import on
+from roce_lab.base.report import LabError
+
+
+@on(labs.PLAIN, labs.RXE, labs.NETDEV, labs.JITTER, labs.IOMMU, labs.LOSSLESS)
+def test_verified_traffic_goes_on_through_a_migration_of_each_end(lab):
+    lossless = lab.options.link == "cable" and "rxe" not in lab.options.nics
+    before = [lossless and node.run(moving.SCARS).stdout for node in lab]
+    processes = traffic.start(lab, until_signal=True, qps=2, sizes=[1, 4097, 300_000],
+                              **{"ack_timeout": moving.PATIENT} if lossless else {})
+    for index in (0, 1):
+        lab[0].run(moving.FLOWING)
+        old = lab[index].guest.emulator.service
+        assert lab.cluster.migrate(index) > 0
+        assert not old.running()
+    lab[0].run(moving.FLOWING)
+    processes[1].send_signal(signal.SIGUSR1)
+    assert [report["status"] for report in traffic.reports(processes)] == ["success"] * 2
+    assert [lossless and node.run(moving.SCARS).stdout for node in lab] == before
+
+
+def test_open_files_output_and_faults_outlast_a_migration(lab):
+    node = lab[0]
+    (lab.folder / "inner").mkdir()
+    (lab.folder / "inner/read").write_text("first\nsecond\n")
+    worker = node.start("""
+        cp /usr/bin/dash shell; cd inner
+        exec ../shell -ec '
+            exec 3<read 4>written 5>>appended; read -r line <&3; stat -c %i read . >&2
+            count=0
+            until [ -e stop ]; do
+                count=$((count + 1)); echo $count; echo $count >&4; echo $count >&5
+            done
+            cat <&3 >&2; stat -c %i read . >&2; ls >&2'""")
+    worker.wait_for_more(r"\d+\n", 5)
+    node.fault("module", "temperature", 71)
+    faults = node.fault("status")
+    lab.cluster.migrate(0)
+    worker.wait_for_more(r"\d+\n", 5)
+    (lab.folder / "inner/stop").touch()
+    done = worker.wait()
+    assert done.stdout.split() == [str(n + 1) for n in range(len(done.stdout.split()))]
+    for name in ("written", "appended"):
+        assert (lab.folder / "inner" / name).read_text() == done.stdout
+    inodes = done.stderr.split()[:2]
+    assert done.stderr.split()[2:] == ["second", *inodes, "appended", "read", "stop", "written"]
+    assert node.fault("status") == faults
+    node.fault("clear")
+
+
+def test_a_deleted_file_that_is_open_refuses_a_migration_and_harms_nothing(lab):
+    (lab.folder / "gone").write_text("still here\n")
+    reader = lab[0].start("exec 3<gone; echo open; until [ -e read ]; do sleep 0.05; done; cat <&3")
+    reader.wait_for_output("open")
+    os.unlink(lab.folder / "gone")
+    with pytest.raises(LabError, match="node0 has the shared file 'gone' open"):
+        lab.cluster.migrate(0)
+    (lab.folder / "read").touch()
+    assert reader.wait().stdout == "open\nstill here\n"
+
+
+@pytest.mark.ruins_lab
+def test_an_empty_slot_migrates_and_then_takes_a_card(lab):
+    lab[0].fault("unplug", "surprise")
+    lab.cluster.migrate(0)
+    assert lab[0].fault("status") == {"plugged": False}
+    lab[0].fault("plug")
+    lab[0].wait_until("roce-port-up")
+    traffic.exchange(lab)
