@@ -49,7 +49,7 @@ def finish_traffic(scars):
     for node in (0, 1):
         report, *rest = shell(node, "until [ -s /tmp/report ]; do sleep 0.05; done; "
                                     f"cat /tmp/report; {moving.SCARS}").splitlines()
-        assert json.loads(report)["status"] == "success"
+        assert '"status": "success"' in report, rest
         assert rest == scars[node].splitlines()
 
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "check.h"
 #include "traffic.h"
 
 /* What this side requested. */
@@ -36,12 +37,22 @@ static size_t psns_used(const struct session *session)
 	return used;
 }
 
-static volatile sig_atomic_t told_to_stop;
-
-static void stop_soon(int number)
+/* A handler would interrupt the waits for completions. */
+static void hold_signal(void)
 {
-	(void)number;
-	told_to_stop = true;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	CHECK_OK(sigprocmask(SIG_BLOCK, &set, NULL));
+}
+
+static bool is_signalled(void)
+{
+	sigset_t set;
+
+	CHECK_OK(sigpending(&set));
+	return sigismember(&set, SIGUSR1);
 }
 
 int main(int argc, char **argv)
@@ -56,7 +67,7 @@ int main(int argc, char **argv)
 
 	options_parse(&options, argc, argv);
 	if (options.until_signal)
-		(void)signal(SIGUSR1, stop_soon);
+		hold_signal();
 	session_open(&session, &options);
 	mine = options.server ? &of_client : &of_server;
 	theirs = options.server ? &of_server : &of_client;
@@ -68,7 +79,7 @@ int main(int argc, char **argv)
 		status = round_run(&session, mine, theirs, &fine);
 		add_plan(&totals, mine, mtu_bytes(session.mtu));
 		if (fine && options.until_signal)
-			fine = session_barrier(&session, !told_to_stop);
+			fine = session_barrier(&session, !is_signalled());
 	}
 
 	printf("{\"status\": \"%s\", \"messages\": %zu, \"bytes\": %zu, \"packets\": %zu, "
