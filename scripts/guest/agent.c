@@ -28,6 +28,7 @@
 
 #include "appends.h"
 #include "machine.h"
+#include "oom.h"
 
 #define MAX_JOBS	512
 #define CHUNK		32768
@@ -35,6 +36,7 @@
 #define SHUTDOWN_SECS	300
 #define ENVIRONMENT	"/run/roce/environment"
 #define FOLDER		"/run/roce/folder"
+#define KEEPS_APPENDS	"/run/roce/keeps-appends"	/* for roce-boot */
 #define SHARES		"/run/roce/shares"
 
 enum kind {
@@ -512,7 +514,9 @@ int main(int argc, char **argv)
 	if (signals < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address)) ||
 	    chmod(address.sun_path, 0666) || listen(fd, MAX_JOBS))
 		err(1, "cannot start");
-	keep_appends(FOLDER, SHARES);
+	if (keep_appends(FOLDER, SHARES))
+		mknod(KEEPS_APPENDS, S_IFREG | 0644, 0);
+	oom_probe_start();
 	port = open_port();
 	tell(READY, 0, "", 0);
 	for (;;)

@@ -214,7 +214,7 @@ static void *serve_calls(void *unused)
 	return NULL;
 }
 
-void keep_appends(const char *folder, const char *shares)
+bool keep_appends(const char *folder, const char *shares)
 {
 	struct sock_filter code[] = {
 		LOAD(arch),
@@ -240,7 +240,8 @@ void keep_appends(const char *folder, const char *shares)
 				SECCOMP_FILTER_FLAG_NEW_LISTENER |
 				SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &program);
 	if (listener < 0)
-		return;
+		return false;
 	if (pthread_create(&thread, NULL, serve_calls, NULL))
 		errx(1, "cannot start a thread");
+	return true;
 }

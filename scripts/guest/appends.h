@@ -2,10 +2,13 @@
 #ifndef GUEST_APPENDS_H
 #define GUEST_APPENDS_H
 
+#include <stdbool.h>
+
 /*
  * Covers this process and all its descendants, once @folder or @shares is mounted.
  * Does nothing on a kernel without seccomp filters.
  */
-void keep_appends(const char *folder, const char *shares);
+/* Returns false if the kernel cannot. */
+bool keep_appends(const char *folder, const char *shares);
 
 #endif /* GUEST_APPENDS_H */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What makes a resumed guest this lab's. Each function returns 0 or an errno. */
-#ifndef MACHINE_H
-#define MACHINE_H
+#ifndef ROCE_GUEST_MACHINE_H
+#define ROCE_GUEST_MACHINE_H
 
 #include <stddef.h>
 
@@ -11,4 +11,4 @@ int reseed(const char *seed, size_t length);
 /* @data is a struct timespec. */
 int set_clock(const char *data);
 
-#endif
+#endif /* ROCE_GUEST_MACHINE_H */

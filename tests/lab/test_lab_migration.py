@@ -59,7 +59,8 @@ def test_open_files_output_and_faults_outlast_a_migration(lab):
 
 def test_a_deleted_file_that_is_open_refuses_a_migration_and_harms_nothing(lab):
     (lab.folder / "gone").write_text("still here\n")
-    reader = lab[0].start("exec 3<gone; echo open; until [ -e read ]; do sleep 0.05; done; cat <&3")
+    reader = lab[0].start("exec 3<gone; echo open; until [ -e read ]; do sleep 0.05; done; "
+                          "read -r line <&3; echo $line")
     reader.wait_for_output("open")
     os.unlink(lab.folder / "gone")
     with pytest.raises(LabError, match="node0 has the shared file 'gone' open"):

@@ -12,7 +12,7 @@ from ..base import arguments
 from ..base.lifetime import guarded
 from ..base.report import UsageError
 from ..fabric import commands, values
-from ..guests import cluster, options
+from ..guests import faults, options
 from ..host import archive, cache, inventory
 from ..sim import command as sim
 from . import client, daemon, export, listing, run, shell, toolchain
@@ -191,7 +191,7 @@ def parser() -> arguments.Parser:
     for each in (enter, fault, move):
         each.add_argument("node", type=arguments.whole(0, options.MAX_NODES - 1), metavar="N")
     fault.add_argument("what", nargs="+", metavar="WHAT")
-    fault.epilog = cluster.FAULT_HELP
+    fault.epilog = faults.HELP
     for each in (tree, write):
         each.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
         options.add_extras_to(each)

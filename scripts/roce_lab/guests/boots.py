@@ -27,6 +27,10 @@ BOOT_SECONDS = 600
 _MAPPED = ["-global", "migration.mapped-ram=on"]
 # This reads from the disk what every lab runs.
 _WARM_UP = ["/bin/sh", "-c", "ip -V; insmod -V; mount -V; rdma -V; sync; ln --version; env true"]
+# On a busy host, a kernel can fail to measure its clock. It says so once a second try agrees.
+_CALIBRATED = ["/bin/sh", "-c", """
+    while grep -q early /sys/devices/system/clocksource/*/current_clocksource; do sleep 0.1; done
+    dmesg | grep -q 'Refined TSC clocksource calibration'"""]
 
 
 class Unfit(LabError):
@@ -79,6 +83,10 @@ def make_room() -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _passes(agent: Agent, argv: list[str]) -> bool:
+    return agent.spawn(argv, lambda _: None, lambda _: None).wait(BOOT_SECONDS) == 0
+
+
 def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
     options, name = emulators.setup.options, f"boot-{nic}"
     say(f"booting a {nic} guest to save it, so that later labs start at once")
@@ -92,10 +100,11 @@ def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
     with emulator.service:
         if not agent.settled.wait(BOOT_SECONDS) or not agent.alive:
             raise LabError(console.failure("a guest did not boot"))
-        status = agent.spawn(_WARM_UP, lambda _: None, lambda _: None).wait(BOOT_SECONDS)
         # One bad boot must not spoil every later lab.
-        if status != 0 or find_splat(console.text()) or console.events():
+        if not _passes(agent, _WARM_UP) or find_splat(console.text()) or console.events():
             raise Unfit("its kernel had trouble")
+        if not (emulators.setup.kvm or options.kernel_arguments or _passes(agent, _CALIBRATED)):
+            raise Unfit("the host was too busy for the guest to measure its clock")
         try:
             with qmp.Monitor(emulator.monitor) as monitor:
                 streams.begin(monitor, f"file:{sandbox.inside(folder / 'state')}")

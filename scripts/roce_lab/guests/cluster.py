@@ -26,7 +26,6 @@ from .relay import Relay
 from .requests import Request
 
 SYNC_SECONDS = 20
-FAULT_HELP = f"{faults.HELP}\n\n{power.HELP}"
 
 
 class Cluster:
@@ -77,6 +76,7 @@ class Cluster:
         options = self.options
         if saved:
             snapshot.restore(saved, self.nodes, self._relay)
+            self._follow_flaps()
         else:
             resumed = all([self._saved_boot(nic) for nic in options.nics])
             say(f"{'resuming' if resumed else 'booting'} {', '.join(options.nics)} on the "
@@ -145,7 +145,7 @@ class Cluster:
         """Carry out a fault of a node or its NIC, and return what there is to print."""
         node, words = self.node(index), " ".join(words).lower().split()
         if words in (["--help"], ["-h"], ["help"]):
-            return FAULT_HELP + "\n"
+            return faults.HELP + "\n"
         if words and words[0] in power.NAMES:
             power.inject(node, words)
             return ""
@@ -156,7 +156,9 @@ class Cluster:
     def migrate(self, index: int) -> float:
         """Move a node to a new QEMU process, and return for how many seconds it stood still."""
         migration.require_savable(self.options, "migrate a node")
-        return migration.migrate(self.node(index), self.nodes, self._relay)
+        pause = migration.migrate(self.node(index), self.nodes, self._relay)
+        self._follow_flaps()
+        return pause
 
     def save(self, folder: Path) -> None:
         """Write the whole lab to a folder, from which restore() brings it back."""
@@ -174,9 +176,18 @@ class Cluster:
                 self.barrier.retire(node.index, f"{node.name} stopped")
         # Unlike a cable, a netdev must be told when its other end has no power.
         for far in [] if self.options.fabric else self.nodes:
-            if far is not node and far.port.netdev and far.running:
-                with contextlib.suppress(LabError):
-                    qmp.execute(far.qmp, "set_link", {"name": "nic", "up": here})
+            if far is not node and far.running:
+                if far.port.netdev:
+                    with contextlib.suppress(LabError):
+                        qmp.execute(far.qmp, "set_link", {"name": "nic", "up": here})
+                if here:
+                    self.slots[far.index].signal_far_end()
+
+    def _follow_flaps(self) -> None:
+        """A flap that is under way was followed through a monitor that has gone."""
+        for node, slot in zip(self.nodes, self.slots):
+            if node.running:
+                slot.signal_far_end()
 
     def _answer_switch(self, request: Request) -> None:
         request.succeed(commands.run(self.switches, request.name, request.arguments))

@@ -34,7 +34,10 @@ HELP = """faults:
   aer [correctable | nonfatal | fatal]    report a PCI Express error (default: fatal)
   unplug [surprise] | plug
   clear                           end every fault but a failed QP, or a failed or absent card
-  status                          show the faults in force, as JSON"""
+  status                          show the faults in force, as JSON
+  power off | on                  cut the whole node's power, or start it anew
+  power cycle [TIME]              do both, with this long between them
+  reboot                          have the node's kernel shut its devices down and restart"""
 
 UNPLUG_SECONDS = 120
 _FLAP_POLL_SECONDS = 0.01   # the least time between two looks at a flap
@@ -63,8 +66,6 @@ class Slot:
     def inject(self, words: Sequence[str]) -> str:
         """Carry out a fault, and return what there is to print."""
         words = " ".join(words).lower().split()
-        if words in (["--help"], ["-h"], ["help"]):
-            return HELP + "\n"
         if not words or not all(re.fullmatch(r"[a-z0-9=_.%+-]{1,40}", word) for word in words):
             raise UsageError(f"name one of these {HELP}")
         if not self._device.startswith("roce-nic,"):
@@ -74,16 +75,21 @@ class Slot:
             if words[0] in _OF_THE_LINK and self._far:
                 if words[:2] == ["link", "flap"]:
                     self._far._set_link(False)  # even if it is over by now
+                self.signal_far_end()
+        # A new card knows nothing of a fault at the other end.
+        if words == ["plug"] and self._far:
+            self._far.signal_far_end()
+        return text
+
+    def signal_far_end(self) -> None:
+        """Have the other end of a netdev follow this card's link from now on."""
+        with self._lock, contextlib.suppress(LabError):     # this node is down
+            if self._far:
                 self._tell_far_end()
                 self._changes += 1
                 self._lock.notify_all()
                 threading.Thread(target=self._follow_flaps, args=(self._far, self._changes),
                                  daemon=True).start()
-        # A new card knows nothing of a fault at the other end.
-        if words == ["plug"] and self._far and self._far._far:
-            with self._far._lock:
-                self._far._tell_far_end()
-        return text
 
     def _tell_far_end(self) -> None:
         if not self._far:
@@ -95,7 +101,7 @@ class Slot:
         self._far._set_link(up)
 
     def _set_link(self, up: bool) -> None:
-        with contextlib.suppress(qmp.Refusal):  # the slot is empty
+        with contextlib.suppress(LabError):     # the slot is empty, or the node is down
             qmp.execute(self._monitor, "set_link", {"name": "nic", "up": up})
 
     def _follow_flaps(self, far: "Slot", change: int) -> None:

@@ -84,8 +84,9 @@ def _model(options: Options, nic: str) -> list[str]:
     if nic == "roce_nic":
         return ["roce-nic", "id=nic", "bus=bay"]
     # Without offloads, frames on the wire are whole and carry their checksums.
+    # With announcements, but no rounds of them, a resumed device crashes QEMU at its next reset.
     return ["virtio-net-pci", "id=nic", "bus=bay", "romfile=", "csum=off", "guest_csum=off",
-            *["iommu_platform=on"] * options.iommu]
+            "guest_announce=off", *["iommu_platform=on"] * options.iommu]
 
 
 def bare_nic(options: Options, nic: str) -> list[str]:

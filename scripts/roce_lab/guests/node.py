@@ -56,6 +56,7 @@ class Node:
         self._withdraw = withdraw
         self._changed = changed
         self._checked = 0   # how many events troubles() has looked at
+        self._qemu_status = 0
         self._earlier_troubles: list[str] = []
         self._settled = threading.Condition()   # guards power, for those who wait on it
         self._service: Service | None = None    # the QEMU whose end is the guest's
@@ -98,6 +99,9 @@ class Node:
         """Describe a failure, with its cause or else the end of the console."""
         if shortage := self._shortage():
             return f"{self.name} {what}: {shortage[0]}"
+        # bubblewrap reports a signal as a shell does.
+        if self._qemu_status > 128 and not self.agent.alive:
+            what += f", since its QEMU got signal {self._qemu_status - 128}"
         return self.console.failure(f"{self.name} {what}")
 
     def set_power(self, power: Power) -> None:
@@ -137,6 +141,7 @@ class Node:
             if service is not self._service:
                 return
             self._service = None
+        self._qemu_status = service.kill()
         rebooted = self.power is Power.ON and self.console.ends_in_reboot()
         if rebooted:
             self.set_power(Power.STARTING)

@@ -6,14 +6,11 @@ from collections.abc import Sequence
 
 from ..base.report import LabError, UsageError
 from ..fabric import values
+from .faults import HELP
 from .initramfs import PROGRAMS
 from .node import Node, Power
 
 NAMES = ("power", "reboot")
-HELP = """faults of the whole node:
-  power off | on                  cut its power, or start it anew
-  power cycle [TIME]              do both, with this long between them
-  reboot                          have its kernel shut the devices down and restart"""
 _TIME = values.time(0, 3600 * values.SECOND)
 
 
@@ -29,7 +26,7 @@ def require_running(node: Node) -> None:
     node.settle()
     if not node.running:
         raise LabError(f"{node.name} {'has stopped' if node.dead else 'is powered off'}; "
-                       f"the fault `power on` starts it")
+                       "the fault `power on` starts it")
 
 
 def _reboot(node: Node) -> None:
