@@ -89,6 +89,18 @@ def test_a_lab_is_reused_only_after_a_pass(run):
     assert (summary, boots) == ("1 failed, 5 passed, 1 skipped", [*"111112"]), output
 
 
+def test_a_reused_lab_has_only_this_tests_explanations(run):
+    summary, _, output = run("""
+        def test_first(roce_lab): roce_lab.cluster.explanations += ["oldest", "old"]
+        def test_second(roce_lab):
+            assert roce_lab.explanations() == []
+            del roce_lab.cluster.explanations[0]
+            roce_lab.cluster.explanations += ["new", "newest"]
+            assert roce_lab.explanations() == ["new", "newest"]
+    """, settings="roce_lab_reuse = true")
+    assert summary == "2 passed", output
+
+
 def test_every_kind_of_failure_keeps_its_logs_until_the_test_runs_again(run, tmp_path):
     summary, boots, output = run("""
         def test_splat(roce_lab): roce_lab.cluster.troubles.return_value = ["a bug"]

@@ -2,7 +2,7 @@
 """A set of guests, from its boot to its shutdown."""
 
 import contextlib
-import dataclasses
+import itertools
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from typing import Self
 
 from ..base.report import LabError, UsageError
 from ..fabric import commands
-from ..guests import cluster, explain, options
+from ..guests import cluster, options
 from . import counters
 from .errors import GuestFailed, is_expected
 from .node import Node
@@ -34,10 +34,10 @@ class Lab:
         self.nodes = [Node(self, index) for index in range(len(self.options.nics))]
         self.processes: list[Process] = []
         self._cluster: cluster.Cluster | None = None
+        self._latest: cluster.Cluster | None = None     # the same, but it outlasts the shutdown
         self._logs = [bytearray() for _ in self.nodes]
         self._consoles = ["" for _ in self.nodes]   # as they were at the shutdown
-        self._explanations: list[str] = []
-        self._forgotten = 0
+        self._forgotten: str | None = None  # the last explanation that forget() has dropped
         self._expired = False
         self._stack = contextlib.ExitStack()
         self._lock = threading.RLock()  # guards _cluster and _stack against --timeout's thread
@@ -75,7 +75,7 @@ class Lab:
                        "the lab is not running; use it in a with block, or call start()")
 
     def start(self) -> None:
-        """Build what is missing, and boot. The guests end if the calling thread does."""
+        """Build what is missing, and boot."""
         if self.running:
             raise UsageError("the lab is running already")
         if not self.folder.is_dir():
@@ -85,19 +85,9 @@ class Lab:
         if len({path.name for path in self.programs}) < len(self.programs):
             raise UsageError("two of the programs have the same name")
         self._logs = [bytearray() for _ in self.nodes]
-        self._explanations, self._forgotten, self._expired = [], 0, False
-        explainer = explain.Explainer(
-            lambda source, text: self._explanations.append(f"[{source} explain] {text}"))
-        wanted = self.options
-        if wanted.explain:
-            wanted = dataclasses.replace(wanted, explain=False,
-                                         trace=(*wanted.trace, *explain.EVENTS))
-        self._cluster = self._stack.enter_context(cluster.boot(
-            wanted, self.folder, self.programs,
-            [explainer.filter(node.name, log.extend) if self.options.explain else log.extend
-             for node, log in zip(self.nodes, self._logs)]))
-        explainer.start()
-        self._stack.callback(explainer.stop)
+        self._forgotten, self._expired = None, False
+        self._cluster = self._latest = self._stack.enter_context(cluster.boot(
+            self.options, self.folder, self.programs, [log.extend for log in self._logs]))
         if self.options.timeout:
             timer = threading.Timer(self.options.timeout, self._expire)
             timer.daemon = True
@@ -142,6 +132,10 @@ class Lab:
             self._consoles = self.consoles()
             self._cluster = None
 
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Do what `roce-lab save` does. The lab runs on."""
+        self.cluster.save(Path(folder).absolute())
+
     def switch(self, *words: Word) -> str:
         """Do what `roce-lab switch` does, and return what it prints."""
         return commands.run(self.cluster.switches, "switch", as_words(words))
@@ -161,13 +155,17 @@ class Lab:
             return self._consoles
 
     def explanations(self) -> list[str]:
-        """Return the lines of --explain so far."""
-        return self._explanations[self._forgotten:]
+        """Return the latest lines of --explain."""
+        lines = self._latest.explanations if self._latest else []
+        # The cluster keeps a limited number, so an index would not stay true.
+        return list(itertools.takewhile(lambda line: line is not self._forgotten,
+                                        reversed(lines)))[::-1]
 
     def forget(self) -> None:
         """Drop the commands and the explanations so far, which belong to an earlier test."""
         self.processes = []
-        self._forgotten += len(self.explanations())
+        if lines := self.explanations():
+            self._forgotten = lines[-1]
 
     def logs(self) -> dict[str, str]:
         """Return what there is to read after a failure, by the name of a file to keep it in."""

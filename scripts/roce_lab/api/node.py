@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..base.report import UsageError
-from ..guests import cluster, initramfs, qmp
+from ..guests import initramfs, qmp
+from ..guests.node import Node as Guest
 from . import counters
 from .errors import CommandFailed, is_expected
 from .process import SECONDS, CommandLine, Process, Result, Word, as_words
@@ -39,7 +40,7 @@ class Node:
         return f"<{self.name}: {self.nic} at {self.address}>"
 
     @property
-    def guest(self) -> cluster.Node:
+    def guest(self) -> Guest:
         """The layer below, which is no part of the API."""
         return self._lab.cluster.nodes[self._index]
 
@@ -104,8 +105,12 @@ class Node:
 
     def fault(self, *words: Word) -> Any:
         """Do what `roce-lab fault` does. For "status", return the faults in force as a dict."""
-        output = self._lab.cluster.slots[self._index].inject(as_words(words))
+        output = self._lab.cluster.fault(self._index, as_words(words))
         return json.loads(output) if output.startswith("{") else output or None
+
+    def migrate(self) -> float:
+        """Do what `roce-lab migrate` does, and return for how many seconds the node stood still."""
+        return self._lab.cluster.migrate(self._index)
 
     def counters(self) -> dict[str, int]:
         """Return the counters of the RDMA device and of its Ethernet port, by name."""
