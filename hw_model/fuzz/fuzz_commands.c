@@ -359,7 +359,8 @@ static void seed_faults(void)
 		"commands hang", "commands refuse nth=2 count=1", "garbage registers",
 		"garbage commands", "garbage events", "garbage completions", "garbage ethernet",
 		"garbage ones", "fatal", "drop nth=2 opcode=read-response", "mark count=9 qp=0x100",
-		"corrupt opcode=17 direction=rx", "clear",
+		"corrupt opcode=17 direction=rx", "link flap 2ms count=3 every=5 ms", "delay 50us",
+		"loss 10% direction=rx seed=1", "qp 0x100 error", "clear",
 	};
 	static const uint8_t pages[4] = { 0, 1, 2, 0x11 };
 

@@ -99,19 +99,19 @@ def link_becomes(node, carrier):
 def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
     server, client = traffic.start(lab, until_signal=True, ack_timeout=8)
     lab[1].wait_until("rdma resource show qp type RC | grep -q RTS")
-    lab.cluster.fault(0, ["power", "off"])
+    lab[0].fault("power", "off")
     assert not server.running
     if not lab.options.fabric:
         link_becomes(lab[1], 0)
     client.kill()
     with pytest.raises(LabError, match="node0 is powered off"):
-        lab.cluster.fault(0, ["link", "down"])
+        lab[0].fault("link", "down")
     with pytest.raises(LabError, match="node1 is running already"):
-        lab.cluster.fault(1, ["power", "on"])
+        lab[1].fault("power", "on")
 
     # Its peer is still off when it comes back.
-    lab.cluster.fault(1, ["reboot"])
-    lab.cluster.fault(0, ["power", "on"])
+    lab[1].fault("reboot")
+    lab[0].fault("power", "on")
     for node in lab.nodes[:2]:
         link_becomes(node, 1)
         assert node.env("ROCE_BOOT") == "2"

@@ -20,7 +20,7 @@ def test_verified_traffic_goes_on_through_a_migration_of_each_end(lab):
     for index in (0, 1):
         lab[0].run(moving.FLOWING)
         old = lab[index].guest.emulator.service
-        assert lab.cluster.migrate(index) > 0
+        assert lab[index].migrate() > 0
         assert not old.running()
     lab[0].run(moving.FLOWING)
     processes[1].send_signal(signal.SIGUSR1)
@@ -44,7 +44,7 @@ def test_open_files_output_and_faults_outlast_a_migration(lab):
     worker.wait_for_more(r"\d+\n", 5)
     node.fault("module", "temperature", 71)
     faults = node.fault("status")
-    lab.cluster.migrate(0)
+    lab[0].migrate()
     worker.wait_for_more(r"\d+\n", 5)
     (lab.folder / "inner/stop").touch()
     done = worker.wait()
@@ -64,7 +64,7 @@ def test_a_deleted_file_that_is_open_refuses_a_migration_and_harms_nothing(lab):
     reader.wait_for_output("open")
     os.unlink(lab.folder / "gone")
     with pytest.raises(LabError, match="node0 has the shared file 'gone' open"):
-        lab.cluster.migrate(0)
+        lab[0].migrate()
     (lab.folder / "read").touch()
     assert reader.wait().stdout == "open\nstill here\n"
 
@@ -72,7 +72,7 @@ def test_a_deleted_file_that_is_open_refuses_a_migration_and_harms_nothing(lab):
 @pytest.mark.ruins_lab
 def test_an_empty_slot_migrates_and_then_takes_a_card(lab):
     lab[0].fault("unplug", "surprise")
-    lab.cluster.migrate(0)
+    lab[0].migrate()
     assert lab[0].fault("status") == {"plugged": False}
     lab[0].fault("plug")
     lab[0].wait_until("roce-port-up")

@@ -72,6 +72,25 @@ def stopped(monitors: Monitors, relay: Relay | None) -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def unblocked(node: Node, monitor: qmp.Monitor) -> Iterator[None]:
+    """Let a guest that stops within the block be saved whatever its link is doing.
+
+    virtio-net forgets a frame that waits for room in its netdev, and its queue then hangs.
+    A buffer takes every frame at once.
+    """
+    if not (node.port.is_virtio and node.port.netdev):
+        yield
+        return
+    monitor.execute("object-add", {"qom-type": "filter-buffer", "id": "spill", "netdev": "port",
+                                   "queue": "rx", "interval": 1000})
+    try:
+        yield
+    finally:
+        with contextlib.suppress(LabError):     # the guest has left this QEMU
+            monitor.execute("object-del", {"id": "spill"})
+
+
 def is_plugged(monitor: qmp.Monitor) -> bool:
     """Return whether the slot holds the NIC."""
     return any(each["name"] == "nic"
@@ -116,11 +135,15 @@ def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
     target = stack.enter_context(qmp.Monitor(new.monitor))
     streams.configure(source, live=True)
     source.execute("migrate-set-parameters", {"downtime-limit": 1})
-    streams.begin(source, uri)
-    source.event(_has_copied_enough)
-    with stopped(monitors, relay):
+    # A virtio-net must not stop at a moment of QEMU's choosing, so all of its copy is a pause.
+    if live := not node.port.is_virtio:
+        streams.begin(source, uri)
+        source.event(_has_copied_enough)
+    with unblocked(node, source), stopped(monitors, relay):
         try:
             require_files(node, source)
+            if not live:
+                streams.begin(source, uri)
             _send_the_rest(source)
             streams.finish(target)
         except LabError:

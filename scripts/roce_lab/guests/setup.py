@@ -2,7 +2,7 @@
 """All that a lab's guests start from, gathered once so that a later build changes nothing."""
 
 import contextlib
-import os
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,9 +28,9 @@ class Setup:
     relayed: bool                       # whether a program stands between the ports
 
 
-def _in_memory(data: bytes) -> BinaryIO:
+def _unnamed(data: bytes) -> BinaryIO:
     """Not in the lab's folder, since a container's /dev/shm is small."""
-    file = open(os.memfd_create("initramfs"), "w+b")
+    file = tempfile.TemporaryFile()
     file.write(data)
     file.flush()
     return file
@@ -48,7 +48,7 @@ def prepare(stack: contextlib.ExitStack, options: Options, shared: Path,
         images[machine.disk_name(index)] = stack.enter_context(disk.open("rb"))
     for nic in dict.fromkeys(options.nics):
         images[machine.initramfs_name(nic)] = stack.enter_context(
-            _in_memory(initramfs.build(kernel, nic)))
+            _unnamed(initramfs.build(kernel, nic)))
     added = options.extras.files()
     files = contents.build(kernel, options, programs, added)
     kvm = options.kvm and machine.kvm_works(qemu.binary(), kernels.stock())

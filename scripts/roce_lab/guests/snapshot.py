@@ -41,7 +41,11 @@ def save(target: Path, setup: Setup, folder: Path, nodes: Sequence[Node],
         states += [saves.NodeState(node in monitors,
                                    node not in monitors or migration.is_plugged(monitors[node]),
                                    node.boots) for node in nodes]
-        with migration.silent(list(monitors)), migration.stopped(monitors, relay):
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(migration.silent(list(monitors)))
+            for node, monitor in monitors.items():
+                stack.enter_context(migration.unblocked(node, monitor))
+            stack.enter_context(migration.stopped(monitors, relay))
             for node, monitor in monitors.items():
                 migration.require_files(node, monitor)
                 _save_guest(monitor, folder, parts / saves.state_name(node.index))

@@ -23,6 +23,11 @@ class Port:
     netdev: str = ""    # as -netdev takes it, unless the NIC has a cable
     sockets: list[socket.socket] = field(default_factory=list)
 
+    @property
+    def is_virtio(self) -> bool:
+        """Whether it is a Soft-RoCE node's."""
+        return self.device.startswith("virtio-net")
+
     def arguments(self, plugged: bool) -> list[str]:
         """Return QEMU's arguments, for a slot that may be empty."""
         return ["-netdev", self.netdev] * bool(self.netdev) + ["-device", self.device] * plugged

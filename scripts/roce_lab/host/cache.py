@@ -28,8 +28,8 @@ def version() -> str:
 
 def root() -> Path:
     """Return the cache folder, creating it on first use. It is in use until this process ends."""
-    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    path = Path(os.environ.get("ROCE_LAB_CACHE") or Path(base, "roce-lab")).resolve()
+    path = Path(os.environ.get("ROCE_LAB_CACHE") or Path(
+        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "roce-lab")).resolve()
     try:
         (path / "locks").mkdir(parents=True, exist_ok=True)
         if path not in _claims:
