@@ -338,14 +338,12 @@ def test_a_preset_sets_a_guest_up_with_stock_commands():
     assert "echo 104 >" in soft_roce and "dcb" not in soft_roce and "devlink" not in soft_roce
 
 
-class Recorder(live.Switches):
-    """Keeps what would be sent to roce-fabric."""
-
-    sent = None
-
-    def _ask(self, request):
-        self.sent = request.splitlines()
-        return {}
+@pytest.fixture
+def asked(monkeypatch):
+    """The lines that would be sent to roce-fabric."""
+    lines = []
+    monkeypatch.setattr(live, "ask", lambda _, request: lines.extend(request.splitlines()) or {})
+    return lines
 
 
 @pytest.mark.parametrize("words, sent", [
@@ -356,10 +354,10 @@ class Recorder(live.Switches):
     ("to=s0 ecn=[3] ecn_pmax=10%", ["set s1 1 ecn=3", "set s1 1 ecn_pmax:0-7=0.100000"]),
     ("hosts=0 dscp_priority={26=3} dcbx=off", ["set s0 0 dcbx=off", "set s0 0 dscp_priority:26=3"]),
 ])
-def test_set_takes_the_keys_of_a_file(load, words, sent):
-    switches = Recorder(load(TWO_SWITCHES), None)
+def test_set_takes_the_keys_of_a_file(load, words, sent, asked):
+    switches = live.Switches(load(TWO_SWITCHES), None)
     assert commands.run(switches, "switch", ["set", *words.split()]) == ""
-    assert switches.sent == sent
+    assert asked == sent
 
 
 @pytest.mark.parametrize("words, message", [
@@ -375,11 +373,11 @@ def test_set_takes_the_keys_of_a_file(load, words, sent):
     (["rate=1G"], "rate: cannot change in a running lab"),
     (["pfc=" + "[" * 2000], "pfc: .* is not"),
 ])
-def test_a_bad_set_sends_nothing(load, words, message):
-    switches = Recorder(load(TWO_SWITCHES), None)
+def test_a_bad_set_sends_nothing(load, words, message, asked):
+    switches = live.Switches(load(TWO_SWITCHES), None)
     with pytest.raises(UsageError, match=message):
         commands.run(switches, "switch", ["set", *words])
-    assert switches.sent is None
+    assert not asked
 
 
 def test_a_lab_with_no_switch_says_how_to_get_one():

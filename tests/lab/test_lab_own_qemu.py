@@ -15,7 +15,7 @@ import pytest
 from lib.cluster import ROCE_LAB, SECONDS, Process
 from roce_dev import manual
 from roce_lab.artifacts import disks, kernels, qemu
-from roce_lab.guests import initramfs, options, qmp
+from roce_lab.guests import contents, initramfs, options, qmp
 from roce_lab.guests.agent import Agent
 from roce_lab.guests.cluster import BOOT_SECONDS
 from roce_lab.guests.console import Console
@@ -67,7 +67,8 @@ class Host:
         """Add to the manual's line what stands in for the image's boot loader and login."""
         lab, kernel = options.parse([]), kernels.stock()
         initrd = self.folder / f"initramfs{self.number}"
-        initrd.write_bytes(initramfs.build(kernel, lab, self.number - 1, (), {}, {}))
+        initrd.write_bytes(initramfs.build(kernel, "roce_nic"))
+        self._files = contents.build(kernel, lab, (), {})[self.number - 1]
         self.console = Console(self.folder / f"console{self.number}")
         ours, theirs = socket.socketpair()
         self._qmp = self.folder / f"qmp{self.number}"
@@ -123,6 +124,9 @@ class Host:
 
     def in_guest(self, script):
         assert self.agent.settled.wait(BOOT_SECONDS) and self.agent.alive, self.console.text()
+        while self._files:
+            path, data = self._files.popitem()
+            self.agent.put(path, initramfs.mode_of(data), data)
         return Process(SimpleNamespace(name=f"guest {self.number}", guest=self),
                        ["env", f"N={self.number}", "sh", "-ec", script])
 

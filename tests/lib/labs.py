@@ -6,5 +6,6 @@ RXE = "--nic roce_nic,rxe"      # node 0 has the NIC under test
 IOMMU = "--iommu --cpus 2"      # the second CPU brings more vectors, and true concurrency
 JITTER = "--jitter"
 NETDEV = "--link netdev"
+SERVED = "--qemu debian"
 DEBUG = "--kernel debug"
 LOSSLESS = "--nodes 3 --fabric lossless"

@@ -79,7 +79,7 @@ def test_no_layer_of_the_nic_includes_a_higher_one():
 
 def test_a_host_includes_only_the_card():
     texts = [text for path, text in sources().items() if path.parts[0] not in ("nic", *INSIDERS)]
-    for folder in ("qemu-device", "bench"):
+    for folder in ("qemu-device", "vfio-user", "bench"):
         texts += sources(cache.CHECKOUT / folder).values()
     assert set(re.findall(r'#include "(nic/.*)"', "\n".join(texts))) == {"nic/card/card.h"}
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from lib import network
-from lib.cluster import ROCE_LAB, on
+from lib.cluster import ROCE_LAB
+from lib.labs import SERVED
 
 SUITE = Path(__file__).parents[1] / "rdma_core/suite.py"
 SKIPS = {line for line in SUITE.with_name("skips.txt").read_text().splitlines()
@@ -18,8 +19,11 @@ SKIPS = {line for line in SUITE.with_name("skips.txt").read_text().splitlines()
 GID_TYPES = {2: "RoCE v2", 1: "IB/RoCE v1"}
 HUGE_PAGES = "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"
 RUN_SECONDS = 1800
+LAB = "--nodes 1 --with pyverbs"
 
-pytestmark = on("--nodes 1 --with pyverbs")
+pytestmark = pytest.mark.parametrize("lab", [
+    pytest.param(LAB, id="built-in"),
+    pytest.param(f"{LAB} {SERVED}", id="served", marks=pytest.mark.soak)], indirect=True)
 
 runs = {}   # each version runs once, even if a failure has the cluster booted anew
 
@@ -55,11 +59,11 @@ def run_suite(lab, version):
 @pytest.fixture(params=GID_TYPES, ids="v{}".format)
 def results(request, lab):
     """What unittest said of each case, by name."""
-    version = request.param
-    if version not in runs:
-        runs[version] = {}
-        runs[version] = run_suite(lab, version)
-    return runs[version]
+    run = (lab.options.qemu, request.param)
+    if run not in runs:
+        runs[run] = {}
+        runs[run] = run_suite(lab, request.param)
+    return runs[run]
 
 
 def test_only_the_listed_cases_skip(results):

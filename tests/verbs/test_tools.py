@@ -8,7 +8,7 @@ import pytest
 
 from lib import network
 from lib.cluster import on
-from lib.labs import IOMMU, JITTER, NETDEV, PLAIN, RXE
+from lib.labs import IOMMU, JITTER, NETDEV, PLAIN, RXE, SERVED
 from lib.tools import TCP_PORT, TOOLS, ping_and_tcp
 
 
@@ -28,7 +28,7 @@ def test_tool_with_each_side_as_client(lab, name):
         TOOLS[name].run(server=lab[1], client=lab[0])
 
 
-@on(IOMMU, JITTER, NETDEV)
+@on(IOMMU, JITTER, NETDEV, SERVED)
 @pytest.mark.parametrize("name", ["ibv_rc_pingpong-e", "rping", "ib_write_lat"])
 def test_tool_in_other_modes(lab, name):
     with ping_and_tcp(lab):

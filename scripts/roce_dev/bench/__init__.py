@@ -12,12 +12,13 @@ from roce_lab.base.arguments import Parser, whole
 from roce_lab.base.report import LabError, UsageError, say
 from roce_lab.guests import options
 
-from . import idle, incast, instructions, perftest, scale, sizes, storage, tcp
+from . import idle, incast, instructions, perftest, scale, sizes, start, storage, tcp
 from .session import BRIEF_SHARE, DEFAULT_RUNS, TITLES, Session
 
 PARTS = {part.__name__: part for part in (
-    perftest.headline, perftest.netdev, perftest.switch, scale.scale, scale.memory, storage.storage,
-    tcp.tcp, idle.idle, instructions.instructions, sizes.sizes, incast.incast)}
+    perftest.headline, perftest.netdev, perftest.served, perftest.switch, scale.scale,
+    scale.memory, storage.storage, start.start, tcp.tcp, idle.idle,
+    instructions.instructions, sizes.sizes, incast.incast)}
 ALL = "all"
 
 
@@ -36,7 +37,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--only", choices=TITLES, help="where the two NICs are compared, measure just this one")
     add("--tool", action="append", metavar="TOOL",
         choices=sorted({each.test.tool for each in perftest.MEASURES}),
-        help="in headline, netdev and switch, run only this tool of perftest; may be repeated")
+        help="in headline, netdev, served and switch, run only this tool; may be repeated")
     add("--brief", action="store_true",
         help=f"do 1/{BRIEF_SHARE} of the iterations, to see that a part works")
     add("--output", type=Path, metavar="FOLDER", help="keep callgrind's files and the plot here")

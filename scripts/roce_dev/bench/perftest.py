@@ -5,6 +5,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from roce_lab.artifacts import stock_qemu
 from roce_lab.base.report import UsageError
 from roce_lab.fabric import live
 from roce_lab.guests.cluster import Cluster
@@ -149,6 +150,20 @@ def netdev(session: Session) -> None:
             trials(session, [each.test for each in measures], {"netdev": lab}))
     tables.show(["Median (range)", "roce_nic on a netdev"],
                 *([each.title, tables.spread(each.of(samples, "netdev"))] for each in measures))
+
+
+def served(session: Session) -> None:
+    """The same with the card served over vfio-user, by default to Debian's QEMU."""
+    measures = _chosen(session, MEASURES)
+    with session.boot("--qemu", session.given.qemu or stock_qemu.DEBIAN) as lab:
+        others = {nic: session.plain(nic) for nic in session.nics}
+        samples = session.interleave(
+            trials(session, [each.test for each in measures], {"served": lab, **others}))
+    tables.show(
+        ["Median (range)", "Over vfio-user", *(f"Against {TITLES[nic]}" for nic in others)],
+        *([each.title, tables.spread(each.of(samples, "served")),
+           *(tables.times(each.advantage(samples, "served", nic)) for nic in others)]
+          for each in measures))
 
 
 def switch(session: Session) -> None:

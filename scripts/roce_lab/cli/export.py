@@ -4,7 +4,7 @@
 import dataclasses
 from pathlib import Path
 
-from ..artifacts import builds, kernels, qemu
+from ..artifacts import builds, kernels, qemu, stock_qemu, vfio_user
 from ..artifacts.extras import Extras
 from ..base.report import say
 from ..guests import contents, initramfs, options
@@ -12,7 +12,7 @@ from ..host import archive, cache, trees
 from . import toolchain
 
 
-def _ask_for_all(kernel: str, extras: Extras, tools: bool) -> None:
+def _ask_for_all(kernel: str, extras: Extras, tools: bool, served: bool) -> None:
     """The guests' disks are left out: they repeat the trees, and take seconds to make."""
     lab = dataclasses.replace(options.parse(["--nic", ",".join(options.NICS)]), kernel=kernel)
     chosen = kernels.chosen(kernel)
@@ -21,17 +21,21 @@ def _ask_for_all(kernel: str, extras: Extras, tools: bool) -> None:
     contents.build(chosen, lab, (), {})
     chosen.make()   # its compiler, which a changed driver needs
     builds.wire()
-    qemu.binary()
+    if served:
+        vfio_user.server()
+        stock_qemu.debian()
+    else:
+        qemu.binary()
     extras.tree()
     toolchain.prepare(extras, tools)
 
 
-def export(target: Path, kernel: str, extras: Extras, tools: bool) -> int:
+def export(target: Path, kernel: str, extras: Extras, tools: bool, served: bool) -> int:
     """Build what run, up and exec need with these options, and write it to an archive."""
     # The first pass also asks for what only a build needs, such as QEMU's source.
-    _ask_for_all(kernel, extras, tools)
+    _ask_for_all(kernel, extras, tools, served)
     with cache.recording() as needed:
-        _ask_for_all(kernel, extras, tools)
+        _ask_for_all(kernel, extras, tools, served)
     say(f"writing {target} (about a minute)")
     archive.write(target, trees.base(), needed)
     say(f"wrote {target.stat().st_size // 10**6} MB")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..artifacts import kernels, qemu
+from ..artifacts import kernels, qemu, stock_qemu, vfio_user
 from ..base import arguments
 from ..base.lifetime import guarded
 from ..base.report import UsageError
@@ -31,12 +31,14 @@ _EXAMPLES = {
     "shell": ["roce-lab shell 1 -- ping -c 1 node0"],
     "exec": ["roce-lab exec -- gcc -o app app.c -libverbs"],
     "qemu": ["roce-lab qemu -- -device roce-nic,help"],
+    "serve": ["roce-lab serve -- --socket nic.sock --mac 02:00:00:00:00:01"],
     "cache": ["roce-lab cache export lab.tar.gz",
               "roce-lab cache import lab.tar.gz; roce-lab run --offline -- ./my-test.sh"],
 }
 # What follows -- in the advice to a user who left it out.
 _SAMPLES = {"run": "-- uname -a", "shell": "0 -- uname -a", "exec": "-- uname -a",
-            "qemu": "-- -version"}
+            "qemu": "-- -version", "serve": "-- --help"}
+_PASS_ARGUMENTS = ("qemu", "serve")
 
 
 def _commands(given: _Given, nodes: int) -> list[list[str]]:
@@ -92,11 +94,20 @@ def _qemu(given: _Given) -> int:
         qemu.enter(given.command)
 
 
+def _serve(given: _Given) -> int:
+    with cache.offline(given.offline):
+        vfio_user.enter(given.command)
+
+
 def _export(given: _Given) -> int:
     if given.kernel not in kernels.BY_NAME:
         raise UsageError("--kernel: a kernel of your own cannot be exported, "
                          "so leave the option out")
-    return export.export(given.file, given.kernel, options.extras_from(given), given.tools)
+    if given.qemu not in (None, stock_qemu.DEBIAN):
+        raise UsageError(f"--qemu: only {stock_qemu.DEBIAN} can be exported, and that archive "
+                         "also serves a QEMU of your own")
+    return export.export(given.file, given.kernel, options.extras_from(given), given.tools,
+                         bool(given.qemu))
 
 
 def _name(text: str) -> str:
@@ -139,6 +150,7 @@ def _add_cache_actions_to(parent: arguments.Parser) -> arguments.Parser:
                    _export)
     write.add_argument("file", type=arguments.new_file, metavar="FILE")
     options.add_kernel_to(write)
+    options.add_qemu_to(write)
     read = action("import", "FILE", "fill an empty cache from FILE",
                   lambda given: archive.read(given.file))
     read.add_argument("file", type=Path, metavar="FILE")
@@ -177,6 +189,8 @@ def parser() -> arguments.Parser:
     sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time", sim.main))
     emulator = action("qemu", "[--offline] -- ARGUMENT...",
                       "run the lab's QEMU with a command line of your own", _qemu)
+    server = action("serve", "[--offline] -- ARGUMENT...",
+                    "serve a card to a QEMU of your own over vfio-user", _serve)
     write = _add_cache_actions_to(action("cache", "show|clear|export|import ...",
                                          "see, clear or carry the downloads and builds"))
     for each in (once, up):
@@ -195,7 +209,7 @@ def parser() -> arguments.Parser:
     for each in (tree, write):
         each.add_argument("--tools", action="store_true", help="add tshark, scapy and the checkers")
         options.add_extras_to(each)
-    for each in (tree, emulator):
+    for each in (tree, emulator, server):
         arguments.add_offline_to(each)
     return top
 
@@ -215,12 +229,12 @@ def _switch(argv: list[str]) -> int:
 
 def _check_words(action: str, extra: list[str], command: list[str], optional: bool) -> None:
     """Refuse words that the parser left over, and a command where none or one belongs."""
-    if extra and extra[0].startswith("-") and action != "qemu":
+    if extra and extra[0].startswith("-") and action not in _PASS_ARGUMENTS:
         raise UsageError(f"unknown option {extra[0]!r} (see roce-lab {action} --help)")
     if action in _SAMPLES:
         if extra or not (command or optional):
-            raise UsageError(f"give the {'arguments' if action == 'qemu' else 'command'} after --, "
-                             f"as in: roce-lab {action} {_SAMPLES[action]}")
+            what = "arguments" if action in _PASS_ARGUMENTS else "command"
+            raise UsageError(f"give the {what} after --, as in: roce-lab {action} {_SAMPLES[action]}")
     elif action != "fault" and (extra or command):
         raise UsageError(f"{action} takes no command; use run or shell" if action in ("up", "down")
                          else f"{action} has no use for {(extra + command)[0]!r}")

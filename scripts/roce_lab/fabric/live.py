@@ -88,8 +88,8 @@ def checked_plan(fabric: Fabric, seed: int) -> str:
     return written.text()
 
 
-def ask(control: Path, request: str) -> Any:
-    """Return the answer from the control socket of roce-fabric or roce-wire."""
+def ask(control: Path, request: str, whom: str = "the switch") -> Any:
+    """Return the answer from the control socket of roce-fabric, roce-wire or roce-vfio-user."""
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(ANSWER_SECONDS)
@@ -99,7 +99,7 @@ def ask(control: Path, request: str) -> Any:
             with connection.makefile("rb") as stream:
                 return json.load(stream)
     except (OSError, ValueError) as error:
-        raise LabError(f"the switch does not answer: {error}") from None
+        raise LabError(f"{whom} does not answer: {error}") from None
 
 
 class Switches:

@@ -61,7 +61,8 @@ def _identity(found: os.stat_result) -> str:
 def _recipe(emulators: Emulators, nic: str) -> Iterator[str | bytes]:
     setup = emulators.setup
     yield from [*setup.hardware, *machine.bare_nic(setup.options, nic), *_WARM_UP,
-                _identity(emulators.program.stat()), machine.processor()]
+                machine.processor(),
+                _identity((cache.root() / emulators.program.relative_to(sandbox.CACHE)).stat())]
     for name, image in setup.images.items():
         found = os.fstat(image.fileno())
         if name == machine.initramfs_name(nic):
@@ -118,8 +119,9 @@ def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
 
 def saved(stack: contextlib.ExitStack, emulators: Emulators, nic: str, log: Sink) -> Boot | None:
     """Return the saved boot for a lab's nodes with this NIC, or None if they must boot."""
+    options = emulators.setup.options
     # The user's arguments may name files and devices of which the lab knows nothing.
-    if emulators.setup.options.cold or emulators.setup.options.qemu_arguments:
+    if options.cold or options.qemu or options.qemu_arguments:
         return None
     try:
         folder = cache.entry("boot", list(_recipe(emulators, nic)),

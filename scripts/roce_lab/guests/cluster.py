@@ -11,11 +11,11 @@ from pathlib import Path
 
 from ..base import threads
 from ..base.output import Lines, Sink
-from ..base.report import LabError, UsageError, say
+from ..base.report import UsageError, say
 from ..fabric import commands, live
 from ..host import cache
 from ..host.processes import scratch_folder
-from . import (boots, faults, machine, migration, power, qmp, saves, setup, shares, snapshot,
+from . import (boots, faults, machine, migration, power, saves, served, setup, shares, snapshot,
                wiring)
 from .barrier import Barrier
 from .emulator import Emulators
@@ -66,7 +66,9 @@ class Cluster:
                  functools.partial(self._saved_boot, options.nics[index]), handlers,
                  self.barrier.withdraw, self._follow)
             for index, port in enumerate(plan.ports)]
-        self.slots = [faults.Slot(node.qmp, node.port.device) for node in self.nodes]
+        self.slots = [
+            served.ServedSlot(node.qmp, node.port.device, node.port.server.control)
+            if node.port.server else faults.Slot(node.qmp, node.port.device) for node in self.nodes]
         if not options.fabric:
             for near, far in itertools.permutations(self.slots, 2):
                 near.face(far)
@@ -178,8 +180,7 @@ class Cluster:
         for far in [] if self.options.fabric else self.nodes:
             if far is not node and far.running:
                 if far.port.netdev:
-                    with contextlib.suppress(LabError):
-                        qmp.execute(far.qmp, "set_link", {"name": "nic", "up": here})
+                    self.slots[far.index].set_link(here)
                 if here:
                     self.slots[far.index].signal_far_end()
 
@@ -238,4 +239,13 @@ def _print_cause(source: str, text: str) -> None:
 def _qemu_log(node: int) -> Sink:
     lines = Lines(f"node{node} qemu", 2)
     routine = (b"terminating on signal 15", b"has no peer")
-    return lambda line: None if any(text in line for text in routine) else lines(line)
+    lost = False
+
+    def show(line: bytes) -> None:
+        nonlocal lost
+        # Once a card's server has gone, QEMU complains of every access.
+        repeat, lost = lost and b"vfio" in line, lost or b"vfio" in line
+        if not (repeat or any(text in line for text in routine)):
+            lines(line)
+
+    return show

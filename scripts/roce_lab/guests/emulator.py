@@ -9,10 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..artifacts import qemu
 from ..base.output import Sink
 from ..base.report import LabError
-from ..host import sandbox
 from ..host.processes import Service
 from . import machine, shares
 from .setup import Setup
@@ -32,7 +30,7 @@ class Emulators(contextlib.AbstractContextManager["Emulators"]):
     def __init__(self, setup: Setup, folder: Path) -> None:
         self.setup = setup
         self.folder = folder
-        self.program = qemu.binary()
+        self.program, self._system = machine.program(setup.options)
         self._numbers = itertools.count()
         self._services: list[Service] = []
         self.closed = False
@@ -69,9 +67,9 @@ class Emulators(contextlib.AbstractContextManager["Emulators"]):
             line = [*setup.hardware, *machine.ends(name, nic, agent.fileno(), monitor.fileno()),
                     *arguments]
             service = Service(
-                [sandbox.inside(self.program), *line], binds, log,
+                [self.program, *line], binds, log,
                 [agent.fileno(), monitor.fileno(), *fds,
-                 *(image.fileno() for image in setup.images.values())], readonly,
+                 *(image.fileno() for image in setup.images.values())], {**readonly, **self._system},
                 # The user's arguments may name files.
                 shares.CURRENT if setup.options.qemu_arguments else Path("/"), ended)
             self._services = [*filter(Service.running, self._services), service]

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from ..base.report import LabError, UsageError
 from . import qmp
@@ -74,7 +75,7 @@ class Slot:
             text = self._dispatch(words)
             if words[0] in _OF_THE_LINK and self._far:
                 if words[:2] == ["link", "flap"]:
-                    self._far._set_link(False)  # even if it is over by now
+                    self._far.set_link(False)  # even if it is over by now
                 self.signal_far_end()
         # A new card knows nothing of a fault at the other end.
         if words == ["plug"] and self._far:
@@ -95,12 +96,13 @@ class Slot:
         if not self._far:
             return
         try:
-            up = not self._read("fault-signal-lost")
+            up = self._has_signal()
         except qmp.Refusal:     # this slot is empty
             up = False
-        self._far._set_link(up)
+        self._far.set_link(up)
 
-    def _set_link(self, up: bool) -> None:
+    def set_link(self, up: bool) -> None:
+        """Tell a NIC on a netdev whether its other end is there."""
         with contextlib.suppress(LabError):     # the slot is empty, or the node is down
             qmp.execute(self._monitor, "set_link", {"name": "nic", "up": up})
 
@@ -110,11 +112,11 @@ class Slot:
         with self._lock, contextlib.suppress(LabError):
             unseen = None
             while self._changes == change:
-                status = json.loads(str(self._read("fault")))
+                status: dict[str, Any] = self._faults()
                 to_begin = status["flaps_waiting"] - status["link_down"]
                 # A short flap can begin and end between two looks.
                 if unseen is not None and to_begin < unseen:
-                    far._set_link(False)
+                    far.set_link(False)
                 unseen = to_begin
                 self._tell_far_end()
                 if not status["flaps_waiting"]:
@@ -138,7 +140,7 @@ class Slot:
             case ["status" | "plug" | "unplug" | "aer" as name, *_]:
                 raise UsageError(f"that is no form of {name!r}; see these {HELP}")
             case [name, *_] if name in _OF_THE_DEVICE:
-                self._set("fault", " ".join(words))
+                self._strike(words)
             case _:
                 raise UsageError(f"{words[0]!r} is none of these {HELP}")
         return ""
@@ -153,9 +155,18 @@ class Slot:
 
     def _status(self) -> dict[str, object]:
         try:
-            return {"plugged": True, **json.loads(str(self._read("fault")))}
+            return {"plugged": True, **self._faults()}
         except qmp.Refusal:
             return {"plugged": False}
+
+    def _faults(self) -> dict[str, object]:
+        return dict(json.loads(str(self._read("fault"))))
+
+    def _has_signal(self) -> bool:
+        return not self._read("fault-signal-lost")
+
+    def _strike(self, words: Sequence[str]) -> None:
+        self._set("fault", " ".join(words))
 
     def _read(self, name: str) -> object:
         return qmp.execute(self._monitor, "qom-get", {"path": _NIC, "property": name})

@@ -3,8 +3,10 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
+from ..artifacts import kernels, qemu, stock_qemu
 from ..artifacts.kernels import Kernel
 from ..base.report import say
 from ..fabric import live, topology
@@ -17,11 +19,10 @@ KVM = Path("/dev/kvm")
 # The devices that save what is open in the current folder, and in the others.
 SHARE_STATES = ("/machine/peripheral/host-state", "/machine/peripheral/shares-state")
 
-_BARE = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
-         "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"]
-# Saved labs need a fixed version.
+_BARE = ["-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"]
+_FIRMWARE = ["-L", "/usr/share/seabios", "-L", "/usr/share/qemu"]
 # An HPET would take over the interrupt of the clock, whose alarm ends a suspend.
-_MACHINE = "pc-q35-10.0,sata=off,smbus=off,i8042=off,smm=off,hpet=off"
+_LACKS = "sata=off,smbus=off,i8042=off,smm=off,hpet=off"
 # Only behind a root port can a virtio device keep its state through suspend to RAM.
 _PERSISTENT = "bus=hostio,multifunction=on,x-pcie-pm-no-soft-reset=on"
 _KERNEL_ARGUMENTS = [
@@ -35,25 +36,41 @@ _KERNEL_ARGUMENTS = [
 ]
 
 
-def kvm_works(qemu: Path, kernel: Kernel) -> bool:
+def program(options: Options) -> tuple[Path, Mapping[Path, Path]]:
+    """Return a lab's QEMU as a sandbox names it, and the read-only binds that it needs there."""
+    if not options.qemu:
+        return sandbox.inside(qemu.binary()), {}
+    chosen = stock_qemu.chosen(options.qemu)
+    return chosen.program, chosen.readonly
+
+
+def _board(options: Options) -> list[str]:
+    # Saved labs need a fixed version.
+    return ([*_BARE, "-machine", f"q35,{_LACKS}"] if options.qemu else
+            [*_BARE, *_FIRMWARE, "-machine", f"pc-q35-10.0,{_LACKS}"])
+
+
+def kvm_works(options: Options) -> bool:
     """Return whether a guest really starts under KVM: /dev/kvm can open and yet not work."""
     flags = set(Path("/proc/cpuinfo").read_text().split())
     if not flags & {"vmx", "svm"} or not os.access(KVM, os.R_OK | os.W_OK):
         return False
+
+    (emulator, readonly), kernel = program(options), kernels.stock()
 
     def probe(folder: Path) -> None:
         say("checking whether KVM works")
         console = folder / "console"
         console.write_bytes(b"")
         subprocess.run(sandbox.command(trees.base(), [
-            "timeout", "-s", "KILL", "20", sandbox.inside(qemu), *_BARE,
-            "-machine", _MACHINE, "-accel", "kvm", "-cpu", "host", "-m", "512",
+            "timeout", "-s", "KILL", "20", emulator, *_board(options),
+            "-accel", "kvm", "-cpu", "host", "-m", "512",
             "-kernel", sandbox.inside(kernel.image), "-append", "console=ttyS0 panic=-1",
-            "-serial", f"file:{sandbox.inside(console)}"], binds={KVM: KVM}),
+            "-serial", f"file:{sandbox.inside(console)}"], binds={KVM: KVM}, readonly=readonly),
             stdin=subprocess.DEVNULL, capture_output=True, check=False)
 
     boot = Path("/proc/sys/kernel/random/boot_id").read_text()
-    folder = cache.refresh(cache.root() / "kvm-probe", boot, probe)
+    folder = cache.refresh(cache.root() / "kvm-probe", boot + options.qemu, probe)
     # Given no root disk, a kernel that has run all the way says so.
     return b"Unable to mount root" in (folder / "console").read_bytes()
 
@@ -107,8 +124,7 @@ def nic(options: Options, node: int, attachment: str) -> str:
 
 def _folder(tag: str, path: Path, function: int) -> list[str]:
     return ["-fsdev", f"local,id={tag},path={path},security_model=none,multidevs=remap", "-device",
-            f"virtio-9p-pci,id={tag},fsdev={tag},mount_tag={tag},{_PERSISTENT},addr=0.{function}",
-            "-device", f"9p-migration,id={tag}-state,share={tag}"]
+            f"virtio-9p-pci,id={tag},fsdev={tag},mount_tag={tag},{_PERSISTENT},addr=0.{function}"]
 
 
 def _kernel_line(options: Options, kernel: Kernel, disks: int, kvm: bool) -> str:
@@ -123,8 +139,7 @@ def _kernel_line(options: Options, kernel: Kernel, disks: int, kvm: bool) -> str
 
 def hardware(options: Options, kernel: Kernel, disks: int, kvm: bool) -> list[str]:
     """Return the machine but for its NIC. No path is the user's, so none needs escaping."""
-    line = [*_BARE,
-            "-machine", _MACHINE + (",kernel-irqchip=split" if kvm and options.iommu else ""),
+    line = [*_board(options), *["-machine", "kernel-irqchip=split"] * (kvm and options.iommu),
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
             # A resumed QEMU would send frames of its own, to announce the NIC's address.
             "-global", "migration.announce-rounds=0",
@@ -134,29 +149,39 @@ def hardware(options: Options, kernel: Kernel, disks: int, kvm: bool) -> list[st
     # At a wake-up from S3, QEMU would load an unpacked kernel again, over the running one.
     with kernel.image.open("rb") as image:
         line += ["-global", "ICH9-LPC.disable_s3=1"] if image.read(4) == b"\x7fELF" else []
+    if options.qemu:
+        line += ["-object", f"memory-backend-memfd,id=ram,size={options.memory}M,share=on",
+                 "-machine", "memory-backend=ram"]
     if options.iommu:
-        line += ["-device", "intel-iommu,intremap=on"]
+        line += ["-device", "intel-iommu,intremap=on" + ",caching-mode=on" * bool(options.qemu)]
     for name in map(disk_name, range(disks)):
         line += ["-drive", f"id={name},if=none,format=raw,readonly=on,file={RUN}/{name}",
                  "-device", f"virtio-blk-pci,drive={name}"]
-    return [*line, "-device", "pcie-root-port,id=bay,chassis=1",
-            "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
-            *_folder("host", shares.CURRENT, 0),
-            "-device", f"virtio-serial-pci,max_ports=2,{_PERSISTENT},addr=0.1",
-            "-device", "virtserialport,chardev=agent", *_folder("shares", shares.OTHERS, 2)]
+    # QEMU aborts if a vfio-user device is unplugged.
+    line += ["-device", "pcie-root-port,id=bay,chassis=1" + ",hotplug=off" * bool(options.qemu),
+             "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
+             *_folder("host", shares.CURRENT, 0),
+             "-device", f"virtio-serial-pci,max_ports=2,{_PERSISTENT},addr=0.1",
+             "-device", "virtserialport,chardev=agent", *_folder("shares", shares.OTHERS, 2)]
+    if not options.qemu:
+        line += ["-device", "9p-migration,id=host-state,share=host",
+                 "-device", "9p-migration,id=shares-state,share=shares",
+                 "-name", "debug-threads=on"]
+    return line
 
 
 def ends(name: str, nic: str, agent_fd: int, monitor_fd: int) -> list[str]:
     """Return the host's ends of a machine, which differ from one QEMU to the next."""
-    return ["-name", f"{name},debug-threads=on", "-initrd", f"{RUN}/{initramfs_name(nic)}",
+    return ["-name", name, "-initrd", f"{RUN}/{initramfs_name(nic)}",
             "-chardev", f"file,id=console,append=on,path={RUN}/console-{name}",
             "-chardev", f"socket,id=agent,fd={agent_fd}",
             "-chardev", f"socket,id=qmp,fd={monitor_fd},server=on,wait=off",
-            "-mon", "qmp,mode=control"]
+            "-qmp", "chardev:qmp"]
 
 
 def additions(options: Options) -> list[str]:
     """Return what the user's options add to a node's QEMU."""
-    patterns = [*options.trace, *(explain.EVENTS if options.explain else ())]
+    patterns = [*options.trace,
+                *(explain.EVENTS if options.explain and not options.qemu else ())]
     return [*(word for pattern in patterns for word in ("-trace", pattern)),
             *options.qemu_arguments]

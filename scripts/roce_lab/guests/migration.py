@@ -21,6 +21,9 @@ Monitors = dict[Node, qmp.Monitor]
 
 def require_savable(options: Options, action: str) -> None:
     """Refuse a lab whose state QEMU's stream would not hold."""
+    if options.qemu:
+        raise UsageError(f"cannot {action} with --qemu, since vfio-user does not carry the card's "
+                         "state")
     if options.qemu_arguments:
         raise UsageError(f"cannot {action} with --qemu-args, whose disks and devices the lab "
                          "does not know")

@@ -91,6 +91,9 @@ class Node:
     def troubles(self) -> list[str]:
         """Return what has gone wrong in the guest's kernel since the last call."""
         found, self._earlier_troubles = self._earlier_troubles + self._shortage(), []
+        if self.port.server and self.port.server.has_died():
+            self.port.server.stop()
+            found.append(f"{self.name} has lost its card, whose server stopped unexpectedly")
         if splat := self.console.new_splat():
             return [*found, f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"]
         return found if found or not self.dead else [self.failure("stopped unexpectedly")]
@@ -145,7 +148,7 @@ class Node:
         rebooted = self.power is Power.ON and self.console.ends_in_reboot()
         if rebooted:
             self.set_power(Power.STARTING)
-        self._guest_end.close()
+        self._let_go()
         if rebooted:
             threading.Thread(target=self._come_back, daemon=True).start()
 
@@ -176,10 +179,17 @@ class Node:
         self.port.discard_frames()
         self._connect()
         try:
+            if self.port.server:
+                self.port.server.start(self._log)
             self.adopt(self.launch(arguments, fds, plugged))
         except LabError:
-            self._guest_end.close()
+            self._let_go()
             raise
+
+    def _let_go(self) -> None:
+        if self.port.server:
+            self.port.server.stop()
+        self._guest_end.close()
 
     def halt(self) -> None:
         """End its QEMU, with no warning to the guest."""

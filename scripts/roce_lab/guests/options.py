@@ -10,7 +10,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..artifacts import kernels
+from ..artifacts import kernels, stock_qemu
 from ..artifacts.extras import SETS, Extras
 from ..base.arguments import Parser, add_offline_to, new_file, of_kind, refuse, whole
 from ..base.report import UsageError
@@ -27,7 +27,7 @@ MIN_MEMORY = 256
 DEFAULT_GRACE = 10.0
 MAX_KERNEL_BYTES = 1500     # Linux cuts its command line at 2048, of which the lab needs the rest
 # The options that no guest can notice, and that a saved lab can therefore be given anew.
-WATCHING = ("--timeout", "--pcap", "--trace", "--explain", "--offline")
+WATCHING = ("--timeout", "--pcap", "--trace", "--explain", "--offline", "--gdb")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,11 +58,13 @@ class Options:
     kernel_arguments: str
     qemu_arguments: tuple[str, ...]
     cold: bool
+    qemu: str               # an unmodified one, or "" for the lab's own
+    gdb: bool
 
     def watched_as(self, other: "Options") -> "Options":
         """Return these options, with those that WATCHING names taken from the other."""
         return dataclasses.replace(self, timeout=other.timeout, pcap=other.pcap, trace=other.trace,
-                                   explain=other.explain, offline=other.offline)
+                                   explain=other.explain, offline=other.offline, gdb=other.gdb)
 
 
 def _number(text: str) -> float:
@@ -162,6 +164,19 @@ def add_kernel_to(parser: argparse.ArgumentParser) -> None:
                              "or the folder of your own build")
 
 
+def _program(text: str) -> str:
+    if not text:
+        refuse(text, f"{stock_qemu.DEBIAN} or the path of a QEMU")
+    return os.path.abspath(text) if "/" in text else text
+
+
+def add_qemu_to(parser: argparse.ArgumentParser) -> None:
+    """Declare --qemu."""
+    parser.add_argument("--qemu", type=_program, metavar="PATH",
+                        help=f"serve the card over vfio-user to this unmodified QEMU, or to "
+                             f"Debian's if PATH is {stock_qemu.DEBIAN}")
+
+
 def add_to(parser: argparse.ArgumentParser) -> None:
     """Declare the cluster's options."""
     add = parser.add_argument
@@ -198,6 +213,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--no-driver", action="store_true", help="leave roce_nic.ko for the command to load")
     add("--no-kvm", action="store_true", help="emulate the CPU even where KVM works")
     add("--cold", action="store_true", help="boot, rather than resume a saved boot")
+    add_qemu_to(parser)
+    add("--gdb", action="store_true", help="give each guest's kernel a port for a debugger")
     add("--share", type=shares.argument, action="append", default=[], metavar="FOLDER[:ro]",
         help="give the guests one more of the host's folders, writable or read-only")
     add("--env", type=variables.argument, action="append", default=[], metavar="NAME[=VALUE]",
@@ -244,6 +261,11 @@ def from_arguments(given: argparse.Namespace) -> Options:
     kernel_arguments = " ".join(given.kernel_args)
     if len(os.fsencode(kernel_arguments)) > MAX_KERNEL_BYTES:
         raise UsageError(f"--kernel-args: the limit is {MAX_KERNEL_BYTES} bytes")
+    if given.qemu and given.jitter:
+        raise UsageError("--jitter needs the built-in device, so it cannot go with --qemu")
+    if given.qemu and any(pattern.startswith("roce") for pattern in given.trace):
+        raise UsageError("--trace: an unmodified QEMU has none of the card's events; "
+                         "with --qemu, use --explain")
     return Options(
         shares=shares.checked(given.share), variables=dict(given.env),
         kernel_arguments=kernel_arguments, qemu_arguments=tuple(given.qemu_args),
@@ -253,7 +275,7 @@ def from_arguments(given: argparse.Namespace) -> Options:
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
         explain=given.explain, driver=not given.no_driver, kvm=not given.no_kvm,
         extras=extras_from(given), offline=given.offline, busy_poll=not given.no_busy_poll,
-        cold=given.cold)
+        cold=given.cold, qemu=given.qemu or "", gdb=given.gdb)
 
 
 def as_words(options: Options) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ..artifacts import kernels, qemu
+from ..artifacts import kernels
 from ..fabric import live
 from . import contents, initramfs, machine, shares, wiring
 from .options import Options
@@ -51,7 +51,7 @@ def prepare(stack: contextlib.ExitStack, options: Options, shared: Path,
             _unnamed(initramfs.build(kernel, nic)))
     added = options.extras.files()
     files = contents.build(kernel, options, programs, added)
-    kvm = options.kvm and machine.kvm_works(qemu.binary(), kernels.stock())
+    kvm = options.kvm and machine.kvm_works(options)
     return Setup(options, kvm, machine.hardware(options, kernel, len(disks), kvm), images, files,
                  shares.plan(shared, options.shares, [initramfs.HOME, *added]), plan,
                  bool(options.fabric) or wiring.needs_wire(options))

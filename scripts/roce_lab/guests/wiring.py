@@ -10,6 +10,7 @@ from pathlib import Path
 from ..artifacts import builds
 from . import machine
 from .options import Options
+from .served import Server
 
 CAPTURE = Path("/run/capture")  # the user's capture file, as the relay sees it
 CONTROL = "control"             # the relay's socket, in the cluster's folder
@@ -22,6 +23,7 @@ class Port:
     device: str         # as -device takes it
     netdev: str = ""    # as -netdev takes it, unless the NIC has a cable
     sockets: list[socket.socket] = field(default_factory=list)
+    server: Server | None = None    # with --qemu, this has the card and its link
 
     @property
     def is_virtio(self) -> bool:
@@ -30,6 +32,8 @@ class Port:
 
     def arguments(self, plugged: bool) -> list[str]:
         """Return QEMU's arguments, for a slot that may be empty."""
+        if self.server:
+            return self.server.arguments()
         return ["-netdev", self.netdev] * bool(self.netdev) + ["-device", self.device] * plugged
 
     def discard_frames(self) -> None:
@@ -52,7 +56,9 @@ class Wiring:
 def needs_wire(options: Options) -> bool:
     """Return whether frames must pass through roce-wire, where there is no switch."""
     kinds = {_cabled(options, node) for node in range(len(options.nics))}
-    return bool(options.pcap or options.impairments) or len(kinds) > 1
+    # The server's port takes a stream, but not the datagrams of a direct link.
+    streams = bool(options.qemu) and options.link == "netdev"
+    return bool(options.pcap or options.impairments) or len(kinds) > 1 or streams
 
 
 def _cabled(options: Options, node: int) -> bool:
@@ -68,10 +74,14 @@ def _netdev_port(options: Options, node: int, netdev: str) -> Port:
     return Port(machine.nic(options, node, "netdev=port"), f"{netdev},id=port")
 
 
+def _link_to_relay(node: int) -> Path:
+    return machine.RUN / f"link{node}"
+
+
 def _through_relay(options: Options, folder: Path, switches: str) -> Wiring:
     ports, ends = [], []
     for node in range(len(options.nics)):
-        path = machine.RUN / f"link{node}"
+        path = _link_to_relay(node)
         if _cabled(options, node):
             ports.append(_cable_port(options, node, folder, path.name, 0))
             ends.append(f"cable:{path}")
@@ -96,8 +106,7 @@ def cables(folder: Path) -> list[Path]:
 
 
 @contextlib.contextmanager
-def plan(options: Options, folder: Path, switches: str, relayed: bool) -> Iterator[Wiring]:
-    """Create the cables in the cluster's folder, and say who plugs in where."""
+def _joined(options: Options, folder: Path, switches: str, relayed: bool) -> Iterator[Wiring]:
     if relayed:
         yield _through_relay(options, folder, switches)
     elif len(options.nics) == 1:
@@ -113,3 +122,14 @@ def plan(options: Options, folder: Path, switches: str, relayed: bool) -> Iterat
             for port, end in zip(ports, ends):
                 port.sockets.append(end)
             yield Wiring(ports)
+
+
+@contextlib.contextmanager
+def plan(options: Options, folder: Path, switches: str, relayed: bool) -> Iterator[Wiring]:
+    """Create the cables in the cluster's folder, and say who plugs in where."""
+    with _joined(options, folder, switches, relayed) as wiring:
+        for node, port in enumerate(wiring.ports):
+            if options.qemu and not port.is_virtio:
+                port.server = Server(folder, node, port.device,
+                                     _link_to_relay(node) if port.netdev else None, options.explain)
+        yield wiring

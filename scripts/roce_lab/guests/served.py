@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A card that roce-vfio-user serves to an unmodified QEMU: its process, and its faults."""
+
+import contextlib
+import json
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..artifacts import vfio_user
+from ..base.output import Sink
+from ..base.report import LabError, UsageError
+from ..fabric import live
+from ..host import sandbox
+from ..host.processes import Service
+from . import machine
+from .faults import Slot
+
+_OF_QEMU = ("id", "bus", "netdev")  # the device's properties that the server has no option for
+
+
+class Server:
+    """Runs for as long as one guest does."""
+
+    def __init__(self, folder: Path, node: int, device: str, stream: Path | None,
+                 explain: bool) -> None:
+        """The device is as -device roce-nic would take it."""
+        self.control = folder / f"nic{node}.control"
+        self._folder = folder
+        self._socket = machine.RUN / f"nic{node}"
+        self._line = [
+            str(sandbox.inside(vfio_user.server())), f"--socket={self._socket}",
+            f"--control={machine.RUN / self.control.name}", *["--explain"] * explain,
+            *[f"--stream={stream}"] * bool(stream),
+            *(f"--{each}" for each in device.split(",")[1:]
+              if each.partition("=")[0] not in _OF_QEMU)]
+        self._service: Service | None = None
+
+    def arguments(self) -> list[str]:
+        """Return what gives QEMU the card."""
+        return ["-device", json.dumps({"driver": "vfio-user-pci", "id": "nic", "bus": "bay",
+                                       "socket": {"type": "unix", "path": str(self._socket)}})]
+
+    def start(self, log: Sink) -> None:
+        """Return once QEMU can connect."""
+        settled = threading.Event()
+        self._service = Service(self._line, {machine.RUN: self._folder},
+                                lambda line: settled.set() if line == b"ready\n" else log(line),
+                                ended=lambda _: settled.set())
+        settled.wait()
+        if self.has_died():
+            raise LabError(f"{vfio_user.PROGRAM} did not start")
+
+    def has_died(self) -> bool:
+        """Return whether it has ended without being told to."""
+        return (service := self._service) is not None and not service.running()
+
+    def stop(self) -> None:
+        """End it, which takes the card's link down."""
+        service, self._service = self._service, None
+        if service:
+            service.__exit__(None)
+
+
+class ServedSlot(Slot):
+    """Takes faults to the server's control socket, as QEMU knows nothing of the card."""
+
+    def __init__(self, monitor: Path, device: str, control: Path) -> None:
+        super().__init__(monitor, device)
+        self._control = control
+
+    def _ask(self, request: str) -> dict[str, object]:
+        answer: dict[str, object] = live.ask(self._control, request, "the card's server")
+        if "error" in answer:
+            raise UsageError(str(answer["error"]))
+        return answer
+
+    def set_link(self, up: bool) -> None:
+        with contextlib.suppress(LabError):     # the node is down
+            self._ask(f"carrier {'up' if up else 'down'}")
+
+    def _dispatch(self, words: Sequence[str]) -> str:
+        if words[0] in ("aer", "unplug", "plug"):
+            raise UsageError(f"vfio-user cannot carry the fault {words[0]!r}; "
+                             "it needs a lab without --qemu")
+        return super()._dispatch(words)
+
+    def _faults(self) -> dict[str, object]:
+        return self._ask("status")
+
+    def _has_signal(self) -> bool:
+        return not self._ask("signal-lost")["signal_lost"]
+
+    def _strike(self, words: Sequence[str]) -> None:
+        self._ask(" ".join(words))
