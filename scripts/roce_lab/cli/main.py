@@ -234,7 +234,8 @@ def _check_words(action: str, extra: list[str], command: list[str], optional: bo
     if action in _SAMPLES:
         if extra or not (command or optional):
             what = "arguments" if action in _PASS_ARGUMENTS else "command"
-            raise UsageError(f"give the {what} after --, as in: roce-lab {action} {_SAMPLES[action]}")
+            raise UsageError(f"give the {what} after --, "
+                             f"as in: roce-lab {action} {_SAMPLES[action]}")
     elif action != "fault" and (extra or command):
         raise UsageError(f"{action} takes no command; use run or shell" if action in ("up", "down")
                          else f"{action} has no use for {(extra + command)[0]!r}")

@@ -69,7 +69,8 @@ class Emulators(contextlib.AbstractContextManager["Emulators"]):
             service = Service(
                 [self.program, *line], binds, log,
                 [agent.fileno(), monitor.fileno(), *fds,
-                 *(image.fileno() for image in setup.images.values())], {**readonly, **self._system},
+                 *(image.fileno() for image in setup.images.values())],
+                {**readonly, **self._system},
                 # The user's arguments may name files.
                 shares.CURRENT if setup.options.qemu_arguments else Path("/"), ended)
             self._services = [*filter(Service.running, self._services), service]
