@@ -123,16 +123,22 @@ def _keep_logs(item: pytest.Item, lab: Lab, report: pytest.TestReport) -> None:
         lab.check()
     except GuestFailed as error:
         cause = str(error)
+    crashes = lab.crashes(fetch_gdb=True)
     logs, folder = lab.logs(), _results(item)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, text in logs.items():
+        for crash in crashes:
+            with contextlib.suppress(FileNotFoundError):    # later crashes have displaced it
+                crash.folder = shutil.copytree(crash.folder, folder / crash.folder.name,
+                                               dirs_exist_ok=True)
+        for name, text in lab.logs().items():
             (folder / name).write_text(text, encoding="utf-8", errors="backslashreplace")
         note = f"the whole logs are in {folder}"
     except OSError as error:
         note = f"cannot keep the logs: {error}"
     ends = {name: "\n".join(text.splitlines()[-_SHOWN_LINES:]) for name, text in logs.items()}
     ends["commands.txt"] = "\n".join(map(str, lab.processes[-_SHOWN_COMMANDS:]))
+    ends["crashes.txt"] = "\n".join(crash.report() for crash in crashes)
     ends = {**({"check": cause} if cause else {}), **ends, "logs": note}
     for title, text in [(f"roce-lab: {name}", text) for name, text in ends.items() if text]:
         # As part of the failure's own text, they also reach a JUnit report.

@@ -12,6 +12,7 @@ from typing import Self
 from ..base.report import LabError, UsageError
 from ..fabric import commands
 from ..guests import cluster, options
+from ..guests.crashes import Crash
 from . import counters
 from .errors import GuestFailed, is_expected
 from .node import Node
@@ -38,6 +39,7 @@ class Lab:
         self._logs = [bytearray() for _ in self.nodes]
         self._consoles = ["" for _ in self.nodes]   # as they were at the shutdown
         self._forgotten: str | None = None  # the last explanation that forget() has dropped
+        self._crashes: list[Crash] = []
         self._expired = False
         self._stack = contextlib.ExitStack()
         self._lock = threading.RLock()  # guards _cluster and _stack against --timeout's thread
@@ -88,6 +90,9 @@ class Lab:
         self._forgotten, self._expired = None, False
         self._cluster = self._latest = self._stack.enter_context(cluster.boot(
             self.options, self.folder, self.programs, [log.extend for log in self._logs]))
+        self._crashes = []
+        self._cluster.crashes.on_kept = self._crashes.append
+        self._cluster.announce_gdb()
         if self.options.timeout:
             timer = threading.Timer(self.options.timeout, self._expire)
             timer.daemon = True
@@ -161,9 +166,18 @@ class Lab:
         return list(itertools.takewhile(lambda line: line is not self._forgotten,
                                         reversed(lines)))[::-1]
 
+    def crashes(self, fetch_gdb: bool = False) -> list[Crash]:
+        """Return the crashes whose cores are kept. fetch_gdb allows a download for backtraces."""
+        if self._latest and fetch_gdb:
+            self._latest.crashes.complete()
+        return list(self._crashes)
+
     def forget(self) -> None:
-        """Drop the commands and the explanations so far, which belong to an earlier test."""
+        """Drop the commands, crashes and explanations so far, which belong to an earlier test."""
         self.processes = []
+        if self._latest:
+            self._latest.crashes.forget()
+        self._crashes.clear()
         if lines := self.explanations():
             self._forgotten = lines[-1]
 
@@ -171,6 +185,8 @@ class Lab:
         """Return what there is to read after a failure, by the name of a file to keep it in."""
         found = {"commands.txt": "".join(f"{process}\n" for process in self.processes),
                  "explain.txt": "".join(f"{line}\n" for line in self.explanations())}
+        if crashes := self.crashes():
+            found["crashes.txt"] = "".join(f"{each.report(whole=True)}\n" for each in crashes)
         for node, console, log in zip(self.nodes, self.consoles(), self._logs):
             found[f"{node.name}-console.txt"] = console
             found[f"{node.name}-qemu.txt"] = log.decode(errors="replace")

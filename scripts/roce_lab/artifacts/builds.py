@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Builds the checkout's own parts, each through its own Makefile."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
-from ..host import sandbox, trees
+from ..host import cache, sandbox, trees
 from ..host.steps import JOBS, step
 from . import checkout, sources
 from .kernels import Kernel
@@ -91,10 +93,11 @@ def modules(kernel: Kernel) -> list[Path]:
     Their debugging information, which is nearly all of their size, lies beside them in NAME.debug.
     """
     kunit = ["ROCE_NIC_KUNIT=m"] if kernel.kunit else []
+    debugging = [] if "DEBUG_INFO" in kernel.config else ["KCFLAGS=-g"]
 
     def build(folder: Path) -> None:
         objects = folder / "objects"
-        step("building the driver", kbuild(kernel, objects, kunit))
+        step("building the driver", kbuild(kernel, objects, kunit + debugging))
         for module in objects.rglob("*.ko"):
             inner = sandbox.inside(folder / f".{module.name}")
             step(f"stripping {module.name}", sandbox.command(trees.base(), [
@@ -102,5 +105,17 @@ def modules(kernel: Kernel) -> list[Path]:
             os.replace(folder / inner.name, folder / module.name)
             checkout.publish(module, folder, f"{module.stem}.debug")
 
-    folder = checkout.built(f"module-{kernel.name}", MODULE_SOURCES, build, against=kernel.version)
+    folder = checkout.built(f"module-{kernel.name}", MODULE_SOURCES, build,
+                            against=" ".join([kernel.version, *debugging]))
     return sorted(folder.glob("*.ko"))
+
+
+def driver_symbols(module: bytes) -> BinaryIO | None:
+    """Open the debugging information of exactly this build of the driver, if the cache has it."""
+    for place in ("checkout-*", f"tree-*/{cache.PREBUILT}"):
+        for path in cache.root().glob(f"{place}/module-*/roce_nic.ko"):
+            with contextlib.suppress(OSError):
+                if (path.stat().st_size == len(module) and path.read_bytes() == module
+                        and (path.parent / cache.STAMP).exists()):
+                    return path.with_suffix(".debug").open("rb")
+    return None

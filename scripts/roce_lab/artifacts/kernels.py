@@ -223,6 +223,12 @@ def argument(text: str) -> str:
     return os.path.realpath(text)
 
 
+def build_folder(name: str) -> Path | None:
+    """Return where a kernel's vmlinux with symbols would be. Debian's kernels have none."""
+    return cache.root() / debug().name if name == "debug" else (
+        None if name in BY_NAME else Path(name))
+
+
 def chosen(name: str) -> Kernel:
     """Return the kernel for what argument() gave."""
     return BY_NAME[name]() if name in BY_NAME else own(Path(name))

@@ -13,19 +13,26 @@ import socket
 import struct
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..base import output
-from ..base.report import LabError, say
+from ..base.report import LabError, UsageError, say
+from ..guests.gauges import Reading
 from ..host import cache
 
 SWITCH_PROGRAM = "roce-lab switch"
 # Any other request is a node's number.
-SAVE = 251      # a line of JSON follows each of these but DOWN, with the command's words
+TOP = 249       # a line of JSON follows each of these but DOWN, with the command's words
+GDB = 250
+SAVE = 251
 MIGRATE = 252
 FAULT = 253
 SWITCH = 254
 DOWN = 255
+
+
+class LabGone(LabError):
+    """No daemon answers."""
 
 
 class Answer(NamedTuple):
@@ -59,17 +66,22 @@ def is_up(name: str) -> bool:
         return error == errno.EAGAIN or (not error and is_ours(connection))
 
 
-def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int]:
-    """Ask the daemon, show what it says, and return the connection and its status."""
+def _call(name: str, what: int, more: bytes) -> tuple[socket.socket, Answer]:
     connection = socket.socket(socket.AF_UNIX)
     if connection.connect_ex(address(name)) or not is_ours(connection):
-        raise LabError(f"no lab is up; start one with: roce-lab up{flag(name)}")
+        raise LabGone(f"no lab is up; start one with: roce-lab up{flag(name)}")
     try:
         connection.sendall(bytes([what]) + more)
         with connection.makefile("rb", buffering=0) as stream:
             answer = Answer(*json.loads(stream.readline()))
     except (ConnectionError, ValueError):
-        raise LabError("the lab went down before it answered") from None
+        raise LabGone("the lab went down before it answered") from None
+    return connection, answer
+
+
+def request(name: str, what: int, more: bytes = b"") -> tuple[socket.socket, int]:
+    """Ask the daemon, show what it says, and return the connection and its status."""
+    connection, answer = _call(name, what, more)
     for line in answer.messages:
         say(line)
     return connection, answer.status
@@ -80,6 +92,28 @@ def _ask(name: str, command: int, words: Sequence[str]) -> int:
     with connection, connection.makefile("rb") as stream:
         output.write(1, stream.read())
     return status
+
+
+def _query(name: str, command: int, words: Sequence[str]) -> Any:
+    connection, answer = _call(name, command, json.dumps(words).encode() + b"\n")
+    with connection, connection.makefile("rb") as stream:
+        if answer.status:
+            kind = UsageError if answer.status == UsageError.status else LabError
+            raise kind("\n".join(answer.messages))
+        try:
+            return json.load(stream)
+        except (ConnectionError, ValueError):
+            raise LabGone("the lab went down before it answered") from None
+
+
+def readings(name: str) -> list[Reading]:
+    """Return the present figures of the nodes and the switches' ports."""
+    return [Reading(**each) for each in _query(name, TOP, [])]
+
+
+def gdb_port(name: str, node: int) -> Path:
+    """Return the socket for a node's debugger."""
+    return Path(_query(name, GDB, [str(node)]))
 
 
 def switch(name: str, words: Sequence[str]) -> int:

@@ -48,8 +48,16 @@ def _save(lab: cluster.Cluster, words: list[str]) -> str:
     return ""
 
 
+def _top(lab: cluster.Cluster, _words: list[str]) -> str:
+    return json.dumps(list(map(vars, lab.gauges.read())))
+
+
+def _gdb(lab: cluster.Cluster, words: list[str]) -> str:
+    return json.dumps(str(lab.gdb_port(int(words[0]))))
+
+
 _COMMANDS = {client.SWITCH: _switch, client.FAULT: _fault, client.MIGRATE: _migrate,
-             client.SAVE: _save}
+             client.SAVE: _save, client.TOP: _top, client.GDB: _gdb}
 
 
 def _enter(connection: socket.socket, lab: cluster.Cluster, index: int) -> None:
@@ -70,7 +78,9 @@ def _carry_out(connection: socket.socket, lab: cluster.Cluster, command: int) ->
     try:
         text = _COMMANDS[command](lab, words)
     except LabError as error:
-        _answer(connection, error.status, [str(error)])
+        # With no answer, the client knows that the lab has gone down.
+        if command != client.TOP or not lab.closing:
+            _answer(connection, error.status, [str(error)])
     else:
         _answer(connection, 0, [])
         connection.sendall(text.encode())
@@ -117,6 +127,9 @@ def _run_daemon(listener: socket.socket, options: Options, saved: Path | None, n
         listing.record(name, "up", lab.options)
         say(f"the lab is up: enter it with `roce-lab shell{client.flag(name)} 0`, "
             f"end it with `roce-lab down{client.flag(name)}`")
+        if options.gdb:
+            say(f"debug node0's kernel with `roce-lab gdb{client.flag(name)} 0`; "
+                f"node N's port is the socket {lab.folder}/gdbN")
         if options.trace or options.explain:
             say(f"{'explanations' if options.explain else 'trace events'} go to {log}")
         _detach(log)
@@ -124,8 +137,9 @@ def _run_daemon(listener: socket.socket, options: Options, saved: Path | None, n
         threading.Thread(target=_accept, args=[listener, lab, stop_requests], daemon=True).start()
         with contextlib.suppress(queue.Empty):
             stopper = stop_requests.get(timeout=options.timeout)
+        lab.closing = True
         troubles = lab.sync() + lab.troubles()
-        events = [line for node in lab.nodes for line in node.events()]
+        events = [line for node in lab.nodes for line in node.reports()]
     # Unlike a close, this ends the accept that is under way, and so frees the name.
     listener.shutdown(socket.SHUT_RDWR)
     listener.close()

@@ -49,8 +49,9 @@ class Session:
 
     def _report_events(self) -> None:
         for ident, end in list(self._line_ends.items())[:1]:
-            for line in self._node.events()[self._reported:]:
-                self._client.send(Kind.ERRORS, ident, f"roce-lab: {line}{end}".encode())
+            for line in self._node.reports()[self._reported:]:
+                self._client.send(Kind.ERRORS, ident,
+                                  f"roce-lab: {line}\n".replace("\n", end).encode())
                 self._reported += 1
             self._node.reported = max(self._node.reported, self._reported)
 

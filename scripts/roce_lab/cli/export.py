@@ -8,7 +8,7 @@ from ..artifacts import builds, kernels, qemu, stock_qemu, vfio_user
 from ..artifacts.extras import Extras
 from ..base.report import say
 from ..guests import contents, initramfs, options
-from ..host import archive, cache, trees
+from ..host import archive, cache, debugger, trees
 from . import toolchain
 
 
@@ -21,6 +21,7 @@ def _ask_for_all(kernel: str, extras: Extras, tools: bool, served: bool) -> None
     contents.build(chosen, lab, (), {})
     chosen.make()   # its compiler, which a changed driver needs
     builds.wire()
+    debugger.tree()
     if served:
         vfio_user.server()
         stock_qemu.debian()

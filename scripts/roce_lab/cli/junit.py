@@ -39,6 +39,7 @@ class Case:
     name: str
     seconds: float = 0
     failure: str = ""
+    causes: str = ""    # what may explain a failure
     output: Tail = field(default_factory=Tail)
     errors: Tail = field(default_factory=Tail)
 
@@ -58,8 +59,8 @@ def write(path: Path, title: str, cases: Sequence[Case]) -> None:
         element = ElementTree.SubElement(suite, "testcase", classname=name, name=case.name,
                                          time=f"{case.seconds:.3f}")
         if failure := _text(case.failure):
-            ElementTree.SubElement(element, "failure",
-                                   message=failure.partition("\n")[0]).text = failure
+            ElementTree.SubElement(element, "failure", message=failure.partition("\n")[0]).text = (
+                f"{failure}\n\n{_text(case.causes[:TAIL_BYTES])}" if case.causes else failure)
         for tag, stream in (("system-out", case.output), ("system-err", case.errors)):
             if text := _text(stream):
                 ElementTree.SubElement(element, tag).text = text

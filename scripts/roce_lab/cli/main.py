@@ -15,7 +15,7 @@ from ..fabric import commands, values
 from ..guests import faults, options
 from ..host import archive, cache, inventory
 from ..sim import command as sim
-from . import client, daemon, export, listing, run, shell, toolchain
+from . import client, daemon, export, gdb, listing, run, shell, toolchain, top
 
 _Given = argparse.Namespace     # its command holds the words after --, and its flags the options
 
@@ -29,6 +29,7 @@ _EXAMPLES = {
            "roce-lab up --explain; roce-lab fault 0 module out"],
     "save": ["roce-lab save my-lab; roce-lab down; roce-lab up --from my-lab"],
     "shell": ["roce-lab shell 1 -- ping -c 1 node0"],
+    "gdb": ["roce-lab up --gdb; roce-lab gdb 0 -- -ex 'break rnic_create_qp' -ex continue"],
     "exec": ["roce-lab exec -- gcc -o app app.c -libverbs"],
     "qemu": ["roce-lab qemu -- -device roce-nic,help"],
     "serve": ["roce-lab serve -- --socket nic.sock --mac 02:00:00:00:00:01"],
@@ -37,8 +38,8 @@ _EXAMPLES = {
 }
 # What follows -- in the advice to a user who left it out.
 _SAMPLES = {"run": "-- uname -a", "shell": "0 -- uname -a", "exec": "-- uname -a",
-            "qemu": "-- -version", "serve": "-- --help"}
-_PASS_ARGUMENTS = ("qemu", "serve")
+            "qemu": "-- -version", "serve": "-- --help", "gdb": "0 -- -ex backtrace"}
+_PASS_ARGUMENTS = ("qemu", "serve", "gdb")
 
 
 def _commands(given: _Given, nodes: int) -> list[list[str]]:
@@ -99,6 +100,16 @@ def _serve(given: _Given) -> int:
         vfio_user.enter(given.command)
 
 
+def _gdb(given: _Given) -> int:
+    with cache.offline(given.offline):
+        gdb.enter(given.name, given.target, given.command)
+
+
+def _top(given: _Given) -> int:
+    with cache.offline(given.offline):
+        return top.top(given.name, given.interval)
+
+
 def _export(given: _Given) -> int:
     if given.kernel not in kernels.BY_NAME:
         raise UsageError("--kernel: a kernel of your own cannot be exported, "
@@ -157,15 +168,28 @@ def _add_cache_actions_to(parent: arguments.Parser) -> arguments.Parser:
     return write
 
 
+def _add_inspection_to(action: Callable[..., arguments.Parser]) -> None:
+    watch = action("top", "[options]", "watch a running lab's ports and nodes", _top)
+    watch.add_argument("--interval", type=options.seconds, default=1.0, metavar="SECONDS",
+                       help="between samples (default 1)")
+    debug = action("gdb", "[options] N|SOCKET|FOLDER [-- ARGUMENT...]",
+                   "run gdb on a node's kernel, or on the core that a crash has left", _gdb)
+    debug.add_argument("target", metavar="N|SOCKET|FOLDER",
+                       help="a node of a lab that is up, or a path that the lab has printed")
+    for each in (watch, debug):
+        _add_name_to(each)
+        arguments.add_offline_to(each)
+
+
 def parser() -> arguments.Parser:
     """Return the parser of all that comes before --."""
-    top = arguments.Parser(
+    whole = arguments.Parser(
         prog="roce-lab", usage="%(prog)s [--version] ACTION ...", allow_abbrev=False,
         description="Boot guests with RoCE NICs, and run commands in them.",
         epilog=_epilog([line for lines in _EXAMPLES.values() for line in lines]),
         formatter_class=argparse.RawDescriptionHelpFormatter)
-    top.add_argument("--version", action="version", version=f"roce-lab {cache.version()}")
-    action = _actions_of(top)
+    whole.add_argument("--version", action="version", version=f"roce-lab {cache.version()}")
+    action = _actions_of(whole)
     once = action("run", "[options] -- COMMAND...", "boot, run COMMAND on every node, shut down",
                   _run)
     up = action("up", "[options]", "boot, and keep the lab running", _up)
@@ -184,6 +208,7 @@ def parser() -> arguments.Parser:
     action("switch", "", "see and change a running lab's switches: show, set or clear")
     fault = action("fault", "[--name NAME] N WHAT...", "break a running lab's node N, or its NIC",
                    lambda given: client.fault(given.name, given.node, given.what + given.command))
+    _add_inspection_to(action)
     tree = action("exec", "[options] -- COMMAND...", "run COMMAND in the guests' tree, on the host",
                   _exec)
     sim.add_to(action("sim", "[options] FILE", "run NICs and switches in virtual time", sim.main))
@@ -211,7 +236,7 @@ def parser() -> arguments.Parser:
         options.add_extras_to(each)
     for each in (tree, emulator, server):
         arguments.add_offline_to(each)
-    return top
+    return whole
 
 
 def _switch(argv: list[str]) -> int:
@@ -250,7 +275,7 @@ def dispatch(argv: list[str]) -> int:
     given, extra = parser().parse_known_args(words)
     given.flags = {word.partition("=")[0] for word in words if word.startswith("--")}
     _check_words(given.action, extra, argv[split + 1:],
-                 optional=given.action == "shell" or bool(vars(given).get("on")))
+                 optional=given.action in ("shell", "gdb") or bool(vars(given).get("on")))
     given.command = extra + argv[split + 1:]
     handler: Callable[[_Given], int] = given.handler
     return handler(given)

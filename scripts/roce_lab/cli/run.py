@@ -11,13 +11,18 @@ from pathlib import Path
 from ..base import output
 from ..base.output import Lines, Sink
 from ..base.report import LabError, say
-from ..guests import cluster
+from ..guests import cluster, gdbstub
 from ..guests.options import DEFAULT_GRACE, Options
 from . import junit
 from .job import Job
 
 TIMED_OUT = 124
+EXPLAINED_LINES = 40    # in the text of a failure
 SIGNAL_SECONDS = 3  # for a command to obey each signal
+
+
+class _NoDebugger(LabError):
+    status = TIMED_OUT
 
 
 def _both(first: Sink, second: Sink) -> Sink:
@@ -102,6 +107,8 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
         status, why = 0, f"was ended {grace:g} s after {cases[first[0]].name}'s had failed"
     else:
         status, why = TIMED_OUT, f"was still running after {deadline - started:g} s"
+    if last:
+        lab.release_debuggers()
     _end(lab, _running(commands), deadline)
     for streams in shown:
         for stream in streams:
@@ -119,6 +126,24 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     return status if None in statuses else 0
 
 
+def _await_debugger(lab: cluster.Cluster) -> None:
+    lab.announce_gdb()
+    say("the commands start once a debugger has attached to a node, and has let it continue")
+    if not gdbstub.await_debugger(lab.nodes, time.monotonic() + (lab.options.timeout or math.inf)):
+        raise _NoDebugger(f"no debugger let the commands start in {lab.options.timeout:g} s")
+
+
+def _add_causes(lab: cluster.Cluster, nodes: Sequence[junit.Case], itself: junit.Case) -> None:
+    """Many viewers show only a failure's own text, so a case that has failed gets them there."""
+    explained = "".join(f"{line}\n" for line in lab.explanations)
+    itself.output(explained.encode())
+    for index, case in enumerate(nodes):
+        crashes = "".join(f"{crash.report(whole=True)}\n" for crash in lab.crashes.kept
+                          if crash.node == index)
+        case.errors(crashes.encode())
+        case.causes = crashes + "".join(explained.splitlines(True)[-EXPLAINED_LINES:])
+
+
 def run(options: Options, argvs: Sequence[Sequence[str]], report: Path | None, grace: float) -> int:
     """Return 0 only if every command did and no kernel complained."""
     # Each fails until it is known to have passed, so that no way out leaves a good report.
@@ -130,11 +155,16 @@ def run(options: Options, argvs: Sequence[Sequence[str]], report: Path | None, g
         junit.write(report, title, [*nodes, itself])
     try:
         with cluster.boot(options, Path.cwd()) as lab:
+            if options.gdb:
+                _await_debugger(lab)
             status = on_each(lab, argvs, cases=nodes, grace=grace)
             troubles = lab.sync() + lab.troubles()
             lab.report_events()
-            events = [line for node in lab.nodes for line in node.events()]
+            events = [line for node in lab.nodes for line in node.reports()]
         troubles += lab.last_troubles
+        for crash in lab.crashes.complete() if status or troubles else []:
+            say(crash.report())
+        _add_causes(lab, nodes, itself)
         for line in [line for line in troubles if line not in events] + lab.summary():
             say(line)
         itself.errors("".join(f"{line}\n" for line in events).encode())

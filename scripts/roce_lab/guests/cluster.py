@@ -5,27 +5,32 @@ import contextlib
 import dataclasses
 import functools
 import itertools
+import socket
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..artifacts import builds
 from ..base import threads
 from ..base.output import Lines, Sink
-from ..base.report import UsageError, say
+from ..base.report import LabError, UsageError, say
 from ..fabric import commands, live
 from ..host import cache
 from ..host.processes import scratch_folder
-from . import (boots, faults, machine, migration, power, saves, served, setup, shares, snapshot,
-               wiring)
+from . import (boots, faults, gdbstub, initramfs, machine, migration, power, saves, served, setup,
+               shares, snapshot, wiring)
 from .barrier import Barrier
+from .crashes import Crashes
 from .emulator import Emulators
 from .explain import Explainer
+from .gauges import Gauges
 from .node import Node, Power
 from .options import Options
 from .relay import Relay
 from .requests import Request
 
 SYNC_SECONDS = 20
+SYMBOLS = "roce_nic.debug"  # among the images of a saved lab
 
 
 class Cluster:
@@ -40,7 +45,14 @@ class Cluster:
         self.barrier = Barrier(len(options.nics))
         self.switches = (live.Switches(options.fabric, folder / wiring.CONTROL)
                          if options.fabric else None)
+        self.closing = False    # its owner has begun to shut it down
+        self.crashes = Crashes(options.offline)
         self._setup = wanted
+        self._symbols = wanted.images.get(SYMBOLS)
+        if not self._symbols and "roce_nic" in options.nics:
+            files = wanted.contents[options.nics.index("roce_nic")]
+            found = builds.driver_symbols(files.get(f"{initramfs.HOME}/roce_nic.ko", b""))
+            self._symbols = stack.enter_context(found) if found else None
         self._explainer = Explainer(_print_cause)
         self._relay: Relay | None = None
 
@@ -60,12 +72,16 @@ class Cluster:
         self._saved_boot = functools.cache(
             lambda nic: boots.saved(stack, emulators, nic, logs[options.nics.index(nic)]))
         handlers = {"roce-barrier": self.barrier.arrive, "roce-switch": self._answer_switch,
-                    "roce-fault": self._answer_fault}
+                    "roce-fault": self._answer_fault, "roce-core": self._answer_core}
         self.nodes = [
             Node(index, emulators, port, self._filtered(f"node{index}", logs[index]),
                  functools.partial(self._saved_boot, options.nics[index]), handlers,
                  self.barrier.withdraw, self._follow)
             for index, port in enumerate(plan.ports)]
+        self.gauges = Gauges(self.nodes, self.switches)
+        for node in self.nodes if options.gdb else []:
+            node.gdb_port = stack.enter_context(socket.create_server(
+                str(gdbstub.port(folder, node.index)), family=socket.AF_UNIX))
         self.slots = [
             served.ServedSlot(node.qmp, node.port.device, node.port.server.control)
             if node.port.server else faults.Slot(node.qmp, node.port.device) for node in self.nodes]
@@ -87,6 +103,53 @@ class Cluster:
         if options.explain:
             self._explainer.start()
             stack.callback(self._explainer.stop)
+        if options.gdb:
+            self._offer_symbols(stack, None if saved else options.kernel)
+
+    def _offer_symbols(self, stack: contextlib.ExitStack, kernel: str | None) -> None:
+        if self._symbols:
+            gdbstub.offer(self.folder, gdbstub.DRIVER, self._symbols)
+        elif "roce_nic" in self.options.nics:
+            say("gdb will lack the driver's symbols, since this build of it is no longer there")
+        try:
+            path = gdbstub.kernel_symbols(self.folder, kernel, self._setup.images["kernel"],
+                                          self.nodes)
+            gdbstub.offer(self.folder, gdbstub.KERNEL, stack.enter_context(path.open("rb")))
+        except LabError as error:
+            say(f"gdb will lack symbols: {error}")
+
+    def gdb_port(self, index: int) -> Path:
+        """Return the socket of a node that a debugger can attach to now."""
+        node = self.node(index)
+        if not self.options.gdb:
+            raise LabError("this lab has no port for a debugger; start it with --gdb")
+        # A node that hangs while it starts is worth a look too.
+        if not node.agent.alive:
+            power.require_running(node)
+        if gdbstub.is_attached(node):
+            raise LabError(f"{node.name} has a debugger already")
+        return gdbstub.port(self.folder, index)
+
+    def announce_gdb(self) -> None:
+        """Say how to attach to a lab that has no name."""
+        for node in self.nodes if self.options.gdb else []:
+            say(f"debug {node.name}'s kernel with: roce-lab gdb "
+                f"{gdbstub.port(self.folder, node.index)}")
+
+    def release_debuggers(self) -> None:
+        """Let every guest run, whatever its debugger has done."""
+        for node in self.nodes:
+            if node.gdb_port and node.agent.alive:
+                gdbstub.release(node, gdbstub.port(self.folder, node.index))
+
+    def _require_savable(self, action: str) -> None:
+        migration.require_savable(self.options, action)
+        # All guests stop and go on, which a debugger would take for its own doing.
+        for node in self.nodes:
+            if node.gdb_port and node.running and gdbstub.is_attached(node):
+                raise LabError(f"cannot {action} while {node.name} has a debugger; give gdb "
+                               "`detach` first, and `roce-attach` afterwards")
+        self.release_debuggers()
 
     @property
     def explanations(self) -> list[str]:
@@ -116,12 +179,14 @@ class Cluster:
     def report_events(self) -> None:
         """Report the nodes' events that are new."""
         for node in self.nodes:
-            for line in node.events()[node.reported:]:
+            for line in node.reports()[node.reported:]:
                 say(line)
                 node.reported += 1
 
     def sync(self) -> list[str]:
         """Have the guests write out the files that are still mapped. Return any troubles."""
+        self.release_debuggers()
+        self.crashes.wait()
         deadline = time.monotonic() + SYNC_SECONDS
         # By its path, since --env may have changed PATH.
         argv = ["/usr/bin/sync", "-f", ".", *[str(shares.OTHERS)] * (len(self._setup.mounts) > 1)]
@@ -157,15 +222,17 @@ class Cluster:
 
     def migrate(self, index: int) -> float:
         """Move a node to a new QEMU process, and return for how many seconds it stood still."""
-        migration.require_savable(self.options, "migrate a node")
+        self._require_savable("migrate a node")
         pause = migration.migrate(self.node(index), self.nodes, self._relay)
         self._follow_flaps()
         return pause
 
     def save(self, folder: Path) -> None:
         """Write the whole lab to a folder, from which restore() brings it back."""
-        migration.require_savable(self.options, "save a lab")
-        snapshot.save(Path(folder), self._setup, self.folder, self.nodes, self._relay)
+        self._require_savable("save a lab")
+        images = self._setup.images | ({SYMBOLS: self._symbols} if self._symbols else {})
+        snapshot.save(Path(folder), dataclasses.replace(self._setup, images=images), self.folder,
+                      self.nodes, self._relay)
 
     def _follow(self, node: Node) -> None:
         """Tell those who depend on a node that its guest has gone or come."""
@@ -195,6 +262,9 @@ class Cluster:
 
     def _answer_fault(self, request: Request) -> None:
         request.succeed(self.fault(request.node, request.arguments))
+
+    def _answer_core(self, request: Request) -> None:
+        self.crashes.answer(self.nodes[request.node], request)
 
     def _filtered(self, source: str, log: Sink) -> Sink:
         return self._explainer.filter(source, log) if self.options.explain else log

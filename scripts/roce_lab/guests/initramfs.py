@@ -12,7 +12,7 @@ HOME = "/opt/roce"
 PROGRAMS = "/usr/local/sbin"
 _SCRIPTS = ("reboot", "roce-boot", "roce-crashed", "roce-port-up")
 # The agent, under these names, asks the host.
-_REQUESTS = ("roce-barrier", "roce-switch", "roce-fault")
+_REQUESTS = ("roce-barrier", "roce-switch", "roce-fault", "roce-core")
 
 
 def address(node: int) -> str:

@@ -179,6 +179,11 @@ def ends(name: str, nic: str, agent_fd: int, monitor_fd: int) -> list[str]:
             "-qmp", "chardev:qmp"]
 
 
+def gdb_stub(listener_fd: int) -> list[str]:
+    """Return the arguments for a debugger's port."""
+    return ["-chardev", f"socket,id=gdb,fd={listener_fd},server=on,wait=off", "-gdb", "chardev:gdb"]
+
+
 def additions(options: Options) -> list[str]:
     """Return what the user's options add to a node's QEMU."""
     patterns = [*options.trace,

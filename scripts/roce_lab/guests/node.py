@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ..base.output import Lines, Sink
 from ..base.report import LabError, say
 from ..host.processes import Service
-from . import contents, initramfs, machine, shares
+from . import contents, cores, initramfs, machine, shares
 from .agent import Agent
 from .boots import BOOT_SECONDS, Boot
 from .console import Console, Event
@@ -19,6 +19,7 @@ from .requests import Handler, RequestServer
 from .wiring import Port
 
 RESUME_SECONDS = 120
+DEBUGGED_SECONDS = 10**7    # in place of other limits, since a guest may stand at a breakpoint
 
 
 class Power(enum.Enum):
@@ -47,8 +48,12 @@ class Node:
         self.agent = Agent.absent()
         self.power = Power.STARTING
         self.boots = 0
-        self.reported = 0   # how many events the user has heard of
+        self.reported = 0   # how many of its reports the user has heard
         self.lock = threading.RLock()   # held while its power, its QEMU or its faults change
+        self.gdb_port: socket.socket | None = None  # on which each of its QEMUs listens
+        self._reports: list[str] = []
+        self._events_taken = 0
+        self._reporting = threading.RLock()     # guards those two
         self._emulators = emulators
         self._log = log
         self._saved_boot = saved_boot
@@ -63,14 +68,32 @@ class Node:
         self._switching = threading.Lock()      # guards that
 
     def _describe(self, event: Event) -> str:
+        text = cores.printable(event.text)
         if event.out_of_memory:
-            return (f"{self.name} ran out of memory, and {event.text}; "
+            return (f"{self.name} ran out of memory, and {text}; "
                     f"give it more than {self.memory}M with --memory")
-        return f"on {self.name}, {event.text}"
+        return f"on {self.name}, {text}"
 
     def events(self) -> list[str]:
         """Return a line for each program that has crashed, and each time that memory ran out."""
         return [self._describe(event) for event in self.console.events()]
+
+    def reports(self) -> list[str]:
+        """Return the events, with what tell() has added between them."""
+        with self._reporting:
+            events = self.events()
+            self._reports += events[self._events_taken:]
+            self._events_taken = len(events)
+            return list(self._reports)
+
+    def tell(self, text: str) -> None:
+        """Add a report, after the events so far."""
+        with self._reporting:
+            self.reports()
+            self._reports.append(text)
+
+    def _patience(self, seconds: float) -> float:
+        return DEBUGGED_SECONDS if self.gdb_port else seconds
 
     def _shortage(self) -> list[str]:
         events = self.console.events()
@@ -117,13 +140,16 @@ class Node:
         """Wait until it is not starting, and has stopped or has booted so many times."""
         with self._settled:
             if not self._settled.wait_for(lambda: self.power is not Power.STARTING and (
-                    self.boots >= boots or not self.running), BOOT_SECONDS):
+                    self.boots >= boots or not self.running), self._patience(BOOT_SECONDS)):
                 raise LabError(self.failure("did not come back"))
 
     def launch(self, arguments: Sequence[str], fds: Sequence[int] = (),
                plugged: bool = True) -> Emulator:
         """Start a QEMU for this node. It shares the agent's connection with the present one."""
         options = self._emulators.setup.options
+        if self.gdb_port:
+            arguments = [*arguments, *machine.gdb_stub(self.gdb_port.fileno())]
+            fds = [*fds, self.gdb_port.fileno()]
         return self._emulators.start(
             self.name, options.nics[self.index], self._guest_end,
             [*self.port.arguments(plugged), *arguments, *machine.additions(options)],
@@ -200,7 +226,7 @@ class Node:
     def _resume(self, boot: Boot) -> bool:
         self.console.begin(boot.console)
         self.begin(boot.arguments(), [boot.state.fileno()])
-        if self.agent.wake(RESUME_SECONDS):
+        if self.agent.wake(self._patience(RESUME_SECONDS)):
             return True
         self.halt()
         if self._emulators.closed:
@@ -211,10 +237,11 @@ class Node:
 
     def start(self) -> None:
         """Resume or boot a guest, and wait until its port is ready."""
+        seconds = self._patience(BOOT_SECONDS)
         if not ((boot := self._saved_boot()) and self._resume(boot)):
             self.console.begin()
             self.begin([])
-            if not self.agent.settled.wait(BOOT_SECONDS) or not self.agent.wake(BOOT_SECONDS):
+            if not self.agent.settled.wait(seconds) or not self.agent.wake(seconds):
                 raise LabError(self.failure("did not boot"))
         self.boots += 1
         self._changed(self)
@@ -226,7 +253,7 @@ class Node:
         steps.append(self.agent.spawn(
             ["roce-boot", "driver" if setup.options.driver else "no-driver",
              *shares.boot_words(setup.mounts)], lambda _: None, Lines(self.name, 2)))
-        if any(step.wait(BOOT_SECONDS) != 0 for step in steps):
+        if any(step.wait(seconds) != 0 for step in steps):
             raise LabError(self.failure("could not set up its port"))
         self.set_power(Power.ON)
 

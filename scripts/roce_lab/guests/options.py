@@ -80,7 +80,8 @@ def _fraction(text: str) -> float:
     return float(text)
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
+    """Return a time that is above 0. This is a type for argparse."""
     if re.fullmatch(r"[0-9.]+ ?[^\W\d]+", text):
         return of_kind(values.time(10**6, 10**16))(text) / 10**9
     if not 0 < _number(text) <= 1e7:
@@ -192,7 +193,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--cpus", type=whole(1, MAX_CPUS), default=1, metavar="N",
         help="for each guest (default 1)")
     add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="shut down this long after booting")
+    add("--timeout", type=seconds, metavar="SECONDS", help="shut down this long after booting")
     add("--pcap", type=_file_or_pipe, metavar="FILE",
         help="capture every frame, in a file or a named pipe")
     add("--iommu", action="store_true", help="put the NIC behind an IOMMU")
@@ -234,7 +235,7 @@ def attach_values(words: Sequence[str]) -> list[str]:
 
 def add_grace_to(parser: argparse.ArgumentParser) -> None:
     """Declare --grace."""
-    parser.add_argument("--grace", type=_seconds, default=DEFAULT_GRACE, metavar="SECONDS",
+    parser.add_argument("--grace", type=seconds, default=DEFAULT_GRACE, metavar="SECONDS",
                         help="end the other commands this long after one has failed "
                              f"(default {DEFAULT_GRACE:g})")
 

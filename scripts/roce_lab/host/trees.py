@@ -70,6 +70,15 @@ def base() -> Path:
                        downloads="the Debian tree") / "root"
 
 
+def _recipe(packages: Sequence[str], keep: Sequence[str], backports: bool) -> list[str]:
+    return [base().parent.name, *packages, *keep, *["backports"] * backports]
+
+
+def has_layer(name: str, packages: Sequence[str]) -> bool:
+    """Return whether layer() would need no download."""
+    return (cache.place(name, _recipe(packages, (), False)) / cache.STAMP).exists()
+
+
 def layer(name: str, packages: Sequence[str], keep: Sequence[str] = (),
           backports: bool = False) -> Path:
     """Return the base tree with more packages. Paths that match keep are never left out."""
@@ -91,8 +100,8 @@ def layer(name: str, packages: Sequence[str], keep: Sequence[str] = (),
             env={"FAKEROOTDONTTRYCHOWN": "1", "DEBIAN_FRONTEND": "noninteractive"},
             network=True, writable=True), diagnose=_unknown_packages)
 
-    recipe = [below.parent.name, *packages, *keep, *["backports"] * backports]
-    return cache.entry(name, recipe, build, downloads=f"the packages {names}") / "root"
+    return cache.entry(name, _recipe(packages, keep, backports), build,
+                       downloads=f"the packages {names}") / "root"
 
 
 def _unknown_packages(log: str) -> str:

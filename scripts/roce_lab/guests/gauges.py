@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Reads what `roce-lab top` shows from the switches and the guests."""
+
+import re
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..fabric.live import Switches
+from .agent import Command
+from .node import Node, Power
+
+ANSWER_SECONDS = 2
+_MAX_BYTES = 1 << 16
+# Each program costs an emulated CPU dearly, so the shell reads what it can.
+_SCRIPT = """
+    PATH=/usr/sbin:/usr/bin
+    show() { { read -r value <"$2"; } 2>/dev/null && echo "$1: $value"; }
+    for port in /sys/class/infiniband/*/ports/1; do
+        show resends "$port/hw_counters/retransmitted"
+        show resends "$port/hw_counters/completer_retry_err"
+        show marks "$port/hw_counters/np_ecn_marked_roce_packets"
+    done
+    [ ! -e "$port" ] || rdma resource show
+    for netdev in /sys/bus/pci/drivers/roce_nic/*/net/*; do
+        [ ! -e "$netdev" ] || { show up "$netdev/carrier"; exec ethtool -S "${netdev##*/}"; }
+    done
+    for netdev in /sys/bus/virtio/drivers/virtio_net/*/net/*; do
+        show up "$netdev/carrier"
+        for name in rx_bytes tx_bytes rx_dropped tx_dropped; do
+            show $name "$netdev/statistics/$name"
+        done
+    done"""
+# Each figure is the sum of some counters.
+_OF_NODES = {
+    "in": ["rx_bytes"], "out": ["tx_bytes"], "sent": ["tx_pause_ctrl_phy"],
+    "heard": ["rx_pause_ctrl_phy"], "marks": ["marks"], "qps": ["qp"], "resends": ["resends"],
+    "drops": ["rx_discards_phy", "rx_crc_errors_phy", "rx_bad_length", "eth_rx_no_buffer",
+              "rx_dropped", "tx_dropped"]}
+_OF_SWITCHES = {"in": "rx_bytes", "out": "tx_bytes", "queue": "queue_bytes", "sent": "tx_pauses",
+                "heard": "rx_pauses", "marks": "ecn_marks", "drops": "drops"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A node, or a port of a switch, at one moment. A figure that it does not have is missing."""
+
+    name: str
+    peer: str   # empty for a node
+    state: str
+    time: float = 0
+    figures: dict[str, int] = field(default_factory=dict)
+
+
+def of_node(name: str, printed: str, moment: float) -> Reading:
+    """Return what the script has printed."""
+    pairs = re.findall(r"^ *(\w+): (\d{1,20})$", printed, re.MULTILINE | re.ASCII)
+    pairs += re.findall(r" (qp) (\d{1,20}) ", printed, re.ASCII)
+    figures = {figure: sum(found) for figure, names in _OF_NODES.items()
+               if (found := [int(count) for each, count in pairs if each in names])}
+    state = "no driver" if "in" not in figures else "up" if ("up", "1") in pairs else "down"
+    return Reading(name, "", state, moment, figures)
+
+
+class _Probe:
+    """One run of the script."""
+
+    def __init__(self, node: Node) -> None:
+        self.printed = bytearray()
+        self.time = 0.0
+        self.command: Command = node.agent.spawn(["/bin/sh", "-c", _SCRIPT], self._take,
+                                                 lambda _: None)
+
+    def _take(self, data: bytes) -> None:
+        self.printed += data[:_MAX_BYTES - len(self.printed)]
+        self.time = time.monotonic()
+
+
+class Gauges:
+    """A guest that does not answer is not asked again until it has. Any thread may read."""
+
+    def __init__(self, nodes: Sequence[Node], switches: Switches | None) -> None:
+        self._nodes = nodes
+        self._switches = switches
+        self._probes: dict[Node, _Probe] = {}
+        self._lock = threading.Lock()   # guards that
+
+    def _of_node(self, node: Node, deadline: float) -> Reading:
+        probe = self._probes.get(node)
+        if probe and node.running and probe.command.wait(deadline - time.monotonic()) is not None:
+            del self._probes[node]
+            if not probe.command.lost:
+                return of_node(node.name, probe.printed.decode(errors="replace"), probe.time)
+        return Reading(node.name, "", "no answer" if node.running else {
+            Power.ON: "stopped", Power.OFF: "off", Power.STARTING: "starting"}[node.power])
+
+    def read(self) -> list[Reading]:
+        """Return the nodes, and then the ports of the switches."""
+        with self._lock:
+            for node in self._nodes:
+                probe = self._probes.get(node)
+                if node.running and (not probe or probe.command.lost):
+                    self._probes[node] = _Probe(node)
+            deadline = time.monotonic() + ANSWER_SECONDS
+            readings = [self._of_node(node, deadline) for node in self._nodes]
+        for switch in self._switches.show().switches if self._switches else []:
+            readings += [
+                Reading(f"{switch.name}:{port.port}", port.peer, "up" if port.up else "down",
+                        time.monotonic(),
+                        {figure: sum(each.counters[name] for each in port.priorities)
+                         for figure, name in _OF_SWITCHES.items()}) for port in switch.ports]
+        return readings
