@@ -121,9 +121,11 @@ def test_run_waits_for_gdb_and_reports_a_crash_with_its_core(tmp_path):
         assert re.search(r"rnic_poll_cq .*/providers/roce_nic/poll.c:\d+\n.* main .*er.c:14", text)
     assert "[node0 explain] QP 1" in failure
     assert sorted(os.listdir(tmp_path)) == ["crasher", "crasher.c", "j.xml"]
-    opened = succeed("gdb", folder, "--", "-batch", "-ex", "list rnic_poll_cq",
+    opened = succeed("gdb", folder, "--", "-batch", "-ex", "frame function rnic_poll_cq",
                      "-ex", "info sharedlibrary", cwd=tmp_path)
-    assert "int rnic_poll_cq(struct" in opened and re.search("Yes .*libibverbs.so.1", opened)
+    number, line = re.findall(r"^(\d+)\t(.*)", opened, re.MULTILINE)[-1]
+    source = (cache.CHECKOUT / "providers/roce_nic/poll.c").read_text().splitlines()
+    assert line == source[int(number) - 1] and re.search("Yes .*libibverbs.so.1", opened)
 
 
 def test_cores_are_kept_without_gdb_and_are_limited_in_number(monkeypatch):
