@@ -9,6 +9,7 @@ import select
 import signal
 import struct
 import subprocess
+import sys
 import termios
 import time
 
@@ -121,10 +122,9 @@ def test_run_waits_for_gdb_and_reports_a_crash_with_its_core(tmp_path):
         assert re.search(r"rnic_poll_cq .*/providers/roce_nic/poll.c:\d+\n.* main .*er.c:14", text)
     assert "[node0 explain] QP 1" in failure
     assert sorted(os.listdir(tmp_path)) == ["crasher", "crasher.c", "j.xml"]
-    opened = succeed("gdb", folder, "--", "-batch", "-ex", "frame function rnic_poll_cq",
-                     "-ex", "info sharedlibrary", cwd=tmp_path)
-    number, line = re.findall(r"^(\d+)\t(.*)", opened, re.MULTILINE)[-1]
-    source = (cache.CHECKOUT / "providers/roce_nic/poll.c").read_text().splitlines()
+    opened = succeed("gdb", folder, "--", "-batch", "-ex", "info sharedlibrary", cwd=tmp_path)
+    file, number, line = re.search(r"/(providers/roce_nic/\S+):(\d+)\n\2\t(.*)", opened).groups()
+    source = (cache.CHECKOUT / file).read_text().splitlines()
     assert line == source[int(number) - 1] and re.search("Yes .*libibverbs.so.1", opened)
 
 
@@ -143,6 +143,19 @@ def test_cores_are_kept_without_gdb_and_are_limited_in_number(monkeypatch):
     assert first.backtrace.splitlines()[1] in lab.logs()["crashes.txt"]
     assert "the cache lacks gdb" in second.report() and (second.folder / "core").stat().st_size
     assert "kill" in lab.crashes(fetch_gdb=True)[1].backtrace
+
+
+def test_the_plugin_keeps_the_core_of_a_test_that_fails(tmp_path):
+    (tmp_path / "pytest.ini").write_text("[pytest]\nroce_lab_options = --nodes 1\n")
+    (tmp_path / "test_a.py").write_text("def test_a(roce_lab): roce_lab[0].run('kill -SEGV $$')\n")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "roce_lab.pytest_plugin", "--junit-xml=j.xml"],
+        cwd=tmp_path, capture_output=True, text=True, timeout=SECONDS,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)})
+    (core,) = tmp_path.glob("roce-lab-results/*/crash-*/core")
+    for text in (done.stdout, (tmp_path / "j.xml").read_text(),
+                 (core.parent.parent / "crashes.txt").read_text()):
+        assert f"roce-lab gdb {core.parent}" in text and " in kill ()" in text
 
 
 def piece(name, offset=0, data=b"x"):
