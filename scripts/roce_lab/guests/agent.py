@@ -115,8 +115,7 @@ class Command:
 
     def wait(self, timeout: float | None = None) -> int | None:
         """Return the status, or None if the time ran out."""
-        self._ended.wait(timeout)
-        return self.status
+        return self.status if self._ended.wait(timeout) else None
 
 
 class Agent:

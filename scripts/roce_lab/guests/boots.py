@@ -112,6 +112,9 @@ def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
                 streams.finish(monitor)
         except LabError as error:
             raise Unfit(str(error)) from None
+    # Pages that a crash of the host had lost would make every later guest fail.
+    with (folder / "state").open("rb") as state:
+        os.fsync(state.fileno())
     (folder / "console").write_bytes(console.path.read_bytes())
     (folder / inventory.ABOUT).write_text(
         f"a saved boot: {nic}, {options.kernel} kernel, {options.cpus} CPU, {options.memory}M")

@@ -40,10 +40,13 @@ def held(nodes: Sequence[Node]) -> Iterator[Monitors]:
 
 
 @contextlib.contextmanager
-def silent(nodes: Sequence[Node]) -> Iterator[None]:
+def silent(monitors: Monitors) -> Iterator[None]:
     """Leave no message under way between the host and these nodes' agents."""
+    for node, monitor in monitors.items():
+        if (status := monitor.execute("query-status")["status"]) != "running":
+            raise LabError(f"{node.name} is {'suspended' if status == 'suspended' else 'halted'}")
     with contextlib.ExitStack() as stack:
-        for node in nodes:
+        for node in monitors:
             if not stack.enter_context(node.agent.paused(PAUSE_SECONDS)):
                 raise LabError(f"{node.name} does not answer")
         yield
@@ -166,7 +169,7 @@ def migrate(node: Node, nodes: Sequence[Node], relay: Relay | None) -> float:
         if not (source := monitors.get(node)):
             raise LabError(f"{node.name} has just stopped")
         require_files(node, source)
-        with silent([node]):
+        with silent({node: source}):
             _switch_over(stack, node, monitors, relay)
             resumed = time.time()
         for other in monitors:

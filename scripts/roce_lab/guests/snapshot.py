@@ -38,11 +38,15 @@ def save(target: Path, setup: Setup, folder: Path, nodes: Sequence[Node],
     """Write the lab whose own folder is folder. It runs on, whether or not this works."""
     states: list[saves.NodeState] = []
     with saves.writing(target, setup, states) as parts, migration.held(nodes) as monitors:
+        # Such a save would be of no use, and might take the place of a good one.
+        if lost := [node for node in nodes if node not in monitors and node.power is not Power.OFF]:
+            raise LabError(f"{lost[0].name} has stopped; first give it the fault `power on`, "
+                           "or `power off` to save the lab without it")
         states += [saves.NodeState(node in monitors,
                                    node not in monitors or migration.is_plugged(monitors[node]),
                                    node.boots) for node in nodes]
         with contextlib.ExitStack() as stack:
-            stack.enter_context(migration.silent(list(monitors)))
+            stack.enter_context(migration.silent(monitors))
             for node, monitor in monitors.items():
                 stack.enter_context(migration.unblocked(node, monitor))
             stack.enter_context(migration.stopped(monitors, relay))
@@ -50,10 +54,11 @@ def save(target: Path, setup: Setup, folder: Path, nodes: Sequence[Node],
                 migration.require_files(node, monitor)
                 _save_guest(monitor, folder, parts / saves.state_name(node.index))
             for cable in wiring.cables(folder):
-                shutil.copyfile(cable, parts / cable.name)
+                saves.add(parts / cable.name, cable.read_bytes())
             if relay:
                 relay.tell(f"save {machine.RUN / saves.RELAY}")
-                shutil.move(folder / saves.RELAY, parts / saves.RELAY)
+                saves.add(parts / saves.RELAY, (folder / saves.RELAY).read_bytes())
+                (folder / saves.RELAY).unlink()
 
 
 def restore_cables(saved: saves.Save, folder: Path) -> None:
