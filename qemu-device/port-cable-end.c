@@ -50,7 +50,8 @@ static void tend_end(void *opaque)
     int64_t now_ms = qemu_clock_get_ms(QEMU_CLOCK_REALTIME);
     int64_t wait_ms = CABLE_PROBE_MS;
 
-    if (!runstate_is_running()) {
+    /* Suspend to RAM begins and ends without a notification. */
+    if (!runstate_is_live(runstate_get())) {
         return;
     }
     if (!rnic_cable_plugged(port->cable)) {
