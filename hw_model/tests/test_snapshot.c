@@ -3,8 +3,11 @@
  * Saving and loading a card. That a loaded card goes on as the saved one would have is shown by
  * the other programs, under ROCE_RELOAD, and by the property test.
  */
+#include <zlib.h>
+
 #include "harness/checks.h"
 #include "harness/dcb.h"
+#include "snapshot_1.h"
 
 #define VERSION_AT	8
 #define MESSAGE		(6 * PATH_MTU)
@@ -143,6 +146,19 @@ TEST(a_later_version_is_refused_as_such)
 	free(saved.bytes);
 }
 
+TEST(a_message_goes_on_from_a_snapshot_of_the_first_version)
+{
+	struct pair pair = start_write();
+	struct saved saved = { malloc(SNAPSHOT_1_SIZE), SNAPSHOT_1_SIZE };
+
+	require(saved.bytes);
+	assert_int_equal(uncompress(saved.bytes, &saved.size, snapshot_1, sizeof(snapshot_1)), Z_OK);
+	rnic_card_reset(near->host.card);
+	assert_int_equal(host_load(&near->host, saved), RNIC_SNAPSHOT_OK);
+	free(saved.bytes);
+	assert_write_ends(pair);
+}
+
 int main(void)
 {
 	static const struct test_case cases[] = {
@@ -153,6 +169,7 @@ int main(void)
 		CASE(a_snapshot_that_is_cut_short_is_refused_even_with_a_right_checksum),
 		CASE(bytes_after_the_end_are_refused),
 		CASE(a_later_version_is_refused_as_such),
+		CASE(a_message_goes_on_from_a_snapshot_of_the_first_version),
 	};
 
 	return cases_run("snapshot", cases, COUNT_OF(cases));
