@@ -152,7 +152,7 @@ TEST(a_message_goes_on_from_a_snapshot_of_the_first_version)
 	struct saved saved = { malloc(SNAPSHOT_1_SIZE), SNAPSHOT_1_SIZE };
 
 	require(saved.bytes);
-	assert_int_equal(uncompress(saved.bytes, &saved.size, snapshot_1, sizeof(snapshot_1)), Z_OK);
+	require(uncompress(saved.bytes, &saved.size, snapshot_1, sizeof(snapshot_1)) == Z_OK);
 	rnic_card_reset(near->host.card);
 	assert_int_equal(host_load(&near->host, saved), RNIC_SNAPSHOT_OK);
 	free(saved.bytes);

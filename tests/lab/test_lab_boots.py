@@ -11,6 +11,7 @@ import pytest
 from lib import labs, traffic
 from lib.cluster import on
 from lib.lab_user import SECONDS, cases, lines_of, roce_lab
+from roce_lab import GuestFailed
 from roce_lab.artifacts import builds, kernels
 from roce_lab.base.report import LabError
 from roce_lab.host import cache
@@ -111,8 +112,27 @@ def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
 
     # Its peer is still off when it comes back.
     lab[1].fault("reboot")
+    if not lab.options.fabric:
+        link_becomes(lab[1], 0)
     lab[0].fault("power", "on")
     for node in lab.nodes[:2]:
         link_becomes(node, 1)
         assert node.env("ROCE_BOOT") == "2"
     traffic.exchange(lab, sizes=[5000])
+
+
+@pytest.mark.ruins_lab
+@on(labs.JITTER)
+def test_commands_wait_for_a_node_that_restarts_and_a_crashed_lab_is_not_saved(lab, tmp_path):
+    with pytest.raises(GuestFailed):
+        lab[0].run("reboot")
+    assert lab[0].run("echo $ROCE_BOOT $PWD").stdout == f"2 {lab.folder}\n"
+
+    lab[1].guest.emulator.service.kill()
+    lab[1].guest.agent.join()
+    with pytest.raises(LabError, match="node1 has stopped; first"):
+        lab.save(tmp_path)
+    assert not list(tmp_path.iterdir())
+    lab[1].fault("power", "on")
+    assert "node1 stopped unexpectedly, since its QEMU got signal 9" in lab.cluster.troubles()[0]
+    traffic.exchange(lab)

@@ -88,6 +88,7 @@ def test_a_lab_comes_back_in_mid_traffic_as_often_as_it_is_asked_for(tmp_path):
             randoms.add(shell(0, "od -N16 /dev/urandom"))
             finish_traffic(scars)
             assert "node2 is powered off" in roce_lab("shell", *NAME, "2").stderr
+            assert "node2 stopped" in shell(0, "! roce-barrier 2>&1")
     assert len(randoms) == 2
     assert (tmp_path / "again.pcap").stat().st_size > 300_000
 

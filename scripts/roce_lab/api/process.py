@@ -51,6 +51,7 @@ class Process:
             raise UsageError(f"{command!r} is no command: it is empty, or holds a NUL")
         self._name = f"{node.name}: {command if isinstance(command, str) else shlex.join(argv)}"
         self._stdout, self._stderr = bytearray(), bytearray()
+        node.guest.settle()     # it may be coming back from a reboot
         self._command = node.guest.agent.spawn(argv, self._stdout.extend, self._stderr.extend)
 
     @property

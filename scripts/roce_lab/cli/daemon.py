@@ -124,7 +124,7 @@ def _run_daemon(listener: socket.socket, options: Options, saved: Path | None, n
     stop_requests: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
     stopper = None
     with cluster.restore(saved, options) if saved else cluster.boot(options, Path.cwd()) as lab:
-        listing.record(name, "up", lab.options)
+        listing.record(name, "up", lab.options, lab.shared)
         say(f"the lab is up: enter it with `roce-lab shell{client.flag(name)} 0`, "
             f"end it with `roce-lab down{client.flag(name)}`")
         if options.gdb:
@@ -163,7 +163,7 @@ def up(options: Options, name: str, saved: Path | None) -> int:
             raise
         raise LabError(f"a lab is already up; end it with `roce-lab down{client.flag(name)}`, "
                        "or give this one another --name") from None
-    listing.record(name, "booting", options)
+    listing.record(name, "booting", options, saved or Path.cwd())
     listener.listen()
     reader, writer = os.pipe()
     sys.stderr.flush()

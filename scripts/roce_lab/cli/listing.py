@@ -25,9 +25,9 @@ def _logs() -> Path:
     return cache.root() / "logs"
 
 
-def record(name: str, state: str, options: Options) -> None:
+def record(name: str, state: str, options: Options, folder: Path) -> None:
     """Say what a lab is, and how far it has come."""
-    row = _Row(name, state, ",".join(options.nics), options.kernel, str(Path.cwd()))
+    row = _Row(name, state, ",".join(options.nics), options.kernel, str(folder))
     _logs().mkdir(exist_ok=True)
     with files.replacing(_logs() / f"up-{name}.json") as file:
         file.write(json.dumps(row).encode())

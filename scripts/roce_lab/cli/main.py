@@ -27,7 +27,7 @@ _EXAMPLES = {
     "up": ["roce-lab up; roce-lab shell 0; roce-lab down",
            "roce-lab up --nodes 3 --fabric lossless; roce-lab switch show",
            "roce-lab up --explain; roce-lab fault 0 module out"],
-    "save": ["roce-lab save my-lab; roce-lab down; roce-lab up --from my-lab"],
+    "save": ["roce-lab save ~/my-lab; roce-lab down; roce-lab up --from ~/my-lab"],
     "shell": ["roce-lab shell 1 -- ping -c 1 node0"],
     "gdb": ["roce-lab up --gdb; roce-lab gdb 0 -- -ex 'break rnic_create_qp' -ex continue"],
     "exec": ["roce-lab exec -- gcc -o app app.c -libverbs"],

@@ -58,11 +58,11 @@ def _identity(found: os.stat_result) -> str:
     return f"{found.st_ino} {found.st_size} {found.st_mtime_ns}"
 
 
-def _recipe(emulators: Emulators, nic: str) -> Iterator[str | bytes]:
+def _recipe(emulators: Emulators, qemu: BinaryIO, nic: str) -> Iterator[str | bytes]:
     setup = emulators.setup
     yield from [*setup.hardware, *machine.bare_nic(setup.options, nic), *_WARM_UP,
                 machine.processor(),
-                _identity((cache.root() / emulators.program.relative_to(sandbox.CACHE)).stat())]
+                _identity(os.fstat(qemu.fileno()))]
     for name, image in setup.images.items():
         found = os.fstat(image.fileno())
         if name == machine.initramfs_name(nic):
@@ -124,10 +124,10 @@ def saved(stack: contextlib.ExitStack, emulators: Emulators, nic: str, log: Sink
     """Return the saved boot for a lab's nodes with this NIC, or None if they must boot."""
     options = emulators.setup.options
     # The user's arguments may name files and devices of which the lab knows nothing.
-    if options.cold or options.qemu or options.qemu_arguments:
+    if options.cold or options.qemu_arguments or not emulators.own_qemu:
         return None
     try:
-        folder = cache.entry("boot", list(_recipe(emulators, nic)),
+        folder = cache.entry("boot", list(_recipe(emulators, emulators.own_qemu, nic)),
                              lambda folder: _save(emulators, nic, log, folder))
         os.utime(folder)
         return Boot(folder, stack.enter_context((folder / "state").open("rb")),

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import itertools
 import socket
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -47,6 +48,9 @@ class Cluster:
                          if options.fabric else None)
         self.closing = False    # its owner has begun to shut it down
         self.crashes = Crashes(options.offline)
+        self.shared = wanted.mounts[0].share.folder
+        self._moving = threading.Lock()     # held through a migration or a save
+        self._signalling = threading.Lock()     # keeps changes to the netdevs' links in order
         self._setup = wanted
         self._symbols = wanted.images.get(SYMBOLS)
         if not self._symbols and "roce_nic" in options.nics:
@@ -94,7 +98,8 @@ class Cluster:
         options = self.options
         if saved:
             snapshot.restore(saved, self.nodes, self._relay)
-            self._follow_flaps()
+            for node in self.nodes:
+                self._follow(node)
         else:
             resumed = all([self._saved_boot(nic) for nic in options.nics])
             say(f"{'resuming' if resumed else 'booting'} {', '.join(options.nics)} on the "
@@ -144,6 +149,8 @@ class Cluster:
 
     def _require_savable(self, action: str) -> None:
         migration.require_savable(self.options, action)
+        if self.closing:
+            raise LabError("the lab is shutting down")
         # All guests stop and go on, which a debugger would take for its own doing.
         for node in self.nodes:
             if node.gdb_port and node.running and gdbstub.is_attached(node):
@@ -185,7 +192,8 @@ class Cluster:
 
     def sync(self) -> list[str]:
         """Have the guests write out the files that are still mapped. Return any troubles."""
-        self.release_debuggers()
+        with self._moving:
+            self.release_debuggers()
         self.crashes.wait()
         deadline = time.monotonic() + SYNC_SECONDS
         # By its path, since --env may have changed PATH.
@@ -222,17 +230,19 @@ class Cluster:
 
     def migrate(self, index: int) -> float:
         """Move a node to a new QEMU process, and return for how many seconds it stood still."""
-        self._require_savable("migrate a node")
-        pause = migration.migrate(self.node(index), self.nodes, self._relay)
-        self._follow_flaps()
+        with self._moving:
+            self._require_savable("migrate a node")
+            pause = migration.migrate(self.node(index), self.nodes, self._relay)
+        self._signal_links()
         return pause
 
     def save(self, folder: Path) -> None:
         """Write the whole lab to a folder, from which restore() brings it back."""
-        self._require_savable("save a lab")
         images = self._setup.images | ({SYMBOLS: self._symbols} if self._symbols else {})
-        snapshot.save(Path(folder), dataclasses.replace(self._setup, images=images), self.folder,
-                      self.nodes, self._relay)
+        with self._moving:
+            self._require_savable("save a lab")
+            snapshot.save(Path(folder), dataclasses.replace(self._setup, images=images),
+                          self.folder, self.nodes, self._relay)
 
     def _follow(self, node: Node) -> None:
         """Tell those who depend on a node that its guest has gone or come."""
@@ -243,19 +253,18 @@ class Cluster:
             self.barrier.withdraw_all(node.index)
             if node.power is not Power.STARTING:
                 self.barrier.retire(node.index, f"{node.name} stopped")
-        # Unlike a cable, a netdev must be told when its other end has no power.
-        for far in [] if self.options.fabric else self.nodes:
-            if far is not node and far.running:
-                if far.port.netdev:
-                    self.slots[far.index].set_link(here)
-                if here:
-                    self.slots[far.index].signal_far_end()
+        self._signal_links(node if here else None)
 
-    def _follow_flaps(self) -> None:
-        """A flap that is under way was followed through a monitor that has gone."""
-        for node, slot in zip(self.nodes, self.slots):
-            if node.running:
-                slot.signal_far_end()
+    def _signal_links(self, arrived: Node | None = None) -> None:
+        """Unlike a cable, a direct netdev must be told of its other end, and a new QEMU anew."""
+        with self._signalling:
+            for near, far in itertools.permutations([] if self.options.fabric else self.nodes, 2):
+                if not (near.agent.alive and near.port.netdev and far.boots):
+                    continue
+                if far is arrived or not far.agent.alive:
+                    self.slots[near.index].set_link(far.agent.alive)
+                if far.running:
+                    self.slots[far.index].signal_far_end()
 
     def _answer_switch(self, request: Request) -> None:
         request.succeed(commands.run(self.switches, request.name, request.arguments))

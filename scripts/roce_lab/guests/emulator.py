@@ -8,9 +8,11 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from ..base.output import Sink
 from ..base.report import LabError
+from ..host import cache, sandbox
 from ..host.processes import Service
 from . import machine, shares
 from .setup import Setup
@@ -30,13 +32,20 @@ class Emulators(contextlib.AbstractContextManager["Emulators"]):
     def __init__(self, setup: Setup, folder: Path) -> None:
         self.setup = setup
         self.folder = folder
-        self.program, self._system = machine.program(setup.options)
+        self._program, self._system = machine.program(setup.options)
+        self._files = dict(setup.images)
+        self.own_qemu: BinaryIO | None = None
+        if not setup.options.qemu:
+            # A rebuild must not give a node that restarts or migrates another model.
+            self.own_qemu = (cache.root() / self._program.relative_to(sandbox.CACHE)).open("rb")
+            self._files[self._program.name] = self.own_qemu
+            self._program = machine.RUN / self._program.name
         self._numbers = itertools.count()
         self._services: list[Service] = []
         self.closed = False
         self._lock = threading.Lock()   # guards those two
         (folder / "nothing").mkdir()
-        for name, image in setup.images.items():
+        for name, image in self._files.items():
             (folder / name).symlink_to(machine.inherited(image.fileno()))
 
     def __exit__(self, interruption: object, *_: object) -> None:
@@ -46,6 +55,8 @@ class Emulators(contextlib.AbstractContextManager["Emulators"]):
             service.ask_to_stop()
         for service in self._services:
             service.__exit__(interruption)
+        if self.own_qemu:
+            self.own_qemu.close()
 
     def start(self, name: str, nic: str, agent: socket.socket, arguments: Sequence[str],
               fds: Sequence[int], log: Sink,
@@ -67,9 +78,9 @@ class Emulators(contextlib.AbstractContextManager["Emulators"]):
             line = [*setup.hardware, *machine.ends(name, nic, agent.fileno(), monitor.fileno()),
                     *arguments]
             service = Service(
-                [self.program, *line], binds, log,
+                [self._program, *line], binds, log,
                 [agent.fileno(), monitor.fileno(), *fds,
-                 *(image.fileno() for image in setup.images.values())],
+                 *(image.fileno() for image in self._files.values())],
                 {**readonly, **self._system},
                 # The user's arguments may name files.
                 shares.CURRENT if setup.options.qemu_arguments else Path("/"), ended)

@@ -208,7 +208,7 @@ class Node:
             if self.port.server:
                 self.port.server.start(self._log)
             self.adopt(self.launch(arguments, fds, plugged))
-        except LabError:
+        except (LabError, OSError):
             self._let_go()
             raise
 
@@ -254,6 +254,9 @@ class Node:
             ["roce-boot", "driver" if setup.options.driver else "no-driver",
              *shares.boot_words(setup.mounts)], lambda _: None, Lines(self.name, 2)))
         if any(step.wait(seconds) != 0 for step in steps):
+            # Unless the guest could say what was wrong, its saved boot may be.
+            if boot and not self.agent.alive and not self._emulators.closed:
+                boot.discard()
             raise LabError(self.failure("could not set up its port"))
         self.set_power(Power.ON)
 
@@ -269,8 +272,8 @@ class Node:
         self.power_off(Power.STARTING)
         try:
             self.start()
-        except LabError:
+        except (LabError, OSError) as error:
             self.halt()
             self.set_power(Power.ON)
             self._changed(self)
-            raise
+            raise LabError(str(error)) from None

@@ -86,14 +86,20 @@ def _archive(contents: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
+def add(part: Path, data: bytes) -> None:
+    """Write a part. Guests may be able to write its folder, so no link is followed."""
+    with open(part, "xb") as file:
+        file.write(data)
+
+
 def _write_setup(setup: Setup, parts: Path) -> None:
     for name, image in setup.images.items():
         with open(parts / name, "xb") as copy:
             copy.writelines(chunks(image))
     for node, contents in enumerate(setup.contents):
-        (parts / _files_name(node)).write_bytes(_archive(contents))
+        add(parts / _files_name(node), _archive(contents))
     if setup.options.fabric:
-        (parts / _FABRIC).write_text(setup.options.fabric.top.text, encoding="utf-8")
+        add(parts / _FABRIC, setup.options.fabric.top.text.encode())
 
 
 def _seal(parts: Path) -> dict[str, int]:
