@@ -42,8 +42,8 @@ def _program(target: str) -> Path:
 
 
 def _counts(target: str, path: PurePath) -> bool:
-    # Only the relay target saves a switch.
-    return path.parts[0] in TARGETS[target] and not (target == "switch" and "snapshot" in path.name)
+    saves = target in ("snapshot", "relay")
+    return path.parts[0] in TARGETS[target] and (saves or "snapshot" not in path.name)
 
 
 def _execute(program: Path, arguments: Sequence[str | Path], env: dict[str, str]) -> str:

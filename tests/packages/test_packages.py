@@ -14,7 +14,7 @@ import pytest
 from lib.cluster import Lab
 from roce_dev import deb
 from roce_lab.artifacts import checkout, disks, extras, sources
-from roce_lab.guests import initramfs
+from roce_lab.guests import contents
 from roce_lab.host import cache, sandbox, trees
 from roce_lab.host.processes import scratch_folder
 
@@ -77,7 +77,7 @@ def guest(system):
     """That disk, booted without the lab's driver and provider, after udev's boot-time pass."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(extras.Extras, "disks", lambda _: [disks.whole(trees.base()), system.disk])
-        patch.setattr(initramfs, "_driver_files", lambda *_: {})
+        patch.setattr(contents, "_driver_files", lambda *_: {})
         lab = Lab("--nodes", "1", "--no-driver").__enter__()
     try:
         # The lab preloads the RDMA core, which an ordinary system does not.
