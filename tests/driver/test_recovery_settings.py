@@ -40,7 +40,10 @@ def operators_settings(node):
           network.changed(node, f"""mkdir -p {CGROUPS}; mount -t cgroup2 none {CGROUPS}
               cd {CGROUPS}; echo +rdma >cgroup.subtree_control; mkdir few
               echo $ROCE_DEV hca_handle=3 >few/rdma.max""",
-                          f"rmdir {CGROUPS}/few; umount {CGROUPS}")):
+                          # Linux forgets the limit of a cgroup that goes, and crashes over it
+                          # when the device does.
+                          f"""echo $ROCE_DEV hca_handle=max >{CGROUPS}/few/rdma.max
+              rmdir {CGROUPS}/few; umount {CGROUPS}""")):
         yield
 
 

@@ -17,7 +17,7 @@ from roce_dev import manual
 from roce_lab.artifacts import disks, kernels, qemu
 from roce_lab.guests import contents, initramfs, options, qmp
 from roce_lab.guests.agent import Agent
-from roce_lab.guests.cluster import BOOT_SECONDS
+from roce_lab.guests.boots import BOOT_SECONDS
 from roce_lab.guests.console import Console
 from roce_lab.host import trees
 
@@ -122,11 +122,14 @@ class Host:
         self._await_migration()
         peer.monitor("cont")
 
-    def in_guest(self, script):
+    def settle(self):
+        """Process calls this before it starts a command."""
         assert self.agent.settled.wait(BOOT_SECONDS) and self.agent.alive, self.console.text()
         while self._files:
             path, data = self._files.popitem()
             self.agent.put(path, initramfs.mode_of(data), data)
+
+    def in_guest(self, script):
         return Process(SimpleNamespace(name=f"guest {self.number}", guest=self),
                        ["env", f"N={self.number}", "sh", "-ec", script])
 
