@@ -22,7 +22,7 @@ _PATH_FLAGS = ("-isystem", "-iquote", "-idirafter", "-include", "-I")
 # Callbacks have the parameters that their callers give them.
 _ALLOWED = ["-Wno-unused-parameter"]
 # The checkout, and what QEMU's build copies or generates from it.
-_CHANGING = rf"{sandbox.SOURCE}/|{sandbox.CACHE}/.*roce[-_]nic"
+_CHANGING = rf"{sandbox.SOURCE}/|{sandbox.CACHE}/.*(?:roce[-_]nic|9p-migration)"
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,12 @@ def _from_make(name: str, *targets: str) -> Iterator[tuple[str, Unit]]:
 def _from_qemu(build: Path) -> Iterator[tuple[str, Unit]]:
     """QEMU compiles copies. Its own headers count as the system's, whose warnings are not ours."""
     ours = {path.name: str(path.relative_to(cache.CHECKOUT))
-            for path in (cache.CHECKOUT / "qemu-device").rglob("*.c")}
+            for folder in ("qemu-device", "scripts/qemu-lab")
+            for path in (cache.CHECKOUT / folder).rglob("*.c")}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         copy = Path(entry["file"])
-        if "roce-nic" in entry["file"] and "hw_model" not in copy.parts and copy.name in ours:
+        if (re.search("roce-nic|9p-migration", entry["file"]) and "hw_model" not in copy.parts
+                and copy.name in ours):
             flags = []
             for flag in _flags(shlex.split(entry["command"])):
                 foreign = flag.startswith("-I") and "roce-nic" not in flag
