@@ -126,8 +126,8 @@ static bool path_is_inside(const char *path)
 
 static bool get_xattr(QEMUFile *file, V9fsState *s, V9fsXattr *xattr)
 {
-    g_autofree char *name = NULL;
     uint64_t size;
+    char *name;
 
     xattr->xattrwalk_fid = qemu_get_byte(file);
     xattr->flags = qemu_get_be32(file);
@@ -135,18 +135,22 @@ static bool get_xattr(QEMUFile *file, V9fsState *s, V9fsXattr *xattr)
     xattr->value = get_bytes(file, MAX_XATTR_SIZE, &xattr->len);
     name = get_bytes(file, NAME_MAX, &size);
     v9fs_string_init(&xattr->name);
-    if (name && !xattr->xattrwalk_fid) {
+    s->ctx.xattr_fid_count++;
+    if (!name) {
+        return false;
+    }
+    if (!xattr->xattrwalk_fid) {
         v9fs_string_sprintf(&xattr->name, "%s", name);
     }
-    s->ctx.xattr_fid_count++;
-    return name && xattr->value;
+    g_free(name);
+    return xattr->value;
 }
 
 static bool get_fid(QEMUFile *file, V9fsState *s)
 {
     V9fsFidState *f = g_new0(V9fsFidState, 1);
-    g_autofree char *path = NULL;
     uint64_t size;
+    char *path;
 
     f->fid = qemu_get_be32(file);
     f->fid_type = qemu_get_be32(file);
@@ -157,10 +161,12 @@ static bool get_fid(QEMUFile *file, V9fsState *s)
     if (!path || !path_is_inside(path) || f->fid_type < P9_FID_NONE ||
         f->fid_type > P9_FID_XATTR ||
         g_hash_table_contains(s->fids, GINT_TO_POINTER(f->fid))) {
+        g_free(path);
         g_free(f);
         return false;
     }
     v9fs_path_sprintf(&f->path, "%s", path);
+    g_free(path);
     v9fs_readdir_init(s->proto_version, &f->fs.dir);
     v9fs_readdir_init(s->proto_version, &f->fs_reclaim.dir);
     g_hash_table_insert(s->fids, GINT_TO_POINTER(f->fid), f);
