@@ -148,14 +148,13 @@ TEST(a_later_version_is_refused_as_such)
 
 TEST(a_message_goes_on_from_a_snapshot_of_the_first_version)
 {
+	static uint8_t bytes[SNAPSHOT_1_SIZE];
+	struct saved saved = { bytes, sizeof(bytes) };
 	struct pair pair = start_write();
-	struct saved saved = { malloc(SNAPSHOT_1_SIZE), SNAPSHOT_1_SIZE };
 
-	require(saved.bytes);
 	require(uncompress(saved.bytes, &saved.size, snapshot_1, sizeof(snapshot_1)) == Z_OK);
 	rnic_card_reset(near->host.card);
 	assert_int_equal(host_load(&near->host, saved), RNIC_SNAPSHOT_OK);
-	free(saved.bytes);
 	assert_write_ends(pair);
 }
 
