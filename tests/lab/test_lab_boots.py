@@ -104,7 +104,6 @@ def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
     assert not server.running
     if not lab.options.fabric:
         link_becomes(lab[1], 0)
-    client.kill()
     with pytest.raises(LabError, match="node0 is powered off"):
         lab[0].fault("link", "down")
     with pytest.raises(LabError, match="node1 is running already"):
@@ -112,6 +111,7 @@ def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
 
     # Its peer is still off when it comes back.
     lab[1].fault("reboot")
+    assert not client.running
     if not lab.options.fabric:
         link_becomes(lab[1], 0)
     lab[0].fault("power", "on")
