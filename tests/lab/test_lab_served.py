@@ -104,7 +104,7 @@ def test_a_lossless_fabric_pauses_and_drops_nothing(lab):
     lab[0].wait_for_tcp(18515, serving)
     lab[1].run(client)
     counters = lab.switch_counters(priority=switches.DATA)
-    assert counters["pause_tx"] > 0 and counters["drops"] == 0
+    assert counters["tx_pauses"] > 0 and counters["drops"] == 0
 
 
 @pytest.mark.soak
