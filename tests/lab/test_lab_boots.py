@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from lib import labs, traffic
+from lib import labs, network, traffic
 from lib.cluster import on
 from lib.lab_user import SECONDS, cases, lines_of, roce_lab
 from roce_lab import GuestFailed
@@ -91,10 +91,6 @@ def test_under_run_a_node_comes_back_and_its_command_starts_again(tmp_path):
     assert "node0 is powered off" in done.stderr
 
 
-def link_becomes(node, carrier):
-    node.wait_until(f"grep -q {carrier} /sys/class/net/$ROCE_NETDEV/carrier")
-
-
 @pytest.mark.ruins_lab
 @on(labs.RXE, labs.NETDEV, labs.LOSSLESS)
 def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
@@ -103,7 +99,7 @@ def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
     lab[0].fault("power", "off")
     assert not server.running
     if not lab.options.fabric:
-        link_becomes(lab[1], 0)
+        network.await_carrier(lab[1], 0)
     with pytest.raises(LabError, match="node0 is powered off"):
         lab[0].fault("link", "down")
     with pytest.raises(LabError, match="node1 is running already"):
@@ -113,10 +109,10 @@ def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
     lab[1].fault("reboot")
     assert not client.running
     if not lab.options.fabric:
-        link_becomes(lab[1], 0)
+        network.await_carrier(lab[1], 0)
     lab[0].fault("power", "on")
     for node in lab.nodes[:2]:
-        link_becomes(node, 1)
+        network.await_carrier(node, 1)
         assert node.env("ROCE_BOOT") == "2"
     traffic.exchange(lab, sizes=[5000])
 

@@ -19,10 +19,6 @@ from roce_lab.guests import machine, setup
 from roce_lab.host import cache
 
 
-def carrier_becomes(node, value):
-    node.wait_until(f"grep -q {value} /sys/class/net/$ROCE_NETDEV/carrier")
-
-
 @on(SERVED)
 def test_every_operation_and_size_arrives_whole(lab):
     assert lab[0].qmp("query-version")["qemu"]["major"] >= stock_qemu.OLDEST[0]
@@ -38,7 +34,7 @@ def test_faults_reach_the_served_card(lab):
     assert moved["packet_seq_err"] > 0
     assert lab[1].fault("status")["packets_struck"] == 1
     lab[0].fault("link", "down")
-    carrier_becomes(lab[1], 0)
+    network.await_carrier(lab[1], 0)
     lab[0].fault("clear")
     for node in lab:
         node.run("roce-port-up")
@@ -77,7 +73,7 @@ def test_a_guest_loses_its_card_with_the_server_and_has_one_at_its_next_boot(lab
     users = Users(victim=lab[1], peer=lab[0])
     os.kill(server_of(lab[1]), signal.SIGKILL)
     users.victim.wait_for_output("lost")
-    carrier_becomes(lab[0], 0)
+    network.await_carrier(lab[0], 0)
     assert lab.cluster.troubles() == [
         "node1 has lost its card, whose server stopped unexpectedly"]
     lab[1].fault("power", "cycle")
@@ -112,9 +108,9 @@ def test_a_lossless_fabric_pauses_and_drops_nothing(lab):
 def test_other_links(lab):
     traffic.exchange(lab, sizes=[1, 9000])
     lab[0].fault("link", "down")
-    carrier_becomes(lab[1], 0)
+    network.await_carrier(lab[1], 0)
     lab[0].fault("link", "up")
-    carrier_becomes(lab[1], 1)
+    network.await_carrier(lab[1], 1)
 
 
 @on(SERVED)

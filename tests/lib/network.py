@@ -137,3 +137,7 @@ def inject(node, frames):
     node.run(f"roce-inject $ROCE_NETDEV {' '.join(bytes(frame).hex() for frame in frames)}")
     # The link keeps frames in order, so an echo comes back only after them.
     ping(node, f"node{1 - int(node.name[-1])}")
+
+
+def await_carrier(node, up):
+    node.wait_until(f"grep -qx {up:d} /sys/class/net/$ROCE_NETDEV/carrier")

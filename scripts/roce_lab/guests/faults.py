@@ -48,6 +48,12 @@ _OF_THE_DEVICE = ("link", "module", "receiver", "drop", "corrupt", "mark", "comm
 _OF_THE_LINK = ("link", "module", "unplug", "plug", "clear")
 
 
+def is_plugged(monitor: qmp.Monitor) -> bool:
+    """Return whether the slot holds the NIC."""
+    return any(each["name"] == "nic"
+               for each in monitor.execute("qom-list", {"path": "/machine/peripheral"}))
+
+
 class Slot:
     """The PCI Express slot that holds a node's NIC."""
 
@@ -146,8 +152,8 @@ class Slot:
         return ""
 
     def _occupied(self) -> bool:
-        found = qmp.execute(self._monitor, "qom-list", {"path": "/machine/peripheral"})
-        return isinstance(found, list) and any(each["name"] == "nic" for each in found)
+        with qmp.Monitor(self._monitor) as monitor:
+            return is_plugged(monitor)
 
     def _require_nic(self) -> None:
         if not self._occupied():

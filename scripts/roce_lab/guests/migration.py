@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from ..base.report import LabError, UsageError
-from . import machine, power, qmp, streams
+from . import faults, machine, power, qmp, streams
 from .node import Node
 from .options import Options
 from .relay import Relay
@@ -97,12 +97,6 @@ def unblocked(node: Node, monitor: qmp.Monitor) -> Iterator[None]:
             monitor.execute("object-del", {"id": "spill"})
 
 
-def is_plugged(monitor: qmp.Monitor) -> bool:
-    """Return whether the slot holds the NIC."""
-    return any(each["name"] == "nic"
-               for each in monitor.execute("qom-list", {"path": "/machine/peripheral"}))
-
-
 def require_files(node: Node, monitor: qmp.Monitor) -> None:
     """Refuse a guest that has a shared file open which another QEMU could not open."""
     for share in machine.SHARE_STATES:
@@ -136,7 +130,7 @@ def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
                  relay: Relay | None) -> None:
     source, old = monitors[node], node.emulator
     uri = f"unix:{machine.RUN}/migration-{secrets.token_hex(4)}"
-    new = node.launch(["-S", "-incoming", uri], plugged=is_plugged(source))
+    new = node.launch(["-S", "-incoming", uri], plugged=faults.is_plugged(source))
     stack.callback(lambda: (old if node.emulator is new else new).service.kill())
     target = stack.enter_context(qmp.Monitor(new.monitor))
     streams.configure(source, live=True)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..base.report import LabError
-from . import machine, migration, qmp, saves, streams, wiring
+from . import faults, machine, migration, qmp, saves, streams, wiring
 from .node import RESUME_SECONDS, Node, Power
 from .relay import Relay
 from .setup import Setup
@@ -43,7 +43,7 @@ def save(target: Path, setup: Setup, folder: Path, nodes: Sequence[Node],
             raise LabError(f"{lost[0].name} has stopped; first give it the fault `power on`, "
                            "or `power off` to save the lab without it")
         states += [saves.NodeState(node in monitors,
-                                   node not in monitors or migration.is_plugged(monitors[node]),
+                                   node not in monitors or faults.is_plugged(monitors[node]),
                                    node.boots) for node in nodes]
         with contextlib.ExitStack() as stack:
             stack.enter_context(migration.silent(monitors))
