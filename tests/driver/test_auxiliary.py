@@ -29,7 +29,7 @@ def reset_in_each_way(card):
 
 
 def ping(lab):
-    lab[0].wait_until("grep -q 1 /sys/class/net/$ROCE_NETDEV/carrier")
+    network.await_carrier(lab[0], 1)
     lab[0].wait_until(f"ping -c 1 -W 1 {lab[1].address}")
 
 

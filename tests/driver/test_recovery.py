@@ -9,11 +9,12 @@ from functools import partial
 import pytest
 
 from lib import network
-from lib.card import LOAD, SUSPEND_DEVICES, Card, poll_until
+from lib.card import LOAD, SUSPEND_DEVICES, Card
 from lib.cluster import on
 from lib.debug_kernel import assert_checkers_on, assert_no_leak, assert_nothing_mapped
 from lib.labs import DEBUG
 from lib.tools import TCP_PORT, TOOLS
+from lib.waiting import until
 from lib.workloads import Disk, Users, stop
 
 SOAK_ROUNDS = 1
@@ -59,7 +60,7 @@ def unnoticed(dut):
     for fate in ("drop", "corrupt", "mark"):
         struck = dut.node.fault("status")["packets_struck"]
         dut.node.fault(fate, "count=4")
-        poll_until(lambda: dut.node.fault("status")["packets_struck"] == struck + 4)
+        until(lambda: dut.node.fault("status")["packets_struck"] == struck + 4)
         users.await_progress()
     for fault in ("module dim", "aer correctable"):
         dut.node.fault(fault)
@@ -145,7 +146,7 @@ def rdma_removal(dut):
     users = dut.users()
     dut.node.run(dut.card.unbind_client("rdma"))
     users.victim.wait_for_output("lost")
-    poll_until(lambda: dut.card.diagnosis()["state"] == "running")
+    until(lambda: dut.card.diagnosis()["state"] == "running")
     dut.node.run(f"{dut.card.bind_client('rdma')} && roce-port-up")
     assert dut.node.run(SETTINGS).stdout == dut.settings
     dut.disk.follow_new_device(dut.node)
@@ -238,7 +239,7 @@ class Rig:
         self.disk.await_progress()
         host.start(HALT)
         users.peer.wait_for_output("flushed")
-        poll_until(lambda: "System halted" in host.console())
+        until(lambda: "System halted" in host.console())
         self.disk.audit_on_target()
         # Those of the host can no longer be killed.
         self.lab.processes.clear()

@@ -4,12 +4,13 @@
 import json
 
 from lib import ethtool, network
-from lib.card import Card, poll_until
+from lib.card import Card
 from lib.cluster import on
 from lib.debug_kernel import assert_nothing_mapped
 from lib.labs import DEBUG
 from lib.tools import TOOLS
 from lib.traffic import exchange
+from lib.waiting import until
 
 FATAL, READY = 2, 1     # the status register
 REG_VLAN_FILTER = 0x3800
@@ -68,7 +69,7 @@ def test_a_restart_is_tried_three_times(lab):
     node.fault("commands refuse count=1000")
     node.fault("fatal")
     await_error(card, before)
-    poll_until(lambda: "device left halted" in node.console())
+    until(lambda: "device left halted" in node.console())
     assert card.diagnosis()["state"] == "halted"
     network.await_port(node, "DOWN")
     assert "Failed to open device" in node.run("ibv_devinfo", check=False).stderr

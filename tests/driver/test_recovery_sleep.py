@@ -6,10 +6,11 @@ import contextlib
 import pytest
 
 from lib import network
-from lib.card import SUSPEND_DEVICES, Card, poll_until
+from lib.card import SUSPEND_DEVICES, Card
 from lib.cluster import on
 from lib.labs import DEBUG, IOMMU, PLAIN
 from lib.tools import TOOLS
+from lib.waiting import until
 from lib.workloads import Users
 
 # This writes the image, and restores it as a new boot would.
@@ -48,7 +49,7 @@ def is_in_d3hot(node):
 def test_suspend_to_ram(lab):
     with in_use(lab) as node:
         sleep = node.start("echo deep >/sys/power/mem_sleep; echo mem >/sys/power/state")
-        poll_until(lambda: node.qmp("query-status")["status"] == "suspended" or not sleep.running)
+        until(lambda: node.qmp("query-status")["status"] == "suspended" or not sleep.running)
         assert is_in_d3hot(node)
         node.qmp("system_wakeup")
         sleep.wait()
@@ -68,7 +69,7 @@ def test_a_port_that_is_down_stays_down_through_a_suspend(lab):
 def test_suspend_to_idle(lab):
     with in_use(lab) as node:
         sleep = node.start("modprobe button; echo freeze >/sys/power/state")
-        poll_until(lambda: is_in_d3hot(node))
+        until(lambda: is_in_d3hot(node))
         # The power button. It may yet abort the sleep, which is all the same to the card.
         node.qmp("system_powerdown")
         sleep.wait(check=False)

@@ -4,11 +4,12 @@
 import pytest
 
 from lib import network
-from lib.card import SUSPEND_DEVICES, Card, poll_until
+from lib.card import SUSPEND_DEVICES, Card
 from lib.cluster import on
 from lib.labs import PLAIN
 from lib.recipes import Roles, carried_by_rdma
 from lib.tools import LISTEN_FIRST, TCP_PORT, TOOLS
+from lib.waiting import until
 from lib.workloads import Disk, await_progress
 
 STORAGE = "--with storage"
@@ -112,7 +113,7 @@ def test_smc_takes_the_card_again(lab):
     lab[0].start(["python3", "-c", SMC]).wait_for_output("bound")
     assert transfer_uses_the_card()
     for _ in strikes(lab):
-        poll_until(transfer_uses_the_card)
+        until(transfer_uses_the_card)
 
 
 @pytest.mark.soak

@@ -176,7 +176,7 @@ def test_a_frame_above_the_mtu_is_dropped_and_counted(lab):
 def test_the_carrier_follows_the_link(lab):
     for up in (False, True):
         lab[0].qmp("set_link", name="nic", up=up)
-        lab[0].wait_until(f"grep -q {int(up)} /sys/class/net/$ROCE_NETDEV/carrier")
+        network.await_carrier(lab[0], up)
         await_port(lab[0], "ACTIVE" if up else "DOWN")
     await_port(lab[1], "ACTIVE")
     exchange(lab)

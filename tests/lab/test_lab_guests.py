@@ -7,6 +7,7 @@ import sqlite3
 
 import pytest
 
+from lib import network
 from lib.cluster import on
 from lib.labs import RXE
 
@@ -200,7 +201,7 @@ def test_soft_roce_loses_its_link_with_the_other_end(lab, fault):
     for words, carrier in ((fault, 0), ("clear", 1)):
         lab[0].fault(words)
         for node in lab:
-            node.wait_until(f"grep -qx {carrier} /sys/class/net/$ROCE_NETDEV/carrier")
+            network.await_carrier(node, carrier)
     for node in lab:
         node.run("roce-port-up")
 
@@ -208,6 +209,6 @@ def test_soft_roce_loses_its_link_with_the_other_end(lab, fault):
 def test_the_monitor_can_pull_the_cable(lab):
     for up in (False, True):
         lab[1].qmp("set_link", name="nic", up=up)
-        lab[1].wait_until(f"grep -qx {up:d} /sys/class/net/$ROCE_NETDEV/carrier")
+        network.await_carrier(lab[1], up)
     lab[1].run("roce-port-up")
     assert "1 received" in lab[0].run("ping -c 1 -w 60 node1").stdout

@@ -7,12 +7,12 @@ import re
 import shlex
 import socket
 import subprocess
-import time
 from types import SimpleNamespace
 
 import pytest
 
 from lib.cluster import ROCE_LAB, SECONDS, Process
+from lib.waiting import until
 from roce_dev import manual
 from roce_lab.artifacts import disks, kernels, qemu
 from roce_lab.guests import contents, initramfs, options, qmp
@@ -23,13 +23,6 @@ from roce_lab.host import trees
 
 BLOCKS = manual.blocks("own-qemu")
 RDMA_BYTES = 3 * 8000 * 2   # rping reads and writes each buffer
-
-
-def until(condition):
-    deadline = time.monotonic() + SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 class Host:

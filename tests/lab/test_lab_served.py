@@ -11,7 +11,6 @@ import pytest
 from lib import network, switches, traffic
 from lib.cluster import Lab, on
 from lib.labs import LOSSLESS, SERVED
-from lib.tools import TOOLS, ping_and_tcp
 from lib.workloads import Users
 from roce_lab.artifacts import stock_qemu
 from roce_lab.base.report import UsageError
@@ -79,14 +78,6 @@ def test_a_guest_loses_its_card_with_the_server_and_has_one_at_its_next_boot(lab
     lab[1].fault("power", "cycle")
     users.peer.kill()
     traffic.exchange(lab)
-
-
-@pytest.mark.soak
-@on(SERVED)
-@pytest.mark.parametrize("name", TOOLS)
-def test_every_stock_tool(lab, name):
-    with ping_and_tcp(lab):
-        TOOLS[name].run(server=lab[0], client=lab[1])
 
 
 @pytest.mark.soak

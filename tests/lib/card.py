@@ -3,23 +3,14 @@
 
 import contextlib
 import json
-import time
 
-from lib.cluster import SECONDS
+from lib.waiting import until
 
 DRIVER = "/sys/bus/pci/drivers/roce_nic"
 # The kernel suspends the devices, and resumes them at once.
 SUSPEND_DEVICES = ("echo 0 >/sys/module/suspend/parameters/pm_test_delay; cd /sys/power; "
                    "echo devices >pm_test; echo freeze >state; echo none >pm_test")
 LOAD = "insmod $ROCE_MODULE"
-
-
-def poll_until(condition, pause=0.05):
-    """Unlike a loop in a guest, this leaves its CPU to the work that is awaited."""
-    deadline = time.monotonic() + SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(pause)
 
 
 class Card:
@@ -57,7 +48,7 @@ class Card:
         return json.loads(self.devlink("diagnose").stdout)
 
     def await_health(self, pattern):
-        poll_until(lambda: f"state {pattern} " in self.node.run(["devlink", "health"]).stdout, 0.3)
+        until(lambda: f"state {pattern} " in self.node.run(["devlink", "health"]).stdout, 0.3)
 
     def await_recovery(self, before):
         """Wait for the recovery that follows an earlier answer of health()."""
@@ -71,7 +62,7 @@ class Card:
 
         before, earlier = self.health(), halts()
         yield
-        poll_until(lambda: halts() > earlier)
+        until(lambda: halts() > earlier)
         self.await_recovery(before)
 
     def await_probe(self):

@@ -7,7 +7,6 @@ import os
 import socket
 import struct
 import subprocess
-import time
 
 from lib.cluster import SECONDS
 from roce_lab.artifacts import vfio_user
@@ -26,13 +25,6 @@ CMDQ_ADDRESS, CMDQ_CONTROL, CMDQ_PRODUCER, SCRATCH = 0x10, 0x18, 0x1c, 0x20
 PORT_STATUS, PORT_SPEED, PORT_CONTROL, COUNTERS = 0x100, 0x104, 0x108, 0x8000
 SLOT = struct.Struct("<240sHH8xHBB")
 QUERY_DEVICE = SLOT.pack(b"", 1, 0, 0, 0, 0)
-
-
-def until(condition):
-    deadline = time.monotonic() + SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 class Refused(Exception):

@@ -8,22 +8,15 @@ import shutil
 import socket
 import struct
 import subprocess
-import time
 
 import pytest
 
+from lib.waiting import until
 from roce_lab.artifacts import builds, qemu
 from roce_lab.guests import qmp
 from roce_lab.host import cache, trees
 
 SECONDS = 60
-
-
-def until(condition):
-    deadline = time.monotonic() + SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 class Machine:

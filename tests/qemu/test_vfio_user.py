@@ -16,7 +16,8 @@ import pytest
 
 from lib import vfio_user as v
 from lib.cluster import SECONDS
-from lib.vfio_user import CONFIG, DOORBELLS, FATAL, MSIX, PAGE, READY, REGS, until
+from lib.vfio_user import CONFIG, DOORBELLS, FATAL, MSIX, PAGE, READY, REGS
+from lib.waiting import until
 from roce_lab.guests import explain
 from roce_lab.host import trees
 

@@ -13,6 +13,9 @@ from lib.tools import TCP_PORT, TOOLS, ping_and_tcp
 
 
 @pytest.mark.alone
+@pytest.mark.parametrize("lab", [
+    pytest.param(PLAIN, id="default"),
+    pytest.param(SERVED, id="served", marks=pytest.mark.soak)], indirect=True)
 @pytest.mark.parametrize("name", TOOLS)
 def test_tool_beside_ping_and_tcp(lab, name):
     with ping_and_tcp(lab):

@@ -36,7 +36,7 @@ def check_that_a_pulled_cable_is_down_at_both_ends(lab):
         for state, carrier in (("down", 0), ("up", 1)):
             node.fault("link", state)
             for end in lab:
-                end.wait_until(f"grep -qx {carrier} /sys/class/net/$ROCE_NETDEV/carrier")
+                network.await_carrier(end, carrier)
 
 
 @pytest.mark.alone

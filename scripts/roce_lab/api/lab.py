@@ -92,7 +92,7 @@ class Lab:
             self.options, self.folder, self.programs, [log.extend for log in self._logs]))
         self._crashes = []
         self._cluster.crashes.on_kept = self._crashes.append
-        self._cluster.announce_gdb()
+        self._cluster.debuggers.announce()
         if self.options.timeout:
             timer = threading.Timer(self.options.timeout, self._expire)
             timer.daemon = True

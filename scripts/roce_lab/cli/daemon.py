@@ -53,7 +53,7 @@ def _top(lab: cluster.Cluster, _words: list[str]) -> str:
 
 
 def _gdb(lab: cluster.Cluster, words: list[str]) -> str:
-    return json.dumps(str(lab.gdb_port(int(words[0]))))
+    return json.dumps(str(lab.debuggers.port(lab.node(int(words[0])))))
 
 
 _COMMANDS = {client.SWITCH: _switch, client.FAULT: _fault, client.MIGRATE: _migrate,

@@ -108,7 +108,7 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     else:
         status, why = TIMED_OUT, f"was still running after {deadline - started:g} s"
     if last:
-        lab.release_debuggers()
+        lab.debuggers.release()
     _end(lab, _running(commands), deadline)
     for streams in shown:
         for stream in streams:
@@ -127,7 +127,7 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
 
 
 def _await_debugger(lab: cluster.Cluster) -> None:
-    lab.announce_gdb()
+    lab.debuggers.announce()
     say("the commands start once a debugger has attached to a node, and has let it continue")
     if not gdbstub.await_debugger(lab.nodes, time.monotonic() + (lab.options.timeout or math.inf)):
         raise _NoDebugger(f"no debugger let the commands start in {lab.options.timeout:g} s")

@@ -4,24 +4,23 @@
 import contextlib
 import dataclasses
 import functools
-import itertools
-import socket
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..artifacts import builds
 from ..base import threads
 from ..base.output import Lines, Sink
 from ..base.report import LabError, UsageError, say
 from ..fabric import commands, live
 from ..host import cache
 from ..host.processes import scratch_folder
-from . import (boots, faults, gdbstub, initramfs, machine, migration, power, saves, served, setup,
-               shares, snapshot, wiring)
+from . import (boots, faults, machine, migration, power, saves, served, setup, shares, snapshot,
+               wiring)
 from .barrier import Barrier
+from .carrier import Carrier
 from .crashes import Crashes
+from .debuggers import Debuggers
 from .emulator import Emulators
 from .explain import Explainer
 from .gauges import Gauges
@@ -31,7 +30,6 @@ from .relay import Relay
 from .requests import Request
 
 SYNC_SECONDS = 20
-SYMBOLS = "roce_nic.debug"  # among the images of a saved lab
 
 
 class Cluster:
@@ -50,13 +48,7 @@ class Cluster:
         self.crashes = Crashes(options.offline)
         self.shared = wanted.mounts[0].share.folder
         self._moving = threading.Lock()     # held through a migration or a save
-        self._signalling = threading.Lock()     # keeps changes to the netdevs' links in order
         self._setup = wanted
-        self._symbols = wanted.images.get(SYMBOLS)
-        if not self._symbols and "roce_nic" in options.nics:
-            files = wanted.contents[options.nics.index("roce_nic")]
-            found = builds.driver_symbols(files.get(f"{initramfs.HOME}/roce_nic.ko", b""))
-            self._symbols = stack.enter_context(found) if found else None
         self._explainer = Explainer(_print_cause)
         self._relay: Relay | None = None
 
@@ -83,15 +75,11 @@ class Cluster:
                  self.barrier.withdraw, self._follow)
             for index, port in enumerate(plan.ports)]
         self.gauges = Gauges(self.nodes, self.switches)
-        for node in self.nodes if options.gdb else []:
-            node.gdb_port = stack.enter_context(socket.create_server(
-                str(gdbstub.port(folder, node.index)), family=socket.AF_UNIX))
+        self.debuggers = Debuggers(stack, wanted, folder, self.nodes)
         self.slots = [
             served.ServedSlot(node.qmp, node.port.device, node.port.server.control)
             if node.port.server else faults.Slot(node.qmp, node.port.device) for node in self.nodes]
-        if not options.fabric:
-            for near, far in itertools.permutations(self.slots, 2):
-                near.face(far)
+        self._carrier = Carrier([] if options.fabric else [list(zip(self.nodes, self.slots))])
 
     def start(self, stack: contextlib.ExitStack, saved: saves.Save | None) -> None:
         """Start the guests, and wait until they take commands."""
@@ -108,55 +96,13 @@ class Cluster:
         if options.explain:
             self._explainer.start()
             stack.callback(self._explainer.stop)
-        if options.gdb:
-            self._offer_symbols(stack, None if saved else options.kernel)
-
-    def _offer_symbols(self, stack: contextlib.ExitStack, kernel: str | None) -> None:
-        if self._symbols:
-            gdbstub.offer(self.folder, gdbstub.DRIVER, self._symbols)
-        elif "roce_nic" in self.options.nics:
-            say("gdb will lack the driver's symbols, since this build of it is no longer there")
-        try:
-            path = gdbstub.kernel_symbols(self.folder, kernel, self._setup.images["kernel"],
-                                          self.nodes)
-            gdbstub.offer(self.folder, gdbstub.KERNEL, stack.enter_context(path.open("rb")))
-        except LabError as error:
-            say(f"gdb will lack symbols: {error}")
-
-    def gdb_port(self, index: int) -> Path:
-        """Return the socket of a node that a debugger can attach to now."""
-        node = self.node(index)
-        if not self.options.gdb:
-            raise LabError("this lab has no port for a debugger; start it with --gdb")
-        # A node that hangs while it starts is worth a look too.
-        if not node.agent.alive:
-            power.require_running(node)
-        if gdbstub.is_attached(node):
-            raise LabError(f"{node.name} has a debugger already")
-        return gdbstub.port(self.folder, index)
-
-    def announce_gdb(self) -> None:
-        """Say how to attach to a lab that has no name."""
-        for node in self.nodes if self.options.gdb else []:
-            say(f"debug {node.name}'s kernel with: roce-lab gdb "
-                f"{gdbstub.port(self.folder, node.index)}")
-
-    def release_debuggers(self) -> None:
-        """Let every guest run, whatever its debugger has done."""
-        for node in self.nodes:
-            if node.gdb_port and node.agent.alive:
-                gdbstub.release(node, gdbstub.port(self.folder, node.index))
+        self.debuggers.offer_symbols(None if saved else options.kernel)
 
     def _require_savable(self, action: str) -> None:
         migration.require_savable(self.options, action)
         if self.closing:
             raise LabError("the lab is shutting down")
-        # All guests stop and go on, which a debugger would take for its own doing.
-        for node in self.nodes:
-            if node.gdb_port and node.running and gdbstub.is_attached(node):
-                raise LabError(f"cannot {action} while {node.name} has a debugger; give gdb "
-                               "`detach` first, and `roce-attach` afterwards")
-        self.release_debuggers()
+        self.debuggers.require_none(action)
 
     @property
     def explanations(self) -> list[str]:
@@ -193,7 +139,7 @@ class Cluster:
     def sync(self) -> list[str]:
         """Have the guests write out the files that are still mapped. Return any troubles."""
         with self._moving:
-            self.release_debuggers()
+            self.debuggers.release()
         self.crashes.wait()
         deadline = time.monotonic() + SYNC_SECONDS
         # By its path, since --env may have changed PATH.
@@ -233,16 +179,14 @@ class Cluster:
         with self._moving:
             self._require_savable("migrate a node")
             pause = migration.migrate(self.node(index), self.nodes, self._relay)
-        self._signal_links()
+        self._carrier.signal()
         return pause
 
     def save(self, folder: Path) -> None:
         """Write the whole lab to a folder, from which restore() brings it back."""
-        images = self._setup.images | ({SYMBOLS: self._symbols} if self._symbols else {})
         with self._moving:
             self._require_savable("save a lab")
-            snapshot.save(Path(folder), dataclasses.replace(self._setup, images=images),
-                          self.folder, self.nodes, self._relay)
+            snapshot.save(Path(folder), self._setup, self.folder, self.nodes, self._relay)
 
     def _follow(self, node: Node) -> None:
         """Tell those who depend on a node that its guest has gone or come."""
@@ -253,18 +197,7 @@ class Cluster:
             self.barrier.withdraw_all(node.index)
             if node.power is not Power.STARTING:
                 self.barrier.retire(node.index, f"{node.name} stopped")
-        self._signal_links(node if here else None)
-
-    def _signal_links(self, arrived: Node | None = None) -> None:
-        """Unlike a cable, a direct netdev must be told of its other end, and a new QEMU anew."""
-        with self._signalling:
-            for near, far in itertools.permutations([] if self.options.fabric else self.nodes, 2):
-                if not (near.agent.alive and near.port.netdev and far.boots):
-                    continue
-                if far is arrived or not far.agent.alive:
-                    self.slots[near.index].set_link(far.agent.alive)
-                if far.running:
-                    self.slots[far.index].signal_far_end()
+        self._carrier.signal(node if here else None)
 
     def _answer_switch(self, request: Request) -> None:
         request.succeed(commands.run(self.switches, request.name, request.arguments))

@@ -13,6 +13,7 @@ from .options import Options
 from .variables import as_file
 
 ENVIRONMENT = "/run/roce/environment"
+MODULE = f"{HOME}/roce_nic.ko"
 
 
 def _driver_files(kernel: kernels.Kernel) -> dict[str, bytes]:
@@ -38,7 +39,7 @@ def _own_files(options: Options, node: int) -> dict[str, bytes]:
                    "ROCE_MTU": fabric.mtu if fabric else topology.DEFAULT_MTU,
                    **options.extras.environment(nics[node])}
     if nics[node] == "roce_nic":
-        environment["ROCE_MODULE"] = f"{HOME}/roce_nic.ko"
+        environment["ROCE_MODULE"] = MODULE
     hosts = "127.0.0.1 localhost\n::1 localhost\n" + "".join(
         f"{address(peer)} node{peer}\n" for peer in range(len(nics)))
     files = {"/etc/hosts": hosts.encode(), ENVIRONMENT: as_file(environment)}

@@ -29,6 +29,7 @@ MANIFEST = "lab.json"
 RELAY = "relay"
 _PARTS = re.compile(r"parts-[0-9a-f]{16}")
 _FABRIC = "fabric.toml"
+_SYMBOLS = "roce_nic.debug"
 _CHUNK = 1 << 20
 
 
@@ -93,7 +94,8 @@ def add(part: Path, data: bytes) -> None:
 
 
 def _write_setup(setup: Setup, parts: Path) -> None:
-    for name, image in setup.images.items():
+    symbols = {_SYMBOLS: setup.symbols} if setup.symbols else {}
+    for name, image in (setup.images | symbols).items():
         with open(parts / name, "xb") as copy:
             copy.writelines(chunks(image))
     for node, contents in enumerate(setup.contents):
@@ -219,7 +221,7 @@ def _read(stack: contextlib.ExitStack, folder: Path, manifest: Mapping[str, Any]
     setup = Setup(wanted, bool(manifest["kvm"]), list(map(str, manifest["hardware"])),
                   {name: parts[name] for name in manifest["images"]},
                   [_contents(parts[_files_name(node)]) for node in range(len(nodes))], mounts,
-                  str(manifest["plan"]), bool(manifest["relayed"]))
+                  str(manifest["plan"]), bool(manifest["relayed"]), parts.get(_SYMBOLS))
     return Save(setup, nodes, parts)
 
 

@@ -4,14 +4,13 @@
 import contextlib
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..artifacts import vfio_user
 from ..base.output import Sink
 from ..base.report import LabError, UsageError
 from ..fabric import live
-from ..host import sandbox
 from ..host.processes import Service
 from . import machine
 from .faults import Slot
@@ -19,17 +18,26 @@ from .faults import Slot
 _OF_QEMU = ("id", "bus", "netdev")  # the device's properties that the server has no option for
 
 
+@contextlib.contextmanager
+def program(folder: Path) -> Iterator[int]:
+    """Hold the server open, so that a rebuild does not give a node that restarts another model."""
+    with vfio_user.server().open("rb") as file:
+        (folder / vfio_user.PROGRAM).symlink_to(machine.inherited(file.fileno()))
+        yield file.fileno()
+
+
 class Server:
     """Runs for as long as one guest does."""
 
-    def __init__(self, folder: Path, node: int, device: str, stream: Path | None,
+    def __init__(self, program: int, folder: Path, node: int, device: str, stream: Path | None,
                  explain: bool) -> None:
         """The device is as -device roce-nic would take it."""
         self.control = folder / f"nic{node}.control"
+        self._program = program
         self._folder = folder
         self._socket = machine.RUN / f"nic{node}"
         self._line = [
-            str(sandbox.inside(vfio_user.server())), f"--socket={self._socket}",
+            str(machine.RUN / vfio_user.PROGRAM), f"--socket={self._socket}",
             f"--control={machine.RUN / self.control.name}", *["--explain"] * explain,
             *[f"--stream={stream}"] * bool(stream),
             *(f"--{each}" for each in device.split(",")[1:]
@@ -46,7 +54,7 @@ class Server:
         settled = threading.Event()
         self._service = Service(self._line, {machine.RUN: self._folder},
                                 lambda line: settled.set() if line == b"ready\n" else log(line),
-                                ended=lambda _: settled.set())
+                                [self._program], ended=lambda _: settled.set())
         settled.wait()
         if self.has_died():
             raise LabError(f"{vfio_user.PROGRAM} did not start")

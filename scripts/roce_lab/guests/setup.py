@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ..artifacts import kernels
+from ..artifacts import builds, kernels
 from ..fabric import live
 from . import contents, initramfs, machine, shares, wiring
 from .options import Options
@@ -26,6 +26,7 @@ class Setup:
     mounts: list[shares.Mount]
     plan: str                           # of the switches, if there are any
     relayed: bool                       # whether a program stands between the ports
+    symbols: BinaryIO | None            # the driver's debugging information
 
 
 def _unnamed(data: bytes) -> BinaryIO:
@@ -34,6 +35,12 @@ def _unnamed(data: bytes) -> BinaryIO:
     file.write(data)
     file.flush()
     return file
+
+
+def _symbols(stack: contextlib.ExitStack, files: list[dict[str, bytes]]) -> BinaryIO | None:
+    module = next(filter(None, (each.get(contents.MODULE) for each in files)), None)
+    found = builds.driver_symbols(module) if module else None
+    return stack.enter_context(found) if found else None
 
 
 def prepare(stack: contextlib.ExitStack, options: Options, shared: Path,
@@ -54,4 +61,4 @@ def prepare(stack: contextlib.ExitStack, options: Options, shared: Path,
     kvm = options.kvm and machine.kvm_works(options)
     return Setup(options, kvm, machine.hardware(options, kernel, len(disks), kvm), images, files,
                  shares.plan(shared, options.shares, [initramfs.HOME, *added]), plan,
-                 bool(options.fabric) or wiring.needs_wire(options))
+                 bool(options.fabric) or wiring.needs_wire(options), _symbols(stack, files))

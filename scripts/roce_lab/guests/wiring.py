@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..artifacts import builds
-from . import machine
+from . import machine, served
 from .options import Options
-from .served import Server
 
 CAPTURE = Path("/run/capture")  # the user's capture file, as the relay sees it
 CONTROL = "control"             # the relay's socket, in the cluster's folder
@@ -23,7 +22,7 @@ class Port:
     device: str         # as -device takes it
     netdev: str = ""    # as -netdev takes it, unless the NIC has a cable
     sockets: list[socket.socket] = field(default_factory=list)
-    server: Server | None = None    # with --qemu, this has the card and its link
+    server: served.Server | None = None     # with --qemu, this has the card and its link
 
     @property
     def is_virtio(self) -> bool:
@@ -127,9 +126,12 @@ def _joined(options: Options, folder: Path, switches: str, relayed: bool) -> Ite
 @contextlib.contextmanager
 def plan(options: Options, folder: Path, switches: str, relayed: bool) -> Iterator[Wiring]:
     """Create the cables in the cluster's folder, and say who plugs in where."""
-    with _joined(options, folder, switches, relayed) as wiring:
-        for node, port in enumerate(wiring.ports):
-            if options.qemu and not port.is_virtio:
-                port.server = Server(folder, node, port.device,
-                                     _link_to_relay(node) if port.netdev else None, options.explain)
+    with _joined(options, folder, switches, relayed) as wiring, contextlib.ExitStack() as stack:
+        if options.qemu and "roce_nic" in options.nics:
+            program = stack.enter_context(served.program(folder))
+            for node, port in enumerate(wiring.ports):
+                if not port.is_virtio:
+                    port.server = served.Server(
+                        program, folder, node, port.device,
+                        _link_to_relay(node) if port.netdev else None, options.explain)
         yield wiring
