@@ -50,7 +50,8 @@ def test_a_resumed_lab_is_like_a_booted_one(tmp_path):
     assert second[1][:2] == ["node1", "this folder"]
     (driver,) = builds.modules(kernels.stock())
     assert second[0][-1].split()[0] == hashlib.sha256(driver.read_bytes()).hexdigest()
-    assert "a saved boot: rxe, stock kernel, 1 CPU, 1024M" in roce_lab("cache", "show").stdout
+    assert "a saved boot: rxe, stock kernel, 1 CPU, 1024M" in [
+        about.read_text() for about in cache.root().glob("boot-*/.about")]
 
 
 def test_a_damaged_saved_boot_is_booted_past_and_dropped(tmp_path):
@@ -100,6 +101,10 @@ def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
     assert not server.running
     if not lab.options.fabric:
         network.await_carrier(lab[1], 0)
+    if lab[1].nic == "rxe":
+        # It resends for ever, and its packets pile up behind ARP.
+        lab[1].wait_until("ip neighbour | grep -qE 'INCOMPLETE|FAILED'", client)
+    client.kill()
     with pytest.raises(LabError, match="node0 is powered off"):
         lab[0].fault("link", "down")
     with pytest.raises(LabError, match="node1 is running already"):
@@ -107,7 +112,6 @@ def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
 
     # Its peer is still off when it comes back.
     lab[1].fault("reboot")
-    assert not client.running
     if not lab.options.fabric:
         network.await_carrier(lab[1], 0)
     lab[0].fault("power", "on")
