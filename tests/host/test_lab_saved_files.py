@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import zipfile
 import zlib
 
@@ -13,7 +14,7 @@ import pytest
 from lib.lab_user import roce_lab
 from roce_lab.base.report import LabError
 from roce_lab.guests import agent, boots, machine, saves
-from roce_lab.host import cache
+from roce_lab.host import cache, inventory
 
 PARTS = "parts-0123456789abcdef"
 
@@ -135,3 +136,6 @@ def test_the_saved_boots_that_were_used_longest_ago_go(tmp_path, monkeypatch):
     boots.make_room()
     assert [folder.exists() for folder in folders] == [True] * boots.LIMIT + [False] * 3
     assert other.exists()
+    (folders[0] / inventory.ABOUT).write_text("a saved boot: of a kind")
+    assert re.search(rf"MB  {folders[0].name}\n +a saved boot: of a kind\n",
+                     roce_lab("cache", "show").stdout)

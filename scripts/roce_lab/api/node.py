@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = is_expected
 
+# Each try takes an emulated CPU from the work that is awaited, so the pauses grow to half a second.
+_POLL = """roce_ms=50; until {}
+do sleep $((roce_ms))e-3; roce_ms=$((roce_ms < 333 ? roce_ms * 3 / 2 : 500)); done"""
+
 
 def _port(number: int) -> int:
     if not isinstance(number, int) or not 0 < number < 1 << 16:
@@ -74,7 +78,7 @@ class Node:
 
     def _poll(self, condition: str, what: str, process: Process | None,
               timeout: float | None) -> None:
-        with self._during(f"until {condition}\ndo sleep 0.05; done") as poll:
+        with self._during(_POLL.format(condition)) as poll:
             try:
                 if process:
                     process.wait_for(lambda: not poll.running, what, timeout)

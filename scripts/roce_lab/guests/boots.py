@@ -21,7 +21,7 @@ from .agent import Agent
 from .console import Console, find_splat
 from .emulator import Emulators
 
-LIMIT = 16
+LIMIT = 32
 BOOT_SECONDS = 600
 # Each page has a place in the file, and the empty ones are neither written nor read.
 _MAPPED = ["-global", "migration.mapped-ram=on"]
