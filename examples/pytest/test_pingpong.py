@@ -26,15 +26,16 @@ def test_a_lost_packet_is_sent_again(roce_lab):
     assert client.counters()["retransmitted"] > before
 
 
-def test_the_switch_drops_nothing(roce_lab):
-    roce_lab.switch("clear")
-    pingpong(roce_lab)
-    assert roce_lab.switch_counters(peer="node0")["tx_frames"] >= 100
-    assert roce_lab.switch_counters()["drops"] == 0
-
-
 def test_the_client_reports_a_network_that_loses_everything(roce_lab):
     roce_lab[1].fault("drop count=1000 direction=tx")
     with pytest.raises(CommandFailed, match="retry counter exceeded"):
         pingpong(roce_lab)
     roce_lab[1].fault("clear")
+
+
+@pytest.mark.roce_lab("--fabric lossless")
+def test_the_switch_drops_nothing(roce_lab):
+    roce_lab.switch("clear")
+    pingpong(roce_lab)
+    assert roce_lab.switch_counters(peer="node0")["tx_frames"] >= 100
+    assert roce_lab.switch_counters()["drops"] == 0

@@ -17,7 +17,10 @@ from roce_lab.host.steps import step
 
 from .listing import project_files
 
-_TOOLS = ["debhelper", "dh-dkms", "dh-python", "lintian"]
+
+def tools() -> Path:
+    """Return the tree in which the packages are built."""
+    return trees.layer("packaging", ["debhelper", "dh-dkms", "dh-python", "lintian"])
 
 
 def _changelog() -> str:
@@ -35,7 +38,7 @@ def _changelog() -> str:
 def build(output: Path) -> list[Path]:
     """Put the packages in a folder and return them, unless lintian has an error or a warning."""
     changelog = _changelog()
-    tree = trees.layer("packaging", _TOOLS)
+    tree = tools()
     env = {"RDMA_CORE": str(sandbox.inside(sources.rdma_core())),
            "DEB_BUILD_OPTIONS": "noautodbgsym"}
     with scratch_folder() as folder:

@@ -5,6 +5,7 @@ import re
 import time
 
 from lib.cluster import on
+from lib.lab_user import roce_lab
 from lib.labs import PLAIN, RXE
 from lib.recipes import Roles, both_ways, packets
 
@@ -27,9 +28,17 @@ def test_mckey(lab, exchanged):
     assert "return status 0" in receiver.wait().stdout
 
 
+def with_latency_built(lab, **how):
+    """On the host, which is many times faster. test_lab_examples.py builds it in a guest."""
+    roles = Roles(lab, **how)
+    done = roce_lab("exec", "--", "make", "-C", "examples", cwd=lab.folder)
+    assert done.returncode == 0, done.stderr
+    return roles
+
+
 @on(PLAIN, RXE)
 def test_latency_distribution(lab):
-    roles = Roles(lab, exchanged=True)      # Soft-RoCE can only be the echo
+    roles = with_latency_built(lab, exchanged=True)     # Soft-RoCE can only be the echo
     server = roles.server.start(roles("latency-server"))
     roles.server.wait_for_rdma_cm()
     started = time.monotonic()
@@ -47,7 +56,7 @@ def test_latency_distribution(lab):
 
 @on(RXE)
 def test_latency_names_a_device_without_timestamps(lab):
-    roles = Roles(lab)
+    roles = with_latency_built(lab)
     roles.server.start(roles("latency-server"))
     roles.server.wait_for_rdma_cm()
     result = roles.client.run(roles("latency-client"), check=False)

@@ -131,8 +131,10 @@ def test_a_lab_that_is_up_takes_faults_and_explains_them(tmp_path):
         roce_lab("shell", "0", "--", "sh", "-c", "pkill ibv_rc_pingpong; true")
         server.wait(SECONDS)
 
-    log = re.search(r"explanations go to (.*)",
-                    roce_lab("up", "--explain", "--fabric", "lossy", "--timeout", str(SECONDS)))[1]
+    # A preset's time scale would stretch the seven retries to a minute.
+    (tmp_path / "plain.toml").write_text("format = 1\ntime_scale = 1\n")
+    log = re.search(r"explanations go to (.*)", roce_lab(
+        "up", "--explain", "--fabric", "plain.toml", "--timeout", str(SECONDS)))[1]
     try:
         pingpong("-s 8192 -m 1024", "-s 8192 -m 4096")
         roce_lab("fault", "1", "drop", "count=1000")

@@ -245,6 +245,7 @@ class Rig:
         self.lab.processes.clear()
 
 
+@pytest.mark.apart
 @pytest.mark.ruins_lab
 @on(DEBUG)
 def test_each_fault_on_target_and_host_in_turn_and_then_shutdown(lab):

@@ -41,7 +41,7 @@ def assert_dcqcn_ran(end, receiver, *senders):
 
 @on("--nodes 3 --fabric lossy")
 def test_lossy_drops_frames_and_the_counters_explain_it(lab):
-    with counted(lab) as (receiver, *senders), Incast(lab) as incast:
+    with counted(lab) as (receiver, *senders), Incast(lab, drops=True) as incast:
         incast.until(lambda seen: seen.total("drops"))
         incast.carry(FRAMES)
     end = incast.end
@@ -112,7 +112,7 @@ def test_a_guest_changes_pfc_and_ecn_under_traffic(lab):
         incast.carry(FRAMES // 3)
         lab[0].run("roce-switch clear")
 
-    with switches.changed(lab, *NO_ECN), Incast(lab) as incast:
+    with switches.changed(lab, *NO_ECN), Incast(lab, drops=True) as incast:
         seen = incast.until(both_paused)
         assert seen.total("drops") == seen.total("ecn_marks") == 0
 

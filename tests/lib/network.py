@@ -59,9 +59,11 @@ def gid_slots(address):
 def gid_index(node, address, version=2):
     """Return the index of an address's GID for a RoCE version, once the kernel has added it."""
     return int(node.run(f"""while :; do
-        for slot in $({gid_slots(address)}); do
-            read -r type <{PORT}/gid_attrs/types/$slot || continue
-            [ "${{type#*RoCE }}" != v{version} ] || exec echo $slot
+        slot=-1
+        while [ -e {PORT}/gids/$((slot += 1)) ]; do
+            read -r gid <{PORT}/gids/$slot && [ $gid = {gid_of(address)} ] &&
+                read -r type <{PORT}/gid_attrs/types/$slot &&
+                [ "${{type#*RoCE }}" = v{version} ] && echo $slot && exit
         done
         sleep 0.05
     done""").stdout)

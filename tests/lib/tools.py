@@ -71,10 +71,13 @@ TOOLS = {
 def ping_and_tcp(lab):
     """Keep ping and a TCP stream going from before the block until after it."""
     echo, transfer = r"icmp_seq=(\d+) ttl", r"sec +[1-9][\d.]* [KM]Bytes"
-    ping = lab[0].start(f"ping -n -i 0.05 {lab[1].address}")
-    receiver = lab[0].start(f"iperf3 -s -1 -p {IPERF_PORT} -i 0.1 --forceflush")
+    # The usual pace would leave the debug kernel no time for anything else.
+    slowness = 8 if lab.options.kernel == "debug" else 1
+    ping = lab[0].start(f"ping -n -i {0.05 * slowness} {lab[1].address}")
+    receiver = lab[0].start(f"iperf3 -s -1 -p {IPERF_PORT} -i {0.1 * slowness} --forceflush")
     receiver.wait_for_output("listening")
-    sender = lab[1].start(f"iperf3 -c {lab[0].address} -p {IPERF_PORT} -t 0 -b 4M -l 16K -i 0")
+    sender = lab[1].start(f"iperf3 -c {lab[0].address} -p {IPERF_PORT} -t 0 -l 16K -i 0 "
+                          f"-b {4000 // slowness}K --pacing-timer 20000")
     receiver.wait_for_more(transfer)
     yield
     ping.wait_for_more(echo)

@@ -13,6 +13,7 @@ import pytest
 
 from lib.cluster import Lab
 from roce_dev import deb
+from roce_dev.listing import project_files
 from roce_lab.artifacts import checkout, disks, extras, sources
 from roce_lab.guests import contents
 from roce_lab.host import cache, sandbox, trees
@@ -42,34 +43,55 @@ def in_tree(tree, folder, script, **how):
 
 
 def paths(tree):
-    return set(finish(["find", tree, "-printf", r"%P\n"]).splitlines())
+    return set(finish(["find", "usr", "boot", "etc", "var"], cwd=tree).splitlines())
+
+
+def copy_tree(original, copy):
+    """dpkg replaces the files in /usr and /boot, but changes the others in place."""
+    copy.mkdir()
+    finish(["cp", "-al", original / "usr", original / "boot", copy])
+    finish(["cp", "-a", original / "etc", original / "var", copy])
+
+
+def clean_system():
+    return trees.layer("dependencies", ["bubblewrap", "dkms", "mmdebstrap", "uidmap"])
+
+
+def build_and_install(folder):
+    for old in ("packages", "root"):
+        shutil.rmtree(folder / old, ignore_errors=True)
+    deb.build(folder / "packages")
+    copy_tree(clean_system(), folder / "root")
+    in_tree(folder / "root", folder / "packages", "dpkg --force-unsafe-io --install *.deb",
+            writable=True)
+    disks.pack_layer(folder / "root", folder)
 
 
 @pytest.fixture(scope="module")
-def packages(tmp_path_factory):
+def built():
+    """The packages and a Debian 13 system that has them, made anew when a file has changed."""
+    packed = [name for name in project_files() if not name.startswith("tests/")]
+    return checkout.built("packaged-system", packed, build_and_install,
+                          against=f"{clean_system()} {deb.tools()}")
+
+
+@pytest.fixture(scope="module")
+def packages(built):
     """The folder that holds them."""
-    folder = tmp_path_factory.mktemp("packages")
-    deb.build(folder)
-    return folder
+    return built / "packages"
 
 
 @pytest.fixture(scope="module")
-def system(packages):
-    """A Debian 13 system's disk with the packages installed, and its tree after their removal."""
-    clean = trees.layer("dependencies", ["bubblewrap", "dkms", "mmdebstrap", "uidmap"])
+def system(built, packages):
+    """That system's disk, and a copy of its tree after the packages' removal."""
     with scratch_folder(cache.root()) as folder:
         tree = folder / "root"
-        tree.mkdir()
-        finish(["cp", "-al", clean / "usr", clean / "boot", tree])
-        finish(["cp", "-a", clean / "etc", clean / "var", tree])
-        before = paths(tree)
-        in_tree(tree, packages, "dpkg --force-unsafe-io --install *.deb", writable=True)
+        copy_tree(built / "root", tree)
         # As root, Python may write bytecode beside the lab.
         version = in_tree(tree, packages, "roce-lab --version", writable=True)
         plugins = in_tree(tree, packages, f"python3 -c '{PLUGINS}'", writable=True)
-        disk = disks.layer(tree).parent.rename(folder / "disk") / "root.img"
         in_tree(tree, packages, f"dpkg --remove {NAMES}", writable=True)
-        yield SimpleNamespace(disk=disk, tree=tree, before=before, version=version, plugins=plugins)
+        yield SimpleNamespace(disk=built / "root.img", tree=tree, version=version, plugins=plugins)
 
 
 @pytest.fixture(scope="module")
@@ -157,7 +179,8 @@ def test_the_provider_depends_on_one_release_of_libibverbs(packages, release, ac
 
 
 def test_removal_leaves_nothing(system):
-    assert not [name for name in paths(system.tree) ^ system.before if not NOT_OURS.match(name)]
+    changed = paths(system.tree) ^ paths(clean_system())
+    assert not [name for name in changed if not NOT_OURS.match(name)]
     (aliases,) = system.tree.glob("usr/lib/modules/*/modules.alias")
     assert "roce_nic" not in aliases.read_text()
     assert "roce-" not in (system.tree / "var/lib/dpkg/status").read_text()

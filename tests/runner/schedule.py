@@ -11,7 +11,7 @@ import pytest
 
 from roce_lab.host import cache
 from runner import workers
-from runner.parts import part_of
+from runner.parts import WITHOUT_GUESTS, part_of
 
 
 def group_of(item):
@@ -21,8 +21,11 @@ def group_of(item):
         return item.path.name, alone
     params = item.callspec.params if hasattr(item, "callspec") else {}
     words = shlex.split(params.get("lab", ""))
+    name = shlex.join(["lab", *words])
+    if item.get_closest_marker("apart"):
+        name += f" for {item.name}"
     # A switch is one more busy process, and its queues fill only if the senders keep up.
-    return shlex.join(["lab", *words]), alone or "--fabric" in words
+    return name, alone or "--fabric" in words
 
 
 def _read_times(path):
@@ -66,11 +69,15 @@ class Schedule:
         for item in session.items:
             members.setdefault(group_of(item), []).append(item)
         self._groups = [workers.Group(*key, items) for key, items in members.items()]
+        if any(group.alone for group in self._groups):
+            for group in self._groups:
+                group.background = not group.alone and all(
+                    part_of(item.path) in WITHOUT_GUESTS for item in group.items)
         known = _read_times(self._path)
 
         def order(group):
             seconds = sum(known.get(item.nodeid, 0) for item in group.items) or math.inf
-            return group.alone, -seconds, -len(group.items)
+            return group.background, group.alone, -seconds, -len(group.items)
 
         self._config.pluginmanager.get_plugin("terminalreporter").showfspath = options.verbose > 0
         workers.run(session, sorted(self._groups, key=order), options.jobs, self._ended)

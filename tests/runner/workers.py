@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Runs groups of tests side by side, each in a fork of pytest that sends its reports back."""
 
+import contextlib
 import ctypes
 import os
 import signal
@@ -10,6 +11,7 @@ import traceback
 import warnings
 from dataclasses import dataclass
 from multiprocessing import connection
+from pathlib import Path
 
 import pytest
 from _pytest.runner import runtestprotocol
@@ -20,7 +22,8 @@ MEMORY_FOR_A_JOB = 4 << 30
 
 def default_jobs():
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, min(len(os.sched_getaffinity(0)), round(memory / MEMORY_FOR_A_JOB)))
+    # A group spends about a third of its time waiting for timers.
+    return max(1, min(len(os.sched_getaffinity(0)) * 3 // 2, round(memory / MEMORY_FOR_A_JOB)))
 
 
 def _idle_seconds():
@@ -31,13 +34,14 @@ def _idle_seconds():
     return sum(ticks) / len(cores) / os.sysconf("SC_CLK_TCK")
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """Tests that run in order in one process."""
 
     name: str
     alone: bool
     items: list
+    background: bool = False    # takes only idle time, so it may run beside a group that is alone
     seconds: float = 0
     busy: float = 0     # the share of the cores' time that anything on the host used meanwhile
 
@@ -70,12 +74,22 @@ def _carry_on(*_):
     """Unlike SIG_IGN, a handler is not passed on to the programs that a test starts."""
 
 
-def _work(session, items, pipe):
+def _give_way():
+    os.nice(19)
+    # Where the kernel shares the cores among sessions first, as each guest is one, this counts.
+    os.setsid()
+    with contextlib.suppress(OSError):
+        Path("/proc/self/autogroup").write_text("19")
+
+
+def _work(session, group, pipe):
     # Ctrl-C comes by way of the main process, so that it cannot come twice and spoil the clean-up.
     signal.signal(signal.SIGINT, _carry_on)
     signal.signal(signal.SIGTERM, _interrupt)
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-    plugins = session.config.pluginmanager
+    if group.background:
+        _give_way()
+    items, plugins = group.items, session.config.pluginmanager
     capture = plugins.get_plugin("capturemanager")
     capture.stop_global_capturing()     # its files are the main process's
     capture.start_global_capturing()
@@ -104,7 +118,7 @@ class Worker:
             try:
                 for worker in [self, *others]:
                     worker.pipe.close()
-                _work(session, group.items, theirs)
+                _work(session, group, theirs)
                 sys.stdout.flush()
                 os._exit(0)
             except (KeyboardInterrupt, BrokenPipeError):
@@ -165,13 +179,15 @@ def run(session, groups, jobs, ended):
     waiting, running = list(groups), []
 
     def may_start(group):
-        return not running or (len(running) < jobs and not group.alone
-                               and not any(worker.group.alone for worker in running))
+        rivals = [worker.group for worker in running if not worker.group.background]
+        return len(running) < jobs and (group.background or not rivals
+                                        or not any(each.alone for each in [group, *rivals]))
 
     try:
         while waiting or running:
-            while waiting and may_start(waiting[0]):
-                running.append(Worker(session, waiting.pop(0), running))
+            while group := next(filter(may_start, waiting), None):
+                waiting.remove(group)
+                running.append(Worker(session, group, running))
             for worker in connection.wait(running):
                 if not worker.receive():
                     running.remove(worker)

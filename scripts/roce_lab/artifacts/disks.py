@@ -23,18 +23,22 @@ def whole(tree: Path) -> Path:
     return cache.entry("disk", [tree.parent.name], build) / "root.img"
 
 
-def layer(tree: Path) -> Path:
-    """Return what a layer does not share with the base tree, as a disk to lay over that."""
+def pack_layer(tree: Path, folder: Path) -> None:
+    """Write what a tree does not share with the base tree to the folder's root.img."""
     below = trees.base()
 
-    def build(folder: Path) -> None:
-        def link_if_new(source: str, target: str) -> None:
-            old = below / Path(source).relative_to(tree)
-            if not (os.path.lexists(old) and os.path.samestat(old.lstat(), os.lstat(source))):
-                os.link(source, target)
+    def link_if_new(source: str, target: str) -> None:
+        old = below / Path(source).relative_to(tree)
+        if not (os.path.lexists(old) and os.path.samestat(old.lstat(), os.lstat(source))):
+            os.link(source, target)
 
-        shutil.copytree(tree, folder / "new", symlinks=True, copy_function=link_if_new)
-        _pack("making the disk of added packages", folder / "new", folder)
-        shutil.rmtree(folder / "new")
+    shutil.rmtree(folder / "new", ignore_errors=True)
+    shutil.copytree(tree, folder / "new", symlinks=True, copy_function=link_if_new)
+    _pack("making the disk of added packages", folder / "new", folder)
+    shutil.rmtree(folder / "new")
 
-    return cache.entry("layer-disk", [tree.parent.name], build) / "root.img"
+
+def layer(tree: Path) -> Path:
+    """Return a layer as a disk to lay over the base tree's."""
+    return cache.entry("layer-disk", [tree.parent.name],
+                       lambda folder: pack_layer(tree, folder)) / "root.img"
