@@ -423,6 +423,11 @@ def test_crashes_and_a_want_of_memory_are_events_and_no_bugs(text, events, tmp_p
     assert not reader.new_splat()
 
 
+def test_a_failure_shows_the_console_without_its_escape_sequences(tmp_path):
+    (tmp_path / "console").write_text("a\033[2J\tb\n")
+    assert console.Console(tmp_path / "console").failure("it died").endswith("\na\\x1b[2J\tb")
+
+
 def test_a_report_that_never_ends_is_a_splat(tmp_path, monkeypatch):
     monkeypatch.setattr(console, "REPORT_SECONDS", 0)
     (tmp_path / "console").write_text(lock_cycle(*SLOT_LOCKS).rpartition("[")[0])

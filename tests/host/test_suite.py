@@ -64,9 +64,10 @@ def test_groups_run_side_by_side_unless_marked_alone(start):
 
 def test_a_part_without_guests_takes_the_idle_time_of_a_group_that_is_alone(start, tmp_path):
     (tmp_path / "sim").mkdir()
-    meet = "def test_{0}(): Path('{0}').touch(); wait_for('{1}'); assert (os.nice(0) == 19) == {2}"
-    run = start(**{"test_a": "@pytest.mark.alone\n" + meet.format("a", "b", os.nice(0) == 19),
-                   "sim/test_b": meet.format("b", "a", True)})
+    meet = "def test_{0}(): Path('{0}').touch(); wait_for('{1}'); assert {2}"
+    run = start(**{
+        "test_a": "@pytest.mark.alone\n" + meet.format("a", "b", "os.getsid(0) != os.getpid()"),
+        "sim/test_b": meet.format("b", "a", "(os.getsid(0), os.nice(0)) == (os.getpid(), 19)")})
     output = run.communicate(timeout=2 * SECONDS)[0]
     assert (run.returncode, output.splitlines()[-1]) == (0, "2 passed, 0 failed"), output
 

@@ -128,6 +128,26 @@ def test_run_waits_for_gdb_and_reports_a_crash_with_its_core(tmp_path):
     assert line == source[int(number) - 1] and re.search("Yes .*libibverbs.so.1", opened)
 
 
+def test_a_peers_failure_ends_neither_a_breakpoint_nor_the_copying_of_a_core(tmp_path):
+    debugger.tree()
+    crashes_big = "ibv_devinfo; exec perl -e '$x = q(x) x 2e7; kill SEGV, $$'"
+    with started("run", "--gdb", "--grace", "0.1", "--timeout", str(SECONDS), "--on", "0",
+                 crashes_big, "--on", "1", "until [ -e fail ]; do sleep 0.1; done; exit 7",
+                 cwd=tmp_path) as run:
+        port = read_until(run.stdout.fileno(), r"roce-lab gdb (\S+0)\n")[1]
+        with started("gdb", port) as gdb:
+            tell(gdb, "break rnic_query_device\ncontinue", "Breakpoint 1, ")
+            (tmp_path / "fail").touch()
+            with pytest.raises(subprocess.TimeoutExpired):
+                run.wait(1)
+            assert "rnic_query_device" in tell(gdb, "backtrace 1", "#0 .*")[0]
+            tell(gdb, "delete\ncontinue", "Continuing")
+            read_until(run.stdout.fileno(), "crashed: Segmentation fault")
+            gdb.kill()
+        said = run.stdout.read().decode()
+        assert run.wait() == 7 and "is lost" not in said, said
+
+
 def test_cores_are_kept_without_gdb_and_are_limited_in_number(monkeypatch):
     debugger.tree()
     monkeypatch.setattr(crashes, "LIMIT", 2)

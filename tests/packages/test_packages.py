@@ -70,9 +70,11 @@ def build_and_install(folder):
 @pytest.fixture(scope="module")
 def built():
     """The packages and a Debian 13 system that has them, made anew when a file has changed."""
-    packed = [name for name in project_files() if not name.startswith("tests/")]
-    return checkout.built("packaged-system", packed, build_and_install,
-                          against=f"{clean_system()} {deb.tools()}")
+    packed = [name for name in project_files() if not name.startswith(("tests/", "."))]
+    unseen = [str(clean_system()), str(deb.tools()), Path(__file__).read_bytes(),
+              (cache.CHECKOUT / ".gitignore").read_bytes(),
+              *(oct((cache.CHECKOUT / name).stat().st_mode) for name in packed)]
+    return checkout.built("packaged-system", packed, build_and_install, cache.digest(unseen))
 
 
 @pytest.fixture(scope="module")

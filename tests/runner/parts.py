@@ -9,6 +9,8 @@ import pytest
 FOLDER = Path(__file__).parents[1]
 PARTS = tuple(sorted({path.parent.name for path in FOLDER.glob("*/test_*.py")}))
 WITHOUT_GUESTS = ("fuzz", "host", "interface", "model", "qemu", "sim")
+# These can do with idle time. The vfio-user server drops a client that keeps it waiting.
+PATIENT = tuple(part for part in WITHOUT_GUESTS if part != "qemu")
 
 
 def part_of(path):

@@ -11,7 +11,7 @@ import pytest
 
 from roce_lab.host import cache
 from runner import workers
-from runner.parts import WITHOUT_GUESTS, part_of
+from runner.parts import PATIENT, part_of
 
 
 def group_of(item):
@@ -72,7 +72,7 @@ class Schedule:
         if any(group.alone for group in self._groups):
             for group in self._groups:
                 group.background = not group.alone and all(
-                    part_of(item.path) in WITHOUT_GUESTS for item in group.items)
+                    part_of(item.path) in PATIENT for item in group.items)
         known = _read_times(self._path)
 
         def order(group):

@@ -60,15 +60,17 @@ def _end(lab: cluster.Cluster, commands: Sequence[Job], timeout_at: float) -> No
 
 
 def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = True,
-            cases: Sequence[junit.Case] = (), grace: float = DEFAULT_GRACE) -> int:
+            cases: Sequence[junit.Case] = (), grace: float = DEFAULT_GRACE,
+            booted: float | None = None) -> int:
     """Run each node's command with labelled output, and return the first failure's status.
 
     Once a node's last command has ended, roce-barrier fails on the others. Once one has failed,
-    they have only the grace left. Each node's result goes into its case.
+    they have only the grace left. Each node's result goes into its case. The timeout counts from
+    the time of the boot, if that is given.
     """
     cases = cases or [junit.Case(node.name) for node in lab.nodes]
     started = time.monotonic()
-    deadline = started + (lab.options.timeout or math.inf)
+    deadline = (booted or started) + (lab.options.timeout or math.inf)
     shown = [(Lines(node.name, 1), Lines(node.name, 2)) for node in lab.nodes]
     order: list[int] = []   # of the commands' ends
 
@@ -96,6 +98,8 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     _wait(lab, commands, lambda: past(deadline) or bool(failed()))
     last_chance = min(deadline, time.monotonic() + grace)
     _wait(lab, commands, lambda: past(last_chance))
+    # A peer's failure is what a breakpoint brings.
+    _wait(lab, commands, lambda: past(deadline) or not lab.debuggers.attached())
 
     statuses = [None if command.lost else command.status for command in commands]
     first = [index for index in [*failed(), *range(len(commands))] if statuses[index]][:1]
@@ -106,9 +110,10 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     elif first and time.monotonic() <= deadline:
         status, why = 0, f"was ended {grace:g} s after {cases[first[0]].name}'s had failed"
     else:
-        status, why = TIMED_OUT, f"was still running after {deadline - started:g} s"
+        status, why = TIMED_OUT, f"was still running after {lab.options.timeout:g} s"
     if last:
         lab.debuggers.release()
+    lab.crashes.wait()      # SIGKILL would end a process whose core is on its way
     _end(lab, _running(commands), deadline)
     for streams in shown:
         for stream in streams:
@@ -126,10 +131,10 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     return status if None in statuses else 0
 
 
-def _await_debugger(lab: cluster.Cluster) -> None:
+def _await_debugger(lab: cluster.Cluster, booted: float) -> None:
     lab.debuggers.announce()
     say("the commands start once a debugger has attached to a node, and has let it continue")
-    if not gdbstub.await_debugger(lab.nodes, time.monotonic() + (lab.options.timeout or math.inf)):
+    if not gdbstub.await_debugger(lab.nodes, booted + (lab.options.timeout or math.inf)):
         raise _NoDebugger(f"no debugger let the commands start in {lab.options.timeout:g} s")
 
 
@@ -155,9 +160,10 @@ def run(options: Options, argvs: Sequence[Sequence[str]], report: Path | None, g
         junit.write(report, title, [*nodes, itself])
     try:
         with cluster.boot(options, Path.cwd()) as lab:
+            booted = time.monotonic()
             if options.gdb:
-                _await_debugger(lab)
-            status = on_each(lab, argvs, cases=nodes, grace=grace)
+                _await_debugger(lab, booted)
+            status = on_each(lab, argvs, cases=nodes, grace=grace, booted=booted)
             troubles = lab.sync() + lab.troubles()
             lab.report_events()
             events = [line for node in lab.nodes for line in node.reports()]

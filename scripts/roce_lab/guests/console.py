@@ -8,6 +8,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from .cores import printable
+
 REPORT_SECONDS = 60     # a limit on the wait for the end of one report
 FAILURE_LINES = 60
 _SPLAT = re.compile(r"""^(?:\[[ 0-9.]+\]\ )?(?:
@@ -108,7 +110,7 @@ class Console:
 
     def failure(self, what: str) -> str:
         """Return a failure's description with the console's end added."""
-        lines = self.text().splitlines()[-FAILURE_LINES:]
+        lines = [printable(line) for line in self.text().splitlines()[-FAILURE_LINES:]]
         return "\n".join([what + ("; its console ends:" if lines else ""), *lines])
 
     def events(self) -> list[Event]:

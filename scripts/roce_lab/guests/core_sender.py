@@ -69,8 +69,9 @@ def _send_core(handler: str, memory: int, limit: int) -> None:
     (stack,) = struct.unpack_from("<Q", head, segments[0][_OFFSET] + _STACK_POINTER)
     end = len(head) + -len(head) % _PAGE
     omitted = 0
+    # A stack that has overflowed begins above the pointer.
     for each in sorted((each for each in segments if each[_TYPE] == _LOAD), key=lambda each: (
-            not 0 <= stack - each[_ADDRESS] < each[_SIZE], each[_SIZE])):
+            not -CHUNK <= stack - each[_ADDRESS] < each[_SIZE], each[_SIZE])):
         if end + each[_SIZE] > limit:
             omitted += each[_SIZE]
             each[:] = [0] * len(each)

@@ -26,7 +26,7 @@ _MARK = "-- backtrace --\n"
 
 def printable(text: str) -> str:
     """Return a guest's text with nothing that a terminal would obey."""
-    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1]
+    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1]
                    for each in text)
 
 

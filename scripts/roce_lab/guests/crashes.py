@@ -19,6 +19,7 @@ from .requests import Request
 LIMIT = 8           # cores of one lab
 SEND_SECONDS = 120
 SHOWN_FRAMES = 12
+_NO_GDB = "the cache lacks gdb, which that command downloads"
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Crash:
         """Make the backtrace. Only if fetch is set may that download gdb."""
         try:
             if not (fetch or debugger.is_cached()):
-                raise LabError("the cache lacks gdb, which that command downloads")
+                raise LabError(_NO_GDB)
             self.backtrace, self.obstacle = cores.backtrace(self.folder), ""
         except (LabError, OSError) as error:
             self.obstacle = str(error)
@@ -128,9 +129,9 @@ class Crashes:
 
     def complete(self) -> list[Crash]:
         """After a failure, fetch gdb if need be. Return the crashes that gain a backtrace by it."""
-        if self._offline or not self.kept or debugger.is_cached():
+        lacking = [each for each in self.kept if each.obstacle == _NO_GDB]
+        if self._offline and not debugger.is_cached():
             return []
-        lacking = [each for each in self.kept if not each.backtrace]
         for crash in lacking:
             crash.trace(fetch=crash is lacking[0])
         return lacking

@@ -51,6 +51,12 @@ class Debuggers:
             raise LabError(f"{node.name} has a debugger already")
         return gdbstub.port(self._folder, node.index)
 
+    def attached(self) -> bool:
+        """Return whether any node has a debugger."""
+        with contextlib.suppress(LabError):     # a node has just stopped
+            return any(node.running and gdbstub.is_attached(node) for node in self._nodes)
+        return False
+
     def announce(self) -> None:
         """Say how to attach to a lab that has no name."""
         for node in self._nodes:

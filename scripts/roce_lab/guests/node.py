@@ -117,7 +117,7 @@ class Node:
         if self.port.server and self.port.server.has_died():
             self.port.server.stop()
             found.append(f"{self.name} has lost its card, whose server stopped unexpectedly")
-        if splat := self.console.new_splat():
+        if splat := cores.printable(self.console.new_splat()):
             return [*found, f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"]
         return found if found or not self.dead else [self.failure("stopped unexpectedly")]
 
