@@ -70,7 +70,8 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     """
     cases = cases or [junit.Case(node.name) for node in lab.nodes]
     started = time.monotonic()
-    deadline = (booted or started) + (lab.options.timeout or math.inf)
+    timeout = lab.options.timeout or math.inf
+    deadline = (booted or started) + timeout
     shown = [(Lines(node.name, 1), Lines(node.name, 2)) for node in lab.nodes]
     order: list[int] = []   # of the commands' ends
 
@@ -110,7 +111,7 @@ def on_each(lab: cluster.Cluster, argvs: Sequence[Sequence[str]], last: bool = T
     elif first and time.monotonic() <= deadline:
         status, why = 0, f"was ended {grace:g} s after {cases[first[0]].name}'s had failed"
     else:
-        status, why = TIMED_OUT, f"was still running after {lab.options.timeout:g} s"
+        status, why = TIMED_OUT, f"was still running after {timeout:g} s"
     if last:
         lab.debuggers.release()
     lab.crashes.wait()      # SIGKILL would end a process whose core is on its way
