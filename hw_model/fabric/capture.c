@@ -12,11 +12,8 @@
 #include <unistd.h>
 
 #include "fabric/capture.h"
+#include "fabric/pcap.h"
 #include "fabric/worker.h"
-
-#define PCAP_MAGIC_NANOSECONDS	0xa1b23c4dU
-#define PCAP_LINK_ETHERNET	1
-#define PCAP_SNAP_LENGTH	65535
 
 #define BLOCK_SIZE		((size_t)256 * 1024)
 #define MAX_BLOCKS		(CAPTURE_BACKLOG / BLOCK_SIZE)
@@ -24,19 +21,6 @@
 #define REST_US			5000
 /* At the end, a reader that takes nothing for this long is given up. */
 #define STALL_TIMEOUT_MS	3000
-
-struct pcap_header {
-	uint32_t magic;
-	uint16_t major, minor;
-	uint32_t reserved[2];
-	uint32_t snap_length;
-	uint32_t link_type;
-};
-
-struct pcap_record {
-	uint32_t seconds, nanoseconds;
-	uint32_t captured_length, length;
-};
 
 /* Whole records that wait for the writer. */
 struct block {
@@ -49,6 +33,7 @@ struct capture {
 	const char *path;
 	int fd;
 	bool is_pipe;
+	bool pcapng;
 	struct worker writer;
 	atomic_bool closing;
 
@@ -124,26 +109,26 @@ static void *write_blocks(void *arg)
 	return NULL;
 }
 
-static bool start_file(struct capture *capture)
+static bool start_file(struct capture *capture, unsigned int nodes, unsigned int interfaces)
 {
-	static const struct pcap_header header = {
-		.magic = PCAP_MAGIC_NANOSECONDS,
-		.major = 2,
-		.minor = 4,
-		.snap_length = PCAP_SNAP_LENGTH,
-		.link_type = PCAP_LINK_ETHERNET,
-	};
+	uint8_t header[PCAP_MAX_OVERHEAD];
 	struct stat st;
+	bool good;
 
 	if (fstat(capture->fd, &st) || fcntl(capture->fd, F_SETFL, O_NONBLOCK)) {
 		warn("%s", capture->path);
 		return false;
 	}
 	capture->is_pipe = S_ISFIFO(st.st_mode);
-	return write_all(capture, &header, sizeof(header));
+	capture->pcapng = interfaces > 1;
+	good = write_all(capture, header, pcap_put_header(header, capture->pcapng));
+	for (unsigned int i = 0; good && capture->pcapng && i < nodes * interfaces; i++)
+		good = write_all(capture, header,
+				 pcap_put_interface(header, i / interfaces, i % interfaces));
+	return good;
 }
 
-struct capture *capture_open(const char *path)
+struct capture *capture_open(const char *path, unsigned int nodes, unsigned int interfaces)
 {
 	struct capture *capture = calloc(1, sizeof(*capture));
 
@@ -158,7 +143,8 @@ struct capture *capture_open(const char *path)
 	pthread_mutex_init(&capture->lock, NULL);
 	pthread_cond_init(&capture->has_work, NULL);
 	pthread_cond_init(&capture->has_room, NULL);
-	if (start_file(capture) && worker_start(&capture->writer, write_blocks, capture))
+	if (start_file(capture, nodes, interfaces) &&
+	    worker_start(&capture->writer, write_blocks, capture))
 		return capture;
 	capture_close(capture);
 	return NULL;
@@ -191,21 +177,18 @@ static struct block *block_for(struct capture *capture, size_t size)
 	return block;
 }
 
-void capture_frame(struct capture *capture, const uint8_t *frame, size_t len)
+void capture_frame(struct capture *capture, struct capture_point point, const uint8_t *frame,
+		   size_t len)
 {
-	struct pcap_record record = { .captured_length = len, .length = len };
 	struct block *block;
 	struct timespec now;
 
 	pthread_mutex_lock(&capture->lock);
-	block = capture->failed ? NULL : block_for(capture, sizeof(record) + len);
+	block = capture->failed ? NULL : block_for(capture, PCAP_MAX_OVERHEAD + len);
 	if (block) {
 		clock_gettime(CLOCK_REALTIME, &now);
-		record.seconds = now.tv_sec;
-		record.nanoseconds = now.tv_nsec;
-		memcpy(block->data + block->len, &record, sizeof(record));
-		memcpy(block->data + block->len + sizeof(record), frame, len);
-		block->len += sizeof(record) + len;
+		block->len += pcap_put_frame(block->data + block->len, capture->pcapng ? &point : NULL,
+					     &now, frame, len);
 	} else if (!capture->failed) {
 		capture->left_out++;
 	}

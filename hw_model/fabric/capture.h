@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A pcap file of Ethernet frames, which several threads may add to. Another writes it. */
+/* A file of Ethernet frames, which several threads may add to. Another writes it. */
 #ifndef HW_MODEL_FABRIC_CAPTURE_H
 #define HW_MODEL_FABRIC_CAPTURE_H
 
@@ -15,9 +15,19 @@
 
 struct capture;
 
-/* @path must outlive the capture. On failure, says why and returns NULL. */
-struct capture *capture_open(const char *path);
-void capture_frame(struct capture *capture, const uint8_t *frame, size_t len);
+/* Where a frame was seen. */
+struct capture_point {
+	uint16_t interface;	/* counted across the nodes */
+	bool outbound;		/* the interface sent it */
+};
+
+/*
+ * With several @interfaces for each node the file is pcapng, which names them, and otherwise pcap.
+ * @path must outlive the capture. On failure, says why and returns NULL.
+ */
+struct capture *capture_open(const char *path, unsigned int nodes, unsigned int interfaces);
+void capture_frame(struct capture *capture, struct capture_point point, const uint8_t *frame,
+		   size_t len);
 /* Has what was added written soon. */
 void capture_flush(struct capture *capture);
 /* Says if frames are missing, and then returns false, unless a pipe's reader is the cause. */

@@ -3,6 +3,8 @@
 
 #include "fabric/fabric.h"
 #include "switch/convergence.h"
+#include "switch/datagram.h"
+#include "wire/ip.h"
 #include "wire/pause.h"
 
 /* The host of one switch. */
@@ -75,19 +77,30 @@ static void converge(struct event *event)
 	event_schedule(events, event, convergence_run(fabric->plan, fabric->switches, events->now));
 }
 
+/* All that a router may answer or refuse by itself: ARP, ICMP, and whatever else is not IP. */
+static bool may_end_at_router(const uint8_t *frame, size_t len)
+{
+	struct ip_layout ip;
+
+	return len >= ETHER_HEADER_SIZE && mac_is_a_routers(frame) &&
+	       (!rnic_ip_locate(&ip, frame, len) || ip.protocol == PROTOCOL_ICMP ||
+		ip.protocol == PROTOCOL_ICMPV6);
+}
+
 /*
  * The capture has each frame once, as it was delivered. One that ends at the switch, or that
  * may go to many hosts, is therefore taken on its way in. The switch's own are taken going out.
  */
 static bool captured_coming_in(const uint8_t *frame, size_t len)
 {
-	return mac_is_multicast(frame) || ether_is_control(frame, len);
+	return mac_is_multicast(frame) || ether_is_control(frame, len) ||
+	       may_end_at_router(frame, len);
 }
 
 static bool captured_going_out(const uint8_t *frame, size_t len)
 {
-	(void)len;
-	return !mac_is_multicast(frame) || mac_is_link_local(frame);
+	return !mac_is_multicast(frame) || mac_is_link_local(frame) ||
+	       (len >= ETHER_HEADER_SIZE && mac_is_a_routers(frame + MAC_SIZE));
 }
 
 static bool captured_always(const uint8_t *frame, size_t len)

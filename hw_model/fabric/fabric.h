@@ -59,7 +59,7 @@ struct event *fabric_switch_event(const struct fabric *fabric, unsigned int inde
 void fabric_update_link(struct fabric *fabric, struct plan_place place);
 /* Plugs in a port's cable, or pulls it. */
 void fabric_set_link(struct fabric *fabric, struct plan_place place, bool up);
-/* Applies all of the "set" lines in @text, or none. */
+/* Applies all of the "set" and "cable" lines in @text, or none. */
 bool fabric_change(struct fabric *fabric, const char *text, struct plan_error *error);
 /* For a clock that has fallen behind: jumps to the later time @to, for all ports alike. */
 void fabric_skip(struct fabric *fabric, uint64_t to);

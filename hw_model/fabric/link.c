@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdlib.h>
 
-#include "fabric/capture.h"
 #include "fabric/link.h"
 
 struct link_frame {
@@ -121,7 +120,7 @@ static bool receiver_has_room(const struct link *link)
 static inline void deliver(struct link *link, const uint8_t *frame, size_t len)
 {
 	if (link->medium->capture && link->captures && link->captures(frame, len))
-		capture_frame(link->medium->capture, frame, len);
+		capture_frame(link->medium->capture, link->captured_at, frame, len);
 	link->to->receive(link->to, link->to_port, frame, len);
 }
 

@@ -4,6 +4,7 @@
 #define HW_MODEL_FABRIC_LINK_H
 
 #include "dcb/line.h"
+#include "fabric/capture.h"
 #include "fabric/event.h"
 #include "fabric/impair.h"
 
@@ -60,6 +61,7 @@ struct link {
 	struct pacer *pacer;
 	/* Which frames go into the medium's capture, as they arrive. NULL for none. */
 	bool (*captures)(const uint8_t *frame, size_t len);
+	struct capture_point captured_at;
 	uint64_t cut_frames;		/* that link_cut() has lost */
 };
 

@@ -6,12 +6,15 @@
 #include "switch/convergence.h"
 
 #include "fuzz/ethernet.h"
+#include "tests/harness/linux.h"
 
 /* Larger plans are only read, since their switches would take most of the time to build. */
 #define MAX_PORTS	48
 #define MAX_IN_FLIGHT	4096
 #define MAX_TIMERS	32
+#define FRAGMENT_UNIT	8
 #define TYPE_CONTROL	0x8808
+#define TYPE_SLOW	0x8809
 #define TYPE_LLDP	0x88cc
 
 static const char first_plan[] =
@@ -19,6 +22,12 @@ static const char first_plan[] =
 	"host 02:00:00:00:00:01 a 0\nhost 02:00:00:00:00:02 a 1\nhost 02:00:00:00:00:03 b 0\n"
 	"set * * buffer=16384\nset * * pfc=1,3 xoff=3000 xon_offset=1000 headroom=4000\n"
 	"set * * ecn=0-1 ecn_kmin=500 ecn_kmax=4000 ecn_pmax=0.5 queue_limit=8000\n";
+
+static const char routed_plan[] =
+	"fabric routed=on interfaces=2\nswitch a 3\nswitch b 3\nlink a 2 b 2\nset a 2 mtu=100\n"
+	"address a 10.0.0.9/24\naddress a fd00::9/64\naddress b 10.0.1.9/24\naddress b fd01::9/64\n"
+	"host 02:00:00:00:00:00 a 0 10.0.0.1 fd00::1\nhost 02:00:00:00:00:01 a 1\n"
+	"host 02:00:00:00:00:02 b 0 10.0.1.1 fd01::1\nhost 02:00:00:00:00:03 b 1\n";
 
 struct device {
 	const struct plan_switch *planned;
@@ -78,7 +87,7 @@ static void op_send_frame(void *host, unsigned int port, const uint8_t *frame, s
 	require(switch_port_up(fabric.switches[device - fabric.devices], port));
 	require(!device->full[port]);
 	type = frame_get(frame + ETHER_TYPE_AT, 2);
-	if (type != TYPE_CONTROL && type != TYPE_LLDP)
+	if (type != TYPE_CONTROL && type != TYPE_LLDP && type != TYPE_SLOW)
 		require(fabric.allowance--);
 	planned = &device->planned->ports[port];
 	if (planned->peer == PLAN_PEER_SWITCH && queued_count < MAX_IN_FLIGHT)
@@ -254,6 +263,8 @@ static uint64_t shared_bytes(unsigned int sw)
 
 static void step_burst(const struct step *step)
 {
+	/* A router may fragment it or its answer, and ask for a neighbour at either end. */
+	size_t copies = fabric.plan->settings.routed ? 2 * (step->len / FRAGMENT_UNIT + 2) : 1;
 	struct plan_place place;
 	uint8_t *frame;
 	uint64_t most;
@@ -266,7 +277,7 @@ static void step_burst(const struct step *step)
 	most = max_u64(shared_bytes(place.sw), fabric.plan->switches[place.sw].settings.buffer);
 	for (int count = step->which / BURST(2); count >= 0; count--) {
 		/* Routes and flooding never loop, so this is more than one frame can become. */
-		fabric.allowance += fabric.port_count * fabric.device_count;
+		fabric.allowance += (uint64_t)fabric.port_count * fabric.device_count * copies;
 		switch_receive(fabric.switches[place.sw], place.port, frame, step->len);
 	}
 	free(frame);
@@ -345,6 +356,44 @@ static void seed_frames(unsigned int form)
 	seed_step(step_burst, 0, frame, PAUSE_FRAME_SIZE);
 }
 
+static void seed_routers(const char *own, const char *gateway, const char *distant)
+{
+	struct ends ends = { STATION_MAC(0), BROADCAST_MAC, own, gateway };
+	uint8_t frame[FRAME_ROOM];
+
+	seed_text(step_plan, routed_plan);
+	seed_step(step_burst, 0, frame, linux_ask(frame, ends));
+	ends.dmac = ROUTER_MAC(0);
+	seed_step(step_burst, 0, frame, linux_answer(frame, ends));
+	seed_step(step_burst, 0, frame, linux_ping(frame, ends, 1, 16));
+	ends.destination = distant;
+	for (uint8_t hops = 1; hops <= 3; hops++) {
+		seed_step(step_burst, 0, frame, linux_ping(frame, ends, hops, 200));
+		SEED(step_time, 0, pause, 1000000);
+	}
+	seed_text(step_change, "cable a 2 down");
+	seed_step(step_burst, 0, frame, linux_ping(frame, ends, 9, 16));
+	seed_end();
+}
+
+static void seed_bond(const char *change)
+{
+	uint8_t frame[FRAME_ROOM], heard[LACPDU_LEN] = {
+		[LACP_ACTOR] = 0x80, 0, 2, 'S', 'W', 0, 0xff, 0xff, 0, 1, 0x80, 0, 0, 1, LACP_WORKING,
+	};
+
+	seed_text(step_plan, routed_plan);
+	for (unsigned int port = 0; port < 2; port++, heard[LACP_ACTOR + LACP_STATE - 1]++)
+		seed_step(step_burst, port, frame,
+			  linux_lacpdu(frame, 0, port, LACP_ACTIVE | LACP_WORKING, heard));
+	seed_text(step_change, change);
+	seed_step(step_burst, 3, frame, linux_ping(frame, (struct ends){
+		STATION_MAC(2), ROUTER_MAC(1), "10.0.1.1", "10.0.0.1" }, 9, 16));
+	seed_text(step_change, "cable a * up");
+	SEED(step_time, 0, pause, 100000000);
+	seed_end();
+}
+
 static void write_seeds(void)
 {
 	static const char *const plans[] = {
@@ -380,6 +429,12 @@ static void write_seeds(void)
 		seed_text(step_plan, plans[i]);
 		seed_end();
 	}
+	seed_routers("10.0.0.1", "10.0.0.9", "10.0.1.1");
+	seed_routers("10.0.0.1", "10.0.0.9", "10.0.1.5");
+	seed_routers("fd00::1", "fd00::9", "fd01::1");
+	seed_routers("fd01::5", "fd00::9", "fd00::5");
+	seed_bond("cable a 0 down");
+	seed_bond("set a * lag=1");
 }
 
 static step_fn *const kinds[] = { step_plan, step_change, step_burst, step_port, step_time };

@@ -19,8 +19,8 @@ static const char help[] =
 	"  --check        only check the plan, which then needs no ends; a refusal\n"
 	"                 also goes to standard output, as JSON\n"
 	"  --explain      say why each frame is dropped\n"
-	"  --control PATH answer show, clear, set, freeze, thaw and save on a new Unix\n"
-	"                 socket\n"
+	"  --control PATH answer show, clear, set, cable, freeze, thaw and save on a new\n"
+	"                 Unix socket\n"
 	WIRE_HELP;
 
 static const struct option known_options[] = {

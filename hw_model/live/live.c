@@ -50,7 +50,7 @@ bool live_accepts(const struct plan *plan, struct plan_error *error)
 	*error = (struct plan_error){};
 	return (plan->host_count <= LIVE_MAX_GUESTS && plan->switch_count <= LIVE_MAX_SWITCHES &&
 		ports <= LIVE_MAX_PORTS) ||
-	       plan_refuse(error, "a live fabric has at most %d hosts, %d switches and %d ports",
+	       plan_refuse(error, "a live fabric has at most %d ends, %d switches and %d ports",
 			   LIVE_MAX_GUESTS, LIVE_MAX_SWITCHES, LIVE_MAX_PORTS);
 }
 
@@ -85,26 +85,32 @@ static bool build(struct live *live, const struct live_config *config)
 {
 	struct fabric *fabric = &live->fabric;
 	struct guest *guests = live->guests;
+	unsigned int count = live->guest_count;
+	unsigned int interfaces = config->plan ? config->plan->settings.interfaces : count / 2;
 
 	if (config->pcap) {
-		fabric->medium.capture = capture_open(config->pcap);
+		fabric->medium.capture = capture_open(config->pcap, count / interfaces, interfaces);
 		if (!fabric->medium.capture)
 			return false;
 	}
-	for (unsigned int i = 0; i < live->guest_count; i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		guests[i].backend = backend_open(config->backends[i], config->from);
 		if (!guests[i].backend)
 			return false;
 		if (config->plan)
 			guest_attach(&guests[i], fabric, i);
 	}
-	if (!config->plan)
-		guest_join(&guests[0], &guests[1], fabric);
-	for (unsigned int i = 0; i < live->guest_count; i++)
+	for (unsigned int i = 0; !config->plan && i < interfaces; i++)
+		guest_join(&guests[i], &guests[interfaces + i], fabric);
+	for (unsigned int i = 0; i < count; i++) {
 		link_impair(&guests[i].link, &config->rates, config->seed, i);
+		guests[i].link.reverse->captured_at = (struct capture_point){ .interface = i };
+		if (config->plan)
+			guests[i].link.captured_at = (struct capture_point){ i, .outbound = true };
+	}
 	for_each_cabled_port(place, fabric->plan)
 		add_slack(fabric, place);
-	return wall_clock_init(&live->clock, fabric, guests, live->guest_count);
+	return wall_clock_init(&live->clock, fabric, guests, count);
 }
 
 static bool build_new(struct live *live, const struct live_config *config)
@@ -196,9 +202,20 @@ static bool start_threads(struct live *live, const char *control)
 	return !control || live->control;
 }
 
+static unsigned int count_guests(const struct live_config *config)
+{
+	unsigned int count = 2;
+
+	if (config->plan)
+		return config->plan->host_count;
+	while (count < 2 * NODE_MAX_INTERFACES && config->backends[count])
+		count += 2;
+	return count;
+}
+
 struct live *live_start(const struct live_config *config)
 {
-	unsigned int guest_count = config->plan ? config->plan->host_count : 2;
+	unsigned int guest_count = count_guests(config);
 	struct live *live = calloc(1, sizeof(*live) + guest_count * sizeof(struct guest));
 	struct impair_counts unused;
 

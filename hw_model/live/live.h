@@ -6,17 +6,23 @@
 #include "fabric/impair.h"
 #include "switch/plan.h"
 
-#define LIVE_MAX_GUESTS		8
-#define LIVE_MAX_SWITCHES	16
-#define LIVE_MAX_PORTS		256
+#define LIVE_MAX_NODES		32
+/* Here, each interface of a node is a guest. */
+#define LIVE_MAX_GUESTS		(LIVE_MAX_NODES * NODE_MAX_INTERFACES)
+#define LIVE_MAX_SWITCHES	64
+#define LIVE_MAX_PORTS		2048
 #define LIVE_MAX_MEMORY_GIB	8
 /* The bytes that an unpaced link holds besides its delay, both ways. */
 #define LIVE_UNPACED_WINDOWS	(2 * (CABLE_WINDOW + CABLE_MAX_FRAME))
 
 struct live_config {
-	/* Must outlive the fabric, which changes it. NULL makes a wire between two guests. */
+	/* Must outlive the fabric, which changes it. NULL makes wires between two nodes. */
 	struct plan *plan;
-	const char *backends[LIVE_MAX_GUESTS];	/* one for each guest, as for backend_open() */
+	/*
+	 * One for each guest, node by node, as for backend_open(). Wires join each of the first
+	 * half to its like in the second.
+	 */
+	const char *backends[LIVE_MAX_GUESTS];
 	const char *control;		/* or NULL */
 	const char *from;		/* a saved state to start frozen with, or NULL */
 	const char *pcap;		/* or NULL */

@@ -9,8 +9,9 @@
 #include "live/options.h"
 
 static const char help[] =
-	"usage: roce-wire [OPTION...] END END\n"
-	"Pass Ethernet frames between two ends until SIGTERM or SIGINT.\n"
+	"usage: roce-wire [OPTION...] END... END...\n"
+	"Pass Ethernet frames between two ends until SIGTERM or SIGINT. With more ends,\n"
+	"join each of the first half to its like in the second half.\n"
 	"\n"
 	"  --control PATH answer freeze, thaw and save on a new Unix socket\n"
 	WIRE_HELP;
@@ -78,7 +79,7 @@ bool options_agree(const struct live_config *config)
 
 enum options_result options_parse(struct live_config *config, int argc, char **argv)
 {
-	int option;
+	int option, ends;
 
 	*config = (struct live_config){ .seed = DEFAULT_SEED };
 	optind = 0;
@@ -91,11 +92,13 @@ enum options_result options_parse(struct live_config *config, int argc, char **a
 			return OPTIONS_BAD;
 	}
 
-	if (argc - optind != 2) {
-		warnx("give two ends, each cable:PATH, stream:PATH or none; see --help");
+	ends = argc - optind;
+	if (!ends || ends % 2 || ends > 2 * NODE_MAX_INTERFACES) {
+		warnx("give two ends for each of up to %d wires, each cable:PATH, stream:PATH or none; "
+		      "see --help", NODE_MAX_INTERFACES);
 		return OPTIONS_BAD;
 	}
-	config->backends[0] = argv[optind];
-	config->backends[1] = argv[optind + 1];
+	for (int i = 0; i < ends; i++)
+		config->backends[i] = argv[optind + i];
 	return options_agree(config) ? OPTIONS_RUN : OPTIONS_BAD;
 }

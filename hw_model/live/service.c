@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "live/service.h"
 
@@ -23,6 +24,17 @@ static void wait_for_signal(void)
 	sigwait(&set, &ending);
 }
 
+/* Hundreds of ends need more than the usual soft limit. If this fails, an end will say so. */
+static void allow_more_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
 int service_run(const struct live_config *config)
 {
 	struct impair_counts totals;
@@ -33,6 +45,7 @@ int service_run(const struct live_config *config)
 	(void)signal(SIGPIPE, SIG_IGN);
 	/* Nor must a limit on the size of files. */
 	(void)signal(SIGXFSZ, SIG_IGN);
+	allow_more_files();
 	live = live_start(config);
 	if (!live)
 		return EXIT_FAILURE;

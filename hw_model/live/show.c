@@ -118,13 +118,34 @@ static void show_counters(FILE *out, const struct switch_counters *counters)
 	put(out, "}}");
 }
 
-static unsigned int host_at(const struct plan *plan, const struct plan_port *port)
+static void show_host(FILE *out, const struct plan *plan, const struct plan_port *port)
 {
-	unsigned int host = 0;
+	bool is_host = port->peer == PLAN_PEER_HOST;
 
-	while (plan_port_at(plan, plan->hosts[host].place) != port)
-		host++;
-	return host;
+	if (is_host)
+		put(out, "\"host\":%u,", plan_node_of(plan, port->host));
+	else
+		put(out, "\"host\":null,");
+	if (is_host && plan->settings.interfaces > 1)
+		put(out, "\"interface\":%u,", plan_interface_of(plan, port->host));
+	else
+		put(out, "\"interface\":null,");
+}
+
+static void show_lag(FILE *out, struct switch_lag lag)
+{
+	if (!lag.count) {
+		put(out, "\"lag\":null,");
+		return;
+	}
+	put(out, "\"lag\":{\"ports\":[");
+	for (unsigned int i = 0; i < lag.count; i++)
+		put(out, "%s%u", comma(i), lag.ports[i]);
+	put(out, "],\"distributing\":%s,\"partner\":", json_bool(lag.distributing));
+	if (lag.lacp)
+		put(out, "\"%s\"},", rnic_mac_text(lag.partner).s);
+	else
+		put(out, "null},");
 }
 
 static void show_port(FILE *out, const struct fabric *fabric, unsigned int index,
@@ -135,10 +156,8 @@ static void show_port(FILE *out, const struct fabric *fabric, unsigned int index
 	struct switch_counters counters;
 
 	put(out, "{\"port\":%u,\"up\":%s,", number, json_bool(switch_port_up(sw, number)));
-	if (port->peer == PLAN_PEER_HOST)
-		put(out, "\"host\":%u,", host_at(fabric->plan, port));
-	else
-		put(out, "\"host\":null,");
+	show_host(out, fabric->plan, port);
+	show_lag(out, switch_read_lag(sw, number));
 	if (port->peer == PLAN_PEER_SWITCH)
 		put(out, "\"link\":{\"switch\":\"%s\",\"port\":%u},",
 		    fabric->plan->switches[port->far.sw].name, port->far.port);
@@ -163,6 +182,27 @@ static void show_memory(FILE *out, struct switch_memory memory)
 	    memory.buffer + memory.headroom, memory.bytes, memory.peak);
 }
 
+static void show_router(FILE *out, const struct fabric *fabric, unsigned int index)
+{
+	const struct neighbours *table = switch_neighbours(fabric->switches[index]);
+	const struct subnets *subnets = &fabric->plan->subnets;
+	unsigned int shown = 0;
+
+	put(out, ",\"addresses\":[");
+	for (unsigned int i = 0; i < subnets->count; i++)
+		if (subnets->all[i].sw == index)
+			put(out, "%s\"%s/%u\"", comma(shown++), ip_text(&subnets->all[i].gateway).s,
+			    subnets->all[i].prefix);
+	put(out, "],\"neighbours\":{");
+	shown = 0;
+	for (unsigned int i = 0; i < table->capacity; i++)
+		if (table->entries[i].known)
+			put(out, "%s\"%s\":\"%s\"", comma(shown++),
+			    ip_text(&table->entries[i].address).s,
+			    rnic_mac_text(table->entries[i].mac).s);
+	put(out, "}");
+}
+
 void show_fabric(FILE *out, const struct fabric *fabric)
 {
 	put(out, "{");
@@ -175,6 +215,7 @@ void show_fabric(FILE *out, const struct fabric *fabric)
 		show_settings(out, KEY_SWITCH, &sw->settings);
 		put(out, "},\"memory\":");
 		show_memory(out, switch_read_memory(fabric->switches[i]));
+		show_router(out, fabric, i);
 		put(out, ",\"ports\":[");
 		for (unsigned int port = 0; port < sw->port_count; port++) {
 			put(out, "%s", comma(port));

@@ -163,8 +163,8 @@ void sim_qp_create(struct sim_host *host, struct sim_qp *qp, uint32_t sends, uin
 
 void sim_qp_connect(struct sim_qp *qp, const struct sim_qp *peer, struct rnic_qp_attr attr)
 {
-	const struct sim_host *remote = sim_qp_host(peer);
-	uint32_t mtu = min_u32(sim_qp_host(qp)->mtu, remote->mtu);
+	const struct sim_host *local = sim_qp_host(qp), *remote = sim_qp_host(peer);
+	uint32_t mtu = min_u32(local->mtu, remote->mtu);
 
 	attr.log_mtu = RNIC_MAX_LOG_MTU;
 	while (attr.log_mtu > RNIC_MIN_LOG_MTU && BIT(attr.log_mtu) + ROCE_OVERHEAD > mtu)
@@ -173,7 +173,8 @@ void sim_qp_connect(struct sim_qp *qp, const struct sim_qp *peer, struct rnic_qp
 	attr.dest_qpn = htole32(sim_qp_number(peer));
 	attr.av.hop_limit = HOP_LIMIT;
 	memcpy(attr.av.dgid, remote->address.gid, sizeof(attr.av.dgid));
-	memcpy(attr.av.dmac, remote->address.mac, sizeof(attr.av.dmac));
+	memcpy(attr.av.dmac, local->subnet == remote->subnet ? remote->address.mac : local->gateway_mac,
+	       sizeof(attr.av.dmac));
 
 	for (unsigned int state = RNIC_QPS_INIT; state <= RNIC_QPS_RTS; state++)
 		bm_enter_state(qp->sq.dev, sim_qp_number(qp), RNIC_QP_RC, state, &attr);

@@ -21,6 +21,9 @@ struct sim_host {
 	uint32_t qp_count;
 	uint32_t mtu;
 	struct rnic_gid_entry address;
+	/* Hosts that differ in @subnet reach each other through their gateways. */
+	const struct subnet *subnet;
+	uint8_t gateway_mac[6];
 	/* Stands in for each SQ or RQ that nothing is ever posted to. */
 	struct bm_ring unused_queue;
 };

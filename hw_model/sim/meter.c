@@ -5,9 +5,13 @@
 #include "sim/fatal.h"
 #include "sim/meter.h"
 
-static void name_node(char *name, const struct scenario *scenario, const struct node *node)
+static void name_host(char *name, const struct plan *plan, unsigned int host, bool with_interface)
 {
-	(void)snprintf(name, PLAN_NAME_SIZE, "host%u", (unsigned int)(node - scenario->nodes));
+	int used = snprintf(name, PLAN_NAME_SIZE, "host%u", plan_node_of(plan, host));
+
+	if (with_interface && plan->settings.interfaces > 1)
+		(void)snprintf(name + used, PLAN_NAME_SIZE - used, ":%u",
+			       plan_interface_of(plan, host));
 }
 
 static void add_switch_port(struct meters *meters, struct plan_place place)
@@ -22,8 +26,7 @@ static void add_switch_port(struct meters *meters, struct plan_place place)
 	if (planned->peer == PLAN_PEER_SWITCH)
 		memcpy(port->peer, switches[planned->far.sw].name, PLAN_NAME_SIZE);
 	else
-		name_node(port->peer, meters->scenario,
-			  container_of(fabric_link(fabric, place)->to, struct node, endpoint));
+		name_host(port->peer, fabric->plan, planned->host, true);
 }
 
 void meters_init(struct meters *meters, struct scenario *scenario)
@@ -45,7 +48,8 @@ void meters_init(struct meters *meters, struct scenario *scenario)
 		struct metered_port *port = &meters->ports[meters->count++];
 
 		port->node = &scenario->nodes[i];
-		name_node(port->device, scenario, port->node);
+		port->place.port = plan_interface_of(plan, i);
+		name_host(port->device, plan, i, false);
 		memcpy(port->peer, plan->switches[plan->hosts[i].place.sw].name, PLAN_NAME_SIZE);
 	}
 }

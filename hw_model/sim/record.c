@@ -28,6 +28,12 @@ static const char *const headers[RECORD_FILES] = {
 	"device,port,peer,priority,direction,cause,frames",
 };
 
+/* These follow only if the hosts have several interfaces. */
+static const char *const interface_headers[RECORD_FILES] = {
+	[RECORD_FLOW_TOTALS] = ",from_interface,to_interface",
+	[RECORD_HOST_TOTALS] = ",interface",
+};
+
 static const struct {
 	const char *name;
 	enum rnic_counter counter;
@@ -146,6 +152,12 @@ static void sample(struct recorder *recorder, uint64_t now)
 	recorder->sampled_ns = now;
 }
 
+static void put_interface(FILE *file, const struct plan *plan, unsigned int host)
+{
+	if (plan->settings.interfaces > 1)
+		put(file, ",%u", plan_interface_of(plan, host));
+}
+
 static void total_flow(const struct recorder *recorder, struct flow *flow, uint64_t unmeasured)
 {
 	static const char *const states[] = {
@@ -153,20 +165,25 @@ static void total_flow(const struct recorder *recorder, struct flow *flow, uint6
 		[FLOW_FINISHED] = "finished", [FLOW_STOPPED] = "stopped", [FLOW_FAILED] = "failed",
 	};
 	const struct scenario *scenario = recorder->scenario;
+	const struct plan *plan = scenario->fabric.plan;
 	const struct flow_spec *spec = &flow->spec;
+	unsigned int source = spec->from - scenario->nodes, sink = spec->to - scenario->nodes;
 	FILE *file = recorder->files[RECORD_FLOW_TOTALS];
 	uint64_t from = max_u64(spec->start_ns, scenario->measure_from_ns), end;
 
 	flow_check_data(flow);
 	end = end_or(flow, scenario->duration_ns);
-	put(file, "%s,%td,%td,%s,%.3f,%.3f,%" PRIu64 ",", spec->name,
-	    spec->from - scenario->nodes, spec->to - scenario->nodes,
+	put(file, "%s,%u,%u,%s,%.3f,%.3f,%" PRIu64 ",", spec->name,
+	    plan_node_of(plan, source), plan_node_of(plan, sink),
 	    states[flow->state], microseconds(spec->start_ns), microseconds(end),
 	    flow_delivered(flow));
 	if (from < end)
 		put(file, "%.4f", gbps(flow_delivered(flow) - unmeasured, end - from));
-	put(file, ",%s,%" PRIu64 "\n", flow->failure ? flow->failure : "",
+	put(file, ",%s,%" PRIu64, flow->failure ? flow->failure : "",
 	    flow_delivered(flow) - unmeasured);
+	put_interface(file, plan, source);
+	put_interface(file, plan, sink);
+	put(file, "\n");
 }
 
 static void total_port(const struct recorder *recorder, const struct metered_port *port)
@@ -238,6 +255,7 @@ static void total_switch(const struct recorder *recorder, unsigned int index)
 static void write_totals(const struct recorder *recorder)
 {
 	struct scenario *scenario = recorder->scenario;
+	const struct plan *plan = scenario->fabric.plan;
 	FILE *hosts = recorder->files[RECORD_HOST_TOTALS];
 
 	for (size_t i = 0; i < scenario->flow_count; i++)
@@ -246,24 +264,27 @@ static void write_totals(const struct recorder *recorder)
 		total_port(recorder, &recorder->meters.ports[i]);
 		total_drops(recorder, &recorder->meters.ports[i]);
 	}
-	for (unsigned int i = 0; i < scenario->fabric.plan->switch_count; i++)
+	for (unsigned int i = 0; i < plan->switch_count; i++)
 		total_switch(recorder, i);
-	for (unsigned int host = 0; host < scenario->fabric.plan->host_count; host++) {
+	for (unsigned int host = 0; host < plan->host_count; host++) {
 		struct bm_device *dev = &scenario->nodes[host].host.device;
 
-		put(hosts, "%u", host);
+		put(hosts, "%u", plan_node_of(plan, host));
 		for (size_t i = 0; i < ARRAY_SIZE(host_columns); i++)
 			put(hosts, ",%" PRIu64, bm_counter(dev, host_columns[i].counter));
+		put_interface(hosts, plan, host);
 		put(hosts, "\n");
 	}
 }
 
-static void write_headers(FILE *const *files)
+static void write_headers(FILE *const *files, const struct plan *plan)
 {
 	for (unsigned int file = 0; file < RECORD_FILES; file++) {
 		put(files[file], "%s", headers[file]);
 		for (size_t i = 0; file == RECORD_HOST_TOTALS && i < ARRAY_SIZE(host_columns); i++)
 			put(files[file], ",%s", host_columns[i].name);
+		if (plan->settings.interfaces > 1 && interface_headers[file])
+			put(files[file], "%s", interface_headers[file]);
 		put(files[file], "\n");
 	}
 }
@@ -284,7 +305,7 @@ void record_run(struct scenario *scenario, FILE *const files[RECORD_FILES], FILE
 	};
 
 	meters_init(&recorder.meters, scenario);
-	write_headers(files);
+	write_headers(files, scenario->fabric.plan);
 	while (queue->now < scenario->duration_ns) {
 		uint64_t due = min_u64(next_multiple(queue->now, scenario->sample_ns),
 				       queue->now < scenario->measure_from_ns ?

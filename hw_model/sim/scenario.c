@@ -66,6 +66,18 @@ static bool changes_valid(const struct scenario *scenario, const char *text,
 	return valid;
 }
 
+static void start_node(struct node *node, const struct plan *plan, unsigned int index)
+{
+	const struct plan_host *planned = &plan->hosts[index];
+	struct sim_host *host = &node->host;
+
+	host->subnet = subnets_find(&plan->subnets, &planned->ipv4);
+	plan_router_mac(planned->place.sw, host->gateway_mac);
+	sim_host_start(host, planned->mac, host->subnet ? get_be32(planned->ipv4.bytes + GID_IPV4_AT) :
+							  FIRST_ADDRESS + index, node->completions);
+	rnic_port_set_link(rnic_card_port(host->card), false);
+}
+
 static void start(struct scenario *scenario)
 {
 	const struct plan *plan = scenario->fabric.plan;
@@ -74,13 +86,8 @@ static void start(struct scenario *scenario)
 	await_event(scenario);
 	for (size_t i = 0; i < scenario->flow_count; i++)
 		flow_reserve(&scenario->flows[i]);
-	for (unsigned int i = 0; i < plan->host_count; i++) {
-		struct node *node = &scenario->nodes[i];
-
-		sim_host_start(&node->host, plan->hosts[i].mac, FIRST_ADDRESS + i,
-			       node->completions);
-		rnic_port_set_link(rnic_card_port(node->host.card), false);
-	}
+	for (unsigned int i = 0; i < plan->host_count; i++)
+		start_node(&scenario->nodes[i], plan, i);
 	fabric_start(&scenario->fabric);
 	for (size_t i = 0; i < scenario->flow_count; i++)
 		flow_connect(&scenario->flows[i]);

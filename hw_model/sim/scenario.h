@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A fabric, its nodes and what happens to them. `roce-lab sim` writes the plan (switch/plan.h)
- * and a script of these lines. Times are in nanoseconds, and numbers are decimal.
+ * and a script of these lines. Times are in nanoseconds, and numbers are decimal. A NODE is the
+ * number of one of the plan's host lines, so a host with several interfaces has one for each.
  *
  *   run DURATION SAMPLE MEASURE_FROM MTU	comes first
  *   nic NODE NAME INDEX VALUE			stages a register: see dcb.c

@@ -28,8 +28,7 @@ static void insert(struct addresses *table, struct address *entry, uint64_t key)
 	*find(table, key) = entry;
 }
 
-bool addresses_init(struct addresses *table, const struct plan *plan, unsigned int index,
-		    uint64_t salt)
+bool addresses_init(struct addresses *table, struct plan *plan, unsigned int index, uint64_t salt)
 {
 	const struct plan_switch *sw = &plan->switches[index];
 	uint32_t capacity = plan->host_count + sw->route_count + sw->settings.mac_table;
@@ -43,10 +42,12 @@ bool addresses_init(struct addresses *table, const struct plan *plan, unsigned i
 		.entries = calloc(capacity, sizeof(struct address)),
 		.route_ports = calloc(sw->hop_count + plan->switch_count * sw->port_count,
 				      sizeof(uint16_t)),
+		.to_switches = calloc(plan->switch_count, sizeof(struct hops)),
+		.movable = plan->settings.interfaces > 1 ? plan : NULL,
 		.salt = salt,
 	};
 	list_init(&table->by_age);
-	if (!table->buckets || !table->entries || !table->route_ports)
+	if (!table->buckets || !table->entries || !table->route_ports || !table->to_switches)
 		return false;
 
 	for (unsigned int i = 0; i < plan->host_count; i++) {
@@ -66,7 +67,7 @@ void addresses_reroute(struct addresses *table, const struct plan *plan, unsigne
 {
 	const struct plan_switch *sw = &plan->switches[index];
 	uint16_t *ports = table->route_ports + sw->hop_count;
-	struct hops shortest[PLAN_MAX_SWITCHES];
+	struct hops *shortest = table->to_switches;
 
 	for (unsigned int to = 0; to < plan->switch_count; to++) {
 		shortest[to] = (struct hops){ ports, 0 };
@@ -100,6 +101,7 @@ void addresses_free(struct addresses *table)
 	free(table->buckets);
 	free(table->entries);
 	free(table->route_ports);
+	free(table->to_switches);
 }
 
 static bool aged(const struct addresses *table, const struct address *entry, uint64_t now)
@@ -138,10 +140,28 @@ void addresses_learn(struct addresses *table, uint64_t mac, uint16_t vlan, uint1
 	list_append(&table->by_age, &entry->by_age);
 }
 
+void addresses_follow(struct addresses *table, uint64_t mac, unsigned int host)
+{
+	const struct address *entry = *find(table, mac);
+	struct plan *plan = table->movable;
+	size_t owner = entry ? (size_t)(entry - table->entries) : plan->host_count;
+
+	if (owner < plan->host_count && plan_node_of(plan, owner) == plan_node_of(plan, host))
+		plan->hosts[owner].moved_to = host;
+}
+
+const struct hops *addresses_to_host(const struct addresses *table, unsigned int host)
+{
+	return &table->entries[host].hops;
+}
+
 const struct hops *addresses_route(const struct addresses *table, uint64_t mac)
 {
 	const struct address *entry = *find(table, mac);
+	const struct plan *plan = table->movable;
 
+	if (plan && entry && entry < table->entries + plan->host_count)
+		return addresses_to_host(table, plan->hosts[entry - table->entries].moved_to);
 	return entry && entry->hops.ports ? &entry->hops : NULL;
 }
 

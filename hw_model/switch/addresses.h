@@ -29,19 +29,28 @@ struct addresses {
 	uint32_t used, capacity;
 	struct list by_age;	/* the oldest first */
 	uint16_t *route_ports;
+	struct hops *to_switches;	/* along the shortest paths */
+	/* The plan, if its nodes have several interfaces among which an address can move. */
+	struct plan *movable;
 	uint64_t age_ns;
 	uint64_t salt;
 };
 
 /* False without memory; addresses_free() is due either way. */
-bool addresses_init(struct addresses *table, const struct plan *plan, unsigned int index,
-		    uint64_t salt);
+bool addresses_init(struct addresses *table, struct plan *plan, unsigned int index, uint64_t salt);
 /* Takes the routes of switch @index as they now are, and forgets what it has learned. */
 void addresses_reroute(struct addresses *table, const struct plan *plan, unsigned int index);
 void addresses_free(struct addresses *table);
 /* A full table learns nothing until an entry has aged. */
 void addresses_learn(struct addresses *table, uint64_t mac, uint16_t vlan, uint16_t port,
 		     uint64_t now);
+/*
+ * Only if @movable: the plan's @host has sent from @mac. If that is the address of one of its
+ * node's interfaces, all switches know at once where it now is.
+ */
+void addresses_follow(struct addresses *table, uint64_t mac, unsigned int host);
+/* The way to the port that one of the plan's hosts plugs into. */
+const struct hops *addresses_to_host(const struct addresses *table, unsigned int host);
 /* Both give NULL if there is none. A host that is cut off has a route with no hops. */
 const struct hops *addresses_route(const struct addresses *table, uint64_t mac);
 const struct hops *addresses_learned(const struct addresses *table, uint64_t mac, uint16_t vlan,

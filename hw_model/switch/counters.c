@@ -11,4 +11,7 @@ const char *const switch_drop_names[SWITCH_DROP_CAUSES] = {
 	[SWITCH_DROP_WATCHDOG]		= "watchdog",
 	[SWITCH_DROP_MTU]		= "mtu",
 	[SWITCH_DROP_LINK_DOWN]		= "link_down",
+	[SWITCH_DROP_NOT_ROUTABLE]	= "not_routable",
+	[SWITCH_DROP_HOP_LIMIT]		= "hop_limit",
+	[SWITCH_DROP_NO_NEIGHBOUR]	= "no_neighbour",
 };

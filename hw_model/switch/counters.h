@@ -18,6 +18,10 @@ enum switch_drop {
 	SWITCH_DROP_VLAN,
 	SWITCH_DROP_MTU,
 	SWITCH_DROP_LINK_DOWN,
+	/* By a router, and counted where the frame came in */
+	SWITCH_DROP_NOT_ROUTABLE,
+	SWITCH_DROP_HOP_LIMIT,
+	SWITCH_DROP_NO_NEIGHBOUR,
 	SWITCH_DROP_CAUSES
 };
 

@@ -4,12 +4,13 @@
 
 #include "switch/drop.h"
 
-#define TRACE_SIZE	200
+#define TRACE_SIZE	256
 
 void switch_drop(struct eth_switch *sw, struct switch_port *port, enum direction direction,
 		 unsigned int priority, enum switch_drop cause, const char *format, ...)
 {
-	char text[TRACE_SIZE];
+	char text[TRACE_SIZE], peer[PLAN_NAME_SIZE] = "";
+	const struct plan *plan = sw->plan;
 	va_list args;
 	int used;
 
@@ -17,8 +18,11 @@ void switch_drop(struct eth_switch *sw, struct switch_port *port, enum direction
 	port->priorities[priority].counters.rx_drops[cause] += direction == INGRESS;
 	if (!sw->ops->trace)
 		return;
-	used = snprintf(text, sizeof(text), "switch %s port %u priority %u: %s: ", sw->name,
-			port->number, priority, switch_drop_names[cause]);
+	if (plan->settings.interfaces > 1 && port->host != PLAN_NOWHERE)
+		(void)snprintf(peer, sizeof(peer), " (node%u:%u)", plan_node_of(plan, port->host),
+			       plan_interface_of(plan, port->host));
+	used = snprintf(text, sizeof(text), "switch %s port %u%s priority %u: %s: ", sw->name,
+			port->number, peer, priority, switch_drop_names[cause]);
 	va_start(args, format);
 	(void)vsnprintf(text + used, sizeof(text) - used, format, args);
 	va_end(args);

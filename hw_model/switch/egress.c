@@ -2,6 +2,7 @@
 #include "switch/buffer.h"
 #include "switch/ecn.h"
 #include "switch/egress.h"
+#include "switch/lacp.h"
 #include "switch/lldp.h"
 #include "switch/pfc.h"
 
@@ -45,10 +46,10 @@ static uint64_t send_all(struct eth_switch *sw, struct switch_port *port)
 {
 	for (;;) {
 		bool pause = rnic_pause_sender_due(&port->pauses, sw->now);
-		bool lldp = port->lldp_due_ns <= sw->now;
+		uint64_t protocols_ns = min_u64(port->lacp.due_ns, port->lldp_due_ns);
 
-		if (!pause && !lldp && !(port->queued & ~port->stopped))
-			return min_u64(port->lldp_due_ns,
+		if (!pause && protocols_ns > sw->now && !(port->queued & ~port->stopped))
+			return min_u64(protocols_ns,
 				       port->pauses.told ? port->pauses.refresh_ns : SWITCH_NEVER);
 		if (!rnic_pacer_ready(&port->pacer, sw->now))
 			return port->pacer.ready_ns;
@@ -57,10 +58,12 @@ static uint64_t send_all(struct eth_switch *sw, struct switch_port *port)
 
 		if (pause)
 			transmit(sw, port, sw->scratch, pfc_build(sw, port));
-		else if (lldp)
-			transmit(sw, port, sw->scratch, lldp_build(sw, port));
-		else
+		else if (protocols_ns > sw->now)
 			send_queued(sw, port);
+		else if (port->lacp.due_ns <= sw->now)
+			transmit(sw, port, sw->scratch, lacp_build(sw, port));
+		else
+			transmit(sw, port, sw->scratch, lldp_build(sw, port));
 	}
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sending: pauses first, then LLDP, then the queues as ETS orders them. */
+/* Sending: pauses first, then LACP and LLDP, then the queues as ETS orders them. */
 #ifndef HW_MODEL_SWITCH_EGRESS_H
 #define HW_MODEL_SWITCH_EGRESS_H
 

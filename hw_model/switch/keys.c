@@ -49,6 +49,9 @@ enum { WORD_SIZE = sizeof(uint32_t) };
 const struct key keys[] = {
 	{ FABRIC(time_scale), NUMBER(1, LINE_MAX_TIME_SCALE), DEFAULT(1), FIXED },
 	{ FABRIC(paced), FLAG, DEFAULT(1), FIXED },
+	{ FABRIC(interfaces), NUMBER(1, NODE_MAX_INTERFACES), DEFAULT(1), FIXED },
+	{ FABRIC(routed), FLAG, FIXED },
+	{ FABRIC(static_neighbours), FLAG, FIXED },
 
 	{ SWITCH(buffer), BYTES(16384, MAX_BYTES), DEFAULT(12000000) },
 	{ SWITCH(mac_table), NUMBER(1, 65536), DEFAULT(4096), FIXED },
@@ -67,6 +70,7 @@ const struct key keys[] = {
 	{ PORT(mtu), NUMBER(68, SWITCH_MAX_MTU), DEFAULT(9000) },
 	{ PORT(vlans), SET(VLAN_IDS), DEFAULT_ALL },
 	{ PORT(dcbx), FLAG, DEFAULT(1) },
+	{ PORT(lag), NUMBER(0, NODE_MAX_INTERFACES), DEFAULT_WORD("lacp") },
 
 	{ PORT(trust), CHOICE("dscp-pcp", "pcp-dscp", "dscp", "pcp", "none") },
 	{ PORT_ARRAY(dscp_priority, DCB_DSCP_VALUES), NUMBER(0, MAX_PRIORITY),

@@ -153,8 +153,10 @@ static bool read_switch(struct reader *r)
 	memcpy(sw->name, name, len);
 	sw->port_count = ports;
 	settings_init(&sw->settings, KEY_SWITCH);
-	for (unsigned int i = 0; i < ports; i++)
+	for (unsigned int i = 0; i < ports; i++) {
 		settings_init(&sw->ports[i].settings, KEY_PORT);
+		sw->ports[i].host = PLAN_NOWHERE;
+	}
 	return true;
 }
 
@@ -177,7 +179,7 @@ static bool read_host(struct reader *r)
 {
 	const char *address = next_word(r);
 	struct plan *plan = r->plan;
-	struct plan_host host = {};
+	struct plan_host host = { .moved_to = plan->host_count };
 
 	if (plan->host_count == PLAN_MAX_HOSTS)
 		return plan_refuse(r->error, "a fabric has at most %d hosts", PLAN_MAX_HOSTS);
@@ -186,8 +188,30 @@ static bool read_host(struct reader *r)
 	for (unsigned int i = 0; i < plan->host_count; i++)
 		if (!memcmp(plan->hosts[i].mac, host.mac, MAC_SIZE))
 			return plan_refuse(r->error, "there is a host %s already", address);
+	for (const char *word = next_word(r); *word; word = next_word(r)) {
+		const struct ip_address *ip = subnets_add_host(&plan->subnets, plan->host_count, word,
+							       r->error);
+
+		if (!ip)
+			return false;
+		if (ip_is_v4(ip) && IS_ZERO(host.ipv4))
+			host.ipv4 = *ip;
+	}
+	plan_port_at(plan, host.place)->host = plan->host_count;
 	plan->hosts[plan->host_count++] = host;
 	return true;
+}
+
+static bool read_address(struct reader *r)
+{
+	struct plan_switch *sw = known_switch(r, next_word(r));
+	const struct ip_address *ip;
+
+	ip = sw ? subnets_add(&r->plan->subnets, sw - r->plan->switches, next_word(r), r->error) :
+		  NULL;
+	if (ip && IS_ZERO(sw->address[ip_is_v4(ip)]))
+		sw->address[ip_is_v4(ip)] = *ip;
+	return ip;
 }
 
 static bool read_route(struct reader *r)
@@ -275,20 +299,54 @@ static bool read_set(struct reader *r)
 	return true;
 }
 
+static bool move_plug(struct reader *r, struct plan_place place, bool pulled)
+{
+	if (!revise(r, &r->plan->switches[place.sw]))
+		return false;
+	plan_port_at(r->plan, place)->pulled = pulled;
+	return true;
+}
+
+static bool read_cable(struct reader *r)
+{
+	const struct plan_switch *sw = known_switch(r, next_word(r));
+	const char *ports = next_word(r), *state = next_word(r);
+	bool pulled = !strcmp(state, "down");
+	uint32_t chosen[SET_WORDS];
+
+	if (!sw)
+		return false;
+	if (!r->running)
+		return plan_refuse(r->error, "a cable line is for a fabric that runs");
+	if (!parse_list(ports, sw->port_count - 1, chosen))
+		return refuse_ports(r, sw, ports);
+	if (!pulled && strcmp(state, "up") != 0)
+		return plan_refuse(r->error, "a cable goes up or down, not '%s'", state);
+	for (struct plan_place at = { .sw = sw - r->plan->switches }; at.port < sw->port_count;
+	     at.port++)
+		if (set_has(chosen, at.port) &&
+		    (!move_plug(r, at, pulled) || (sw->ports[at.port].peer == PLAN_PEER_SWITCH &&
+						   !move_plug(r, sw->ports[at.port].far, pulled))))
+			return false;
+	return true;
+}
+
 static bool read_line(struct reader *r)
 {
 	static const struct {
 		const char *verb;
 		bool (*read)(struct reader *r);
 	} statements[] = {
-		{ "set", read_set }, { "fabric", read_fabric }, { "switch", read_switch },
-		{ "link", read_link }, { "host", read_host }, { "route", read_route },
+		/* A running plan takes only the first row. */
+		{ "set", read_set }, { "cable", read_cable },
+		{ "fabric", read_fabric }, { "switch", read_switch }, { "link", read_link },
+		{ "host", read_host }, { "address", read_address }, { "route", read_route },
 	};
 	const char *word = next_word(r);
 
 	if (!*word)
 		return true;
-	for (size_t i = 0; i < (r->running ? 1 : ARRAY_SIZE(statements)); i++) {
+	for (size_t i = 0; i < (r->running ? 2 : ARRAY_SIZE(statements)); i++) {
 		if (strcmp(word, statements[i].verb) != 0)
 			continue;
 		if (!statements[i].read(r))
@@ -297,7 +355,8 @@ static bool read_line(struct reader *r)
 		return !*word || plan_refuse(r->error, "the line should end before '%s'", word);
 	}
 	return plan_refuse(r->error, "a line starts with set%s, not '%s'",
-			   r->running ? "" : ", fabric, switch, link, host or route", word);
+			   r->running ? " or cable" : ", fabric, switch, link, host, address or route",
+			   word);
 }
 
 static const char *port_conflict(const struct plan *plan, const struct plan_port *port)
@@ -379,6 +438,29 @@ static bool read_text(struct plan *plan, const char *text, const struct plan *ru
 	return check_ports(plan, running, error);
 }
 
+static bool check_hosts(struct plan *plan, struct plan_error *error)
+{
+	struct subnets *subnets = &plan->subnets;
+
+	if (plan->host_count % plan->settings.interfaces)
+		return plan_refuse(error, "with interfaces=%u, each node needs as many host lines",
+				   plan->settings.interfaces);
+	if (!plan->settings.routed && (subnets->count || subnets->host_count))
+		return plan_refuse(error, "IP addresses need routed=on");
+	if (!subnets_complete(subnets, error))
+		return false;
+	for (unsigned int i = 0; i < subnets->host_count; i++) {
+		const struct ip_address *address = &subnets->hosts[i].address;
+		const struct subnet *subnet = subnets_find(subnets, address);
+		unsigned int sw = plan->hosts[subnets->hosts[i].host].place.sw;
+
+		if (!subnet || subnet->sw != sw || subnet_has_gateway(subnet, address))
+			return plan_refuse(error, "%s is not for a host in a subnet of switch %s",
+					   ip_text(address).s, plan->switches[sw].name);
+	}
+	return true;
+}
+
 struct plan *plan_parse(const char *text, struct plan_error *error)
 {
 	struct plan *plan = calloc(1, sizeof(*plan));
@@ -392,7 +474,8 @@ struct plan *plan_parse(const char *text, struct plan_error *error)
 	}
 	if (!plan || !plan->switches || !plan->hosts)
 		plan_refuse(error, "no memory for the plan");
-	else if (read_text(plan, text, NULL, error) && topology_complete(plan, error))
+	else if (read_text(plan, text, NULL, error) && check_hosts(plan, error) &&
+		 topology_complete(plan, error))
 		return plan;
 	plan_free(plan);
 	return NULL;
@@ -435,5 +518,6 @@ void plan_free(struct plan *plan)
 	free(plan->switches);
 	free(plan->hosts);
 	free(plan->distances);
+	subnets_free(&plan->subnets);
 	free(plan);
 }

@@ -6,6 +6,7 @@
 #include "dcb/line.h"
 #include "switch/plan_error.h"
 #include "switch/settings.h"
+#include "switch/subnets.h"
 #include "wire/ether.h"
 
 #define PLAN_MAX_SWITCHES	256
@@ -29,6 +30,8 @@ struct plan_port {
 	struct port_settings settings;
 	enum plan_peer peer;
 	struct plan_place far;	/* if the peer is a switch */
+	uint16_t host;		/* its number if it is a host, or else PLAN_NOWHERE */
+	bool pulled;		/* its cable is out, at both ends alike */
 	bool floods;
 	bool failed;		/* a link that the routes and the tree go round */
 	uint64_t converge_ns;	/* when @failed will follow the link, or 0 */
@@ -52,12 +55,17 @@ struct plan_switch {
 	unsigned int route_count;
 	uint16_t *hops;			/* port numbers */
 	unsigned int hop_count;
+	struct ip_address address[2];	/* its first of IPv6 and of IPv4, or zero */
 	uint64_t revision;		/* counts the changes to its settings and its ports' */
 };
 
+/* One interface. Each node has settings.interfaces of them in a row. */
 struct plan_host {
 	uint8_t mac[MAC_SIZE];
+	/* The host of its node that last sent from @mac, as a bond's ports do. Switches set it. */
+	uint16_t moved_to;
 	struct plan_place place;
+	struct ip_address ipv4;		/* its first, or zero */
 };
 
 /* Switches and hosts are in the order of their lines. */
@@ -69,13 +77,14 @@ struct plan {
 	unsigned int switch_count;
 	struct plan_host *hosts;
 	unsigned int host_count;
+	struct subnets subnets;
 	/* Links from switch to switch, or PLAN_NOWHERE. */
 	uint16_t (*distances)[PLAN_MAX_SWITCHES];
 };
 
 /* Returns NULL, and says why in @error, for a bad plan. */
 struct plan *plan_parse(const char *text, struct plan_error *error);
-/* Applies all of the "set" lines in @text, or none. */
+/* Applies all of the "set" and "cable" lines in @text, or none. */
 bool plan_change(struct plan *plan, const char *text, struct plan_error *error);
 /* Whether the settings agree with each other, as both of those see to. */
 bool plan_check(const struct plan *plan, struct plan_error *error);
@@ -86,11 +95,41 @@ static inline struct plan_port *plan_port_at(const struct plan *plan, struct pla
 	return &plan->switches[place.sw].ports[place.port];
 }
 
-/* Whether neither end of the port's cable is shut. */
+/* Whether the port's cable is in, and neither end is shut. */
 static inline bool plan_port_enabled(const struct plan *plan, const struct plan_port *port)
 {
-	return port->settings.enabled &&
+	return port->settings.enabled && !port->pulled &&
 	       (port->peer != PLAN_PEER_SWITCH || plan_port_at(plan, port->far)->settings.enabled);
+}
+
+static inline unsigned int plan_node_of(const struct plan *plan, unsigned int host)
+{
+	return host / plan->settings.interfaces;
+}
+
+static inline unsigned int plan_interface_of(const struct plan *plan, unsigned int host)
+{
+	return host % plan->settings.interfaces;
+}
+
+/* The address of a switch's port. */
+static inline void plan_port_mac(struct plan_place place, uint8_t *mac)
+{
+	put_be16(mempcpy(mac, (uint8_t[]){ 0x02, 'S', 'W', place.sw }, MAC_SIZE - 2), place.port);
+}
+
+/* The address of the switch itself, for routing and LACP. */
+static inline void plan_router_mac(unsigned int sw, uint8_t *mac)
+{
+	plan_port_mac((struct plan_place){ sw, PLAN_NOWHERE }, mac);
+}
+
+static inline bool mac_is_a_routers(const uint8_t *mac)
+{
+	uint8_t router[MAC_SIZE];
+
+	plan_router_mac(mac[3], router);
+	return !memcmp(mac, router, MAC_SIZE);
 }
 
 static inline uint64_t mac_number(const uint8_t *mac)

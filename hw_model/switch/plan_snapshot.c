@@ -64,7 +64,19 @@ static bool agrees_with_far_end(const struct plan *plan, const struct plan_port 
 	if (port->peer != PLAN_PEER_SWITCH)
 		return !port->failed && !port->converge_ns;
 	far = plan_port_at(plan, port->far);
-	return port->failed == far->failed && port->converge_ns == far->converge_ns;
+	return port->failed == far->failed && port->converge_ns == far->converge_ns &&
+	       port->pulled == far->pulled;
+}
+
+static void snapshot_moves(struct marshal *m, struct plan *plan)
+{
+	for (unsigned int host = 0; host < plan->host_count; host++) {
+		uint16_t *moved_to = &plan->hosts[host].moved_to;
+
+		*moved_to = host - plan_interface_of(plan, host) +
+			    rnic_marshal_number(m, plan_interface_of(plan, *moved_to),
+						plan->settings.interfaces - 1);
+	}
 }
 
 void plan_snapshot(struct marshal *m, struct plan *plan)
@@ -79,9 +91,11 @@ void plan_snapshot(struct marshal *m, struct plan *plan)
 	}
 	for_each_plan_port(port, plan) {
 		snapshot_settings(m, KEY_PORT, &port->settings);
+		marshal_field(m, port->pulled);
 		marshal_field(m, port->failed);
 		marshal_time(m, port->converge_ns);
 	}
+	snapshot_moves(m, plan);
 	for_each_plan_port(port, plan)
 		marshal_require(m, agrees_with_far_end(plan, port));
 	if (m->loading && !m->failure && marshal_require(m, plan_check(plan, &error)))

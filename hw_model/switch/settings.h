@@ -12,6 +12,7 @@
 /* Fractions are kept in millionths. */
 #define SETTING_ONE	1000000
 #define VLAN_IDS	4096
+#define NODE_MAX_INTERFACES	16
 
 #define SWITCH_MAX_MTU		9194
 /* The MAC header and two tags go on top of the MTU. */
@@ -24,6 +25,9 @@ enum mark_point { MARK_AT_ENQUEUE, MARK_AT_DEQUEUE };
 struct fabric_settings {
 	uint32_t time_scale;
 	uint32_t paced;
+	uint32_t interfaces;
+	uint32_t routed;
+	uint32_t static_neighbours;
 };
 
 struct switch_settings {
@@ -43,6 +47,7 @@ struct port_settings {
 	uint32_t enabled;
 	uint32_t mtu;
 	uint32_t dcbx;
+	uint32_t lag;
 
 	uint32_t trust;
 	uint32_t default_priority;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "switch/buffer_snapshot.h"
+#include "switch/lacp.h"
 #include "switch/snapshot.h"
 
 #define MAC_MASK	((1ULL << 8 * MAC_SIZE) - 1)
@@ -86,6 +87,7 @@ static void snapshot_port(struct marshal *m, struct eth_switch *sw, struct switc
 		marshal_time(m, port->lldp_due_ns);
 	marshal_time(m, port->lldp_sent_ns);
 	marshal_field(m, port->lldp_fast);
+	lacp_snapshot(m, sw, port);
 	for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
 		snapshot_priority(m, sw, &port->priorities[priority]);
 }
@@ -155,4 +157,6 @@ void switch_snapshot(struct marshal *m, struct eth_switch *sw)
 	rnic_marshal_heap(m, &sw->timers, 0, identify_timer, sw);
 	snapshot_ready_ports(m, sw);
 	snapshot_addresses(m, sw);
+	neighbours_snapshot(m, &sw->neighbours, sw->now);
+	marshal_time(m, sw->errors_until_ns);
 }

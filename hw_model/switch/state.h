@@ -5,6 +5,7 @@
 
 #include "dcb/pause.h"
 #include "switch/addresses.h"
+#include "switch/neighbours.h"
 #include "switch/switch.h"
 #include "util/heap.h"
 
@@ -53,10 +54,27 @@ struct port_priority {
 	uint64_t run;
 };
 
+/* One end of a link, as an LACPDU has it. */
+struct lacp_info {
+	uint8_t system_priority[2], system[MAC_SIZE], key[2];
+	uint8_t port_priority[2], port[2];
+	uint8_t state;
+};
+
+struct lacp {
+	uint64_t due_ns;	/* of the next LACPDU; never without a partner */
+	uint64_t sent_ns, expires_ns;
+	/* Zero if there is none. It is in sync only if it also has our end right. */
+	struct lacp_info partner;
+	bool expired;		/* the link has come back, and the partner has yet to speak */
+};
+
 struct switch_port {
 	unsigned int number;
 	uint8_t mac[MAC_SIZE];
+	uint16_t host;		/* of the plan, or PLAN_NOWHERE */
 	bool to_switch;
+	bool in_lag;
 	bool floods;
 	bool has_link;
 	bool enabled;		/* and so is the other end */
@@ -79,6 +97,7 @@ struct switch_port {
 	uint64_t lldp_due_ns;
 	uint64_t lldp_sent_ns;
 	unsigned int lldp_fast;	/* frames still to send at the short interval */
+	struct lacp lacp;
 
 	struct port_settings settings;
 	struct port_priority priorities[DCB_PRIORITIES];
@@ -87,7 +106,11 @@ struct switch_port {
 struct eth_switch {
 	const struct switch_host_ops *ops;
 	void *host;
+	const struct plan *plan;
 	unsigned int index;
+	bool routes;		/* the plan is routed */
+	bool out_of_memory;	/* during the present switch_receive() */
+	uint8_t mac[MAC_SIZE];
 	char name[PLAN_NAME_SIZE];
 	struct switch_settings settings;
 	uint64_t revision;	/* of the plan's switch, as last taken */
@@ -99,6 +122,8 @@ struct eth_switch {
 	uint64_t shared_bytes;	/* in the buffer, but for headroom */
 	uint64_t held_bytes, held_peak;	/* with headroom */
 	struct addresses addresses;
+	struct neighbours neighbours;
+	uint64_t errors_until_ns;	/* by when its ICMP errors so far are within their rate */
 	struct list ready;	/* ports for switch_run() to look at */
 	struct heap timers;
 
@@ -116,7 +141,13 @@ struct arrival {
 	struct frame_marks marks;
 	uint16_t vlan;
 	uint8_t priority;
+	bool routed;		/* the router has made it, so it may leave by @port */
 };
+
+static inline uint16_t arrival_type(const struct arrival *in)
+{
+	return get_be16(in->frame + ether_header_size(in->marks.tagged) - sizeof(uint16_t));
+}
 
 static inline void port_wake(struct eth_switch *sw, struct switch_port *port)
 {

@@ -4,6 +4,8 @@
 #include "switch/buffer.h"
 #include "switch/egress.h"
 #include "switch/ingress.h"
+#include "switch/lacp.h"
+#include "switch/lag.h"
 #include "switch/lldp.h"
 #include "switch/pfc.h"
 #include "util/random.h"
@@ -28,12 +30,15 @@ static void configure_classifier(struct classifier *rules, const struct port_set
 
 static void restart_port(struct eth_switch *sw, struct switch_port *port)
 {
+	bool was_up = port->up;
+
 	port->up = port->has_link && port->enabled;
 	if (!port->up)
 		for_each_priority(priority, port->queued)
 			buffer_flush(sw, port, priority, SWITCH_DROP_LINK_DOWN);
 	pfc_configure(sw, port);
 	lldp_restart(sw, port);
+	lacp_configure(sw, port, port->up && !was_up);
 	port_wake(sw, port);
 }
 
@@ -75,20 +80,22 @@ void switch_reroute(struct eth_switch *sw, const struct plan *plan)
 
 static void init_port(struct eth_switch *sw, const struct plan *plan, unsigned int number)
 {
-	const struct plan_port *planned = &plan->switches[sw->index].ports[number];
+	const struct plan_place place = { sw->index, number };
+	const struct plan_port *planned = plan_port_at(plan, place);
 	struct switch_port *port = &sw->ports[number];
 
 	*port = (struct switch_port){
 		.number = number,
-		.mac = { 0x02, 'S', 'W', sw->index, number >> 8, number & 0xff },
+		.host = planned->host,
 		.to_switch = planned->peer == PLAN_PEER_SWITCH,
-		.line = plan_line(plan, (struct plan_place){ sw->index, number }),
+		.line = plan_line(plan, place),
 	};
+	plan_port_mac(place, port->mac);
 	list_init(&port->ready);
 }
 
-struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
-				 const struct plan *plan, unsigned int index)
+struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host, struct plan *plan,
+				 unsigned int index)
 {
 	const struct plan_switch *planned = &plan->switches[index];
 	struct eth_switch *sw = calloc(1, sizeof(*sw));
@@ -97,7 +104,10 @@ struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
 		return NULL;
 	sw->ops = ops;
 	sw->host = host;
+	sw->plan = plan;
 	sw->index = index;
+	sw->routes = plan->settings.routed;
+	plan_router_mac(index, sw->mac);
 	memcpy(sw->name, planned->name, sizeof(sw->name));
 	/* Switches that hashed alike would send the flows of one uplink all the same way. */
 	sw->random = random_mix(random_mix(plan->seed) + index);
@@ -108,7 +118,8 @@ struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
 	sw->ports = calloc(planned->port_count, sizeof(*sw->ports));
 	sw->targets = calloc(planned->port_count, sizeof(*sw->targets));
 	if (!sw->ports || !sw->targets ||
-	    !addresses_init(&sw->addresses, plan, index, random_next(&sw->random))) {
+	    !addresses_init(&sw->addresses, plan, index, random_next(&sw->random)) ||
+	    (sw->routes && !neighbours_init(&sw->neighbours, planned->settings.mac_table))) {
 		switch_destroy(sw);
 		return NULL;
 	}
@@ -128,6 +139,7 @@ void switch_destroy(struct eth_switch *sw)
 		while (port->queued)
 			buffer_release(sw, port, __builtin_ctz(port->queued));
 	addresses_free(&sw->addresses);
+	neighbours_free(&sw->neighbours);
 	free(sw->targets);
 	free(sw->ports);
 	free(sw);
@@ -155,7 +167,9 @@ void switch_wake_port(struct eth_switch *sw, unsigned int port)
 bool switch_receive(struct eth_switch *sw, unsigned int port, const uint8_t *frame, size_t len)
 {
 	sw->now = sw->ops->now_ns(sw->host);
-	return ingress_receive(sw, &sw->ports[port], frame, len);
+	sw->out_of_memory = false;
+	ingress_receive(sw, &sw->ports[port], frame, len);
+	return !sw->out_of_memory;
 }
 
 uint64_t switch_run(struct eth_switch *sw)
@@ -202,6 +216,16 @@ void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsign
 struct switch_memory switch_read_memory(const struct eth_switch *sw)
 {
 	return buffer_memory(sw);
+}
+
+struct switch_lag switch_read_lag(const struct eth_switch *sw, unsigned int port)
+{
+	return lag_describe(sw, &sw->ports[port]);
+}
+
+const struct neighbours *switch_neighbours(const struct eth_switch *sw)
+{
+	return &sw->neighbours;
 }
 
 static void clear_priority(struct port_priority *prio, const struct line *line, uint64_t now)

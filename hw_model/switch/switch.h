@@ -10,6 +10,7 @@
 #define HW_MODEL_SWITCH_H
 
 #include "switch/counters.h"
+#include "switch/neighbours.h"
 #include "switch/timing.h"
 
 #define SWITCH_NEVER	UINT64_MAX
@@ -24,14 +25,23 @@ struct switch_host_ops {
 	void (*trace)(void *host, const char *text);
 };
 
+/* A port's link aggregation group, of @count ports. That is 0 if it is in none. */
+struct switch_lag {
+	unsigned int count;
+	uint16_t ports[NODE_MAX_INTERFACES];
+	bool distributing;	/* this port sends its share */
+	bool lacp;
+	uint8_t partner[MAC_SIZE];	/* if @lacp */
+};
+
 struct eth_switch;
 
 /*
- * Builds switch @index of @plan, and keeps no pointer into the plan. Every port
- * starts with plan_line() and its link down. Returns NULL without memory.
+ * Builds switch @index of @plan, which must outlive it. Every port starts with
+ * plan_line() and its link down. Returns NULL without memory.
  */
-struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host,
-				 const struct plan *plan, unsigned int index);
+struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host, struct plan *plan,
+				 unsigned int index);
 void switch_destroy(struct eth_switch *sw);
 /* Takes the settings of the same plan again, after plan_change(). */
 void switch_configure(struct eth_switch *sw, const struct plan *plan);
@@ -66,6 +76,8 @@ bool switch_port_up(const struct eth_switch *sw, unsigned int port);
 void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,
 			  struct switch_counters *counters);
 struct switch_memory switch_read_memory(const struct eth_switch *sw);
+struct switch_lag switch_read_lag(const struct eth_switch *sw, unsigned int port);
+const struct neighbours *switch_neighbours(const struct eth_switch *sw);
 /* Peaks start again from the present depths. */
 void switch_clear_counters(struct eth_switch *sw);
 

@@ -104,7 +104,7 @@ static void grow_trees(struct plan *plan, bool forced)
 			       forced && port->settings.flood == true && !port->failed :
 			       port->settings.flood != false;
 	memset(distance, 0xff, sizeof(distance));
-	for (unsigned int root = 0; root < plan->switch_count; root++)
+	for (unsigned int root = 0; !plan->settings.routed && root < plan->switch_count; root++)
 		if (distance[root] == PLAN_NOWHERE)
 			explore(plan, root, distance, true);
 }
@@ -261,6 +261,28 @@ void topology_reroute(struct plan *plan)
 		;
 }
 
+/* A router has no use for a route to a MAC address, but takes one to a host for its IP addresses. */
+static bool suits_routers(const struct plan *plan, struct plan_error *error)
+{
+	for (const struct plan_switch *sw = plan->switches; sw < plan->switches + plan->switch_count;
+	     sw++) {
+		bool good = true;
+
+		for (unsigned int i = 0; i < sw->route_count; i++)
+			good &= sw->routes[i].home != PLAN_NOWHERE;
+		for (unsigned int i = 0; i < sw->hop_count; i++)
+			good &= sw->ports[sw->hops[i]].peer == PLAN_PEER_SWITCH;
+		if (!good)
+			return plan_refuse(error, "switch %s is a router, so its routes must lead "
+					   "over links to the plan's hosts", sw->name);
+		for (unsigned int i = 0; i < sw->port_count; i++)
+			if (sw->ports[i].peer == PLAN_PEER_SWITCH && sw->ports[i].floods)
+				return plan_refuse(error, "switch %s is a router, so its links "
+						   "cannot have flood=on", sw->name);
+	}
+	return true;
+}
+
 bool topology_complete(struct plan *plan, struct plan_error *error)
 {
 	const struct plan_switch *sw;
@@ -276,6 +298,8 @@ bool topology_complete(struct plan *plan, struct plan_error *error)
 	measure_distances(plan);
 	for (unsigned int i = 0; i < plan->switch_count; i++)
 		index_routes(plan, &plan->switches[i]);
+	if (plan->settings.routed && !suits_routers(plan, error))
+		return false;
 	sw = withdraw_loops(plan);
 	if (sw)
 		return plan_refuse(error, "a route of switch %s leads into a loop", sw->name);

@@ -55,6 +55,9 @@ TEST(loads_change_no_frame_and_no_counter)
 		assert_true(!strcmp(reloaded, shown));
 		for (size_t name = 0; relay_plans[i] && name < COUNT_OF(expected); name++)
 			assert_true(counted(shown, expected[name]));
+		if (strstr(shown, "\"routed\":true"))
+			assert_true(counted(shown, "hop_limit") && counted(shown, "no_neighbour") &&
+				    strstr(shown, "\"10.0.1.1\":") && strstr(shown, "\"ports\":[0,1]"));
 		free(shown);
 		free(reloaded);
 	}

@@ -495,7 +495,7 @@ static void a_reader_that_stalls_holds_nothing_up_and_misses_nothing(void **stat
 static void a_capture_that_cannot_grow_is_incomplete(void **state __attribute__((unused)))
 {
 	static const uint8_t frame[FRAME_SIZE];
-	struct capture *capture = capture_open("pcap");
+	struct capture *capture = capture_open("pcap", 2, 1);
 	struct rlimit usual, small;
 	bool complete;
 
@@ -503,7 +503,7 @@ static void a_capture_that_cannot_grow_is_incomplete(void **state __attribute__(
 	assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
 	small = (struct rlimit){ FRAME_SIZE, usual.rlim_max };
 	assert_int_equal(setrlimit(RLIMIT_FSIZE, &small), 0);
-	capture_frame(capture, frame, sizeof(frame));
+	capture_frame(capture, (struct capture_point){}, frame, sizeof(frame));
 	complete = capture_close(capture);
 	assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
 	assert_false(complete);

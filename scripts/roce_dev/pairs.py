@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from roce_lab.base.report import LabError
 from roce_lab.guests.agent import Command
 from roce_lab.guests.cluster import Cluster
-from roce_lab.guests.initramfs import address
 
 SECONDS = 300
 _LISTENING = ('until [ "$({ ss -Htln; rdma resource show cm_id; } | grep -c LISTEN)" -ge %d ]; '
@@ -17,13 +16,13 @@ _LISTENING = ('until [ "$({ ss -Htln; rdma resource show cm_id; } | grep -c LIST
 
 def rping(count: int) -> tuple[str, str]:
     """Return the server's and the client's command."""
-    return f"rping -s -a {address(0)} -C {count}", f"rping -c -a {address(0)} -C {count} -V -v"
+    return f"rping -s -a node0 -C {count}", f"rping -c -a node0 -C {count} -V -v"
 
 
 def perftest(tool: str, flags: str) -> tuple[str, str]:
     """Return the server's and the client's command."""
     server = f"{tool} -F -d $ROCE_DEV -x $ROCE_GID {flags}"
-    return server, f"{server} {address(0)}"
+    return server, f"{server} node0"
 
 
 def column(report: str, title: str) -> float:

@@ -151,21 +151,21 @@ def test_text_pasted_from_a_document_reads_the_same(load):
     ("[nic]\ndcqcn = 1", r"nic.dcqcn: must be one table, written \[nic.dcqcn\]"),
     ('[switch]\nbuffer = "2 GiB"', "switch.buffer: .* from 16 KiB to 1 GiB"),
     ("[switch]\ndscp_priority.64 = 3", "switch.dscp_priority: .* from 0 to 63"),
-    ("hosts = 9", "hosts: 9 is not a whole number from 1 to 8"),
-    ('[switch]\nhosts = "0-8"', "switch.hosts: .* from 0 to 7"),
+    ("hosts = 33", "hosts: 33 is not a whole number from 1 to 32"),
+    ('[switch]\nhosts = "0-32"', "switch.hosts: .* from 0 to 31"),
     ("[switch]\nhosts = [0, 2]", "switch: host 1 is on no switch"),
     ('hosts = 2\n[switch]\nhosts = "0-2"', "hosts: is 2, but a switch has host 2"),
     ("[[switch]]\nhosts = 0\n[[switch]]\nhosts = 0", r"switch\[2\].hosts: host 0 is on switch0"),
     ('[switch]\nname = "s0-1"\nhosts = "0-2"', "switch.hosts: 3 hosts cannot be shared evenly"),
     ('[switch]\nname = "host0"', "switch.name: host0 is what reports call a NIC"),
-    ('[switch]\nname = "s0-16"', "switch.name: .* 1 to 16 different names"),
-    ('[[switch]]\nname = "s0-15"\n[[switch]]\nname = "t"', "up to 16 are allowed"),
+    ('[switch]\nname = "s0-64"', "switch.name: .* 1 to 64 different names"),
+    ('[[switch]]\nname = "s0-63"\n[[switch]]\nname = "t"', "up to 64 are allowed"),
     ('[switch]\nname = "s0-1"\nhosts = "0-1"', "link: no path joins s1 to s0"),
     (TWO_SWITCHES.replace('"s1"', '"s2"'), "link.to: there is no switch s2; .*s0, s1"),
     (TWO_SWITCHES.replace('"s1"', '"s0"'), "link.to: s0 cannot be linked to itself"),
     (TWO_SWITCHES.replace("from", "form"), "link.from: is missing"),
-    (TWO_SWITCHES.replace("s0-1", "s0-3").replace('"0-1', '"0-3').replace(
-        '"s1"', '"s1-3", count = 64'), "link: too many ports; up to 256"),
+    (TWO_SWITCHES.replace("s0-1", "s0-31").replace('"0-1', '"0-31').replace(
+        '"s1"', '"s1-31", count = 64'), "link: too many ports; up to 2048"),
     (TWO_SWITCHES + '[port]\nswitch = "s0"\nhosts = 1', "port.hosts: no port of the chosen"),
     (TWO_SWITCHES + '[route]\nswitch = "s0"\nhosts = 1\nvia = "s0"', "route.via: s0 has no link"),
     ('[port]\nhosts = 0\nbuffer = "1 MB"', "port.buffer: unknown key"),
@@ -261,6 +261,7 @@ def test_the_file_or_the_options_count_the_nodes():
 @pytest.mark.parametrize("path", sorted(live.FOLDER.glob("*.toml")), ids=lambda path: path.stem)
 def test_the_switch_takes_each_example(path):
     assert "host 52:54:00:00:02:04 " in live.checked_plan(live.load(str(path), 8), 1)
+    assert "host 52:54:00:0f:02:04 " in live.checked_plan(live.load(str(path), 32, 16), 1)
 
 
 def test_later_tables_win_index_by_index(load):
@@ -274,7 +275,8 @@ def test_later_tables_win_index_by_index(load):
         hosts = 1
         rate = "10G"
         dscp_priority.26 = 4""")
-    assert [host.nic["dscp_priority"] for host in fabric.hosts] == [{26: 3, 48: 6}, {26: 4, 48: 6}]
+    assert [each.nic["dscp_priority"] for each in fabric.interfaces] == [
+        {26: 3, 48: 6}, {26: 4, 48: 6}]
     assert lines(fabric)[3:] == [
         "host 52:54:00:00:02:01 s0 0", "set s0 0 speed_mbps=25000 delay_ns=500",
         "host 52:54:00:00:02:02 s1 0", "set s1 0 speed_mbps=10000 delay_ns=500",
@@ -287,15 +289,15 @@ def test_ranges_describe_thousands_of_hosts():
         "switch": [{"name": "leaf0-79", "hosts": "0-2559"}, {"name": "spine0-15"}],
         "link": {"from": "leaf0-79", "to": "spine0-15"}}), topology.SIMULATED)
     assert (len(fabric.hosts), len(fabric.links)) == (2560, 1280)
-    assert fabric.hosts[2559].port == topology.Port("leaf79", 31)
-    assert len({topology.mac(host) for host in range(2560)}) == 2560
+    assert fabric.hosts[2559][0].port == topology.Port("leaf79", 31)
+    assert len({each.mac for each in fabric.interfaces}) == 2560
 
 
 def test_thousands_of_tables_may_each_cover_thousands_of_hosts():
     tables = [{"hosts": "0-4095", "tos": number % 256} for number in range(4095)]
     fabric = topology.read(document.Table("", {
         "hosts": 4096, "nic": [*tables, {"hosts": 7, "tos": 9}]}), topology.SIMULATED)
-    assert [host.nic for host in fabric.hosts[6:9]] == [{"tos": 254}, {"tos": 9}, {"tos": 254}]
+    assert [each.nic["tos"] for each in fabric.interfaces[6:9]] == [254, 9, 254]
 
 
 @pytest.mark.parametrize("name", ["port", "switch"])
@@ -330,7 +332,7 @@ def test_a_max_rate_reaches_the_kernel_in_kilobits_with_either_dcb(tmp_path, div
 
 
 def test_a_preset_sets_a_guest_up_with_stock_commands():
-    nic = live.load("lossless", 2).hosts[0].nic
+    nic = live.load("lossless", 2).hosts[0][0].nic
     script = guests.script(nic, has_dcb=True).decode()
     assert 'dcb app replace dev "$ROCE_NETDEV" dscp-prio 26:3 48:6\n' in script
     assert 'dcb pfc set dev "$ROCE_NETDEV" prio-pfc all:off 3:on\n' in script
@@ -353,6 +355,9 @@ def asked(monkeypatch):
                                               "set s1 * convergence_us=2000000"]),
     ("to=s0 ecn=[3] ecn_pmax=10%", ["set s1 1 ecn=3", "set s1 1 ecn_pmax:0-7=0.100000"]),
     ("hosts=0 dscp_priority={26=3} dcbx=off", ["set s0 0 dcbx=off", "set s0 0 dscp_priority:26=3"]),
+    ("switch=s0 to=s1 link=down", ["cable s0 1 down"]),
+    ("switch=s1 link=down", ["cable s1 0-1 down"]),
+    ("hosts=1 link=up lag=2", ["set s1 0 lag=2", "cable s1 0 up"]),
 ])
 def test_set_takes_the_keys_of_a_file(load, words, sent, asked):
     switches = live.Switches(load(TWO_SWITCHES), None)
@@ -367,9 +372,12 @@ def test_set_takes_the_keys_of_a_file(load, words, sent, asked):
     (["pcf=3"], "pcf: unknown key; did you mean pfc"),
     (["hosts=0"], "give a setting"),
     (["hosts=2", "pfc=3"], "hosts: .* from 0 to 1"),
-    (["switch=s0 * pfc=all\nclear", "pfc=3"], "switch: .* is not 1 to 16 different names"),
+    (["switch=s0 * pfc=all\nclear", "pfc=3"], "switch: .* is not 1 to 64 different names"),
     (["buffer=1Gb"], "buffer: .* b means bits"),
-    (["to=s0", "link=down"], "link: .* enabled=false"),
+    (["link=down"], "link: say which links"),
+    (["to=s0", "link=off"], 'link: "off" is not "up" or "down"'),
+    (["interfaces=1", "pfc=3"], "interfaces: .* from 0 to 0"),
+    (["routed=true"], "routed: cannot change in a running lab"),
     (["rate=1G"], "rate: cannot change in a running lab"),
     (["pfc=" + "[" * 2000], "pfc: .* is not"),
 ])

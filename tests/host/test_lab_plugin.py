@@ -122,7 +122,7 @@ def test_every_kind_of_failure_keeps_its_logs_until_the_test_runs_again(run, tmp
 
 
 @pytest.mark.parametrize("mistake, advice", [
-    (lambda: Lab("--nodes", 9), "from 1 to 8"),
+    (lambda: Lab("--nodes", 33), "from 1 to 32"),
     (lambda: Lab(folder="/no/such/folder").start(), "not a folder"),
     (lambda: Lab(programs=["/no/such/file"]).start(), "not a file"),
     (lambda: Lab(programs=[__file__, __file__]).start(), "same name")])

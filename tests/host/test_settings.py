@@ -134,7 +134,7 @@ def test_each_of_a_nics_settings_reaches_guests_and_the_simulator():
         "weight 1 0", "pfc 0 24", "max_rate 2 1000000", "priority_buffer 3 6",
         "buffer_size 6 1048576", "storm_timeout 0 2000", "dcqcn 5 64", "dcqcn 4 9", "dcqcn 3 4",
         "dcqcn 13 1000", "dcqcn 12 0", "dcqcn 14 0"}
-    commands = guests.script(wanted.fabric.hosts[0].nic, has_dcb=True).decode()
+    commands = guests.script(wanted.fabric.hosts[0][0].nic, has_dcb=True).decode()
     assert dict(re.findall(r"name dcqcn_(\w+) value (\w+)", commands)) == {
         "gain_per_1024": "64", "rp_priority_mask": "9", "cnp_interval_us": "4",
         "min_rate_mbps": "1000", "hyper_step_mbps": "0", "clamp_target": "false"}
@@ -144,7 +144,7 @@ def test_later_tables_change_a_hosts_link_key_by_key():
     fabric = topology.read(document.Table("", {"hosts": 3, "cable": "1 m", "nic": [
         {"hosts": "0-1", "rate": "10G", "cable": "2 m"}, {"hosts": "1-2", "rate": "40G"}]}),
         topology.SIMULATED)
-    assert [(host.line.rate // 10**9, host.line.delay) for host in fabric.hosts] == [
+    assert [(each.line.rate // 10**9, each.line.delay) for each in fabric.interfaces] == [
         (10, 10), (40, 10), (40, 5)]
 
 

@@ -504,3 +504,27 @@ def test_a_plot_that_was_cut_short_is_no_result(sim, monkeypatch):
 def test_a_bad_folder_is_refused_before_the_run(sim):
     assert "'no' is not a folder" in sim(CONGESTED, "--output", "no/such", status=2).stderr
     assert "'test.toml' is not a folder" in sim(CONGESTED, "--output", "test.toml", status=2).stderr
+
+
+def test_routers_keep_a_congested_fabric_lossless(sim):
+    sim(f"routed = true\nport.xoff = 20000\n{CONGESTED}")
+    assert not sim.rows("drops") and sim.total("host_totals", "cnps_handled")
+    assert sim.total("port_totals", "pauses_sent", device="leaf0", peer="host0")
+    assert len({row["device"] for row in sim.rows("port_totals", peer="leaf1")
+                if row["device"].startswith("spine") and float(row["line_gbps"])}) > 1
+    assert all(int(row["bytes"]) for row in sim.rows("flow_totals"))
+
+
+def test_each_rail_carries_its_own_flow_and_spines_join_them(sim):
+    sim(TWO_HOSTS + """routed = true
+        switch = [{ name = "rail0-2", interfaces = "0-2" }, { name = "spine" }]
+        link = { from = "rail0-2", to = "spine" }
+        flow = [{ name = "along", from = 0, to = 1, interfaces = [0, 1] },
+                { name = "across", from = 1, to = 0, interfaces = 0, to_interfaces = 2 }]
+        event = { at = "2 ms", hosts = 1, interfaces = 1, link = "down" }""")
+    for name in ("along/if0", "along/if1", "across"):
+        assert sim.rate(name, 1, 2) == pytest.approx(10 * GOODPUT, rel=0.03)
+    assert sim.rate("along/if0", 3, 4) > 9 and sim.rate("along/if1", 3, 4) == 0
+    assert [sim.flow("across")[key] for key in ("from", "to", "to_interface")] == ["1", "0", "2"]
+    assert float(sim.rows("port_totals", device="rail2", peer="host0:2")[0]["line_gbps"]) > 9
+    assert not sim.total("host_totals", "packets_sent", host=1, interface=2)

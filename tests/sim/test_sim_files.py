@@ -112,3 +112,16 @@ def test_a_bad_file_is_told_its_key_and_what_is_allowed(read, text, key, allowed
         read(text)
     assert f"test.toml: {key}: " in str(caught.value)
     assert allowed in str(caught.value)
+
+
+@pytest.mark.parametrize("keys, message", [
+    ("interfaces = 2", "interfaces: .* from 0 to 1"),
+    ("interfaces = []", "interfaces: names no interface"),
+    ('to_interfaces = "all"', "to_interfaces: names 2, and must name as many"),
+    ("to_interfaces = 1", "no links join interface 0 of host 0 to interface 1 of host 1"),
+])
+def test_a_flow_needs_interfaces_that_links_join(read, keys, message):
+    rails = f'{START}switch = {{ name = "rail0-1", interfaces = "0-1" }}\n{FLOW}'
+    assert ends(read(f'{rails}interfaces = "all"')) == [(0, 2), (1, 3)]
+    with pytest.raises(UsageError, match=message):
+        read(rails + keys)

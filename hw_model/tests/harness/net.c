@@ -31,7 +31,8 @@ static void station_receive(struct endpoint *endpoint, uint32_t port __attribute
 	struct station *station = container_of(endpoint, struct station, endpoint);
 	uint64_t now = events->now;
 	uint64_t type = frame_get(frame + 12, 2);
-	struct net_frame *kept = type == 0x88cc ? &station->last_advert : &station->last;
+	struct net_frame *kept = type == 0x88cc ? &station->last_advert :
+				 type == 0x8809 ? &station->last_lacpdu : &station->last;
 	unsigned int priority = type == 0x8100 && len > 14 ? frame[14] >> 5 : 0;
 
 	if (type == 0x8808) {
@@ -58,6 +59,8 @@ static void station_receive(struct endpoint *endpoint, uint32_t port __attribute
 	memcpy(kept->data, frame, len);
 	if (type == 0x88cc) {
 		station->adverts++;
+	} else if (type == 0x8809) {
+		station->lacpdus++;
 	} else {
 		station->frames[priority]++;
 		station->bytes[priority] += len;

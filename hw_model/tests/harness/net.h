@@ -31,8 +31,8 @@ struct station {
 	bool ignores_pauses;
 
 	/* What it has received. Priority is by PCP. */
-	uint64_t frames[8], bytes[8], pauses[8], adverts;
-	struct net_frame last, last_advert;
+	uint64_t frames[8], bytes[8], pauses[8], adverts, lacpdus;
+	struct net_frame last, last_advert, last_lacpdu;
 };
 
 extern struct station stations[NET_STATIONS];

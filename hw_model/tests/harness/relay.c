@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <zlib.h>
 
-#include "frame.h"
+#include "linux.h"
 #include "live/show.h"
 #include "live/snapshot.h"
 #include "relay.h"
@@ -23,12 +23,14 @@ const char *const relay_plans[RELAY_PLANS] = {
 	TRIANGLE,
 	TRIANGLE "set * * delay_ns=7000 watchdog=drop\n",
 	TRIANGLE "fabric paced=off\nset * * delay_ns=3000\n",
+	TRIANGLE "fabric routed=on interfaces=2\naddress a 10.0.0.9/24\naddress b 10.0.1.9/24\n"
+	"address c 10.0.2.9/24\n",
 };
 
 static const char *const changes[] = {
 	"set a 2 enabled=off", "set a 2 enabled=on", "set c 0 enabled=off", "set * * enabled=on",
 	"set * * ecn_at=dequeue", "set b * watchdog=ignore", "set a 1 dcbx=off pfc=3",
-	"set a * beta=2 vlans=0", "set c * buffer=20000",
+	"set a * beta=2 vlans=0", "set c * buffer=20000", "cable b 1-2 down", "cable b * up",
 };
 
 struct relay {
@@ -44,6 +46,7 @@ static struct station {
 	unsigned int unsent, room;
 	bool stalled, dark;
 	struct backend_signal got;
+	uint8_t lacpdu[LACPDU_LEN];	/* the last that it has heard */
 } stations[GUESTS];
 
 static struct relay *relay;
@@ -63,6 +66,30 @@ static void record(const struct station *station, const void *bytes, size_t len)
 	history = crc32(crc32(history, (const void *)head, sizeof(head)), bytes, len);
 }
 
+/* Guests 0 and 1 are a bond. Each subnet has an address more than its guests answer for. */
+static size_t talk_to_router(struct station *station, uint8_t *frame)
+{
+	static const char *const addresses[] = {
+		"10.0.0.1", "10.0.0.1", "10.0.1.1", "10.0.2.1", "10.0.0.5", "10.0.1.5", "10.0.1.9",
+	};
+	unsigned int number = station - stations, sw = number - !!number;
+	uint64_t *random = &station->random;
+	struct ends ends = {
+		STATION_MAC(sw ? number : 0), ROUTER_MAC(sw), addresses[number],
+		addresses[seeded_below(random, COUNT_OF(addresses))],
+	};
+
+	switch (seeded_below(random, 8)) {
+	case 0:
+		return linux_lacpdu(frame, number & ~1, number, LACP_ACTIVE | LACP_WORKING,
+				    station->lacpdu);
+	case 1:
+		return linux_ask(frame, ends);
+	default:
+		return linux_ping(frame, ends, 1 + seeded_below(random, 4), 900);
+	}
+}
+
 /* The addresses from GUESTS on have no route, and so are flooded or learned. */
 static size_t station_receive(struct backend *backend, uint8_t *frame)
 {
@@ -78,6 +105,8 @@ static size_t station_receive(struct backend *backend, uint8_t *frame)
 	if (!station->unsent)
 		return 0;
 	station->unsent--;
+	if (relay->fabric.plan->settings.routed && seeded_below(random, 2))
+		return talk_to_router(station, frame);
 	packet.smac[5] = station - stations + (size_t)GUESTS * seeded_below(random, 3);
 	if (!seeded_below(random, 40)) {
 		pause.quanta[1] = seeded_below(random, 8000);
@@ -85,6 +114,12 @@ static size_t station_receive(struct backend *backend, uint8_t *frame)
 		return ETHER_MIN_FRAME;
 	}
 	packet.dmac[5] = seeded_below(random, 2) ? 2 : seeded_below(random, 3 * GUESTS);
+	if (relay->fabric.plan->settings.routed && seeded_below(random, 4)) {
+		frame_put(packet.dmac, 6, ROUTER_MAC(station - stations - (station != stations)));
+		linux_gid(packet.sgid, "10.0.0.1");
+		linux_gid(packet.dgid, "10.0.1.1");
+		packet.hop_limit = 64;
+	}
 	packet.tci = seeded_below(random, 4) << 13;
 	packet.psn = seeded_below(random, 1 << 24);
 	packet.len = seeded_below(random, sizeof(zeros));
@@ -100,6 +135,8 @@ static void station_send(struct backend *backend, const uint8_t *frame, size_t l
 {
 	require(len && len <= BACKEND_MAX_FRAME && to_station(backend)->room--);
 	record(to_station(backend), frame, len);
+	if (len == LACPDU_LEN && frame_get(frame + 12, 2) == 0x8809)
+		memcpy(to_station(backend)->lacpdu, frame, len);
 }
 
 static void station_push(struct backend *backend)

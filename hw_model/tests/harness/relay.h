@@ -8,7 +8,7 @@
 
 #include "cases.h"
 
-#define RELAY_PLANS	4
+#define RELAY_PLANS	5
 
 struct relay_state {
 	uint8_t *bytes;

@@ -32,7 +32,7 @@ def _once(lab: Cluster) -> Figures:
     reports = pairs.into_node0(lab, {
         node: pairs.perftest("ib_write_bw", f"{flags} -p {_FIRST_PORT + node}")
         for node in SENDERS})
-    shares = [_share(report, fabric.hosts[0].line.rate / live.time_scale(fabric))
+    shares = [_share(report, fabric.interfaces[0].line.rate / live.time_scale(fabric))
               for report in reports]
     counters = [each.counters for switch in lab.switches.show().switches
                 for port in switch.ports for each in port.priorities]

@@ -42,7 +42,7 @@ def start(session: Session) -> None:
     with session.boot() as lab:
         pairs.on_node(lab, 0, f"{_TRAFFIC} -s >/dev/null 2>&1 & "
                               "until rdma resource show cm_id | grep -q LISTEN; do sleep 0.1; done")
-        pairs.on_node(lab, 1, f"{_TRAFFIC} -c -a 192.0.2.1 >/dev/null 2>&1 & "
+        pairs.on_node(lab, 1, f"{_TRAFFIC} -c -a node0 >/dev/null 2>&1 & "
                               "until rdma resource show qp type RC | grep -q RTS; do :; done")
         moves = session.interleave({"migration": functools.partial(_migrate, lab)})["migration"]
         pairs.on_node(lab, 1, "pgrep -x rping")

@@ -29,7 +29,7 @@ def of_switches(state: State, switch: str | None, peer: str | None,
     """Return each counter's sum, or a peak's highest value, over what is chosen. None is all."""
     chosen = [{**each.counters, **{f"drops_{cause}": n for cause, n in each.drop_causes.items()}}
               for box in state.switches if switch in (None, box.name)
-              for port in box.ports if peer in (None, port.peer)
+              for port in box.ports if peer in (None, port.peer, port.peer.partition(":")[0])
               for each in port.priorities if priority in (None, each.number)]
     if not chosen:
         ports = "; ".join(f"{box.name} has {', '.join(port.peer for port in box.ports)}"

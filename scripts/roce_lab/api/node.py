@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..base.report import UsageError
-from ..guests import initramfs, qmp
+from ..fabric import live
+from ..guests import qmp
 from ..guests.node import Node as Guest
 from . import counters
 from .errors import CommandFailed, is_expected
@@ -32,7 +33,7 @@ class Node:
     def __init__(self, lab: "Lab", index: int) -> None:
         self.name = f"node{index}"
         self.nic = lab.options.nics[index]
-        self.address = initramfs.address(index)
+        self.address = str(live.address(lab.options.fabric, index).ip)
         self._lab = lab
         self._index = index
 

@@ -18,11 +18,15 @@ _EXAMPLES = """examples:
   %(prog)s show
   %(prog)s set pfc=3 ecn=none
   %(prog)s set hosts=0 ecn_kmin=50KB ecn_kmax=400KB ecn_pmax=10%%
-  %(prog)s set switch=leaf0 to=spine xoff.3=100KB"""
+  %(prog)s set switch=leaf0 to=spine xoff.3=100KB
+  %(prog)s set switch=spine link=down"""
 _KEYS = textwrap.fill(
-    "The keys are those of a fabric file. switch, hosts and to choose the ports, by default all. "
+    "The keys are those of a fabric file. switch, hosts, interfaces and to choose the ports, by "
+    "default all. link=down pulls their cables, and link=up plugs them in. "
     "The others are " + ", ".join(
         name for name, key in keys.SWITCH_AND_PORT.items() if not key.fixed) + ".", 78)
+_FIXED = (*topology.LINE_KEYS, "time_scale", "paced", "routed", "subnet", "subnet6",
+          *(name for name, key in keys.SWITCH.items() if key.fixed))
 
 
 class Help(Exception):
@@ -92,16 +96,14 @@ def _table(words: Sequence[str]) -> Table:
 def _set(switches: Switches, words: Sequence[str]) -> None:
     table = _table(words)
     change = topology.read_change(switches.fabric, table, running=True)
-    if "link" in table:
-        table.fail("link", "is for a scenario's events; a running lab takes enabled=false")
-    for key in (*topology.LINE_KEYS, *(name for name, key in keys.ALL.items()
-                                       if key.fixed and key.scope != "PORT")):
+    cables = topology.read_cables(switches.fabric, change)
+    for key in _FIXED:
         if key in table:
             table.fail(key, "cannot change in a running lab; set it in the fabric's file")
     table.finish()
-    if not change.settings:
+    if not change.settings and not cables:
         raise UsageError("give a setting to change, such as pfc=3")
-    switches.change(change)
+    switches.change(change, cables)
 
 
 def run(switches: Switches | None, program: str, words: Sequence[str]) -> str:

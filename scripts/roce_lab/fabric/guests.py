@@ -1,15 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Turns a NIC's settings into a script of stock commands, which roce-port-up runs."""
+"""Turns a NIC's settings and routes into a script of stock commands, which roce-port-up runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from . import dcqcn
 from .nic import NicSettings
+from .topology import Fabric, Interface
 from .values import MS
 
 SCRIPT = "/usr/local/sbin/roce-fabric-setup"
 _NETDEV = 'dev "$ROCE_NETDEV"'
 _ODD_RATE = 800_000_001     # above any that a file can give
+_FIRST_METRIC = 100         # so that a default route of the user's own comes first
+# Linux would answer ARP on any interface, and RoCE would then arrive at a port without that GID.
+_OWN_ARP = ['echo 1 >"/proc/sys/net/ipv4/conf/$ROCE_NETDEV/arp_ignore"',
+            'echo 2 >"/proc/sys/net/ipv4/conf/$ROCE_NETDEV/arp_announce"']
 
 
 def _map(name: str, entries: Mapping[int, object], form: str = "{}:{}") -> list[str]:
@@ -82,11 +87,32 @@ def _tos(tos: int) -> list[str]:
             'rmdir "$cm"']
 
 
-def script(nic: NicSettings, has_dcb: bool) -> bytes:
+def _routes(interface: Interface) -> Iterator[str]:
+    """Each interface has a default route, since RDMA looks for one through its GID's netdev."""
+    if not interface.subnets:
+        return
+    gateway, own = interface.subnets.gateway(), interface.subnets.of_host(interface.host)
+    route = f"{_NETDEV} metric {_FIRST_METRIC + interface.number}"
+    yield f"ip route replace default via {gateway.ipv4.ip} {route}"
+    yield 'if grep -qs 0 "/proc/sys/net/ipv6/conf/$ROCE_NETDEV/disable_ipv6"; then'
+    yield f"\tip address replace {own.ipv6} {_NETDEV} nodad"
+    yield f"\tip route replace default via {gateway.ipv6.ip} {route}"
+    yield "fi"
+
+
+def script(nic: NicSettings, has_dcb: bool, first: Sequence[str] = ()) -> bytes:
     """Return the script. Of all the settings, Soft-RoCE has only rdma_cm's."""
-    lines = ["#!/bin/sh", "# This node's part of the fabric. roce-port-up runs it.", "set -eu"]
+    lines = ["#!/bin/sh", "# This node's part of the fabric. roce-port-up runs it.", "set -eu",
+             *first]
     if has_dcb:
         lines += [*_priorities(nic), *_queues(nic), *_dcqcn(nic.get("dcqcn", {}))]
     if "tos" in nic:
         lines += _tos(nic["tos"])
     return "".join(f"{line}\n" for line in lines).encode()
+
+
+def script_of(fabric: Fabric, node: int, interface: int, has_dcb: bool) -> bytes | None:
+    """Return the script for an interface, which $ROCE_NETDEV and $ROCE_DEV name, or None."""
+    own = fabric.hosts[node][interface]
+    first = [*_OWN_ARP * (len(fabric.hosts[node]) > 1), *_routes(own)]
+    return script(own.nic, has_dcb, first) if first or own.nic else None

@@ -5,18 +5,21 @@ import json
 import os
 import socket
 import subprocess
+from ipaddress import IPv4Interface
 from pathlib import Path
 from typing import Any
 
 from ..artifacts import builds
 from ..base.report import LabError, UsageError
 from ..host import cache, sandbox, trees
-from . import document, model, nic, plan, state, topology
+from . import addresses, document, model, nic, plan, state, topology
 from .topology import Fabric
 from .values import MBPS, SECOND
 
 FOLDER = cache.CHECKOUT / "examples/fabrics"
 PRESETS = ("lossy", "pfc", "ecn", "lossless")
+LAYOUTS = ("routed", "rail", "dual-tor")    # presets with several switches
+NAMES = (*PRESETS, *LAYOUTS)
 PLAIN = str(FOLDER / "plain.toml")
 DEFAULT_TIME_SCALE = 100
 ANSWER_SECONDS = 120
@@ -27,14 +30,20 @@ _REACTION_NS = model.constant("LINE_REACTION_NS")
 _UNPACED_WINDOWS = model.constant("LIVE_UNPACED_WINDOWS")
 
 
-def load(name: str, hosts: int) -> Fabric:
+def load(name: str, hosts: int, interfaces: int = 1) -> Fabric:
     """Read a preset or a file. It has this many hosts unless it says otherwise."""
-    if name not in PRESETS and not os.path.lexists(name):
-        raise UsageError(f"--fabric: {name!r} is not {', '.join(PRESETS)} or a file that exists")
-    top = document.load(FOLDER / f"{name}.toml" if name in PRESETS else Path(name))
-    fabric = topology.read(top, topology.LIVE, hosts)
+    if name not in NAMES and not os.path.lexists(name):
+        raise UsageError(f"--fabric: {name!r} is not {', '.join(NAMES)} or a file that exists")
+    top = document.load(FOLDER / f"{name}.toml" if name in NAMES else Path(name))
+    fabric = topology.read(top, topology.LIVE, hosts, interfaces)
     top.finish()
     return fabric
+
+
+def address(fabric: Fabric | None, node: int, interface: int = 0) -> IPv4Interface:
+    """Return the IPv4 address and prefix of a node's interface, in a lab with a fabric or none."""
+    subnets = fabric.hosts[node][interface].subnets if fabric else None
+    return subnets.of_host(node).ipv4 if subnets else addresses.usual(node, interface)
 
 
 def time_scale(fabric: Fabric) -> int:
@@ -42,7 +51,7 @@ def time_scale(fabric: Fabric) -> int:
     return fabric.time_scale or (DEFAULT_TIME_SCALE if fabric.paced else 1)
 
 
-def _link_delay(fabric: Fabric, host: topology.Host) -> int:
+def _link_delay(fabric: Fabric, host: topology.Interface) -> int:
     """Return the bytes that the modelled link adds to a NIC's headroom, as far as they fit."""
     def in_bytes(nanoseconds: int) -> int:
         return -(-nanoseconds * host.line.rate // (8 * SECOND))
@@ -59,14 +68,14 @@ def _link_delay(fabric: Fabric, host: topology.Host) -> int:
     return min(needed, least - fabric.limits.least_pfc_buffer)
 
 
-def line_properties(fabric: Fabric, node: int) -> list[str]:
+def line_properties(fabric: Fabric, node: int, interface: int = 0) -> list[str]:
     """Return the properties that make a node's roce-nic agree with its port of the switch."""
-    line = fabric.hosts[node].line
+    line = fabric.hosts[node][interface].line
     reaction = _REACTION_AUTO if line.pause_reaction == "auto" else line.pause_reaction
     return [f"speed={line.rate // MBPS}", f"time-scale={time_scale(fabric)}",
             f"paced={'on' if fabric.paced else 'off'}",
             f"pause-reaction={reaction if fabric.paced else 0}",
-            f"link-delay={_link_delay(fabric, fabric.hosts[node])}"]
+            f"link-delay={_link_delay(fabric, fabric.hosts[node][interface])}"]
 
 
 def _pass_on(answer: Any, lines: plan.Plan) -> None:
@@ -117,8 +126,10 @@ class Switches:
         """Zero the counters."""
         ask(self._control, "clear\n")
 
-    def change(self, change: topology.Change) -> None:
+    def change(self, change: topology.Change, cables: topology.Cables | None = None) -> None:
         """Make all of a change, or none of it."""
         lines = plan.Plan(change.table)
         lines.change(change)
+        if cables:
+            lines.move(cables)
         _pass_on(ask(self._control, lines.text()), lines)

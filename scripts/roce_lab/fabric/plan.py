@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NoReturn
 
-from . import keys, topology
+from . import addresses, keys
 from .document import Table
-from .topology import Change, Fabric, Line, Port
+from .topology import Cables, Change, Fabric, Interface, Line, Port
 from .values import MBPS
 
 
@@ -76,6 +76,11 @@ class Plan:
             for place in places:
                 self.add(f"set {place} {words}", change.table, name)
 
+    def move(self, cables: Cables) -> None:
+        """Add the lines that pull or plug in cables of a running fabric."""
+        self.lines += [f"cable {switch} {ranges(ports)} {'up' if cables.up else 'down'}"
+                       for switch, ports in cables.where.items()]
+
     def refuse(self, line: int, problem: str) -> NoReturn:
         """Pass on what the switches' code says of a line, counted from 1, or with 0 of them all."""
         table, key = self._origins.get(line, (self.top, ""))
@@ -88,22 +93,39 @@ def _timing(port: Port, line: Line) -> str:
             + f" pause_reaction_ns={line.pause_reaction}" * (line.pause_reaction != "auto"))
 
 
+def _addresses(fabric: Fabric) -> Iterator[str]:
+    for number, (name, peers) in enumerate(fabric.switches.items()):
+        own = dict.fromkeys(fabric.interfaces[peer].subnets for peer in peers
+                            if isinstance(peer, int))
+        for each in [subnets.gateway() for subnets in own if subnets] or [
+                addresses.of_switch(number)]:
+            yield from (f"address {name} {address}" for address in (each.ipv4, each.ipv6))
+
+
+def _host(interface: Interface) -> str:
+    line = f"host {interface.mac} {interface.port.switch} {interface.port.number}"
+    if not interface.subnets:
+        return line
+    own = interface.subnets.of_host(interface.host)
+    return f"{line} {own.ipv4.ip} {own.ipv6.ip}"
+
+
 def write(fabric: Fabric, seed: int, time_scale: int, first: str = "") -> Plan:
     """Return a fabric's plan. Its own settings win over first, words such as "dcbx=off"."""
     plan = Plan(fabric.top)
     lines = plan.lines
     lines.append(f"fabric seed={seed} time_scale={time_scale} paced={_word(fabric.paced, 1)}")
+    lines += [f"fabric interfaces={len(fabric.hosts[0])}"] * (len(fabric.hosts[0]) > 1)
     lines += [f"switch {name} {len(ports)}" for name, ports in fabric.switches.items()]
     lines += [f"set * * {first}"] if first else []
-    for number, host in enumerate(fabric.hosts):
-        lines.append(f"host {topology.mac(number)} {host.port.switch} {host.port.number}")
-        lines.append(_timing(host.port, host.line))
+    lines += ["fabric routed=on", *_addresses(fabric)] if fabric.routed else []
+    for interface in fabric.interfaces:
+        lines += [_host(interface), _timing(interface.port, interface.line)]
     for link in fabric.links:
         lines.append("link " + " ".join(f"{end.switch} {end.number}" for end in link.ends))
         lines += [_timing(end, link.line) for end in link.ends]
     for change in fabric.changes:
         plan.change(change)
     for route in fabric.routes:
-        plan.add(f"route {route.switch} {topology.mac(route.host)} {ranges(route.ports)}",
-                 route.table, "via")
+        plan.add(f"route {route.switch} {route.to.mac} {ranges(route.ports)}", route.table, "via")
     return plan

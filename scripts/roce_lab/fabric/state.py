@@ -2,7 +2,7 @@
 """The settings and counters of running switches: what `switch show --json` prints."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 # In the units of a plan. A list is a set of priorities, or a value for each index.
@@ -27,6 +27,15 @@ class FarEnd:
 
 
 @dataclass(frozen=True)
+class Lag:
+    """The link aggregation group that a port is in."""
+
+    ports: list[int]
+    distributing: bool      # this port sends its share
+    partner: str | None     # the host's LACP system, unless the group is static
+
+
+@dataclass(frozen=True)
 class Port:
     """A port, which has either a host or a link."""
 
@@ -36,11 +45,15 @@ class Port:
     link: FarEnd | None
     settings: Mapping[str, Setting]
     priorities: list[Priority]
+    interface: int | None = None    # of the host, if that has several
+    lag: Lag | None = None
 
     @property
     def peer(self) -> str:
         """Return the name of what it is joined to."""
-        return self.link.switch if self.link else f"node{self.host}"
+        if self.link:
+            return self.link.switch
+        return f"node{self.host}" + f":{self.interface}" * (self.interface is not None)
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,8 @@ class Switch:
     settings: Mapping[str, Setting]
     memory: Memory
     ports: list[Port]
+    addresses: list[str] = field(default_factory=list)          # of a router, with their prefixes
+    neighbours: Mapping[str, str] = field(default_factory=dict)  # MAC addresses by IP address
 
 
 @dataclass(frozen=True)
@@ -80,14 +95,16 @@ def _priority(number: int, answer: Any) -> Priority:
 def _port(answer: Any) -> Port:
     return Port(answer["port"], answer["up"], answer["host"],
                 answer["link"] and FarEnd(**answer["link"]), answer["settings"],
-                [_priority(*each) for each in enumerate(answer["priorities"])])
+                [_priority(*each) for each in enumerate(answer["priorities"])],
+                answer["interface"], answer["lag"] and Lag(**answer["lag"]))
 
 
 def from_json(answer: Any) -> State:
     """Read roce-fabric's answer to show."""
     return State(answer["time_scale"], answer["paced"], [
         Switch(each["name"], each["settings"], Memory(**each["memory"]),
-               list(map(_port, each["ports"]))) for each in answer["switches"]])
+               list(map(_port, each["ports"])), each["addresses"], each["neighbours"])
+        for each in answer["switches"]])
 
 
 def _port_json(port: Port) -> dict[str, object]:

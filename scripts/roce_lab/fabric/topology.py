@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
 
 from ..base.report import UsageError
-from . import keys, model, naming, nic, values
+from . import addresses, cabling, keys, model, naming, nic, values
+from .cabling import Size
 from .document import Table, alternatives
 from .keys import SwitchSettings
 from .nic import NicSettings
@@ -27,7 +28,9 @@ _CABLE = values.length(0, keys.ALL["delay"].high * _MM_PER_NS).then(
     lambda length: round(length / _MM_PER_NS))
 _RATE = keys.ALL["speed"].numbers()
 _PAUSE_REACTION = values.either(keys.ALL["pause_reaction"].numbers(), values.words("auto"))
+_LINK = values.choice({"up": True, "down": False})
 LINE_KEYS = ("rate", "cable", "pause_reaction")
+PEER_KEYS = ("hosts", "interfaces", "to")   # these choose ports by what they face
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Limits:
 
 
 # A guest's driver wants headroom for the shared-memory cable, at any MTU.
-LIVE = Limits(model.constant("LIVE_MAX_GUESTS"), model.constant("LIVE_MAX_SWITCHES"),
+LIVE = Limits(model.constant("LIVE_MAX_NODES"), model.constant("LIVE_MAX_SWITCHES"),
               model.constant("LIVE_MAX_PORTS"), least_pfc_buffer=640 * 1024)
 SIMULATED = Limits(model.constant("PLAN_MAX_HOSTS"), model.constant("PLAN_MAX_SWITCHES"),
                    model.constant("PLAN_MAX_ALL_PORTS"))
@@ -65,12 +68,20 @@ class Port:
 
 
 @dataclass
-class Host:
-    """A NIC, and where it plugs in."""
+class Interface:
+    """A port of a host's NIC, and where it plugs in."""
 
+    host: int
+    number: int             # among its host's
     port: Port
     line: Line
+    subnets: addresses.Subnets | None   # in a routed fabric
     nic: NicSettings = field(default_factory=lambda: NicSettings())
+
+    @property
+    def mac(self) -> str:
+        """Its MAC address."""
+        return addresses.mac(self.host, self.number)
 
 
 @dataclass(frozen=True)
@@ -91,12 +102,20 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Cables:
+    """The cables at some ports of some switches are plugged in or pulled out."""
+
+    where: dict[str, Sequence[int]]
+    up: bool
+
+
+@dataclass(frozen=True)
 class Route:
-    """Next hops that replace the shortest paths to a host."""
+    """Next hops that replace the shortest paths to a host's interface."""
 
     table: Table = field(compare=False)
     switch: str
-    host: int
+    to: Interface
     ports: list[int]
 
 
@@ -109,13 +128,15 @@ class Fabric:
     time_scale: int | None
     paced: bool
     mtu: int                # of the hosts
-    # What each port of each switch faces: a host's number, or a switch's name.
+    routed: bool
+    # What each port of each switch faces: an index into interfaces, or a switch's name.
     switches: dict[str, list[int | str]] = field(default_factory=dict)
-    hosts: list[Host] = field(default_factory=list)
+    hosts: list[list[Interface]] = field(default_factory=list)  # each has as many
+    interfaces: list[Interface] = field(default_factory=list)   # the same, host after host
     links: list[Link] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)     # later ones win
     routes: list[Route] = field(default_factory=list)
-    facing: dict[int | str, list[Port]] = field(default_factory=dict)   # by a host or a switch
+    facing: dict[int | str, list[Port]] = field(default_factory=dict)   # as in switches
     _chosen: int = field(default=0, compare=False)
 
     def count_chosen(self, table: Table, ports: int) -> None:
@@ -131,9 +152,19 @@ class Fabric:
                 if isinstance(delay := change.settings.get("forwarding_delay"), int)
                 for switch in change.where}
 
-    def host_numbers(self) -> values.Kind[tuple[int, ...]]:
-        """Return the kind of value that names some of the hosts."""
-        return values.members(len(self.hosts))
+    def index(self, host: int, interface: int) -> int:
+        """Return the place of a host's interface in interfaces."""
+        return host * len(self.hosts[0]) + interface
+
+    def chosen(self, table: Table, required: bool = False) -> Sequence[int]:
+        """Return the indexes of the interfaces that hosts and interfaces choose, by default all."""
+        kind, each = values.members(len(self.hosts)), len(self.hosts[0])
+        hosts: Sequence[int] = range(len(self.hosts))
+        hosts = table.require("hosts", kind) if required else table.get("hosts", kind, hosts)
+        numbers = table.get("interfaces", values.members(each), range(each))
+        if each == len(numbers) == 1:
+            return hosts
+        return [host * each + number for host in hosts for number in numbers]
 
     def named(self, table: Table, key: str, required: bool = False) -> Sequence[str]:
         """Return the switches that a key names, by default none."""
@@ -145,11 +176,6 @@ class Fabric:
         return names
 
 
-def mac(host: int) -> str:
-    """Return a host's address."""
-    return (0x5254_0000_0201 + host).to_bytes(6, "big").hex(":")
-
-
 def _line(table: Table, default: Line) -> Line:
     return Line(table.get("rate", _RATE, default.rate), table.get("cable", _CABLE, default.delay),
                 table.get("pause_reaction", _PAUSE_REACTION, default.pause_reaction))
@@ -157,7 +183,7 @@ def _line(table: Table, default: Line) -> Line:
 
 def _plug(fabric: Fabric, table: Table, switch: str, peer: int | str) -> Port:
     ports = fabric.switches[switch]
-    if len(ports) == MAX_SWITCH_PORTS or len(fabric.hosts) + 2 * len(fabric.links) >= (
+    if len(ports) == MAX_SWITCH_PORTS or len(fabric.interfaces) + 2 * len(fabric.links) >= (
             fabric.limits.ports - isinstance(peer, str)):
         table.fail("", f"too many ports; up to {fabric.limits.ports} are allowed in all, and "
                        f"{min(MAX_SWITCH_PORTS, fabric.limits.ports)} on one switch")
@@ -167,8 +193,8 @@ def _plug(fabric: Fabric, table: Table, switch: str, peer: int | str) -> Port:
     return port
 
 
-def _read_switches(fabric: Fabric, split: bool) -> dict[int, str]:
-    """Declare the switches, and return the switch of each host that the file places."""
+def _read_switches(fabric: Fabric, split: bool) -> list[tuple[Table, Sequence[str]]]:
+    """Declare the switches, and return each table with those that it is for."""
     limits = fabric.limits
     tables = fabric.top.tables("switch", MAX_TABLES)
     kind = values.names(limits.switches, () if split else None)
@@ -182,33 +208,23 @@ def _read_switches(fabric: Fabric, split: bool) -> dict[int, str]:
             table.fail("name", f"too many switches; up to {limits.switches} are allowed")
     fabric.switches = fabric.switches or {DEFAULT_NAME: []}
 
-    places: dict[int, str] = {}
-    for table, declared in zip(tables, names):
-        chosen = declared or tuple(fabric.switches)
-        hosts = table.get("hosts", values.numbers(limits.hosts - 1), ())
-        if len(hosts) % len(chosen):
-            table.fail("hosts", f"{len(hosts)} hosts cannot be shared evenly among {len(chosen)} "
-                                "switches; give each switch a table of its own")
-        for index, host in enumerate(hosts):
-            if host in places:
-                table.fail("hosts", f"host {host} is on {places[host]} already, and has one port")
-            places[host] = chosen[index * len(chosen) // len(hosts)]
-        fabric.changes.append(Change(table, dict.fromkeys(chosen), keys.read(table)))
-    return places
+    chosen: list[tuple[Table, Sequence[str]]] = [
+        (table, declared or tuple(fabric.switches)) for table, declared in zip(tables, names)]
+    fabric.changes += [Change(table, dict.fromkeys(own), keys.read(table)) for table, own in chosen]
+    return chosen
 
 
-def _place_hosts(fabric: Fabric, places: dict[int, str], default: int | None, line: Line) -> None:
-    top, kind = fabric.top, values.whole(1, fabric.limits.hosts)
-    known = max(places) + 1 if places else default
-    count = top.get("hosts", kind, known) if known else top.require("hosts", kind)
-    if not places and len(fabric.switches) == 1:
-        places = dict.fromkeys(range(count), *fabric.switches)
-    if places and max(places) >= count:
-        top.fail("hosts", f"is {count}, but a switch has host {max(places)}; they count from 0")
-    for host in range(count):
-        if host not in places:
-            top.fail("switch", f"host {host} is on no switch; name it in one switch's hosts")
-        fabric.hosts.append(Host(_plug(fabric, top, places[host], host), line))
+def _place_hosts(fabric: Fabric, tables: Sequence[tuple[Table, Sequence[str]]], lab: Size | None,
+                 line: Line) -> None:
+    top, switches = fabric.top, list(fabric.switches)
+    places = cabling.read(top, tables, switches, fabric.limits.hosts, lab)
+    subnets = addresses.read_subnets(tables, switches, places, fabric.routed)
+    for host, own in enumerate(places):
+        for number, switch in enumerate(own):
+            port = _plug(fabric, top, switch, len(fabric.interfaces))
+            fabric.interfaces.append(
+                Interface(host, number, port, line, subnets.get((switch, number))))
+        fabric.hosts.append(fabric.interfaces[-len(own):])
 
 
 def _read_links(fabric: Fabric, default: Line) -> None:
@@ -224,30 +240,35 @@ def _read_links(fabric: Fabric, default: Line) -> None:
 
 
 def _check_joined(fabric: Fabric) -> None:
+    """Switches need no link if a host has an interface on each, as with separate rails."""
     reached = [next(iter(fabric.switches))]
     for name in reached:
-        reached += {peer for peer in fabric.switches[name] if isinstance(peer, str)} - set(reached)
+        peers = fabric.switches[name]
+        reached += {*(peer for peer in peers if isinstance(peer, str)),
+                    *(each.port.switch for peer in peers if isinstance(peer, int)
+                      for each in fabric.hosts[fabric.interfaces[peer].host])} - set(reached)
     for name in fabric.switches:
         if name not in reached:
             fabric.top.fail("link", f"no path joins {name} to {reached[0]}; add a [[link]]")
 
 
-def _read_layout(top: Table, limits: Limits, hosts: int | None, split: bool) -> Fabric:
+def _read_layout(top: Table, limits: Limits, lab: Size | None, split: bool) -> Fabric:
     """Read the switches, hosts and links. With split, "leaf0-leaf3" declares four switches."""
     line = _line(top, Line())
     fabric = Fabric(top, limits, top.get("time_scale", keys.ALL["time_scale"].numbers(), None),
-                    top.get("paced", values.FLAG, True), top.get("mtu", _HOST_MTU, DEFAULT_MTU))
-    places = _read_switches(fabric, split)
+                    top.get("paced", values.FLAG, True), top.get("mtu", _HOST_MTU, DEFAULT_MTU),
+                    top.get("routed", values.FLAG, False))
+    tables = _read_switches(fabric, split)
     if "mtu" in top:
         fabric.changes.insert(0, Change(top, dict.fromkeys(fabric.switches), {"mtu": fabric.mtu}))
-    _place_hosts(fabric, places, hosts, line)
+    _place_hosts(fabric, tables, lab, line)
     _read_links(fabric, line)
     _check_joined(fabric)
     return fabric
 
 
 def _host_counts(fabric: Fabric) -> dict[str, int]:
-    return {name: sum(isinstance(peer, int) for peer in peers)
+    return {name: len({fabric.interfaces[peer].host for peer in peers if isinstance(peer, int)})
             for name, peers in fabric.switches.items()}
 
 
@@ -257,18 +278,18 @@ def _refuse_name(fabric: Fabric, name: str, advice: str) -> NoReturn:
     table.fail("name", f"{name} may be one switch or several; {advice}")
 
 
-def _choose_layout(top: Table, limits: Limits, hosts: int | None) -> Fabric:
+def _choose_layout(top: Table, limits: Limits, lab: Size | None) -> Fabric:
     """Read names such as "pod1-pod2" as ranges or not, whichever suits the rest of the file."""
     try:
-        whole = _read_layout(top, limits, hosts, split=False)
+        whole = _read_layout(top, limits, lab, split=False)
     except UsageError:
-        return _read_layout(top, limits, hosts, split=True)
+        return _read_layout(top, limits, lab, split=True)
     counts = _host_counts(whole)
     spans = naming.ranges(counts)
     if not spans or any(span.beside_own_end(counts) for span in spans):
         return whole
     try:
-        split = _read_layout(top, limits, hosts, split=True)
+        split = _read_layout(top, limits, lab, split=True)
     except UsageError:
         # Any other is more likely a range with a mistake in it.
         if all(span.count == 2 or (span.uneven(counts) and span.has_some(counts))
@@ -283,14 +304,15 @@ def _choose_layout(top: Table, limits: Limits, hosts: int | None) -> Fabric:
 
 
 def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
-    """Read settings, and the keys that say which ports they are for: switch, hosts and to."""
+    """Read settings, and the keys that say which ports they are for: switch and PEER_KEYS."""
     switches = fabric.named(table, "switch") or list(fabric.switches)
-    peers: list[int | str] = [*table.get("hosts", fabric.host_numbers(), ()),
+    interfaces = fabric.chosen(table)
+    peers: list[int | str] = [*(interfaces if "hosts" in table or "interfaces" in table else ()),
                               *fabric.named(table, "to")]
     where: dict[str, list[int] | None] = dict.fromkeys(switches)
     allowed = {name: key for name, key in keys.SWITCH_AND_PORT.items()
                if not (running and key.fixed)}
-    if "hosts" in table or "to" in table:
+    if given := [key for key in PEER_KEYS if key in table]:
         allowed = keys.PORT
         found: dict[str, list[int]] = {name: [] for name in switches}
         facing = [port for peer in peers for port in fabric.facing.get(peer, ())]
@@ -301,9 +323,19 @@ def read_change(fabric: Fabric, table: Table, running: bool = False) -> Change:
         fabric.count_chosen(table, len(facing) - sum(map(len, found.values())))
         where = {name: sorted(ports) for name, ports in found.items() if ports}
         if not where:
-            table.fail("hosts" if "hosts" in table else "to",
-                       "no port of the chosen switches faces these")
+            table.fail(given[0], "no port of the chosen switches faces these")
     return Change(table, where, keys.read(table, allowed))
+
+
+def read_cables(fabric: Fabric, change: Change) -> Cables | None:
+    """Read the key link, if it is there, for the ports that its table has chosen."""
+    table = change.table
+    if (up := table.get("link", _LINK, None)) is None:
+        return None
+    if not any(key in table for key in ("switch", *PEER_KEYS)):
+        table.fail("link", "say which links, with hosts, or with switch and to")
+    return Cables({switch: ports or range(len(fabric.switches[switch]))
+                   for switch, ports in change.where.items()}, up)
 
 
 def count_change(fabric: Fabric, change: Change, whole_switches: bool = True) -> None:
@@ -318,9 +350,9 @@ def count_change(fabric: Fabric, change: Change, whole_switches: bool = True) ->
 
 
 def _latest(count: int, tables: Sequence[tuple[int, Mapping[K, V]]]) -> list[dict[K, V]]:
-    """Return for each host the last value of each key. A table comes with a mask of its hosts.
+    """Return for each NIC the last value of each key. A table comes with a mask of its NICs.
 
-    Later tables go first, so that no host is given anything twice.
+    Later tables go first, so that no NIC is given anything twice.
     """
     found: list[dict[K, V]] = [{} for _ in range(count)]
     done: dict[K, int] = {}
@@ -336,12 +368,12 @@ def _latest(count: int, tables: Sequence[tuple[int, Mapping[K, V]]]) -> list[dic
 
 
 def _read_nics(fabric: Fabric) -> None:
-    count, default = len(fabric.hosts), fabric.hosts[0].line
+    count, default = len(fabric.interfaces), fabric.interfaces[0].line
     settings, lines, origins = [], [], []
     for table in fabric.top.tables("nic", MAX_TABLES):
         entries, line = nic.read(table), _line(table, default)
         bits = bytearray(b"0" * count)
-        for number in table.get("hosts", fabric.host_numbers(), range(count)):
+        for number in fabric.chosen(table):
             bits[number] = ord("1")
         hosts = int(bits[::-1], 2)
         settings.append((hosts, entries))
@@ -349,35 +381,39 @@ def _read_nics(fabric: Fabric) -> None:
         if "weight" in table or "buffer_size" in table:
             origins.append((hosts, {"table": table}))
 
-    for host, own, own_lines, origin in zip(fabric.hosts, _latest(count, settings),
+    for each, own, own_lines, origin in zip(fabric.interfaces, _latest(count, settings),
                                             _latest(count, lines), _latest(count, origins)):
-        host.nic = nic.assemble(own)
+        each.nic = nic.assemble(own)
         rate, cable, reaction = (own_lines.get(key, default) for key in LINE_KEYS)
-        host.line = Line(rate.rate, cable.delay, reaction.pause_reaction)
+        each.line = Line(rate.rate, cable.delay, reaction.pause_reaction)
         if origin:
-            nic.check(origin["table"], host.nic, fabric.limits.least_pfc_buffer)
+            nic.check(origin["table"], each.nic, fabric.limits.least_pfc_buffer)
 
 
 def _read_routes(fabric: Fabric) -> None:
     for table in fabric.top.tables("route", MAX_TABLES):
         switches = fabric.named(table, "switch", required=True)
         via = set(fabric.named(table, "via", required=True))
-        hosts = table.require("hosts", fabric.host_numbers())
+        hosts = fabric.chosen(table, required=True)
         if len(fabric.routes) + len(switches) * len(hosts) > fabric.limits.ports:
             table.fail("hosts", f"too many routes; up to {fabric.limits.ports} pairs of a switch "
-                                "and a host are allowed")
+                                "and an interface are allowed")
         for switch in switches if hosts else ():
             peers = fabric.switches[switch]
             if apart := sorted(via.difference(peers)):
                 table.fail("via", f"{switch} has no link to {apart[0]}; name its neighbours")
             ports = [number for number, peer in enumerate(peers) if peer in via]
             fabric.count_chosen(table, len(peers) + len(hosts) * len(ports))
-            fabric.routes += [Route(table, switch, host, ports) for host in hosts]
+            fabric.routes += [Route(table, switch, fabric.interfaces[index], ports)
+                              for index in hosts]
 
 
-def read(top: Table, limits: Limits, hosts: int | None = None) -> Fabric:
-    """Read a fabric's keys, and leave any others. It has this many hosts unless the file says."""
-    fabric = _choose_layout(top, limits, hosts)
+def read(top: Table, limits: Limits, hosts: int | None = None, interfaces: int = 1) -> Fabric:
+    """Read a fabric's keys, and leave any others.
+
+    A lab gives the number of hosts, which the file may overrule, and the interfaces of each.
+    """
+    fabric = _choose_layout(top, limits, Size(hosts, interfaces) if hosts else None)
     for name, advice in naming.ambiguous(_host_counts(fabric)):
         _refuse_name(fabric, name, advice)
     for change in fabric.changes:

@@ -21,6 +21,13 @@ def as_json(shown: State) -> str:
     return json.dumps(state.to_json(shown)) + "\n"
 
 
+def _lag(port: Port) -> list[str]:
+    if not port.lag:
+        return []
+    return [f"{'LACP' if port.lag.partner else 'static LAG'} {plan.ranges(sorted(port.lag.ports))}"
+            + " (waiting)" * (port.up and not port.lag.distributing)]
+
+
 def _rows(port: Port) -> Iterator[list[str]]:
     for priority in port.priorities:
         modes = [mode for mode in ("pfc", "ecn")
@@ -28,6 +35,7 @@ def _rows(port: Port) -> Iterator[list[str]]:
         notes = [f"{name} {count}" for name, count in [
             *priority.drop_causes.items(), *((name, priority.counters[name]) for name in _RARE)]
             if count]
+        notes += [] if priority.number else _lag(port)
         cells = [priority.counters[name] for _, _, name in _COUNTERS]
         if modes or notes or any(cells) or not priority.number:
             yield [str(port.port), port.peer, str(priority.number), "+".join(modes) or "-",
@@ -55,6 +63,7 @@ def as_table(shown: State) -> str:
         memory = switch.memory
         tables.append("\n".join([
             f"{switch.name}: {speed}, time scale {shown.time_scale}",
+            *[f"addresses: {' '.join(switch.addresses)}"] * bool(switch.addresses),
             *aligned(rows, (1, 3, len(titles) - 1)),
             f"memory: {memory.need} bytes needed ({memory.buffer} buffer + {memory.headroom} "
             f"headroom), {memory.bytes} in use, peak {memory.peak}", ""]))
@@ -79,6 +88,21 @@ def _lines(wanted: Mapping[str, Key], settings: Mapping[str, Setting]) -> Iterat
         yield f"{name} = {{{pairs}}}" if len(groups) > 1 else f"{name} = {next(iter(groups))}"
 
 
+def _choices(ports: Sequence[Port]) -> list[list[str]]:
+    """Return the keys that choose just these ports, for as many tables as that takes."""
+    interfaces: dict[int, list[int]] = {}
+    for port in ports:
+        if port.host is not None:
+            interfaces.setdefault(port.host, []).extend(
+                [] if port.interface is None else [port.interface])
+    groups = plan.by_value((host, plan.ranges(own)) for host, own in interfaces.items())
+    choices = [[f'hosts = "{hosts}"', *[f'interfaces = "{own}"'] * (own != "none")]
+               for own, hosts in groups.items()] or [[]]
+    links = sorted({port.link.switch for port in ports if port.link})
+    choices[0] += [f"to = {json.dumps(links)}"] * bool(links)
+    return choices
+
+
 def as_settings(shown: State) -> str:
     """Return tables that can be added to the fabric's file. Ports that agree share one."""
     tables = []
@@ -89,9 +113,5 @@ def as_settings(shown: State) -> str:
         for port in switch.ports:
             groups.setdefault(tuple(_lines(keys.PORT, port.settings)), []).append(port)
         for lines, ports in groups.items():
-            hosts = sorted(port.host for port in ports if port.host is not None)
-            links = sorted({port.link.switch for port in ports if port.link})
-            tables.append(["[[port]]", f"switch = {name}",
-                           *[f'hosts = "{plan.ranges(hosts)}"'] * bool(hosts),
-                           *[f"to = {json.dumps(links)}"] * bool(links), *lines])
+            tables += [["[[port]]", f"switch = {name}", *own, *lines] for own in _choices(ports)]
     return "\n".join("".join(f"{line}\n" for line in table) for table in tables)

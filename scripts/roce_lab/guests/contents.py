@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..artifacts import builds, kernels
-from ..fabric import guests, topology
+from ..fabric import guests, live, topology
 from ..host import sandbox
-from .initramfs import HOME, PROGRAMS, address
+from .initramfs import HOME, PROGRAMS
 from .options import Options
 from .variables import as_file
 
@@ -35,16 +35,16 @@ def _driver_files(kernel: kernels.Kernel) -> dict[str, bytes]:
 def _own_files(options: Options, node: int) -> dict[str, bytes]:
     nics, fabric = options.nics, options.fabric
     environment = {**sandbox.ENVIRONMENT, "ROCE_NODE": node, "ROCE_NODES": len(nics),
-                   "ROCE_NIC": nics[node],
+                   "ROCE_NIC": nics[node], "ROCE_ADDRESS": live.address(fabric, node),
                    "ROCE_MTU": fabric.mtu if fabric else topology.DEFAULT_MTU,
                    **options.extras.environment(nics[node])}
     if nics[node] == "roce_nic":
         environment["ROCE_MODULE"] = MODULE
     hosts = "127.0.0.1 localhost\n::1 localhost\n" + "".join(
-        f"{address(peer)} node{peer}\n" for peer in range(len(nics)))
+        f"{live.address(fabric, peer).ip} node{peer}\n" for peer in range(len(nics)))
     files = {"/etc/hosts": hosts.encode(), ENVIRONMENT: as_file(environment)}
-    if fabric and fabric.hosts[node].nic:
-        files[guests.SCRIPT] = guests.script(fabric.hosts[node].nic, nics[node] == "roce_nic")
+    if script := fabric and guests.script_of(fabric, node, 0, nics[node] == "roce_nic"):
+        files[guests.SCRIPT] = script
     if options.variables:
         files["/run/roce/variables"] = as_file(options.variables)
     return files

@@ -15,11 +15,6 @@ _SCRIPTS = ("reboot", "roce-boot", "roce-crashed", "roce-port-up")
 _REQUESTS = ("roce-barrier", "roce-switch", "roce-fault", "roce-core")
 
 
-def address(node: int) -> str:
-    """Return a node's IPv4 address, as roce-port-up sets it."""
-    return f"192.0.2.{node + 1}"
-
-
 def mode_of(data: bytes) -> int:
     """Return the permissions that a file with these contents gets in a guest."""
     return 0o755 if data.startswith((b"#!", b"\x7fELF")) else 0o644

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..artifacts import kernels, qemu, stock_qemu
 from ..artifacts.kernels import Kernel
 from ..base.report import say
-from ..fabric import live, topology
+from ..fabric import addresses, live
 from ..host import cache, sandbox, trees
 from . import explain, shares
 from .options import Options
@@ -119,7 +119,7 @@ def nic(options: Options, node: int, attachment: str) -> str:
         device += [] if options.busy_poll else ["busy-poll=off"]
         device += ["slow-peer=on"] if "rxe" in options.nics else []
         device += live.line_properties(options.fabric, node) if options.fabric else []
-    return ",".join(filter(None, [*device, f"mac={topology.mac(node)}", attachment]))
+    return ",".join(filter(None, [*device, f"mac={addresses.mac(node)}", attachment]))
 
 
 def _folder(tag: str, path: Path, function: int) -> list[str]:

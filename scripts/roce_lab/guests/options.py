@@ -184,7 +184,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--nodes", type=whole(1, MAX_NODES), metavar="N",
         help=f"how many guests, up to {MAX_NODES} (default {DEFAULT_NODES})")
     add("--fabric", metavar="F",
-        help=f"join them by a switch: {', '.join(live.PRESETS)}, or a TOML file")
+        help=f"join them by switches: {', '.join(live.NAMES)}, or a TOML file")
     add("--nic", type=_nics, default=NICS[:1], metavar="NIC[,...]",
         help="roce_nic (default) or rxe, for all nodes or for each")
     add_kernel_to(parser)

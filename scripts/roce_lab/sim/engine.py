@@ -75,6 +75,8 @@ def run(scenario: Scenario, folder: Path, memory: int = DEFAULT_MEMORY) -> Run:
     """Write a scenario's tables in a folder, using up to this many bytes of memory."""
     inputs = {"plan": plan.write(scenario.fabric, scenario.seed, 1, first="dcbx=off"),
               "script": script.write(scenario)}
+    # The hosts have no IP stack, so they answer neither ARP nor neighbour discovery.
+    inputs["plan"].lines.append("fabric static_neighbours=on")
     for name, lines in inputs.items():
         (folder / name).write_text(lines.text())
     with _running(trees.base(), [sandbox.inside(builds.simulator()), *inputs, str(memory)],

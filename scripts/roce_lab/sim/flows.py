@@ -30,7 +30,7 @@ class Flow:
     """One connection. Times are in nanoseconds."""
 
     name: str
-    source: int
+    source: int             # both are indexes into the fabric's interfaces
     sink: int
     verb: str
     dscp: int
@@ -110,6 +110,19 @@ def _pairs(fabric: Fabric, table: Table, count: int, room: int, rng: random.Rand
     return list(zip(sources, sinks))
 
 
+def _interface_pairs(fabric: Fabric, table: Table) -> Pairs:
+    every = tuple(range(len(fabric.hosts[0])))
+    kind = values.either(values.numbers(every[-1]), values.choice({"all": every}))
+    sources = table.get("interfaces", kind, (0,))
+    sinks = table.get("to_interfaces", kind, sources)
+    if not sources:
+        table.fail("interfaces", f"names no interface; give {kind.allowed}")
+    if len(sinks) != len(sources):
+        table.fail("to_interfaces", f"names {len(sinks)}, and must name as many as interfaces, "
+                                    f"which is {len(sources)}")
+    return list(zip(sources, sinks))
+
+
 def _with_bdp_depth(flow: Flow, spare: int) -> Flow:
     # Twice what fills the path leaves some for queues on the way.
     depth = min(2 * flow.path.bdp() // flow.message, flow.depth + spare, MAX_DEPTH)
@@ -119,7 +132,8 @@ def _with_bdp_depth(flow: Flow, spare: int) -> Flow:
 def _read_table(fabric: Fabric, paths: Paths, table: Table, name: str, duration: int, room: int,
                 rng: random.Random) -> list[Flow]:
     count = table.get("count", values.whole(1, MAX_FLOWS), 1)
-    pairs = _pairs(fabric, table, count, room, rng)
+    rails = _interface_pairs(fabric, table)
+    pairs = _pairs(fabric, table, count * len(rails), room, rng)
     verb = table.get("verb", _VERB, "write")
     message = table.get("message", values.size(1, 2**31), 2**20)
     depth = table.get("depth", values.whole(1, MAX_DEPTH), 16)
@@ -133,21 +147,26 @@ def _read_table(fabric: Fabric, paths: Paths, table: Table, name: str, duration:
     start, stagger, jitter = (table.get(key, values.time(0, duration), 0)
                               for key in ("start", "stagger", "jitter"))
     stop = table.get("stop", values.time(0, 3600 * SECOND), None)
-    latest = start + stagger * (len(pairs) * count - 1) + jitter
+    latest = start + stagger * (len(pairs) * len(rails) * count - 1) + jitter
     if latest >= min(duration, duration if stop is None else stop):
         table.fail("stop" if latest < duration else "start",
                    f"the last flow starts at {values.format_time(latest)}, which must be before "
                    f"{'this' if latest < duration else 'the duration ends'}")
 
     flows: list[Flow] = []
-    for (source, sink), copy in itertools.product(pairs, range(count)):
-        tos = fabric.hosts[sink if verb == "read" else source].nic.get("tos", 0)
+    for hosts, rail, copy in itertools.product(pairs, rails, range(count)):
+        source, sink = map(fabric.index, hosts, rail)
+        path = paths.between(source, sink) or table.fail(
+            "interfaces", f"no links join interface {rail[0]} of host {hosts[0]} to interface "
+                          f"{rail[1]} of host {hosts[1]}")
+        tos = fabric.interfaces[sink if verb == "read" else source].nic.get("tos", 0)
         drawn_label, delay = 1 + _below(MAX_LABEL, rng), _below(jitter, rng)
-        own = f"{GROUP_MARK}{source}-{sink}" * (len(pairs) > 1)
+        own = f"{GROUP_MARK}{hosts[0]}-{hosts[1]}" * (len(pairs) > 1)
+        own += f"{GROUP_MARK}if{rail[0]}" * (len(rails) > 1)
         own += f"{GROUP_MARK}{copy}" * (count > 1)
         flows.append(Flow(name + own, source, sink, verb, tos >> 2 if dscp is None else dscp,
                           timeout, retries, label or drawn_label, message, depth, size,
-                          start + stagger * len(flows) + delay, stop, paths.between(source, sink)))
+                          start + stagger * len(flows) + delay, stop, path))
     return flows
 
 

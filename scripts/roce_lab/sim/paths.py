@@ -28,7 +28,7 @@ class Paths:
     """Finds the paths from a switch when they are first asked for."""
 
     def __init__(self, fabric: Fabric) -> None:
-        self._hosts = fabric.hosts
+        self._interfaces = fabric.interfaces
         self._forwarding = dict.fromkeys(fabric.switches, keys.ALL["forwarding_delay"].initial)
         self._forwarding |= fabric.forwarding_delays()
         self._links: dict[str, set[tuple[str, int, int]]] = {
@@ -52,10 +52,11 @@ class Paths:
             edge = {peer: Path(*map(max, zip(*paths))) for peer, paths in ways.items()}
         return found
 
-    def between(self, source: int, sink: int) -> Path:
-        """Return the path from one host to another."""
-        first, last = self._hosts[source], self._hosts[sink]
+    def between(self, source: int, sink: int) -> Path | None:
+        """Return the path between the interfaces with these indexes, if links join them."""
+        first, last = self._interfaces[source], self._interfaces[sink]
         if first.port.switch not in self._from:
             self._from[first.port.switch] = self._explore(first.port.switch)
-        return self._from[first.port.switch][last.port.switch].then(
-            first.line.delay + last.line.delay, min(first.line.rate, last.line.rate))
+        path = self._from[first.port.switch].get(last.port.switch)
+        return path and path.then(first.line.delay + last.line.delay,
+                                  min(first.line.rate, last.line.rate))

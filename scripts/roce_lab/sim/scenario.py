@@ -38,7 +38,7 @@ def _check_fabric(fabric: Fabric) -> None:
         top.fail("paced", "must be true, since a simulated link always has its rate")
     if fabric.mtu not in MTUS:
         top.fail("mtu", f"{fabric.mtu} is not from {MTUS[0]} to {MTUS[-1]}, as the NICs need")
-    lines = [host.line for host in fabric.hosts] + [link.line for link in fabric.links]
+    lines = [each.line for each in fabric.interfaces] + [link.line for link in fabric.links]
     held = sum(2 * line.rate * line.delay for line in lines) // (8 * SECOND)
     if held > MAX_IN_FLIGHT:
         top.fail("cable", f"the cables hold {held // 10**6} MB in all at their rates, and up to "
@@ -46,7 +46,7 @@ def _check_fabric(fabric: Fabric) -> None:
 
 
 def _sample(fabric: Fabric, duration: int, flow_count: int) -> int:
-    watched = flow_count + 2 * (len(fabric.hosts) + len(fabric.links))
+    watched = flow_count + 2 * (len(fabric.interfaces) + len(fabric.links))
     most = min(MAX_SAMPLES, MAX_READINGS // watched)
     sample = fabric.top.get("sample", values.time(US, duration),
                             -(-duration // (_DEFAULT_SAMPLES * US)) * US)

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from ..fabric import dcqcn, model, values
 from ..fabric.nic import NicSettings
 from ..fabric.plan import Plan
-from .events import Event, Link, Receive
+from ..fabric.topology import Cables
+from .events import Event, Receive
 from .flows import Flow
 from .scenario import Scenario
 
@@ -60,10 +61,10 @@ def _add_event(script: Plan, event: Event, switches: Mapping[str, int]) -> None:
     action, at = event.action, f"at {event.at}"
     if isinstance(action, Receive):
         rate = _UNLIMITED if action.rate is None else action.rate // values.MBPS
-        script.lines += [f"{at} receive {host} {rate}" for host in action.hosts]
-    elif isinstance(action, Link):
-        script.lines += [f"{at} link {switches[port.switch]} {port.number} {action.up:d}"
-                         for port in action.ports]
+        script.lines += [f"{at} receive {index} {rate}" for index in action.interfaces]
+    elif isinstance(action, Cables):
+        script.lines += [f"{at} link {switches[switch]} {port} {action.up:d}"
+                         for switch, ports in action.where.items() for port in ports]
     else:
         script.add(f"{at} change", event.table, "")
         script.change(action)
@@ -75,10 +76,11 @@ def write(scenario: Scenario) -> Plan:
     script = Plan(fabric.top)
     script.lines.append(
         f"run {scenario.duration} {scenario.sample} {scenario.measure_from} {fabric.mtu}")
-    for number, host in enumerate(fabric.hosts):
+    for number, own in enumerate(fabric.interfaces):
         script.lines += [f"nic {number} {name} {index} {value}"
-                         for name, given in _registers(host.nic) for index, value in given.items()]
-        script.add(f"commit {number}", fabric.top, f"nic (host {number})")
+                         for name, given in _registers(own.nic) for index, value in given.items()]
+        which = f", interface {own.number}" * (len(fabric.hosts[0]) > 1)
+        script.add(f"commit {number}", fabric.top, f"nic (host {own.host}{which})")
     script.lines += map(_flow, scenario.flows)
     switches = {name: number for number, name in enumerate(fabric.switches)}
     for event in scenario.events:

@@ -24,6 +24,7 @@ _CAUSES = {
     "vlan": "the port is not in the frame's VLAN",
     "link_down": "the link was down, or went down under the frame",
     "no_route": "no path led on to the frame's host",
+    "hop_limit": "the packet had crossed as many routers as it may",
     "nic_buffer": "the NIC's receive buffer was full",
     "malformed": "the frame was malformed",
 }
