@@ -105,6 +105,47 @@ TEST(the_switch_answers_a_bond_and_never_speaks_first)
 	assert_int_equal(stations[0].lacpdus + stations[2].lacpdus, 0);
 }
 
+static size_t from_hex(uint8_t *bytes, const char *hex)
+{
+	size_t len = strlen(hex) / 2;
+
+	for (size_t i = 0; i < len; i++)
+		bytes[i] = strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 }, NULL, 16);
+	return len;
+}
+
+/* Recorded from Linux 6.12 and this switch: the port joins, starts again, and is released. */
+TEST(the_frames_of_a_real_bond_get_their_answers)
+{
+	static const char head[] =
+		"0180c2000002020000000000880901010114ffff020000000000001500ff0001";
+	static const struct {
+		const char *rest;
+		uint8_t answer;
+	} recorded[] = {
+		{ "c50000000214ffff000000000000000100ff00010200000003100000", 0x0c },
+		{ "3d0000000214800002535700ffff0001800000010c00000003100000", 0x3c },
+		{ "450000000214ffff000000000000000100ff00010000000003100000", 0x0c },
+		{ "0d0000000214800002535700ffff0001800000010c00000003100000", 0x1c },
+		{ "3d0000000214800002535700ffff0001800000011c00000003100000", 0x3c },
+		{ "010000000214800002535700ffff0001800000013c00000003100000", 0x0c },
+	};
+	uint8_t frame[LACPDU_LEN] = {};
+	size_t head_len = from_hex(frame, head);
+
+	net_start(TWO_NODES);
+	for (size_t i = 0; i < COUNT_OF(recorded); i++) {
+		from_hex(frame + head_len, recorded[i].rest);
+		net_inject_raw(0, frame, sizeof(frame));
+		net_run(SECOND);
+		assert_int_equal(stations[0].lacpdus, i + 1);
+		assert_int_equal(told(0, LACP_ACTOR), recorded[i].answer);
+		assert_memory_equal(stations[0].last_lacpdu.data + LACP_PARTNER, frame + LACP_ACTOR,
+				    LACP_INFO_LEN);
+	}
+	assert_int_equal(switch_read_lag(net_switch(0), 0).count, 0);
+}
+
 TEST(a_port_gets_its_share_only_while_the_bond_collects_there)
 {
 	net_start(TWO_NODES);
@@ -239,6 +280,7 @@ int main(void)
 {
 	static const struct test_case cases[] = {
 		CASE(the_switch_answers_a_bond_and_never_speaks_first),
+		CASE(the_frames_of_a_real_bond_get_their_answers),
 		CASE(a_port_gets_its_share_only_while_the_bond_collects_there),
 		CASE(a_partner_that_has_our_end_wrong_is_not_in_sync),
 		CASE(a_pulled_cable_loses_no_flow_and_has_to_join_again),
