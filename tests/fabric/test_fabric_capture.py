@@ -8,7 +8,7 @@ import pytest
 from lib import dcb, network, switches
 from lib.cluster import Lab, tshark
 from lib.switches import CNP, DATA, Incast
-from roce_lab.fabric.topology import mac
+from roce_lab.fabric.addresses import mac
 
 pytestmark = pytest.mark.alone
 
