@@ -41,6 +41,37 @@ static void start(void)
 	ethernet_start();
 }
 
+/* Starts again on a card with VFs, of which near is the first. */
+static void step_share(const struct step *step)
+{
+	(void)step;
+	if (near->host.number)
+		return;
+	scene_finish();
+	scene_start_on_vf(NULL);
+	ethernet_start();
+}
+
+/* Changes each of the first words of near's part, where a VF has what a PF has not. */
+static void seed_vf(void)
+{
+	struct saved saved;
+	const uint8_t *settings;
+
+	step_share(NULL);
+	saved = host_save(&near->host);
+	settings = memmem(saved.bytes, saved.size, near->mac, sizeof(near->mac));
+	require(settings);
+	for (uint32_t at = 0; at < 112; at += 4) {
+		seed_step(step_share, 0, NULL, 0);
+		SEED(step_tamper, 0, tampering,
+		     saved.bytes + saved.size - sizeof(uint32_t) - settings - at, 1);
+		seed_traffic(PAIR_RC, RNIC_WQE_SEND, 3000);
+		seed_wait_and_end(PAIR_RC);
+	}
+	free(saved.bytes);
+}
+
 /* Stops with messages half-way in both directions, and then lets them go on. */
 static void seed_midway(enum scene_pair pair, uint8_t opcode)
 {
@@ -62,11 +93,12 @@ static void write_seeds(void)
 	for (enum scene_pair pair = PAIR_RC; pair < SCENE_PAIRS; pair++)
 		for (unsigned int opcode = RNIC_WQE_SEND; opcode <= RNIC_WQE_BIND_MW; opcode++)
 			seed_midway(pair, opcode);
+	seed_vf();
 }
 
 static step_fn *const kinds[] = {
 	step_tamper, step_run, step_wait, step_request, step_receive, step_poll, step_state,
-	step_cable, step_receive_rate, step_frame, step_transmit, step_reload,
+	step_cable, step_receive_rate, step_frame, step_transmit, step_reload, step_share,
 };
 
 const struct fuzz_target fuzz_target = {

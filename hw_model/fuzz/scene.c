@@ -53,6 +53,7 @@ static struct {
 	} forbidden[MAX_FORBIDDEN];
 	size_t forbidden_count;
 	unsigned int rounds;
+	void (*tap)(const uint8_t *frame, size_t len);
 	const struct rnic_function_ops *plain_function_ops;
 	const struct rnic_port_ops *plain_port_ops;
 	struct rnic_function_ops function_ops;
@@ -108,6 +109,8 @@ static bool watched_write(void *host, uint64_t addr, const void *buf, size_t len
 /* The link checks whatever looks like RoCE, but a driver may send any bytes as Ethernet. */
 static void watched_send(void *host, size_t len)
 {
+	if (scene.tap && host == &near->host)
+		scene.tap(near->host.frame, len);
 	if (scene.in_control || host != &near->host) {
 		scene.plain_port_ops->send_frame(host, len);
 		return;
@@ -189,12 +192,14 @@ static void start_node(struct node *node)
 	node->host.budget = BUDGET;
 }
 
-void scene_start(enum scene_software software)
+static void start(enum scene_software software, bool on_vf)
 {
 	memset(&scene, 0, sizeof(scene));
 	scene.software = software;
 	scene.in_control = true;
 	rig_start(NULL);
+	if (on_vf)
+		rig_share();
 	scene.plain_function_ops = near->host.function->bus.ops;
 	scene.function_ops = *scene.plain_function_ops;
 	scene.function_ops.dma_read = watched_read;
@@ -204,6 +209,17 @@ void scene_start(enum scene_software software)
 	scene.port_ops.send_frame = watched_send;
 	start_node(near);
 	start_node(far);
+}
+
+void scene_start(enum scene_software software)
+{
+	start(software, false);
+}
+
+void scene_start_on_vf(void (*tap)(const uint8_t *frame, size_t len))
+{
+	start(SOFTWARE_ANY_DRIVER, true);
+	scene.tap = tap;
 }
 
 /* The count that bounds the requests of all QPs must not drift. */

@@ -53,6 +53,11 @@ struct rnic_fault_text rnic_fault_describe_result(enum rnic_fault_result result)
 		return text_of("that QP is in the RESET or the error state, where it cannot fail");
 	case RNIC_FAULT_HALTED:
 		return text_of("the NIC has failed, and runs no QP until it is reset");
+	case RNIC_FAULT_NO_VF:
+		return text_of("no such VF is enabled; 'ip link show' lists those that are");
+	case RNIC_FAULT_NOT_FOR_VF:
+		return text_of("that fault strikes the port, which all functions share, so it "
+			       "takes no 'vf'");
 	}
 	return text_of("the fault was injected");
 }

@@ -11,7 +11,7 @@
 #include "wire/text.h"
 
 #define MAX_TEXT		200
-#define MAX_WORDS		8
+#define MAX_WORDS		10
 #define DEFAULT_DIM_DBM		(-11)
 
 /* The words that follow a fault's name, which may be changed in place. */
@@ -411,6 +411,24 @@ static bool dispatch(struct request *request)
 	return refuse_unknown(request->complaint, name);
 }
 
+/* "vf N" goes before a fault that is for one VF. */
+static bool dispatch_for_vf(struct request *request)
+{
+	int64_t vf;
+
+	if (request->count < 3)
+		return refuse(request->complaint, "'vf' takes the VF's number, and then a fault");
+	if (!read_number(request, "a VF's number", request->words[1], 0, NIC_MAX_VFS - 1, &vf))
+		return false;
+	request->words += 2;
+	request->count -= 2;
+	if (!dispatch(request))
+		return false;
+	request->fault->of_vf = true;
+	request->fault->vf = vf;
+	return true;
+}
+
 /* A unit that stands alone, as in "1.5 s", joins the number before it. */
 static void add_word(struct request *request, char *word)
 {
@@ -434,5 +452,6 @@ bool rnic_fault_parse(const char *text, struct rnic_fault *fault,
 	for (char *word = strtok_r(copy, " ", &rest); word && request.count < MAX_WORDS;
 	     word = strtok_r(NULL, " ", &rest))
 		add_word(&request, word);
-	return dispatch(&request);
+	return request.count && !strcmp(words[0], "vf") ? dispatch_for_vf(&request) :
+							  dispatch(&request);
 }

@@ -77,7 +77,7 @@ static bool parse_grh(struct roce_route *route, const uint8_t *grh, bool v1)
 	return true;
 }
 
-bool rnic_parse_route(struct roce_packet *pkt)
+inline bool rnic_parse_route(struct roce_packet *pkt)
 {
 	const struct frame_marks *marks = &pkt->marks;
 	struct roce_route *route = &pkt->route;

@@ -52,6 +52,8 @@ enum rnic_cmd_opcode {				/* input -> answer */
 	RNIC_CMD_DESTROY_COUNTERS = 0x0901,	/* rnic_cmd_object */
 	RNIC_CMD_BIND_COUNTERS	= 0x0902,	/* rnic_cmd_bind_counters */
 	RNIC_CMD_QUERY_COUNTERS	= 0x0903,	/* rnic_cmd_query_counters -> rnic_counter_values */
+	RNIC_CMD_SET_VF		= 0x0a00,	/* rnic_cmd_set_vf -> rnic_vf_settings */
+	RNIC_CMD_QUERY_VF	= 0x0a01,	/* rnic_cmd_object -> rnic_vf_stats */
 };
 
 enum rnic_cmd_status {
@@ -80,6 +82,7 @@ RNIC_ASSERT_SIZE(rnic_cmd_object, 8);
 #define RNIC_CAP_ROCE_V1	0x0000000000000020ULL
 #define RNIC_CAP_CC_AUTO	0x0000000000000040ULL
 #define RNIC_CAP_STATIC_RATE	0x0000000000000080ULL
+#define RNIC_CAP_SRIOV		0x0000000000000100ULL	/* a PF that has VFs to set */
 
 /* Objects are numbered by software, from 0 to below their limit. */
 struct rnic_device_info {
@@ -429,5 +432,59 @@ struct rnic_counter_values {
 };
 
 RNIC_ASSERT_SIZE(rnic_counter_values, 240);
+
+#define RNIC_VF_ACTIVE		0x01	/* without it, the VF is held in reset */
+#define RNIC_VF_SPOOF_CHECK	0x02
+#define RNIC_VF_TRUSTED		0x04
+
+/* Numbered as in rtnetlink. */
+enum rnic_vf_link {
+	RNIC_VF_LINK_AUTO	= 0,	/* as the port's */
+	RNIC_VF_LINK_UP		= 1,
+	RNIC_VF_LINK_DOWN	= 2,
+};
+
+#define RNIC_VF_MAX_VLAN	4094
+#define RNIC_VF_MAX_RATE	800000	/* Mb/s */
+
+/* They outlast the VF's resets. The PF's reset makes them all zero. */
+struct rnic_vf_settings {
+	__u8 mac[6];		/* zero has the card choose one, which the answer gives */
+	__le16 vlan;		/* if this or @qos is set, the card tags and untags its frames */
+	__le32 max_rate;	/* Mb/s; 0: no limit */
+	__u8 qos;
+	__u8 link;
+	__u8 flags;
+	__u8 reserved;
+};
+
+RNIC_ASSERT_SIZE(rnic_vf_settings, 16);
+
+struct rnic_cmd_set_vf {
+	__le32 vf;
+	__le32 reserved;
+	struct rnic_vf_settings settings;
+};
+
+RNIC_ASSERT_SIZE(rnic_cmd_set_vf, 24);
+
+enum rnic_vf_stat {
+	RNIC_VF_RX_FRAMES	= 0,
+	RNIC_VF_RX_BYTES	= 1,
+	RNIC_VF_TX_FRAMES	= 2,
+	RNIC_VF_TX_BYTES	= 3,
+	RNIC_VF_RX_BROADCAST	= 4,
+	RNIC_VF_RX_MULTICAST	= 5,
+	RNIC_VF_RX_DROPPED	= 6,
+	RNIC_VF_TX_DROPPED	= 7,
+	RNIC_VF_STATS
+};
+
+/* Since the VF became active. The VF cannot clear them. */
+struct rnic_vf_stats {
+	__le64 values[RNIC_VF_STATS];
+};
+
+RNIC_ASSERT_SIZE(rnic_vf_stats, 64);
 
 #endif /* ROCE_NIC_CMD_H */

@@ -25,11 +25,13 @@
 #define RNIC_REG_STATUS			0x0008
 #define   RNIC_STATUS_READY		0x00000001U
 #define   RNIC_STATUS_FATAL		0x00000002U
+#define   RNIC_STATUS_WAITING		0x00000004U	/* a VF, for its PF */
 
 #define RNIC_REG_FATAL_REASON		0x000c
 #define   RNIC_FATAL_CMDQ		1	/* bad address, size or index */
 #define   RNIC_FATAL_EQ			2	/* an event could not be written */
 #define   RNIC_FATAL_INTERNAL		3
+#define   RNIC_FATAL_INACTIVE		4	/* a VF without RNIC_VF_ACTIVE */
 
 #define RNIC_REG_CMDQ_ADDR_LO		0x0010
 #define RNIC_REG_CMDQ_ADDR_HI		0x0014
@@ -53,6 +55,8 @@ enum rnic_link_fault {
 	RNIC_LINK_NO_SIGNAL	= 2,
 	RNIC_LINK_WEAK_SIGNAL	= 3,	/* on a lane in use */
 	RNIC_LINK_WRONG_SPEED	= 4,	/* the other end cannot run at the forced one */
+	RNIC_LINK_PF_DOWN	= 5,	/* for a VF: the PF has not enabled the port */
+	RNIC_LINK_FORCED_DOWN	= 6,	/* for a VF: by the PF's setting */
 };
 
 #define RNIC_REG_PORT_SPEED		0x0104	/* Mb/s */
@@ -69,6 +73,14 @@ enum rnic_link_fault {
 #define RNIC_REG_PORT_LANES		0x0110
 /* Mb/s: 10, 25, 40, 50, 100, 200, 400 or 800 thousand; or 0 to follow the other end. */
 #define RNIC_REG_PORT_FORCED_SPEED	0x0114
+
+/* Read-only, and 0 on a PF: what a VF was given. A change raises RNIC_EVENT_PORT_CHANGE. */
+#define RNIC_REG_VF_MAC_LO		0x0120	/* laid out as a MAC filter */
+#define RNIC_REG_VF_MAC_HI		0x0124
+#define RNIC_REG_VF_MODE		0x0128
+#define   RNIC_VF_MODE_TRUSTED		0x00000001U
+#define   RNIC_VF_MODE_TAGGED		0x00000002U	/* by the card, so not by the VF */
+#define RNIC_REG_VF_PORT_MTU		0x012c	/* the PF's, which raises no event */
 
 /* Byte n of the key is byte n % 4, counting from the lowest, of word n / 4. */
 #define RNIC_REG_RSS_KEY(word)		(0x0200 + 4 * (word))
@@ -103,7 +115,7 @@ enum rnic_link_fault {
 #define RNIC_REG_COUNTER(n)		(0x8000 + 8 * (n))
 
 enum rnic_counter {
-	/* Every frame at the port */
+	/* Every frame at the port; on a VF, its own frames */
 	RNIC_CNT_RX_FRAMES		= 0,
 	RNIC_CNT_RX_BYTES		= 1,
 	RNIC_CNT_TX_FRAMES		= 2,
@@ -126,6 +138,7 @@ enum rnic_counter {
 	RNIC_CNT_FEC_CORRECTED		= 19,	/* blocks */
 	RNIC_CNT_FEC_UNCORRECTABLE	= 20,
 	RNIC_CNT_LINK_DOWN		= 21,	/* times that the link was lost */
+	RNIC_CNT_TX_FORBIDDEN		= 22,	/* frames that a VF may not send */
 
 	/* RoCE packets, loopback included */
 	RNIC_CNT_ROCE_RX_PACKETS	= 32,

@@ -20,6 +20,7 @@ from .commands import capture
 # Each target, and the folders of hw_model whose lines count for it.
 TARGETS = {"frames": ("nic", "wire", "dcb"), "commands": ("nic", "host", "wire", "dcb"),
            "requests": ("nic", "wire", "dcb"), "snapshot": ("nic", "wire", "dcb"),
+           "vf": ("nic", "wire", "dcb"),
            "switch": ("switch",), "relay": ("switch", "fabric", "live")}
 _LIMITS = ("-max_len=32768", "-timeout=60", "-rss_limit_mb=2048", "-malloc_limit_mb=256")
 _ENVIRONMENT = {"UBSAN_OPTIONS": "print_stacktrace=1"}

@@ -13,7 +13,7 @@ RUNS = 1500
 RELAY_RUNS = 250
 # The share of its folders' lines that a target must reach, or its seeds have gone stale.
 REACH = {"frames": 0.6, "commands": 0.8, "requests": 0.5, "snapshot": 0.6, "switch": 0.8,
-         "relay": 0.6}
+         "relay": 0.6, "vf": 0.55}
 
 
 def roce_dev(*arguments):

@@ -17,15 +17,19 @@ LONGEST = "test_property"
 NOT_RELOADED = ("test_cable", "test_fabric", "test_impair", "test_live", "test_no_memory",
                 "test_polling", "test_property", "test_sim", "test_snapshot", "test_switch",
                 "test_vectors", "test_wire")
+# These test only the verbs, which a virtual function has as the PF does.
+ON_A_VF = tuple(f"test_{name}" for name in """
+    atomics completions device_memory disorder doorbells drain events keys protection qp_state rc_
+    srq uc ud windows xrc""".split())
 VECTORS = Path("/run/vectors")
 
 
 @functools.cache
-def run(program, reloading=False):
+def run(program, mode=None):
     """Return a program's exit status and its output, in the Test Anything Protocol."""
     env = {"CMOCKA_MESSAGE_OUTPUT": "TAP", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"}
-    if reloading:
-        env["ROCE_RELOAD"] = "1"
+    if mode:
+        env[mode] = "1"
     binds = {}
     if vectors := os.environ.get("ROCE_VECTORS"):
         binds[VECTORS] = Path(vectors).resolve()
@@ -53,6 +57,9 @@ def pytest_generate_tests(metafunc):
     if "nic_program" in metafunc.fixturenames:
         chosen = [program for program in programs if not program.name.startswith(NOT_RELOADED)]
         metafunc.parametrize("nic_program", chosen, ids=[program.name for program in chosen])
+    elif "verbs_program" in metafunc.fixturenames:
+        chosen = [program for program in programs if program.name.startswith(ON_A_VF)]
+        metafunc.parametrize("verbs_program", chosen, ids=[program.name for program in chosen])
     elif "program" in metafunc.fixturenames:
         metafunc.parametrize("program", programs, ids=[program.name for program in programs])
     else:
@@ -69,7 +76,12 @@ def test_program_runs_every_case_and_ends_cleanly(program):
 
 
 def test_no_case_notices_that_the_nic_is_saved_and_loaded(nic_program):
-    status, output = run(nic_program, reloading=True)
+    status, output = run(nic_program, "ROCE_RELOAD")
+    assert status == 0, output[-6000:]
+
+
+def test_no_case_notices_that_it_runs_on_a_vf(verbs_program):
+    status, output = run(verbs_program, "ROCE_VF")
     assert status == 0, output[-6000:]
 
 

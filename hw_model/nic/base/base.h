@@ -15,7 +15,7 @@ struct nic_base {
 	void *host;
 	struct heap timers;
 	uint64_t wakeup_ns;		/* as last asked of the host */
-	bool halted;			/* by a fatal error, until a reset */
+	bool halted;			/* by a fatal error of the PF, until its reset */
 	char detail[NIC_DETAIL_SIZE];	/* see rnic_trace_detail() */
 };
 

@@ -27,6 +27,7 @@ struct nic_command {
 		struct rnic_cmd_read_module read_module;
 		struct rnic_cmd_bind_counters bind_counters;
 		struct rnic_cmd_query_counters query_counters;
+		struct rnic_cmd_set_vf set_vf;
 	} in;
 	union {
 		uint8_t bytes[RNIC_CMD_DATA_SIZE];
@@ -37,6 +38,8 @@ struct nic_command {
 		struct rnic_module_page module;
 		struct rnic_qp_dump qp_dump;
 		struct rnic_counter_values counters;
+		struct rnic_vf_settings vf_settings;
+		struct rnic_vf_stats vf_stats;
 	} out;
 	uint32_t id;	/* the first word of the input, which names the object */
 	bool unfinished;

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define NIC_MAX_VFS		64
+/* These three are for each function. */
 #define NIC_VECTORS		16
 #define NIC_DOORBELL_PAGES	1024
 /* The doorbell pages, then device memory, rounded up to a power of two. */

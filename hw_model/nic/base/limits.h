@@ -10,6 +10,8 @@
 #define NIC_MAX_SRQ		(1U << 16)
 #define NIC_MAX_XRCD		(1U << 16)
 #define NIC_MAX_COUNTER_SETS	4096
+/* A VF has a sixteenth as many QPs, CQs, keys, SRQs and counter sets. */
+#define NIC_VF_QUOTA_SHIFT	4
 #define NIC_MAX_GROUPS		256
 #define NIC_MAX_GROUP_QPS	64
 #define NIC_MAX_EQ		16

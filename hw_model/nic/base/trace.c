@@ -6,13 +6,15 @@
 
 #define TRACE_LINE_SIZE		320
 
-void rnic_trace_print(struct nic_base *base, enum nic_trace_kind kind, const char *format, ...)
+void rnic_trace_print(struct nic_base *base, const char *who, enum nic_trace_kind kind,
+		      const char *format, ...)
 {
 	char text[TRACE_LINE_SIZE];
+	size_t at = snprintf(text, sizeof(text), "%s", who);
 	va_list args;
 
 	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
+	(void)vsnprintf(text + at, sizeof(text) - at, format, args);
 	va_end(args);
 	base->ops->trace(base->host, kind, text);
 }

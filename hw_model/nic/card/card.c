@@ -6,6 +6,7 @@
 #include "nic/card/snapshot.h"
 #include "nic/function/cmdq.h"
 #include "nic/function/function.h"
+#include "nic/function/sriov.h"
 #include "nic/mem/bus.h"
 #include "nic/port/buffer.h"
 #include "nic/port/port.h"
@@ -20,45 +21,107 @@ struct rnic_card {
 	struct nic_base base;
 	struct rnic_function function;
 	struct rnic_port port;
+	struct nic_sriov sriov;
+	struct rnic_function vfs[];
 };
 
-/* The function that a port's frames and news go to. */
-static struct rnic_function *function_of(struct rnic_port *port)
+static struct rnic_card *card_of(struct rnic_port *port)
 {
-	return &container_of(port, struct rnic_card, port)->function;
+	return container_of(port, struct rnic_card, port);
+}
+
+static struct nic_steer *steer_of(struct nic_vport *vport)
+{
+	return &container_of(vport, struct rnic_function, vport)->steer;
 }
 
 static void receive(struct rnic_port *port, struct roce_packet *pkt)
 {
-	rnic_steer_frame(&function_of(port)->steer, pkt);
+	rnic_steer_frame(&card_of(port)->function.steer, pkt, false);
+}
+
+static void loop(struct rnic_port *port, struct roce_packet *pkt, struct nic_vport *sender,
+		 unsigned int destinations)
+{
+	(void)sender;
+	(void)destinations;
+	receive(port, pkt);
+}
+
+static void receive_shared(struct rnic_port *port, struct roce_packet *pkt)
+{
+	rnic_eswitch_receive(&card_of(port)->sriov.eswitch, pkt);
+}
+
+static void loop_shared(struct rnic_port *port, struct roce_packet *pkt, struct nic_vport *sender,
+			unsigned int destinations)
+{
+	rnic_eswitch_loop(&card_of(port)->sriov.eswitch, pkt, steer_of(sender), destinations);
+}
+
+static unsigned int forward(struct nic_vport *sender, const uint8_t *frame, size_t len)
+{
+	return rnic_eswitch_forward(&card_of(sender->port)->sriov.eswitch, steer_of(sender), frame,
+				    len);
 }
 
 static void link_changed(struct rnic_port *port)
 {
-	rnic_function_report_link(function_of(port));
+	rnic_function_report_link(&card_of(port)->function);
+	rnic_sriov_report_link(&card_of(port)->sriov);
 }
 
 static void rules_changed(struct rnic_port *port)
 {
-	rnic_classify_all(&function_of(port)->transport);
+	struct rnic_card *card = card_of(port);
+
+	rnic_classify_all(&card->function.transport);
+	for (uint32_t i = 0; i < card->sriov.count; i++)
+		rnic_classify_all(&card->vfs[i].transport);
 }
 
 static void out_of_memory(struct rnic_port *port)
 {
-	rnic_bus_fail(&function_of(port)->bus, RNIC_FATAL_INTERNAL,
+	rnic_bus_fail(&card_of(port)->function.bus, RNIC_FATAL_INTERNAL,
 		      "the host has no memory for a received frame");
 }
 
 static const struct nic_port_client port_client = {
 	.receive = receive,
+	.loop = loop,
 	.link_changed = link_changed,
 	.rules_changed = rules_changed,
 	.out_of_memory = out_of_memory,
 };
 
+static const struct nic_port_client shared_port_client = {
+	.receive = receive_shared,
+	.loop = loop_shared,
+	.forward = forward,
+	.link_changed = link_changed,
+	.rules_changed = rules_changed,
+	.out_of_memory = out_of_memory,
+};
+
+static void add_vfs(struct rnic_card *card, const struct rnic_card_config *config)
+{
+	card->sriov.eswitch.pf = &card->function.steer;
+	card->sriov.count = config->vfs.count;
+	card->sriov.vfs = card->vfs;
+	card->port.client = &shared_port_client;
+	card->function.sriov = &card->sriov;
+	card->function.vport.shared = true;
+	for (uint32_t i = 0; i < config->vfs.count; i++) {
+		card->vfs[i].vport.shared = true;
+		card->vfs[i].vport.number = 1 + i;
+		rnic_function_init(&card->vfs[i], &card->port, config->function.ops,
+				   config->vfs.hosts[i]);
+	}
+}
+
 struct rnic_card *rnic_card_create(const struct rnic_card_config *config)
 {
-	struct rnic_card *card = calloc(1, sizeof(*card));
+	struct rnic_card *card = calloc(1, sizeof(*card) + config->vfs.count * sizeof(*card->vfs));
 
 	if (!card)
 		return NULL;
@@ -75,6 +138,8 @@ struct rnic_card *rnic_card_create(const struct rnic_card_config *config)
 
 	rnic_function_init(&card->function, &card->port, config->function.ops,
 			   config->function.host);
+	if (config->vfs.count)
+		add_vfs(card, config);
 	rnic_card_reset(card);
 	return card;
 }
@@ -82,6 +147,8 @@ struct rnic_card *rnic_card_create(const struct rnic_card_config *config)
 void rnic_card_destroy(struct rnic_card *card)
 {
 	rnic_function_clear(&card->function);
+	for (uint32_t i = 0; i < card->sriov.count; i++)
+		rnic_function_clear(&card->vfs[i]);
 	rnic_port_stop(&card->port);
 	free(card);
 }
@@ -89,6 +156,11 @@ void rnic_card_destroy(struct rnic_card *card)
 void rnic_card_reset(struct rnic_card *card)
 {
 	rnic_function_reset(&card->function);
+}
+
+void rnic_card_reset_vf(struct rnic_card *card, unsigned int vf)
+{
+	rnic_function_reset(&card->vfs[vf]);
 }
 
 enum rnic_snapshot_result rnic_card_save(struct rnic_card *card, void **bytes, size_t *size)
@@ -127,6 +199,11 @@ struct rnic_function *rnic_card_function(struct rnic_card *card)
 	return &card->function;
 }
 
+struct rnic_function *rnic_card_vf(struct rnic_card *card, unsigned int vf)
+{
+	return vf < card->sriov.count ? &card->vfs[vf] : NULL;
+}
+
 struct rnic_port *rnic_card_port(struct rnic_card *card)
 {
 	return &card->port;
@@ -144,12 +221,39 @@ RARE static unsigned int step_impairments(struct rnic_port *port)
 	return steps;
 }
 
+/* The busy VFs take turns, so that none waits long for another's commands. */
+static unsigned int step_vf(struct rnic_port *port)
+{
+	struct rnic_function *vf = container_of(port->busy_vfs.next, struct rnic_function,
+						vport.busy_node);
+	bool worked;
+
+	list_remove(&vf->vport.busy_node);
+	if (vf->vport.halted)
+		return 1;
+	if (vf->transport.unclassified) {
+		rnic_classify_step(&vf->transport);
+		worked = true;
+	} else {
+		worked = rnic_flush_step(&vf->transport);
+		if (function_has_command(vf)) {
+			rnic_cmdq_step(vf);
+			worked = true;
+		}
+	}
+	if (worked)
+		vport_mark_busy(&vf->vport);
+	return 1;
+}
+
 /* One step of each kind of work, so that none starves another. */
 static unsigned int step_all(struct rnic_card *card)
 {
 	struct nic_transport *transport = &card->function.transport;
-	unsigned int steps = rnic_buffers_step(&card->port);
+	unsigned int steps = 0;
 
+	if (!list_empty(&card->port.buffers.frames))
+		steps += rnic_buffers_step(&card->port);
 	if (card->port.impaired)
 		steps += step_impairments(&card->port);
 	if (transport->unclassified) {
@@ -157,7 +261,10 @@ static unsigned int step_all(struct rnic_card *card)
 		return steps + 1;
 	}
 	steps += rnic_sched_step(&card->port);
-	steps += rnic_flush_step(transport);
+	if (!list_empty(&transport->flushing))
+		steps += rnic_flush_step(transport);
+	if (!list_empty(&card->port.busy_vfs))
+		steps += step_vf(&card->port);
 	if (!function_has_command(&card->function))
 		return steps;
 	rnic_cmdq_step(&card->function);
@@ -170,7 +277,7 @@ static bool has_work(const struct rnic_card *card)
 
 	return rnic_sched_has_work(&card->port) || rnic_buffers_have_work(&card->port) ||
 	       !list_empty(&transport->flushing) || transport->unclassified ||
-	       function_has_command(&card->function) ||
+	       function_has_command(&card->function) || !list_empty(&card->port.busy_vfs) ||
 	       impair_has_work(&card->port.rx_impairment) ||
 	       impair_has_work(&card->port.tx_impairment);
 }
@@ -200,6 +307,8 @@ bool rnic_card_run(struct rnic_card *card, unsigned int budget)
 void rnic_card_set_slow_peer(struct rnic_card *card, bool slow)
 {
 	card->function.transport.slow_peer = slow;
+	for (uint32_t i = 0; i < card->sriov.count; i++)
+		card->vfs[i].transport.slow_peer = slow;
 }
 
 bool rnic_card_query_rate(struct rnic_card *card, uint32_t qpn, struct nic_rate *rate)

@@ -3,7 +3,7 @@
  * The card as its host sees it: QEMU, a unit test or a simulator. A host includes no other
  * header of the NIC.
  *
- * The host serialises all calls on one card, its function and its port, and makes none from
+ * The host serialises all calls on one card, its functions and its port, and makes none from
  * inside a host operation. A received frame may be executed at once, with its DMA, completions
  * and interrupts. What is to be sent, and the work of register writes and doorbells, is left to
  * rnic_card_run(). The host calls that after each of them, or each batch, at once or later.
@@ -32,6 +32,11 @@ struct rnic_card_config {
 		void *host;
 		const uint8_t *mac;	/* 6 bytes, which are copied */
 	} port;
+	/* The virtual functions, which have @function's operations. The PF's driver starts them. */
+	struct {
+		unsigned int count;	/* up to NIC_MAX_VFS */
+		void *hosts[NIC_MAX_VFS];
+	} vfs;
 };
 
 struct rnic_card;
@@ -39,8 +44,10 @@ struct rnic_card;
 /* Returns NULL without memory. */
 struct rnic_card *rnic_card_create(const struct rnic_card_config *config);
 void rnic_card_destroy(struct rnic_card *card);
-/* A bus or function-level reset. */
+/* A bus reset, or a function-level reset of the PF. */
 void rnic_card_reset(struct rnic_card *card);
+/* A function-level reset of one VF, which the host also makes when that is enabled or disabled. */
+void rnic_card_reset_vf(struct rnic_card *card, unsigned int vf);
 
 /*
  * Saves all of the card's state, in memory that the caller frees. That includes injected faults
@@ -54,7 +61,10 @@ enum rnic_snapshot_result rnic_card_save(struct rnic_card *card, void **bytes, s
 enum rnic_snapshot_result rnic_card_load(const struct rnic_card_config *config, const void *bytes,
 					 size_t size, struct rnic_card **card);
 
+/* The PF. */
 struct rnic_function *rnic_card_function(struct rnic_card *card);
+/* NULL if the card has no such VF. */
+struct rnic_function *rnic_card_vf(struct rnic_card *card, unsigned int vf);
 struct rnic_port *rnic_card_port(struct rnic_card *card);
 
 /*
@@ -68,7 +78,7 @@ bool rnic_card_run(struct rnic_card *card, unsigned int budget);
  * long: QPs made from now on send it less at once, and wait longer for it. A reset keeps this.
  */
 void rnic_card_set_slow_peer(struct rnic_card *card, bool slow);
-/* False if there is no such QP. */
+/* False if the PF has no such QP. */
 bool rnic_card_query_rate(struct rnic_card *card, uint32_t qpn, struct nic_rate *rate);
 
 #endif /* HW_MODEL_NIC_CARD_CARD_H */

@@ -117,7 +117,7 @@ static void clear_impairment(struct nic_impairment *impairment)
 	impairment->lost = 0;
 }
 
-static void clear(struct rnic_function *function, struct rnic_port *port)
+static void clear_function(struct rnic_function *function)
 {
 	function->transport.faults = (struct nic_packet_faults){};
 	function->refusals = (struct countdown){};
@@ -127,6 +127,17 @@ static void clear(struct rnic_function *function, struct rnic_port *port)
 	function->reads_ones = false;
 	function->bus.garbage = 0;
 	function->bus.random = 0;
+	vport_mark_busy(&function->vport);
+}
+
+static void clear(struct rnic_function *function, struct rnic_port *port)
+{
+	clear_function(function);
+	if (vport_is_vf(&function->vport))
+		return;
+	for (uint32_t i = 0; function->sriov && i < function->sriov->count; i++)
+		clear_function(&function->sriov->vfs[i]);
+
 	rnic_flap_end(port, false);
 	clear_impairment(&port->tx_impairment);
 	clear_impairment(&port->rx_impairment);
@@ -170,6 +181,7 @@ static enum rnic_fault_result apply(struct rnic_function *function, struct rnic_
 		return add_packet_fault(&function->transport.faults, &fault->packet);
 	case RNIC_FAULT_COMMANDS_HANG:
 		function->commands_hang = fault->on;
+		vport_mark_busy(&function->vport);
 		return RNIC_FAULT_OK;
 	case RNIC_FAULT_GARBAGE:
 		function->bus.garbage &= ~fault->garbage;
@@ -195,11 +207,25 @@ static enum rnic_fault_result apply(struct rnic_function *function, struct rnic_
 	return RNIC_FAULT_NO_EFFECT;
 }
 
+static struct rnic_function *active_vf(struct rnic_card *card, unsigned int number)
+{
+	struct rnic_function *vf = rnic_card_vf(card, number);
+
+	return vf && vport_has(&vf->vport, RNIC_VF_ACTIVE) ? vf : NULL;
+}
+
 enum rnic_fault_result rnic_fault_inject(struct rnic_card *card, const struct rnic_fault *fault)
 {
+	struct rnic_function *function = fault->of_vf ? active_vf(card, fault->vf) :
+							rnic_card_function(card);
 	struct rnic_port *port = rnic_card_port(card);
-	enum rnic_fault_result result = apply(rnic_card_function(card), port, fault);
+	enum rnic_fault_result result;
 
+	if (fault->of_vf && fault->kind < RNIC_FAULT_FIRST_OF_FUNCTION)
+		return RNIC_FAULT_NOT_FOR_VF;
+	if (!function)
+		return RNIC_FAULT_NO_VF;
+	result = apply(function, port, fault);
 	if (result == RNIC_FAULT_OK)
 		rnic_phy_update(port);
 	return result;
@@ -215,10 +241,9 @@ static struct rnic_impairment_state query_impairment(const struct nic_impairment
 	};
 }
 
-void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state)
+static void query(const struct rnic_function *function, struct rnic_fault_state *state)
 {
-	const struct rnic_function *function = rnic_card_function(card);
-	const struct rnic_port *port = rnic_card_port(card);
+	const struct rnic_port *port = function->port;
 	const struct nic_module *module = &port->phy.module;
 	const struct nic_packet_faults *faults = &function->transport.faults;
 	int least_dbm = rnic_module_least_dbm(module, rnic_phy_lanes(port));
@@ -246,4 +271,18 @@ void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state)
 	for (unsigned int lane = 0; lane < MODULE_LANES; lane++)
 		state->rx_dbm[lane] = (int)module->rx_dbm[lane];
 	memcpy(state->packets, faults->pending, faults->count * sizeof(*state->packets));
+}
+
+void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state)
+{
+	query(rnic_card_function(card), state);
+}
+
+bool rnic_fault_query_vf(struct rnic_card *card, unsigned int vf, struct rnic_fault_state *state)
+{
+	const struct rnic_function *function = active_vf(card, vf);
+
+	if (function)
+		query(function, state);
+	return function;
 }

@@ -24,6 +24,8 @@ enum rnic_fault_kind {			/* and what it reads of struct rnic_fault */
 	RNIC_FAULT_RX_POWER,		/* @rx_power */
 	RNIC_FAULT_TEMPERATURE,		/* @celsius */
 	RNIC_FAULT_RECEIVE_RATE,	/* @mbps, as the host can also set it */
+
+	/* The rest strike one function, and those above the port. */
 	RNIC_FAULT_COMMANDS_REFUSE,	/* @refusals, in place of those that wait */
 	RNIC_FAULT_PACKET,		/* @packet, beside those that wait */
 
@@ -34,12 +36,16 @@ enum rnic_fault_kind {			/* and what it reads of struct rnic_fault */
 	RNIC_FAULT_FATAL,		/* @on */
 	RNIC_FAULT_QP_ERROR,		/* @qpn */
 
-	RNIC_FAULT_CLEAR,		/* ends all but a fatal error and a QP's */
+	RNIC_FAULT_CLEAR,		/* ends all but a fatal error and a QP's, on any VFs too */
 };
+
+#define RNIC_FAULT_FIRST_OF_FUNCTION	RNIC_FAULT_COMMANDS_REFUSE
 
 struct rnic_fault {
 	enum rnic_fault_kind kind;
 	bool on;
+	bool of_vf;			/* it is for @vf, rather than the PF or the port */
+	uint8_t vf;
 	union {
 		struct {
 			unsigned int lanes;	/* a mask of those to change */
@@ -73,6 +79,8 @@ enum rnic_fault_result {
 	RNIC_FAULT_NO_QP,
 	RNIC_FAULT_QP_IDLE,		/* it is in RESET or ERR */
 	RNIC_FAULT_HALTED,
+	RNIC_FAULT_NO_VF,		/* that is active */
+	RNIC_FAULT_NOT_FOR_VF,		/* it is one of the port's */
 };
 
 /* Of one direction. */
@@ -110,5 +118,7 @@ struct rnic_card;
 /* A fault that is refused leaves the NIC as it was. The host then runs it, as after a frame. */
 enum rnic_fault_result rnic_fault_inject(struct rnic_card *card, const struct rnic_fault *fault);
 void rnic_fault_query(struct rnic_card *card, struct rnic_fault_state *state);
+/* The same for a VF and the port. False unless that VF is active. */
+bool rnic_fault_query_vf(struct rnic_card *card, unsigned int vf, struct rnic_fault_state *state);
 
 #endif /* HW_MODEL_NIC_CARD_INJECT_H */

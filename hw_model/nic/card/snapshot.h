@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A whole snapshot: the magic bytes, a version, the port, the function, and a CRC-32 of all that.
- * Numbers are little-endian.
+ * A whole snapshot: the magic bytes, a version, the port, the PF, any VFs, and a CRC-32 of all
+ * that. Numbers are little-endian.
  */
 #ifndef HW_MODEL_NIC_CARD_SNAPSHOT_H
 #define HW_MODEL_NIC_CARD_SNAPSHOT_H

@@ -6,13 +6,13 @@
 #include "nic/base/counters.h"
 #include "nic/eth/rss.h"
 #include "nic/mem/bus.h"
-#include "nic/port/port.h"
+#include "nic/port/vport.h"
 
 #define ETH_CONTROL_BITS	(RNIC_PORT_VLAN_STRIP | RNIC_PORT_RSS)
 
 struct nic_eth {
 	struct nic_bus *bus;
-	struct rnic_port *port;
+	struct nic_vport *vport;
 	struct nic_counter_set *counters;
 	struct table rings;
 	uint32_t control;		/* ETH_CONTROL_BITS */
@@ -30,6 +30,7 @@ bool rnic_eth_arm(struct nic_eth *eth, uint32_t id, uint32_t consumer);
 bool rnic_eth_moderate(struct nic_eth *eth, uint32_t id, uint32_t moderation);
 uint32_t rnic_eth_moderation(const struct nic_eth *eth, uint32_t id);
 
-#define eth_drop(eth, ...) rnic_drop((eth)->bus->base, (eth)->counters->values, __VA_ARGS__)
+#define eth_drop(eth, ...) \
+	rnic_drop((eth)->bus->base, (eth)->bus->name, (eth)->counters->values, __VA_ARGS__)
 
 #endif /* HW_MODEL_NIC_ETH_ETH_H */

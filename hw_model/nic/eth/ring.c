@@ -11,8 +11,8 @@ static void stop(struct nic_eth_ring *ring)
 {
 	ring->stopped = true;
 	ring->eth->counters->values[RNIC_CNT_ETH_BAD_DESCRIPTOR]++;
-	rnic_trace(ring->eth->bus->base, NIC_TRACE_GUEST_ERROR,
-		   "Ethernet ring %u stopped: it is out of reach", ring->id);
+	bus_trace(ring->eth->bus, NIC_TRACE_GUEST_ERROR,
+		  "Ethernet ring %u stopped: it is out of reach", ring->id);
 }
 
 bool rnic_eth_ring_fetch(struct nic_eth_ring *ring, uint32_t ahead, void *desc)

@@ -76,7 +76,7 @@ static void scatter(struct nic_eth_ring *ring, const struct rnic_rx_desc *descs,
 	rnic_eth_ring_notify(ring);
 }
 
-void rnic_eth_receive(struct nic_eth *eth, const struct roce_packet *pkt)
+void rnic_eth_receive(struct nic_eth *eth, const struct roce_packet *pkt, bool hide_tag)
 {
 	struct rnic_rx_desc last = { .flags = htole16(RNIC_RX_LAST), .status = RNIC_ETH_DONE };
 	struct rnic_rx_desc descs[NIC_MAX_ETH_FRAGS];
@@ -87,9 +87,11 @@ void rnic_eth_receive(struct nic_eth *eth, const struct roce_packet *pkt)
 
 	/* The hash and the checksum must see the bytes that the guest will. */
 	rnic_packet_copy_frame(pkt, copy);
-	if (eth->control & RNIC_PORT_VLAN_STRIP && pkt->marks.tagged) {
-		last.flags |= htole16(RNIC_RX_VLAN);
-		last.vlan_tci = htole16(pkt->marks.vlan_tci);
+	if ((hide_tag || eth->control & RNIC_PORT_VLAN_STRIP) && pkt->marks.tagged) {
+		if (!hide_tag) {
+			last.flags |= htole16(RNIC_RX_VLAN);
+			last.vlan_tci = htole16(pkt->marks.vlan_tci);
+		}
 		data = memmove(data + VLAN_TAG_SIZE, data, ETHER_TYPE_AT);
 		len -= VLAN_TAG_SIZE;
 	}

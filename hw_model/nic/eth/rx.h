@@ -5,7 +5,7 @@
 
 #include "nic/eth/eth.h"
 
-/* The frame has at most NIC_MAX_FRAME bytes. */
-void rnic_eth_receive(struct nic_eth *eth, const struct roce_packet *pkt);
+/* The frame has at most NIC_MAX_FRAME bytes. With @hide_tag, it arrives as if it had none. */
+void rnic_eth_receive(struct nic_eth *eth, const struct roce_packet *pkt, bool hide_tag);
 
 #endif /* HW_MODEL_NIC_ETH_RX_H */

@@ -5,8 +5,8 @@
 #include "nic/eth/ring.h"
 #include "nic/eth/tx.h"
 #include "nic/mem/bus.h"
-#include "nic/port/sched.h"
-#include "nic/port/tx.h"
+#include "nic/port/vport_sched.h"
+#include "nic/port/vport_tx.h"
 #include "wire/ether.h"
 #include "wire/ip.h"
 
@@ -144,9 +144,25 @@ static const char *assemble(struct nic_eth_ring *ring, struct tx_frame *tx, uint
 		ether_put_vlan(frame, le16toh(first->vlan_tci));
 		tx->length += tag;
 	}
-	if (rnic_ether_payload_size(frame, tx->length) > ring->eth->port->mtu)
+	if (rnic_ether_payload_size(frame, tx->length) > vport_mtu(ring->eth->vport))
 		return "it exceeds the MTU";
 	return NULL;
+}
+
+/* A VF's driver does not know the port's rules, so the card applies them. */
+static uint8_t classify_for_vf(struct nic_eth *eth, const struct rnic_tx_desc *desc)
+{
+	size_t len = min_u32(le16toh(desc->length), ROCE_MAX_HEADERS);
+	struct frame_marks marks = {};
+	uint8_t head[ROCE_MAX_HEADERS];
+
+	if (len >= ETHER_HEADER_SIZE && rnic_dma_read(eth->bus, le64toh(desc->addr), head, len))
+		marks = rnic_marks_of_frame(head, len);
+	if (has_flag(desc, RNIC_TX_VLAN)) {
+		marks.tagged = true;
+		marks.vlan_tci = le16toh(desc->vlan_tci);
+	}
+	return rnic_vport_priority(eth->vport, marks, desc->priority % RNIC_PRIORITIES);
 }
 
 /* Looks ahead, since a pause of the last frame's priority must not hold up the next. */
@@ -156,14 +172,15 @@ static bool find_priority(struct nic_eth_ring *ring)
 
 	if (!ring_used(&ring->descs) || !rnic_eth_ring_fetch(ring, 0, &desc))
 		return false;
-	ring->flow.priority = desc.priority % RNIC_PRIORITIES;
+	ring->flow.priority = vport_is_vf(ring->eth->vport) ? classify_for_vf(ring->eth, &desc) :
+							      desc.priority % RNIC_PRIORITIES;
 	return true;
 }
 
 void rnic_eth_schedule(struct nic_eth_ring *ring)
 {
 	if (list_empty(&ring->flow.node) && find_priority(ring))
-		rnic_sched_wake(ring->eth->port, &ring->flow);
+		rnic_vport_wake(ring->eth->vport, &ring->flow);
 }
 
 enum flow_result rnic_eth_transmit(struct nic_flow *flow)
@@ -176,7 +193,7 @@ enum flow_result rnic_eth_transmit(struct nic_flow *flow)
 
 	if (!ring_used(&ring->descs))
 		return FLOW_IDLE;
-	frame = rnic_port_frame_buffer(ring->eth->port);
+	frame = rnic_port_frame_buffer(ring->eth->vport->port);
 	if (!frame)
 		return FLOW_BLOCKED;
 	if (!fetch_descriptors(ring, &tx))
@@ -188,7 +205,7 @@ enum flow_result rnic_eth_transmit(struct nic_flow *flow)
 			 ring->id, fault);
 		status |= RNIC_ETH_ERROR;
 	} else {
-		rnic_port_send_frame(ring->eth->port, frame, tx.length, flow->priority);
+		rnic_vport_send(ring->eth->vport, frame, tx.length, flow->priority);
 		if (tx.unfinished)
 			return FLOW_MORE;
 	}

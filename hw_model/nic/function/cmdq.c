@@ -29,6 +29,7 @@ void rnic_cmdq_set_producer(struct rnic_function *function, uint32_t producer)
 			      "the command producer index is out of range");
 	else
 		cmdq->producer = producer;
+	vport_mark_busy(&function->vport);
 }
 
 static bool refused_by_fault(struct rnic_function *function)
@@ -43,7 +44,7 @@ static bool refused_by_fault(struct rnic_function *function)
 static enum rnic_cmd_status execute(struct rnic_function *function, struct nic_cmdq *cmdq)
 {
 	struct rnic_cmd_slot *slot = &cmdq->slot;
-	const struct nic_command_type *type = rnic_command_type(le16toh(slot->opcode));
+	const struct nic_command_type *type = rnic_command_type(function, le16toh(slot->opcode));
 	size_t length = le16toh(slot->in_length);
 	struct nic_command cmd = { .progress = cmdq->unfinished ? cmdq->progress : 0 };
 	enum rnic_cmd_status status;
@@ -88,9 +89,9 @@ void rnic_cmdq_step(struct rnic_function *function)
 	cmdq->consumer++;
 	slot->done = 1;
 	if (slot->status != RNIC_CMD_OK)
-		rnic_trace(function->bus.base, NIC_TRACE_GUEST_ERROR,
-			   "command %#x refused with status %u", le16toh(slot->opcode),
-			   slot->status);
+		bus_trace(&function->bus, NIC_TRACE_GUEST_ERROR,
+			  "command %#x refused with status %u", le16toh(slot->opcode),
+			  slot->status);
 
 	rnic_bus_garble(&function->bus, GARBAGE_COMMANDS, slot,
 			offsetof(struct rnic_cmd_slot, done));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nic/eth/eth.h"
 #include "nic/function/commands.h"
+#include "nic/function/sriov.h"
 #include "nic/mem/key.h"
 #include "nic/port/module.h"
 #include "nic/queue/cq.h"
@@ -13,18 +14,20 @@
 #include "nic/transport/qp_life.h"
 #include "nic/transport/recv_wqe.h"
 
-static enum rnic_cmd_status query_device(struct rnic_port *port, struct nic_command *cmd)
+static enum rnic_cmd_status query_device(struct rnic_function *function, struct nic_command *cmd)
 {
+	const struct nic_bus *bus = &function->bus;
+
 	cmd->out.device = (struct rnic_device_info){
 		.caps = htole64(RNIC_CAP_ROCE_V1 | RNIC_CAP_ROCE_V2 | RNIC_CAP_RC | RNIC_CAP_UD |
 				RNIC_CAP_ETH_CSUM | RNIC_CAP_ETH_VLAN | RNIC_CAP_CC_AUTO |
-				RNIC_CAP_STATIC_RATE),
+				RNIC_CAP_STATIC_RATE | (function->sriov ? RNIC_CAP_SRIOV : 0)),
 		.page_sizes = htole64(NIC_PAGE_SIZES),
 		.max_mr_size = htole64(NIC_MAX_MR_SIZE),
 		.max_mtu = htole16(NIC_MAX_MTU),
-		.max_qp = htole32(NIC_MAX_QP),
-		.max_cq = htole32(NIC_MAX_CQ),
-		.max_mr = htole32(NIC_MAX_MR),
+		.max_qp = htole32(bus_quota(bus, NIC_MAX_QP)),
+		.max_cq = htole32(bus_quota(bus, NIC_MAX_CQ)),
+		.max_mr = htole32(bus_quota(bus, NIC_MAX_MR)),
 		.max_pd = htole32(NIC_MAX_PD),
 		.doorbell_pages = htole32(NIC_DOORBELL_PAGES),
 		.max_eq = htole16(NIC_MAX_EQ),
@@ -40,18 +43,18 @@ static enum rnic_cmd_status query_device(struct rnic_port *port, struct nic_comm
 		.log_max_eth_desc = NIC_LOG_MAX_ETH_DESC,
 		.max_eth_frags = NIC_MAX_ETH_FRAGS,
 		.ack_delay = NIC_ACK_DELAY,
-		.max_srq = htole32(NIC_MAX_SRQ),
+		.max_srq = htole32(bus_quota(bus, NIC_MAX_SRQ)),
 		.max_xrcd = htole32(NIC_MAX_XRCD),
 		.max_groups = htole16(NIC_MAX_GROUPS),
 		.max_group_qps = htole16(NIC_MAX_GROUP_QPS),
 		.clock_khz = htole32(NIC_CLOCK_KHZ),
 		.memory_offset = htole32(NIC_MEMORY_OFFSET),
 		.memory_size = htole32(NIC_MEMORY_SIZE),
-		.max_counter_sets = htole32(NIC_MAX_COUNTER_SETS),
+		.max_counter_sets = htole32(bus_quota(bus, NIC_MAX_COUNTER_SETS)),
 		.firmware_major = htole16(NIC_FIRMWARE_MAJOR),
 		.firmware_minor = htole16(NIC_FIRMWARE_MINOR),
 	};
-	memcpy(cmd->out.device.mac, port->mac, MAC_SIZE);
+	memcpy(cmd->out.device.mac, vport_mac(&function->vport), MAC_SIZE);
 	return RNIC_CMD_OK;
 }
 
@@ -60,7 +63,7 @@ static enum rnic_cmd_status query_device(struct rnic_port *port, struct nic_comm
 #define OBJECT		offsetof(struct rnic_cmd_object, reserved)
 
 static const struct nic_command_type command_types[] = {
-	{ RNIC_CMD_QUERY_DEVICE, 0, SIZE(rnic_device_info), .port = query_device },
+	{ RNIC_CMD_QUERY_DEVICE, 0, SIZE(rnic_device_info), .function = query_device },
 	{ RNIC_CMD_READ_MODULE, SIZE(rnic_cmd_read_module), SIZE(rnic_module_page),
 	  .port = rnic_module_read },
 	{ RNIC_CMD_CREATE_EQ, SIZE(rnic_cmd_create_eq), 0, .queues = rnic_eq_create },
@@ -94,19 +97,32 @@ static const struct nic_command_type command_types[] = {
 	  .transport = rnic_counter_set_bind },
 	{ RNIC_CMD_QUERY_COUNTERS, SIZE(rnic_cmd_query_counters), SIZE(rnic_counter_values),
 	  .transport = rnic_counter_set_query },
+	{ RNIC_CMD_SET_VF, SIZE(rnic_cmd_set_vf), SIZE(rnic_vf_settings),
+	  .sriov = rnic_sriov_set_vf },
+	{ RNIC_CMD_QUERY_VF, OBJECT, SIZE(rnic_vf_stats), .sriov = rnic_sriov_query_vf },
 };
 
-const struct nic_command_type *rnic_command_type(uint16_t opcode)
+static bool is_allowed(const struct rnic_function *function, const struct nic_command_type *type)
+{
+	return !(type->port && vport_is_vf(&function->vport)) && !(type->sriov && !function->sriov);
+}
+
+const struct nic_command_type *rnic_command_type(const struct rnic_function *function,
+						 uint16_t opcode)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(command_types); i++)
 		if (command_types[i].opcode == opcode)
-			return &command_types[i];
+			return is_allowed(function, &command_types[i]) ? &command_types[i] : NULL;
 	return NULL;
 }
 
 enum rnic_cmd_status rnic_command_run(struct rnic_function *function,
 				      const struct nic_command_type *type, struct nic_command *cmd)
 {
+	if (type->function)
+		return type->function(function, cmd);
+	if (type->sriov)
+		return type->sriov(function->sriov, cmd);
 	if (type->port)
 		return type->port(function->port, cmd);
 	if (type->mem)

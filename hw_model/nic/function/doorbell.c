@@ -82,8 +82,8 @@ void rnic_doorbell_write(struct rnic_function *function, uint64_t offset, uint64
 	refusal = ring(function, offset, value, size);
 	if (refusal) {
 		function->counters.values[RNIC_CNT_BAD_DOORBELL]++;
-		rnic_trace(function->bus.base, NIC_TRACE_GUEST_ERROR,
-			   "doorbell %#" PRIx64 " at %#" PRIx64 ": %s", value, offset, refusal);
+		bus_trace(&function->bus, NIC_TRACE_GUEST_ERROR,
+			  "doorbell %#" PRIx64 " at %#" PRIx64 ": %s", value, offset, refusal);
 	}
 }
 
@@ -97,7 +97,7 @@ uint64_t rnic_doorbell_read(struct rnic_function *function, uint64_t offset, uns
 		return value;
 	if (offset % RNIC_PAGE_SIZE == RNIC_DB_CLOCK && size == sizeof(value))
 		return rnic_now(function->bus.base);
-	rnic_trace(function->bus.base, NIC_TRACE_GUEST_ERROR,
-		   "read of %u bytes at doorbell %#" PRIx64, size, offset);
+	bus_trace(&function->bus, NIC_TRACE_GUEST_ERROR,
+		  "read of %u bytes at doorbell %#" PRIx64, size, offset);
 	return 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "nic/eth/eth.h"
 #include "nic/function/function.h"
+#include "nic/function/sriov.h"
 #include "nic/mem/bus.h"
 #include "nic/mem/mem.h"
 #include "nic/port/port.h"
@@ -13,16 +14,28 @@ void rnic_function_init(struct rnic_function *function, struct rnic_port *port,
 {
 	struct nic_counter_set *counters = &function->counters;
 	struct nic_transport *transport = &function->transport;
+	struct nic_vport *vport = &function->vport;
 	struct nic_bus *bus = &function->bus;
 
 	function->port = port;
-	*bus = (struct nic_bus){ .base = port->base, .ops = ops, .host = host };
+	vport->port = port;
+	vport->counters = counters;
+	rnic_vport_init(vport);
+	*bus = (struct nic_bus){
+		.base = port->base,
+		.ops = ops,
+		.host = host,
+		.name = vport->name,
+		.halted = vport_is_vf(vport) ? &vport->halted : &port->base->halted,
+		.quota_shift = vport_is_vf(vport) ? NIC_VF_QUOTA_SHIFT : 0,
+	};
 	function->mem.bus = bus;
 	function->queues = (struct nic_queues){ .bus = bus, .counters = counters };
-	function->eth = (struct nic_eth){ .bus = bus, .port = port, .counters = counters };
+	function->eth = (struct nic_eth){ .bus = bus, .vport = vport, .counters = counters };
 	function->steer = (struct nic_steer){ .transport = transport, .eth = &function->eth };
 	transport->base = port->base;
 	transport->port = port;
+	transport->vport = vport;
 	transport->mem = &function->mem;
 	transport->queues = &function->queues;
 	transport->counters = counters;
@@ -30,11 +43,19 @@ void rnic_function_init(struct rnic_function *function, struct rnic_port *port,
 
 void rnic_function_clear(struct rnic_function *function)
 {
+	struct nic_vport *vport = &function->vport;
+
 	rnic_transport_reset(&function->transport);
 	rnic_eth_reset(&function->eth);
 	rnic_queues_reset(&function->queues);
 	rnic_mem_reset(&function->mem);
 	rnic_bus_reset(&function->bus);
+	rnic_vport_reset(vport);
+	if (vport_is_vf(vport) && !vport_has(vport, RNIC_VF_ACTIVE)) {
+		function->bus.fatal_reason = RNIC_FATAL_INACTIVE;
+		vport->halted = true;
+	}
+	vport->stats[RNIC_VF_RX_DROPPED] += function->counters.values[RNIC_CNT_ETH_RX_NO_BUFFER];
 	function->steer.filters = (struct nic_filters){};
 	function->cmdq = (struct nic_cmdq){};
 	function->counters = (struct nic_counter_set){};
@@ -47,7 +68,10 @@ void rnic_function_clear(struct rnic_function *function)
 void rnic_function_reset(struct rnic_function *function)
 {
 	rnic_function_clear(function);
-	rnic_port_reset(function->port);
+	if (function->sriov)
+		rnic_sriov_deactivate_all(function->sriov);
+	if (!vport_is_vf(&function->vport))
+		rnic_port_reset(function->port);
 }
 
 void rnic_function_report_link(struct rnic_function *function)

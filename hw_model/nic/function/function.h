@@ -5,10 +5,19 @@
 
 #include "nic/function/cmdq.h"
 #include "nic/queue/eq.h"
-#include "nic/steer/steer.h"
+#include "nic/steer/eswitch.h"
+
+/* A PF's virtual functions. */
+struct nic_sriov {
+	struct nic_eswitch eswitch;
+	uint32_t count;
+	struct rnic_function *vfs;
+};
 
 struct rnic_function {
 	struct rnic_port *port;
+	struct nic_sriov *sriov;	/* only in a PF that has VFs */
+	struct nic_vport vport;
 	struct nic_bus bus;
 	struct nic_mem mem;
 	struct nic_queues queues;
@@ -29,12 +38,12 @@ struct rnic_function {
 	struct nic_transport transport;
 };
 
-/* For a zeroed @function. A reset must follow. */
+/* For a zeroed @function, but for its vport's @shared and @number. A reset must follow. */
 void rnic_function_init(struct rnic_function *function, struct rnic_port *port,
 			const struct rnic_function_ops *ops, void *host);
 /* Frees every object, and leaves the port as it is. */
 void rnic_function_clear(struct rnic_function *function);
-/* The function manages its port, and so resets that too. */
+/* The PF manages the port and the VFs, and so resets those too. */
 void rnic_function_reset(struct rnic_function *function);
 /* Tells the driver that the port's status or speed has changed. */
 void rnic_function_report_link(struct rnic_function *function);

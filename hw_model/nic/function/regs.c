@@ -5,6 +5,7 @@
 #include "nic/function/cmdq.h"
 #include "nic/function/function.h"
 #include "nic/function/regs.h"
+#include "nic/function/sriov.h"
 #include "nic/mem/bus.h"
 #include "nic/port/dcb.h"
 #include "nic/port/flow_control.h"
@@ -27,10 +28,31 @@ static bool in_array(uint64_t offset, uint32_t first, uint32_t second, uint32_t 
 
 static uint64_t read_counter(struct rnic_function *function, uint32_t n)
 {
+	uint64_t own = n < ARRAY_SIZE(function->counters.values) ? function->counters.values[n] : 0;
+
+	/* The port's counters would tell a VF of the others' traffic. */
+	if (vport_is_vf(&function->vport))
+		return own;
 	rnic_flow_control_count_time(function->port);
-	/* Each counter is kept by the port or by the function, and is 0 in the other. */
-	return function->port->counters[n] +
-	       (n < ARRAY_SIZE(function->counters.values) ? function->counters.values[n] : 0);
+	return function->port->counters[n] + own;
+}
+
+static uint32_t read_status(const struct rnic_function *function)
+{
+	const struct nic_vport *vport = &function->vport;
+
+	if (vport_is_vf(vport) && (!vport_has(vport, RNIC_VF_ACTIVE) || function->bus.base->halted))
+		return RNIC_STATUS_WAITING;
+	return function->bus.fatal_reason ? RNIC_STATUS_FATAL : RNIC_STATUS_READY;
+}
+
+static uint32_t read_port_control(const struct rnic_function *function)
+{
+	uint32_t own = function->eth.control | function->steer.filters.control;
+
+	if (vport_is_vf(&function->vport))
+		return own | (function->vport.enabled ? RNIC_PORT_ENABLE : 0);
+	return own | function->port->control;
 }
 
 static uint32_t read_array(struct rnic_function *function, uint64_t offset)
@@ -59,13 +81,15 @@ static uint32_t read_array(struct rnic_function *function, uint64_t offset)
 
 static uint32_t read_register(struct rnic_function *function, uint64_t offset)
 {
+	const struct nic_vport *vport = &function->vport;
 	const struct nic_cmdq *cmdq = &function->cmdq;
+	const uint8_t *mac = vport->settings.mac;
 
 	switch (offset) {
 	case RNIC_REG_VERSION:
 		return RNIC_VERSION_MAJOR << 16 | RNIC_VERSION_MINOR;
 	case RNIC_REG_STATUS:
-		return function->bus.fatal_reason ? RNIC_STATUS_FATAL : RNIC_STATUS_READY;
+		return read_status(function);
 	case RNIC_REG_FATAL_REASON:
 		return function->bus.fatal_reason;
 	case RNIC_REG_CMDQ_ADDR_LO:
@@ -79,7 +103,7 @@ static uint32_t read_register(struct rnic_function *function, uint64_t offset)
 	case RNIC_REG_SCRATCH:
 		return function->scratch;
 	case RNIC_REG_PORT_STATUS:
-		return function->port->phy.status;
+		return rnic_vport_status(vport);
 	case RNIC_REG_PORT_LANES:
 		return rnic_phy_lanes(function->port);
 	case RNIC_REG_PORT_FORCED_SPEED:
@@ -87,10 +111,18 @@ static uint32_t read_register(struct rnic_function *function, uint64_t offset)
 	case RNIC_REG_PORT_SPEED:
 		return function->port->line.speed_mbps;
 	case RNIC_REG_PORT_CONTROL:
-		return function->port->control | function->eth.control |
-		       function->steer.filters.control;
+		return read_port_control(function);
 	case RNIC_REG_PORT_MTU:
-		return function->port->mtu;
+		return vport_is_vf(vport) ? vport->mtu : function->port->mtu;
+	case RNIC_REG_VF_MAC_LO:
+		return __builtin_bswap32(get_be32(mac));
+	case RNIC_REG_VF_MAC_HI:
+		return __builtin_bswap16(get_be16(mac + sizeof(uint32_t)));
+	case RNIC_REG_VF_MODE:
+		return (vport_has(vport, RNIC_VF_TRUSTED) ? RNIC_VF_MODE_TRUSTED : 0) |
+		       (vport->tci ? RNIC_VF_MODE_TAGGED : 0);
+	case RNIC_REG_VF_PORT_MTU:
+		return vport_is_vf(vport) ? function->port->mtu : 0;
 	default:
 		return dcb_has_register(offset) ? rnic_dcb_read(function->port, offset) :
 						  read_array(function, offset);
@@ -105,8 +137,8 @@ static uint64_t read_sized(struct rnic_function *function, uint64_t offset, unsi
 		return read_register(function, offset);
 	if (size == sizeof(uint64_t) && IS_REG(RNIC_REG_COUNTER, RNIC_COUNTERS))
 		return read_counter(function, n);
-	rnic_trace(function->bus.base, NIC_TRACE_GUEST_ERROR,
-		   "read of %u bytes at register %#" PRIx64, size, offset);
+	bus_trace(&function->bus, NIC_TRACE_GUEST_ERROR,
+		  "read of %u bytes at register %#" PRIx64, size, offset);
 	return 0;
 }
 
@@ -137,6 +169,7 @@ static bool write_array(struct rnic_function *function, uint64_t offset, uint32_
 	} else if (IS_REG(RNIC_REG_MAC_FILTER_HI, NIC_MAC_FILTERS)) {
 		filters->macs[n].lo = filters->macs[n].written_lo;
 		filters->macs[n].hi = value & (RNIC_MAC_FILTER_VALID | RNIC_MAC_FILTER_ADDR_MASK);
+		rnic_filters_update(filters);
 	} else if (IS_REG(RNIC_REG_VLAN_FILTER, RNIC_VLAN_FILTER_WORDS)) {
 		filters->vlans[n] = value;
 	} else if (IS_REG(RNIC_REG_RSS_KEY, RNIC_RSS_KEY_WORDS)) {
@@ -149,8 +182,27 @@ static bool write_array(struct rnic_function *function, uint64_t offset, uint32_
 	return true;
 }
 
+static bool write_port_control(struct rnic_function *function, uint32_t value)
+{
+	bool toggles = (function->port->control ^ value) & RNIC_PORT_ENABLE;
+
+	if (!vport_is_vf(&function->vport))
+		rnic_port_set_control(function->port, value);
+	else if (value & PORT_CONTROL_BITS & ~RNIC_PORT_ENABLE)
+		return false;
+	else
+		function->vport.enabled = value & RNIC_PORT_ENABLE;
+
+	function->eth.control = value & ETH_CONTROL_BITS;
+	function->steer.filters.control = value & FILTER_CONTROL_BITS;
+	if (function->sriov && toggles)
+		rnic_sriov_report_link(function->sriov);
+	return true;
+}
+
 static bool write_register(struct rnic_function *function, uint64_t offset, uint32_t value)
 {
+	bool vf = vport_is_vf(&function->vport);
 	struct nic_cmdq *cmdq = &function->cmdq;
 
 	switch (offset) {
@@ -174,20 +226,18 @@ static bool write_register(struct rnic_function *function, uint64_t offset, uint
 		function->scratch = value;
 		return true;
 	case RNIC_REG_PORT_FORCED_SPEED:
-		return rnic_phy_force_speed(function->port, value);
+		return !vf && rnic_phy_force_speed(function->port, value);
 	case RNIC_REG_PORT_CONTROL:
-		function->eth.control = value & ETH_CONTROL_BITS;
-		function->steer.filters.control = value & FILTER_CONTROL_BITS;
-		rnic_port_set_control(function->port, value);
-		return true;
+		return write_port_control(function, value);
 	case RNIC_REG_PORT_MTU:
 		if (value < NIC_MIN_MTU || value > NIC_MAX_MTU)
 			return false;
-		function->port->mtu = value;
+		*(vf ? &function->vport.mtu : &function->port->mtu) = value;
 		return true;
 	default:
-		return dcb_has_register(offset) ? rnic_dcb_write(function->port, offset, value) :
-						  write_array(function, offset, value);
+		if (dcb_has_register(offset))
+			return !vf && rnic_dcb_write(function->port, offset, value);
+		return write_array(function, offset, value);
 	}
 }
 
@@ -197,7 +247,7 @@ void rnic_reg_write(struct rnic_function *function, uint64_t offset, uint64_t va
 	if (function->reads_ones || (function->bus.fatal_reason && offset != RNIC_REG_CONTROL))
 		return;
 	if (size != sizeof(uint32_t) || !write_register(function, offset, (uint32_t)value))
-		rnic_trace(function->bus.base, NIC_TRACE_GUEST_ERROR,
-			   "ignored write of %#" PRIx64 " in %u bytes at register %#" PRIx64, value,
-			   size, offset);
+		bus_trace(&function->bus, NIC_TRACE_GUEST_ERROR,
+			  "ignored write of %#" PRIx64 " in %u bytes at register %#" PRIx64, value,
+			  size, offset);
 }

@@ -2,7 +2,9 @@
 #include "nic/eth/snapshot.h"
 #include "nic/eth/tx.h"
 #include "nic/function/snapshot.h"
+#include "nic/function/sriov.h"
 #include "nic/mem/snapshot.h"
+#include "nic/port/snapshot.h"
 #include "nic/queue/snapshot.h"
 #include "nic/transport/congestion.h"
 #include "nic/transport/datagram.h"
@@ -48,7 +50,7 @@ static struct nic_flow *find_flow(struct rnic_function *function, enum flow_kind
 
 static void snapshot_flows(struct nic_snapshot *s, struct rnic_function *function, uint8_t priority)
 {
-	struct list *ready = &function->port->sched.ready[priority], *node = ready;
+	struct list *ready = vport_ready(&function->vport, priority), *node = ready;
 
 	while (rnic_snapshot_next_node(s, ready, &node)) {
 		struct nic_flow *flow = snapshot_entry(s, node, struct nic_flow, node);
@@ -58,7 +60,7 @@ static void snapshot_flows(struct nic_snapshot *s, struct rnic_function *functio
 		snapshot_up_to(s, kind, FLOW_ETH);
 		flow = find_flow(function, kind, snapshot_u32(s, id));
 		if (flow && flow->priority == priority)
-			rnic_sched_wake(function->port, flow);
+			rnic_vport_wake(&function->vport, flow);
 		else
 			rnic_snapshot_require(s, false);
 	}
@@ -114,7 +116,7 @@ static void snapshot_bus(struct nic_snapshot *s, struct nic_bus *bus)
 	snapshot_field(s, bus->fatal_reason);
 	snapshot_field(s, bus->garbage);
 	snapshot_field(s, bus->random);
-	bus->base->halted = bus->fatal_reason;
+	*bus->halted = bus->fatal_reason;
 }
 
 static void snapshot_cmdq(struct nic_snapshot *s, struct nic_cmdq *cmdq)
@@ -141,10 +143,11 @@ static void snapshot_filters(struct nic_snapshot *s, struct nic_filters *filters
 		snapshot_field(s, filters->macs[i].hi);
 		snapshot_field(s, filters->macs[i].written_lo);
 	}
+	rnic_filters_update(filters);
 	snapshot_array(s, filters->vlans);
 }
 
-void rnic_function_snapshot(struct nic_snapshot *s, struct rnic_function *function)
+static void snapshot_function(struct nic_snapshot *s, struct rnic_function *function)
 {
 	const struct table *eqs = &function->queues.eqs;
 
@@ -170,4 +173,36 @@ void rnic_function_snapshot(struct nic_snapshot *s, struct rnic_function *functi
 			snapshot_events(s, function, eqs->slots[eqn]);
 	for (uint8_t priority = 0; priority <= NIC_LOOPBACK; priority++)
 		snapshot_flows(s, function, priority);
+}
+
+static void snapshot_vf(struct nic_snapshot *s, struct nic_sriov *sriov, uint32_t number)
+{
+	struct rnic_function *vf = &sriov->vfs[number];
+	struct nic_vport *vport = &vf->vport;
+	struct rnic_vf_settings settings = vport->settings;
+
+	snapshot_struct(s, settings);
+	if (s->loading)
+		rnic_snapshot_require(s, rnic_sriov_configure(sriov, number, &settings));
+	rnic_throttle_snapshot(s, vf->bus.base, &vport->throttle);
+	snapshot_array(s, vport->stats);
+	snapshot_field(s, vport->enabled);
+	snapshot_up_to(s, vport->mtu, NIC_MAX_MTU);
+	snapshot_function(s, vf);
+	rnic_snapshot_require(s, vport->mtu >= NIC_MIN_MTU);
+	rnic_snapshot_require(s, vport_has(vport, RNIC_VF_ACTIVE) || vport->halted);
+	rnic_snapshot_require(s, settings.max_rate || rnic_throttle_open(&vport->throttle));
+	if (s->loading)
+		vport_mark_busy(vport);
+}
+
+void rnic_function_snapshot(struct nic_snapshot *s, struct rnic_function *pf)
+{
+	struct nic_sriov *sriov = pf->sriov;
+
+	snapshot_function(s, pf);
+	if (!sriov || !rnic_snapshot_require(s, snapshot_u32(s, sriov->count) == sriov->count))
+		return;
+	for (uint32_t i = 0; i < sriov->count && !s->result; i++)
+		snapshot_vf(s, sriov, i);
 }

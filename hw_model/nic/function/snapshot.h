@@ -6,7 +6,7 @@
 #include "nic/base/snapshot.h"
 #include "nic/function/function.h"
 
-/* Loading needs a function that was just reset, and its port loaded. */
-void rnic_function_snapshot(struct nic_snapshot *s, struct rnic_function *function);
+/* With its VFs. Loading needs a PF that was just reset and has as many, and its port loaded. */
+void rnic_function_snapshot(struct nic_snapshot *s, struct rnic_function *pf);
 
 #endif /* HW_MODEL_NIC_FUNCTION_SNAPSHOT_H */

@@ -9,7 +9,7 @@ void rnic_bus_reset(struct nic_bus *bus)
 {
 	bus->fatal_reason = 0;
 	bus->garbage = 0;
-	bus->base->halted = false;
+	*bus->halted = false;
 }
 
 void rnic_bus_fail(struct nic_bus *bus, uint32_t reason, const char *why)
@@ -17,8 +17,8 @@ void rnic_bus_fail(struct nic_bus *bus, uint32_t reason, const char *why)
 	if (bus->fatal_reason)
 		return;
 	bus->fatal_reason = reason;
-	bus->base->halted = true;
-	rnic_trace(bus->base, NIC_TRACE_GUEST_ERROR, "fatal error: %s", why);
+	*bus->halted = true;
+	bus_trace(bus, NIC_TRACE_GUEST_ERROR, "fatal error: %s", why);
 	rnic_bus_interrupt(bus, RNIC_CONTROL_VECTOR);
 }
 

@@ -3,20 +3,23 @@
 #ifndef HW_MODEL_NIC_MEM_BUS_H
 #define HW_MODEL_NIC_MEM_BUS_H
 
-#include "nic/base/base.h"
 #include "nic/base/fault.h"
+#include "nic/base/trace.h"
 
 struct nic_bus {
 	struct nic_base *base;
 	const struct rnic_function_ops *ops;
 	void *host;
+	const char *name;		/* starts the function's traces */
+	bool *halted;			/* the card's for the PF, and a VF's own */
+	uint8_t quota_shift;		/* see bus_quota() */
 	uint32_t fatal_reason;		/* there is no DMA unless this is 0 */
 	unsigned int garbage;		/* injected: a mask of enum garbage */
 	uint64_t random;		/* for that; a reset keeps it */
 };
 
 void rnic_bus_reset(struct nic_bus *bus);
-/* Halts the card until a reset, and tells the driver. */
+/* Halts the function, and with the PF the whole card, until a reset, and tells the driver. */
 void rnic_bus_fail(struct nic_bus *bus, uint32_t reason, const char *why);
 /* If garbage of @kind was injected, makes it of @len bytes that the driver will read. */
 void rnic_bus_garble(struct nic_bus *bus, enum garbage kind, void *data, size_t len);
@@ -31,5 +34,13 @@ static inline void rnic_bus_interrupt(struct nic_bus *bus, unsigned int vector)
 {
 	bus->ops->interrupt(bus->host, vector);
 }
+
+/* How many objects the function may have, of a kind of which the PF may have @most. */
+static inline uint32_t bus_quota(const struct nic_bus *bus, uint32_t most)
+{
+	return most >> bus->quota_shift;
+}
+
+#define bus_trace(bus, ...) rnic_trace_as((bus)->base, (bus)->name, __VA_ARGS__)
 
 #endif /* HW_MODEL_NIC_MEM_BUS_H */

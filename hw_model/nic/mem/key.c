@@ -72,8 +72,8 @@ enum rnic_cmd_status rnic_mr_create(struct nic_mem *mem, struct nic_command *cmd
 
 	if (status != RNIC_CMD_OK)
 		return status;
-	return rnic_object_add(&mem->mrs, mr.key >> RNIC_KEY_INDEX_SHIFT, NIC_MAX_MR, &mr,
-			       sizeof(mr));
+	return rnic_object_add(&mem->mrs, mr.key >> RNIC_KEY_INDEX_SHIFT,
+			       bus_quota(mem->bus, NIC_MAX_MR), &mr, sizeof(mr));
 }
 
 enum rnic_cmd_status rnic_mr_modify(struct nic_mem *mem, struct nic_command *cmd)

@@ -48,7 +48,8 @@ static void snapshot_key(struct nic_snapshot *s, struct nic_mem *mem, uint32_t i
 								  &pages));
 	}
 	if (s->loading && !s->result)
-		rnic_snapshot_command(s, rnic_object_add(&mem->mrs, id, NIC_MAX_MR, mr,
+		rnic_snapshot_command(s, rnic_object_add(&mem->mrs, id,
+							 bus_quota(mem->bus, NIC_MAX_MR), mr,
 							 sizeof(*mr)));
 }
 

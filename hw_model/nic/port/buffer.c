@@ -95,7 +95,7 @@ void rnic_buffers_receive(struct rnic_port *port, struct roce_packet *pkt, uint8
 	bool fits;
 
 	/* One out for each one in, so that a busy link cannot keep an old backlog growing. */
-	if (port->receive_mbps == NIC_UNLIMITED)
+	if (!list_empty(&buffers->frames) && port->receive_mbps == NIC_UNLIMITED)
 		rnic_buffers_step(port);
 	fits = buffers->used[buffer] + room_for(len) <= size;
 	if (fits && port->receive_mbps == NIC_UNLIMITED && list_empty(&buffers->frames)) {

@@ -6,10 +6,6 @@
 #include "nic/port/port.h"
 #include "nic/port/sched.h"
 
-#define DEFAULT_MTU		1500
-/* What Linux sets aside for RoCE's headers. */
-#define ROCE_OVERHEAD		96
-
 void rnic_port_init(struct rnic_port *port)
 {
 	rnic_phy_init(&port->phy);
@@ -34,7 +30,8 @@ void rnic_port_reset(struct rnic_port *port)
 
 	rnic_port_stop(port);
 	memset((char *)port + kept, 0, sizeof(*port) - kept);
-	port->mtu = DEFAULT_MTU;
+	port->mtu = NIC_DEFAULT_MTU;
+	list_init(&port->busy_vfs);
 	rnic_sched_init(&port->sched);
 	rnic_buffers_init(&port->buffers);
 	rnic_flow_control_init(&port->flow_control);
@@ -46,15 +43,6 @@ void rnic_port_set_control(struct rnic_port *port, uint32_t control)
 {
 	port->control = control & PORT_CONTROL_BITS;
 	rnic_flow_control_configure(port);
-}
-
-uint32_t rnic_port_path_mtu(const struct rnic_port *port)
-{
-	uint32_t mtu = BIT(RNIC_MAX_LOG_MTU);
-
-	while (mtu > BIT(RNIC_MIN_LOG_MTU) && mtu + ROCE_OVERHEAD > port->mtu)
-		mtu /= 2;
-	return mtu;
 }
 
 const char *rnic_port_down_text(const struct rnic_port *port)

@@ -14,12 +14,23 @@
 #include "nic/port/phy.h"
 #include "nic/port/sched.h"
 
+#define NIC_DEFAULT_MTU		1500
 #define PORT_CONTROL_BITS	(RNIC_PORT_ENABLE | RNIC_PORT_NO_FEC | RNIC_PORT_LOOPBACK)
+
+struct nic_vport;
+
+/* Where a function's frame goes. Each is a bit in a mask. */
+enum nic_destination { TO_WIRE = 1, TO_SENDER = 2, TO_OTHERS = 4 };
 
 /* How a port calls the layers above it. */
 struct nic_port_client {
 	/* @pkt has its marks, and no more of it is parsed. */
 	void (*receive)(struct rnic_port *port, struct roce_packet *pkt);
+	/* The same for a frame that has not left the card. */
+	void (*loop)(struct rnic_port *port, struct roce_packet *pkt, struct nic_vport *sender,
+		     unsigned int destinations);
+	/* On a shared port: the destinations of a frame, which are none if it is forbidden. */
+	unsigned int (*forward)(struct nic_vport *sender, const uint8_t *frame, size_t len);
 	void (*link_changed)(struct rnic_port *port);
 	/* The rules that give traffic its priority may have changed. */
 	void (*rules_changed)(struct rnic_port *port);
@@ -49,10 +60,13 @@ struct rnic_port {
 	struct nic_buffers buffers;
 	struct nic_flow_control flow_control;
 	struct nic_sched sched;
+	struct list busy_vfs;		/* see vport_mark_busy() */
 	uint64_t counters[RNIC_COUNTERS];
 
 	/* A frame for this card itself waits here until its sender has returned. */
 	size_t loopback_length;
+	struct nic_vport *loopback_sender;
+	unsigned int loopback_destinations;
 	uint8_t loopback[NIC_MAX_FRAME];
 	/* A frame that is to be delayed is built here, in place of the host's buffer. */
 	uint8_t to_delay[NIC_MAX_FRAME];
@@ -65,8 +79,6 @@ void rnic_port_stop(struct rnic_port *port);
 /* No flow may be waiting in the scheduler. */
 void rnic_port_reset(struct rnic_port *port);
 void rnic_port_set_control(struct rnic_port *port, uint32_t control);
-/* The largest path MTU that the port's MTU allows. */
-uint32_t rnic_port_path_mtu(const struct rnic_port *port);
 const char *rnic_port_down_text(const struct rnic_port *port);
 
 /* Whether frames pass to and from the wire. */
@@ -82,6 +94,6 @@ static inline uint64_t *priority_counters(struct rnic_port *port, unsigned int p
 	return &port->counters[RNIC_CNT_PRIORITY(priority, 0)];
 }
 
-#define port_drop(port, ...) rnic_drop((port)->base, (port)->counters, __VA_ARGS__)
+#define port_drop(port, ...) rnic_drop((port)->base, "", (port)->counters, __VA_ARGS__)
 
 #endif /* HW_MODEL_NIC_PORT_PORT_H */

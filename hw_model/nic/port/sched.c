@@ -48,24 +48,13 @@ void rnic_sched_wake(struct rnic_port *port, struct nic_flow *flow)
 		port->sched.ready_priorities |= BIT(flow->priority);
 }
 
-void rnic_sched_set_priority(struct rnic_port *port, struct nic_flow *flow, uint8_t priority)
-{
-	bool moves = flow->priority != priority && !list_empty(&flow->node);
-
-	flow->priority = priority;
-	if (moves) {
-		rnic_sched_cancel(flow);
-		rnic_sched_wake(port, flow);
-	}
-}
-
 void rnic_sched_charge_line(struct rnic_port *port, size_t len)
 {
 	if (port->line.paced)
 		rnic_throttle_charge_line(port, &port->sched.line, len);
 }
 
-void rnic_sched_charge_class(struct rnic_port *port, uint8_t priority, size_t len)
+inline void rnic_sched_charge_class(struct rnic_port *port, uint8_t priority, size_t len)
 {
 	struct nic_sched *sched = &port->sched;
 	unsigned int class = sched->ets.config.class_of[priority];
@@ -129,7 +118,9 @@ static unsigned int serve_line(struct rnic_port *port)
 		return !sched->cable_full;
 	}
 	while (!served && !sched->cable_full && (eligible = eligible_priorities(port))) {
-		uint8_t priority = rnic_ets_pick(&sched->ets, eligible);
+		bool alone = !(eligible & (eligible - 1));
+		uint8_t priority = alone ? __builtin_ctz(eligible) :
+					   rnic_ets_pick(&sched->ets, eligible);
 
 		served = serve(port, &sched->ready[priority]);
 		if (list_empty(&sched->ready[priority]))

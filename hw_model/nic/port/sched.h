@@ -25,7 +25,7 @@ enum flow_result {
 	FLOW_BLOCKED,		/* the cable is full */
 };
 
-/* A source of frames: a requester, a responder, a QP's CNPs or a transmit ring. */
+/* A source of frames: a requester, a responder, a QP's CNPs, a transmit ring, or a group. */
 struct nic_flow {
 	struct list node;
 	uint8_t priority;
@@ -48,8 +48,8 @@ void rnic_sched_init(struct nic_sched *sched);
 void rnic_sched_stop(struct rnic_port *port);
 /* Takes @ets, and the classes' maximum rates from the registers. */
 void rnic_sched_configure(struct rnic_port *port, const struct ets_config *ets);
+/* A function's own flows come through rnic_vport_wake(). */
 void rnic_sched_wake(struct rnic_port *port, struct nic_flow *flow);
-void rnic_sched_set_priority(struct rnic_port *port, struct nic_flow *flow, uint8_t priority);
 bool rnic_sched_has_work(const struct rnic_port *port);
 /* Returns how many flows it served. */
 unsigned int rnic_sched_step(struct rnic_port *port);

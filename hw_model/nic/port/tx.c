@@ -56,10 +56,7 @@ bool rnic_port_send_delayed(struct rnic_port *port)
 
 void rnic_port_send_frame(struct rnic_port *port, uint8_t *frame, size_t len, uint8_t priority)
 {
-	if (len < ETHER_MIN_FRAME) {
-		memset(frame + len, 0, ETHER_MIN_FRAME - len);
-		len = ETHER_MIN_FRAME;
-	}
+	len = pad_frame(frame, len);
 	if (port->control & RNIC_PORT_LOOPBACK) {
 		port->loopback_length = len;
 		return;
@@ -78,9 +75,14 @@ void rnic_port_send_frame(struct rnic_port *port, uint8_t *frame, size_t len, ui
 void rnic_port_deliver_loopback(struct rnic_port *port)
 {
 	size_t len = port->loopback_length;
+	unsigned int destinations;
 	struct roce_packet pkt;
 
+	if (!len)
+		return;
+	destinations = port->loopback_destinations;
 	port->loopback_length = 0;
-	if (len && rnic_parse_marks(&pkt, port->loopback, len))
-		port->client->receive(port, &pkt);
+	port->loopback_destinations = 0;
+	if (rnic_parse_marks(&pkt, port->loopback, len))
+		port->client->loop(port, &pkt, port->loopback_sender, destinations);
 }

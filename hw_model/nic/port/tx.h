@@ -15,4 +15,13 @@ bool rnic_port_send_delayed(struct rnic_port *port);
 /* Passes up the frame that waits in @port->loopback, if there is one. */
 void rnic_port_deliver_loopback(struct rnic_port *port);
 
+/* Returns the new length. */
+static inline size_t pad_frame(uint8_t *frame, size_t len)
+{
+	if (len >= ETHER_MIN_FRAME)
+		return len;
+	memset(frame + len, 0, ETHER_MIN_FRAME - len);
+	return ETHER_MIN_FRAME;
+}
+
 #endif /* HW_MODEL_NIC_PORT_TX_H */

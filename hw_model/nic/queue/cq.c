@@ -40,8 +40,8 @@ static void notify_moderated(struct nic_cq *cq)
 static bool fail(struct nic_cq *cq, const char *why)
 {
 	cq->failed = true;
-	rnic_trace(cq->eq->queues->bus->base, NIC_TRACE_QP_ERROR, "CQ %u of %u entries %s",
-		   cq_number(cq), cq->ring.entries, why);
+	bus_trace(cq->eq->queues->bus, NIC_TRACE_QP_ERROR, "CQ %u of %u entries %s",
+		  cq_number(cq), cq->ring.entries, why);
 	rnic_eq_raise_async(cq->eq->queues, &cq->error_event, RNIC_EVENT_CQ_ERROR);
 	return false;
 }
@@ -130,7 +130,8 @@ enum rnic_cmd_status rnic_cq_create(struct nic_queues *queues, struct nic_comman
 		return RNIC_CMD_BAD_PARAM;
 	if (!draft.eq)
 		return RNIC_CMD_NO_OBJECT;
-	status = rnic_object_add(&queues->cqs, cmd->id, NIC_MAX_CQ, &draft, sizeof(draft));
+	status = rnic_object_add(&queues->cqs, cmd->id, bus_quota(queues->bus, NIC_MAX_CQ), &draft,
+				 sizeof(draft));
 	if (status != RNIC_CMD_OK)
 		return status;
 

@@ -19,13 +19,13 @@ struct nic_receive *rnic_srq_return(struct nic_queues *queues, struct nic_srq *s
 				    const struct nic_receive *receive)
 {
 	/* Each loss fails a QP, and returned WQEs go first, so few programs come near this. */
-	struct nic_receive *copy = queues->wqes_returned < NIC_MAX_QP ? malloc(sizeof(*copy)) :
-									NULL;
+	bool room = queues->wqes_returned < bus_quota(queues->bus, NIC_MAX_QP);
+	struct nic_receive *copy = room ? malloc(sizeof(*copy)) : NULL;
 
 	if (!copy) {
-		rnic_trace(queues->bus->base, NIC_TRACE_QP_ERROR,
-			   "SRQ %u: the model has no room to keep entry %u", srq->event.id,
-			   receive->tag);
+		bus_trace(queues->bus, NIC_TRACE_QP_ERROR,
+			  "SRQ %u: the model has no room to keep entry %u", srq->event.id,
+			  receive->tag);
 		return NULL;
 	}
 	*copy = *receive;
@@ -98,7 +98,8 @@ enum rnic_cmd_status rnic_srq_create(struct nic_queues *queues, struct nic_comma
 		return RNIC_CMD_BAD_PARAM;
 	if (xrc && !draft.cq)
 		return RNIC_CMD_NO_OBJECT;
-	status = rnic_object_add(&queues->srqs, cmd->id, NIC_MAX_SRQ, &draft, sizeof(draft));
+	status = rnic_object_add(&queues->srqs, cmd->id, bus_quota(queues->bus, NIC_MAX_SRQ),
+				 &draft, sizeof(draft));
 	if (status != RNIC_CMD_OK)
 		return status;
 

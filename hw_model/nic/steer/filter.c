@@ -2,18 +2,31 @@
 #include "nic/steer/filter.h"
 #include "wire/ether.h"
 
-static bool passes_mac_filter(const struct nic_filters *filters, const uint8_t *mac)
+void rnic_filters_update(struct nic_filters *filters)
+{
+	uint32_t end = NIC_MAC_FILTERS;
+
+	while (end && !(filters->macs[end - 1].hi & RNIC_MAC_FILTER_VALID))
+		end--;
+	filters->macs_end = end;
+}
+
+bool rnic_filters_have_mac(const struct nic_filters *filters, const uint8_t *mac)
 {
 	uint32_t lo = mac[0] | mac[1] << 8 | mac[2] << 16 | (uint32_t)mac[3] << 24;
 	uint32_t hi = mac[4] | mac[5] << 8 | RNIC_MAC_FILTER_VALID;
 
-	if (mac_is_broadcast(mac) ||
-	    (mac_is_multicast(mac) && filters->control & RNIC_PORT_ALLMULTI))
-		return true;
-	for (size_t i = 0; i < NIC_MAC_FILTERS; i++)
+	for (size_t i = 0; i < filters->macs_end; i++)
 		if (filters->macs[i].hi == hi && filters->macs[i].lo == lo)
 			return true;
 	return false;
+}
+
+static bool passes_mac_filter(const struct nic_filters *filters, const uint8_t *mac)
+{
+	return mac_is_broadcast(mac) ||
+	       (mac_is_multicast(mac) && filters->control & RNIC_PORT_ALLMULTI) ||
+	       rnic_filters_have_mac(filters, mac);
 }
 
 static bool passes_vlan_filter(const struct nic_filters *filters, uint16_t id)

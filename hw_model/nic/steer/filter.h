@@ -22,9 +22,13 @@ struct nic_mac_filter {
 struct nic_filters {
 	uint32_t control;	/* FILTER_CONTROL_BITS */
 	struct nic_mac_filter macs[NIC_MAC_FILTERS];
+	uint32_t macs_end;	/* no filter from here on is valid */
 	uint32_t vlans[RNIC_VLAN_FILTER_WORDS];
 };
 
+/* Follows a change in @filters->macs. */
+void rnic_filters_update(struct nic_filters *filters);
+bool rnic_filters_have_mac(const struct nic_filters *filters, const uint8_t *mac);
 bool rnic_filters_pass(const struct nic_filters *filters, const uint8_t *dmac, uint16_t vlan_id);
 
 #endif /* HW_MODEL_NIC_STEER_FILTER_H */

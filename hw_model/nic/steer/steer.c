@@ -27,9 +27,9 @@ static bool is_intact(struct nic_transport *transport, struct roce_packet *pkt)
 /* Returns false if the packet is lost. */
 static bool apply_faults(struct nic_transport *transport, struct roce_packet *pkt)
 {
-	enum packet_action action = rnic_packet_faults_apply(transport->base, &transport->faults,
-							     PACKET_RECEIVED, pkt->hdr.opcode,
-							     pkt->hdr.dest_qpn);
+	enum packet_action action = rnic_packet_faults_apply(transport->mem->bus,
+							     &transport->faults, PACKET_RECEIVED,
+							     pkt->hdr.opcode, pkt->hdr.dest_qpn);
 
 	if (action == PACKET_MARK && pkt->route.format != ROCE_V1)
 		pkt->route.traffic_class |= ECN_CONGESTED;
@@ -63,21 +63,31 @@ static bool check_packet(struct nic_transport *transport, struct roce_packet *pk
 
 static void trace_stray(struct nic_transport *transport, const struct roce_route *route)
 {
-	if (!memcmp(route->dmac, transport->port->mac, MAC_SIZE))
-		rnic_trace(transport->base, NIC_TRACE_DROP,
-			   "RoCE v%d packet from %s to %s on VLAN %u: this port has no such GID, so it goes to the netdev",
-			   route->format == ROCE_V1 ? 1 : 2, rnic_gid_text(route->sgid).s,
-			   rnic_gid_text(route->dgid).s, route->vlan_tci & VLAN_ID_MASK);
+	const struct nic_vport *vport = transport->vport;
+
+	if (!memcmp(route->dmac, vport_mac(vport), MAC_SIZE))
+		vport_trace(vport, NIC_TRACE_DROP,
+			    "RoCE v%d packet from %s to %s on VLAN %u: this port has no such GID, so it goes to the netdev",
+			    route->format == ROCE_V1 ? 1 : 2, rnic_gid_text(route->sgid).s,
+			    rnic_gid_text(route->dgid).s, route->vlan_tci & VLAN_ID_MASK);
 }
 
-/* Returns false if the frame is not RoCE for this port. */
-static bool steer_to_qps(struct nic_transport *transport, struct roce_packet *pkt)
+static bool parse_route(struct roce_packet *pkt, bool hide_tag)
 {
-	const struct nic_group *group;
-
 	if (!rnic_parse_route(pkt))
 		return false;
-	group = rnic_mcast_lookup(transport, &pkt->route);
+	if (hide_tag) {
+		pkt->route.tagged = false;
+		pkt->route.vlan_tci = 0;
+	}
+	return true;
+}
+
+/* Returns false if the packet is not for this function's RoCE. */
+static bool steer_to_qps(struct nic_transport *transport, struct roce_packet *pkt)
+{
+	const struct nic_group *group = rnic_mcast_lookup(transport, &pkt->route);
+
 	if (!group && !rnic_gid_is_local(&transport->gids, &pkt->route)) {
 		trace_stray(transport, &pkt->route);
 		return false;
@@ -103,25 +113,36 @@ static bool is_link_local_multicast(const uint8_t *mac)
 	       !memcmp(mac, "\x01\x80\xc2", 3);
 }
 
-static void steer_to_rings(struct nic_steer *steer, const struct roce_packet *pkt)
+static uint16_t vlan_seen(const struct roce_packet *pkt, bool hide_tag)
 {
-	uint16_t vlan_id = pkt->marks.vlan_tci & VLAN_ID_MASK;
+	return hide_tag ? 0 : pkt->marks.vlan_tci & VLAN_ID_MASK;
+}
+
+static void steer_to_rings(struct nic_steer *steer, const struct roce_packet *pkt, bool hide_tag)
+{
+	uint16_t vlan_id = vlan_seen(pkt, hide_tag);
 	const uint8_t *dmac = pkt->copy;
 	struct nic_eth *eth = steer->eth;
 
 	if (rnic_filters_pass(&steer->filters, dmac, vlan_id)) {
-		rnic_eth_receive(eth, pkt);
+		rnic_eth_receive(eth, pkt, hide_tag);
 		return;
 	}
 	eth->counters->values[RNIC_CNT_RX_FILTERED]++;
-	rnic_trace(eth->bus->base,
-		   is_link_local_multicast(dmac) ? NIC_TRACE_IGNORED : NIC_TRACE_DROP,
-		   "frame for %s on VLAN %u: no filter has that MAC and VLAN",
-		   rnic_mac_text(dmac).s, vlan_id);
+	bus_trace(eth->bus,
+		  is_link_local_multicast(dmac) ? NIC_TRACE_IGNORED : NIC_TRACE_DROP,
+		  "frame for %s on VLAN %u: no filter has that MAC and VLAN",
+		  rnic_mac_text(dmac).s, vlan_id);
 }
 
-void rnic_steer_frame(struct nic_steer *steer, struct roce_packet *pkt)
+void rnic_steer_frame(struct nic_steer *steer, struct roce_packet *pkt, bool hide_tag)
 {
-	if (!steer_to_qps(steer->transport, pkt))
-		steer_to_rings(steer, pkt);
+	if (!parse_route(pkt, hide_tag) || !steer_to_qps(steer->transport, pkt))
+		steer_to_rings(steer, pkt, hide_tag);
+}
+
+bool rnic_steer_listens(struct nic_steer *steer, struct roce_packet *pkt, bool hide_tag)
+{
+	return rnic_filters_pass(&steer->filters, pkt->copy, vlan_seen(pkt, hide_tag)) ||
+	       (parse_route(pkt, hide_tag) && rnic_mcast_lookup(steer->transport, &pkt->route));
 }

@@ -13,6 +13,9 @@ struct nic_steer {
 	struct nic_filters filters;
 };
 
-void rnic_steer_frame(struct nic_steer *steer, struct roce_packet *pkt);
+/* @hide_tag is for a VF that must not see the frame's tag, since the card keeps it in that VLAN. */
+void rnic_steer_frame(struct nic_steer *steer, struct roce_packet *pkt, bool hide_tag);
+/* Whether a filter or a group would take a frame for many. */
+bool rnic_steer_listens(struct nic_steer *steer, struct roce_packet *pkt, bool hide_tag);
 
 #endif /* HW_MODEL_NIC_STEER_STEER_H */

@@ -45,11 +45,12 @@ static const char *likely_cause(const struct nic_qp *qp)
 
 	if (!rnic_av_route(&qp->transport->gids, &qp->attr.av, &route))
 		return "its source GID is gone, or of another IP version";
-	if (qp_mtu(qp) > rnic_port_path_mtu(qp_port(qp)))
+	if (qp_mtu(qp) > rnic_vport_path_mtu(qp_vport(qp)))
 		return qp_detail(qp, "its path MTU of %u does not fit the port's MTU of %u",
-				 qp_mtu(qp), qp_port(qp)->mtu);
-	if (priority != NIC_LOOPBACK && !port_is_up(qp_port(qp)))
-		return rnic_port_down_text(qp_port(qp));
+				 qp_mtu(qp), vport_mtu(qp_vport(qp)));
+	if (priority != NIC_LOOPBACK &&
+	    !(port_is_up(qp_port(qp)) && rnic_vport_is_up(qp_vport(qp))))
+		return rnic_vport_down_text(qp_vport(qp));
 	if (qp_port(qp)->flow_control.paused & BIT(priority))
 		return qp_detail(qp, "priority %u is paused", priority);
 	return qp->heard_peer ? "the peer has stopped answering, or packets are being lost" :

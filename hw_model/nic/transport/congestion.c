@@ -51,9 +51,9 @@ static void notify_if_marked(struct nic_timer *timer)
 
 	if (!congestion->marked || rnic_timer_running(timer))
 		return;
-	rnic_sched_set_priority(qp_port(qp), &congestion->cnp_flow,
+	rnic_vport_set_priority(qp_vport(qp), &congestion->cnp_flow,
 				parameters(qp)[RNIC_CC_CNP_PRIORITY]);
-	rnic_sched_wake(qp_port(qp), &congestion->cnp_flow);
+	rnic_vport_wake(qp_vport(qp), &congestion->cnp_flow);
 }
 
 static uint32_t controlled_kbps(const struct nic_qp *qp)
@@ -84,9 +84,9 @@ static void wake_flows(struct nic_timer *timer)
 
 	rnic_sched_cancel(&qp->req.flow);
 	if (qp->responder_first)
-		rnic_sched_wake(qp_port(qp), &qp->resp.flow);
+		rnic_vport_wake(qp_vport(qp), &qp->resp.flow);
 	rnic_qp_wake(qp);
-	rnic_sched_wake(qp_port(qp), &qp->resp.flow);
+	rnic_vport_wake(qp_vport(qp), &qp->resp.flow);
 }
 
 /* NULL without memory, and the QP then goes without congestion control. */

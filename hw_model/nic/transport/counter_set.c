@@ -7,7 +7,8 @@ enum rnic_cmd_status rnic_counter_set_create(struct nic_transport *transport,
 {
 	const struct nic_counter_set empty = { .id = cmd->id };
 
-	return rnic_object_add(&transport->counter_sets, cmd->id, NIC_MAX_COUNTER_SETS, &empty,
+	return rnic_object_add(&transport->counter_sets, cmd->id,
+			       bus_quota(transport->mem->bus, NIC_MAX_COUNTER_SETS), &empty,
 			       sizeof(empty));
 }
 

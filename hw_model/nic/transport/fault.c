@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "nic/base/trace.h"
 #include "nic/transport/fault.h"
 #include "wire/text.h"
 
 /* Every fault counts each packet that matches it. Of two that fire, the older decides. */
-enum packet_action rnic_packet_faults_apply(struct nic_base *base, struct nic_packet_faults *faults,
+enum packet_action rnic_packet_faults_apply(struct nic_bus *bus, struct nic_packet_faults *faults,
 					    enum packet_direction direction, uint8_t opcode,
 					    uint32_t qpn)
 {
@@ -24,8 +23,8 @@ enum packet_action rnic_packet_faults_apply(struct nic_base *base, struct nic_pa
 	faults->count = kept;
 	faults->fired += action != PACKET_PASS;
 	if (action == PACKET_DROP)
-		rnic_trace(base, NIC_TRACE_DROP, "%s packet %s QP %u: a fault was injected",
-			   rnic_opcode_text(opcode).s, direction == PACKET_SENT ? "from" : "for",
-			   qpn);
+		bus_trace(bus, NIC_TRACE_DROP, "%s packet %s QP %u: a fault was injected",
+			  rnic_opcode_text(opcode).s, direction == PACKET_SENT ? "from" : "for",
+			  qpn);
 	return action;
 }

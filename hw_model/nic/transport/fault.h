@@ -3,8 +3,7 @@
 #ifndef HW_MODEL_NIC_TRANSPORT_FAULT_H
 #define HW_MODEL_NIC_TRANSPORT_FAULT_H
 
-#include "nic/base/base.h"
-#include "nic/base/fault.h"
+#include "nic/mem/bus.h"
 
 struct nic_packet_faults {
 	unsigned int count;
@@ -13,7 +12,7 @@ struct nic_packet_faults {
 };
 
 /* What is to happen to a packet. Only called with @faults->count above 0. */
-enum packet_action rnic_packet_faults_apply(struct nic_base *base, struct nic_packet_faults *faults,
+enum packet_action rnic_packet_faults_apply(struct nic_bus *bus, struct nic_packet_faults *faults,
 					    enum packet_direction direction, uint8_t opcode,
 					    uint32_t qpn);
 

@@ -14,13 +14,14 @@ void rnic_qp_classify(struct nic_qp *qp)
 	if (qp->type == RNIC_QP_UD)
 		return;
 	priority = rnic_packet_priority(qp->transport, &qp->attr.av);
-	rnic_sched_set_priority(qp_port(qp), &qp->req.flow, priority);
-	rnic_sched_set_priority(qp_port(qp), &qp->resp.flow, priority);
+	rnic_vport_set_priority(qp_vport(qp), &qp->req.flow, priority);
+	rnic_vport_set_priority(qp_vport(qp), &qp->resp.flow, priority);
 }
 
 void rnic_classify_all(struct nic_transport *transport)
 {
 	transport->unclassified = transport->qps.size;
+	rnic_vport_hold(transport->vport, transport->unclassified);
 }
 
 void rnic_classify_step(struct nic_transport *transport)
@@ -33,4 +34,5 @@ void rnic_classify_step(struct nic_transport *transport)
 			cost += PRIORITY_QP_COST;
 		}
 	}
+	rnic_vport_hold(transport->vport, transport->unclassified);
 }

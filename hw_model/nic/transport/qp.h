@@ -149,6 +149,11 @@ static inline struct rnic_port *qp_port(const struct nic_qp *qp)
 	return qp->transport->port;
 }
 
+static inline struct nic_vport *qp_vport(const struct nic_qp *qp)
+{
+	return qp->transport->vport;
+}
+
 static inline void qp_count(const struct nic_qp *qp, enum rnic_counter counter)
 {
 	qp->counters->values[counter]++;
@@ -165,9 +170,10 @@ static inline void qp_raise(struct nic_qp *qp, enum rnic_event_type type)
 	rnic_eq_raise_async(qp->transport->queues, &qp->event, type);
 }
 
-#define qp_trace(qp, ...)	rnic_trace(qp_base(qp), __VA_ARGS__)
+#define qp_trace(qp, ...)	vport_trace(qp_vport(qp), __VA_ARGS__)
 #define qp_detail(qp, ...)	rnic_trace_detail(qp_base(qp), __VA_ARGS__)
-#define qp_drop(qp, ...)	rnic_drop(qp_base(qp), (qp)->counters->values, __VA_ARGS__)
+#define qp_drop(qp, ...) \
+	rnic_drop(qp_base(qp), qp_vport(qp)->name, (qp)->counters->values, __VA_ARGS__)
 /* The one line that explains a failed request or QP. */
 #define qp_explain(qp, format, ...) \
 	qp_trace(qp, NIC_TRACE_QP_ERROR, "QP %u: " format, (qp)->qpn, __VA_ARGS__)

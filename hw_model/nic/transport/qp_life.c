@@ -157,7 +157,8 @@ enum rnic_cmd_status rnic_qp_create(struct nic_transport *transport, struct nic_
 	if (status == RNIC_CMD_OK)
 		status = find_receive_side(&draft, in);
 	if (status == RNIC_CMD_OK)
-		status = rnic_object_add(&transport->qps, cmd->id, NIC_MAX_QP, &draft,
+		status = rnic_object_add(&transport->qps, cmd->id,
+					 bus_quota(transport->mem->bus, NIC_MAX_QP), &draft,
 					 sizeof(draft));
 	if (status != RNIC_CMD_OK)
 		return status;

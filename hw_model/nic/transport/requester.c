@@ -34,7 +34,8 @@ static struct nic_request *next_request(struct nic_qp *qp)
 	struct nic_request *request;
 
 	if (req->sending || qp->attr.state == RNIC_QPS_SQD ||
-	    (req->held && qp->transport->requests_held >= MAX_REQUESTS_HELD))
+	    (req->held && qp->transport->requests_held >=
+				  bus_quota(qp->transport->mem->bus, MAX_REQUESTS_HELD)))
 		return req->sending;
 
 	request = rnic_request_fetch(qp);

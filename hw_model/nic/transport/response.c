@@ -29,7 +29,7 @@ static void owe_response(struct nic_qp *qp, uint32_t psn)
 {
 	if (psn_before(qp->resp.ack_psn, psn))
 		qp->resp.ack_owed = false;
-	rnic_sched_wake(qp_port(qp), &qp->resp.flow);
+	rnic_vport_wake(qp_vport(qp), &qp->resp.flow);
 }
 
 void rnic_response_owe_nak(struct nic_qp *qp, uint8_t syndrome, uint32_t psn)
@@ -37,13 +37,13 @@ void rnic_response_owe_nak(struct nic_qp *qp, uint8_t syndrome, uint32_t psn)
 	qp->resp.nak_owed = syndrome;
 	qp->resp.dropped_psn = psn;
 	qp->resp.awaiting_resend = true;
-	rnic_sched_wake(qp_port(qp), &qp->resp.flow);
+	rnic_vport_wake(qp_vport(qp), &qp->resp.flow);
 }
 
 void rnic_response_owe_ack(struct nic_qp *qp)
 {
 	qp->resp.ack_owed = true;
-	rnic_sched_wake(qp_port(qp), &qp->resp.flow);
+	rnic_vport_wake(qp_vport(qp), &qp->resp.flow);
 }
 
 bool rnic_response_prepare(struct nic_qp *qp, uint32_t kind)

@@ -63,9 +63,10 @@ void rnic_transport_receive(struct nic_transport *transport, uint32_t qpn,
 	const char *fault = check_destination(qp, pkt);
 
 	if (fault) {
-		rnic_drop(transport->base, counters_for(transport, qp), RNIC_CNT_RX_BAD_QP,
-			  "%s packet from %s for QP %u: %s", rnic_opcode_text(pkt->hdr.opcode).s,
-			  rnic_gid_text(pkt->route.sgid).s, qpn, fault);
+		rnic_drop(transport->base, transport->vport->name, counters_for(transport, qp),
+			  RNIC_CNT_RX_BAD_QP, "%s packet from %s for QP %u: %s",
+			  rnic_opcode_text(pkt->hdr.opcode).s, rnic_gid_text(pkt->route.sgid).s,
+			  qpn, fault);
 		return;
 	}
 	qp->heard_peer = true;

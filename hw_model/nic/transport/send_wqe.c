@@ -146,7 +146,8 @@ static enum mr_fault explained(const struct nic_qp *qp, const struct nic_request
 static enum rnic_cqe_status decode_request(struct nic_qp *qp, struct nic_request *request,
 					   const struct raw_wqe *raw)
 {
-	uint32_t most = qp->type == RNIC_QP_UD ? rnic_port_path_mtu(qp_port(qp)) : RNIC_MAX_MESSAGE;
+	uint32_t most = qp->type == RNIC_QP_UD ? rnic_vport_path_mtu(qp_vport(qp)) :
+						 RNIC_MAX_MESSAGE;
 	uint32_t least = 0;
 	uint64_t length = le32toh(raw->wqe.inline_length);
 	struct mr_access access;

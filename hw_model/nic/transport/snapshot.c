@@ -105,8 +105,10 @@ static void snapshot_unclassified(struct nic_snapshot *s, struct nic_transport *
 	while (end && !transport->qps.slots[end - 1])
 		end--;
 	snapshot_up_to(s, end, transport->qps.size);
-	if (s->loading)
+	if (s->loading) {
 		transport->unclassified = end;
+		rnic_vport_hold(transport->vport, end);
+	}
 }
 
 void rnic_transport_snapshot(struct nic_snapshot *s, struct nic_transport *transport)

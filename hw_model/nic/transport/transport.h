@@ -4,7 +4,7 @@
 #define HW_MODEL_NIC_TRANSPORT_TRANSPORT_H
 
 #include "nic/mem/mem.h"
-#include "nic/port/port.h"
+#include "nic/port/vport_sched.h"
 #include "nic/queue/queues.h"
 #include "nic/transport/fault.h"
 #include "nic/transport/gid.h"
@@ -15,6 +15,7 @@ struct nic_recovery_ops;
 struct nic_transport {
 	struct nic_base *base;
 	struct rnic_port *port;
+	struct nic_vport *vport;
 	struct nic_mem *mem;
 	struct nic_queues *queues;
 	struct nic_counter_set *counters;	/* of QPs that are bound to no other set */
@@ -41,6 +42,7 @@ typedef enum rnic_cmd_status transport_command_fn(struct nic_transport *transpor
 void rnic_transport_reset(struct nic_transport *transport);
 
 #define transport_drop(transport, ...) \
-	rnic_drop((transport)->base, (transport)->counters->values, __VA_ARGS__)
+	rnic_drop((transport)->base, (transport)->vport->name, (transport)->counters->values, \
+		  __VA_ARGS__)
 
 #endif /* HW_MODEL_NIC_TRANSPORT_TRANSPORT_H */

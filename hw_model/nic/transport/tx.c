@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "dcb/classify.h"
-#include "nic/port/tx.h"
+#include "nic/port/vport_tx.h"
 #include "nic/transport/fault.h"
 #include "nic/transport/gid.h"
 #include "nic/transport/mcast.h"
@@ -27,6 +27,8 @@ static uint8_t choose_priority(const struct nic_transport *transport, struct roc
 	bool tag_decides = route->tagged && rules->trust_pcp && rules->pcp_first;
 	uint8_t priority;
 
+	if (transport->vport->tci)
+		return rnic_vport_priority(transport->vport, marks, 0);
 	marks.tagged = false;
 	priority = tag_decides ? DCB_NO_PRIORITY : rnic_classify(rules, &marks);
 	if (priority == DCB_NO_PRIORITY)
@@ -83,9 +85,9 @@ bool rnic_packet_begin(struct nic_qp *qp, struct nic_outgoing *out, const struct
 /* Returns false if the packet is lost. */
 static bool apply_faults(struct nic_transport *transport, struct nic_outgoing *out, size_t len)
 {
-	enum packet_action action = rnic_packet_faults_apply(transport->base, &transport->faults,
-							     PACKET_SENT, out->hdr.opcode,
-							     out->hdr.src_qpn);
+	enum packet_action action = rnic_packet_faults_apply(transport->mem->bus,
+							     &transport->faults, PACKET_SENT,
+							     out->hdr.opcode, out->hdr.src_qpn);
 
 	if (action == PACKET_CORRUPT)
 		rnic_damage(out->frame, len);
@@ -99,7 +101,7 @@ static bool apply_faults(struct nic_transport *transport, struct nic_outgoing *o
 static void dispatch_packet(struct nic_qp *qp, struct nic_outgoing *out, size_t len)
 {
 	struct nic_transport *transport = qp->transport;
-	struct rnic_port *port = transport->port;
+	struct nic_vport *vport = transport->vport;
 	size_t carried = rnic_ether_payload_size(out->frame, len);
 
 	if (out->path == NIC_PATH_NONE) {
@@ -108,10 +110,10 @@ static void dispatch_packet(struct nic_qp *qp, struct nic_outgoing *out, size_t 
 			qp->qpn, rnic_gid_text(out->route.dgid).s);
 		return;
 	}
-	if (carried > port->mtu) {
+	if (carried > vport_mtu(vport)) {
 		qp_drop(qp, RNIC_CNT_TX_NO_PATH,
 			"packet from QP %u: %zu bytes exceed the port's MTU of %u", qp->qpn,
-			carried, port->mtu);
+			carried, vport_mtu(vport));
 		return;
 	}
 
@@ -120,14 +122,12 @@ static void dispatch_packet(struct nic_qp *qp, struct nic_outgoing *out, size_t 
 	if (transport->faults.count && !apply_faults(transport, out, len))
 		return;
 	if (out->path == NIC_PATH_LOOPBACK) {
-		port->loopback_length = len;
+		vport_loop(vport, out->frame, len, TO_SENDER);
 		return;
 	}
-	if (rnic_mcast_lookup(transport, &out->route)) {
-		memmove(port->loopback, out->frame, len);
-		port->loopback_length = len;
-	}
-	rnic_port_send_frame(port, out->frame, len, out->priority);
+	if (rnic_mcast_lookup(transport, &out->route))
+		vport_loop(vport, out->frame, len, TO_SENDER);
+	rnic_vport_send(vport, out->frame, len, out->priority);
 }
 
 size_t rnic_packet_send(struct nic_qp *qp, struct nic_outgoing *out)

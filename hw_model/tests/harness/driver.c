@@ -45,7 +45,7 @@ static void *op_dma_alloc(struct bm_device *dev, size_t size, bool contiguous,
 
 static void op_wait(struct bm_device *dev)
 {
-	for (unsigned int runs = 0; host_step(&node_of(dev)->host); runs++)
+	for (unsigned int runs = 0; host_step(node_of(dev)->host.owner); runs++)
 		require(runs < MAX_RUNS);
 }
 
@@ -91,7 +91,7 @@ static void make_gids(struct node *node, uint8_t number)
 	}
 }
 
-void drv_probe(struct node *node, const uint64_t *clock, uint8_t number)
+void drv_init(struct node *node, uint8_t number)
 {
 	*node = (struct node){
 		.device = { .ops = &ops, .doorbell_page = DRV_DOORBELL_PAGE },
@@ -125,6 +125,11 @@ void drv_probe(struct node *node, const uint64_t *clock, uint8_t number)
 		},
 	};
 	make_gids(node, number);
+}
+
+void drv_probe(struct node *node, const uint64_t *clock, uint8_t number)
+{
+	drv_init(node, number);
 	host_start(&node->host, clock, node->mac);
 	drv_bring_up(node);
 }

@@ -47,7 +47,9 @@ struct node {
 	struct rnic_qp_attr attr;
 };
 
-/* Plugs in a NIC and brings it up. @number makes its addresses and QPNs its own. */
+/* Sets the defaults. @number makes its addresses and QPNs its own. */
+void drv_init(struct node *node, uint8_t number);
+/* Does that, plugs in a NIC and brings it up. */
 void drv_probe(struct node *node, const uint64_t *clock, uint8_t number);
 void drv_enable_commands(struct node *node);
 void drv_bring_up(struct node *node);

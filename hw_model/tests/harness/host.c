@@ -97,14 +97,20 @@ static const struct rnic_port_ops port_ops = {
 static void use_card(struct host *host, struct rnic_card *card)
 {
 	require(card);
-	host->card = card;
-	host->function = rnic_card_function(card);
-	host->port = rnic_card_port(card);
+	for (unsigned int i = 0; i <= host->config.vfs.count; i++) {
+		struct host *member = host->members[i];
+
+		member->card = card;
+		member->function = i ? rnic_card_vf(card, i - 1) : rnic_card_function(card);
+		member->port = rnic_card_port(card);
+	}
 }
 
 void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6])
 {
 	*host = (struct host){
+		.owner = host,
+		.members = { host },
 		.config = {
 			.ops = &card_ops,
 			.host = host,
@@ -119,6 +125,27 @@ void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6])
 	test_link_init(&host->out);
 	host->frame = memset(memory_alloc(&host->memory, NIC_MAX_FRAME), 0xa5, NIC_MAX_FRAME);
 	use_card(host, rnic_card_create(&host->config));
+}
+
+void host_join(struct host *host, struct host *owner)
+{
+	*host = (struct host){ .owner = owner };
+}
+
+void host_share(struct host *owner, struct host *const members[HOST_FUNCTIONS],
+		const uint8_t mac[6])
+{
+	struct rnic_card_config *config = &owner->config;
+
+	config->port.mac = mac;
+	config->vfs.count = HOST_FUNCTIONS - 1;
+	for (unsigned int i = 0; i < HOST_FUNCTIONS; i++) {
+		owner->members[i] = members[i];
+		members[i]->number = i;
+		*(i ? &config->vfs.hosts[i - 1] : &config->function.host) = members[i];
+	}
+	rnic_card_destroy(owner->card);
+	use_card(owner, rnic_card_create(config));
 }
 
 struct saved host_save(struct host *host)
@@ -168,7 +195,16 @@ void host_stop(struct host *host)
 {
 	rnic_card_destroy(host->card);
 	test_link_free(&host->out);
-	memory_free(&host->memory);
+	for (unsigned int i = 0; i <= host->config.vfs.count; i++)
+		memory_free(&host->members[i]->memory);
+}
+
+void host_reset(struct host *host)
+{
+	if (host->number)
+		rnic_card_reset_vf(host->card, host->number - 1);
+	else
+		rnic_card_reset(host->card);
 }
 
 bool host_step(struct host *host)
@@ -200,13 +236,13 @@ uint32_t host_read(struct host *host, uint64_t reg)
 void host_write(struct host *host, uint64_t reg, uint32_t value)
 {
 	rnic_reg_write(host->function, reg, value, 4);
-	host->run_owed = true;
+	host->owner->run_owed = true;
 }
 
 void host_doorbell(struct host *host, uint32_t page, uint32_t offset, uint64_t value)
 {
 	rnic_doorbell_write(host->function, (uint64_t)page * RNIC_PAGE_SIZE + offset, value, 8);
-	host->run_owed = true;
+	host->owner->run_owed = true;
 }
 
 void host_set_link(struct host *host, bool up)

@@ -18,7 +18,13 @@ struct saved {
 	size_t size;
 };
 
+#define HOST_FUNCTIONS	4
+
+/* Each function has one, but only the card's @owner has the cable, the timer and the traces. */
 struct host {
+	struct host *owner;
+	struct host *members[HOST_FUNCTIONS];	/* of an owner: the PF's, then the VFs' */
+	unsigned int number;			/* its place there */
 	struct rnic_card_config config;
 	struct rnic_card *card;
 	struct rnic_function *function;
@@ -42,7 +48,14 @@ struct host {
 };
 
 void host_start(struct host *host, const uint64_t *clock, const uint8_t mac[6]);
+/* For one more function of @owner's card, which host_share() then makes. */
+void host_join(struct host *host, struct host *owner);
+/* Replaces the card by one whose PF and VFs have these hosts, of which @owner is one. */
+void host_share(struct host *owner, struct host *const members[HOST_FUNCTIONS],
+		const uint8_t mac[6]);
 void host_stop(struct host *host);
+/* A function-level reset. */
+void host_reset(struct host *host);
 /* Calls rnic_card_run() once if that is due, and returns whether it was. */
 bool host_step(struct host *host);
 

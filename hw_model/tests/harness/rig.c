@@ -5,10 +5,44 @@
 #define START_NS	1000000000ULL
 #define MAX_STEPS	1000000
 
-static struct node nodes[2];
+static struct node nodes[2], functions[HOST_FUNCTIONS - 1];
 static uint64_t clock_ns;
 
 struct node *const near = &nodes[0], *const far = &nodes[1];
+struct node *const near_pf = &functions[0], *const near_vf1 = &functions[1],
+	    *const near_vf2 = &functions[2];
+
+struct rnic_vf_settings rig_vf_settings(const struct node *vf)
+{
+	struct rnic_vf_settings settings = { .flags = RNIC_VF_ACTIVE | RNIC_VF_SPOOF_CHECK };
+
+	memcpy(settings.mac, vf->mac, sizeof(settings.mac));
+	return settings;
+}
+
+void rig_set_vf(const struct node *vf, struct rnic_vf_settings settings)
+{
+	struct rnic_cmd_set_vf in = { .vf = vf->host.number - 1, .settings = settings };
+
+	drv_must(near_pf, RNIC_CMD_SET_VF, &in, sizeof(in));
+}
+
+void rig_share(void)
+{
+	struct node *const vfs[] = { near, near_vf1, near_vf2 };
+
+	for (size_t i = 0; i < COUNT_OF(functions); i++) {
+		drv_init(&functions[i], 1 + COUNT_OF(nodes) + i);
+		host_join(&functions[i].host, &near->host);
+	}
+	host_share(&near->host, (struct host *[]){ &near_pf->host, &near->host, &near_vf1->host,
+						   &near_vf2->host }, near_pf->mac);
+	drv_bring_up(near_pf);
+	for (size_t i = 0; i < COUNT_OF(vfs); i++) {
+		rig_set_vf(vfs[i], rig_vf_settings(vfs[i]));
+		drv_bring_up(vfs[i]);
+	}
+}
 
 int rig_start(void **state)
 {
@@ -20,14 +54,18 @@ int rig_start(void **state)
 	near->attr.rq_psn = FAR_FIRST_PSN;
 	far->attr.sq_psn = FAR_FIRST_PSN;
 	far->attr.rq_psn = NEAR_FIRST_PSN;
+	if (getenv("ROCE_VF"))
+		rig_share();
 	return 0;
 }
 
 int rig_stop(void **state)
 {
-	unsigned long strays = near->host.memory.strays + far->host.memory.strays;
+	unsigned long strays = far->host.memory.strays;
 
 	(void)state;
+	for (unsigned int i = 0; i <= near->host.config.vfs.count; i++)
+		strays += near->host.members[i]->memory.strays;
 	host_stop(&near->host);
 	host_stop(&far->host);
 	assert_int_equal(strays, 0);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Two nodes on one cable and one clock, made anew for each case. */
+/*
+ * Two nodes on one cable and one clock, made anew for each case. With ROCE_VF set in the
+ * environment, near is a virtual function, which no test of the verbs should notice.
+ */
 #ifndef HARNESS_RIG_H
 #define HARNESS_RIG_H
 
@@ -15,12 +18,19 @@
 #define LONG_WAIT_NS	(100 * ACK_TIMEOUT_NS)
 
 extern struct node *const near, *const far;
+/* After rig_share(), the other functions of near's card. */
+extern struct node *const near_pf, *const near_vf1, *const near_vf2;
 
 struct pair {
 	struct drv_qp *a, *b;
 };
 
 int rig_start(void **state);
+/* Makes near VF 0 of a new card. All of its functions are up, each with its node's address. */
+void rig_share(void);
+/* The settings that rig_share() gives a VF, and the PF's command that changes them. */
+struct rnic_vf_settings rig_vf_settings(const struct node *vf);
+void rig_set_vf(const struct node *vf, struct rnic_vf_settings settings);
 /* Fails if either NIC touched memory that was never mapped. */
 int rig_stop(void **state);
 

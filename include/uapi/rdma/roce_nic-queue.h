@@ -18,6 +18,7 @@
 
 #define RNIC_PCI_VENDOR_ID	0x1af4
 #define RNIC_PCI_DEVICE_ID	0x10f0
+#define RNIC_PCI_VF_DEVICE_ID	0x10f1
 
 /* The unit of rings, page tables and doorbell pages. */
 #define RNIC_PAGE_SHIFT		12
