@@ -81,7 +81,8 @@ void roce_nic_pull_out(RoceNicState *s, Error **errp)
     rnic_fault_inject(s->model, &fault);
     fault.kind = RNIC_FAULT_LINK_DOWN;
     rnic_fault_inject(s->model, &fault);
-    s->raised = 0;
+    s->pf.raised = 0;
+    s->raised_vfs = 0;
 
     cap = port->config + port->exp.exp_cap;
     pci_word_test_and_clear_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_PDS);

@@ -18,49 +18,51 @@
 /* Leaves out the scraps of a PC's first megabyte. */
 #define MIN_WINDOW_SIZE (1 * MiB)
 
-static void close_windows(RoceNicState *s)
+static void close_windows(RoceNicFunction *f)
 {
-    while (s->window_count) {
-        address_space_cache_destroy(&s->windows[--s->window_count].cache);
+    while (f->window_count) {
+        address_space_cache_destroy(&f->windows[--f->window_count].cache);
     }
 }
 
 static bool open_window(Int128 start, Int128 len, const MemoryRegion *mr,
                         hwaddr offset_in_region, void *opaque)
 {
-    RoceNicState *s = opaque;
-    RoceNicWindow *window = &s->windows[s->window_count];
+    RoceNicFunction *f = opaque;
+    RoceNicWindow *window = &f->windows[f->window_count];
 
     if (!mr->ram || int128_lt(len, int128_make64(MIN_WINDOW_SIZE))) {
         return false;
     }
     window->start = int128_get64(start);
     address_space_cache_init(&window->cache,
-                             pci_get_address_space(PCI_DEVICE(s)),
+                             pci_get_address_space(f->dev),
                              window->start, int128_get64(len), true);
     if (window->cache.ptr) {
-        s->window_count++;
+        f->window_count++;
     } else {
         address_space_cache_destroy(&window->cache);
     }
-    return s->window_count == ARRAY_SIZE(s->windows);
+    return f->window_count == ARRAY_SIZE(f->windows);
 }
 
 static void memory_map_changed(MemoryListener *listener)
 {
-    RoceNicState *s = container_of(listener, RoceNicState, memory_listener);
-    AddressSpace *as = pci_get_address_space(PCI_DEVICE(s));
+    RoceNicFunction *f = container_of(listener, RoceNicFunction,
+                                      memory_listener);
+    AddressSpace *as = pci_get_address_space(f->dev);
 
-    close_windows(s);
+    close_windows(f);
     WITH_RCU_READ_LOCK_GUARD() {
-        flatview_for_each_range(address_space_to_flatview(as), open_window, s);
+        flatview_for_each_range(address_space_to_flatview(as), open_window, f);
     }
 }
 
-static RoceNicWindow *find_window(RoceNicState *s, uint64_t addr, size_t len)
+static RoceNicWindow *find_window(RoceNicFunction *f, uint64_t addr,
+                                  size_t len)
 {
-    for (unsigned i = 0; i < s->window_count; i++) {
-        RoceNicWindow *window = &s->windows[i];
+    for (unsigned i = 0; i < f->window_count; i++) {
+        RoceNicWindow *window = &f->windows[i];
         uint64_t offset = addr - window->start;
 
         if (offset < window->cache.len && len <= window->cache.len - offset) {
@@ -70,17 +72,17 @@ static RoceNicWindow *find_window(RoceNicState *s, uint64_t addr, size_t len)
     return NULL;
 }
 
-static bool dma_by_lookup(RoceNicState *s, uint64_t addr, void *buf, size_t len,
-                          DMADirection dir)
+static bool dma_by_lookup(RoceNicFunction *f, uint64_t addr, void *buf,
+                          size_t len, DMADirection dir)
 {
     /* RAM only, so that a guest cannot aim DMA at a device's registers */
     const MemTxAttrs attrs = { .memory = true };
 
-    if (likely(pci_dma_rw(PCI_DEVICE(s), addr, buf, len, dir, attrs) ==
+    if (likely(pci_dma_rw(f->dev, addr, buf, len, dir, attrs) ==
                MEMTX_OK)) {
         return true;
     }
-    trace_roce_nic_dma_error(roce_nic_name(s),
+    trace_roce_nic_dma_error(f->name,
                              dir == DMA_DIRECTION_TO_DEVICE ? "read" : "write",
                              addr, len);
     return false;
@@ -88,16 +90,16 @@ static bool dma_by_lookup(RoceNicState *s, uint64_t addr, void *buf, size_t len,
 
 bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
-    RoceNicState *s = host;
-    RoceNicWindow *window = find_window(s, addr, len);
+    RoceNicFunction *f = host;
+    RoceNicWindow *window = find_window(f, addr, len);
 
     if (!window) {
-        return dma_by_lookup(s, addr, buf, len, DMA_DIRECTION_TO_DEVICE);
+        return dma_by_lookup(f, addr, buf, len, DMA_DIRECTION_TO_DEVICE);
     }
     /* As on PCI Express, a read passes neither a write nor another read. */
-    if (s->dma_wrote) {
+    if (f->dma_wrote) {
         smp_mb();
-        s->dma_wrote = false;
+        f->dma_wrote = false;
     } else {
         smp_rmb();
     }
@@ -107,12 +109,12 @@ bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 
 bool roce_nic_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
 {
-    RoceNicState *s = host;
-    RoceNicWindow *window = find_window(s, addr, len);
+    RoceNicFunction *f = host;
+    RoceNicWindow *window = find_window(f, addr, len);
 
-    s->dma_wrote = true;
+    f->dma_wrote = true;
     if (!window) {
-        return dma_by_lookup(s, addr, (void *)buf, len,
+        return dma_by_lookup(f, addr, (void *)buf, len,
                              DMA_DIRECTION_FROM_DEVICE);
     }
     /* After all earlier DMA, whose end this write may announce */
@@ -122,18 +124,18 @@ bool roce_nic_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
     return true;
 }
 
-void roce_nic_dma_init(RoceNicState *s)
+void roce_nic_dma_init(RoceNicFunction *f)
 {
-    s->memory_listener = (MemoryListener) {
+    f->memory_listener = (MemoryListener) {
         .name = TYPE_ROCE_NIC,
         .commit = memory_map_changed,
     };
-    memory_listener_register(&s->memory_listener,
-                             pci_get_address_space(PCI_DEVICE(s)));
+    memory_listener_register(&f->memory_listener,
+                             pci_get_address_space(f->dev));
 }
 
-void roce_nic_dma_exit(RoceNicState *s)
+void roce_nic_dma_exit(RoceNicFunction *f)
 {
-    memory_listener_unregister(&s->memory_listener);
-    close_windows(s);
+    memory_listener_unregister(&f->memory_listener);
+    close_windows(f);
 }

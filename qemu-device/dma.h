@@ -9,8 +9,8 @@
 
 #include "roce-nic.h"
 
-void roce_nic_dma_init(RoceNicState *s);
-void roce_nic_dma_exit(RoceNicState *s);
+void roce_nic_dma_init(RoceNicFunction *f);
+void roce_nic_dma_exit(RoceNicFunction *f);
 
 /* Host operations of the model */
 bool roce_nic_dma_read(void *host, uint64_t addr, void *buf, size_t len);

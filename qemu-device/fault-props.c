@@ -196,6 +196,28 @@ static char *get_text(Object *obj, Error **errp)
     return g_strdup(rnic_fault_describe_state(&state).s);
 }
 
+/* A JSON array, with null for a VF that is not enabled */
+static char *get_vfs_text(Object *obj, Error **errp)
+{
+    RoceNicState *s = ROCE_NIC(obj);
+    struct rnic_fault_state state;
+    GString *text;
+
+    if (!roce_nic_check_plugged(s, errp)) {
+        return NULL;
+    }
+    text = g_string_new("[");
+    for (unsigned vf = 0; vf < s->vf_count; vf++) {
+        g_string_append(text, vf ? ", " : "");
+        if (rnic_fault_query_vf(s->model, vf, &state)) {
+            g_string_append(text, rnic_fault_describe_state(&state).s);
+        } else {
+            g_string_append(text, "null");
+        }
+    }
+    return g_string_free(g_string_append(text, "]"), false);
+}
+
 static void set_text(Object *obj, const char *text, Error **errp)
 {
     char complaint[RNIC_FAULT_COMPLAINT_SIZE];
@@ -226,6 +248,9 @@ void roce_nic_add_fault_properties(ObjectClass *klass)
     object_class_property_add_str(klass, "fault", get_text, set_text);
     object_class_property_set_description(klass, "fault",
         "Set at run time to inject a fault; read for those in force");
+    object_class_property_add_str(klass, "fault-vfs", get_vfs_text, NULL);
+    object_class_property_set_description(klass, "fault-vfs",
+        "The faults in force for each VF (read-only)");
 
     for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
         object_class_property_add(klass, flags[i].name, "bool", get_flag,

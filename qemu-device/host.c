@@ -20,7 +20,7 @@
 #include "roce_nic/regs.h"
 #include "trace.h"
 
-QEMU_BUILD_BUG_ON(NIC_VECTORS > 32);
+QEMU_BUILD_BUG_ON(NIC_VECTORS > 32 || NIC_MAX_VFS > 64);
 
 /* About how long a busy host keeps a thread waiting */
 #define LINE_SLACK_NS (2 * SCALE_MS)
@@ -28,10 +28,14 @@ QEMU_BUILD_BUG_ON(NIC_VECTORS > 32);
 
 static void host_interrupt(void *host, unsigned int vector)
 {
-    RoceNicState *s = host;
+    RoceNicFunction *f = host;
+    RoceNicState *s = f->nic;
 
     assert(vector < NIC_VECTORS);
-    s->raised |= BIT(vector);
+    f->raised |= BIT(vector);
+    if (f != &s->pf) {
+        s->raised_vfs |= BIT_ULL(f - s->vfs);
+    }
 }
 
 static uint8_t *host_frame_buffer(void *host)
@@ -137,15 +141,15 @@ void roce_nic_apply_receive_rate(RoceNicState *s)
     s->port_ops->defer(s);
 }
 
-void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write)
+void roce_nic_apply_write(const RoceNicWrite *write)
 {
-    update_tracing(s);
+    struct rnic_function *function = roce_nic_model_of(write->function);
+
+    update_tracing(write->function->nic);
     if (write->bar == RNIC_BAR_DOORBELLS) {
-        rnic_doorbell_write(rnic_card_function(s->model), write->addr,
-                            write->value, write->size);
+        rnic_doorbell_write(function, write->addr, write->value, write->size);
     } else {
-        rnic_reg_write(rnic_card_function(s->model), write->addr, write->value,
-                       write->size);
+        rnic_reg_write(function, write->addr, write->value, write->size);
     }
 }
 
@@ -196,14 +200,26 @@ bool roce_nic_step(RoceNicState *s, unsigned budget)
     return more;
 }
 
+static void signal_one(RoceNicFunction *f)
+{
+    unsigned vector = ctz32(f->raised);
+
+    f->raised &= ~BIT(vector);
+    trace_roce_nic_interrupt(f->name, vector);
+    msix_notify(f->dev, vector);
+}
+
 void roce_nic_signal(RoceNicState *s)
 {
-    while (s->raised && runstate_is_running()) {
-        unsigned vector = ctz32(s->raised);
+    while (roce_nic_has_raised(s) && runstate_is_running()) {
+        RoceNicFunction *f = s->pf.raised ? &s->pf
+                                          : &s->vfs[ctz64(s->raised_vfs)];
 
-        s->raised &= ~BIT(vector);
-        trace_roce_nic_interrupt(roce_nic_name(s), vector);
-        msix_notify(PCI_DEVICE(s), vector);
+        if (f->raised) {
+            signal_one(f);
+        } else {
+            s->raised_vfs &= s->raised_vfs - 1;
+        }
     }
 }
 
@@ -260,13 +276,18 @@ static struct rnic_card_config card_config(RoceNicState *s)
         .send_frame = host_send_frame,
         .set_dark = host_set_dark,
     };
-
-    return (struct rnic_card_config) {
+    struct rnic_card_config config = {
         .ops = &s->card_ops,
         .host = s,
-        .function = { &function_ops, s },
+        .function = { &function_ops, &s->pf },
         .port = { &port_ops, s, s->conf.macaddr.a },
+        .vfs.count = s->vf_count,
     };
+
+    for (unsigned vf = 0; vf < s->vf_count; vf++) {
+        config.vfs.hosts[vf] = &s->vfs[vf];
+    }
+    return config;
 }
 
 bool roce_nic_host_init(RoceNicState *s, Error **errp)
@@ -288,7 +309,6 @@ bool roce_nic_host_init(RoceNicState *s, Error **errp)
     }
     rnic_card_set_slow_peer(s->model, s->slow_peer);
 
-    roce_nic_dma_init(s);
     s->link_up = true;
     s->jitter = s->use_jitter ? roce_nic_jitter_new(s) : NULL;
     s->vm_state = qemu_add_vm_change_state_handler(vm_state_changed, s);
@@ -323,9 +343,7 @@ void roce_nic_host_exit(RoceNicState *s)
     qemu_del_vm_change_state_handler(s->vm_state);
     g_clear_pointer(&s->jitter, roce_nic_jitter_free);
     g_clear_pointer(&s->model, rnic_card_destroy);
-    roce_nic_dma_exit(s);
     timer_free(s->timer);
-    s->raised = 0;
 }
 
 void roce_nic_host_reset(RoceNicState *s)
@@ -335,6 +353,13 @@ void roce_nic_host_reset(RoceNicState *s)
         roce_nic_jitter_reset(s->jitter);
     }
     rnic_card_reset(s->model);
-    s->raised = 0;
+    s->pf.raised = 0;
     s->port_ops->defer(s);
+}
+
+void roce_nic_host_reset_vf(RoceNicFunction *f)
+{
+    trace_roce_nic_reset(f->name);
+    rnic_card_reset_vf(f->nic->model, f - f->nic->vfs);
+    f->raised = 0;
 }

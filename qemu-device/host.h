@@ -11,6 +11,7 @@
 
 /* A write to one of the model's BARs */
 typedef struct RoceNicWrite {
+    RoceNicFunction *function;
     int bar;
     unsigned size;
     hwaddr addr;
@@ -23,9 +24,10 @@ enum rnic_snapshot_result roce_nic_host_load(RoceNicState *s, const void *bytes,
                                              size_t size);
 void roce_nic_host_exit(RoceNicState *s);
 void roce_nic_host_reset(RoceNicState *s);
+void roce_nic_host_reset_vf(RoceNicFunction *f);
 void roce_nic_apply_line(RoceNicState *s);
 void roce_nic_apply_receive_rate(RoceNicState *s);
-void roce_nic_apply_write(RoceNicState *s, const RoceNicWrite *write);
+void roce_nic_apply_write(const RoceNicWrite *write);
 void roce_nic_set_link(RoceNicState *s, bool up);
 bool roce_nic_can_receive(RoceNicState *s);
 void roce_nic_receive(RoceNicState *s, const uint8_t *frame, size_t len);

@@ -62,7 +62,7 @@ static void apply_writes(RoceNicJitter *j, unsigned count)
     while (count-- && j->writes.length) {
         g_autofree RoceNicWrite *write = g_queue_pop_head(&j->writes);
 
-        roce_nic_apply_write(j->device, write);
+        roce_nic_apply_write(write);
     }
 }
 
@@ -135,7 +135,7 @@ static void work_due(void *opaque)
     }
     roce_nic_guard(s)->engaged_in_io = false;
 
-    if (s->raised) {
+    if (roce_nic_has_raised(s)) {
         start_timer(j, j->interrupt_timer);
     }
     if (more || j->writes.length || j->frames.length) {

@@ -115,9 +115,65 @@ static const VMStateDescription model_vmstate = {
 static bool vectors_valid(void *opaque, int version_id)
 {
     RoceNicState *s = opaque;
+    uint32_t raised = s->pf.raised;
 
-    return !(s->raised >> NIC_VECTORS);
+    for (unsigned vf = 0; vf < s->vf_count; vf++) {
+        raised |= s->vfs[vf].raised;
+    }
+    return !(raised >> NIC_VECTORS);
 }
+
+static const VMStateDescription vf_pci_vmstate = {
+    .name = TYPE_ROCE_NIC_VF "/pci",
+    .fields = (const VMStateField[]) {
+        VMSTATE_PCI_DEVICE(parent_obj, RoceNicVf),
+        VMSTATE_MSIX(parent_obj, RoceNicVf),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static const VMStateDescription vf_vmstate = {
+    .name = TYPE_ROCE_NIC_VF,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT_POINTER(dev, RoceNicFunction, vf_pci_vmstate, PCIDevice),
+        VMSTATE_UINT32(raised, RoceNicFunction),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static bool has_vfs(void *opaque)
+{
+    RoceNicState *s = opaque;
+
+    return s->vf_count;
+}
+
+static int vfs_post_load(void *opaque, int version_id)
+{
+    RoceNicState *s = opaque;
+
+    for (unsigned vf = 0; vf < s->vf_count; vf++) {
+        s->raised_vfs |= s->vfs[vf].raised ? BIT_ULL(vf) : 0;
+    }
+    return 0;
+}
+
+/*
+ * Loading the PF's configuration enables the VFs, and that resets them. As
+ * devices of their own they would be loaded before it, and lose their state.
+ */
+static const VMStateDescription vfs_vmstate = {
+    .name = TYPE_ROCE_NIC "/vfs",
+    .needed = has_vfs,
+    .post_load = vfs_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT8_EQUAL(vf_count, RoceNicState, "'vfs' must be the same"),
+        VMSTATE_STRUCT_VARRAY_UINT8(vfs, RoceNicState, vf_count, 0, vf_vmstate,
+                                    RoceNicFunction),
+        VMSTATE_VALIDATE("the VFs' pending vectors", vectors_valid),
+        VMSTATE_END_OF_LIST()
+    },
+};
 
 const VMStateDescription roce_nic_vmstate = {
     .name = TYPE_ROCE_NIC,
@@ -129,9 +185,13 @@ const VMStateDescription roce_nic_vmstate = {
         VMSTATE_STRUCT(parent_obj.exp.aer_log, RoceNicState, 0,
                        vmstate_pcie_aer_log, PCIEAERLog),
         VMSTATE_BOOL(link_up, RoceNicState),
-        VMSTATE_UINT32(raised, RoceNicState),
+        VMSTATE_UINT32(pf.raised, RoceNicState),
         VMSTATE_VALIDATE("the NIC's pending vectors", vectors_valid),
         VMSTATE_WITH_TMP(RoceNicState, ModelSnapshot, model_vmstate),
         VMSTATE_END_OF_LIST()
+    },
+    .subsections = (const VMStateDescription * const []) {
+        &vfs_vmstate,
+        NULL
     },
 };

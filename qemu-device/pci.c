@@ -1,12 +1,12 @@
 /*
- * RoCE NIC: the PCI Express function, its BARs and its properties
+ * RoCE NIC: the physical function and its properties
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
-#include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
+#include "hw/pci/pcie_sriov.h"
 #include "hw/qdev-properties.h"
 #include "net/eth.h"
 #include "qapi/error.h"
@@ -16,111 +16,17 @@
 
 #include "fault-props.h"
 #include "fault.h"
+#include "function.h"
 #include "host.h"
-#include "jitter.h"
 #include "migration.h"
 #include "port-cable.h"
 #include "port-netdev.h"
 #include "rdma/roce_nic-queue.h"
-#include "roce_nic/regs.h"
-#include "trace.h"
-
-#define MSIX_BAR_SIZE   (4 * KiB)
-#define MSIX_PBA_OFFSET (2 * KiB)
-
-static uint64_t bar_read(RoceNicState *s, int bar, hwaddr addr, unsigned size)
-{
-    uint64_t value;
-
-    /* A read passes no write, and its answer passes no interrupt message. */
-    if (s->jitter) {
-        roce_nic_jitter_flush_writes(s->jitter);
-    }
-    if (bar == RNIC_BAR_DOORBELLS) {
-        value = rnic_doorbell_read(rnic_card_function(s->model), addr, size);
-    } else {
-        value = rnic_reg_read(rnic_card_function(s->model), addr, size);
-    }
-    trace_roce_nic_read(roce_nic_name(s), bar, addr, size, value);
-    roce_nic_signal(s);
-    return value;
-}
-
-static void bar_write(RoceNicState *s, int bar, hwaddr addr, uint64_t value,
-                      unsigned size)
-{
-    RoceNicWrite write = {
-        .bar = bar, .size = size, .addr = addr, .value = value,
-    };
-
-    trace_roce_nic_write(roce_nic_name(s), bar, addr, size, value);
-    if (s->jitter) {
-        roce_nic_jitter_post_write(s->jitter, &write);
-    } else {
-        roce_nic_apply_write(s, &write);
-    }
-    if (bar == RNIC_BAR_DOORBELLS && s->port_ops->doorbell) {
-        s->port_ops->doorbell(s);
-    } else {
-        roce_nic_run(s);
-    }
-}
-
-static uint64_t regs_read(void *opaque, hwaddr addr, unsigned size)
-{
-    return bar_read(opaque, RNIC_BAR_REGS, addr, size);
-}
-
-static void regs_write(void *opaque, hwaddr addr, uint64_t value, unsigned size)
-{
-    bar_write(opaque, RNIC_BAR_REGS, addr, value, size);
-}
-
-static uint64_t doorbells_read(void *opaque, hwaddr addr, unsigned size)
-{
-    return bar_read(opaque, RNIC_BAR_DOORBELLS, addr, size);
-}
-
-static void doorbells_write(void *opaque, hwaddr addr, uint64_t value,
-                            unsigned size)
-{
-    bar_write(opaque, RNIC_BAR_DOORBELLS, addr, value, size);
-}
-
-/* A vCPU can look up a BAR before an unplug, and get the BQL after it. */
-static bool bar_accepts(void *opaque, hwaddr addr, unsigned size, bool is_write,
-                        MemTxAttrs attrs)
-{
-    RoceNicState *s = opaque;
-
-    return s->model;
-}
-
-/* Accesses reach the model as they were made, for it to judge. */
-#define BAR_OPS(read_fn, write_fn) {                                           \
-    .read = (read_fn),                                                         \
-    .write = (write_fn),                                                       \
-    .endianness = DEVICE_LITTLE_ENDIAN,                                        \
-    .valid = { .min_access_size = 1, .max_access_size = 8, .unaligned = true,  \
-               .accepts = bar_accepts },                                       \
-    .impl = { .min_access_size = 1, .max_access_size = 8, .unaligned = true }, \
-}
-
-static const MemoryRegionOps regs_ops = BAR_OPS(regs_read, regs_write);
-static const MemoryRegionOps doorbells_ops =
-    BAR_OPS(doorbells_read, doorbells_write);
+#include "sriov.h"
 
 static uint32_t roce_nic_config_read(PCIDevice *dev, uint32_t addr, int len)
 {
-    RoceNicState *s = ROCE_NIC(dev);
-
-    if (roce_nic_pulled_out(s)) {
-        return MAKE_64BIT_MASK(0, len * BITS_PER_BYTE);
-    }
-    if (s->jitter) {
-        roce_nic_jitter_flush_writes(s->jitter);
-    }
-    return pci_default_read_config(dev, addr, len);
+    return roce_nic_function_config_read(&ROCE_NIC(dev)->pf, addr, len);
 }
 
 static void roce_nic_config_write(PCIDevice *dev, uint32_t addr, uint32_t value,
@@ -128,11 +34,8 @@ static void roce_nic_config_write(PCIDevice *dev, uint32_t addr, uint32_t value,
 {
     RoceNicState *s = ROCE_NIC(dev);
 
-    if (roce_nic_pulled_out(s)) {
+    if (!roce_nic_config_begin(s)) {
         return;
-    }
-    if (s->jitter) {
-        roce_nic_jitter_flush_writes(s->jitter);
     }
     pci_default_write_config(dev, addr, value, len);
     /* Unmasking a vector sends its message, which can unplug the device. */
@@ -154,6 +57,8 @@ static bool check_properties(RoceNicState *s, Error **errp)
         error_setg(errp, "'cable-end' must be 0 or 1");
     } else if (s->cable_end && !s->cable_path) {
         error_setg(errp, "'cable-end' needs 'cable'");
+    } else if (s->vf_count > NIC_MAX_VFS) {
+        error_setg(errp, "'vfs' must be up to %d", NIC_MAX_VFS);
     } else if (is_multicast_ether_addr(s->conf.macaddr.a)) {
         error_setg(errp, "'mac' must not be a multicast address");
     } else if (!s->line.speed_mbps || s->line.speed_mbps > NIC_MAX_SPEED_MBPS) {
@@ -185,75 +90,48 @@ static bool init_power_management(PCIDevice *dev, Error **errp)
     return true;
 }
 
-static bool init_capabilities(RoceNicState *s, Error **errp)
+static bool init_functions(RoceNicState *s, Error **errp)
 {
     PCIDevice *dev = PCI_DEVICE(s);
 
-    memory_region_init(&s->msix, OBJECT(s), "roce-nic-msix", MSIX_BAR_SIZE);
-    if (msix_init(dev, NIC_VECTORS, &s->msix, RNIC_BAR_MSIX, 0, &s->msix,
-                  RNIC_BAR_MSIX, MSIX_PBA_OFFSET, 0, errp) < 0) {
+    if (!roce_nic_function_init(s, &s->pf, dev, &s->msix, errp)) {
         return false;
     }
-    for (unsigned vector = 0; vector < NIC_VECTORS; vector++) {
-        msix_vector_use(dev, vector);
-    }
-
-    if (pcie_endpoint_cap_init(dev, 0) < 0) {
-        error_setg(errp, "cannot add the PCI Express capability");
-        goto uninit_msix;
-    }
-    pcie_cap_deverr_init(dev);
-    pcie_cap_flr_init(dev);
-
     if (!init_power_management(dev, errp) ||
         pcie_aer_init(dev, PCI_ERR_VER, PCI_CONFIG_SPACE_SIZE, PCI_ERR_SIZEOF,
                       errp) < 0) {
-        goto exit_pcie;
+        goto exit_pf;
+    }
+    if (!roce_nic_sriov_init(s, errp)) {
+        goto exit_aer;
     }
     return true;
 
-exit_pcie:
-    pcie_cap_exit(dev);
-uninit_msix:
-    msix_uninit(dev, &s->msix, &s->msix);
+exit_aer:
+    pcie_aer_exit(dev);
+exit_pf:
+    roce_nic_function_exit(&s->pf, &s->msix);
     return false;
 }
 
-static void exit_capabilities(RoceNicState *s)
+static void exit_functions(RoceNicState *s)
 {
-    PCIDevice *dev = PCI_DEVICE(s);
-
-    pcie_aer_exit(dev);
-    pcie_cap_exit(dev);
-    msix_uninit(dev, &s->msix, &s->msix);
-}
-
-static void register_bars(RoceNicState *s)
-{
-    const uint8_t type = PCI_BASE_ADDRESS_SPACE_MEMORY |
-                         PCI_BASE_ADDRESS_MEM_TYPE_64;
-    PCIDevice *dev = PCI_DEVICE(s);
-
-    memory_region_init_io(&s->regs, OBJECT(s), &regs_ops, s, "roce-nic-regs",
-                          RNIC_REGS_SIZE);
-    memory_region_init_io(&s->doorbells, OBJECT(s), &doorbells_ops, s,
-                          "roce-nic-doorbells", NIC_DOORBELL_BAR_SIZE);
-    pci_register_bar(dev, RNIC_BAR_REGS, type, &s->regs);
-    pci_register_bar(dev, RNIC_BAR_DOORBELLS, type, &s->doorbells);
-    pci_register_bar(dev, RNIC_BAR_MSIX, type, &s->msix);
+    pcie_sriov_pf_exit(PCI_DEVICE(s));
+    pcie_aer_exit(PCI_DEVICE(s));
+    roce_nic_function_exit(&s->pf, &s->msix);
 }
 
 static void roce_nic_realize(PCIDevice *dev, Error **errp)
 {
     RoceNicState *s = ROCE_NIC(dev);
 
-    if (!check_properties(s, errp) || !init_capabilities(s, errp)) {
+    if (!check_properties(s, errp) || !init_functions(s, errp)) {
         return;
     }
 
     qemu_macaddr_default_if_unset(&s->conf.macaddr);
     if (!roce_nic_host_init(s, errp)) {
-        goto exit_capabilities;
+        goto exit_functions;
     }
 
     if (!s->cable_path) {
@@ -267,15 +145,14 @@ static void roce_nic_realize(PCIDevice *dev, Error **errp)
     if (!roce_nic_inject_initial(s, errp)) {
         goto exit_port;
     }
-    register_bars(s);
     return;
 
 exit_port:
     s->port_ops->exit(s);
 exit_host:
     roce_nic_host_exit(s);
-exit_capabilities:
-    exit_capabilities(s);
+exit_functions:
+    exit_functions(s);
 }
 
 static void roce_nic_exit(PCIDevice *dev)
@@ -285,7 +162,7 @@ static void roce_nic_exit(PCIDevice *dev)
     g_clear_pointer(&s->removal_timer, timer_free);
     s->port_ops->exit(s);
     roce_nic_host_exit(s);
-    exit_capabilities(s);
+    exit_functions(s);
 }
 
 static void roce_nic_reset_hold(Object *obj, ResetType type)
@@ -300,6 +177,7 @@ static const Property roce_nic_properties[] = {
     DEFINE_NIC_PROPERTIES(RoceNicState, conf),
     DEFINE_PROP_STRING("cable", RoceNicState, cable_path),
     DEFINE_PROP_UINT8("cable-end", RoceNicState, cable_end, 0),
+    DEFINE_PROP_UINT8("vfs", RoceNicState, vf_count, 0),
     DEFINE_PROP_BOOL("busy-poll", RoceNicState, busy_poll, true),
     DEFINE_PROP_BOOL("slow-peer", RoceNicState, slow_peer, false),
     DEFINE_PROP_BOOL("jitter", RoceNicState, use_jitter, false),
@@ -410,6 +288,8 @@ static void roce_nic_class_init(ObjectClass *klass, void *data)
         "File of a shared-memory cable, in place of a netdev");
     object_class_property_set_description(klass, "cable-end",
         "Which end of the cable to take, 0 or 1");
+    object_class_property_set_description(klass, "vfs",
+        "How many virtual functions the guest can enable");
     object_class_property_set_description(klass, "busy-poll",
         "Poll the cable for some microseconds where a frame is likely");
     object_class_property_set_description(klass, "slow-peer",

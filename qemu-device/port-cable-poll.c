@@ -57,7 +57,8 @@ static bool poll_for_reply(RoceNicState *s, unsigned frames)
                        timeout_ns * (port->reply_backoff.penalty ? 2 : 1);
     bool more = false;
 
-    while (!more && !s->raised && port->pingpong.received < frames) {
+    while (!more && !roce_nic_has_raised(s) &&
+           port->pingpong.received < frames) {
         if (!rnic_cable_poll(port->cable, rnic_cable_ticket(port->cable),
                              deadline)) {
             rnic_backoff_update(&port->reply_backoff, false);
@@ -95,7 +96,7 @@ void roce_nic_cable_doorbell(RoceNicState *s)
 
     if (unread) {
         more = exchange(s);
-    } else if (expected && !more && !s->raised &&
+    } else if (expected && !more && !roce_nic_has_raised(s) &&
                rnic_backoff_allows(&port->reply_backoff)) {
         more = poll_for_reply(s, expected);
     }
@@ -115,12 +116,12 @@ bool roce_nic_cable_coalesce(RoceNicState *s, unsigned received_before)
     bool more = false, coming = true;
 
     /* On a short cable, the model must get to send a pause. */
-    if (port->pingpong.received == received_before || s->raised ||
+    if (port->pingpong.received == received_before || roce_nic_has_raised(s) ||
         rnic_cable_is_short(port->cable) ||
         !rnic_backoff_allows(&port->coalesce_backoff)) {
         return false;
     }
-    while (coming && !s->raised &&
+    while (coming && !roce_nic_has_raised(s) &&
            port->pingpong.received - received_before < STREAM_FRAMES) {
         unsigned received = port->pingpong.received;
 

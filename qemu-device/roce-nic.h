@@ -18,6 +18,9 @@
 #define TYPE_ROCE_NIC "roce-nic"
 OBJECT_DECLARE_SIMPLE_TYPE(RoceNicState, ROCE_NIC)
 
+#define TYPE_ROCE_NIC_VF "roce-nic-vf"
+OBJECT_DECLARE_SIMPLE_TYPE(RoceNicVf, ROCE_NIC_VF)
+
 /* Steps of the model, or received frames, handled in one hold of the BQL */
 #define ROCE_NIC_BATCH 32
 
@@ -28,6 +31,35 @@ typedef struct RoceNicWindow {
     uint64_t start;
     MemoryRegionCache cache;
 } RoceNicWindow;
+
+/*
+ * The PF or one VF. The PF owns all their BARs, so that its reentrancy guard
+ * and its lifetime cover every way into the model.
+ */
+typedef struct RoceNicFunction {
+    RoceNicState *nic;
+    /* These two are NULL unless the function is realized. */
+    PCIDevice *dev;
+    char *name;
+
+    MemoryRegion regs;
+    MemoryRegion doorbells;
+    /* Vectors that the model has raised and that are yet to be signalled */
+    uint32_t raised;
+
+    MemoryListener memory_listener;
+    RoceNicWindow windows[4];
+    unsigned window_count;
+    /* There has been a write since the last read through a window. */
+    bool dma_wrote;
+} RoceNicFunction;
+
+struct RoceNicVf {
+    PCIDevice parent_obj;
+
+    RoceNicFunction *function;
+    MemoryRegion msix;
+};
 
 /* What the NIC's port is plugged into */
 typedef struct RoceNicPortOps {
@@ -54,27 +86,21 @@ typedef struct RoceNicPortOps {
 struct RoceNicState {
     PCIDevice parent_obj;
 
-    MemoryRegion regs;
-    MemoryRegion doorbells;
     MemoryRegion msix;
+    RoceNicFunction pf;
+    RoceNicFunction vfs[NIC_MAX_VFS];
+    /* A bit for each VF that may have raised vectors */
+    uint64_t raised_vfs;
 
     struct rnic_card *model;
     struct rnic_card_ops card_ops;
     /* The model is on the stack, and must not be entered again. */
     bool in_model;
     bool link_up;
-    /* Vectors that the model has raised and that are yet to be signalled */
-    uint32_t raised;
     QEMUTimer *timer;
     VMChangeStateEntry *vm_state;
     /* Exists from a surprise removal on */
     QEMUTimer *removal_timer;
-
-    MemoryListener memory_listener;
-    RoceNicWindow windows[4];
-    unsigned window_count;
-    /* There has been a write since the last read through a window. */
-    bool dma_wrote;
 
     const RoceNicPortOps *port_ops;
     void *port;
@@ -85,6 +111,7 @@ struct RoceNicState {
     NICConf conf;
     char *cable_path;
     uint8_t cable_end;
+    uint8_t vf_count;
     bool busy_poll;
     bool slow_peer;
     bool use_jitter;
@@ -106,6 +133,19 @@ static inline const char *roce_nic_name(RoceNicState *s)
 static inline MemReentrancyGuard *roce_nic_guard(RoceNicState *s)
 {
     return &s->parent_obj.qdev.mem_reentrancy_guard;
+}
+
+static inline bool roce_nic_has_raised(RoceNicState *s)
+{
+    return s->pf.raised || s->raised_vfs;
+}
+
+static inline struct rnic_function *roce_nic_model_of(RoceNicFunction *f)
+{
+    RoceNicState *s = f->nic;
+
+    return f == &s->pf ? rnic_card_function(s->model)
+                       : rnic_card_vf(s->model, f - s->vfs);
 }
 
 static inline bool roce_nic_pulled_out(RoceNicState *s)
