@@ -7,9 +7,10 @@ ccflags-y += -I$(src)
 
 roce_nic-y := main.o \
 	$(addprefix core/, client.o cmd.o counters.o dcb.o dcqcn.o device.o devlink.o eq.o \
-			   health.o limits.o pages.o pci.o recovery.o reporter.o trace.o) \
+			   health.o limits.o pages.o pci.o recovery.o reporter.o sriov.o \
+			   trace.o vf.o) \
 	$(addprefix eth/, channel.o driver.o ethtool.o filter.o link.o link_settings.o module.o \
-			  netdev.o priority.o rss.o rx.o selftest.o stats.o tx.o) \
+			  netdev.o priority.o rss.o rx.o selftest.o sriov.o stats.o tx.o vf.o) \
 	$(if $(CONFIG_HWMON), eth/hwmon.o) \
 	$(if $(CONFIG_DCB), eth/dcbnl.o) \
 	$(addprefix rdma/, ah.o comp_eq.o context.o counters.o cq.o device.o dm.o domain.o \

@@ -201,6 +201,7 @@ static void rnic_uninit_device(struct verbs_device *device)
 /* The kernel has no driver id for this device, so its PCI id stands in. */
 static const struct verbs_match_ent rnic_match_table[] = {
 	VERBS_PCI_MATCH(RNIC_PCI_VENDOR_ID, RNIC_PCI_DEVICE_ID, NULL),
+	VERBS_PCI_MATCH(RNIC_PCI_VENDOR_ID, RNIC_PCI_VF_DEVICE_ID, NULL),
 	{},
 };
 

@@ -103,27 +103,35 @@ static inline int rnic_info_get(struct devlink *devlink, struct devlink_info_req
 #endif
 
 #if HAVE_DEVLINK_GET_EXTACK
-int __rnic_cc_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx);
-
-static inline int rnic_cc_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,
-			      struct netlink_ext_ack *extack)
-{
-	return __rnic_cc_get(devlink, id, ctx);
+#define COMPAT_PARAM_GET(name)									\
+int __##name(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx);		\
+static inline int name(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,	\
+		       struct netlink_ext_ack *extack)						\
+{												\
+	return __##name(devlink, id, ctx);							\
 }
 
-#define rnic_cc_get(...)	__rnic_cc_get(__VA_ARGS__)
+COMPAT_PARAM_GET(rnic_cc_get)
+COMPAT_PARAM_GET(rnic_enable_rdma_get)
+
+#define rnic_cc_get(...)		__rnic_cc_get(__VA_ARGS__)
+#define rnic_enable_rdma_get(...)	__rnic_enable_rdma_get(__VA_ARGS__)
 #endif
 
 #if !HAVE_DEVLINK_SET_EXTACK
-int __rnic_cc_set(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,
-		  struct netlink_ext_ack *extack);
-
-static inline int rnic_cc_set(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx)
-{
-	return __rnic_cc_set(devlink, id, ctx, NULL);
+#define COMPAT_PARAM_SET(name)									\
+int __##name(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,		\
+	     struct netlink_ext_ack *extack);							\
+static inline int name(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx)	\
+{												\
+	return __##name(devlink, id, ctx, NULL);						\
 }
 
-#define rnic_cc_set(...)	__rnic_cc_set(__VA_ARGS__)
+COMPAT_PARAM_SET(rnic_cc_set)
+COMPAT_PARAM_SET(rnic_enable_rdma_set)
+
+#define rnic_cc_set(...)		__rnic_cc_set(__VA_ARGS__)
+#define rnic_enable_rdma_set(...)	__rnic_enable_rdma_set(__VA_ARGS__)
 #endif
 
 #if HAVE_DEVLINK_VALIDATE_POINTER

@@ -218,6 +218,10 @@ int rnic_dcb_program(struct rnic_dev *dev, const struct rnic_dcb_config *config,
 		return -EIO;
 	}
 
+	/* The port is the PF's. A VF keeps the defaults, only to choose its queues by. */
+	if (dev->is_vf)
+		return 0;
+
 	rnic_dcb_stage(dev, config);
 	rnic_write(dev, RNIC_REG_DCB_COMMIT, 1);
 	result = rnic_read(dev, RNIC_REG_DCB_COMMIT);

@@ -10,21 +10,31 @@
 #define RNIC_RESET_TIMEOUT_US	USEC_PER_SEC
 #define RNIC_LOCK_TIMEOUT_US	(USEC_PER_SEC / 4)
 
+bool rnic_present(struct rnic_dev *dev)
+{
+	return dev->is_vf ? rnic_vf_present(dev) : pci_device_is_present(dev->pdev);
+}
+
 /* Whether the function answers configuration cycles, without which no reset can help. */
 bool rnic_reachable(struct rnic_dev *dev)
 {
-	return !pci_channel_offline(dev->pdev) && pci_device_is_present(dev->pdev);
+	return !pci_channel_offline(dev->pdev) && rnic_present(dev);
 }
 
 /* A function that does not answer would be saved as all ones. */
 void rnic_save_config(struct rnic_dev *dev)
 {
-	if (pci_device_is_present(dev->pdev))
+	if (!dev->is_vf && rnic_present(dev))
 		pci_save_state(dev->pdev);
 }
 
 void rnic_restore_config(struct rnic_dev *dev)
 {
+	if (dev->is_vf) {
+		rnic_vf_restore_config(dev);
+		return;
+	}
+
 	pci_restore_state(dev->pdev);
 	/* Restoring uses the saved state up. */
 	rnic_save_config(dev);

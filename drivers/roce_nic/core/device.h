@@ -18,6 +18,8 @@
 #include "eq.h"
 #include "health.h"
 #include "recovery.h"
+#include "sriov.h"
+#include "vf.h"
 
 #define RNIC_DRIVER_NAME	"roce_nic"
 
@@ -81,6 +83,8 @@ struct rnic_limits {
 /**
  * struct rnic_dev - one PCI function
  * @pdev: the function
+ * @is_vf: it is a virtual function, whether or not this machine has its PF
+ * @vf_config: of a VF, the PCI configuration that a reset goes back to
  * @index: its number among the module's, which ends the names of its auxiliary devices
  * @regs: the register BAR
  * @doorbells: the kernel's own doorbell page
@@ -90,6 +94,7 @@ struct rnic_limits {
  * @comp_vectors: MSI-X vectors for RDMA completions
  * @limits: what the device can do
  * @dcb: the DCB and congestion control settings
+ * @sriov: of a PF, its VFs
  * @counters: the port's counts
  * @cmdq: the command queue
  * @async_eq: takes every event but completions
@@ -102,6 +107,8 @@ struct rnic_limits {
  */
 struct rnic_dev {
 	struct pci_dev *pdev;
+	bool is_vf;
+	struct pci_saved_state *vf_config;
 	u32 index;
 	void __iomem *regs;
 	void __iomem *doorbells;
@@ -111,6 +118,7 @@ struct rnic_dev {
 	unsigned int comp_vectors;
 	struct rnic_limits limits;
 	struct rnic_dcb dcb;
+	struct rnic_sriov sriov;
 	struct rnic_counters counters;
 	struct rnic_cmdq cmdq;
 	struct rnic_eq async_eq;
@@ -179,6 +187,7 @@ int rnic_dev_init(struct rnic_dev *dev);
 void rnic_dev_cleanup(struct rnic_dev *dev);
 int rnic_dev_start(struct rnic_dev *dev, bool locked);
 void rnic_dev_stop(struct rnic_dev *dev);
+bool rnic_present(struct rnic_dev *dev);
 bool rnic_reachable(struct rnic_dev *dev);
 void rnic_save_config(struct rnic_dev *dev);
 void rnic_restore_config(struct rnic_dev *dev);

@@ -49,17 +49,54 @@ struct rnic_dev *rnic_devlink_alloc(struct device *parent)
 	return devlink_priv(devlink);
 }
 
+int rnic_enable_rdma_get(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx)
+{
+	const struct rnic_dev *dev = devlink_priv(devlink);
+
+	ctx->val.vbool = dev->limits.caps & RNIC_CAP_ROCE_V2;
+	return 0;
+}
+
+int rnic_enable_rdma_set(struct devlink *devlink, u32 id, struct devlink_param_gset_ctx *ctx,
+			 struct netlink_ext_ack *extack)
+{
+	const struct rnic_dev *dev = devlink_priv(devlink);
+
+	if (ctx->val.vbool == !!(dev->limits.caps & RNIC_CAP_ROCE_V2))
+		return 0;
+
+	NL_SET_ERR_MSG_MOD(extack, "it cannot be changed; unbind the auxiliary RDMA device");
+	return -EOPNOTSUPP;
+}
+
+/* Kubernetes' device plugin reads this where a pod's namespace hides the RDMA device. */
+static const struct devlink_param rnic_vf_params[] = {
+	DEVLINK_PARAM_GENERIC(ENABLE_RDMA, BIT(DEVLINK_PARAM_CMODE_RUNTIME), rnic_enable_rdma_get,
+			      rnic_enable_rdma_set, NULL),
+};
+
+/* Congestion control is the port's, so only the PF has its parameters. */
 int rnic_devlink_register(struct rnic_dev *dev)
 {
-	int err = rnic_cc_register(dev);
+	struct devlink *devlink = priv_to_devlink(dev);
+	int err;
 
+	if (dev->is_vf)
+		err = devlink_params_register(devlink, rnic_vf_params, ARRAY_SIZE(rnic_vf_params));
+	else
+		err = rnic_cc_register(dev);
 	if (!err)
-		devlink_register(priv_to_devlink(dev));
+		devlink_register(devlink);
 	return err;
 }
 
 void rnic_devlink_unregister(struct rnic_dev *dev)
 {
-	devlink_unregister(priv_to_devlink(dev));
-	rnic_cc_unregister(dev);
+	struct devlink *devlink = priv_to_devlink(dev);
+
+	devlink_unregister(devlink);
+	if (dev->is_vf)
+		devlink_params_unregister(devlink, rnic_vf_params, ARRAY_SIZE(rnic_vf_params));
+	else
+		rnic_cc_unregister(dev);
 }

@@ -127,6 +127,8 @@ void rnic_check_health(struct rnic_dev *dev)
 		rnic_fail(dev, "its registers read as garbage");
 	else if (status & RNIC_STATUS_FATAL)
 		rnic_fail(dev, "fatal error %u", rnic_read(dev, RNIC_REG_FATAL_REASON));
+	else if (status & RNIC_STATUS_WAITING)
+		rnic_fail(dev, "its PF has stopped");
 	else if (!(status & RNIC_STATUS_READY))
 		rnic_fail(dev, "it is no longer ready");
 	else if (!(rnic_read(dev, RNIC_REG_CMDQ_CONTROL) & RNIC_CMDQ_ENABLE))

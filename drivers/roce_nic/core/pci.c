@@ -64,7 +64,8 @@ static int rnic_pci_setup(struct rnic_dev *dev)
 	dev->comp_vectors = ret - rnic_comp_vector(dev, 0);
 
 	/* What a reset goes back to: MSI-X on, and bus mastering still off. */
-	return pci_save_state(pdev);
+	ret = pci_save_state(pdev);
+	return ret || !dev->is_vf ? ret : rnic_vf_setup(dev);
 }
 
 static void rnic_index_free(void *dev)
@@ -91,6 +92,7 @@ static int rnic_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	if (!dev)
 		return -ENOMEM;
 	dev->pdev = pdev;
+	dev->is_vf = id->device == RNIC_PCI_VF_DEVICE_ID;
 	pci_set_drvdata(pdev, dev);
 
 	err = rnic_index_alloc(dev);
@@ -142,10 +144,24 @@ static void rnic_remove(struct pci_dev *pdev)
 	/* After a surprise removal, spare the first command its wait. */
 	rnic_check_health(dev);
 
+	rnic_sriov_disable(dev);
 	rnic_auxdev_destroy(dev->port);
 	rnic_devlink_unregister(dev);
 	rnic_dcb_cleanup(dev);
 	rnic_dev_cleanup(dev);
+}
+
+static int rnic_sriov_configure(struct pci_dev *pdev, int count)
+{
+	struct rnic_dev *dev = pci_get_drvdata(pdev);
+
+	if (count)
+		return rnic_sriov_enable(dev, count) ?: count;
+	if (pci_vfs_assigned(pdev))
+		return -EBUSY;
+
+	rnic_sriov_disable(dev);
+	return 0;
 }
 
 /* A peer could otherwise go on writing into the next kernel's memory. */
@@ -172,7 +188,7 @@ static pci_ers_result_t rnic_error_detected(struct pci_dev *pdev, pci_channel_st
 
 static pci_ers_result_t rnic_slot_reset(struct pci_dev *pdev)
 {
-	if (!pci_device_is_present(pdev))
+	if (!rnic_present(pci_get_drvdata(pdev)))
 		return PCI_ERS_RESULT_DISCONNECT;
 
 	rnic_restore_config(pci_get_drvdata(pdev));
@@ -226,6 +242,7 @@ static DEFINE_SIMPLE_DEV_PM_OPS(rnic_pm_ops, rnic_suspend, rnic_resume);
 
 static const struct pci_device_id rnic_pci_ids[] = {
 	{ PCI_DEVICE(RNIC_PCI_VENDOR_ID, RNIC_PCI_DEVICE_ID) },
+	{ PCI_DEVICE(RNIC_PCI_VENDOR_ID, RNIC_PCI_VF_DEVICE_ID) },
 	{ }
 };
 MODULE_DEVICE_TABLE(pci, rnic_pci_ids);
@@ -236,6 +253,7 @@ struct pci_driver rnic_pci_driver = {
 	.probe		= rnic_probe,
 	.remove		= rnic_remove,
 	.shutdown	= rnic_shutdown,
+	.sriov_configure = rnic_sriov_configure,
 	.err_handler	= &rnic_error_handlers,
 	.driver.pm	= pm_sleep_ptr(&rnic_pm_ops),
 };

@@ -17,6 +17,7 @@
 #define RNIC_BACKOFF_WINDOW	(2 * HZ)
 #define RNIC_MIN_BACKOFF	(HZ / 8UL)
 #define RNIC_MAX_BACKOFF	(8UL * HZ)
+#define RNIC_PF_POLL_INTERVAL	(HZ / 4)
 
 /* Safe to repeat, and on a device that is only partly up. */
 static void rnic_take_down(struct rnic_dev *dev)
@@ -29,7 +30,7 @@ static int rnic_bring_up(struct rnic_dev *dev, bool locked, struct rnic_client *
 {
 	*failed = NULL;
 	return rnic_dev_start(dev, locked) ?: rnic_dcb_restore(dev) ?:
-	       rnic_clients_attach(dev, failed);
+	       rnic_clients_attach(dev, failed) ?: rnic_sriov_restore(dev);
 }
 
 /* The clients before @failed did come back, so they can go on without it. */
@@ -48,6 +49,16 @@ static bool rnic_just_restarted(const struct rnic_recovery *recovery)
 	return jiffies - READ_ONCE(recovery->started) < RNIC_BACKOFF_WINDOW;
 }
 
+/* A VF cannot run before its PF does, however long that takes. */
+static bool rnic_wait_for_pf(struct rnic_dev *dev)
+{
+	if (!dev->is_vf || !rnic_vf_must_wait(dev))
+		return false;
+
+	queue_delayed_work(system_long_wq, &dev->recovery.wait_work, RNIC_PF_POLL_INTERVAL);
+	return true;
+}
+
 /* @locked says that the caller holds the device lock. */
 static int rnic_restart(struct rnic_dev *dev, bool locked)
 {
@@ -59,6 +70,8 @@ static int rnic_restart(struct rnic_dev *dev, bool locked)
 	rnic_take_down(dev);
 
 	for (int attempt = 0; attempt < RNIC_RECOVERY_ATTEMPTS; attempt++) {
+		if (rnic_wait_for_pf(dev))
+			return -EAGAIN;
 		if (!rnic_reachable(dev))
 			return -ENODEV;
 		/* The reset register was not enough. */
@@ -78,10 +91,39 @@ static int rnic_restart(struct rnic_dev *dev, bool locked)
 		rnic_take_down(dev);
 	}
 
+	if (rnic_wait_for_pf(dev))
+		return -EAGAIN;
+
 	pci_err(dev->pdev, "device left halted after %d attempts to restart it: %pe\n",
 		RNIC_RECOVERY_ATTEMPTS, ERR_PTR(err));
 	rnic_unbind_later(dev, failed);
 	return err;
+}
+
+/* Ends a recovery that the reporter began, and took for failed. */
+static void rnic_restart_late(struct rnic_dev *dev)
+{
+	struct rnic_recovery *recovery = &dev->recovery;
+	struct rnic_failure failure;
+
+	if (!rnic_halting(dev) || recovery->suspended)
+		return;
+
+	recovery->reported = rnic_last_failure(dev, &failure);
+	if (!rnic_restart(dev, false)) {
+		devlink_health_reporter_recovery_done(recovery->reporter);
+		devlink_health_reporter_state_update(recovery->reporter,
+						     DEVLINK_HEALTH_REPORTER_STATE_HEALTHY);
+	}
+}
+
+static void rnic_wait_work(struct work_struct *work)
+{
+	struct rnic_dev *dev = container_of(work, struct rnic_dev, recovery.wait_work.work);
+
+	devl_lock(priv_to_devlink(dev));
+	rnic_restart_late(dev);
+	devl_unlock(priv_to_devlink(dev));
 }
 
 /* Unbinding takes the auxiliary device's lock, which comes before the devlink lock. */
@@ -89,7 +131,6 @@ static void rnic_unbind_work(struct work_struct *work)
 {
 	struct rnic_dev *dev = container_of(work, struct rnic_dev, recovery.unbind_work);
 	struct rnic_recovery *recovery = &dev->recovery;
-	struct rnic_failure failure;
 	struct device *client;
 	bool halted;
 
@@ -106,14 +147,8 @@ static void rnic_unbind_work(struct work_struct *work)
 	put_device(client);
 
 	devl_lock(priv_to_devlink(dev));
-	if (halted && rnic_halting(dev) && !recovery->suspended) {
-		recovery->reported = rnic_last_failure(dev, &failure);
-		if (!rnic_restart(dev, false)) {
-			devlink_health_reporter_recovery_done(recovery->reporter);
-			devlink_health_reporter_state_update(recovery->reporter,
-							     DEVLINK_HEALTH_REPORTER_STATE_HEALTHY);
-		}
-	}
+	if (halted)
+		rnic_restart_late(dev);
 	devl_unlock(priv_to_devlink(dev));
 }
 
@@ -134,7 +169,9 @@ int rnic_recover(struct rnic_dev *dev, struct netlink_ext_ack *extack)
 		return 0;
 
 	err = rnic_restart(dev, false);
-	if (err)
+	if (err == -EAGAIN)
+		NL_SET_ERR_MSG_MOD(extack, "the VF will restart once its PF has");
+	else if (err)
 		NL_SET_ERR_MSG_MOD(extack, "the device did not come back from its reset");
 	return err;
 }
@@ -220,6 +257,7 @@ int rnic_recovery_init(struct rnic_dev *dev)
 
 	INIT_DELAYED_WORK(&recovery->report_work, rnic_report_work);
 	INIT_WORK(&recovery->unbind_work, rnic_unbind_work);
+	INIT_DELAYED_WORK(&recovery->wait_work, rnic_wait_work);
 	recovery->started = jiffies - RNIC_BACKOFF_WINDOW;
 
 	recovery->reporter = rnic_reporter_create(dev);
@@ -247,6 +285,7 @@ void rnic_recovery_cleanup(struct rnic_dev *dev)
 	/* This waits for a recovery that the administrator has asked for. */
 	rnic_recovery_suspend(dev);
 	cancel_work_sync(&recovery->unbind_work);
+	cancel_delayed_work_sync(&recovery->wait_work);
 	put_device(recovery->failed_client);
 
 	devl_lock(priv_to_devlink(dev));

@@ -16,6 +16,7 @@ struct rnic_dev;
  * @events: hears of each halt
  * @report_work: takes a failure to @reporter, which recovers within the call
  * @unbind_work: unbinds @failed_client, and restarts the device without it
+ * @wait_work: restarts a VF once its PF is back
  * @reported: how many failures @report_work has dealt with
  * @suspended: the PCI core has the device, for a reset, for system sleep or for good
  * @requested: @reporter has asked for a recovery while it was @suspended
@@ -31,6 +32,7 @@ struct rnic_recovery {
 	struct notifier_block events;
 	struct delayed_work report_work;
 	struct work_struct unbind_work;
+	struct delayed_work wait_work;
 	unsigned int reported;
 	bool suspended;
 	bool requested;

@@ -284,7 +284,8 @@ static int rnic_dcbnl_event(struct notifier_block *nb, unsigned long event, void
 	unsigned long key;
 	void *entry;
 
-	if (event != NETDEV_REGISTER || netdev_notifier_info_to_dev(info) != eth->netdev)
+	if (event != NETDEV_REGISTER || netdev_notifier_info_to_dev(info) != eth->netdev ||
+	    eth->dev->is_vf)
 		return NOTIFY_DONE;
 
 	xa_for_each(&eth->apps, key, entry) {

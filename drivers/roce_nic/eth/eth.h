@@ -123,6 +123,16 @@ struct rnic_module {
 	struct device *hwmon;
 };
 
+/**
+ * struct rnic_eth_vf - what only a VF's netdev has
+ * @work: follows the PF's settings
+ * @given_mac: the address that the PF was last seen to have set; under RTNL
+ */
+struct rnic_eth_vf {
+	struct work_struct work;
+	u8 given_mac[ETH_ALEN];
+};
+
 /* RTNL guards the settings, which are kept here so that they outlast a reset. */
 struct rnic_eth {
 	struct rnic_dev *dev;
@@ -135,6 +145,7 @@ struct rnic_eth {
 	struct rnic_rss rss;
 	struct rnic_link link;
 	struct rnic_module module;
+	struct rnic_eth_vf vf;
 	struct xarray apps;		/* the entries that dcbnl has been given */
 
 	struct rnic_queue_stats tx_stats[RNIC_MAX_CHANNELS * RNIC_CLASSES];
@@ -205,6 +216,7 @@ static inline void rnic_dcbnl_stop(struct rnic_eth *eth) {}
 
 /* ethtool.c */
 extern const struct ethtool_ops rnic_ethtool_ops;
+extern const struct ethtool_ops rnic_vf_ethtool_ops;
 
 /* filter.c */
 void rnic_filters_restore(struct rnic_eth *eth);
@@ -280,6 +292,16 @@ int rnic_selftest_count(void);
 void rnic_selftest_strings(u8 *data);
 void rnic_selftest(struct net_device *netdev, struct ethtool_test *test, u64 *results);
 
+/* sriov.c */
+int rnic_set_vf_mac(struct net_device *netdev, int vf, u8 *mac);
+int rnic_set_vf_vlan(struct net_device *netdev, int vf, u16 vlan, u8 qos, __be16 proto);
+int rnic_set_vf_rate(struct net_device *netdev, int vf, int min_rate, int max_rate);
+int rnic_set_vf_spoofchk(struct net_device *netdev, int vf, bool on);
+int rnic_set_vf_trust(struct net_device *netdev, int vf, bool on);
+int rnic_set_vf_link_state(struct net_device *netdev, int vf, int state);
+int rnic_get_vf_config(struct net_device *netdev, int vf, struct ifla_vf_info *info);
+int rnic_get_vf_stats(struct net_device *netdev, int vf, struct ifla_vf_stats *stats);
+
 /* stats.c */
 void rnic_stats_init(struct rnic_eth *eth);
 int rnic_stats_count(struct rnic_eth *eth);
@@ -298,5 +320,13 @@ bool rnic_txq_poll(struct rnic_txq *tx, int budget);
 netdev_features_t rnic_features_check(struct sk_buff *skb, struct net_device *netdev,
 				      netdev_features_t features);
 netdev_tx_t rnic_start_xmit(struct sk_buff *skb, struct net_device *netdev);
+
+/* vf.c */
+void rnic_vf_init(struct rnic_eth *eth);
+void rnic_vf_cleanup(struct rnic_eth *eth);
+void rnic_vf_check(struct rnic_eth *eth);
+int rnic_vf_check_mac(struct rnic_eth *eth, const u8 *wanted);
+int rnic_vf_check_vlan(struct rnic_eth *eth, u16 vid);
+int rnic_vf_check_mtu(struct rnic_eth *eth, u32 mtu);
 
 #endif /* RNIC_ETH_H */

@@ -36,7 +36,7 @@ static int rnic_get_sset_count(struct net_device *netdev, int set)
 	case ETH_SS_STATS:
 		return rnic_stats_count(netdev_priv(netdev));
 	case ETH_SS_TEST:
-		return rnic_selftest_count();
+		return rnic_netdev_dev(netdev)->is_vf ? -EOPNOTSUPP : rnic_selftest_count();
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -182,38 +182,50 @@ static void rnic_get_link_ext_stats(struct net_device *netdev, struct ethtool_li
 }
 #endif
 
-const struct ethtool_ops rnic_ethtool_ops = {
-	.cap_link_lanes_supported	= true,
-	.supported_coalesce_params	= ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES,
+/* What a function has for itself. The rest is the port's, and so the PF's. */
+#define RNIC_FUNCTION_ETHTOOL_OPS							\
+	.cap_link_lanes_supported	= true,						\
+	.supported_coalesce_params	= ETHTOOL_COALESCE_USECS | ETHTOOL_COALESCE_MAX_FRAMES,	\
+	.get_drvinfo			= rnic_get_drvinfo,				\
+	.get_regs_len			= rnic_get_regs_len,				\
+	.get_regs			= rnic_get_regs,				\
+	.get_link			= ethtool_op_get_link,				\
+	.get_link_ext_state		= rnic_get_link_ext_state,			\
+	.get_coalesce			= rnic_get_coalesce,				\
+	.set_coalesce			= rnic_set_coalesce,				\
+	.get_ringparam			= rnic_get_ringparam,				\
+	.set_ringparam			= rnic_set_ringparam,				\
+	.get_strings			= rnic_get_strings,				\
+	.get_ethtool_stats		= rnic_get_ethtool_stats,			\
+	.get_sset_count			= rnic_get_sset_count,				\
+	.get_rxfh_key_size		= rnic_get_rxfh_key_size,			\
+	.get_rxfh_indir_size		= rnic_get_rxfh_indir_size,			\
+	.get_rxfh			= rnic_get_rxfh,				\
+	.set_rxfh			= rnic_set_rxfh,				\
+	.get_channels			= rnic_get_channels,				\
+	.set_channels			= rnic_set_channels,				\
+	.get_ts_info			= ethtool_op_get_ts_info,			\
+	.get_link_ksettings		= rnic_get_link_ksettings,			\
+	.get_rxnfc			= rnic_get_rxnfc
 
-	.get_drvinfo			= rnic_get_drvinfo,
-	.get_regs_len			= rnic_get_regs_len,
-	.get_regs			= rnic_get_regs,
-	.get_link			= ethtool_op_get_link,
-	.get_link_ext_state		= rnic_get_link_ext_state,
-	.get_coalesce			= rnic_get_coalesce,
-	.set_coalesce			= rnic_set_coalesce,
-	.get_ringparam			= rnic_get_ringparam,
-	.set_ringparam			= rnic_set_ringparam,
+const struct ethtool_ops rnic_vf_ethtool_ops = {
+	RNIC_FUNCTION_ETHTOOL_OPS,
+#ifndef COMPAT_NO_RXFH_FIELDS
+	.get_rxfh_fields		= rnic_get_rxfh_fields,
+#endif
+};
+
+const struct ethtool_ops rnic_ethtool_ops = {
+	RNIC_FUNCTION_ETHTOOL_OPS,
+
 	.get_pause_stats		= rnic_get_pause_stats,
 	.get_pauseparam			= rnic_get_pauseparam,
 	.set_pauseparam			= rnic_set_pauseparam,
 	.self_test			= rnic_selftest,
-	.get_strings			= rnic_get_strings,
-	.get_ethtool_stats		= rnic_get_ethtool_stats,
-	.get_sset_count			= rnic_get_sset_count,
-	.get_rxfh_key_size		= rnic_get_rxfh_key_size,
-	.get_rxfh_indir_size		= rnic_get_rxfh_indir_size,
-	.get_rxfh			= rnic_get_rxfh,
-	.set_rxfh			= rnic_set_rxfh,
-	.get_channels			= rnic_get_channels,
-	.set_channels			= rnic_set_channels,
-	.get_ts_info			= ethtool_op_get_ts_info,
 	.get_module_info		= rnic_get_module_info,
 	.get_module_eeprom		= rnic_get_module_eeprom,
 	.get_tunable			= rnic_get_tunable,
 	.set_tunable			= rnic_set_tunable,
-	.get_link_ksettings		= rnic_get_link_ksettings,
 	.set_link_ksettings		= rnic_set_link_ksettings,
 	.get_fec_stats			= rnic_get_fec_stats,
 	.get_fecparam			= rnic_get_fecparam,
@@ -221,7 +233,6 @@ const struct ethtool_ops rnic_ethtool_ops = {
 	.get_module_eeprom_by_page	= rnic_get_module_eeprom_by_page,
 	.get_eth_mac_stats		= rnic_get_eth_mac_stats,
 	.get_eth_ctrl_stats		= rnic_get_eth_ctrl_stats,
-	.get_rxnfc			= rnic_get_rxnfc,
 #ifndef COMPAT_NO_RXFH_FIELDS
 	.get_rxfh_fields		= rnic_get_rxfh_fields,
 #endif

@@ -78,8 +78,12 @@ static void rnic_vlan_filter_set(struct rnic_eth *eth, u16 vid, bool pass)
 
 int rnic_vlan_add(struct net_device *netdev, __be16 proto, u16 vid)
 {
-	rnic_vlan_filter_set(netdev_priv(netdev), vid, true);
-	return 0;
+	struct rnic_eth *eth = netdev_priv(netdev);
+	int err = eth->dev->is_vf ? rnic_vf_check_vlan(eth, vid) : 0;
+
+	if (!err)
+		rnic_vlan_filter_set(eth, vid, true);
+	return err;
 }
 
 int rnic_vlan_kill(struct net_device *netdev, __be16 proto, u16 vid)

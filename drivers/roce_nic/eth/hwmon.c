@@ -103,6 +103,10 @@ static const struct hwmon_chip_info rnic_hwmon_chip = {
 
 int rnic_hwmon_register(struct rnic_eth *eth)
 {
+	/* Only the PF can read the module. */
+	if (eth->dev->is_vf)
+		return 0;
+
 	eth->module.hwmon = hwmon_device_register_with_info(&eth->dev->pdev->dev, RNIC_DRIVER_NAME,
 							    eth, &rnic_hwmon_chip, NULL);
 	return PTR_ERR_OR_ZERO(eth->module.hwmon);
@@ -110,5 +114,6 @@ int rnic_hwmon_register(struct rnic_eth *eth)
 
 void rnic_hwmon_unregister(struct rnic_eth *eth)
 {
-	hwmon_device_unregister(eth->module.hwmon);
+	if (eth->module.hwmon)
+		hwmon_device_unregister(eth->module.hwmon);
 }

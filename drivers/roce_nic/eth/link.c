@@ -32,6 +32,10 @@ static const char *rnic_link_down_reason(struct rnic_eth *eth, enum rnic_link_fa
 		return "a lane receives too little light";
 	case RNIC_LINK_WRONG_SPEED:
 		return "the other end cannot run at the forced speed";
+	case RNIC_LINK_PF_DOWN:
+		return "the PF's interface is down";
+	case RNIC_LINK_FORCED_DOWN:
+		return "the PF has disabled it";
 	default:
 		return "the device gives no known reason";
 	}

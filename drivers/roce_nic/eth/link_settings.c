@@ -36,6 +36,10 @@ int rnic_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksett
 	settings->base.duplex = speed ? DUPLEX_FULL : DUPLEX_UNKNOWN;
 	settings->lanes = speed ? rnic_read(eth->dev, RNIC_REG_PORT_LANES) : 0;
 
+	/* The modes are the PF's to choose. */
+	if (eth->dev->is_vf)
+		return 0;
+
 	for (mode = rnic_link_modes; mode < RNIC_LINK_MODES_END; mode++) {
 		linkmode_set_bit(mode->bit, settings->link_modes.supported);
 		if (!eth->link.forced_speed || eth->link.forced_speed == mode->speed)

@@ -20,6 +20,15 @@ int rnic_eth_apply(struct net_device *netdev, const struct rnic_dcb_config *draf
 	return err;
 }
 
+/* A PF looks after the optical module, and a VF follows the PF's settings. Any context. */
+static void rnic_eth_check(struct rnic_eth *eth)
+{
+	if (eth->dev->is_vf)
+		rnic_vf_check(eth);
+	else
+		rnic_module_check(eth);
+}
+
 static int rnic_eth_event(struct notifier_block *nb, unsigned long type, void *id)
 {
 	struct rnic_eth *eth = container_of(nb, struct rnic_eth, events);
@@ -28,14 +37,15 @@ static int rnic_eth_event(struct notifier_block *nb, unsigned long type, void *i
 		return NOTIFY_DONE;
 
 	rnic_link_update(eth);
-	rnic_module_check(eth);
+	rnic_eth_check(eth);
 	return NOTIFY_OK;
 }
 
 static void rnic_write_link_settings(struct rnic_eth *eth)
 {
 	rnic_write(eth->dev, RNIC_REG_PORT_MTU, eth->netdev->mtu);
-	rnic_write(eth->dev, RNIC_REG_PORT_FORCED_SPEED, eth->link.forced_speed);
+	if (!eth->dev->is_vf)
+		rnic_write(eth->dev, RNIC_REG_PORT_FORCED_SPEED, eth->link.forced_speed);
 }
 
 /* An earlier netdev may have left its settings in the device. */
@@ -77,11 +87,19 @@ static int rnic_stop(struct net_device *netdev)
 
 static int rnic_set_mac_address(struct net_device *netdev, void *addr)
 {
-	int err = eth_mac_addr(netdev, addr);
+	struct rnic_eth *eth = netdev_priv(netdev);
+	const struct sockaddr *wanted = addr;
+	int err;
 
-	if (!err)
-		rnic_set_own_mac(netdev_priv(netdev));
-	return err;
+	err = eth_prepare_mac_addr_change(netdev, addr);
+	if (!err && eth->dev->is_vf)
+		err = rnic_vf_check_mac(eth, wanted->sa_data);
+	if (err)
+		return err;
+
+	eth_commit_mac_addr_change(netdev, addr);
+	rnic_set_own_mac(eth);
+	return 0;
 }
 
 /* A frame may span receive buffers, so the rings stay as they are. */
@@ -89,6 +107,10 @@ static int rnic_change_mtu(struct net_device *netdev, int mtu)
 {
 	struct rnic_dcb_config draft = *rnic_netdev_dcb(netdev);
 	int err;
+
+	err = rnic_netdev_dev(netdev)->is_vf ? rnic_vf_check_mtu(netdev_priv(netdev), mtu) : 0;
+	if (err)
+		return err;
 
 	draft.mtu = mtu;
 	err = rnic_eth_apply(netdev, &draft);
@@ -129,11 +151,20 @@ static const struct net_device_ops rnic_netdev_ops = {
 	.ndo_vlan_rx_add_vid	= rnic_vlan_add,
 	.ndo_vlan_rx_kill_vid	= rnic_vlan_kill,
 	.ndo_set_features	= rnic_set_features,
+	.ndo_set_vf_mac		= rnic_set_vf_mac,
+	.ndo_set_vf_vlan	= rnic_set_vf_vlan,
+	.ndo_set_vf_rate	= rnic_set_vf_rate,
+	.ndo_set_vf_spoofchk	= rnic_set_vf_spoofchk,
+	.ndo_set_vf_trust	= rnic_set_vf_trust,
+	.ndo_set_vf_link_state	= rnic_set_vf_link_state,
+	.ndo_get_vf_config	= rnic_get_vf_config,
+	.ndo_get_vf_stats	= rnic_get_vf_stats,
 };
 
-static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limits *limits)
+static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_dev *dev)
 {
 	netdev_features_t features = NETIF_F_SG | NETIF_F_RXHASH;
+	const struct rnic_limits *limits = &dev->limits;
 
 	if (limits->caps & RNIC_CAP_ETH_CSUM)
 		features |= NETIF_F_HW_CSUM | NETIF_F_RXCSUM | NETIF_F_TSO | NETIF_F_TSO6 |
@@ -146,8 +177,9 @@ static void rnic_netdev_setup(struct net_device *netdev, const struct rnic_limit
 	netdev->features = features | NETIF_F_HIGHDMA;
 
 	netdev->netdev_ops = &rnic_netdev_ops;
-	netdev->ethtool_ops = &rnic_ethtool_ops;
-	rnic_dcbnl_setup(netdev);
+	netdev->ethtool_ops = dev->is_vf ? &rnic_vf_ethtool_ops : &rnic_ethtool_ops;
+	if (!dev->is_vf)
+		rnic_dcbnl_setup(netdev);
 	netdev->priv_flags |= IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
 	netdev->max_mtu = limits->max_mtu;
 
@@ -193,7 +225,7 @@ static int rnic_eth_restore(struct rnic_eth *eth)
 	netif_device_attach(netdev);
 	rnic_filters_restore(eth);
 	rnic_port_control(eth, RNIC_PORT_ENABLE, running ? RNIC_PORT_ENABLE : 0);
-	rnic_module_check(eth);
+	rnic_eth_check(eth);
 	return 0;
 }
 
@@ -246,7 +278,7 @@ struct rnic_eth *rnic_eth_create(struct rnic_dev *dev)
 	if (!netdev)
 		return ERR_PTR(-ENOMEM);
 	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
-	rnic_netdev_setup(netdev, &dev->limits);
+	rnic_netdev_setup(netdev, dev);
 
 	eth = netdev_priv(netdev);
 	eth->dev = dev;
@@ -255,6 +287,7 @@ struct rnic_eth *rnic_eth_create(struct rnic_dev *dev)
 	xa_init(&eth->apps);
 	rnic_link_init(eth);
 	rnic_module_init(eth);
+	rnic_vf_init(eth);
 	rnic_rss_init(eth);
 	rnic_stats_init(eth);
 	rnic_set_features(netdev, netdev->features);
@@ -282,7 +315,7 @@ struct rnic_eth *rnic_eth_create(struct rnic_dev *dev)
 	if (err)
 		goto err_stop_dcbnl;
 
-	rnic_module_check(eth);
+	rnic_eth_check(eth);
 	return eth;
 
 err_stop_dcbnl:
@@ -293,6 +326,7 @@ err_unregister_notifier:
 	atomic_notifier_chain_unregister(&dev->events, &eth->events);
 	devl_port_unregister(&eth->devlink_port);
 err_cleanup_module:
+	rnic_vf_cleanup(eth);
 	rnic_module_cleanup(eth);
 	xa_destroy(&eth->apps);
 	free_netdev(netdev);
@@ -307,6 +341,7 @@ void rnic_eth_destroy(struct rnic_eth *eth)
 	unregister_netdev(eth->netdev);
 	atomic_notifier_chain_unregister(&eth->dev->events, &eth->events);
 	devl_port_unregister(&eth->devlink_port);
+	rnic_vf_cleanup(eth);
 	rnic_module_cleanup(eth);
 	xa_destroy(&eth->apps);
 	free_netdev(eth->netdev);

@@ -5,11 +5,13 @@
 
 #include "eth.h"
 
-/* These see every frame at the port, RoCE included. Those that mlx5 has bear its names. */
-static const struct {
+struct rnic_named_counter {
 	const char *name;
 	enum rnic_counter counter;
-} rnic_port_counters[] = {
+};
+
+/* These see every frame at the port, RoCE included. Those that mlx5 has bear its names. */
+static const struct rnic_named_counter rnic_port_counters[] = {
 	{ "rx_frames",				RNIC_CNT_RX_FRAMES },
 	{ "rx_bytes",				RNIC_CNT_RX_BYTES },
 	{ "tx_frames",				RNIC_CNT_TX_FRAMES },
@@ -30,6 +32,21 @@ static const struct {
 	{ "tx_global_pause",			RNIC_CNT_TX_LINK_PAUSE },
 	{ "tx_global_pause_duration",		RNIC_CNT_TX_LINK_PAUSE_US },
 	{ "tx_pause_storm_error_events",	RNIC_CNT_PAUSE_STORMS },
+};
+
+/* A VF sees only its own frames. */
+static const struct rnic_named_counter rnic_vf_counters[] = {
+	{ "rx_frames",				RNIC_CNT_RX_FRAMES },
+	{ "rx_bytes",				RNIC_CNT_RX_BYTES },
+	{ "tx_frames",				RNIC_CNT_TX_FRAMES },
+	{ "tx_bytes",				RNIC_CNT_TX_BYTES },
+	{ "tx_forbidden",			RNIC_CNT_TX_FORBIDDEN },
+	{ "rx_bad_length",			RNIC_CNT_RX_BAD_LENGTH },
+	{ "rx_port_down",			RNIC_CNT_RX_PORT_DOWN },
+	{ "tx_port_down",			RNIC_CNT_TX_PORT_DOWN },
+	{ "rx_filtered",			RNIC_CNT_RX_FILTERED },
+	{ "eth_rx_no_buffer",			RNIC_CNT_ETH_RX_NO_BUFFER },
+	{ "eth_bad_descriptor",			RNIC_CNT_ETH_BAD_DESCRIPTOR },
 };
 
 static const struct {
@@ -88,11 +105,13 @@ int rnic_stats_count(struct rnic_eth *eth)
 {
 	u32 queues = eth->netdev->num_rx_queues + eth->netdev->num_tx_queues;
 
+	if (eth->dev->is_vf)
+		return ARRAY_SIZE(rnic_vf_counters) + queues * RNIC_QUEUE_STATS;
 	return ARRAY_SIZE(rnic_port_counters) + 1 +
 	       RNIC_PRIORITIES * ARRAY_SIZE(rnic_priority_counters) + queues * RNIC_QUEUE_STATS;
 }
 
-void rnic_stats_strings(struct rnic_eth *eth, u8 *data)
+static u8 *rnic_port_strings(u8 *data)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(rnic_port_counters); i++)
 		ethtool_puts(&data, rnic_port_counters[i].name);
@@ -102,6 +121,16 @@ void rnic_stats_strings(struct rnic_eth *eth, u8 *data)
 		for (size_t i = 0; i < ARRAY_SIZE(rnic_priority_counters); i++)
 			ethtool_sprintf(&data, "%s_prio%u_%s", rnic_priority_counters[i].direction,
 					prio, rnic_priority_counters[i].name);
+	return data;
+}
+
+void rnic_stats_strings(struct rnic_eth *eth, u8 *data)
+{
+	if (eth->dev->is_vf)
+		for (size_t i = 0; i < ARRAY_SIZE(rnic_vf_counters); i++)
+			ethtool_puts(&data, rnic_vf_counters[i].name);
+	else
+		data = rnic_port_strings(data);
 
 	for (u32 queue = 0; queue < eth->netdev->num_rx_queues; queue++) {
 		ethtool_sprintf(&data, "rx_queue_%u_packets", queue);
@@ -115,11 +144,8 @@ void rnic_stats_strings(struct rnic_eth *eth, u8 *data)
 	}
 }
 
-void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *data)
+static u64 *rnic_port_values(struct rnic_eth *eth, u64 *data)
 {
-	struct rnic_eth *eth = netdev_priv(netdev);
-	struct rnic_queue_totals totals;
-
 	for (size_t i = 0; i < ARRAY_SIZE(rnic_port_counters); i++)
 		*data++ = rnic_read_counter(eth->dev, rnic_port_counters[i].counter);
 	*data++ = rnic_buffer_discards(eth->dev);
@@ -131,6 +157,19 @@ void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *sta
 			*data++ = rnic_read_counter(eth->dev, RNIC_CNT_PRIORITY(prio, which));
 		}
 	}
+	return data;
+}
+
+void rnic_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *data)
+{
+	struct rnic_eth *eth = netdev_priv(netdev);
+	struct rnic_queue_totals totals;
+
+	if (eth->dev->is_vf)
+		for (size_t i = 0; i < ARRAY_SIZE(rnic_vf_counters); i++)
+			*data++ = rnic_read_counter(eth->dev, rnic_vf_counters[i].counter);
+	else
+		data = rnic_port_values(eth, data);
 
 	for (u32 queue = 0; queue < netdev->num_rx_queues; queue++) {
 		totals = rnic_sum_queues(&eth->rx_stats[queue], 1);
