@@ -75,9 +75,10 @@ class Measure:
 
 _WRITE_LAT = Test("ib_write_lat", 2, 50000, 1000)
 WRITE_LATENCY = Measure("WRITE latency, 2 B (us)", _WRITE_LAT, "typical")
-WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS = (
+BANDWIDTHS = [
     Measure(f"{verb.upper()} bandwidth, 64 KiB (MiB/s)", Test(f"ib_{verb}_bw", 65536, 20000, 300),
-            "bandwidth") for verb in ("write", "send", "read"))
+            "bandwidth") for verb in ("write", "send", "read")]
+WRITE_BANDWIDTH = BANDWIDTHS[0]
 READ_LATENCY = Measure("READ latency, 2 B (us)", Test("ib_read_lat", 2, 50000, 500), "typical")
 WRITE_RATE = Measure("WRITE rate, 8 B (1000/s)", Test("ib_write_bw", 8, 200000, 3000), "rate")
 MEASURES = [
@@ -85,7 +86,7 @@ MEASURES = [
     Measure("SEND latency, 2 B (us)", Test("ib_send_lat", 2, 50000, 500), "typical"),
     READ_LATENCY,
     Measure("WRITE latency, p99 (us)", _WRITE_LAT, "p99"),
-    WRITE_BANDWIDTH, *_OTHER_BANDWIDTHS, WRITE_RATE,
+    *BANDWIDTHS, WRITE_RATE,
 ]
 
 

@@ -36,6 +36,8 @@ HELP = """faults:
   unplug [surprise] | plug
   clear                           end every fault but a failed QP, or a failed or absent card
   status                          show the faults in force, as JSON
+  vf N FAULT                      strike one virtual function with drop, corrupt, mark, qp,
+                                  commands, fatal or garbage, or give its clear or status
   power off | on                  cut the whole node's power, or start it anew
   power cycle [TIME]              do both, with this long between them
   reboot                          have the node's kernel shut its devices down and restart"""
@@ -44,7 +46,7 @@ UNPLUG_SECONDS = 120
 _FLAP_POLL_SECONDS = 0.01   # the least time between two looks at a flap
 _NIC = "/machine/peripheral/nic"
 _OF_THE_DEVICE = ("link", "module", "receiver", "drop", "corrupt", "mark", "commands", "fatal",
-                  "garbage", "delay", "loss", "qp", "clear")
+                  "garbage", "delay", "loss", "qp", "clear", "vf")
 _OF_THE_LINK = ("link", "module", "unplug", "plug", "clear")
 
 
@@ -133,6 +135,8 @@ class Slot:
         match words:
             case ["status"]:
                 return json.dumps(self._status()) + "\n"
+            case ["vf", number, "status"]:
+                return json.dumps(self._vf_status(number)) + "\n"
             case ["plug"]:
                 self._plug()
             case ["unplug"]:
@@ -164,6 +168,16 @@ class Slot:
             return {"plugged": True, **self._faults()}
         except qmp.Refusal:
             return {"plugged": False}
+
+    def _vf_status(self, number: str) -> object:
+        self._require_nic()
+        enabled = {str(vf): faults for vf, faults in enumerate(self._vf_faults()) if faults}
+        if number not in enabled:
+            raise UsageError("no such VF is enabled; 'ip link show' lists those that are")
+        return enabled[number]
+
+    def _vf_faults(self) -> list[object]:
+        return list(json.loads(str(self._read("fault-vfs"))))
 
     def _faults(self) -> dict[str, object]:
         return dict(json.loads(str(self._read("fault"))))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Reads what `roce-lab top` shows from the switches and the guests."""
 
+import json
 import re
 import threading
 import time
@@ -24,7 +25,10 @@ _SCRIPT = """
     done
     [ ! -e "$port" ] || rdma resource show
     for netdev in /sys/bus/pci/drivers/roce_nic/*/net/*; do
-        [ ! -e "$netdev" ] || { show up "$netdev/carrier"; exec ethtool -S "${netdev##*/}"; }
+        [ -e "$netdev" ] && [ ! -e "$netdev/device/physfn" ] || continue
+        show up "$netdev/carrier"
+        [ ! -e "$netdev/device/virtfn0" ] || ip -json -statistics link show "${netdev##*/}"
+        exec ethtool -S "${netdev##*/}"
     done
     for netdev in /sys/bus/virtio/drivers/virtio_net/*/net/*; do
         show up "$netdev/carrier"
@@ -44,10 +48,10 @@ _OF_SWITCHES = {"in": "rx_bytes", "out": "tx_bytes", "queue": "queue_bytes", "se
 
 @dataclass(frozen=True)
 class Reading:
-    """A node, or a port of a switch, at one moment. A figure that it does not have is missing."""
+    """A node, a VF or a switch's port at one moment. A figure that it does not have is missing."""
 
     name: str
-    peer: str   # empty for a node
+    peer: str   # empty for a node or a VF
     state: str
     time: float = 0
     figures: dict[str, int] = field(default_factory=dict)
@@ -61,6 +65,21 @@ def of_node(name: str, printed: str, moment: float) -> Reading:
                if (found := [int(count) for each, count in pairs if each in names])}
     state = "no driver" if "in" not in figures else "up" if ("up", "1") in pairs else "down"
     return Reading(name, "", state, moment, figures)
+
+
+def of_vfs(node: Reading, printed: str) -> list[Reading]:
+    """Return the VFs that the script has printed. The PF sees them in any namespace."""
+    line = re.search(r"^\[\{.*", printed, re.MULTILINE)
+    try:
+        vfs = json.loads(line[0])[0]["vfinfo_list"] if line else []
+        return [Reading(f"{node.name}/vf{int(vf['vf'])}", "",
+                        {"enable": "up", "disable": "down"}.get(vf["link_state"], node.state),
+                        node.time,
+                        {"in": int(rx["bytes"]), "out": int(tx["tx_bytes"]),
+                         "drops": int(rx["dropped"]) + int(tx["dropped"])})
+                for vf in vfs for rx, tx in [(vf["stats"]["rx"], vf["stats"]["tx"])]]
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        return []   # a guest can print anything
 
 
 class _Probe:
@@ -86,24 +105,26 @@ class Gauges:
         self._probes: dict[Node, _Probe] = {}
         self._lock = threading.Lock()   # guards that
 
-    def _of_node(self, node: Node, deadline: float) -> Reading:
+    def _of_node(self, node: Node, deadline: float) -> list[Reading]:
         probe = self._probes.get(node)
         if probe and node.running and probe.command.wait(deadline - time.monotonic()) is not None:
             del self._probes[node]
             if not probe.command.lost:
-                return of_node(node.name, probe.printed.decode(errors="replace"), probe.time)
-        return Reading(node.name, "", "no answer" if node.running else {
-            Power.ON: "stopped", Power.OFF: "off", Power.STARTING: "starting"}[node.power])
+                printed = probe.printed.decode(errors="replace")
+                reading = of_node(node.name, printed, probe.time)
+                return [reading, *of_vfs(reading, printed)]
+        return [Reading(node.name, "", "no answer" if node.running else {
+            Power.ON: "stopped", Power.OFF: "off", Power.STARTING: "starting"}[node.power])]
 
     def read(self) -> list[Reading]:
-        """Return the nodes, and then the ports of the switches."""
+        """Return the nodes with their VFs, and then the ports of the switches."""
         with self._lock:
             for node in self._nodes:
                 probe = self._probes.get(node)
                 if node.running and (not probe or probe.command.lost):
                     self._probes[node] = _Probe(node)
             deadline = time.monotonic() + ANSWER_SECONDS
-            readings = [self._of_node(node, deadline) for node in self._nodes]
+            readings = [each for node in self._nodes for each in self._of_node(node, deadline)]
         for switch in self._switches.show().switches if self._switches else []:
             readings += [
                 Reading(f"{switch.name}:{port.port}", port.peer, "up" if port.up else "down",

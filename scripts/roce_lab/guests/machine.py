@@ -99,7 +99,7 @@ def initramfs_name(nic: str) -> str:
 
 def _model(options: Options, nic: str) -> list[str]:
     if nic == "roce_nic":
-        return ["roce-nic", "id=nic", "bus=bay"]
+        return ["roce-nic", "id=nic", "bus=bay", *[f"vfs={options.vfs}"] * bool(options.vfs)]
     # Without offloads, frames on the wire are whole and carry their checksums.
     # With announcements, but no rounds of them, a resumed device crashes QEMU at its next reset.
     return ["virtio-net-pci", "id=nic", "bus=bay", "romfile=", "csum=off", "guest_csum=off",
@@ -120,6 +120,13 @@ def nic(options: Options, node: int, attachment: str) -> str:
         device += ["slow-peer=on"] if "rxe" in options.nics else []
         device += live.line_properties(options.fabric, node) if options.fabric else []
     return ",".join(filter(None, [*device, f"mac={addresses.mac(node)}", attachment]))
+
+
+def _bay(options: Options) -> str:
+    # QEMU aborts if a vfio-user device is unplugged.
+    port = "pcie-root-port,id=bay,chassis=1" + ",hotplug=off" * bool(options.qemu)
+    # The firmware does not count the BARs of VFs, which take less than 16 MiB each.
+    return port + f",pref64-reserve={16 << (options.vfs - 1).bit_length()}M" * bool(options.vfs)
 
 
 def _folder(tag: str, path: Path, function: int) -> list[str]:
@@ -157,8 +164,7 @@ def hardware(options: Options, kernel: Kernel, disks: int, kvm: bool) -> list[st
     for name in map(disk_name, range(disks)):
         line += ["-drive", f"id={name},if=none,format=raw,readonly=on,file={RUN}/{name}",
                  "-device", f"virtio-blk-pci,drive={name}"]
-    # QEMU aborts if a vfio-user device is unplugged.
-    line += ["-device", "pcie-root-port,id=bay,chassis=1" + ",hotplug=off" * bool(options.qemu),
+    line += ["-device", _bay(options),
              "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
              *_folder("host", shares.CURRENT, 0),
              "-device", f"virtio-serial-pci,max_ports=2,{_PERSISTENT},addr=0.1",

@@ -23,6 +23,7 @@ IMPAIRMENTS = {"loss": "drop", "corrupt": "flip a bit in", "reorder": "hold back
 DEFAULT_NODES = 2
 MAX_NODES = topology.LIVE.hosts
 MAX_CPUS = 16
+MAX_VFS = 64
 MIN_MEMORY = 256
 DEFAULT_GRACE = 10.0
 MAX_KERNEL_BYTES = 1500     # Linux cuts its command line at 2048, of which the lab needs the rest
@@ -60,6 +61,7 @@ class Options:
     cold: bool
     qemu: str               # an unmodified one, or "" for the lab's own
     gdb: bool
+    vfs: int                # that each card offers
 
     def watched_as(self, other: "Options") -> "Options":
         """Return these options, with those that WATCHING names taken from the other."""
@@ -196,6 +198,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--timeout", type=seconds, metavar="SECONDS", help="shut down this long after booting")
     add("--pcap", type=_file_or_pipe, metavar="FILE",
         help="capture every frame, in a file or a named pipe")
+    add("--vfs", type=whole(0, MAX_VFS), default=0, metavar="N",
+        help=f"virtual functions that sriov_numvfs can enable, up to {MAX_VFS} (default 0)")
     add("--iommu", action="store_true", help="put the NIC behind an IOMMU")
     for name, verb in IMPAIRMENTS.items():
         add(f"--{name}", type=_fraction, default=0, metavar="P",
@@ -264,6 +268,10 @@ def from_arguments(given: argparse.Namespace) -> Options:
         raise UsageError(f"--kernel-args: the limit is {MAX_KERNEL_BYTES} bytes")
     if given.qemu and given.jitter:
         raise UsageError("--jitter needs the built-in device, so it cannot go with --qemu")
+    if given.qemu and given.vfs:
+        raise UsageError("--vfs cannot go with --qemu, since vfio-user carries no SR-IOV")
+    if given.vfs and "roce_nic" not in nics:
+        raise UsageError("--vfs needs a roce_nic, and every node has Soft-RoCE")
     if given.qemu and any(pattern.startswith("roce") for pattern in given.trace):
         raise UsageError("--trace: an unmodified QEMU has none of the card's events; "
                          "with --qemu, use --explain")
@@ -276,7 +284,7 @@ def from_arguments(given: argparse.Namespace) -> Options:
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
         explain=given.explain, driver=not given.no_driver, kvm=not given.no_kvm,
         extras=extras_from(given), offline=given.offline, busy_poll=not given.no_busy_poll,
-        cold=given.cold, qemu=given.qemu or "", gdb=given.gdb)
+        cold=given.cold, qemu=given.qemu or "", gdb=given.gdb, vfs=given.vfs)
 
 
 def as_words(options: Options) -> list[str]:
@@ -286,6 +294,7 @@ def as_words(options: Options) -> list[str]:
     return [f"--nodes={len(options.nics)}", f"--nic={','.join(options.nics)}",
             f"--cpus={options.cpus}", f"--memory={options.memory}", f"--seed={options.seed}",
             f"--link={options.link}", *(flag for flag, given in flags.items() if given),
+            *[f"--vfs={options.vfs}"] * bool(options.vfs),
             *(f"--{name}={fraction!r}" for name, fraction in options.impairments.items())]
 
 

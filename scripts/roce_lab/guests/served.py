@@ -96,6 +96,9 @@ class ServedSlot(Slot):
     def _faults(self) -> dict[str, object]:
         return self._ask("status")
 
+    def _vf_faults(self) -> list[object]:
+        return []
+
     def _has_signal(self) -> bool:
         return not self._ask("signal-lost")["signal_lost"]
 
