@@ -21,7 +21,7 @@ roce_nic_kunit-y := \
 	$(addprefix kunit/, fake_device.o fake_verbs.o cmd_test.o dcb_test.o device_test.o \
 			    flush_test.o mr_test.o pages_test.o poll_test.o post_test.o \
 			    priority_test.o qp_test.o recovery_test.o reset_test.o ring_test.o \
-			    rx_test.o srq_test.o tx_test.o unwind_test.o) \
+			    rx_test.o sriov_test.o srq_test.o tx_test.o unwind_test.o) \
 	$(addprefix kunit/driver/, $(filter-out main.o core/pci.o, $(rnic-objects)))
 
 $(obj)/kunit/driver/%.o: $(src)/drivers/roce_nic/%.c FORCE
