@@ -9,8 +9,8 @@ static struct node nodes[2], functions[HOST_FUNCTIONS - 1];
 static uint64_t clock_ns;
 
 struct node *const near = &nodes[0], *const far = &nodes[1];
-struct node *const near_pf = &functions[0], *const near_vf1 = &functions[1],
-	    *const near_vf2 = &functions[2];
+struct node *const near_pf = &functions[0];
+struct node *const near_vf1 = &functions[1], *const near_vf2 = &functions[2];
 
 struct rnic_vf_settings rig_vf_settings(const struct node *vf)
 {
