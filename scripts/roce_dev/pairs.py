@@ -10,6 +10,7 @@ from roce_lab.guests.agent import Command
 from roce_lab.guests.cluster import Cluster
 
 SECONDS = 300
+DEVICE = "-d $ROCE_DEV -x $ROCE_GID"
 _LISTENING = ('until [ "$({ ss -Htln; rdma resource show cm_id; } | grep -c LISTEN)" -ge %d ]; '
               "do sleep 0.05; done")
 
@@ -19,9 +20,9 @@ def rping(count: int) -> tuple[str, str]:
     return f"rping -s -a node0 -C {count}", f"rping -c -a node0 -C {count} -V -v"
 
 
-def perftest(tool: str, flags: str) -> tuple[str, str]:
+def perftest(tool: str, flags: str, device: str = DEVICE) -> tuple[str, str]:
     """Return the server's and the client's command."""
-    server = f"{tool} -F -d $ROCE_DEV -x $ROCE_GID {flags}"
+    server = f"{tool} -F {device} {flags}"
     return server, f"{server} node0"
 
 

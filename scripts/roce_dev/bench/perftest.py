@@ -33,6 +33,7 @@ class Test:
     iterations: int
     rxe_iterations: int
     flags: str = ""
+    device: str = pairs.DEVICE
 
     def name(self, lab: str) -> str:
         """Return what its trial on a lab is called."""
@@ -47,7 +48,7 @@ class Test:
         latency = self.tool.endswith("_lat")
         flags = (f"-s {self.size} -n {session.amount(count, _FEWEST_ITERATIONS)} {self.flags}"
                  + " --noPeak" * (not latency))
-        report = pairs.between(lab, *pairs.perftest(self.tool, flags))
+        report = pairs.between(lab, *pairs.perftest(self.tool, flags, self.device))
         found = {name: pairs.column(report, title) * factor
                  for name, (title, factor) in (_LATENCY if latency else _BANDWIDTH).items()}
         if not latency and self.size < _SMALL:

@@ -26,11 +26,11 @@ def vfs(session: Session) -> None:
     measures = [perftest.WRITE_LATENCY, *perftest.BANDWIDTHS, perftest.WRITE_RATE]
     with session.boot("--vfs", "1") as lab:
         # Both nodes have come the same way, and so have the same names.
-        flags, = {pairs.on_node(lab, node, _ENABLE).strip() for node in (0, 1)}
+        vf, = {pairs.on_node(lab, node, _ENABLE).strip() for node in (0, 1)}
         samples = session.interleave({
             each.test.name(name): functools.partial(
-                dataclasses.replace(each.test, flags=more).run, session, lab)
-            for each in measures for name, more in (("PF", ""), ("VF", flags))})
+                dataclasses.replace(each.test, device=device).run, session, lab)
+            for each in measures for name, device in (("PF", pairs.DEVICE), ("VF", vf))})
     tables.show(["Median (range)", "PF", "VF", "VF against PF"], *(
         [each.title, *(tables.spread(each.of(samples, name)) for name in ("PF", "VF")),
          tables.times(each.advantage(samples, "VF", "PF"))] for each in measures))
