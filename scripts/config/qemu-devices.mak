@@ -10,3 +10,7 @@ CONFIG_VIRTIO_SERIAL=y
 CONFIG_VIRTIO_9P=y
 CONFIG_VIRTIO_RNG=y
 CONFIG_HPET=y
+# A host bridge for each NUMA node. Its code does not link without the other two.
+CONFIG_PXB=y
+CONFIG_CXL=y
+CONFIG_CXL_MEM_DEVICE=y

@@ -206,7 +206,7 @@ def test_a_vf_has_no_say_in_the_port(lab, two):
 
 @on(VFS)
 def test_top_has_a_row_for_each_vf(lab, two):
-    gauges, rows = Gauges(lab.cluster.nodes, None), {}
+    gauges, rows = Gauges(lab.options, lab.cluster.nodes, None), {}
 
     def answered():
         rows.update({each.name: each for each in gauges.read()})

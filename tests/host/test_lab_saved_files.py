@@ -42,8 +42,8 @@ def format_1(top, **changes):
                     "--link=cable", "--jitter", "--loss=0.25"],
         "kernel": "/a/kernel/that/has/gone", "kvm": False, "processor": machine.processor(),
         "hardware": ["-m", "512"], "images": ["kernel"], "plan": "plan", "relayed": True,
-        "nodes": [{"running": True, "plugged": False, "boots": 3},
-                  {"running": False, "plugged": True, "boots": 1}],
+        "nodes": [{"running": True, "plugged": [False], "boots": 3},
+                  {"running": False, "plugged": [True], "boots": 1}],
         "folders": [{"host": str(top), "guest": "/mnt/host", "writable": True}], **changes}))
     return top / "kept"
 
@@ -68,7 +68,7 @@ def test_the_first_format_opens_and_is_what_a_save_writes(tmp_path, stack):
     assert (options.nics, options.cpus, options.memory, options.seed) == (
         ("roce_nic", "rxe"), 2, 512, 7)
     assert options.jitter and options.impairments == {"loss": 0.25} and options.fabric.mtu == 1500
-    assert saved.nodes[0] == saves.NodeState(running=True, plugged=False, boots=3)
+    assert saved.nodes[0] == saves.NodeState(running=True, plugged=(False,), boots=3)
     assert saved.setup.contents[1] == {"/etc/hosts": b"hosts"}
 
     keys = json.loads((folder / "lab.json").read_text()).keys()
@@ -107,6 +107,7 @@ def test_a_folder_with_other_things_is_not_saved_into(name, tmp_path, stack):
     ({"processor": "another"}, "another processor"),
     ({"folders": [{"host": "/has/gone", "guest": "/a", "writable": True}]}, "'/has/gone'"),
     ({"folders": []}, "damaged"),
+    ({"nodes": [{"running": False, "plugged": [True, True], "boots": 1}] * 2}, "damaged"),
     ({"checksums": {"kernel": 1}}, "kernel has changed"),
     ({"checksums": {"../lab.json": 1}}, "is missing"),
     ({"checksums": {}}, "damaged"),

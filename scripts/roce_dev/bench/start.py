@@ -1,21 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""How long a lab takes to start, and a node to migrate."""
+"""What it takes to start a lab of each size, and to migrate a node."""
 
 import functools
+import statistics
 import subprocess
 import sys
 import time
 
 from roce_lab.base.report import LabError
+from roce_lab.fabric import live
 from roce_lab.guests import cluster, options
 from roce_lab.host import cache
 
 from .. import pairs
-from . import tables
+from . import tables, usage
 from .programs import Figures
 from .session import Session
 
 _TRAFFIC = "rping -V -S 60000"
+_SIZES = (2, 8, 32)
 
 
 def _run(words: list[str]) -> Figures:
@@ -32,8 +35,29 @@ def _migrate(lab: cluster.Cluster) -> Figures:
     return {"pause": lab.migrate(1) * 1000, "seconds": time.monotonic() - started}
 
 
+def _grow(session: Session, nodes: int) -> Figures:
+    started = time.monotonic()
+    with session.boot("--nodes", str(nodes), "--memory", "256M", "--fabric", live.PLAIN) as lab:
+        figures = {"seconds": time.monotonic() - started,
+                   "cpu": usage.cpu_seconds(session.processes[lab]),
+                   "memory": usage.memory(session.processes[lab])}
+        pairs.on_node(lab, nodes - 1, "ping -c 1 -w 60 node0")
+    return figures
+
+
+def _sizes(session: Session) -> None:
+    sizes = _SIZES[:-1] if session.given.brief else _SIZES
+    _grow(session, 1)   # saves the boot
+    runs = session.interleave({f"{nodes} nodes": functools.partial(_grow, session, nodes)
+                               for nodes in sizes})
+    tables.show(["Nodes", "Start (s)", "Each", "CPU (s)", "Each", "Memory (MiB)", "Each"], *(
+        [str(nodes), *(cell for values in found.values() for cell in (
+            tables.spread(values), tables.number(statistics.median(values) / nodes)))]
+        for nodes, found in zip(sizes, runs.values())))
+
+
 def start(session: Session) -> None:
-    """`roce-lab run -- true`, resumed and cold, and a migration under verified traffic."""
+    """`roce-lab run -- true`, a migration under verified traffic, and labs of up to 32 nodes."""
     wanted = session.options()
     words = [*options.as_words(wanted), "--kernel", wanted.kernel, *["--no-kvm"] * (not wanted.kvm)]
     _run(words)     # saves the boot
@@ -53,3 +77,4 @@ def start(session: Session) -> None:
                 ["Their ratio", tables.times(tables.ratio(cold, resumed))],
                 ["A migration (s)", tables.spread(moves["seconds"])],
                 ["Its pause (ms)", tables.spread(moves["pause"])])
+    _sizes(session)

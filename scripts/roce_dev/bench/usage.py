@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The processes that this one has started, and their use of the host's CPU."""
+"""The processes that this one has started, and their use of the host's CPU and memory."""
 
 import contextlib
 import ctypes
 import os
+import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -33,3 +34,13 @@ def cpu_seconds(pids: Iterable[int]) -> float:
             raise LabError(f"cannot read the CPU time of process {pid}: {os.strerror(error)}")
         total += time.clock_gettime(clock.value)
     return total
+
+
+def memory(pids: Iterable[int]) -> float:
+    """Return the MiB that these processes have in memory. A page that they share counts once."""
+    total = 0
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            sizes = Path(f"/proc/{pid}/smaps_rollup").read_text()
+            total += sum(map(int, re.findall(r"^Pss: +(\d+)", sizes, re.MULTILINE)))
+    return total / 1024

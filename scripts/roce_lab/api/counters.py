@@ -9,15 +9,21 @@ from ..fabric.state import State
 
 # sysfs would answer for hw_counters from a copy, which can be 10 ms old. Soft-RoCE has none of
 # InfiniBand's standard counters.
-SCRIPT = """
+_SCRIPT = """
     rdma -j statistic show link "$ROCE_DEV/1"
     ethtool -S "$ROCE_NETDEV"
     cd "/sys/class/infiniband/$ROCE_DEV/ports/1"
     [ ! -d counters ] || { cd counters; grep -H . *; }"""
 
 
+def script(interface: int) -> str:
+    """Return the script that prints an interface's counters."""
+    return "".join(f"set -- ${name}S; {name}=${{{interface + 1}}}\n"
+                   for name in ("ROCE_DEV", "ROCE_NETDEV") if interface) + _SCRIPT
+
+
 def of_node(printed: str) -> dict[str, int]:
-    """Return the counters in what SCRIPT has printed."""
+    """Return the counters in what that has printed."""
     (link,), end = json.JSONDecoder().raw_decode(printed)
     found = re.findall(r"^ *(\S+): *(\d+)$", printed[end:], re.MULTILINE)
     return {name: int(count) for name, count in [*found, *link.items()]

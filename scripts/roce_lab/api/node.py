@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..base.report import UsageError
 from ..fabric import live
-from ..guests import qmp
+from ..guests import layout, qmp
 from ..guests.node import Node as Guest
 from . import counters
 from .errors import CommandFailed, is_expected
@@ -37,7 +37,9 @@ class Node:
     def __init__(self, lab: "Lab", index: int) -> None:
         self.name = f"node{index}"
         self.nic = lab.options.nics[index]
-        self.address = str(live.address(lab.options.fabric, index).ip)
+        self.addresses = [str(live.address(lab.options.fabric, index, each.number).ip)
+                          for each in layout.interfaces(lab.options)]
+        self.address = self.addresses[0]
         self._lab = lab
         self._index = index
 
@@ -117,15 +119,18 @@ class Node:
         """Do what `roce-lab migrate` does, and return for how many seconds the node stood still."""
         return self._lab.cluster.migrate(self._index)
 
-    def counters(self) -> dict[str, int]:
-        """Return the counters of the RDMA device and of its Ethernet port, by name."""
+    def counters(self, interface: int = 0) -> dict[str, int]:
+        """Return the counters of an interface's RDMA device and of its Ethernet port, by name."""
+        if not isinstance(interface, int) or not 0 <= interface < len(self.addresses):
+            raise UsageError(f"there is no interface {interface!r}; give a number from 0 to "
+                             f"{len(self.addresses) - 1}")
         # Not among the lab's processes, where its output would bury the test's own.
-        return counters.of_node(Process(self, counters.SCRIPT).wait().stdout)
+        return counters.of_node(Process(self, counters.script(interface)).wait().stdout)
 
     def console(self) -> str:
         """Return what the kernel has printed at the level of a warning or above."""
         return self._lab.consoles()[self._index]
 
     def qmp(self, command: str, **arguments: object) -> Any:
-        """Run a QEMU monitor command and return its answer. The NIC's id is "nic"."""
+        """Run a QEMU monitor command and return its answer. The cards are "nic", "nic1"..."""
         return qmp.execute(self.guest.qmp, command, arguments)

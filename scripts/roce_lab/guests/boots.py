@@ -60,7 +60,7 @@ def _identity(found: os.stat_result) -> str:
 
 def _recipe(emulators: Emulators, qemu: BinaryIO, nic: str) -> Iterator[str | bytes]:
     setup = emulators.setup
-    yield from [*setup.hardware, *machine.bare_nic(setup.options, nic), *_WARM_UP,
+    yield from [*setup.hardware, *machine.bare_cards(setup.options, nic), *_WARM_UP,
                 machine.processor(),
                 _identity(os.fstat(qemu.fileno()))]
     for name, image in setup.images.items():
@@ -96,8 +96,8 @@ def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
     ours, theirs = socket.socketpair()
     agent = Agent(ours)
     with theirs:
-        emulator = emulators.start(name, nic, theirs, [*machine.bare_nic(options, nic), *_MAPPED],
-                                   (), log)
+        emulator = emulators.start(name, nic, theirs,
+                                   [*machine.bare_cards(options, nic), *_MAPPED], (), log)
     with emulator.service:
         if not agent.settled.wait(BOOT_SECONDS) or not agent.alive:
             raise LabError(console.failure("a guest did not boot"))
@@ -117,7 +117,8 @@ def _save(emulators: Emulators, nic: str, log: Sink, folder: Path) -> None:
         os.fsync(state.fileno())
     (folder / "console").write_bytes(console.path.read_bytes())
     (folder / inventory.ABOUT).write_text(
-        f"a saved boot: {nic}, {options.kernel} kernel, {options.cpus} CPU, {options.memory}M")
+        f"a saved boot: {nic}, {options.kernel} kernel, {options.cpus} CPU, {options.memory}M"
+        + f", {options.cards} cards" * (options.cards > 1))
 
 
 def saved(stack: contextlib.ExitStack, emulators: Emulators, nic: str, log: Sink) -> Boot | None:

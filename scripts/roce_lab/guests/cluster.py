@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Starts a set of guests and what joins them, and shuts it down."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -13,10 +14,10 @@ from ..base import threads
 from ..base.output import Lines, Sink
 from ..base.report import LabError, UsageError, say
 from ..fabric import commands, live
-from ..host import cache
+from ..host import cache, memory
 from ..host.processes import scratch_folder
-from . import (boots, faults, machine, migration, power, saves, served, setup, shares, snapshot,
-               wiring)
+from . import (boots, capacity, faults, machine, migration, power, saves, served, setup, shares,
+               snapshot, wiring)
 from .barrier import Barrier
 from .carrier import Carrier
 from .crashes import Crashes
@@ -25,7 +26,7 @@ from .emulator import Emulators
 from .explain import Explainer
 from .gauges import Gauges
 from .node import Node, Power
-from .options import Options
+from .options import MANY_NODES, Options
 from .relay import Relay
 from .requests import Request
 
@@ -49,10 +50,11 @@ class Cluster:
         self.shared = wanted.mounts[0].share.folder
         self._moving = threading.Lock()     # held through a migration or a save
         self._setup = wanted
-        self._explainer = Explainer(_print_cause)
+        self._explainer = Explainer(_print_cause, names_cards=options.cards > 1)
         self._relay: Relay | None = None
 
         plan = stack.enter_context(wiring.plan(options, folder, wanted.plan, wanted.relayed))
+        capacity.require_space(folder, len(wiring.cables(folder)))
         if saved:
             snapshot.restore_cables(saved, folder)
         if plan.relay:
@@ -70,16 +72,17 @@ class Cluster:
         handlers = {"roce-barrier": self.barrier.arrive, "roce-switch": self._answer_switch,
                     "roce-fault": self._answer_fault, "roce-core": self._answer_core}
         self.nodes = [
-            Node(index, emulators, port, self._filtered(f"node{index}", logs[index]),
+            Node(index, emulators, cards, self._filtered(f"node{index}", logs[index]),
                  functools.partial(self._saved_boot, options.nics[index]), handlers,
                  self.barrier.withdraw, self._follow)
-            for index, port in enumerate(plan.ports)]
-        self.gauges = Gauges(self.nodes, self.switches)
+            for index, cards in enumerate(plan.cards)]
+        self.gauges = Gauges(options, self.nodes, self.switches)
         self.debuggers = Debuggers(stack, wanted, folder, self.nodes)
-        self.slots = [
-            served.ServedSlot(node.qmp, node.port.device, node.port.server.control)
-            if node.port.server else faults.Slot(node.qmp, node.port.device) for node in self.nodes]
-        self._carrier = Carrier([] if options.fabric else [list(zip(self.nodes, self.slots))])
+        self.slots = [faults.Slots([_slot(node, card) for card in node.cards])
+                      for node in self.nodes]
+        ends = [[(node, port, slots[card.number]) for card in node.cards for port in card.ports]
+                for node, slots in zip(self.nodes, self.slots)]
+        self._carrier = Carrier([] if options.fabric else list(zip(*ends)))
 
     def start(self, stack: contextlib.ExitStack, saved: saves.Save | None) -> None:
         """Start the guests, and wait until they take commands."""
@@ -90,7 +93,7 @@ class Cluster:
                 self._follow(node)
         else:
             resumed = all([self._saved_boot(nic) for nic in options.nics])
-            say(f"{'resuming' if resumed else 'booting'} {', '.join(options.nics)} on the "
+            say(f"{'resuming' if resumed else 'booting'} {_listed(options.nics)} on the "
                 f"{options.kernel} kernel ({'KVM' if self.kvm else 'emulated CPU'})")
             threads.for_each(Node.start, self.nodes)
         if options.explain:
@@ -163,7 +166,7 @@ class Cluster:
         return self.nodes[index]
 
     def fault(self, index: int, words: Sequence[str]) -> str:
-        """Carry out a fault of a node or its NIC, and return what there is to print."""
+        """Carry out a fault of a node or of a card, and return what there is to print."""
         node, words = self.node(index), " ".join(words).lower().split()
         if words in (["--help"], ["-h"], ["help"]):
             return faults.HELP + "\n"
@@ -220,6 +223,7 @@ def boot(options: Options, shared: Path, programs: Sequence[Path] = (),
     The guests work in the shared folder and have the programs on their PATH.
     What each node's QEMU prints goes to its log, by default stderr.
     """
+    capacity.require_memory(options, memory.of_host())
     with contextlib.ExitStack() as stack:
         stack.enter_context(cache.offline(options.offline))
         cluster = Cluster(stack, setup.prepare(stack, options, shared, programs), logs)
@@ -237,11 +241,23 @@ def restore(folder: Path, watching: Options, logs: Sequence[Sink] = ()) -> Itera
             raise UsageError("--pcap: this lab was saved with a direct link, which has no place "
                              "for a capture; save one that has --pcap or --fabric")
         wanted = dataclasses.replace(saved.setup, options=saved.setup.options.watched_as(watching))
-        say(f"bringing back {', '.join(wanted.options.nics)}, with the shared folders "
+        capacity.require_memory(wanted.options, memory.of_host())
+        say(f"bringing back {_listed(wanted.options.nics)}, with the shared folders "
             + ", ".join(repr(str(mount.share.folder)) for mount in wanted.mounts))
         cluster = Cluster(stack, wanted, logs, saved)
         cluster.start(stack, saved)
         yield cluster
+
+
+def _listed(nics: Sequence[str]) -> str:
+    return ", ".join(nics if len(nics) <= MANY_NODES else (
+        f"{count} of {nic}" for nic, count in collections.Counter(nics).items()))
+
+
+def _slot(node: Node, card: wiring.Card) -> faults.Slot:
+    if card.server:
+        return served.ServedSlot(node.qmp, card.device, card.number, card.server.control)
+    return faults.Slot(node.qmp, card.device, card.number)
 
 
 def _print_cause(source: str, text: str) -> None:

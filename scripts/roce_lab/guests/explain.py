@@ -14,8 +14,8 @@ FOLD_SECONDS = 5
 SHOWN_OF_A_KIND = 3     # lines that differ only in their numbers
 KEPT_LINES = 2000
 
-_CAUSE = re.compile(
-    rf"(?:(?:{'|'.join(EVENTS)}) \S+|roce-fabric: trace:) (.*)\n".encode())
+_CAUSE = re.compile(rf"(?:(?:{'|'.join(EVENTS)}) (?:nic(?P<card>\d*):|\S+)|roce-fabric: trace:) "
+                    r"(?P<text>.*)\n".encode())
 _NUMBER = re.compile(r"[\da-fx:]*\d[\da-fx:]*")
 
 
@@ -29,10 +29,11 @@ class _Kind:
 class Explainer:
     """Prints causes from start() to stop(), so that a lab's coming and going is left out."""
 
-    def __init__(self, show: Callable[[str, str], None]) -> None:
+    def __init__(self, show: Callable[[str, str], None], names_cards: bool = False) -> None:
         self.lines: collections.deque[str] = collections.deque(maxlen=KEPT_LINES)
         self._print = show
-        self._kinds: dict[tuple[str, str], _Kind] = {}
+        self._names_cards = names_cards
+        self._kinds: dict[tuple[str, str, str], _Kind] = {}
         self._lock = threading.Lock()   # guards _kinds, and keeps lines in order
         self._started = False
         self._stopped = threading.Event()
@@ -51,18 +52,21 @@ class Explainer:
         """Return a sink that takes the causes out of what QEMU or roce-fabric prints."""
         def take(line: bytes) -> None:
             if cause := _CAUSE.fullmatch(line):
-                self.note(source, cause[1].decode(errors="replace"))
+                named = self._names_cards and cause["card"] is not None
+                self.note(source, cause["text"].decode(errors="replace"),
+                          f"card {int(cause['card'] or 0)}: " if named else "")
             else:
                 others(line)
 
         return take
 
-    def note(self, source: str, text: str) -> None:
-        """Print a cause, or count it."""
+    def note(self, source: str, text: str, card: str = "") -> None:
+        """Print a cause, or count it. One card's flood does not hide another's."""
         if not self._started or self._stopped.is_set():
             return
         with self._lock:
-            kind = self._kinds.setdefault((source, _NUMBER.sub("", text)), _Kind())
+            kind = self._kinds.setdefault((source, card, _NUMBER.sub("", text)), _Kind())
+            text = card + text
             if text in kind.shown or len(kind.shown) == SHOWN_OF_A_KIND:
                 kind.folded += 1
                 kind.last = text
@@ -74,7 +78,7 @@ class Explainer:
         """Sum up what was folded. A kind that has had no repeat since is shown afresh."""
         with self._lock:
             self._kinds = {key: kind for key, kind in self._kinds.items() if kind.folded}
-            for (source, _), kind in self._kinds.items():
+            for (source, _, _), kind in self._kinds.items():
                 self._show(source, f"{kind.last} ({kind.folded} more like this)")
                 kind.folded = 0
 

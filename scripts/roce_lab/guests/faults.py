@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.report import LabError, UsageError
-from . import qmp
+from . import layout, qmp
 
 HELP = """faults:
   link down | up                  cut the cable, or mend it
@@ -38,29 +38,34 @@ HELP = """faults:
   status                          show the faults in force, as JSON
   vf N FAULT                      strike one virtual function with drop, corrupt, mark, qp,
                                   commands, fatal or garbage, or give its clear or status
+  card N FAULT                    give card N any of the above; else they are for card 0, but
+                                  clear is for all cards
   power off | on                  cut the whole node's power, or start it anew
   power cycle [TIME]              do both, with this long between them
   reboot                          have the node's kernel shut its devices down and restart"""
 
 UNPLUG_SECONDS = 120
 _FLAP_POLL_SECONDS = 0.01   # the least time between two looks at a flap
-_NIC = "/machine/peripheral/nic"
+_DEVICES = "/machine/peripheral"
 _OF_THE_DEVICE = ("link", "module", "receiver", "drop", "corrupt", "mark", "commands", "fatal",
                   "garbage", "delay", "loss", "qp", "clear", "vf")
 _OF_THE_LINK = ("link", "module", "unplug", "plug", "clear")
 
 
-def is_plugged(monitor: qmp.Monitor) -> bool:
-    """Return whether the slot holds the NIC."""
-    return any(each["name"] == "nic"
-               for each in monitor.execute("qom-list", {"path": "/machine/peripheral"}))
+def plugged(monitor: qmp.Monitor, cards: int) -> tuple[bool, ...]:
+    """Return for each of so many slots whether it holds its card."""
+    names = {each["name"] for each in monitor.execute("qom-list", {"path": _DEVICES})}
+    return tuple(layout.card_id(card) in names for card in range(cards))
 
 
 class Slot:
-    """The PCI Express slot that holds a node's NIC."""
+    """The PCI Express slot that holds one of a node's cards."""
 
-    def __init__(self, monitor: Path, device: str) -> None:
+    def __init__(self, monitor: Path, device: str, card: int = 0) -> None:
         self._monitor = monitor
+        self._card = card
+        self._id = layout.card_id(card)
+        self._path = f"{_DEVICES}/{self._id}"
         self._device = device   # as -device takes it
         # Guards _changes, and keeps a plug from overtaking an unplug.
         self._lock = threading.Condition()
@@ -69,7 +74,7 @@ class Slot:
 
     def face(self, far: "Slot") -> None:
         """Note the link's other end. Unlike a cable, a netdev must be told when it is cut off."""
-        if self._device.startswith("roce-nic,") and "netdev=port" in far._device.split(","):
+        if self._device.startswith("roce-nic,") and ",netdev=" in far._device:
             self._far = far
 
     def inject(self, words: Sequence[str]) -> str:
@@ -112,7 +117,7 @@ class Slot:
     def set_link(self, up: bool) -> None:
         """Tell a NIC on a netdev whether its other end is there."""
         with contextlib.suppress(LabError):     # the slot is empty, or the node is down
-            qmp.execute(self._monitor, "set_link", {"name": "nic", "up": up})
+            qmp.execute(self._monitor, "set_link", {"name": self._id, "up": up})
 
     def _follow_flaps(self, far: "Slot", change: int) -> None:
         """Pass a flap on to the far end. The card keeps the time, which stops with its guest."""
@@ -140,7 +145,7 @@ class Slot:
             case ["plug"]:
                 self._plug()
             case ["unplug"]:
-                self._unplug(lambda: qmp.execute(self._monitor, "device_del", {"id": "nic"}))
+                self._unplug(lambda: qmp.execute(self._monitor, "device_del", {"id": self._id}))
             case ["unplug", "surprise"]:
                 self._unplug(lambda: self._set("fault-surprise-removal", True))
             case ["aer"]:
@@ -155,12 +160,13 @@ class Slot:
                 raise UsageError(f"{words[0]!r} is none of these {HELP}")
         return ""
 
-    def _occupied(self) -> bool:
+    def occupied(self) -> bool:
+        """Return whether the card is in."""
         with qmp.Monitor(self._monitor) as monitor:
-            return is_plugged(monitor)
+            return plugged(monitor, self._card + 1)[-1]
 
     def _require_nic(self) -> None:
-        if not self._occupied():
+        if not self.occupied():
             raise LabError("the NIC is unplugged; plug it in first")
 
     def _status(self) -> dict[str, object]:
@@ -189,12 +195,13 @@ class Slot:
         self._set("fault", " ".join(words))
 
     def _read(self, name: str) -> object:
-        return qmp.execute(self._monitor, "qom-get", {"path": _NIC, "property": name})
+        return qmp.execute(self._monitor, "qom-get", {"path": self._path, "property": name})
 
     def _set(self, name: str, value: str | bool) -> None:
         self._require_nic()
         try:
-            qmp.execute(self._monitor, "qom-set", {"path": _NIC, "property": name, "value": value})
+            qmp.execute(self._monitor, "qom-set",
+                        {"path": self._path, "property": name, "value": value})
         except qmp.Refusal as error:
             raise UsageError(str(error)) from None
 
@@ -202,16 +209,41 @@ class Slot:
         self._require_nic()
         start()
         deadline = time.monotonic() + UNPLUG_SECONDS
-        while self._occupied():
+        while self.occupied():
             if time.monotonic() > deadline:
                 raise LabError(f"the guest has not let go of the NIC in {UNPLUG_SECONDS} s")
             time.sleep(0.05)
 
     def _plug(self) -> None:
-        if self._occupied():
+        if self.occupied():
             raise LabError("the NIC is plugged in already")
         # Unlike QMP's own command, this one takes properties as the command line does.
         complaint = qmp.execute(self._monitor, "human-monitor-command",
                                 {"command-line": f"device_add {self._device}"})
         if complaint:
             raise LabError(f"cannot plug the NIC in: {str(complaint).strip()}")
+
+
+class Slots:
+    """All slots of a node, in the order of their cards."""
+
+    def __init__(self, slots: Sequence[Slot]) -> None:
+        self._slots = slots
+
+    def __getitem__(self, card: int) -> Slot:
+        return self._slots[card]
+
+    def inject(self, words: Sequence[str]) -> str:
+        """Carry out a fault on the card that it names, and return what there is to print."""
+        match words:
+            case ["card", _, "power" | "reboot" as name, *_]:
+                raise UsageError(f"{name!r} strikes the whole node, so name no card")
+            case ["card", number, *rest] if number in map(str, range(len(self._slots))):
+                return self[int(number)].inject(rest)
+            case ["card", *_]:
+                raise UsageError("'card' takes a card's number and a fault; this node has "
+                                 + (f"cards 0 to {len(self._slots) - 1}" if self._slots[1:] else
+                                    "only card 0"))
+            case ["clear"] if self._slots[1:]:
+                return "".join(slot.inject(words) for slot in self._slots if slot.occupied())
+        return self[0].inject(words)

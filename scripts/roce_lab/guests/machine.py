@@ -11,8 +11,8 @@ from ..artifacts.kernels import Kernel
 from ..base.report import say
 from ..fabric import addresses, live
 from ..host import cache, sandbox, trees
-from . import explain, shares
-from .options import Options
+from . import explain, layout, shares
+from .options import MAX_NODES, Options
 
 RUN = Path("/run/lab")    # the cluster's own folder, as QEMU and the relay see it
 KVM = Path("/dev/kvm")
@@ -97,36 +97,72 @@ def initramfs_name(nic: str) -> str:
     return f"initramfs-{nic}"
 
 
-def _model(options: Options, nic: str) -> list[str]:
+def _model(options: Options, nic: str, card: int) -> list[str]:
+    place = [f"id={layout.card_id(card)}", f"bus={layout.bay_id(card)}"]
     if nic == "roce_nic":
-        return ["roce-nic", "id=nic", "bus=bay", *[f"vfs={options.vfs}"] * bool(options.vfs)]
+        return ["roce-nic", *place, *[f"vfs={options.vfs}"] * bool(options.vfs)]
     # Without offloads, frames on the wire are whole and carry their checksums.
     # With announcements, but no rounds of them, a resumed device crashes QEMU at its next reset.
-    return ["virtio-net-pci", "id=nic", "bus=bay", "romfile=", "csum=off", "guest_csum=off",
+    return ["virtio-net-pci", *place, "romfile=", "csum=off", "guest_csum=off",
             "guest_announce=off", *["iommu_platform=on"] * options.iommu]
 
 
-def bare_nic(options: Options, nic: str) -> list[str]:
-    """Return the arguments for a NIC with only the properties that a booting kernel sees."""
-    return ["-device", ",".join(_model(options, nic))]
+def bare_cards(options: Options, nic: str) -> list[str]:
+    """Return the arguments for the cards, with only the properties that a booting kernel sees."""
+    return [word for card in range(options.cards)
+            for word in ("-device", ",".join(_model(options, nic, card)))]
 
 
-def nic(options: Options, node: int, attachment: str) -> str:
-    """Return a node's NIC as -device takes it. The attachment's properties plug its port in."""
-    device = _model(options, options.nics[node])
+def card(options: Options, node: int, attachments: Mapping[layout.Interface, str]) -> str:
+    """Return a card as -device takes it. Each attachment's properties plug one of its ports in."""
+    ((interface, attachment),) = attachments.items()
+    device = _model(options, options.nics[node], interface.card)
     if options.nics[node] == "roce_nic":
-        device += ["jitter=on", f"seed={(options.seed + node) % 2**32}"] if options.jitter else []
+        seed = (options.seed + node + MAX_NODES * interface.card) % 2**32
+        device += ["jitter=on", f"seed={seed}"] if options.jitter else []
         device += [] if options.busy_poll else ["busy-poll=off"]
         device += ["slow-peer=on"] if "rxe" in options.nics else []
-        device += live.line_properties(options.fabric, node) if options.fabric else []
-    return ",".join(filter(None, [*device, f"mac={addresses.mac(node)}", attachment]))
+        if options.fabric:
+            device += live.line_properties(options.fabric, node, interface.number)
+    return ",".join(filter(None, [*device, f"mac={addresses.mac(node, interface.number)}",
+                                  attachment]))
 
 
-def _bay(options: Options) -> str:
+def _bay(options: Options, card: int) -> str:
+    port = f"pcie-root-port,id={layout.bay_id(card)},chassis=1"
     # QEMU aborts if a vfio-user device is unplugged.
-    port = "pcie-root-port,id=bay,chassis=1" + ",hotplug=off" * bool(options.qemu)
+    port += ",hotplug=off" * bool(options.qemu)
+    if options.cards > 1 or options.numa > 1:
+        port += (f",slot={card},bus={layout.root_bus_id(layout.root_bus(options, card))},"
+                 f"addr={layout.bay_address(card)}")
     # The firmware does not count the BARs of VFs, which take less than 16 MiB each.
     return port + f",pref64-reserve={16 << (options.vfs - 1).bit_length()}M" * bool(options.vfs)
+
+
+def _bays(options: Options) -> list[str]:
+    cards = range(options.cards)
+    # Linux finds the last host bridge first, and names devices in the order that it finds them.
+    bridges = {layout.root_bus(options, card): layout.numa_node(options, card)
+               for card in reversed(cards)}
+    devices = [f"pxb-pcie,id={layout.root_bus_id(bus)},bus=pcie.0,bus_nr={bus},numa_node={node}"
+               for bus, node in bridges.items() if bus]
+    devices += [_bay(options, card) for card in cards]
+    return [word for device in devices for word in ("-device", device)]
+
+
+def _cpus_and_memory(options: Options) -> list[str]:
+    count, size = options.numa, options.memory
+    line = ["-smp", f"{options.cpus}" + f",sockets={count}" * (count > 1), "-m", str(size)]
+    # A card's server maps the guest's memory.
+    backend = "memory-backend-memfd,share=on" if options.qemu else "memory-backend-ram"
+    if count == 1:
+        return line + ["-object", f"{backend},id=ram,size={size}M",
+                       "-machine", "memory-backend=ram"] * bool(options.qemu)
+    for node in range(count):
+        line += ["-object", f"{backend},id=ram{node},size={(size + node) // count}M",
+                 "-numa", f"node,nodeid={node},memdev=ram{node}",
+                 "-numa", f"cpu,node-id={node},socket-id={node}"]
+    return line
 
 
 def _folder(tag: str, path: Path, function: int) -> list[str]:
@@ -145,27 +181,24 @@ def _kernel_line(options: Options, kernel: Kernel, disks: int, kvm: bool) -> str
 
 
 def hardware(options: Options, kernel: Kernel, disks: int, kvm: bool) -> list[str]:
-    """Return the machine but for its NIC. No path is the user's, so none needs escaping."""
+    """Return the machine but for its cards. No path is the user's, so none needs escaping."""
     line = [*_board(options), *["-machine", "kernel-irqchip=split"] * (kvm and options.iommu),
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
             # A resumed QEMU would send frames of its own, to announce the NIC's address.
             "-global", "migration.announce-rounds=0",
             *(["-accel", "kvm", "-cpu", "host"] if kvm else ["-accel", "tcg", "-cpu", "Nehalem"]),
-            "-smp", str(options.cpus), "-m", str(options.memory), "-kernel", f"{RUN}/kernel",
+            *_cpus_and_memory(options), "-kernel", f"{RUN}/kernel",
             "-append", _kernel_line(options, kernel, disks, kvm), "-serial", "chardev:console"]
     # At a wake-up from S3, QEMU would load an unpacked kernel again, over the running one.
     with kernel.image.open("rb") as image:
         line += ["-global", "ICH9-LPC.disable_s3=1"] if image.read(4) == b"\x7fELF" else []
-    if options.qemu:
-        line += ["-object", f"memory-backend-memfd,id=ram,size={options.memory}M,share=on",
-                 "-machine", "memory-backend=ram"]
     if options.iommu:
         line += ["-device", "intel-iommu,intremap=on" + ",caching-mode=on" * bool(options.qemu)]
     for name in map(disk_name, range(disks)):
         line += ["-drive", f"id={name},if=none,format=raw,readonly=on,file={RUN}/{name}",
                  "-device", f"virtio-blk-pci,drive={name}"]
-    line += ["-device", _bay(options),
-             "-device", "pcie-root-port,id=hostio,chassis=2,hotplug=off",
+    line += [*_bays(options),
+             "-device", "pcie-root-port,id=hostio,bus=pcie.0,chassis=2,hotplug=off",
              *_folder("host", shares.CURRENT, 0),
              "-device", f"virtio-serial-pci,max_ports=2,{_PERSISTENT},addr=0.1",
              "-device", "virtserialport,chardev=agent", *_folder("shares", shares.OTHERS, 2)]

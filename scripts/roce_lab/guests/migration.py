@@ -85,16 +85,17 @@ def unblocked(node: Node, monitor: qmp.Monitor) -> Iterator[None]:
     virtio-net forgets a frame that waits for room in its netdev, and its queue then hangs.
     A buffer takes every frame at once.
     """
-    if not (node.port.is_virtio and node.port.netdev):
-        yield
-        return
-    monitor.execute("object-add", {"qom-type": "filter-buffer", "id": "spill", "netdev": "port",
-                                   "queue": "rx", "interval": 1000})
-    try:
-        yield
-    finally:
+    def remove(buffer: str) -> None:
         with contextlib.suppress(LabError):     # the guest has left this QEMU
-            monitor.execute("object-del", {"id": "spill"})
+            monitor.execute("object-del", {"id": buffer})
+
+    with contextlib.ExitStack() as stack:
+        for netdev in (port.interface.netdev_id
+                       for card in node.cards if card.is_virtio for port in card.netdevs):
+            monitor.execute("object-add", {"qom-type": "filter-buffer", "id": f"spill-{netdev}",
+                                           "netdev": netdev, "queue": "rx", "interval": 1000})
+            stack.callback(remove, f"spill-{netdev}")
+        yield
 
 
 def require_files(node: Node, monitor: qmp.Monitor) -> None:
@@ -130,13 +131,13 @@ def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
                  relay: Relay | None) -> None:
     source, old = monitors[node], node.emulator
     uri = f"unix:{machine.RUN}/migration-{secrets.token_hex(4)}"
-    new = node.launch(["-S", "-incoming", uri], plugged=faults.is_plugged(source))
+    new = node.launch(["-S", "-incoming", uri], plugged=faults.plugged(source, len(node.cards)))
     stack.callback(lambda: (old if node.emulator is new else new).service.kill())
     target = stack.enter_context(qmp.Monitor(new.monitor))
     streams.configure(source, live=True)
     source.execute("migrate-set-parameters", {"downtime-limit": 1})
     # A virtio-net must not stop at a moment of QEMU's choosing, so all of its copy is a pause.
-    if live := not node.port.is_virtio:
+    if live := not any(card.is_virtio for card in node.cards):
         streams.begin(source, uri)
         source.event(_has_copied_enough)
     with unblocked(node, source), stopped(monitors, relay):
@@ -152,7 +153,7 @@ def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
         node.adopt(new)
         monitors[node] = target
         # Until it has gone, it would take frames from a socket.
-        if node.port.netdev:
+        if any(card.netdevs for card in node.cards):
             old.service.kill()
 
 

@@ -16,7 +16,8 @@ from .boots import BOOT_SECONDS, Boot
 from .console import Console, Event
 from .emulator import Emulator, Emulators
 from .requests import Handler, RequestServer
-from .wiring import Port
+from .served import Server
+from .wiring import Card
 
 RESUME_SECONDS = 120
 DEBUGGED_SECONDS = 10**7    # in place of other limits, since a guest may stand at a breakpoint
@@ -35,7 +36,7 @@ class Node:
 
     emulator: Emulator
 
-    def __init__(self, index: int, emulators: Emulators, port: Port, log: Sink,
+    def __init__(self, index: int, emulators: Emulators, cards: Sequence[Card], log: Sink,
                  saved_boot: Callable[[], Boot | None], handlers: Mapping[str, Handler],
                  withdraw: Callable[[int, int], None], changed: Callable[["Node"], None]) -> None:
         """changed is called when the guest has gone, and when another has started."""
@@ -44,7 +45,7 @@ class Node:
         self.console = Console(emulators.folder / f"console-{self.name}")
         self.qmp = emulators.folder / f"qmp{index}"
         self.memory = emulators.setup.options.memory
-        self.port = port
+        self.cards = cards
         self.agent = Agent.absent()
         self.power = Power.STARTING
         self.boots = 0
@@ -114,9 +115,11 @@ class Node:
     def troubles(self) -> list[str]:
         """Return what has gone wrong in the guest's kernel since the last call."""
         found, self._earlier_troubles = self._earlier_troubles + self._shortage(), []
-        if self.port.server and self.port.server.has_died():
-            self.port.server.stop()
-            found.append(f"{self.name} has lost its card, whose server stopped unexpectedly")
+        for card in self.cards:
+            if card.server and card.server.has_died():
+                card.server.stop()
+                which = f"card {card.number}" if len(self.cards) > 1 else "its card"
+                found.append(f"{self.name} has lost {which}, whose server stopped unexpectedly")
         if splat := cores.printable(self.console.new_splat()):
             return [*found, f"{self.name}'s kernel reported a bug:\n{splat.rstrip()}"]
         return found if found or not self.dead else [self.failure("stopped unexpectedly")]
@@ -144,16 +147,22 @@ class Node:
                 raise LabError(self.failure("did not come back"))
 
     def launch(self, arguments: Sequence[str], fds: Sequence[int] = (),
-               plugged: bool = True) -> Emulator:
-        """Start a QEMU for this node. It shares the agent's connection with the present one."""
+               plugged: Sequence[bool] = ()) -> Emulator:
+        """Start a QEMU for this node. It shares the agent's connection with the present one.
+
+        plugged says for each card whether it is in. By default, all are.
+        """
+        cards = [word for card in self.cards
+                 for word in card.arguments(not plugged or plugged[card.number])]
         options = self._emulators.setup.options
         if self.gdb_port:
             arguments = [*arguments, *machine.gdb_stub(self.gdb_port.fileno())]
             fds = [*fds, self.gdb_port.fileno()]
         return self._emulators.start(
             self.name, options.nics[self.index], self._guest_end,
-            [*self.port.arguments(plugged), *arguments, *machine.additions(options)],
-            [*fds, *(end.fileno() for end in self.port.sockets)], self._log, self._ended)
+            [*cards, *arguments, *machine.additions(options)],
+            [*fds, *(end.fileno() for card in self.cards for end in card.sockets)],
+            self._log, self._ended)
 
     def adopt(self, emulator: Emulator) -> None:
         """Make a QEMU the one that runs this guest."""
@@ -200,21 +209,25 @@ class Node:
         self.agent = agent = Agent(ours, server.receive, gone)
 
     def begin(self, arguments: Sequence[str], fds: Sequence[int] = (),
-              plugged: bool = True) -> None:
+              plugged: Sequence[bool] = ()) -> None:
         """Start a QEMU with another guest in it, to whose agent there is a new connection."""
-        self.port.discard_frames()
+        for card in self.cards:
+            card.discard_frames()
         self._connect()
         try:
-            if self.port.server:
-                self.port.server.start(self._log)
+            for server in self._servers():
+                server.start(self._log)
             self.adopt(self.launch(arguments, fds, plugged))
         except (LabError, OSError):
             self._let_go()
             raise
 
+    def _servers(self) -> list[Server]:
+        return [card.server for card in self.cards if card.server]
+
     def _let_go(self) -> None:
-        if self.port.server:
-            self.port.server.stop()
+        for server in self._servers():
+            server.stop()
         self._guest_end.close()
 
     def halt(self) -> None:
@@ -236,7 +249,7 @@ class Node:
         return False
 
     def start(self) -> None:
-        """Resume or boot a guest, and wait until its port is ready."""
+        """Resume or boot a guest, and wait until its ports are ready."""
         seconds = self._patience(BOOT_SECONDS)
         if not ((boot := self._saved_boot()) and self._resume(boot)):
             self.console.begin()

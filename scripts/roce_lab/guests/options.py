@@ -22,9 +22,14 @@ IMPAIRMENTS = {"loss": "drop", "corrupt": "flip a bit in", "reorder": "hold back
                "duplicate": "repeat"}
 DEFAULT_NODES = 2
 MAX_NODES = topology.LIVE.hosts
+MAX_CARDS = 8
 MAX_CPUS = 16
 MAX_VFS = 64
+MAX_NUMA = 8
+MIN_NUMA_MEMORY = 128
 MIN_MEMORY = 256
+DEFAULT_MEMORY = 1024
+MANY_NODES = 8              # more than these get half of that
 DEFAULT_GRACE = 10.0
 MAX_KERNEL_BYTES = 1500     # Linux cuts its command line at 2048, of which the lab needs the rest
 # The options that no guest can notice, and that a saved lab can therefore be given anew.
@@ -36,11 +41,13 @@ class Options:
     """A cluster, as its user asked for it."""
 
     nics: tuple[str, ...]   # one for each node
+    cards: int              # in each node
     fabric: topology.Fabric | None
     kernel: str
     extras: Extras
     offline: bool
     cpus: int
+    numa: int               # NUMA nodes in each guest
     memory: int             # MiB
     timeout: float | None
     pcap: Path | None
@@ -185,6 +192,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--nodes", type=whole(1, MAX_NODES), metavar="N",
         help=f"how many guests, up to {MAX_NODES} (default {DEFAULT_NODES})")
+    add("--cards", type=whole(1, MAX_CARDS), default=1, metavar="N",
+        help=f"in each guest, up to {MAX_CARDS} (default 1)")
     add("--fabric", metavar="F",
         help=f"join them by switches: {', '.join(live.NAMES)}, or a TOML file")
     add("--nic", type=_nics, default=NICS[:1], metavar="NIC[,...]",
@@ -194,7 +203,11 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add_offline_to(parser)
     add("--cpus", type=whole(1, MAX_CPUS), default=1, metavar="N",
         help="for each guest (default 1)")
-    add("--memory", type=_memory, default=1024, metavar="SIZE", help="for each guest (default 1G)")
+    add("--numa", type=whole(1, MAX_NUMA), metavar="N",
+        help="NUMA nodes in each guest (default 2 with several cards and an even number of CPUs, "
+             "or else 1)")
+    add("--memory", type=_memory, metavar="SIZE",
+        help=f"for each guest (default 1G, or 512M with more than {MANY_NODES} nodes)")
     add("--timeout", type=seconds, metavar="SECONDS", help="shut down this long after booting")
     add("--pcap", type=_file_or_pipe, metavar="FILE",
         help="capture every frame, in a file or a named pipe")
@@ -246,12 +259,23 @@ def add_grace_to(parser: argparse.ArgumentParser) -> None:
 
 def _fabric(given: argparse.Namespace, nodes: int) -> topology.Fabric | None:
     if given.fabric is None:
-        return live.load(live.PLAIN, nodes) if nodes > DEFAULT_NODES else None
-    fabric = live.load(given.fabric, nodes)
+        return live.load(live.PLAIN, nodes, given.cards) if nodes > DEFAULT_NODES else None
+    fabric = live.load(given.fabric, nodes, given.cards)
     if given.nodes and given.nodes != len(fabric.hosts):
         fabric.top.fail("hosts", f"the file has {len(fabric.hosts)} but --nodes is {given.nodes}; "
                                  "make them agree, or leave --nodes out")
     return fabric
+
+
+def _numa(given: argparse.Namespace, memory: int) -> int:
+    count: int = given.numa or (2 if given.cards > 1 and given.cpus % 2 == 0 else 1)
+    if given.cpus % count:
+        raise UsageError(f"--numa: each NUMA node needs an equal share of the CPUs, so --cpus "
+                         f"must be a multiple of {count}")
+    if memory < count * MIN_NUMA_MEMORY:
+        raise UsageError(f"--numa: each NUMA node needs {MIN_NUMA_MEMORY}M, so --memory must be "
+                         f"at least {count * MIN_NUMA_MEMORY}M")
+    return count
 
 
 def from_arguments(given: argparse.Namespace) -> Options:
@@ -263,6 +287,7 @@ def from_arguments(given: argparse.Namespace) -> Options:
     if len(nics) != nodes:
         raise UsageError(f"--nic names {len(nics)} NICs but the lab has {nodes}; "
                          "give one name, or one for each node")
+    memory = given.memory or (DEFAULT_MEMORY // 2 if nodes > MANY_NODES else DEFAULT_MEMORY)
     kernel_arguments = " ".join(given.kernel_args)
     if len(os.fsencode(kernel_arguments)) > MAX_KERNEL_BYTES:
         raise UsageError(f"--kernel-args: the limit is {MAX_KERNEL_BYTES} bytes")
@@ -278,7 +303,8 @@ def from_arguments(given: argparse.Namespace) -> Options:
     return Options(
         shares=shares.checked(given.share), variables=dict(given.env),
         kernel_arguments=kernel_arguments, qemu_arguments=tuple(given.qemu_args),
-        nics=nics, fabric=fabric, kernel=given.kernel, cpus=given.cpus, memory=given.memory,
+        nics=nics, fabric=fabric, kernel=given.kernel, cpus=given.cpus, memory=memory,
+        cards=given.cards, numa=_numa(given, memory),
         timeout=given.timeout, pcap=given.pcap, iommu=given.iommu,
         impairments={name: vars(given)[name] for name in IMPAIRMENTS if vars(given)[name]},
         seed=given.seed, jitter=given.jitter, link=given.link, trace=tuple(given.trace),
@@ -295,6 +321,8 @@ def as_words(options: Options) -> list[str]:
             f"--cpus={options.cpus}", f"--memory={options.memory}", f"--seed={options.seed}",
             f"--link={options.link}", *(flag for flag, given in flags.items() if given),
             *[f"--vfs={options.vfs}"] * bool(options.vfs),
+            *[f"--cards={options.cards}", f"--numa={options.numa}"] * (
+                options.cards > 1 or options.numa > 1),
             *(f"--{name}={fraction!r}" for name, fraction in options.impairments.items())]
 
 

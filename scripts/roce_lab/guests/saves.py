@@ -38,7 +38,7 @@ class NodeState:
     """What is known of a node beside its guest's state."""
 
     running: bool
-    plugged: bool
+    plugged: tuple[bool, ...]   # for each card
     boots: int
 
 
@@ -212,10 +212,11 @@ def _read(stack: contextlib.ExitStack, folder: Path, manifest: Mapping[str, Any]
     parts = _open_parts(stack, place, manifest["checksums"])
     words = [*manifest["options"], *(["--fabric", str(place / _FABRIC)] * (_FABRIC in parts))]
     wanted = dataclasses.replace(options.parse(words), kernel=str(manifest["kernel"]))
-    nodes = [NodeState(bool(each["running"]), bool(each["plugged"]), int(each["boots"]))
+    nodes = [NodeState(bool(each["running"]), tuple(map(bool, each["plugged"])), int(each["boots"]))
              for each, _ in zip(manifest["nodes"], wanted.nics, strict=True)]
     needed = [state_name(index) for index, node in enumerate(nodes) if node.running]
     if (not {*needed, *[RELAY] * bool(manifest["relayed"])} <= parts.keys() or not mounts
+            or any(len(node.plugged) != wanted.cards for node in nodes)
             or options.as_words(wanted) != manifest["options"]):
         raise ValueError
     setup = Setup(wanted, bool(manifest["kvm"]), list(map(str, manifest["hardware"])),

@@ -12,7 +12,7 @@ from ..base.output import Sink
 from ..base.report import LabError, UsageError
 from ..fabric import live
 from ..host.processes import Service
-from . import machine
+from . import layout, machine
 from .faults import Slot
 
 _OF_QEMU = ("id", "bus", "netdev")  # the device's properties that the server has no option for
@@ -29,32 +29,42 @@ def program(folder: Path) -> Iterator[int]:
 class Server:
     """Runs for as long as one guest does."""
 
-    def __init__(self, program: int, folder: Path, node: int, device: str, stream: Path | None,
-                 explain: bool) -> None:
+    def __init__(self, program: int, folder: Path, node: int, card: int, device: str,
+                 streams: Sequence[Path], explain: bool) -> None:
         """The device is as -device roce-nic would take it."""
-        self.control = folder / f"nic{node}.control"
+        self._card = card
+        name = f"nic{node}" + f"-{card}" * bool(card)
+        self.control = folder / f"{name}.control"
         self._program = program
         self._folder = folder
-        self._socket = machine.RUN / f"nic{node}"
+        self._socket = machine.RUN / name
         self._line = [
             str(machine.RUN / vfio_user.PROGRAM), f"--socket={self._socket}",
             f"--control={machine.RUN / self.control.name}", *["--explain"] * explain,
-            *[f"--stream={stream}"] * bool(stream),
+            *(f"--stream={stream}" for stream in streams),
             *(f"--{each}" for each in device.split(",")[1:]
               if each.partition("=")[0] not in _OF_QEMU)]
         self._service: Service | None = None
 
     def arguments(self) -> list[str]:
         """Return what gives QEMU the card."""
-        return ["-device", json.dumps({"driver": "vfio-user-pci", "id": "nic", "bus": "bay",
+        return ["-device", json.dumps({"driver": "vfio-user-pci", "id": layout.card_id(self._card),
+                                       "bus": layout.bay_id(self._card),
                                        "socket": {"type": "unix", "path": str(self._socket)}})]
 
     def start(self, log: Sink) -> None:
         """Return once QEMU can connect."""
         settled = threading.Event()
-        self._service = Service(self._line, {machine.RUN: self._folder},
-                                lambda line: settled.set() if line == b"ready\n" else log(line),
-                                [self._program], ended=lambda _: settled.set())
+
+        def take(line: bytes) -> None:
+            if line == b"ready\n":
+                settled.set()
+            else:
+                # Its events call every card "nic".
+                log(line.replace(b" nic: ", f" {layout.card_id(self._card)}: ".encode(), 1))
+
+        self._service = Service(self._line, {machine.RUN: self._folder}, take, [self._program],
+                                ended=lambda _: settled.set())
         settled.wait()
         if self.has_died():
             raise LabError(f"{vfio_user.PROGRAM} did not start")
@@ -73,8 +83,8 @@ class Server:
 class ServedSlot(Slot):
     """Takes faults to the server's control socket, as QEMU knows nothing of the card."""
 
-    def __init__(self, monitor: Path, device: str, control: Path) -> None:
-        super().__init__(monitor, device)
+    def __init__(self, monitor: Path, device: str, card: int, control: Path) -> None:
+        super().__init__(monitor, device, card)
         self._control = control
 
     def _ask(self, request: str) -> dict[str, object]:

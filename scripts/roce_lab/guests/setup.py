@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..artifacts import builds, kernels
+from ..base.report import say
 from ..fabric import live
 from . import contents, initramfs, machine, shares, wiring
 from .options import Options
@@ -49,6 +50,8 @@ def prepare(stack: contextlib.ExitStack, options: Options, shared: Path,
     # First, so that a mistake in the fabric does not wait for long builds.
     plan = live.checked_plan(options.fabric, options.seed) if options.fabric else ""
     kernel = kernels.chosen(options.kernel)
+    if options.numa > 1 and "NUMA" not in kernel.config:
+        say(f"the {options.kernel} kernel lacks CONFIG_NUMA, so its guests see no NUMA nodes")
     disks = [*options.extras.disks(), *kernel.disks]
     images: dict[str, BinaryIO] = {"kernel": stack.enter_context(kernel.image.open("rb"))}
     for index, disk in enumerate(disks):

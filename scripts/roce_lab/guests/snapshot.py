@@ -42,9 +42,10 @@ def save(target: Path, setup: Setup, folder: Path, nodes: Sequence[Node],
         if lost := [node for node in nodes if node not in monitors and node.power is not Power.OFF]:
             raise LabError(f"{lost[0].name} has stopped; first give it the fault `power on`, "
                            "or `power off` to save the lab without it")
-        states += [saves.NodeState(node in monitors,
-                                   node not in monitors or faults.is_plugged(monitors[node]),
-                                   node.boots) for node in nodes]
+        cards = setup.options.cards
+        states += [saves.NodeState(True, faults.plugged(monitors[node], cards), node.boots)
+                   if node in monitors else saves.NodeState(False, (True,) * cards, node.boots)
+                   for node in nodes]
         with contextlib.ExitStack() as stack:
             stack.enter_context(migration.silent(monitors))
             for node, monitor in monitors.items():

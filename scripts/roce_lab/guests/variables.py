@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 from ..base.arguments import refuse
 
-_THE_LABS = {f"ROCE_{name}"
-             for name in "NODE NODES NIC DEV NETDEV MTU ADDRESS GID MODULE BOOT".split()}
+_THE_LABS = {f"ROCE_{name}" for name in """
+    NODE NODES NIC DEV DEVS NETDEV NETDEVS MTU ADDRESS ADDRESSES GID GIDS MODULE BOOT""".split()}
 
 
 def argument(text: str) -> tuple[str, str]:

@@ -3,37 +3,59 @@
 
 import contextlib
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..artifacts import builds
-from . import machine, served
+from . import layout, machine, served
+from .layout import Interface
 from .options import Options
 
 CAPTURE = Path("/run/capture")  # the user's capture file, as the relay sees it
 CONTROL = "control"             # the relay's socket, in the cluster's folder
 
 
-@dataclass
+@dataclass(frozen=True)
 class Port:
-    """What one node's QEMU needs for its NIC."""
+    """What joins one interface to its link."""
 
-    device: str         # as -device takes it
-    netdev: str = ""    # as -netdev takes it, unless the NIC has a cable
-    sockets: list[socket.socket] = field(default_factory=list)
-    server: served.Server | None = None     # with --qemu, this has the card and its link
+    interface: Interface
+    attachment: str = ""    # properties of the card's device
+    netdev: str = ""        # as -netdev takes it, unless the port has a cable
+    end: socket.socket | None = None    # that the netdev uses, if the lab holds it
+
+
+@dataclass
+class Card:
+    """What a node's QEMU needs for one of its NICs."""
+
+    number: int
+    device: str     # as -device takes it
+    ports: list[Port]
+    server: served.Server | None = None     # with --qemu, this has the card and its links
 
     @property
     def is_virtio(self) -> bool:
         """Whether it is a Soft-RoCE node's."""
         return self.device.startswith("virtio-net")
 
+    @property
+    def netdevs(self) -> list[Port]:
+        """The ports that have a netdev."""
+        return [port for port in self.ports if port.netdev]
+
+    @property
+    def sockets(self) -> list[socket.socket]:
+        """Those that QEMU must inherit."""
+        return [port.end for port in self.ports if port.end]
+
     def arguments(self, plugged: bool) -> list[str]:
         """Return QEMU's arguments, for a slot that may be empty."""
         if self.server:
             return self.server.arguments()
-        return ["-netdev", self.netdev] * bool(self.netdev) + ["-device", self.device] * plugged
+        return [*(word for port in self.netdevs for word in ("-netdev", port.netdev)),
+                *["-device", self.device] * plugged]
 
     def discard_frames(self) -> None:
         """Drop what has come while no QEMU was there."""
@@ -45,9 +67,9 @@ class Port:
 
 @dataclass
 class Wiring:
-    """The ports, and the relay that stands between them, if one does."""
+    """Each node's cards, and the relay that stands between them, if one does."""
 
-    ports: list[Port]
+    cards: list[list[Card]]
     relay: Path | None = None       # roce-wire or roce-fabric
     arguments: list[str] = field(default_factory=list)
 
@@ -64,39 +86,49 @@ def _cabled(options: Options, node: int) -> bool:
     return options.nics[node] == "roce_nic" and options.link == "cable"
 
 
-def _cable_port(options: Options, node: int, folder: Path, name: str, end: int) -> Port:
-    (folder / name).touch()
-    return Port(machine.nic(options, node, f"cable={machine.RUN / name},cable-end={end}"))
+def _cable_port(interface: Interface, cable: Path, end: int) -> Port:
+    cable.touch()
+    return Port(interface, f"cable={machine.RUN / cable.name},cable-end={end}")
 
 
-def _netdev_port(options: Options, node: int, netdev: str) -> Port:
-    return Port(machine.nic(options, node, "netdev=port"), f"{netdev},id=port")
+def _netdev_port(interface: Interface, netdev: str, end: socket.socket | None = None) -> Port:
+    name = interface.netdev_id
+    return Port(interface, f"netdev={name}", f"{netdev},id={name}", end)
 
 
-def _link_to_relay(node: int) -> Path:
-    return machine.RUN / f"link{node}"
+def _cards(options: Options, port: Callable[[int, Interface], Port]) -> list[list[Card]]:
+    def card(node: int, number: int) -> Card:
+        ports = [port(node, each) for each in layout.interfaces(options) if each.card == number]
+        return Card(number, machine.card(
+            options, node, {each.interface: each.attachment for each in ports}), ports)
+
+    return [[card(node, number) for number in range(options.cards)]
+            for node in range(len(options.nics))]
+
+
+def _link_to_relay(node: int, interface: Interface) -> Path:
+    return machine.RUN / interface.file(f"link{node}")
 
 
 def _through_relay(options: Options, folder: Path, switches: str) -> Wiring:
-    ports, ends = [], []
-    for node in range(len(options.nics)):
-        path = _link_to_relay(node)
+    def port(node: int, interface: Interface) -> Port:
+        path = _link_to_relay(node, interface)
         if _cabled(options, node):
-            ports.append(_cable_port(options, node, folder, path.name, 0))
-            ends.append(f"cable:{path}")
-        else:
-            ports.append(_netdev_port(options, node,
-                                      f"stream,server=off,addr.type=unix,addr.path={path}"))
-            ends.append(f"stream:{path}")
+            return _cable_port(interface, folder / path.name, 0)
+        return _netdev_port(interface, f"stream,server=off,addr.type=unix,addr.path={path}")
+
+    cards = _cards(options, port)
+    ends = [f"{'cable' if _cabled(options, node) else 'stream'}:{_link_to_relay(node, interface)}"
+            for node in range(len(cards)) for interface in layout.interfaces(options)]
     flags = ["--seed", str(options.seed), "--control", str(machine.RUN / CONTROL)]
     flags += ["--pcap", str(CAPTURE)] if options.pcap else []
     for name, fraction in options.impairments.items():
         flags += [f"--{name}", repr(fraction)]
     if not options.fabric:
-        return Wiring(ports, builds.wire(), flags + [*ends, "none"][:2])
+        return Wiring(cards, builds.wire(), flags + ends + ["none"] * len(ends) * (len(cards) == 1))
     flags += ["--explain"] if options.explain else []
     (folder / "plan").write_text(switches)
-    return Wiring(ports, builds.fabric(), [*flags, str(machine.RUN / "plan"), *ends])
+    return Wiring(cards, builds.fabric(), [*flags, str(machine.RUN / "plan"), *ends])
 
 
 def cables(folder: Path) -> list[Path]:
@@ -104,34 +136,35 @@ def cables(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.glob("link*")) if path.is_file()]
 
 
-@contextlib.contextmanager
-def _joined(options: Options, folder: Path, switches: str, relayed: bool) -> Iterator[Wiring]:
-    if relayed:
-        yield _through_relay(options, folder, switches)
-    elif len(options.nics) == 1:
-        yield Wiring([Port(machine.nic(options, 0, ""))])
-    elif _cabled(options, 0):
-        yield Wiring([_cable_port(options, node, folder, "link", node) for node in (0, 1)])
-    else:
-        # With a datagram for each frame, another QEMU can take an end over at any time.
-        ends = socket.socketpair(type=socket.SOCK_DGRAM)
-        with ends[0], ends[1]:
-            ports = [_netdev_port(options, node, f"dgram,local.type=fd,local.str={end.fileno()}")
-                     for node, end in enumerate(ends)]
-            for port, end in zip(ports, ends):
-                port.sockets.append(end)
-            yield Wiring(ports)
+def _direct(stack: contextlib.ExitStack, options: Options, folder: Path) -> Wiring:
+    if len(options.nics) == 1:
+        return Wiring(_cards(options, lambda _, interface: Port(interface)))
+    if _cabled(options, 0):
+        return Wiring(_cards(options, lambda node, interface: _cable_port(
+            interface, folder / interface.file("link"), node)))
+    # With a datagram for each frame, another QEMU can take an end over at any time.
+    pairs = {each: [stack.enter_context(end) for end in socket.socketpair(type=socket.SOCK_DGRAM)]
+             for each in layout.interfaces(options)}
+
+    def port(node: int, interface: Interface) -> Port:
+        end = pairs[interface][node]
+        return _netdev_port(interface, f"dgram,local.type=fd,local.str={end.fileno()}", end)
+
+    return Wiring(_cards(options, port))
 
 
 @contextlib.contextmanager
 def plan(options: Options, folder: Path, switches: str, relayed: bool) -> Iterator[Wiring]:
     """Create the cables in the cluster's folder, and say who plugs in where."""
-    with _joined(options, folder, switches, relayed) as wiring, contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
+        wiring = (_through_relay(options, folder, switches) if relayed else
+                  _direct(stack, options, folder))
         if options.qemu and "roce_nic" in options.nics:
             program = stack.enter_context(served.program(folder))
-            for node, port in enumerate(wiring.ports):
-                if not port.is_virtio:
-                    port.server = served.Server(
-                        program, folder, node, port.device,
-                        _link_to_relay(node) if port.netdev else None, options.explain)
+            for node, cards in enumerate(wiring.cards):
+                for card in (each for each in cards if not each.is_virtio):
+                    card.server = served.Server(
+                        program, folder, node, card.number, card.device,
+                        [_link_to_relay(node, port.interface) for port in card.netdevs],
+                        options.explain)
         yield wiring
