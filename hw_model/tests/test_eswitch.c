@@ -327,6 +327,31 @@ TEST(the_ports_rules_give_a_vfs_frames_their_priority)
 	assert_priority_counter(near_pf, 3, TX_FRAMES, 1);
 }
 
+TEST(a_header_in_two_buffers_does_not_hide_its_dscp)
+{
+	struct memory *mem;
+	struct bm_ring *tx;
+	uint64_t addr;
+
+	start();
+	dcb_set(near_pf, RNIC_REG_DSCP_PRIORITY(26), 3);
+	address(far->mac, near->mac, 0);
+	frame_put(frame + 12, 4, 0x08004500 | 26 << 2);
+	tx = functions[near->host.number].tx;
+	mem = &near->host.memory;
+	addr = memory_map(mem, memcpy(memory_alloc(mem, LEN), frame, LEN), LEN);
+	*(struct rnic_tx_desc *)bm_ring_entry(tx, tx->producer++) = (struct rnic_tx_desc){
+		.addr = addr, .length = HEADER,
+	};
+	*(struct rnic_tx_desc *)bm_ring_entry(tx, tx->producer++) = (struct rnic_tx_desc){
+		.addr = addr + HEADER, .length = LEN - HEADER, .flags = RNIC_TX_LAST,
+	};
+	host_write(&near->host, RNIC_REG_ETH_PRODUCER(0), tx->producer);
+	assert_int_equal(receivers(), WIRE);
+	assert_memory_equal(on_wire->bytes, frame, LEN);
+	assert_priority_counter(near_pf, 3, TX_FRAMES, 1);
+}
+
 TEST(the_ports_loopback_is_the_pfs_alone)
 {
 	start();
@@ -461,6 +486,7 @@ int main(void)
 		CASE(the_longest_frame_has_room_for_the_tag),
 		CASE(each_function_has_an_mtu_within_the_ports),
 		CASE(the_ports_rules_give_a_vfs_frames_their_priority),
+		CASE(a_header_in_two_buffers_does_not_hide_its_dscp),
 		CASE(the_ports_loopback_is_the_pfs_alone),
 		CASE(the_pf_reads_what_a_vf_cannot_clear),
 		CASE(rdma_between_functions_stays_off_the_wire),

@@ -36,17 +36,23 @@ def test_many_nodes_are_smaller_by_default(nodes, size):
     assert options.parse(["--nodes", str(nodes)]).memory == size
 
 
-def test_the_size_that_a_refusal_advises_is_the_largest_that_fits():
+def test_the_size_that_a_refusal_advises_is_the_largest_that_fits(capfd):
     def check(size):
         capacity.require_memory(options.parse(["--nodes", "8", "--memory", str(size)]),
                                 memory.Memory(8000, 8000))
 
     with pytest.raises(LabError, match="but the host has 8000M") as refusal:
-        check(1024)
+        check(2048)
     advised = int(re.search(r"give --memory (\d+)M", str(refusal.value))[1])
     check(advised)
-    with pytest.raises(LabError):
-        check(advised + 64)
+    assert not capfd.readouterr().err
+    check(advised + 64)
+    assert "can grow to" in capfd.readouterr().err
+
+
+def test_the_default_lab_starts_in_a_container_of_2_gib(capfd):
+    capacity.require_memory(options.parse([]), memory.Memory(2048, 2048), saved=True)
+    assert "host has 2048M; a saved lab keeps its size" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("host, complaint", [

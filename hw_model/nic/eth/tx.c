@@ -165,6 +165,20 @@ static uint8_t classify_for_vf(struct nic_eth *eth, const struct rnic_tx_desc *d
 	return rnic_vport_priority(eth->vport, marks, desc->priority % RNIC_PRIORITIES);
 }
 
+/* The look ahead saw only the first buffer, and a VF may have written to that since. */
+static bool change_priority(struct nic_eth_ring *ring, const uint8_t *frame,
+			    const struct tx_frame *tx)
+{
+	uint8_t expected = ring->flow.priority;
+
+	if (!vport_is_vf(ring->eth->vport))
+		return false;
+	ring->flow.priority = rnic_vport_priority(ring->eth->vport,
+						  rnic_marks_of_frame(frame, tx->length),
+						  tx->descs[0].priority % RNIC_PRIORITIES);
+	return ring->flow.priority != expected;
+}
+
 /* Looks ahead, since a pause of the last frame's priority must not hold up the next. */
 static bool find_priority(struct nic_eth_ring *ring)
 {
@@ -186,6 +200,7 @@ void rnic_eth_schedule(struct nic_eth_ring *ring)
 enum flow_result rnic_eth_transmit(struct nic_flow *flow)
 {
 	struct nic_eth_ring *ring = container_of(flow, struct nic_eth_ring, flow);
+	struct tcp_segment segment = ring->segment;
 	uint8_t status = RNIC_ETH_DONE;
 	struct tx_frame tx;
 	const char *fault;
@@ -204,6 +219,9 @@ enum flow_result rnic_eth_transmit(struct nic_flow *flow)
 		eth_drop(ring->eth, RNIC_CNT_ETH_BAD_DESCRIPTOR, "frame from Ethernet ring %u: %s",
 			 ring->id, fault);
 		status |= RNIC_ETH_ERROR;
+	} else if (change_priority(ring, frame, &tx)) {
+		ring->segment = segment;
+		return FLOW_MORE;
 	} else {
 		rnic_vport_send(ring->eth->vport, frame, tx.length, flow->priority);
 		if (tx.unfinished)

@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from ..base.report import LabError
+from ..base.report import LabError, say
 from ..fabric import model
 from ..host.memory import Memory
 from .options import MIN_MEMORY, Options
@@ -13,20 +13,25 @@ from .options import MIN_MEMORY, Options
 QEMU_MEMORY = 128       # beside a guest that has filled its own
 STARTING_MEMORY = 176   # of both, once the guest is ready
 CARD_MEMORY = 16        # more at that time, for each card
+OVERCOMMIT = 2          # few guests ever fill their memory
 
 _CABLE_BYTES = model.constant("2 * CABLE_RING_SIZE + CABLE_WINDOW")     # with room for its header
 
 
-def require_memory(options: Options, host: Memory) -> None:
-    """The host must hold full guests. They fill slowly, so less has to be free at the start."""
+def require_memory(options: Options, host: Memory, saved: bool = False) -> None:
+    """Warn if the host cannot hold full guests, and refuse if it is far from that."""
     nodes = len(options.nics)
     if (full := nodes * (options.memory + QEMU_MEMORY)) > host.total:
         fitting = (host.total // nodes - QEMU_MEMORY) // 64 * 64
-        advice = (f"give --memory {fitting}M or less" if fitting >= MIN_MEMORY else
+        advice = ("a saved lab keeps its size" if saved else
+                  f"give --memory {fitting}M or less" if fitting >= MIN_MEMORY else
                   f"it has room for {host.total // (MIN_MEMORY + QEMU_MEMORY)} nodes with "
                   f"--memory {MIN_MEMORY}M")
-        raise LabError(f"the lab can grow to {full}M of memory, with {options.memory}M in each "
-                       f"guest, but the host has {host.total}M; {advice}")
+        shortage = (f"the lab can grow to {full}M of memory, with {options.memory}M in each "
+                    f"guest, but the host has {host.total}M; {advice}")
+        if full > OVERCOMMIT * host.total:
+            raise LabError(shortage)
+        say(shortage)
     if (first := nodes * (STARTING_MEMORY + options.cards * CARD_MEMORY)) > host.free:
         raise LabError(f"the lab needs {first}M of memory to start, but the host has only "
                        f"{host.free}M free; use fewer nodes, or end other labs or programs")

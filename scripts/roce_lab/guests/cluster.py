@@ -241,7 +241,7 @@ def restore(folder: Path, watching: Options, logs: Sequence[Sink] = ()) -> Itera
             raise UsageError("--pcap: this lab was saved with a direct link, which has no place "
                              "for a capture; save one that has --pcap or --fabric")
         wanted = dataclasses.replace(saved.setup, options=saved.setup.options.watched_as(watching))
-        capacity.require_memory(wanted.options, memory.of_host())
+        capacity.require_memory(wanted.options, memory.of_host(), saved=True)
         say(f"bringing back {_listed(wanted.options.nics)}, with the shared folders "
             + ", ".join(repr(str(mount.share.folder)) for mount in wanted.mounts))
         cluster = Cluster(stack, wanted, logs, saved)
