@@ -53,7 +53,7 @@ def await_recovery(pod, before):
 
 def start_traffic(client, server):
     processes = traffic.start([server, client], until_signal=True, qps=2,
-                              sizes=[1, 4097, 300_000], ack_timeout=moving.PATIENT)
+                              sizes=[1, 4097, 300_000], ack_timeout=traffic.PATIENT)
     client.run(moving.FLOWING)
     return processes
 

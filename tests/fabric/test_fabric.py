@@ -13,7 +13,7 @@ from lib import dcb, network, switches
 from lib.cluster import on
 from lib.labs import LOSSLESS
 from lib.switches import DATA, TOS, Incast, Snapshot, switch, writes
-from lib.tools import ACK_TIMEOUT, LISTEN_FIRST, TCP_PORT, Tool, rping
+from lib.tools import LISTEN_FIRST, TCP_PORT, Tool, rping
 from lib.traffic import KIB, exchange
 
 LEAF_SPINE = "--fabric examples/fabrics/leaf-spine.toml"
@@ -220,8 +220,7 @@ def assert_all_reach_each_other(lab):
     for process in [node.start(script) for node in lab.nodes]:
         process.wait()
     for pair in itertools.pairwise(lab.nodes):
-        # The last node is Soft-RoCE, which needs the patience.
-        exchange(pair, sizes=[1, 300 * KIB], ack_timeout=ACK_TIMEOUT)
+        exchange(pair, sizes=[1, 300 * KIB])
     assert "no rate limit" in switch(lab, "show")
     assert Snapshot(lab).total("queue_full") == 0
 

@@ -15,10 +15,9 @@ from roce_lab.base.report import LabError
 def test_verified_traffic_goes_on_through_a_migration_of_each_end(lab):
     lossless = lab.options.link == "cable" and "rxe" not in lab.options.nics
     before = [lossless and node.run(moving.SCARS).stdout for node in lab]
-    options = {"ack_timeout": moving.PATIENT} if lossless else {}
+    options = {"ack_timeout": traffic.PATIENT} if lossless else {}
     if "rxe" in lab.options.nics:
-        # It hangs if it must send a fenced request again.
-        options["ops"] = ["send", "send-imm", "write", "write-imm", "read"]
+        options["ops"] = traffic.UNFENCED
     processes = traffic.start(lab, until_signal=True, qps=2, sizes=[1, 4097, 300_000], **options)
     for index in (0, 1):
         lab[0].run(moving.FLOWING)

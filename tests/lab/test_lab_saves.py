@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 
-from lib import moving
+from lib import moving, traffic
 from lib.lab_user import SECONDS, roce_lab
 from roce_lab.artifacts import builds
 
@@ -38,8 +38,8 @@ def lab_up(*options, **how):
 def start_traffic(folder):
     shutil.copy(next(path for path in builds.test_programs() if path.name == "roce-traffic"),
                 folder)
-    line = (f"./roce-traffic --until-signal --qps 2 --sizes 1,300000 --ack-timeout {moving.PATIENT}"
-            " {} >/tmp/report 2>&1 &")
+    line = (f"./roce-traffic --until-signal --qps 2 --sizes 1,300000 "
+            f"--ack-timeout {traffic.PATIENT} {{}} >/tmp/report 2>&1 &")
     shell(0, line.format("") + " until ss -Htl | grep -q 18600; do sleep 0.05; done")
     shell(1, line.format("192.0.2.1") + moving.FLOWING)
 

@@ -10,5 +10,3 @@ FLOWING = """
     sent() { cat /sys/class/infiniband/$ROCE_DEV/ports/1/hw_counters/roce_tx_packets; }
     wanted=$(($(sent) + 200))
     until [ $(sent) -gt $wanted ]; do sleep 0.05; done"""
-# Four seconds, so that a busy host causes no resend.
-PATIENT = 20

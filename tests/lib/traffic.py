@@ -10,6 +10,10 @@ KIB = 1024
 MIB = 1024 * KIB
 # Empty, each amount of padding, the inline limit, and each side of a packet's end.
 EDGE_SIZES = [0, 1, 2, 3, 4, 200, 201, 4095, 4096, 4097, 8192, 20001]
+# Soft-RoCE hangs if it must send a fenced request again. So it gets none where frames are lost,
+# and elsewhere a timeout of four seconds, which a busy host does not reach.
+UNFENCED = ["send", "send-imm", "write", "write-imm", "read"]
+PATIENT = 20
 
 
 def _words(options):
@@ -26,6 +30,8 @@ def start(lab, *, client=1, addresses=None, version=2, mtus=None, **options):
         own = {"mtu": mtus[index]} if mtus else {}
         return ["env", *gid, "roce-traffic", *_words(options | own)]
 
+    if "ops" not in options and any(node.nic == "rxe" for node in lab):
+        options.setdefault("ack_timeout", PATIENT)
     server = 1 - client
     processes = {server: lab[server].start(command(server))}
     lab[server].wait_for_tcp(TCP_PORT)

@@ -9,7 +9,7 @@ from scapy.layers.l2 import Ether
 from lib import network
 from lib.cluster import on
 from lib.labs import RXE
-from lib.traffic import KIB, exchange
+from lib.traffic import KIB, UNFENCED, exchange
 
 pytestmark = on(RXE)
 
@@ -95,5 +95,5 @@ def test_a_corrupt_packet_is_sent_again(lab):
     # Bit 400 after the start of the UDP header lies in the payload.
     one_in_50 = "udp length > 100 numgen inc mod 50 == 7 @th,400,8 set @th,400,8 ^ 1"
     with rewriting(lab[1], one_in_50), network.growth(network.counters, lab[0]) as moved:
-        exchange(lab, sizes=[32 * KIB], qps=2)
+        exchange(lab, ops=UNFENCED, sizes=[32 * KIB], qps=2)
     assert moved["rx_icrc_encapsulated"] > 0
