@@ -28,17 +28,17 @@ static uint64_t shared_room(const struct eth_switch *sw)
 static uint64_t xoff(const struct eth_switch *sw, const struct switch_port *port,
 		     unsigned int priority)
 {
-	uint64_t beta = port->settings.beta[priority];
+	uint64_t beta = port->settings->beta[priority];
 
 	return beta ? beta * shared_room(sw) / ((uint64_t)SETTING_ONE * DCB_PRIORITIES) :
-		      port->settings.xoff[priority];
+		      port->settings->xoff[priority];
 }
 
 static uint32_t headroom(const struct switch_port *port, unsigned int priority)
 {
-	uint32_t bytes = port->settings.headroom[priority];
+	uint32_t bytes = port->settings->headroom[priority];
 
-	return bytes == SETTING_WORD ? rnic_headroom(port->settings.mtu, port->line.delay_bytes) :
+	return bytes == SETTING_WORD ? rnic_headroom(port->settings->mtu, port->line.delay_bytes) :
 				       bytes;
 }
 
@@ -49,7 +49,7 @@ struct switch_memory buffer_memory(const struct eth_switch *sw)
 	};
 
 	for (struct switch_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
-		for_each_priority(priority, port->settings.pfc)
+		for_each_priority(priority, port->settings->pfc)
 			memory.headroom += headroom(port, priority);
 	return memory;
 }
@@ -73,13 +73,13 @@ static uint32_t spare_room(struct eth_switch *sw, const struct arrival *in,
 enum admission buffer_admits(struct eth_switch *sw, const struct arrival *in,
 			     struct switch_port *to, bool can_trim)
 {
-	struct port_priority *prio = &to->priorities[in->priority];
+	struct port_priority *prio = priority_at(sw, to, in->priority);
 	uint64_t depth = prio->counters.queue_bytes;
-	uint32_t limit = to->settings.queue_limit[in->priority], bytes = room_for(in->len);
+	uint32_t limit = to->settings->queue_limit[in->priority], bytes = room_for(in->len);
 	bool lossy = !port_has_pfc(in->port, in->priority);
 	uint32_t needed = lossy ? bytes + spare_room(sw, in, prio) : 0;
 
-	if ((to->storming & BIT(in->priority)) && to->settings.watchdog == WATCHDOG_DROP) {
+	if ((to->storming & BIT(in->priority)) && to->settings->watchdog == WATCHDOG_DROP) {
 		switch_drop(sw, to, EGRESS, in->priority, SWITCH_DROP_WATCHDOG,
 			    "a frame from port %u, during a pause storm", in->port->number);
 		return REFUSED;
@@ -105,14 +105,14 @@ static bool needs_headroom(const struct eth_switch *sw, const struct arrival *in
 
 	return port_has_pfc(port, in->priority) &&
 	       ((port->pauses.wanted & BIT(in->priority)) || bytes > shared_room(sw) ||
-		port->priorities[in->priority].counters.ingress_bytes + bytes >
+		priority_at(sw, port, in->priority)->counters.ingress_bytes + bytes >
 		xoff(sw, port, in->priority));
 }
 
 static bool charge_ingress(struct eth_switch *sw, const struct arrival *in)
 {
 	struct switch_port *port = in->port;
-	struct switch_counters *counters = &port->priorities[in->priority].counters;
+	struct switch_counters *counters = &priority_at(sw, port, in->priority)->counters;
 	uint32_t bytes = room_for(in->len);
 	bool over = needs_headroom(sw, in, bytes);
 	bool fits = !over || counters->headroom_bytes + bytes <= headroom(port, in->priority);
@@ -140,12 +140,12 @@ static bool charge_ingress(struct eth_switch *sw, const struct arrival *in)
 
 void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	const struct switch_counters *counters = &port->priorities[priority].counters;
+	const struct switch_counters *counters = &priority_at(sw, port, priority)->counters;
 
 	if (!(port->pauses.wanted & BIT(priority)) || counters->headroom_bytes)
 		return;
 	if (counters->ingress_bytes && counters->ingress_bytes +
-	    port->settings.xon_offset[priority] > xoff(sw, port, priority))
+	    port->settings->xon_offset[priority] > xoff(sw, port, priority))
 		return;
 	port->pauses.wanted &= ~BIT(priority);
 	port_wake(sw, port);
@@ -153,7 +153,7 @@ void buffer_check_xon(struct eth_switch *sw, struct switch_port *port, unsigned 
 
 static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
 {
-	struct switch_counters *counters = &packet->ingress->priorities[packet->priority].counters;
+	struct switch_counters *counters = &priority_at(sw, packet->ingress, packet->priority)->counters;
 	uint32_t bytes = room_for(packet->len);
 	uint64_t of_headroom = min_u64(bytes, counters->headroom_bytes);
 
@@ -167,7 +167,7 @@ static void credit_ingress(struct eth_switch *sw, const struct packet *packet)
 void buffer_enqueue(struct eth_switch *sw, struct switch_port *port, struct copy *copy)
 {
 	const struct packet *packet = copy->packet;
-	struct port_priority *prio = &port->priorities[packet->priority];
+	struct port_priority *prio = priority_at(sw, port, packet->priority);
 
 	if (prio->head) {
 		prio->tail->next = copy;
@@ -216,11 +216,11 @@ bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int 
 	}
 	for (unsigned int i = 0; i < targets; i++) {
 		struct switch_port *port = &sw->ports[sw->targets[i]];
-		uint64_t depth = port->priorities[in->priority].counters.queue_bytes;
+		uint64_t depth = priority_at(sw, port, in->priority)->counters.queue_bytes;
 
 		packet->copies[i] = (struct copy){
 			.packet = packet,
-			.marked = port->settings.ecn_at == MARK_AT_ENQUEUE &&
+			.marked = port->settings->ecn_at == MARK_AT_ENQUEUE &&
 				  ecn_chooses(sw, port, packet, depth),
 		};
 		buffer_enqueue(sw, port, &packet->copies[i]);
@@ -230,7 +230,7 @@ bool buffer_store(struct eth_switch *sw, const struct arrival *in, unsigned int 
 
 void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct port_priority *prio = &port->priorities[priority];
+	struct port_priority *prio = priority_at(sw, port, priority);
 	struct packet *packet = prio->head->packet;
 
 	prio->head = prio->head->next;
@@ -246,10 +246,10 @@ void buffer_release(struct eth_switch *sw, struct switch_port *port, unsigned in
 void buffer_flush(struct eth_switch *sw, struct switch_port *port, unsigned int priority,
 		  enum switch_drop cause)
 {
-	while (port->priorities[priority].head) {
+	while (priority_at(sw, port, priority)->head) {
 		switch_drop(sw, port, EGRESS, priority, cause,
 			    "flushing %" PRIu64 " queued bytes",
-			    port->priorities[priority].counters.queue_bytes);
+			    priority_at(sw, port, priority)->counters.queue_bytes);
 		buffer_release(sw, port, priority);
 	}
 }

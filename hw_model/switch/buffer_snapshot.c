@@ -67,7 +67,7 @@ static struct packet *load_packet(struct marshal *m, struct eth_switch *sw,
 	packet->waiting = 0;
 	packets->copies_to_come += copies;
 	packets->by_number.slots[packets->count++] = packet;
-	in.port->priorities[priority].counters.ingress_bytes += room_for(in.len);
+	priority_at(sw, in.port, priority)->counters.ingress_bytes += room_for(in.len);
 	sw->held_bytes += room_for(in.len);
 	return packet;
 }
@@ -100,19 +100,19 @@ void buffer_snapshot(struct marshal *m, struct eth_switch *sw)
 	struct packets packets = {};
 
 	for_each_queue(port, priority, sw)
-		for (struct copy *copy = port->priorities[priority].head; copy; copy = copy->next)
+		for (struct copy *copy = priority_at(sw, port, priority)->head; copy; copy = copy->next)
 			copy->packet->number = 0;
 	for_each_queue(port, priority, sw)
 		if (m->loading)
 			load_queue(m, sw, &packets, port, priority);
 		else
-			save_queue(m, &packets, port->priorities[priority].head);
+			save_queue(m, &packets, priority_at(sw, port, priority)->head);
 	marshal_require(m, !packets.copies_to_come);
 	free(packets.by_number.slots);
 
 	sw->shared_bytes = sw->held_bytes;
 	for_each_queue(port, priority, sw) {
-		struct switch_counters *counters = &port->priorities[priority].counters;
+		struct switch_counters *counters = &priority_at(sw, port, priority)->counters;
 
 		sw->shared_bytes -= marshal_up_to(m, counters->headroom_bytes,
 						  counters->ingress_bytes);

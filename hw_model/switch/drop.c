@@ -15,8 +15,8 @@ void switch_drop(struct eth_switch *sw, struct switch_port *port, enum direction
 	int used;
 
 	sw->priorities_used |= BIT(priority);
-	port->priorities[priority].counters.drops[cause]++;
-	port->priorities[priority].counters.rx_drops[cause] += direction == INGRESS;
+	priority_at(sw, port, priority)->counters.drops[cause]++;
+	priority_at(sw, port, priority)->counters.rx_drops[cause] += direction == INGRESS;
 	if (!sw->ops->trace)
 		return;
 	if (plan->settings.interfaces > 1 && port->host != PLAN_NOWHERE)

@@ -5,7 +5,7 @@
 bool ecn_chooses(struct eth_switch *sw, const struct switch_port *port, const struct packet *packet,
 		 uint64_t depth)
 {
-	const struct port_settings *settings = &port->settings;
+	const struct port_settings *settings = port->settings;
 	uint64_t kmin = settings->ecn_kmin[packet->priority];
 	uint64_t kmax = settings->ecn_kmax[packet->priority];
 

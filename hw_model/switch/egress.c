@@ -15,7 +15,7 @@ static void transmit(struct eth_switch *sw, struct switch_port *port, const uint
 	port->sent_bytes += len + LINE_FRAME_OVERHEAD;
 	if (port->line.paced)
 		rnic_pacer_charge_line(&port->pacer, &port->line, sw->now, len);
-	if (!port->settings.loss || port->to_switch || !forward_loses(sw, port, EGRESS, frame, len))
+	if (!port->settings->loss || port->to_switch || !forward_loses(sw, port, EGRESS, frame, len))
 		sw->ops->send_frame(sw->host, port->number, frame, len);
 }
 
@@ -39,12 +39,12 @@ static void stamp(const struct eth_switch *sw, const struct switch_port *port, u
 static void send_queued(struct eth_switch *sw, struct switch_port *port)
 {
 	uint8_t priority = rnic_ets_pick(&port->ets, port->queued & ~port->stopped);
-	struct port_priority *prio = &port->priorities[priority];
+	struct port_priority *prio = priority_at(sw, port, priority);
 	struct packet *packet = prio->head->packet;
 	uint64_t behind = prio->counters.queue_bytes - room_for(packet->len);
-	bool marks = prio->head->marked || (port->settings.ecn_at == MARK_AT_DEQUEUE &&
+	bool marks = prio->head->marked || (port->settings->ecn_at == MARK_AT_DEQUEUE &&
 					    ecn_chooses(sw, port, packet, behind));
-	bool stamps = packet->wants_telemetry && port->settings.telemetry;
+	bool stamps = packet->wants_telemetry && port->settings->telemetry;
 	uint8_t *frame = packet->frame;
 
 	if ((marks || stamps) && packet->waiting > 1)

@@ -16,13 +16,13 @@ struct arrival forward_classify(struct switch_port *port, const uint8_t *frame, 
 	};
 
 	in.vlan = in.marks.vlan_tci & VLAN_ID_MASK;
-	in.priority = rnic_classify(&port->classifier, &in.marks);
+	in.priority = rnic_classify(port->classifier, &in.marks);
 	if (in.priority == DCB_NO_PRIORITY)
-		in.priority = port->settings.default_priority;
+		in.priority = port->settings->default_priority;
 	in.extended_bth = extended_bth(frame, len, &in.marks);
-	if (in.extended_bth && port->settings.trim & BIT(in.priority) &&
+	if (in.extended_bth && port->settings->trim & BIT(in.priority) &&
 	    goes_ahead(in.extended_bth))
-		in.priority = port->settings.trim_priority;
+		in.priority = port->settings->trim_priority;
 	return in;
 }
 
@@ -64,7 +64,7 @@ static struct switch_port *member_for(struct eth_switch *sw, const struct arriva
 static uint64_t backlog(const struct eth_switch *sw, const struct switch_port *port,
 			unsigned int priority)
 {
-	return port->priorities[priority].counters.queue_bytes +
+	return priority_at(sw, port, priority)->counters.queue_bytes +
 	       !rnic_pacer_ready(&port->pacer, sw->now) +
 	       (port->stopped & BIT(priority) ? UINT32_MAX : 0);
 }
@@ -124,7 +124,7 @@ struct switch_port *forward_choose(struct eth_switch *sw, const struct arrival *
 
 static bool carries_vlan(const struct switch_port *port, const struct arrival *in)
 {
-	return set_has(port->settings.vlans, in->vlan);
+	return set_has(port->settings->vlans, in->vlan);
 }
 
 bool forward_passes(struct eth_switch *sw, struct switch_port *port, enum direction direction,
@@ -136,9 +136,9 @@ bool forward_passes(struct eth_switch *sw, struct switch_port *port, enum direct
 	else if (!carries_vlan(port, in))
 		switch_drop(sw, port, direction, in->priority, SWITCH_DROP_VLAN,
 			    "not a member of VLAN %u", in->vlan);
-	else if (rnic_ether_payload_size(in->frame, in->len) > port->settings.mtu)
+	else if (rnic_ether_payload_size(in->frame, in->len) > port->settings->mtu)
 		switch_drop(sw, port, direction, in->priority, SWITCH_DROP_MTU,
-			    "a frame of %zu bytes, with an MTU of %u", in->len, port->settings.mtu);
+			    "a frame of %zu bytes, with an MTU of %u", in->len, port->settings->mtu);
 	else
 		return true;
 	return false;
@@ -147,7 +147,7 @@ bool forward_passes(struct eth_switch *sw, struct switch_port *port, enum direct
 bool forward_loses(struct eth_switch *sw, struct switch_port *port, enum direction direction,
 		   const uint8_t *frame, size_t len)
 {
-	if (random_next(&sw->contention) % SETTING_ONE >= port->settings.loss)
+	if (random_next(&sw->contention) % SETTING_ONE >= port->settings->loss)
 		return false;
 	switch_drop(sw, port, direction, forward_classify(port, frame, len).priority,
 		    SWITCH_DROP_LOSS, "the link lost a frame of %zu bytes", len);
@@ -185,14 +185,14 @@ static __attribute__((noinline)) void forward_or_trim(struct eth_switch *sw,
 	headers.frame = frame;
 	headers.len = rnic_trim(frame, in->frame, in->extended_bth);
 	headers.extended_bth = NULL;
-	headers.priority = to->settings.trim_priority;
+	headers.priority = to->settings->trim_priority;
 	if (headers.len)
 		store(sw, &headers, add_target(sw, &headers, to, 0));
 }
 
 void forward_to(struct eth_switch *sw, const struct arrival *in, struct switch_port *to)
 {
-	if (in->extended_bth && to->settings.trim & BIT(in->priority) &&
+	if (in->extended_bth && to->settings->trim & BIT(in->priority) &&
 	    can_be_trimmed(in->extended_bth))
 		forward_or_trim(sw, in, to);
 	else

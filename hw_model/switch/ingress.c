@@ -20,7 +20,7 @@ static bool ends_here(struct eth_switch *sw, struct switch_port *port, const uin
 	else if (mac_is_multicast(frame + MAC_SIZE))
 		switch_drop(sw, port, INGRESS, 0, SWITCH_DROP_MALFORMED, "group source %012" PRIx64,
 			    mac_number(frame + MAC_SIZE));
-	else if (port->settings.loss && forward_loses(sw, port, INGRESS, frame, len))
+	else if (port->settings->loss && forward_loses(sw, port, INGRESS, frame, len))
 		return true;
 	else if (ether_is_control(frame, len))
 		pfc_receive(sw, port, frame, len);
@@ -58,7 +58,7 @@ __attribute__((flatten)) void ingress_receive(struct eth_switch *sw, struct swit
 		return;
 
 	in = forward_classify(port, frame, len);
-	counters = &port->priorities[in.priority].counters;
+	counters = &priority_at(sw, port, in.priority)->counters;
 	sw->priorities_used |= BIT(in.priority);
 	counters->rx_frames++;
 	counters->rx_bytes += len;

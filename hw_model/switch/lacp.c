@@ -49,13 +49,13 @@ bool lacp_same_partner(const struct switch_port *a, const struct switch_port *b)
 
 static bool speaks_lacp(const struct switch_port *port)
 {
-	return port->host != PLAN_NOWHERE && port->settings.lag == SETTING_WORD;
+	return port->host != PLAN_NOWHERE && port->settings->lag == SETTING_WORD;
 }
 
 static void update_group(struct switch_port *port)
 {
 	port->in_lag = speaks_lacp(port) ? partner_has(port, STATE_AGGREGATION) :
-					   port->host != PLAN_NOWHERE && port->settings.lag;
+					   port->host != PLAN_NOWHERE && port->settings->lag;
 }
 
 static void forget_partner(struct switch_port *port)

@@ -4,13 +4,13 @@
 
 static bool is_static(const struct switch_port *port)
 {
-	return port->settings.lag != SETTING_WORD;
+	return port->settings->lag != SETTING_WORD;
 }
 
 bool lag_joins(const struct eth_switch *sw, const struct switch_port *a,
 	       const struct switch_port *b)
 {
-	return a->in_lag && b->in_lag && a->settings.lag == b->settings.lag &&
+	return a->in_lag && b->in_lag && a->settings->lag == b->settings->lag &&
 	       plan_node_of(sw->plan, a->host) == plan_node_of(sw->plan, b->host) &&
 	       (is_static(a) || lacp_same_partner(a, b));
 }

@@ -132,8 +132,8 @@ size_t lldp_build(struct eth_switch *sw, struct switch_port *port)
 	p = put_tlv(p, TLV_SYSTEM_NAME, sw->name, strlen(sw->name));
 	p = put_ets(p, DCBX_ETS, &port->ets.config);
 	p = put_ets(p, DCBX_ETS_RECOMMENDED, &port->ets.config);
-	p = put_pfc(p, port->settings.pfc);
-	p = put_app(p, &port->classifier);
+	p = put_pfc(p, port->settings->pfc);
+	p = put_app(p, port->classifier);
 	p = put_tlv(p, TLV_END, "", 0);
 
 	schedule_next(sw, port);
@@ -143,13 +143,13 @@ size_t lldp_build(struct eth_switch *sw, struct switch_port *port)
 void lldp_restart(struct eth_switch *sw, struct switch_port *port)
 {
 	port->lldp_fast = FAST_FRAMES;
-	port->lldp_due_ns = port->settings.dcbx ? sw->now : SWITCH_NEVER;
+	port->lldp_due_ns = port->settings->dcbx ? sw->now : SWITCH_NEVER;
 }
 
 /* An agent that has just started need not wait out the interval. Switches would never stop. */
 void lldp_answer(struct eth_switch *sw, struct switch_port *port)
 {
-	if (!port->settings.dcbx || port->to_switch)
+	if (!port->settings->dcbx || port->to_switch)
 		return;
 	port->lldp_due_ns = min_u64(port->lldp_due_ns, port->lldp_sent_ns + FAST_INTERVAL_NS);
 	port_wake(sw, port);

@@ -14,7 +14,7 @@ void pfc_receive(struct eth_switch *sw, struct switch_port *port, const uint8_t 
 	}
 	sw->priorities_used |= pause.priorities;
 	for_each_priority(priority, port->up ? pause.priorities : 0) {
-		struct port_priority *prio = &port->priorities[priority];
+		struct port_priority *prio = priority_at(sw, port, priority);
 		uint16_t quanta = pause.quanta[priority];
 
 		if (pause.link_wide || !port_has_pfc(port, priority)) {
@@ -38,7 +38,7 @@ size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
 	struct pause_frame pause = rnic_pause_sender_take(&port->pauses, &port->line, sw->now);
 
 	for_each_priority(priority, pause.priorities) {
-		struct port_priority *prio = &port->priorities[priority];
+		struct port_priority *prio = priority_at(sw, port, priority);
 
 		rnic_pause_clock_set(&prio->peer_stopped, &port->line, sw->now,
 				     pause.quanta[priority]);
@@ -50,7 +50,7 @@ size_t pfc_build(struct eth_switch *sw, struct switch_port *port)
 
 static void resume(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	rnic_pause_clock_set(&port->priorities[priority].stopped, &port->line, sw->now, 0);
+	rnic_pause_clock_set(&priority_at(sw, port, priority)->stopped, &port->line, sw->now, 0);
 	port->pausing &= ~BIT(priority);
 	port->stopped &= ~BIT(priority);
 }
@@ -58,25 +58,25 @@ static void resume(struct eth_switch *sw, struct switch_port *port, unsigned int
 void pfc_prolong(struct eth_switch *sw, struct switch_port *port, uint64_t ns)
 {
 	for_each_priority(priority, port->pausing)
-		if (!rnic_pause_clock_over(&port->priorities[priority].stopped, sw->now))
-			port->priorities[priority].stopped.until_ns += ns;
+		if (!rnic_pause_clock_over(&priority_at(sw, port, priority)->stopped, sw->now))
+			priority_at(sw, port, priority)->stopped.until_ns += ns;
 }
 
 void pfc_configure(struct eth_switch *sw, struct switch_port *port)
 {
-	uint8_t obeyed = port->up ? port->settings.pfc : 0;
+	uint8_t obeyed = port->up ? port->settings->pfc : 0;
 
 	for_each_priority(priority, port->pausing & ~obeyed)
 		resume(sw, port, priority);
-	port->storming &= port->settings.watchdog == WATCHDOG_OFF ? 0 : obeyed;
+	port->storming &= port->settings->watchdog == WATCHDOG_OFF ? 0 : obeyed;
 
-	port->pauses.wanted &= port->settings.pfc;
+	port->pauses.wanted &= port->settings->pfc;
 	for_each_priority(priority, port->pauses.wanted)
 		buffer_check_xon(sw, port, priority);
 	if (port->up)
 		return;
 	for_each_priority(priority, port->pauses.told)
-		rnic_pause_clock_set(&port->priorities[priority].peer_stopped, &port->line,
+		rnic_pause_clock_set(&priority_at(sw, port, priority)->peer_stopped, &port->line,
 				     sw->now, 0);
 	port->pauses.told = 0;
 }
@@ -93,9 +93,9 @@ static uint64_t watchdog_ns(const struct line *line, uint32_t us)
 
 static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct port_priority *prio = &port->priorities[priority];
+	struct port_priority *prio = priority_at(sw, port, priority);
 	uint64_t storm_ns = prio->stopped.since_ns +
-			    watchdog_ns(&port->line, port->settings.watchdog_detect_us);
+			    watchdog_ns(&port->line, port->settings->watchdog_detect_us);
 
 	if (rnic_pause_clock_over(&prio->stopped, sw->now)) {
 		resume(sw, port, priority);
@@ -106,7 +106,7 @@ static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, uns
 		return prio->stopped.since_ns;
 	}
 	port->stopped |= BIT(priority);
-	if (port->settings.watchdog == WATCHDOG_OFF)
+	if (port->settings->watchdog == WATCHDOG_OFF)
 		return prio->stopped.until_ns;
 	if (sw->now < storm_ns)
 		return min_u64(storm_ns, prio->stopped.until_ns);
@@ -115,16 +115,16 @@ static uint64_t watch_pause(struct eth_switch *sw, struct switch_port *port, uns
 	prio->last_pause_ns = sw->now;
 	port->storming |= BIT(priority);
 	resume(sw, port, priority);
-	if (port->settings.watchdog == WATCHDOG_DROP)
+	if (port->settings->watchdog == WATCHDOG_DROP)
 		buffer_flush(sw, port, priority, SWITCH_DROP_WATCHDOG);
 	return SWITCH_NEVER;
 }
 
 static uint64_t watch_storm(struct eth_switch *sw, struct switch_port *port, unsigned int priority)
 {
-	struct port_priority *prio = &port->priorities[priority];
+	struct port_priority *prio = priority_at(sw, port, priority);
 	uint64_t restore_ns = prio->last_pause_ns +
-			   watchdog_ns(&port->line, port->settings.watchdog_restore_us);
+			   watchdog_ns(&port->line, port->settings->watchdog_restore_us);
 
 	if (sw->now < restore_ns)
 		return restore_ns;

@@ -19,11 +19,9 @@ static void prefetch_accounts(const struct port_priority *prio)
 
 static unsigned int prefetch_egress(const struct eth_switch *sw, const struct switch_port *out)
 {
-	prefetch_members(out, number, lacp.due_ns);
-	prefetch_members(out, settings.loss, settings.vlans[0]);
-	prefetch_members(out, settings.ecn_kmax, settings.queue_limit);
+	prefetch_members(out, settings, lacp.due_ns);
 	for_each_priority(priority, sw->priorities_used)
-		prefetch_accounts(&out->priorities[priority]);
+		prefetch_accounts(priority_at(sw, out, priority));
 	prefetch(&sw->port_timers[out - sw->ports]);
 	return out - sw->ports;
 }
@@ -38,15 +36,13 @@ void switch_prefetch_ingress(const struct eth_switch *sw, unsigned int port, con
 		prefetch_egress(sw, in);
 		switch_prefetch_timers(sw);
 		for_each_priority(priority, sw->priorities_used)
-			prefetch_members(&in->priorities[priority], stopped, last_pause_ns);
+			prefetch_members(priority_at(sw, in, priority), stopped, last_pause_ns);
 		return;
 	}
 	prefetch(&sw->plan->hosts[plan_find_host(sw->plan, mac_number(frame)) % PLAN_MAX_HOSTS]);
-	prefetch_members(in, number, line);
-	prefetch_whole(&in->classifier);
-	prefetch_members(in, settings.headroom, settings.vlans[0]);
+	prefetch_members(in, settings, line);
 	for_each_priority(priority, sw->priorities_used)
-		prefetch_accounts(&in->priorities[priority]);
+		prefetch_accounts(priority_at(sw, in, priority));
 }
 
 void switch_prefetch_hops(const struct eth_switch *sw, const uint8_t *frame)
@@ -75,7 +71,7 @@ void switch_prefetch_tail(const struct eth_switch *sw, unsigned int port)
 	const struct switch_port *out = &sw->ports[port];
 
 	for_each_priority(priority, out->queued)
-		prefetch(out->priorities[priority].tail);
+		prefetch(priority_at(sw, out, priority)->tail);
 	if (sw->timers.min)
 		prefetch(sw->timers.min->child);
 }
@@ -105,7 +101,7 @@ void switch_prefetch_head(const struct eth_switch *sw, unsigned int port)
 	const struct switch_port *out = &sw->ports[port];
 
 	for_each_priority(priority, out->queued)
-		prefetch_bytes((const char *)out->priorities[priority].head - BEFORE_COPY,
+		prefetch_bytes((const char *)priority_at(sw, out, priority)->head - BEFORE_COPY,
 			       BEFORE_COPY + sizeof(struct copy) + stored_size(sw, PREFETCH_FRAME_BYTES));
 }
 
@@ -114,11 +110,10 @@ void switch_prefetch_release(const struct eth_switch *sw, unsigned int port)
 	const struct switch_port *out = &sw->ports[port];
 
 	for_each_priority(priority, out->queued) {
-		const struct switch_port *in = out->priorities[priority].head->packet->ingress;
+		const struct switch_port *in = priority_at(sw, out, priority)->head->packet->ingress;
 
-		prefetch_members(in, number, pauses);
-		prefetch_members(in, settings.xon_offset, settings.beta);
-		prefetch_members(&in->priorities[priority], counters.ingress_bytes,
+		prefetch_members(in, settings, pauses);
+		prefetch_members(priority_at(sw, in, priority), counters.ingress_bytes,
 				 counters.headroom_bytes);
 	}
 }

@@ -88,7 +88,7 @@ static void transmit_fragments(struct eth_switch *sw, struct arrival *out,
 
 	memcpy(frame, out->frame, header_at);
 	for (size_t done = 0; done < datagram_payload_size(whole); done += size) {
-		size = datagram_fragment(whole, done, to->settings.mtu, frame + header_at);
+		size = datagram_fragment(whole, done, to->settings->mtu, frame + header_at);
 		transmit(sw, out, frame, header_at + whole->header_size + size, to);
 	}
 }
@@ -99,15 +99,15 @@ static void pass_on(struct eth_switch *sw, const struct transit *transit, const 
 {
 	struct datagram packet = transit->packet;
 	size_t header_at = packet.header - transit->in.frame, len = header_at + packet.size;
-	bool too_big = to && to->up && packet.size > to->settings.mtu;
+	bool too_big = to && to->up && packet.size > to->settings->mtu;
 	struct arrival out = transit->in;
 	uint8_t frame[SWITCH_MAX_FRAME];
 
 	if (too_big && !packet.may_fragment) {
 		switch_drop(sw, to, EGRESS, out.priority, SWITCH_DROP_MTU,
 			    "a packet of %zu bytes for %s, with an MTU of %u", packet.size,
-			    ip_text(&packet.destination).s, to->settings.mtu);
-		report(sw, transit, ICMP_TOO_BIG, to->settings.mtu);
+			    ip_text(&packet.destination).s, to->settings->mtu);
+		report(sw, transit, ICMP_TOO_BIG, to->settings->mtu);
 		return;
 	}
 	memcpy(mempcpy(mempcpy(frame, mac, MAC_SIZE), sw->mac, MAC_SIZE),

@@ -60,37 +60,37 @@ static void snapshot_mask(struct marshal *m, uint8_t *mask, uint8_t allowed)
 	marshal_require(m, !(marshal_field(m, *mask) & ~allowed));
 }
 
-static void snapshot_pfc(struct marshal *m, struct switch_port *port)
+static void snapshot_pfc(struct marshal *m, const struct eth_switch *sw, struct switch_port *port)
 {
-	uint8_t obeyed = port->up ? port->settings.pfc : 0;
+	uint8_t obeyed = port->up ? port->settings->pfc : 0;
 
 	snapshot_mask(m, &port->pausing, obeyed);
 	snapshot_mask(m, &port->stopped, port->pausing);
 	snapshot_mask(m, &port->storming, obeyed);
-	snapshot_mask(m, &port->pauses.wanted, port->settings.pfc);
+	snapshot_mask(m, &port->pauses.wanted, port->settings->pfc);
 	snapshot_mask(m, &port->pauses.told, port->up ? UINT8_MAX : 0);
 	marshal_time(m, port->pauses.refresh_ns);
 	/* Only a frame that leaves can end a pause. */
 	for_each_priority(priority, port->pauses.wanted)
-		marshal_require(m, port->priorities[priority].counters.ingress_bytes);
+		marshal_require(m, priority_at(sw, port, priority)->counters.ingress_bytes);
 }
 
 static void snapshot_port(struct marshal *m, struct eth_switch *sw, struct switch_port *port)
 {
-	snapshot_pfc(m, port);
+	snapshot_pfc(m, sw, port);
 	pacer_snapshot(m, &port->pacer);
 	marshal_field(m, port->sent_bytes);
 	for (unsigned int class = 0; class < DCB_CLASSES; class++) {
 		marshal_up_to(m, port->ets.last_priority[class], DCB_PRIORITIES - 1);
 		marshal_field(m, port->ets.lead[class]);
 	}
-	if (port->settings.dcbx)
+	if (port->settings->dcbx)
 		marshal_time(m, port->lldp_due_ns);
 	marshal_time(m, port->lldp_sent_ns);
 	marshal_field(m, port->lldp_fast);
 	lacp_snapshot(m, sw, port);
 	for (unsigned int priority = 0; priority < DCB_PRIORITIES; priority++)
-		snapshot_priority(m, sw, &port->priorities[priority]);
+		snapshot_priority(m, sw, priority_at(sw, port, priority));
 }
 
 static struct heap_node *identify_timer(struct marshal *m, struct heap_node *node, void *context)

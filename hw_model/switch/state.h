@@ -70,7 +70,15 @@ struct lacp {
 	bool expired;		/* the link has come back, and the partner has yet to speak */
 };
 
+struct port_rules {
+	struct classifier classifier;
+	struct port_settings settings;
+};
+
 struct switch_port {
+	/* Ports in a row that are set alike all read the first one's, which stay in the cache. */
+	const struct port_settings *settings;
+	const struct classifier *classifier;
 	unsigned int number;
 	uint8_t mac[MAC_SIZE];
 	uint16_t host;		/* of the plan, or PLAN_NOWHERE */
@@ -98,10 +106,6 @@ struct switch_port {
 	uint64_t lldp_sent_ns;
 	unsigned int lldp_fast;	/* frames still to send at the short interval */
 	struct lacp lacp;
-	struct classifier classifier;
-
-	struct port_settings settings;
-	struct port_priority priorities[DCB_PRIORITIES];
 };
 
 struct eth_switch {
@@ -131,6 +135,8 @@ struct eth_switch {
 	struct heap_node *port_timers;	/* together, so that the heap takes few cache lines */
 
 	struct switch_port *ports;
+	struct port_rules *rules;	/* each port's */
+	struct port_priority *priorities;	/* see priority_at() */
 	unsigned int port_count;
 	uint16_t *targets;	/* of the frame being received */
 	uint8_t scratch[SWITCH_MAX_FRAME];
@@ -164,6 +170,14 @@ static inline struct switch_port *port_of_timer(const struct eth_switch *sw,
 	return &sw->ports[timer - sw->port_timers];
 }
 
+/* Most fabrics use few priorities, so each has the state of all ports together. */
+static inline struct port_priority *priority_at(const struct eth_switch *sw,
+						const struct switch_port *port,
+						unsigned int priority)
+{
+	return &sw->priorities[(size_t)priority * sw->port_count + (port - sw->ports)];
+}
+
 static inline void port_wake(struct eth_switch *sw, struct switch_port *port)
 {
 	list_append(&sw->ready, &port->ready);
@@ -171,7 +185,7 @@ static inline void port_wake(struct eth_switch *sw, struct switch_port *port)
 
 static inline bool port_has_pfc(const struct switch_port *port, unsigned int priority)
 {
-	return port->settings.pfc & BIT(priority);
+	return port->settings->pfc & BIT(priority);
 }
 
 #endif /* HW_MODEL_SWITCH_STATE_H */

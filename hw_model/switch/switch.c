@@ -43,6 +43,23 @@ static void restart_port(struct eth_switch *sw, struct switch_port *port)
 	port_wake(sw, port);
 }
 
+static void use_rules(struct switch_port *port, const struct port_rules *rules)
+{
+	port->settings = &rules->settings;
+	port->classifier = &rules->classifier;
+}
+
+static void share_rules(struct eth_switch *sw)
+{
+	const struct port_rules *shared = sw->rules;
+
+	for (unsigned int i = 0; i < sw->port_count; i++) {
+		if (memcmp(&sw->rules[i].settings, &shared->settings, sizeof(shared->settings)) != 0)
+			shared = &sw->rules[i];
+		use_rules(&sw->ports[i], shared);
+	}
+}
+
 void switch_configure(struct eth_switch *sw, const struct plan *plan)
 {
 	const struct plan_switch *wanted = &plan->switches[sw->index];
@@ -54,6 +71,8 @@ void switch_configure(struct eth_switch *sw, const struct plan *plan)
 	sw->settings = wanted->settings;
 	sw->addresses.age_ns = sw->settings.mac_age_ms * NS_PER_MS;
 
+	for (unsigned int i = 0; revised && i < sw->port_count; i++)
+		use_rules(&sw->ports[i], &sw->rules[i]);
 	for (unsigned int i = 0; i < sw->port_count; i++) {
 		const struct port_settings *settings = &wanted->ports[i].settings;
 		bool enabled = plan_port_enabled(plan, &wanted->ports[i]);
@@ -61,15 +80,17 @@ void switch_configure(struct eth_switch *sw, const struct plan *plan)
 		struct ets_config ets;
 
 		if (!changed && port->enabled == enabled &&
-		    !(revised && memcmp(&port->settings, settings, sizeof(*settings)) != 0))
+		    !(revised && memcmp(port->settings, settings, sizeof(*settings)) != 0))
 			continue;
 		ets = port_settings_ets(settings);
 		port->enabled = enabled;
-		port->settings = *settings;
-		configure_classifier(&port->classifier, settings);
+		sw->rules[i].settings = *settings;
+		configure_classifier(&sw->rules[i].classifier, settings);
 		rnic_ets_configure(&port->ets, &ets);
 		restart_port(sw, port);
 	}
+	if (revised)
+		share_rules(sw);
 }
 
 void switch_reroute(struct eth_switch *sw, const struct plan *plan)
@@ -91,6 +112,7 @@ static void init_port(struct eth_switch *sw, const struct plan *plan, unsigned i
 		.to_switch = planned->peer == PLAN_PEER_SWITCH,
 		.line = plan_line(plan, place),
 	};
+	use_rules(port, &sw->rules[number]);
 	plan_port_mac(place, port->mac);
 	list_init(&port->ready);
 }
@@ -108,6 +130,7 @@ struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host, 
 	sw->host = host;
 	sw->plan = plan;
 	sw->index = index;
+	sw->revision = ~planned->revision;
 	sw->routes = plan->settings.routed;
 	plan_router_mac(index, sw->mac);
 	memcpy(sw->name, planned->name, sizeof(sw->name));
@@ -118,9 +141,11 @@ struct eth_switch *switch_create(const struct switch_host_ops *ops, void *host, 
 	list_init(&sw->ready);
 
 	sw->ports = calloc(planned->port_count, sizeof(*sw->ports));
+	sw->rules = calloc(planned->port_count, sizeof(*sw->rules));
+	sw->priorities = calloc(planned->port_count, DCB_PRIORITIES * sizeof(*sw->priorities));
 	sw->port_timers = calloc(planned->port_count, sizeof(*sw->port_timers));
 	sw->targets = calloc(planned->port_count, sizeof(*sw->targets));
-	if (!sw->ports || !sw->port_timers || !sw->targets ||
+	if (!sw->ports || !sw->rules || !sw->priorities || !sw->port_timers || !sw->targets ||
 	    !addresses_init(&sw->addresses, plan, index, learned, random_next(&sw->random)) ||
 	    (sw->routes && !neighbours_init(&sw->neighbours, planned->settings.mac_table))) {
 		switch_destroy(sw);
@@ -145,6 +170,8 @@ void switch_destroy(struct eth_switch *sw)
 	neighbours_free(&sw->neighbours);
 	free(sw->targets);
 	free(sw->port_timers);
+	free(sw->priorities);
+	free(sw->rules);
 	free(sw->ports);
 	free(sw);
 }
@@ -222,7 +249,7 @@ unsigned int switch_next_port(struct eth_switch *sw, unsigned int from, unsigned
 void switch_read_counters(const struct eth_switch *sw, unsigned int port, unsigned int priority,
 			  struct switch_counters *counters)
 {
-	const struct port_priority *prio = &sw->ports[port].priorities[priority];
+	const struct port_priority *prio = priority_at(sw, &sw->ports[port], priority);
 	const struct line *line = &sw->ports[port].line;
 	uint64_t now = sw->ops->now_ns(sw->host);
 
@@ -272,5 +299,5 @@ void switch_clear_counters(struct eth_switch *sw)
 	sw->held_peak = sw->held_bytes;
 	for (struct switch_port *port = sw->ports; port < sw->ports + sw->port_count; port++)
 		for_each_priority(priority, sw->priorities_used)
-			clear_priority(&port->priorities[priority], &port->line, now);
+			clear_priority(priority_at(sw, port, priority), &port->line, now);
 }
