@@ -172,6 +172,14 @@ static uint64_t next_on(struct event_wheel *wheel, uint64_t now)
 	return event ? event->at : EVENT_NEVER;
 }
 
+/* Those of this window and the next, since the region's events will be put there in no order. */
+static void prefetch_slots(const struct event_queue *queue, const struct event_wheel *wheel)
+{
+	for (uint64_t ns = 0; ns < 2 * queue->lookahead_ns;
+	     ns += CACHE_LINE / sizeof(*wheel->slots))
+		prefetch(&wheel->slots[(queue->now + ns) % EVENT_SLOTS]);
+}
+
 /* An event of no region finds them all at its time. */
 static void run_window(struct event_queue *queue, uint64_t end)
 {
@@ -190,6 +198,8 @@ static void run_window(struct event_queue *queue, uint64_t end)
 	queue->window_end = min_u64(start + queue->lookahead_ns, min_u64(common, end));
 	for (unsigned int i = 0; i < queue->region_count; i++) {
 		queue->now = start;
+		if (queue->regions[i].scouted >= EVENT_PREFETCH_STEPS)
+			prefetch_slots(queue, &queue->regions[i]);
 		run_wheel(queue, &queue->regions[i], queue->window_end);
 	}
 }

@@ -42,12 +42,13 @@ void regions_divide(struct scenario *scenario)
 	struct fabric *fabric = &scenario->fabric;
 	const struct plan *plan = fabric->plan;
 	uint16_t count = region_of(plan->switch_count - 1);
+	uint64_t lookahead = lookahead_ns(fabric);
 
-	if (plan->switch_count < LEAST_SWITCHES || lookahead_ns(fabric) < LEAST_LOOKAHEAD_NS ||
+	if (plan->switch_count < LEAST_SWITCHES || lookahead < LEAST_LOOKAHEAD_NS ||
 	    !all_flows_run_by_themselves(&scenario->traffic))
 		return;
 	event_queue_divide(scenario_queue(scenario), must_allocate(count, sizeof(struct event_wheel)),
-			   count, lookahead_ns(fabric));
+			   count, lookahead);
 	for (unsigned int sw = 0; sw < plan->switch_count; sw++)
 		fabric_switch_event(fabric, sw)->region = region_of(sw);
 	/* An arrival belongs to the receiver, and a host to its switch. */

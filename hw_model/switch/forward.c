@@ -11,19 +11,18 @@
 
 struct arrival forward_classify(struct switch_port *port, const uint8_t *frame, size_t len)
 {
-	struct arrival in = {
-		.port = port, .frame = frame, .len = len, .marks = rnic_marks_of_frame(frame, len),
-	};
+	const struct frame_marks marks = rnic_marks_of_frame(frame, len);
+	const uint8_t *bth = extended_bth(frame, len, &marks);
+	uint8_t priority = rnic_classify(port->classifier, &marks);
 
-	in.vlan = in.marks.vlan_tci & VLAN_ID_MASK;
-	in.priority = rnic_classify(port->classifier, &in.marks);
-	if (in.priority == DCB_NO_PRIORITY)
-		in.priority = port->settings->default_priority;
-	in.extended_bth = extended_bth(frame, len, &in.marks);
-	if (in.extended_bth && port->settings->trim & BIT(in.priority) &&
-	    goes_ahead(in.extended_bth))
-		in.priority = port->settings->trim_priority;
-	return in;
+	if (priority == DCB_NO_PRIORITY)
+		priority = port->settings->default_priority;
+	if (bth && port->settings->trim & BIT(priority) && goes_ahead(bth))
+		priority = port->settings->trim_priority;
+	return (struct arrival){
+		.port = port, .frame = frame, .len = len, .marks = marks,
+		.vlan = marks.vlan_tci & VLAN_ID_MASK, .priority = priority, .extended_bth = bth,
+	};
 }
 
 static uint64_t hash_words(uint64_t hash, const uint8_t *data, size_t len)

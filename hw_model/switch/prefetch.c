@@ -26,10 +26,17 @@ static unsigned int prefetch_egress(const struct eth_switch *sw, const struct sw
 	return out - sw->ports;
 }
 
+/* Most ports share the first one's. */
+static void prefetch_rules(const struct eth_switch *sw)
+{
+	prefetch_members(sw->rules, settings.ecn_kmax, settings.vlans[0]);
+}
+
 void switch_prefetch_ingress(const struct eth_switch *sw, unsigned int port, const uint8_t *frame)
 {
 	const struct switch_port *in = &sw->ports[port];
 
+	prefetch_rules(sw);
 	prefetch(sw->timers.min);
 	if (mac_is_multicast(frame)) {
 		/* Most likely it is a pause. */
@@ -41,6 +48,7 @@ void switch_prefetch_ingress(const struct eth_switch *sw, unsigned int port, con
 	}
 	prefetch(&sw->plan->hosts[plan_find_host(sw->plan, mac_number(frame)) % PLAN_MAX_HOSTS]);
 	prefetch_members(in, settings, line);
+	prefetch_whole(&sw->rules->classifier);
 	for_each_priority(priority, sw->priorities_used)
 		prefetch_accounts(priority_at(sw, in, priority));
 }
@@ -88,6 +96,7 @@ uint64_t switch_prefetch_due(const struct eth_switch *sw, uint64_t at)
 
 	if (!sw->timers.min || sw->timers.min->key > at)
 		return 0;
+	prefetch_rules(sw);
 	for (unsigned int port = 0; port < min_u32(sw->port_count, MOST_TIMERS); port++)
 		due |= (uint64_t)(rnic_heap_holds(&sw->port_timers[port]) &
 				  (sw->port_timers[port].key <= at)) << port;

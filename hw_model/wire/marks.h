@@ -20,8 +20,8 @@ struct frame_marks {
 	bool ipv4;
 	bool roce_v1;
 	bool roce_v2;
-	uint16_t vlan_tci;	/* 0 unless @tagged */
 	uint8_t traffic_class;	/* if @ip */
+	uint16_t vlan_tci;	/* 0 unless @tagged */
 };
 
 /* @len is at least a MAC header. */

@@ -11,6 +11,8 @@ from roce_lab.sim.results import columns
 from .trials import Edits, trial
 
 PAYLOAD = 4096
+# A host's speed changes from second to second. A short case repeats, so that it too meets the mean.
+LEAST_SECONDS = 15
 # The example, and what is changed in it.
 CASES: dict[str, tuple[str, Edits]] = {
     "128": ("permutation", {}),
@@ -26,6 +28,16 @@ def packet_hops(run: engine.Run) -> int:
                for flow in results.rows(run.folder, "flow_totals"))
 
 
+def measure(case: str) -> tuple[float, int, int]:
+    """Return the case's mean CPU time, its memory and its packet-hops."""
+    times: list[float] = []
+    while True:
+        with trial(*CASES[case]) as run:
+            times.append(run.cpu_seconds)
+            if sum(times) >= LEAST_SECONDS:
+                return statistics.mean(times), run.peak_bytes, packet_hops(run)
+
+
 def main(arguments: list[str]) -> int:
     """Run a permutation on fat trees of three sizes, and a million short flows."""
     parser = Parser(prog="roce-dev sim-bench", allow_abbrev=False)
@@ -39,16 +51,15 @@ def main(arguments: list[str]) -> int:
     for number in range(given.runs):
         for case, found in samples.items():
             say(f"run {number + 1} of {given.runs}: {case}")
-            with trial(*CASES[case]) as run:
-                found.append((run.cpu_seconds, run.peak_bytes))
-                hops[case] = packet_hops(run)
+            seconds, peak, hops[case] = measure(case)
+            found.append((seconds, peak))
 
     table: list[list[object]] = [["", "packet-hops", "CPU s, median (range)", "ns a hop", "MB"]]
     for case, found in samples.items():
-        seconds, memory = zip(*found)
-        median = statistics.median(seconds)
+        times, memory = zip(*found)
+        median = statistics.median(times)
         table.append([f"{case} hosts" if case.isdigit() else "A million flows", hops[case],
-                      f"{median:.2f} ({min(seconds):.2f}-{max(seconds):.2f})",
+                      f"{median:.2f} ({min(times):.2f}-{max(times):.2f})",
                       round(median / hops[case] * 1e9), round(max(memory) / 1e6)])
     print(*columns(table), sep="\n")
     return 0

@@ -4,6 +4,7 @@
 #include "nic/port/port.h"
 #include "nic/transport/congestion.h"
 #include "nic/transport/extended.h"
+#include "nic/transport/prefetch.h"
 #include "util/prefetch.h"
 
 static void prefetch_register(const struct rnic_port *port, uint32_t reg)
@@ -73,11 +74,10 @@ void rnic_prefetch_qp(const struct rnic_function *function, const struct rnic_po
 		return;
 	if (step == 2) {
 		prefetch_whole(qp);
-		prefetch_members(mr, type, pages);
+		prefetch_whole(mr);
 		return;
 	}
-	if (qp->req.sending)
-		prefetch_bytes(qp->req.sending, sizeof(struct nic_request) + sizeof(struct nic_sge));
+	rnic_prefetch_request(qp);
 	if (qp->extended)
 		prefetch_whole(qp->extended);
 	if (qp->congestion)

@@ -6,13 +6,18 @@
 /* So few stay in the cache by themselves. */
 #define FEW_QPS		256
 
+void rnic_prefetch_request(const struct nic_qp *qp)
+{
+	if (qp->req.sending)
+		prefetch_bytes(qp->req.sending, sizeof(struct nic_request) + sizeof(struct nic_sge));
+}
+
 void rnic_prefetch_requester(const struct nic_flow *flow)
 {
 	const struct nic_qp *qp = container_of(flow, struct nic_qp, req.flow);
 
 	prefetch_members(qp, transport, sq);
-	if (qp->req.sending)
-		prefetch_bytes(qp->req.sending, sizeof(struct nic_request) + sizeof(struct nic_sge));
+	rnic_prefetch_request(qp);
 }
 
 void rnic_prefetch_responder(const struct nic_flow *flow)

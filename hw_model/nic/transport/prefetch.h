@@ -5,6 +5,7 @@
 
 #include "nic/transport/qp.h"
 
+void rnic_prefetch_request(const struct nic_qp *qp);
 void rnic_prefetch_requester(const struct nic_flow *flow);
 void rnic_prefetch_responder(const struct nic_flow *flow);
 /* For a packet that has its route, and whose ICRC is about to be checked. */
