@@ -32,7 +32,7 @@ counted: $(O)/model-packets $(O)/model-memory $(O)/provider-calls
 $(O)/roce-bench: $(call objects,guest/*.c $(COMMON)/*.c)
 	$(LINK) $^ -libverbs
 
-$(O)/floor-signal: $(call objects,floors/signal.c $(MODEL)/cable/*.c) $(CHECK)
+$(O)/floor-signal: $(call objects,floors/signal.c $(MODEL)/cable/*.c $(MODEL)/wire/marks.c) $(CHECK)
 	$(LINK) $^
 
 $(O)/floor-copy: $(O)/floors/copy.o $(CHECK)

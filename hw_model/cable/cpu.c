@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sched.h>
 
+#include "cable/bypass.h"
 #include "cable/cpu.h"
 #include "cable/plug.h"
-#include "cable/private.h"
 
 #define USE_BITS	2
 
@@ -17,7 +17,7 @@ void rnic_cable_announce(struct cable *cable, unsigned int use)
 
 bool rnic_cable_far_is_here(const struct cable *cable, unsigned int uses)
 {
-	uint32_t word = atomic_load(&cable->far->cpu_use);
+	uint32_t word = atomic_load(&bypass_far_end(cable)->cpu_use);
 
 	return word & uses && word >> USE_BITS == (uint32_t)sched_getcpu();
 }

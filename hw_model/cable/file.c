@@ -28,6 +28,18 @@ bool rnic_cable_file_locked_by_another(int fd, unsigned int byte)
 	return fcntl(fd, F_OFD_GETLK, &lock) || lock.l_type != F_UNLCK;
 }
 
+bool rnic_cable_file_identify(int fd, struct cable_identity *identity)
+{
+	uint32_t format;
+	struct stat st;
+
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode) ||
+	    pread(fd, &format, sizeof(format), 0) != sizeof(format) || format != CABLE_FORMAT)
+		return false;
+	*identity = (struct cable_identity){ st.st_dev, st.st_ino };
+	return true;
+}
+
 static int size_file(int fd)
 {
 	const off_t size = sizeof(struct cable_file);

@@ -9,6 +9,8 @@
 int rnic_cable_file_map(int fd, struct cable_file **mapped);
 int rnic_cable_file_lock(int fd, unsigned int byte, short type);
 
+/* False unless the file is a cable already. */
+bool rnic_cable_file_identify(int fd, struct cable_identity *identity);
 bool rnic_cable_file_locked_by_another(int fd, unsigned int byte);
 
 #endif /* HW_MODEL_CABLE_FILE_H */

@@ -9,15 +9,22 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "cable/bypass_match.h"
 #include "cable/cable.h"
 
-#define CABLE_FORMAT		0x52430002U
+#define CABLE_FORMAT		0x52430003U
 #define CABLE_LINE		64U
 
 /* An end's holder has a write lock on the first. It and all who stand by share the second. */
 #define CABLE_HOLDER_BYTE(end)	(end)
 #define CABLE_USERS_BYTE(end)	(2 + (end))
 #define CABLE_TAP_BYTE		4
+
+/* Where there is a switch. */
+#define CABLE_NIC_END		0
+#define CABLE_SWITCH_END	1
+/* In the switch's @received: another NIC moves it. */
+#define CABLE_BYPASSED		1U
 
 /*
  * A record starts on a cache line with its 32-bit length. The frame's offset
@@ -57,6 +64,30 @@ struct cable_end {
 	alignas(CABLE_LINE) uint8_t ring[CABLE_RING_SIZE + CABLE_MAX_RECORD];
 };
 
+struct cable_identity {
+	uint64_t device, inode;
+};
+
+struct bypass_offer {
+	struct cable_identity identity;	/* this and the next are of the other NIC's cable */
+	char name[64];
+	struct bypass_match match;
+	uint32_t longest;
+};
+
+/* See cable/bypass.h. */
+struct cable_bypass {
+	/* The switch's. Each offer has a new number, and 0 stands for none. */
+	alignas(CABLE_LINE) _Atomic uint32_t offers;
+	_Atomic uint32_t offered;
+	_Atomic uint32_t open;
+	struct bypass_offer offer;	/* changes only while none is @offered */
+
+	/* The NIC's. */
+	alignas(CABLE_LINE) _Atomic uint32_t accepted;
+	_Atomic uint64_t frames, bytes;
+};
+
 struct cable_file {
 	_Atomic uint32_t format;
 	/* As for an end, except that a tap wants a number of bytes to wait for it. */
@@ -64,9 +95,10 @@ struct cable_file {
 	_Atomic uint32_t tap_bell;
 	_Atomic uint32_t tap_wanted;
 	struct cable_end end[2];
+	struct cable_bypass bypass;
 };
 
-_Static_assert(sizeof(struct cable_file) == 2116288 && offsetof(struct cable_end, dark) == 200 &&
+_Static_assert(sizeof(struct cable_file) == 2116480 && offsetof(struct cable_end, dark) == 200 &&
 	       offsetof(struct cable_end, ring) == 256, "the layout is that of CABLE_FORMAT");
 
 #endif /* HW_MODEL_CABLE_LAYOUT_H */

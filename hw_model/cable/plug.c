@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "cable/bell.h"
+#include "cable/bypass.h"
 #include "cable/file.h"
 #include "cable/plug.h"
-#include "cable/private.h"
 #include "cable/ring.h"
 #include "cable/tap.h"
 #include "cable/wait.h"
@@ -30,11 +30,16 @@ static void adopt_rings(struct cable *cable, uint32_t received)
 {
 	struct cable_end *near = cable->near;
 
-	cable->sent = atomic_load(&near->sent) & ~(CABLE_LINE - 1);
+	/* A switch that was killed may have left a bypass. */
+	if (cable->side == CABLE_SWITCH_END) {
+		atomic_store(&cable->file->bypass.open, 0);
+		atomic_store(&cable->file->bypass.offered, 0);
+	}
+	cable->sent = cable_index(atomic_load(&near->sent));
 	cable->published = cable->sent;
-	cable->far_received = atomic_load(&cable->far->received);
+	cable->far_received = cable_index(atomic_load(&cable->far->received));
 
-	cable->far_sent = received & ~(CABLE_LINE - 1);
+	cable->far_sent = cable_index(received);
 	cable->received = cable->far_sent;
 	atomic_store(&near->received, cable->far_sent);
 
@@ -109,9 +114,9 @@ static int open_file(struct cable **result, const char *path, unsigned int end, 
 	cable = aligned_alloc(alignof(struct cable), sizeof(*cable));
 	if (!cable)
 		return -ENOMEM;
-	*cable = (struct cable){ .side = end };
+	*cable = (struct cable){ .side = end, .path = strdup(path) };
 
-	cable->fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
+	cable->fd = cable->path ? open(path, O_RDWR | O_CLOEXEC | O_NOCTTY) : -1;
 	if (cable->fd < 0) {
 		err = -errno;
 		goto free_cable;
@@ -131,6 +136,7 @@ static int open_file(struct cable **result, const char *path, unsigned int end, 
 close_file:
 	close(cable->fd);
 free_cable:
+	free(cable->path);
 	free(cable);
 	return err;
 }
@@ -197,7 +203,9 @@ void rnic_cable_close(struct cable *cable)
 {
 	rnic_cable_unplug(cable);
 	munmap(cable->file, sizeof(*cable->file));
+	rnic_bypass_free(cable);
 	close(cable->fd);
+	free(cable->path);
 	free(cable);
 }
 
@@ -224,7 +232,7 @@ void rnic_cable_set_relaying(struct cable *cable)
 
 bool rnic_cable_is_relayed(const struct cable *cable)
 {
-	return atomic_load(&cable->far->relays);
+	return atomic_load(&cable->far->relays) && !bypass_partner(cable);
 }
 
 void rnic_cable_probe(struct cable *cable)

@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "cable/private.h"
+#include "cable/bypass.h"
 #include "cable/ring.h"
 #include "cable/tap.h"
 #include "util/base.h"
@@ -16,8 +16,6 @@
 #define FULL_RING	(CABLE_RING_SIZE - CABLE_MAX_RECORD)
 /* From this size on, a record is written past the caches. */
 #define LARGE_RECORD	512U
-/* Far enough to hide the memory's latency behind the work on one frame. */
-#define PREFETCH_AHEAD	4224U
 /* Few enough bytes that the receiver works on a message while the rest is being sent. */
 #define PUBLISH_EVERY	16384U
 
@@ -46,7 +44,7 @@ static bool has_room(struct cable *cable)
 		return false;
 	/* The other end keeps writing its index, so reading it costs a cache miss. */
 	if (cable->sent - cable->far_received > limit) {
-		cable->far_received = atomic_load(&cable->far->received);
+		cable->far_received = cable_index(atomic_load(&cable->far->received));
 		cable->shares_cache = (int)atomic_load(&cable->far->receiving_cpu) == sched_getcpu();
 	}
 	return cable->sent - cable->far_received <= limit;
@@ -75,7 +73,7 @@ static void copy_past_caches(uint8_t *to, const uint8_t *from, size_t size)
 #pragma GCC unroll 4
 	for (size_t at = 0; at < size; at += sizeof(__m128i))
 		_mm_stream_si128((__m128i *)(to + at),
-				 _mm_loadu_si128((const __m128i *)(from + at)));
+				 _mm_load_si128((const __m128i *)(from + at)));
 #else
 	memcpy(to, from, size);
 #endif
@@ -148,16 +146,6 @@ static void set_received(struct cable *cable, uint32_t index)
 	atomic_store_explicit(&cable->near->received, index, memory_order_release);
 }
 
-/* Into the second cache, which can wait for more lines at once than the first. */
-static void prefetch_through(struct cable *cable, uint32_t index, uint32_t bytes)
-{
-	uint32_t at = cable->prefetched - index <= bytes ? cable->prefetched : index;
-
-	for (; at - index < bytes; at += CABLE_LINE)
-		__builtin_prefetch(cable_record(cable->far, at), 0, 2);
-	cable->prefetched = at;
-}
-
 const uint8_t *rnic_cable_peek(struct cable *cable, size_t *len)
 {
 	uint32_t index = cable->received;
@@ -166,8 +154,10 @@ const uint8_t *rnic_cable_peek(struct cable *cable, size_t *len)
 
 	if (cable->far_sent == index) {
 		cable->far_sent = rnic_cable_far_sent(cable);
-		if (cable->far_sent == index)
-			return NULL;
+		if (cable->far_sent == index) {
+			cable->peeked_size = 0;
+			return rnic_bypass_take(cable, len);
+		}
 		atomic_store_explicit(&cable->near->receiving_cpu, sched_getcpu(),
 				      memory_order_relaxed);
 	}
@@ -181,7 +171,7 @@ const uint8_t *rnic_cable_peek(struct cable *cable, size_t *len)
 	}
 
 	cable->peeked_size = CABLE_RECORD_SIZE(length);
-	prefetch_through(cable, index, min_u32(backlog, cable->peeked_size + PREFETCH_AHEAD));
+	cable_prefetch(cable->far, &cable->prefetched, index, cable->peeked_size, backlog);
 	*len = length;
 	return record + CABLE_FRAME_OFFSET;
 }

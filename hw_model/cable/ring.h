@@ -27,7 +27,7 @@ void rnic_cable_publish(struct cable *cable);
  */
 bool rnic_cable_must_listen(struct cable *cable);
 
-/* Receiving. The oldest frame, which its sender can still write, or NULL. */
+/* Receiving. The oldest frame, which its sender can still write, or NULL. A NIC must consume it. */
 const uint8_t *rnic_cable_peek(struct cable *cable, size_t *len);
 /* Frees the frame of the last rnic_cable_peek(). */
 void rnic_cable_consume(struct cable *cable);

@@ -10,12 +10,11 @@
 #include <unistd.h>
 
 #include "cable/bell.h"
+#include "cable/bypass.h"
 #include "cable/cpu.h"
-#include "cable/private.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
 
-#define NS_PER_MS		1000000L
 #define NS_PER_S		1000000000L
 /* The least that Linux grants. */
 #define SHORT_SLICE_NS		100000
@@ -28,10 +27,15 @@ void rnic_cable_kick(struct cable *cable)
 }
 
 /* A sender is woken for half a cable, not for every frame's worth. */
+static uint32_t half_a_cable(bool is_short)
+{
+	return (is_short ? CABLE_WINDOW : CABLE_RING_SIZE) / 2;
+}
+
 static bool half_empty(const struct cable *cable)
 {
 	return rnic_cable_far_sent(cable) - cable->received <=
-	       (rnic_cable_is_short(cable) ? CABLE_WINDOW : CABLE_RING_SIZE) / 2;
+	       half_a_cable(rnic_cable_is_short(cable));
 }
 
 static void notify_tap(struct cable *cable)
@@ -44,10 +48,31 @@ static void notify_tap(struct cable *cable)
 		rnic_cable_ring_bell(&file->tap_bell, CABLE_ANY_EVENT);
 }
 
+static void wake(struct cable_end *end, unsigned int events)
+{
+	if (!events)
+		return;
+	atomic_fetch_and(&end->wanted, ~events);
+	rnic_cable_ring_bell(&end->bell, events);
+}
+
+static void notify_partner(struct cable *cable, struct cable_file *partner)
+{
+	struct cable_end *far = &partner->end[CABLE_NIC_END];
+	unsigned int wanted = atomic_load(&far->wanted), events = 0;
+
+	if ((wanted & CABLE_FRAMES) && bypass_backlog(cable->file))
+		events |= CABLE_FRAMES;
+	if ((wanted & CABLE_ROOM) && bypass_backlog(partner) <= half_a_cable(far->shortened))
+		events |= CABLE_ROOM;
+	wake(far, events);
+}
+
 void rnic_cable_notify(struct cable *cable)
 {
 	struct cable_end *near = cable->near, *far = cable->far;
 	unsigned int wanted, events = 0;
+	struct cable_file *partner;
 
 	atomic_thread_fence(memory_order_seq_cst);
 	wanted = atomic_load(&far->wanted);
@@ -56,11 +81,11 @@ void rnic_cable_notify(struct cable *cable)
 		events |= CABLE_FRAMES;
 	if ((wanted & CABLE_ROOM) && half_empty(cable))
 		events |= CABLE_ROOM;
+	wake(far, events);
 
-	if (events) {
-		atomic_fetch_and(&far->wanted, ~events);
-		rnic_cable_ring_bell(&far->bell, events);
-	}
+	partner = bypass_partner(cable);
+	if (partner)
+		notify_partner(cable, partner);
 	notify_tap(cable);
 }
 
@@ -71,7 +96,9 @@ uint32_t rnic_cable_ticket(const struct cable *cable)
 
 bool rnic_cable_has_frames(const struct cable *cable)
 {
-	return rnic_cable_far_sent(cable) != cable->received;
+	const struct cable_file *partner = bypass_partner(cable);
+
+	return rnic_cable_far_sent(cable) != cable->received || (partner && bypass_backlog(partner));
 }
 
 bool rnic_cable_ask_for_frames(struct cable *cable)
@@ -111,7 +138,7 @@ bool rnic_cable_sleep(struct cable *cable, uint32_t ticket, unsigned int events,
 bool rnic_cable_wait(struct cable *cable, uint32_t ticket, unsigned int events, int timeout_ms)
 {
 	return ((events & CABLE_FRAMES) && rnic_cable_ask_for_frames(cable)) ||
-	       rnic_cable_sleep(cable, ticket, events, timeout_ms * NS_PER_MS);
+	       rnic_cable_sleep(cable, ticket, events, timeout_ms * (int64_t)NS_PER_MS);
 }
 
 void rnic_cable_shorten_slice(void)

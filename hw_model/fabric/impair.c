@@ -14,7 +14,7 @@ void impair_init(struct impair *impair, const struct impair_rates *rates, uint64
 		 unsigned int stream, impair_send_fn *send, void *context)
 {
 	*impair = (struct impair){ .rates = *rates, .send = send, .context = context };
-	impair->any_rate = rates->loss + rates->corrupt + rates->reorder + rates->duplicate > 0;
+	impair->any_rate = impair_any(rates);
 	for (unsigned int i = 0; i <= stream; i++)
 		impair->random = random_next(&seed);
 }

@@ -14,6 +14,11 @@ struct impair_rates {
 	double loss, corrupt, reorder, duplicate;
 };
 
+static inline bool impair_any(const struct impair_rates *rates)
+{
+	return rates->loss + rates->corrupt + rates->reorder + rates->duplicate > 0;
+}
+
 struct impair_counts {
 	uint64_t frames, lost, corrupted, reordered, duplicated;
 };

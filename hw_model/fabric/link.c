@@ -294,6 +294,12 @@ void link_add_counts(const struct link *link, struct impair_counts *sum)
 		impair_add_counts(sum, &link->impairment->impair.counts);
 }
 
+void link_count_frames(struct link *link, uint64_t frames)
+{
+	if (link->impairment)
+		link->impairment->impair.counts.frames += frames;
+}
+
 size_t link_list_events(struct link *link, struct event **events)
 {
 	events[0] = &link->arrival;

@@ -82,6 +82,8 @@ void link_free(struct link *link);
 void link_impair(struct link *link, const struct impair_rates *rates, uint64_t seed,
 		 unsigned int stream);
 void link_add_counts(const struct link *link, struct impair_counts *sum);
+/* Adds to those counts frames that have gone round the fabric. */
+void link_count_frames(struct link *link, uint64_t frames);
 
 /* Two steps ahead of link_send(). */
 void link_prefetch(const struct link *link);

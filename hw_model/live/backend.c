@@ -55,7 +55,7 @@ static const char *path_after(const char *spec, const char *prefix)
 
 struct backend *backend_open(const char *spec, bool standby)
 {
-	static struct backend none = { &none_ops };
+	static struct backend none = { .ops = &none_ops };
 	const char *cable = path_after(spec, "cable:");
 	const char *stream = path_after(spec, "stream:");
 

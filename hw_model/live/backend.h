@@ -69,6 +69,7 @@ struct backend_ops {
 
 struct backend {
 	const struct backend_ops *ops;
+	struct cable *cable;	/* if it is one */
 };
 
 /*

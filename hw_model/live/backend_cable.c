@@ -16,7 +16,6 @@
 
 struct cable_backend {
 	struct backend backend;
-	struct cable *cable;
 	unsigned int received;
 	uint32_t watch_ticket;
 };
@@ -30,20 +29,20 @@ static size_t cable_receive(struct backend *backend, uint8_t *frame)
 {
 	struct cable_backend *cb = to_cable(backend);
 	size_t len = 0;
-	const uint8_t *shared = rnic_cable_peek(cb->cable, &len);
+	const uint8_t *shared = rnic_cable_peek(backend->cable, &len);
 
 	if (shared) {
 		memcpy(frame, shared, len);
-		rnic_cable_consume(cb->cable);
+		rnic_cable_consume(backend->cable);
 	}
 	if (!shared || ++cb->received % NOTIFY_INTERVAL == 0)
-		rnic_cable_notify(cb->cable);
+		rnic_cable_notify(backend->cable);
 	return len;
 }
 
 static void cable_send(struct backend *backend, const uint8_t *frame, size_t len)
 {
-	struct cable *cable = to_cable(backend)->cable;
+	struct cable *cable = backend->cable;
 	uint8_t *room = rnic_cable_reserve(cable);
 
 	/* Room that was there is gone only if the guest has spoilt its index. */
@@ -58,7 +57,7 @@ static void cable_send(struct backend *backend, const uint8_t *frame, size_t len
 
 static void cable_push(struct backend *backend)
 {
-	struct cable *cable = to_cable(backend)->cable;
+	struct cable *cable = backend->cable;
 
 	rnic_cable_publish(cable);
 	rnic_cable_notify(cable);
@@ -66,7 +65,7 @@ static void cable_push(struct backend *backend)
 
 static struct backend_signal cable_get_signal(struct backend *backend)
 {
-	const struct cable *cable = to_cable(backend)->cable;
+	const struct cable *cable = backend->cable;
 
 	return (struct backend_signal){
 		.dark = !rnic_cable_link_up(cable),
@@ -76,7 +75,7 @@ static struct backend_signal cable_get_signal(struct backend *backend)
 
 static void cable_set_signal(struct backend *backend, struct backend_signal signal)
 {
-	struct cable *cable = to_cable(backend)->cable;
+	struct cable *cable = backend->cable;
 
 	rnic_cable_shorten(cable, signal.shortened);
 	rnic_cable_set_dark(cable, signal.dark);
@@ -84,7 +83,7 @@ static void cable_set_signal(struct backend *backend, struct backend_signal sign
 
 static enum backend_room cable_room(struct backend *backend)
 {
-	struct cable *cable = to_cable(backend)->cable;
+	struct cable *cable = backend->cable;
 
 	if (!rnic_cable_reserve(cable))
 		return BACKEND_FULL;
@@ -93,7 +92,7 @@ static enum backend_room cable_room(struct backend *backend)
 
 static bool cable_ask_for_frames(struct backend *backend)
 {
-	struct cable *cable = to_cable(backend)->cable;
+	struct cable *cable = backend->cable;
 
 	rnic_cable_announce(cable, 0);
 	return rnic_cable_ask_for_frames(cable);
@@ -101,7 +100,7 @@ static bool cable_ask_for_frames(struct backend *backend)
 
 static bool cable_has_frames(struct backend *backend)
 {
-	struct cable *cable = to_cable(backend)->cable;
+	struct cable *cable = backend->cable;
 
 	rnic_cable_announce(cable, CABLE_POLLS);
 	return rnic_cable_has_frames(cable);
@@ -109,39 +108,39 @@ static bool cable_has_frames(struct backend *backend)
 
 static bool cable_computes_here(struct backend *backend)
 {
-	return rnic_cable_far_is_here(to_cable(backend)->cable, CABLE_COMPUTES);
+	return rnic_cable_far_is_here(backend->cable, CABLE_COMPUTES);
 }
 
 static bool cable_watch(struct backend *backend)
 {
 	struct cable_backend *cb = to_cable(backend);
-	bool woken = rnic_cable_sleep(cb->cable, cb->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
+	bool woken = rnic_cable_sleep(backend->cable, cb->watch_ticket, CABLE_FRAMES | CABLE_ROOM,
 				      CABLE_PROBE_MS * NS_PER_MS);
 
-	cb->watch_ticket = rnic_cable_ticket(cb->cable);
+	cb->watch_ticket = rnic_cable_ticket(backend->cable);
 	return !woken;
 }
 
 static void cable_probe(struct backend *backend)
 {
-	rnic_cable_probe(to_cable(backend)->cable);
+	rnic_cable_probe(backend->cable);
 }
 
 static const char *cable_resume(struct backend *backend)
 {
-	int err = rnic_cable_take(to_cable(backend)->cable);
+	int err = rnic_cable_take(backend->cable);
 
 	return err ? rnic_cable_strerror(err) : NULL;
 }
 
 static void cable_wake(struct backend *backend)
 {
-	rnic_cable_kick(to_cable(backend)->cable);
+	rnic_cable_kick(backend->cable);
 }
 
 static void cable_close(struct backend *backend)
 {
-	rnic_cable_close(to_cable(backend)->cable);
+	rnic_cable_close(backend->cable);
 	free(backend);
 }
 
@@ -169,14 +168,15 @@ struct backend *cable_backend_open(const char *path, bool standby)
 	int err = -ENOMEM;
 
 	if (cb)
-		err = (standby ? rnic_cable_open_standby : rnic_cable_open)(&cb->cable, path, 1);
+		err = (standby ? rnic_cable_open_standby : rnic_cable_open)(&cb->backend.cable, path,
+									     1);
 	if (err) {
 		warnx("cable:%s: %s", path, rnic_cable_strerror(err));
 		free(cb);
 		return NULL;
 	}
-	rnic_cable_set_relaying(cb->cable);
-	cb->watch_ticket = rnic_cable_ticket(cb->cable);
+	rnic_cable_set_relaying(cb->backend.cable);
+	cb->watch_ticket = rnic_cable_ticket(cb->backend.cable);
 	cb->backend.ops = &cable_ops;
 	return &cb->backend;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fabric/capture.h"
+#include "live/bypass.h"
 #include "live/clock.h"
 #include "live/real_time.h"
 
@@ -57,6 +58,8 @@ void wall_clock_start(struct wall_clock *clock)
 void wall_clock_freeze(struct wall_clock *clock)
 {
 	clock->frozen = true;
+	for_each_guest(guest, clock)
+		bypass_end(guest);
 }
 
 void wall_clock_thaw(struct wall_clock *clock)
@@ -146,7 +149,7 @@ static uint64_t move_frames(struct wall_clock *clock)
 		guest->backend->ops->push(guest->backend);
 		next = min_u64(next, guest_refresh_by(guest, clock->real_ns));
 	}
-	return next;
+	return min_u64(next, bypass_update(clock->guests, clock->guest_count, clock->real_ns));
 }
 
 /* Returns true if some have come meanwhile. Otherwise the next one wakes its guest's thread. */
@@ -155,7 +158,8 @@ static bool ask_for_frames(struct wall_clock *clock)
 	bool found = false;
 
 	for_each_guest(guest, clock)
-		found |= guest->drained && guest->backend->ops->ask_for_frames(guest->backend);
+		found |= guest->drained && !guest_is_bypassed(guest) &&
+			 guest->backend->ops->ask_for_frames(guest->backend);
 	return found;
 }
 
@@ -182,11 +186,15 @@ void wall_clock_update(struct wall_clock *clock)
 
 static bool may_poll(struct wall_clock *clock)
 {
-	for_each_guest(guest, clock)
+	bool any_sends = false;
+
+	for_each_guest(guest, clock) {
 		if (guest->peer || guest->link.line.paced || !guest->drained ||
 		    guest->link.reverse->refused || !guest->backend->ops->has_frames)
 			return false;
-	return rnic_backoff_allows(&clock->backoff);
+		any_sends |= !guest_is_bypassed(guest) && clock->real_ns - guest->sent_ns < ACTIVE_NS;
+	}
+	return any_sends && rnic_backoff_allows(&clock->backoff);
 }
 
 static bool guest_computes_here(struct wall_clock *clock)
@@ -206,7 +214,8 @@ static bool frame_comes(struct wall_clock *clock)
 
 	while (real_time() < deadline) {
 		for_each_guest(guest, clock)
-			found |= guest->backend->ops->has_frames(guest->backend);
+			found |= !guest_is_bypassed(guest) &&
+				 guest->backend->ops->has_frames(guest->backend);
 		if (found)
 			break;
 		if (guest_computes_here(clock))

@@ -52,7 +52,8 @@ static void pass_signal(struct guest *guest)
 static inline void read_frame(struct guest *guest)
 {
 	if (!guest->len && !guest->drained) {
-		guest->len = guest->backend->ops->receive(guest->backend, guest->frame);
+		if (!guest_is_bypassed(guest))
+			guest->len = guest->backend->ops->receive(guest->backend, guest->frame);
 		guest->drained = !guest->len;
 	}
 	if (guest->peer)
@@ -61,10 +62,27 @@ static inline void read_frame(struct guest *guest)
 
 static void receive(struct endpoint *endpoint, uint32_t port, const uint8_t *frame, size_t len)
 {
-	struct backend *backend = to_guest(endpoint)->backend;
+	struct guest *guest = to_guest(endpoint);
 
 	(void)port;
-	backend->ops->send(backend, frame, len);
+	guest->bypass.disturbed |= guest->bypass.state == BYPASS_OPEN && !mac_is_multicast(frame);
+	guest->backend->ops->send(guest->backend, frame, len);
+}
+
+static void watch_run(struct guest *guest)
+{
+	struct guest_run *run = &guest->run;
+	const uint8_t *frame = guest->frame;
+	size_t len = guest->len;
+
+	if (run->frames && bypass_matches(&run->match, frame, len)) {
+		run->frames++;
+		return;
+	}
+	guest->bypass.disturbed = guest->bypass.partner;
+	run->frames = bypass_match_of(&run->match, frame, len);
+	run->sample_len = min_u64(len, sizeof(run->sample));
+	memcpy(run->sample, frame, run->sample_len);
 }
 
 /* Returns true if it has sent anything. */
@@ -75,6 +93,8 @@ static inline bool send_frames(struct guest *guest, size_t turn_bytes,
 
 	read_frame(guest);
 	while (guest->len && bytes < turn_bytes && may_send(guest)) {
+		if (guest->run.watched)
+			watch_run(guest);
 		link_send(&guest->link, guest->frame, guest->len);
 		bytes += guest->len + LINE_FRAME_OVERHEAD;
 		guest->len = 0;

@@ -3,8 +3,37 @@
 #ifndef HW_MODEL_LIVE_GUEST_H
 #define HW_MODEL_LIVE_GUEST_H
 
+#include "cable/bypass_grant.h"
+#include "cable/polling.h"
 #include "fabric/fabric.h"
 #include "live/backend.h"
+#include "switch/bypass.h"
+
+/* The last frames that a guest has sent, as far as they were alike to its switch. */
+struct guest_run {
+	bool watched;		/* nothing but the switch needs to see them */
+	uint64_t frames;
+	struct bypass_match match;
+	size_t sample_len;
+	uint8_t sample[128];	/* the start of the first */
+};
+
+/* From BYPASS_DRAINING on, the switch leaves the guest's frames in its cable. */
+enum bypass_state { BYPASS_NONE, BYPASS_OFFERED, BYPASS_DRAINING, BYPASS_OPEN };
+
+/* The half of a bypass by which a guest receives. See live/bypass.h. */
+struct guest_bypass {
+	enum bypass_state state;
+	struct guest *partner;
+	bool leads;		/* of the two halves, this one looks after both */
+	bool disturbed;		/* by other frames, to or from its guest */
+	struct switch_passage offered;
+	struct switch_passage counted;	/* that of the last one to open, or zero */
+	struct bypass_counts taken;	/* as the switch has counted */
+	uint64_t opened_frames, reviewed_frames;
+	uint64_t review_ns;
+	struct poll_backoff backoff;
+};
 
 struct guest {
 	struct endpoint endpoint;
@@ -25,10 +54,18 @@ struct guest {
 	struct pacer pacer;
 	uint64_t full_since_ns;		/* the real time since which its cable is full, or 0 */
 
+	struct guest_run run;
+	struct guest_bypass bypass;
+
 	bool drained;			/* @backend was found empty */
 	size_t len;			/* of @frame, which waits for the link */
 	uint8_t frame[BACKEND_MAX_FRAME];
 };
+
+static inline bool guest_is_bypassed(const struct guest *guest)
+{
+	return guest->bypass.state >= BYPASS_DRAINING;
+}
 
 /* For both, the guests are zeroed but for their backends. */
 void guest_attach(struct guest *guest, struct fabric *fabric, unsigned int host);

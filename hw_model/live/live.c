@@ -133,6 +133,9 @@ static bool build(struct live *live, const struct live_config *config)
 		guest_join(&guests[i], &guests[interfaces + i], fabric);
 	for (unsigned int i = 0; i < count; i++)
 		live_watch_link(config, &guests[i].link, i);
+	for (unsigned int i = 0; config->plan && i < count; i++)
+		guests[i].run.watched = guests[i].backend->cable && !guests[i].link.line.paced &&
+					!config->pcap && !impair_any(&config->rates);
 	for_each_cabled_port(place, fabric->plan)
 		add_slack(fabric, place);
 	return wall_clock_init(&live->clock, fabric, guests, count);
@@ -288,6 +291,8 @@ bool live_stop(struct live *live, struct impair_counts *totals)
 	stop_threads(live);
 	if (live->timer.running && !live->clock.frozen && live->fabric.plan == &live->no_switches)
 		flush_wire(&live->clock);
+
+	wall_clock_freeze(&live->clock);
 
 	*totals = (struct impair_counts){};
 	for (unsigned int i = 0; i < live->guest_count; i++) {

@@ -30,7 +30,7 @@ def _built(target: str, borrowed: Sequence[str]) -> Path:
 
 def timed(name: str) -> Path:
     """Return the guests' program, or one that measures a floor."""
-    return _built("timed", ["hw_model/cable", "hw_model/util"]) / name
+    return _built("timed", ["hw_model/cable", "hw_model/util", "hw_model/wire"]) / name
 
 
 def counted(name: str) -> Path:
