@@ -6,13 +6,16 @@
 
 #include "qemu/osdep.h"
 #include "hw/core/cpu.h"
+#include "qemu/main-loop.h"
 #include "qemu/timer.h"
+#include "system/cpus.h"
 #include "system/runstate.h"
 
 #include "cable/cpu.h"
 #include "cable/plug.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
+#include "halt.h"
 #include "host.h"
 #include "port-cable-poll.h"
 
@@ -22,6 +25,8 @@
 #define PEER_TURN_US    20
 /* How long the thread polls before it sleeps */
 #define IDLE_NS         (50 * SCALE_US)
+/* The same for a vCPU that has halted: as long as KVM polls by default */
+#define HALT_NS         (200 * SCALE_US)
 /* A peer that sends this often is ringing doorbells, and reads at each. */
 #define STREAM_GAP_NS   (6 * SCALE_US)
 /* It may also have a thread that sleeps, which is woken this often. */
@@ -109,6 +114,7 @@ void roce_nic_cable_doorbell(RoceNicState *s)
         return;
     }
 
+    roce_nic_halt_watch(&port->halt);
     /* Woken now, the thread could only wait for the BQL. */
     thread_sleeps = rnic_cable_stop_asking(port->cable);
     more = roce_nic_cable_step(s);
@@ -141,6 +147,61 @@ void roce_nic_cable_doorbell(RoceNicState *s)
         rnic_cable_kick(port->cable);
     }
     roce_nic_signal(s);
+}
+
+/* Whatever else wants this CPU gets it, and then the deadline ends the wait. */
+static bool spin_in_halt(CablePort *port, CPUState *cpu, int64_t deadline)
+{
+    bool in_time;
+
+    bql_unlock();
+    while ((in_time = get_clock() < deadline) &&
+           !rnic_cable_has_frames(port->cable) &&
+           !qatomic_read(&cpu->exit_request)) {
+        sched_yield();
+    }
+    bql_lock();
+    return in_time;
+}
+
+/*
+ * The guest has nothing to do, so this wait costs it nothing. It saves waking
+ * the thread, which would then have to wake the vCPU.
+ */
+void roce_nic_cable_halted(Notifier *notifier, void *data)
+{
+    CablePort *port = container_of(notifier, CablePort, halt);
+    int64_t deadline = get_clock() + HALT_NS;
+    RoceNicState *s = port->device;
+    bool thread_sleeps, in_time, more = false;
+    CPUState *cpu = data;
+
+    if (!roce_nic_cable_may_poll(s) || !all_cpu_threads_idle() ||
+        !rnic_backoff_allows(&port->halt_backoff)) {
+        return;
+    }
+    port->users++;
+    thread_sleeps = rnic_cable_stop_asking(port->cable);
+    rnic_cable_announce(port->cable, CABLE_POLLS);
+    do {
+        in_time = spin_in_halt(port, cpu, deadline);
+        if (!port->device || !roce_nic_cable_may_poll(s)) {
+            break;
+        }
+        roce_nic_guard(s)->engaged_in_io = true;
+        more = exchange(s);
+        roce_nic_signal(s);
+        roce_nic_guard(s)->engaged_in_io = false;
+    } while (in_time && !more && cpu_thread_is_idle(cpu) &&
+             !qatomic_read(&cpu->exit_request));
+
+    rnic_backoff_update(&port->halt_backoff, in_time);
+    rnic_cable_announce(port->cable,
+                        cpu_thread_is_idle(cpu) ? 0 : CABLE_COMPUTES);
+    if (more || (thread_sleeps && rnic_cable_ask_for_frames(port->cable))) {
+        rnic_cable_kick(port->cable);
+    }
+    roce_nic_cable_put(port);
 }
 
 bool roce_nic_cable_coalesce(RoceNicState *s, unsigned received_before)

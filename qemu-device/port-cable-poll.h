@@ -11,6 +11,8 @@
 
 bool roce_nic_cable_may_poll(RoceNicState *s);
 void roce_nic_cable_doorbell(RoceNicState *s);
+/* The port's notifier of a halt that follows a doorbell */
+void roce_nic_cable_halted(Notifier *notifier, void *data);
 
 /*
  * Follows roce_nic_cable_receive() in the thread, and returns the same. It

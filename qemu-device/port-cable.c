@@ -19,6 +19,7 @@
 #include "cable/plug.h"
 #include "cable/ring.h"
 #include "cable/wait.h"
+#include "halt.h"
 #include "host.h"
 #include "jitter.h"
 #include "port-cable-end.h"
@@ -203,6 +204,14 @@ static void yield_if_overdue(int64_t *since, int64_t limit_ns)
     }
 }
 
+void roce_nic_cable_put(CablePort *port)
+{
+    if (!--port->users) {
+        rnic_cable_close(port->cable);
+        g_free(port);
+    }
+}
+
 static void *port_thread(void *opaque)
 {
     CablePort *port = opaque;
@@ -219,6 +228,7 @@ static void *port_thread(void *opaque)
 
         bql_lock();
         if (!port->device) {
+            roce_nic_cable_put(port);
             bql_unlock();
             break;
         }
@@ -247,8 +257,6 @@ static void *port_thread(void *opaque)
         }
     }
 
-    rnic_cable_close(port->cable);
-    g_free(port);
     rcu_unregister_thread();
     return NULL;
 }
@@ -258,6 +266,7 @@ static void port_exit(RoceNicState *s)
     CablePort *port = s->port;
 
     port->device = NULL;
+    roce_nic_halt_unwatch(&port->halt);
     roce_nic_cable_end_exit(port);
 }
 
@@ -293,6 +302,8 @@ bool roce_nic_cable_init(RoceNicState *s, Error **errp)
 
     port = g_new0(CablePort, 1);
     port->device = s;
+    port->users = 1;
+    port->halt.notify = roce_nic_cable_halted;
     port->deadline_ns = NIC_NEVER;
     port->cable = cable;
     s->port = port;

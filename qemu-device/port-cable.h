@@ -15,8 +15,8 @@
 #include "roce-nic.h"
 
 /*
- * The thread owns and frees this. An unplug cannot wait for it, because the
- * unplug holds the BQL that the thread may be waiting for.
+ * The last of its users frees this. An unplug cannot wait for them, because the
+ * unplug holds the BQL that they may be waiting for.
  */
 typedef struct CablePort {
     QemuThread thread;
@@ -25,9 +25,11 @@ typedef struct CablePort {
     VMChangeStateEntry *vm_state;
     NotifierWithReturn migration;
     Notifier qemu_exit;
+    Notifier halt;
 
     /* The BQL guards these. */
     RoceNicState *device;       /* NULL once it is gone */
+    unsigned users;             /* the thread, and vCPUs that poll */
     uint64_t deadline_ns;       /* of a paced model, on the virtual clock */
     int64_t running_since_ms;
     bool locked_out;            /* another has kept the end for too long */
@@ -36,6 +38,7 @@ typedef struct CablePort {
     CPUState *last_sender;      /* only compared */
     struct pingpong pingpong;
     struct reply_wait reply_wait;
+    struct poll_backoff halt_backoff;
 
     /* Only the thread uses these. */
     struct poll_backoff coalesce_backoff;
@@ -45,6 +48,8 @@ typedef struct CablePort {
 } CablePort;
 
 bool roce_nic_cable_init(RoceNicState *s, Error **errp);
+
+void roce_nic_cable_put(CablePort *port);
 
 /* Feeds the model a batch of frames. Returns true if the batch was full. */
 bool roce_nic_cable_receive(RoceNicState *s);

@@ -1,0 +1,48 @@
+/*
+ * RoCE NIC: the moment at which an emulated CPU has halted
+ *
+ * QEMU has no notifier for it, but it waits for a condition through a pointer,
+ * which its lock profiler also replaces.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/core/cpu.h"
+#include "qemu/thread.h"
+#include "system/tcg.h"
+
+#include "halt.h"
+
+static QemuCondWaitFunc next_wait;
+/* The BQL guards this. */
+static Notifier *watcher;
+
+static void wait_or_notify(QemuCond *cond, QemuMutex *mutex, const char *file,
+                           int line)
+{
+    if (current_cpu && cond == current_cpu->halt_cond && watcher) {
+        Notifier *notifier = g_steal_pointer(&watcher);
+
+        /* The caller takes this for a spurious wake-up, and looks again. */
+        notifier->notify(notifier, current_cpu);
+    } else {
+        next_wait(cond, mutex, file, line);
+    }
+}
+
+void roce_nic_halt_watch(Notifier *notifier)
+{
+    if (!next_wait && tcg_enabled()) {
+        next_wait = qatomic_read(&qemu_cond_wait_func);
+        qatomic_store_release(&qemu_cond_wait_func, wait_or_notify);
+    }
+    watcher = notifier;
+}
+
+void roce_nic_halt_unwatch(Notifier *notifier)
+{
+    if (watcher == notifier) {
+        watcher = NULL;
+    }
+}
