@@ -80,8 +80,15 @@ static ssize_t netdev_receive(NetClientState *nc, const uint8_t *buf,
 
     roce_nic_set_link(s, !nc->link_down);
     roce_nic_receive(s, buf, size);
-    /* The model runs once for all the frames that the backend has read. */
-    netdev_defer(s);
+    /*
+     * The model runs once for all the frames that the backend has read. This
+     * one reads only one at a time, and a bottom half costs two system calls.
+     */
+    if (nc->peer && nc->peer->info->type == NET_CLIENT_DRIVER_DGRAM) {
+        roce_nic_run(s);
+    } else {
+        netdev_defer(s);
+    }
     /* Zero would mean that the frame was refused. */
     return MAX(size, 1);
 }
