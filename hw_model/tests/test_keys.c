@@ -274,26 +274,13 @@ TEST(a_bad_key_to_invalidate_lets_no_ack_overtake_a_read)
 	assert_state(qp, RNIC_QPS_ERR);
 }
 
-static struct rnic_cmd_create_mr description(uint32_t key, const struct drv_mr *mr)
-{
-	return (struct rnic_cmd_create_mr){
-		.key = key,
-		.pd = DRV_PD,
-		.access = DRV_ALL_ACCESS,
-		.type = RNIC_MR_PAGED,
-		.iova = mr->addr,
-		.length = mr->len,
-		.pages = mr->pages,
-	};
-}
-
 TEST(modifying_replaces_all_but_the_index)
 {
 	struct drv_mr *old = drv_create_mr(near, 64, DRV_PD + 1, 0), *new = fast_region();
 	struct rnic_cmd_create_mr in;
 
 	new->addr += 0x100000;
-	in = description(old->key + 1, new);
+	in = drv_describe_mr(old->key + 1, new);
 	drv_must(near, RNIC_CMD_MODIFY_MR, &in, sizeof(in));
 	assert_writable(new, old->key, false);
 	assert_writable(old, in.key, false);
@@ -303,14 +290,14 @@ TEST(modifying_replaces_all_but_the_index)
 TEST(a_refused_modification_changes_nothing)
 {
 	struct drv_mr *mr = drv_create_mr(near, 64, DRV_PD, DRV_ALL_ACCESS);
-	struct rnic_cmd_create_mr in = description(mr->key + 1, mr);
+	struct rnic_cmd_create_mr in = drv_describe_mr(mr->key + 1, mr);
 	const struct rnic_cmd_create_mr fast = { .key = mr->key, .type = RNIC_MR_FAST };
 
 	in.access = RNIC_ACCESS_REMOTE_WRITE;
 	assert_int_equal(drv_status(near, RNIC_CMD_MODIFY_MR, &in, sizeof(in)), RNIC_CMD_BAD_PARAM);
 	assert_int_equal(drv_status(near, RNIC_CMD_MODIFY_MR, &fast, sizeof(fast)),
 			 RNIC_CMD_BAD_PARAM);
-	in = description(drv_create_key(near, RNIC_MR_FAST), mr);
+	in = drv_describe_mr(drv_create_key(near, RNIC_MR_FAST), mr);
 	assert_int_equal(drv_status(near, RNIC_CMD_MODIFY_MR, &in, sizeof(in)), RNIC_CMD_BAD_PARAM);
 	in.key = 0;
 	assert_int_equal(drv_status(near, RNIC_CMD_MODIFY_MR, &in, sizeof(in)), RNIC_CMD_NO_OBJECT);

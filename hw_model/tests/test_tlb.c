@@ -40,15 +40,7 @@ static struct drv_mr *take_root_of(const struct drv_mr *old)
 
 static void give_key(uint16_t opcode, uint32_t key, const struct drv_mr *mr)
 {
-	struct rnic_cmd_create_mr in = {
-		.key = key,
-		.pd = DRV_PD,
-		.access = DRV_ALL_ACCESS,
-		.type = RNIC_MR_PAGED,
-		.iova = mr->addr,
-		.length = mr->len,
-		.pages = mr->pages,
-	};
+	struct rnic_cmd_create_mr in = drv_describe_mr(key, mr);
 
 	drv_must(near, opcode, &in, sizeof(in));
 }

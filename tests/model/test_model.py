@@ -14,9 +14,9 @@ from roce_lab.host import sandbox, trees
 SECONDS = 900
 LONGEST = "test_property"
 # These have no NIC, reload it by themselves, or count its allocations.
-NOT_RELOADED = ("test_cable", "test_fabric", "test_impair", "test_live", "test_no_memory",
-                "test_polling", "test_property", "test_sim", "test_snapshot", "test_switch",
-                "test_tap", "test_vectors", "test_wire")
+NOT_RELOADED = ("test_bypass", "test_cable", "test_fabric", "test_impair", "test_live",
+                "test_no_memory", "test_polling", "test_property", "test_sim", "test_snapshot",
+                "test_switch", "test_tap", "test_vectors", "test_wire")
 # These test only the verbs, which a virtual function has as the PF does.
 ON_A_VF = tuple(f"test_{name}" for name in """
     atomics completions device_memory disorder doorbells drain events keys masked on_demand options

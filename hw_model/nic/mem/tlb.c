@@ -21,12 +21,10 @@ bool rnic_tlb_translate(struct nic_tlb *tlb, struct nic_bus *bus, const struct n
 	struct tlb_line *line;
 	uint64_t page, number;
 
-	at += pages->offset;
-	if (!pages->levels) {
-		*addr = pages->root + at;
-		return true;
-	}
+	if (!pages->levels)
+		return rnic_pages_translate(bus, pages, at, addr, len);
 
+	at += pages->offset;
 	page = at >> pages->page_shift;
 	number = page / TLB_LINE_PAGES;
 	line = &tlb->lines[(serial * SERIAL_STRIDE + number) % TLB_LINES];

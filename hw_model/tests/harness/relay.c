@@ -209,7 +209,9 @@ void relay_start(const char *plan, uint64_t seed)
 	chance = seed;
 	history = 0;
 	for (unsigned int i = 0; i < GUESTS; i++)
-		stations[i] = (struct station){ { &station_ops }, .random = seed * GUESTS + i };
+		stations[i] = (struct station){
+			{ .ops = &station_ops }, .random = seed * GUESTS + i,
+		};
 	relay = build();
 	fabric_start(&relay->fabric);
 }

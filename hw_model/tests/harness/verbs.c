@@ -34,6 +34,19 @@ struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_
 	return mr;
 }
 
+struct rnic_cmd_create_mr drv_describe_mr(uint32_t key, const struct drv_mr *mr)
+{
+	return (struct rnic_cmd_create_mr){
+		.key = key,
+		.pd = DRV_PD,
+		.access = DRV_ALL_ACCESS,
+		.type = RNIC_MR_PAGED,
+		.iova = mr->addr,
+		.length = mr->len,
+		.pages = mr->pages,
+	};
+}
+
 void drv_destroy_mr(struct node *node, const struct drv_mr *mr)
 {
 	drv_destroy(node, RNIC_CMD_DESTROY_MR, mr->key >> RNIC_KEY_INDEX_SHIFT);

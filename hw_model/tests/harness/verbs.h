@@ -56,6 +56,8 @@ struct recv_entry {
 };
 
 struct drv_mr *drv_create_mr(struct node *node, size_t len, uint32_t pd, uint32_t access);
+/* The command for a region with the pages of @mr, and all rights. */
+struct rnic_cmd_create_mr drv_describe_mr(uint32_t key, const struct drv_mr *mr);
 void drv_destroy_mr(struct node *node, const struct drv_mr *mr);
 struct rnic_sge drv_sge(const struct drv_mr *mr, size_t offset, size_t len);
 
