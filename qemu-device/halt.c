@@ -2,7 +2,7 @@
  * RoCE NIC: the moment at which an emulated CPU has halted
  *
  * QEMU has no notifier for it, but it waits for a condition through a pointer,
- * which its lock profiler also replaces.
+ * which this takes unless the lock profiler has it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,7 +14,6 @@
 
 #include "halt.h"
 
-static QemuCondWaitFunc next_wait;
 /* The BQL guards this. */
 static Notifier *watcher;
 
@@ -27,15 +26,15 @@ static void wait_or_notify(QemuCond *cond, QemuMutex *mutex, const char *file,
         /* The caller takes this for a spurious wake-up, and looks again. */
         notifier->notify(notifier, current_cpu);
     } else {
-        next_wait(cond, mutex, file, line);
+        qemu_cond_wait_impl(cond, mutex, file, line);
     }
 }
 
 void roce_nic_halt_watch(Notifier *notifier)
 {
-    if (!next_wait && tcg_enabled()) {
-        next_wait = qatomic_read(&qemu_cond_wait_func);
-        qatomic_store_release(&qemu_cond_wait_func, wait_or_notify);
+    if (tcg_enabled() &&
+        qatomic_read(&qemu_cond_wait_func) == qemu_cond_wait_impl) {
+        qatomic_set(&qemu_cond_wait_func, wait_or_notify);
     }
     watcher = notifier;
 }

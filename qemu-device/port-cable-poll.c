@@ -176,7 +176,9 @@ void roce_nic_cable_halted(Notifier *notifier, void *data)
     bool thread_sleeps, in_time, more = false;
     CPUState *cpu = data;
 
+    /* A guest that runs on this CPU would keep it for a time slice. */
     if (!roce_nic_cable_may_poll(s) || !all_cpu_threads_idle() ||
+        rnic_cable_far_is_here(port->cable, CABLE_COMPUTES) ||
         !rnic_backoff_allows(&port->halt_backoff)) {
         return;
     }
@@ -192,7 +194,7 @@ void roce_nic_cable_halted(Notifier *notifier, void *data)
         more = exchange(s);
         roce_nic_signal(s);
         roce_nic_guard(s)->engaged_in_io = false;
-    } while (in_time && !more && cpu_thread_is_idle(cpu) &&
+    } while (in_time && !more && all_cpu_threads_idle() &&
              !qatomic_read(&cpu->exit_request));
 
     rnic_backoff_update(&port->halt_backoff, in_time);

@@ -92,8 +92,8 @@ static void give_back(struct cable_end *reader, uint32_t received)
 
 static void count_frame(struct cable_bypass *shared, uint32_t length)
 {
-	atomic_store_explicit(&shared->frames, shared->frames + 1, memory_order_relaxed);
 	atomic_store_explicit(&shared->bytes, shared->bytes + length, memory_order_relaxed);
+	atomic_store_explicit(&shared->frames, shared->frames + 1, memory_order_release);
 }
 
 /*

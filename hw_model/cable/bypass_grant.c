@@ -6,6 +6,7 @@
 #include "cable/file.h"
 #include "cable/private.h"
 #include "cable/ring.h"
+#include "cable/wait.h"
 
 void rnic_bypass_offer(struct cable *cable, const struct cable *from,
 		       const struct bypass_match *match, uint32_t longest)
@@ -60,11 +61,17 @@ void rnic_bypass_close(struct cable *cable)
 	cable->bypassed = false;
 	cable->far_sent = cable_index(atomic_fetch_and(&cable->near->received, ~CABLE_BYPASSED));
 	cable->received = cable->far_sent;
+	/* The other NIC may have made room, and will no longer say so. */
+	rnic_cable_notify(cable);
 }
 
 struct bypass_counts rnic_bypass_taken(const struct cable *cable)
 {
 	const struct cable_bypass *shared = &cable->file->bypass;
+	struct bypass_counts counts;
 
-	return (struct bypass_counts){ atomic_load(&shared->frames), atomic_load(&shared->bytes) };
+	/* In this order, a frame comes with its bytes. */
+	counts.frames = atomic_load(&shared->frames);
+	counts.bytes = atomic_load(&shared->bytes);
+	return counts;
 }

@@ -24,19 +24,23 @@ static bool find_passage(const struct guest *guest, struct switch_passage *passa
 				   guest->run.sample_len, passage);
 }
 
-/* Adds what the guest has taken to the switch's counters. */
+/* Adds what the guest has taken to the switch's counters, unless it cannot have. */
 static void collect(struct guest *guest)
 {
 	struct guest_bypass *bypass = &guest->bypass;
 	struct bypass_counts taken = rnic_bypass_taken(cable_of(guest));
 	uint64_t frames = taken.frames - bypass->taken.frames;
+	uint64_t bytes = taken.bytes - bypass->taken.bytes;
+	bool open = bypass->state == BYPASS_OPEN;
 
-	if (bypass->counted.longest) {
-		switch_count_passage(switch_of(guest), &bypass->counted, frames,
-				     taken.bytes - bypass->taken.bytes);
-		link_count_frames(&guest->link, frames);
-	}
 	bypass->taken = taken;
+	if (!bypass->counted.longest || frames > (open ? INT64_MAX : 1) ||
+	    bytes > (open ? INT64_MAX : bypass->counted.longest))
+		return;
+	switch_count_passage(switch_of(guest), &bypass->counted, frames, bytes);
+	link_count_frames(&guest->link, frames);
+	if (!open && frames)
+		bypass->counted.longest = 0;
 }
 
 static void end_side(struct guest *guest)

@@ -28,7 +28,7 @@ struct guest_bypass {
 	bool leads;		/* of the two halves, this one looks after both */
 	bool disturbed;		/* by other frames, to or from its guest */
 	struct switch_passage offered;
-	struct switch_passage counted;	/* that of the last one to open, or zero */
+	struct switch_passage counted;	/* of frames that it may yet count, or zero */
 	struct bypass_counts taken;	/* as the switch has counted */
 	uint64_t opened_frames, reviewed_frames;
 	uint64_t review_ns;

@@ -50,12 +50,18 @@ void switch_count_passage(struct eth_switch *sw, const struct switch_passage *pa
 {
 	struct port_priority *in = priority_at(sw, &sw->ports[passage->from], passage->priority);
 	struct port_priority *out = priority_at(sw, &sw->ports[passage->to], passage->priority);
+	/* The switch would have held one frame at a time. */
+	uint64_t held = frames ? room_for(bytes / frames) : 0;
 
 	sw->priorities_used |= BIT(passage->priority);
 	in->counters.rx_frames += frames;
 	in->counters.rx_bytes += bytes;
 	out->counters.tx_frames += frames;
 	out->counters.tx_bytes += bytes;
+	sw->ports[passage->to].sent_bytes += bytes + frames * LINE_FRAME_OVERHEAD;
+	in->counters.ingress_peak = max_u64(in->counters.ingress_peak, held);
+	out->counters.queue_peak = max_u64(out->counters.queue_peak, held);
+	sw->held_peak = max_u64(sw->held_peak, held);
 }
 
 void switch_renew_source(struct eth_switch *sw, unsigned int from, const uint8_t *frame, size_t len)

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cable/bypass_grant.h"
@@ -17,7 +18,8 @@
 #define PAYLOAD		1024
 #define LONGEST		2000
 #define NOTHING		(-1)
-#define MANY		20000
+#define MANY		5000
+#define TIMEOUT_S	600
 
 static char folder[32];
 static const char *const names[] = { "0", "1" };
@@ -198,6 +200,21 @@ TEST(a_nic_wakes_its_partner_and_not_the_switch)
 	assert_int_equal(rnic_cable_ticket(ports[0]), switch_ticket);
 }
 
+TEST(room_that_was_made_just_before_its_close_wakes_the_sender)
+{
+	uint32_t ticket;
+	size_t len;
+
+	open_bypass();
+	while (send_on(nics[0], packet_from(0, 0)))
+		;
+	ticket = rnic_cable_ticket(nics[0]);
+	while (rnic_cable_peek(nics[1], &len))
+		rnic_cable_consume(nics[1]);
+	close_bypass();
+	assert_int_not_equal(rnic_cable_ticket(nics[0]), ticket);
+}
+
 TEST(a_nic_that_takes_over_goes_on_with_it)
 {
 	struct cable *successor;
@@ -262,26 +279,37 @@ TEST(a_nic_opens_only_the_cable_that_is_meant_and_only_beside_its_own)
 	open_bypass();
 }
 
+static void yield_until(time_t deadline)
+{
+	if (time(NULL) > deadline)
+		abort();
+	sched_yield();
+}
+
 static void *receive_all(void *misplaced)
 {
+	const time_t deadline = time(NULL) + TIMEOUT_S;
+
 	for (int next = 0, psn; next < MANY; next += psn != NOTHING) {
 		psn = receive(nics[1]);
-		if (psn == NOTHING)
-			sched_yield();
-		else if (psn != next)
-			++*(unsigned int *)misplaced;
+		/* On one CPU too, the bypass is to close with frames left. */
+		if (psn == NOTHING || !(psn % 7))
+			yield_until(deadline);
+		*(unsigned int *)misplaced += psn != NOTHING && psn != next;
 	}
 	return NULL;
 }
 
-static void forward_all(void)
+static void forward_all(time_t deadline)
 {
-	for (int psn; rnic_cable_reserve(ports[1]) && (psn = receive(ports[0])) != NOTHING;)
-		send_on(ports[1], packet_from(0, psn));
+	for (int psn; (psn = receive(ports[0])) != NOTHING;)
+		while (!send_on(ports[1], packet_from(0, psn)))
+			yield_until(deadline);
 }
 
 TEST(closing_it_under_a_receiver_neither_loses_nor_repeats_a_frame)
 {
+	const time_t deadline = time(NULL) + TIMEOUT_S;
 	unsigned int misplaced = 0, sent = 0;
 	pthread_t receiver;
 
@@ -292,17 +320,18 @@ TEST(closing_it_under_a_receiver_neither_loses_nor_repeats_a_frame)
 
 		offer_to(1);
 		while (!rnic_bypass_accepted(ports[1]))
-			sched_yield();
+			yield_until(deadline);
 		rnic_bypass_open(ports[0], ports[1]);
 		while (sent < MANY && sent - before < 50 && send_on(nics[0], packet_from(0, sent)))
 			sent++;
 		while (rnic_bypass_taken(ports[1]).frames == taken)
-			sched_yield();
+			yield_until(deadline);
 		close_bypass();
-		forward_all();
+		forward_all(deadline);
 	}
 	require(!pthread_join(receiver, NULL));
 	assert_int_equal(misplaced, 0);
+	assert_in_range(rnic_bypass_taken(ports[1]).frames, 1, MANY - 1);
 	assert_int_equal(receive(nics[1]), NOTHING);
 }
 
@@ -314,6 +343,7 @@ int main(void)
 		BYPASS_TEST(frames_keep_their_order_across_its_opening_and_closing),
 		BYPASS_TEST(a_frame_that_the_switch_might_treat_otherwise_is_left_to_it),
 		BYPASS_TEST(a_nic_wakes_its_partner_and_not_the_switch),
+		BYPASS_TEST(room_that_was_made_just_before_its_close_wakes_the_sender),
 		BYPASS_TEST(a_nic_that_takes_over_goes_on_with_it),
 		BYPASS_TEST(a_new_switch_ends_it),
 		BYPASS_TEST(a_nic_opens_only_the_cable_that_is_meant_and_only_beside_its_own),

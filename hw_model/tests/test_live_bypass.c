@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* When a running switch lets two guests bypass it, and that nothing but speed shows it. */
-#include <stdio.h>
 #include <unistd.h>
 
 #include "cable/plug.h"
+#include "cable/private.h"
 #include "cable/ring.h"
 #include "harness/lab.h"
 
@@ -42,7 +42,7 @@ static bool converse(void)
 
 static void get_bypass(void)
 {
-	for (int rounds = 0; !converse(); rounds++)
+	for (int rounds = 0; !converse() || !bypassed(); rounds++)
 		assert_true(rounds < TIMEOUT_MS);
 }
 
@@ -81,10 +81,26 @@ TEST(the_switch_counts_every_frame)
 	lab_do("clear");
 	converse();
 	assert_int_equal(lab_total("rx_frames"), 2 * BURST);
+	assert_true(lab_total("queue_peak") >= 2ULL * PAYLOAD);
 	converse();
 	assert_true(live_stop(lab.live, &totals));
 	lab.live = NULL;
 	assert_int_equal(totals.frames, guests[0].count + guests[1].count);
+}
+
+TEST(a_guest_cannot_count_frames_once_it_has_ended)
+{
+	struct cable_bypass *shared = &lab.cables[1]->file->bypass;
+	uint64_t frames;
+
+	start(UNPACED);
+	get_bypass();
+	await_end();
+	frames = lab_total("rx_frames");
+	shared->frames += 2;
+	assert_int_equal(lab_total("rx_frames"), frames);
+	shared->frames = 0;
+	assert_int_equal(lab_total("rx_frames"), frames);
 }
 
 TEST(it_ends_when_the_guests_fall_silent_and_comes_back)
@@ -108,10 +124,16 @@ TEST(a_partner_that_stops_does_not_hold_up_frames_for_others)
 	converse();
 }
 
-TEST(a_third_guest_is_heard)
+TEST(a_third_guest_ends_it_and_is_heard)
 {
 	start(UNPACED);
 	get_bypass();
+	guests[2].count = 1;
+	lab_send(&guests[2]);
+	lab_run(&guests[1], 1, &guests[1].received[2], 1);
+	/* The answer follows the update that sent the frame. */
+	lab_ask("show");
+	assert_false(bypassed());
 	guests[2].count = MANY;
 	while (guests[2].sent < MANY) {
 		lab_send(&guests[2]);
@@ -193,9 +215,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		LIVE_TEST(the_switch_counts_every_frame),
+		LIVE_TEST(a_guest_cannot_count_frames_once_it_has_ended),
 		LIVE_TEST(it_ends_when_the_guests_fall_silent_and_comes_back),
 		LIVE_TEST(a_partner_that_stops_does_not_hold_up_frames_for_others),
-		LIVE_TEST(a_third_guest_is_heard),
+		LIVE_TEST(a_third_guest_ends_it_and_is_heard),
 		LIVE_TEST(a_change_of_settings_applies_to_the_next_frame),
 		LIVE_TEST(a_switch_that_has_more_to_do_is_never_bypassed),
 		LIVE_TEST(a_saved_state_has_the_frames_that_were_on_their_way),

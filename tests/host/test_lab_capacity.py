@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A lab for which the host has no room is refused before it starts."""
 
+import os
 import re
 import shutil
 
@@ -9,10 +10,19 @@ import pytest
 from lib.lab_user import roce_lab
 from roce_lab.base.report import LabError
 from roce_lab.guests import capacity, options
-from roce_lab.host import memory
+from roce_lab.host import cgroups, memory
 
 MEMINFO = ("MemTotal:  8388608 kB\nMemFree:  1024 kB\nMemAvailable:  4194304 kB\n"
            "SwapTotal:  1048576 kB\nSwapFree:  524288 kB\n")
+
+
+def host_with(groups, limits, root):
+    files = {"proc/meminfo": MEMINFO, **({"proc/self/cgroup": groups} if groups else {}),
+             **{f"sys/fs/cgroup/{name}": f"{limit}\n" for name, limit in limits.items()}}
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return root
 
 
 @pytest.mark.parametrize("groups, limits, total, free", [
@@ -23,12 +33,19 @@ MEMINFO = ("MemTotal:  8388608 kB\nMemFree:  1024 kB\nMemAvailable:  4194304 kB\
     ("4:memory:/a\n", {"memory/a/memory.limit_in_bytes": 2**63 - 4096}, 9216, 4608),
 ], ids=["no-cgroups", "a-parent", "a-container", "version-1", "no-limit"])
 def test_swap_and_cgroups_count(groups, limits, total, free, tmp_path):
-    files = {"proc/meminfo": MEMINFO, **({"proc/self/cgroup": groups} if groups else {}),
-             **{f"sys/fs/cgroup/{name}": f"{limit}\n" for name, limit in limits.items()}}
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert memory.of_host(tmp_path) == memory.Memory(total, free)
+    assert memory.of_host(host_with(groups, limits, tmp_path)) == memory.Memory(total, free)
+
+
+@pytest.mark.parametrize("groups, limits, cpus", [
+    (None, {}, 64),
+    ("0::/a/b\n", {"a/b/cpu.max": "max 100000", "a/cpu.max": "250000 100000"}, 2.5),
+    ("4:cpu,cpuacct:/\n", {"cpu/cpu.cfs_quota_us": 50000, "cpu/cpu.cfs_period_us": 100000}, 0.5),
+    ("4:cpu:/\n", {"cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 100000}, 64),
+], ids=["no-cgroups", "a-parent", "version-1", "no-limit"])
+def test_a_quota_limits_the_cpus_that_a_lab_may_poll_on(groups, limits, cpus, tmp_path,
+                                                        monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
+    assert cgroups.usable_cpus(host_with(groups, limits, tmp_path)) == cpus
 
 
 @pytest.mark.parametrize("nodes, size", [(8, 1024), (9, 512), (32, 512)])

@@ -56,7 +56,7 @@ class Cluster:
         self._setup = wanted
         self._explainer = Explainer(_print_cause, options.cards > 1, options.ports > 1)
         self._relay: Relay | None = None
-        self._tap: Relay | None = None
+        self._helpers: list[Relay] = []    # that, and the tap
         self._timekeeper: Timekeeper | None = None
 
         plan = stack.enter_context(wiring.plan(options, folder, wanted.plan, wanted.relayed, [
@@ -73,12 +73,13 @@ class Cluster:
             self._relay = stack.enter_context(Relay(
                 plan.relay, [*origin, *plan.arguments], folder, options.pcap,
                 functools.partial(self._filtered, "fabric"), state))
-            self._relay.wait_until_ready()
+            self._helpers.append(self._relay)
         if plan.tapped:
-            self._tap = stack.enter_context(Relay(
+            self._helpers.append(stack.enter_context(Relay(
                 builds.tap(), [str(wiring.CAPTURE), *plan.tapped], folder, options.pcap,
-                lambda log: log))
-            self._tap.wait_until_ready()
+                lambda log: log)))
+        for each in self._helpers:
+            each.wait_until_ready()
 
         emulators = stack.enter_context(Emulators(wanted, folder))
         logs = logs or [_qemu_log(node) for node in range(len(options.nics))]
@@ -144,19 +145,18 @@ class Cluster:
     @property
     def last_troubles(self) -> list[str]:
         """What went wrong only in the shutdown."""
-        return [trouble for part in (self._relay, self._tap) if part
-                for trouble in part.last_troubles]
+        return [trouble for part in self._helpers for trouble in part.last_troubles]
 
     def troubles(self) -> list[str]:
         """Return what has gone wrong since the last call, apart from commands failing."""
         found = [trouble for node in self.nodes for trouble in node.troubles()]
-        return found + [trouble for part in (self._relay, self._tap, self._timekeeper) if part
+        return found + [trouble for part in (*self._helpers, self._timekeeper) if part
                         for trouble in part.troubles()]
 
     def intact(self) -> bool:
         """Return whether no guest has died, nor what joins them."""
         return (not any(node.dead for node in self.nodes)
-                and all(part.running() for part in (self._relay, self._tap) if part)
+                and all(part.running() for part in self._helpers)
                 and not (self._timekeeper and self._timekeeper.failed))
 
     def report_events(self) -> None:

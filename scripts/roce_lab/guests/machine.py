@@ -14,7 +14,7 @@ from ..artifacts.kernels import Kernel
 from ..base.report import say
 from ..fabric import addresses, live
 from ..fabric.values import MBPS
-from ..host import cache, sandbox, trees
+from ..host import cache, cgroups, sandbox, trees
 from . import clock, explain, layout, shares
 from .options import MAX_NODES, Options
 from .timing import Timing
@@ -139,7 +139,7 @@ def bare_cards(options: Options, nic: str) -> list[str]:
             for word in ("-device", ",".join(_model(options, nic, interface)))]
 
 
-def has_spare_cpus(options: Options, host_cpus: int) -> bool:
+def has_spare_cpus(options: Options, host_cpus: float) -> bool:
     """Return whether the thread of each port, and a switch, can have a CPU besides the guests'."""
     threads = len(options.nics) * (options.cpus + options.cards * options.ports)
     return not (options.qemu or options.virtual) and threads + bool(options.fabric) <= host_cpus
@@ -152,7 +152,7 @@ def function(options: Options, node: int, interface: layout.Interface, attachmen
         seed = (options.seed + node + MAX_NODES * interface.number) % 2**32
         device += ["jitter=on", f"seed={seed}"] if options.jitter else []
         device += [] if options.busy_poll else ["busy-poll=off"]
-        device += ["spare-cpu=on"] * has_spare_cpus(options, len(os.sched_getaffinity(0)))
+        device += ["spare-cpu=on"] * has_spare_cpus(options, cgroups.usable_cpus())
         device += ["slow-peer=on"] if "rxe" in options.nics else []
         if options.fabric:
             device += live.line_properties(options.fabric, node, interface.number)
