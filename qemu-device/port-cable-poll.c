@@ -27,6 +27,7 @@
 #define IDLE_NS         (50 * SCALE_US)
 /* The same for a vCPU that has halted: as long as KVM polls by default */
 #define HALT_NS         (200 * SCALE_US)
+#define VAIN_HALTS      4
 /* A peer that sends this often is ringing doorbells, and reads at each. */
 #define STREAM_GAP_NS   (6 * SCALE_US)
 /* It may also have a thread that sleeps, which is woken this often. */
@@ -165,6 +166,18 @@ static bool spin_in_halt(CablePort *port, CPUState *cpu, int64_t deadline)
 }
 
 /*
+ * A peer that is late once has often been asleep, and would stay so if both
+ * ends backed off. But a yield that lost the CPU has delayed the guest.
+ */
+static void judge_halt(CablePort *port, bool in_time, bool lost_cpu)
+{
+    port->vain_halts = in_time ? 0 : MIN(port->vain_halts + 1, VAIN_HALTS);
+    if (in_time || lost_cpu || port->vain_halts == VAIN_HALTS) {
+        rnic_backoff_update(&port->halt_backoff, in_time);
+    }
+}
+
+/*
  * The guest has nothing to do, so this wait costs it nothing. It saves waking
  * the thread, which would then have to wake the vCPU.
  */
@@ -176,9 +189,7 @@ void roce_nic_cable_halted(Notifier *notifier, void *data)
     bool thread_sleeps, in_time, more = false;
     CPUState *cpu = data;
 
-    /* A guest that runs on this CPU would keep it for a time slice. */
     if (!roce_nic_cable_may_poll(s) || !all_cpu_threads_idle() ||
-        rnic_cable_far_is_here(port->cable, CABLE_COMPUTES) ||
         !rnic_backoff_allows(&port->halt_backoff)) {
         return;
     }
@@ -197,7 +208,7 @@ void roce_nic_cable_halted(Notifier *notifier, void *data)
     } while (in_time && !more && all_cpu_threads_idle() &&
              !qatomic_read(&cpu->exit_request));
 
-    rnic_backoff_update(&port->halt_backoff, in_time);
+    judge_halt(port, in_time, get_clock() > deadline + HALT_NS);
     rnic_cable_announce(port->cable,
                         cpu_thread_is_idle(cpu) ? 0 : CABLE_COMPUTES);
     if (more || (thread_sleeps && rnic_cable_ask_for_frames(port->cable))) {

@@ -39,6 +39,7 @@ typedef struct CablePort {
     struct pingpong pingpong;
     struct reply_wait reply_wait;
     struct poll_backoff halt_backoff;
+    unsigned vain_halts;        /* in a row */
 
     /* Only the thread uses these. */
     struct poll_backoff coalesce_backoff;
