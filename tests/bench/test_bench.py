@@ -167,3 +167,11 @@ def test_a_grandchild_is_a_descendant():
 def test_a_mistake_is_refused_before_anything_boots(words, complaint):
     with pytest.raises(UsageError, match=complaint):
         bench.main(words.split())
+
+
+@pytest.mark.soak
+@pytest.mark.alone
+@pytest.mark.parametrize("part, row", [("threads", "64 KiB"), ("crowded", "WRITE latency, 2 B")])
+def test_a_part_runs_in_guests(part, row, capsys):
+    assert bench.main([part, "--brief", "--runs", "1"]) == 0
+    assert re.search(rf"(?m)^{row}.*  [\d.]*[1-9]", capsys.readouterr().out)

@@ -5,18 +5,23 @@ import contextlib
 import itertools
 import json
 import re
+import signal
+import struct
 import tomllib
 
 import pytest
 
-from lib import dcb, network, switches
+from lib import dcb, moving, network, switches, traffic
 from lib.cluster import on
 from lib.labs import LOSSLESS
 from lib.switches import DATA, TOS, Incast, Snapshot, switch, writes
 from lib.tools import LISTEN_FIRST, TCP_PORT, Tool, rping
 from lib.traffic import KIB, exchange
+from lib.waiting import until
+from roce_lab.guests import wiring
 
 LEAF_SPINE = "--fabric examples/fabrics/leaf-spine.toml"
+THREE = "--nic roce_nic,roce_nic,rxe"
 MESSAGES = 20
 PACKETS = MESSAGES * 16     # of perftest's 64 KiB
 
@@ -225,9 +230,38 @@ def assert_all_reach_each_other(lab):
     assert Snapshot(lab).total("queue_full") == 0
 
 
-@on("--nic roce_nic,roce_nic,rxe")
+@on(THREE)
 def test_three_nodes_get_a_plain_switch(lab):
     assert_all_reach_each_other(lab)
+
+
+def bypassed(lab):
+    """Return the frames that nodes 0 and 1 have taken through bypasses, from their cables' ends."""
+    return [struct.unpack("=8xQ48x", cable.read_bytes()[-64:])[0]
+            for cable in wiring.cables(lab.cluster.folder)]
+
+
+@on(THREE)
+def test_a_pair_bypasses_a_plain_switch_through_migrations_and_a_third_nodes_pings(lab):
+    def await_bypass():
+        before = bypassed(lab)
+        until(lambda: all(now > then + 100 for now, then in zip(bypassed(lab), before)))
+
+    pair = lab.nodes[:2]
+    scars, first = [node.run(moving.SCARS).stdout for node in pair], sum(bypassed(lab))
+    switch(lab, "clear")
+    processes = traffic.start(pair, until_signal=True, qps=2, sizes=[1, 4097, 300_000],
+                              ack_timeout=traffic.PATIENT)
+    for disturb in (pair[0].migrate, pair[1].migrate,
+                    lambda: lab[2].run(f"ping -c 20 -i 0.01 -w 60 {lab[0].address}")):
+        await_bypass()
+        disturb()
+    await_bypass()
+    processes[1].send_signal(signal.SIGUSR1)
+    assert [report["status"] for report in traffic.reports(processes)] == ["success"] * 2
+    assert [node.run(moving.SCARS).stdout for node in pair] == scars
+    taken = sum(bypassed(lab)) - first
+    assert Snapshot(lab).total("rx_frames") > taken
 
 
 @pytest.mark.soak
