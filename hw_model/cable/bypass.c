@@ -24,14 +24,16 @@ struct bypass_mapping {
 /* The switch is not trusted, so this opens nothing but a cable in the same folder. */
 static struct cable_file *map_sibling(const struct cable *cable, const struct bypass_offer *offer)
 {
+	char name[sizeof(cable->file->bypass_name)];
 	struct cable_file *file = NULL;
 	struct cable_identity found;
 	char *path;
 	int fd;
 
-	if (!memchr(offer->name, 0, sizeof(offer->name)) || strchr(offer->name, '/') ||
+	memcpy(name, cable->file->bypass_name, sizeof(name));
+	if (!memchr(name, 0, sizeof(name)) || strchr(name, '/') ||
 	    asprintf(&path, "%.*s%s", (int)(basename(cable->path) - cable->path), cable->path,
-		     offer->name) < 0)
+		     name) < 0)
 		return NULL;
 	fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
 	free(path);
@@ -66,7 +68,7 @@ static struct cable_file *find_partner(struct cable *cable, const struct bypass_
 /* An offer that is not accepted lapses, and the frames go on through the switch. */
 static __attribute__((noinline)) void consider(struct cable *cable, uint32_t number)
 {
-	struct cable_bypass *shared = &cable->file->bypass;
+	const struct bypass_grant *shared = cable_grant(cable);
 	struct cable_file *partner;
 
 	cable->bypass.considered = number;
@@ -81,7 +83,7 @@ static __attribute__((noinline)) void consider(struct cable *cable, uint32_t num
 	cable->bypass.partner = partner;
 	cable->bypass.partner_sent = 0;
 	cable->bypass.accepted = number;
-	atomic_store(&shared->accepted, number);
+	atomic_store(&cable_use(cable)->accepted, number);
 }
 
 static void give_back(struct cable_end *reader, uint32_t received)
@@ -90,7 +92,7 @@ static void give_back(struct cable_end *reader, uint32_t received)
 		rnic_cable_ring_bell(&reader->bell, CABLE_ANY_EVENT);
 }
 
-static void count_frame(struct cable_bypass *shared, uint32_t length)
+static void count_frame(struct bypass_use *shared, uint32_t length)
 {
 	atomic_store_explicit(&shared->bytes, shared->bytes + length, memory_order_relaxed);
 	atomic_store_explicit(&shared->frames, shared->frames + 1, memory_order_release);
@@ -130,14 +132,14 @@ static const uint8_t *take(struct cable *cable, struct cable_file *partner, size
 	own->next = index + CABLE_RECORD_SIZE(length);
 	if (!atomic_compare_exchange_strong(&reader->received, &received, own->next | CABLE_BYPASSED))
 		return NULL;
-	count_frame(&cable->file->bypass, length);
+	count_frame(cable_use(cable), length);
 	*len = length;
 	return frame;
 }
 
 const uint8_t *rnic_bypass_take(struct cable *cable, size_t *len)
 {
-	uint32_t offered = atomic_load(&cable->file->bypass.offered);
+	uint32_t offered = atomic_load(&cable_grant(cable)->offered);
 
 	if (offered != cable->bypass.considered)
 		consider(cable, offered);

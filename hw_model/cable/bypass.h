@@ -17,7 +17,7 @@ static inline struct cable_file *bypass_partner(const struct cable *cable)
 {
 	uint32_t accepted = atomic_load(&cable->bypass.accepted);
 
-	return accepted && atomic_load(&cable->file->bypass.open) == accepted ?
+	return accepted && atomic_load(&cable_grant(cable)->open) == accepted ?
 	       atomic_load(&cable->bypass.partner) : NULL;
 }
 

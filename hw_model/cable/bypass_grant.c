@@ -11,11 +11,12 @@
 void rnic_bypass_offer(struct cable *cable, const struct cable *from,
 		       const struct bypass_match *match, uint32_t longest)
 {
-	struct cable_bypass *shared = &cable->file->bypass;
+	struct bypass_grant *shared = cable_grant(cable);
 	struct bypass_offer offer = { .match = *match, .longest = longest };
 
 	/* With a name that is cut short, or no identity, the NIC will not find the cable. */
-	(void)snprintf(offer.name, sizeof(offer.name), "%s", basename(from->path));
+	(void)snprintf(cable->file->bypass_name, sizeof(cable->file->bypass_name), "%s",
+		       basename(from->path));
 	rnic_cable_file_identify(from->fd, &offer.identity);
 	shared->offer = offer;
 	/* An earlier switch's numbers must not come again. */
@@ -25,7 +26,7 @@ void rnic_bypass_offer(struct cable *cable, const struct cable *from,
 
 bool rnic_bypass_accepted(const struct cable *cable)
 {
-	return cable->last_offered && atomic_load(&cable->file->bypass.accepted) == cable->last_offered;
+	return cable->last_offered && atomic_load(&cable_use(cable)->accepted) == cable->last_offered;
 }
 
 static void let_go(struct cable *cable)
@@ -40,8 +41,8 @@ void rnic_bypass_open(struct cable *a, struct cable *b)
 {
 	let_go(a);
 	let_go(b);
-	atomic_store(&a->file->bypass.open, a->last_offered);
-	atomic_store(&b->file->bypass.open, b->last_offered);
+	atomic_store(&cable_grant(a)->open, a->last_offered);
+	atomic_store(&cable_grant(b)->open, b->last_offered);
 	/* Either may have sent before it knew whom to wake. */
 	rnic_cable_ring_bell(&a->far->bell, CABLE_ANY_EVENT);
 	rnic_cable_ring_bell(&b->far->bell, CABLE_ANY_EVENT);
@@ -54,8 +55,8 @@ bool rnic_bypass_given_back(const struct cable *cable)
 
 void rnic_bypass_close(struct cable *cable)
 {
-	atomic_store(&cable->file->bypass.open, 0);
-	atomic_store(&cable->file->bypass.offered, 0);
+	atomic_store(&cable_grant(cable)->open, 0);
+	atomic_store(&cable_grant(cable)->offered, 0);
 	if (!cable->bypassed)
 		return;
 	cable->bypassed = false;
@@ -67,7 +68,7 @@ void rnic_bypass_close(struct cable *cable)
 
 struct bypass_counts rnic_bypass_taken(const struct cable *cable)
 {
-	const struct cable_bypass *shared = &cable->file->bypass;
+	const struct bypass_use *shared = cable_use(cable);
 	struct bypass_counts counts;
 
 	/* In this order, a frame comes with its bytes. */

@@ -12,7 +12,7 @@
 #include "cable/bypass_match.h"
 #include "cable/cable.h"
 
-#define CABLE_FORMAT		0x52430003U
+#define CABLE_FORMAT		0x52430002U
 #define CABLE_LINE		64U
 
 /* An end's holder has a write lock on the first. It and all who stand by share the second. */
@@ -38,6 +38,29 @@
 	(((len) + CABLE_FRAME_OFFSET + CABLE_LINE - 1) & ~(CABLE_LINE - 1))
 #define CABLE_MAX_RECORD	CABLE_RECORD_SIZE(CABLE_MAX_FRAME)
 
+struct cable_identity {
+	uint64_t device, inode;
+};
+
+struct bypass_offer {
+	struct cable_identity identity;	/* of the other NIC's cable */
+	struct bypass_match match;
+	uint32_t longest;
+};
+
+/* Each offer has a new number, and 0 stands for none. */
+struct bypass_grant {
+	_Atomic uint32_t offers;
+	_Atomic uint32_t offered;
+	_Atomic uint32_t open;
+	struct bypass_offer offer;	/* this and the name change only while none is @offered */
+};
+
+struct bypass_use {
+	_Atomic uint32_t accepted;
+	_Atomic uint64_t frames, bytes;
+};
+
 struct cable_end {
 	/* Bytes that this end has sent, and received. Both wrap. */
 	alignas(CABLE_LINE) _Atomic uint32_t sent;
@@ -61,31 +84,13 @@ struct cable_end {
 	_Atomic uint32_t copied;
 
 	/* What this end sends. A record never wraps: it runs on into the slack. */
-	alignas(CABLE_LINE) uint8_t ring[CABLE_RING_SIZE + CABLE_MAX_RECORD];
-};
+	alignas(CABLE_LINE) uint8_t ring[CABLE_RING_SIZE + CABLE_MAX_RECORD - CABLE_LINE];
 
-struct cable_identity {
-	uint64_t device, inode;
-};
-
-struct bypass_offer {
-	struct cable_identity identity;	/* this and the next are of the other NIC's cable */
-	char name[64];
-	struct bypass_match match;
-	uint32_t longest;
-};
-
-/* See cable/bypass.h. */
-struct cable_bypass {
-	/* The switch's. Each offer has a new number, and 0 stands for none. */
-	alignas(CABLE_LINE) _Atomic uint32_t offers;
-	_Atomic uint32_t offered;
-	_Atomic uint32_t open;
-	struct bypass_offer offer;	/* changes only while none is @offered */
-
-	/* The NIC's. */
-	alignas(CABLE_LINE) _Atomic uint32_t accepted;
-	_Atomic uint64_t frames, bytes;
+	/* See cable/bypass.h. */
+	union {
+		struct bypass_grant grant;	/* at a switch's end */
+		struct bypass_use use;		/* at a NIC's */
+	};
 };
 
 struct cable_file {
@@ -94,11 +99,11 @@ struct cable_file {
 	_Atomic uint32_t tap_presence;
 	_Atomic uint32_t tap_bell;
 	_Atomic uint32_t tap_wanted;
+	char bypass_name[48];	/* of the cable that is offered */
 	struct cable_end end[2];
-	struct cable_bypass bypass;
 };
 
-_Static_assert(sizeof(struct cable_file) == 2116480 && offsetof(struct cable_end, dark) == 200 &&
+_Static_assert(sizeof(struct cable_file) == 2116288 && offsetof(struct cable_end, dark) == 200 &&
 	       offsetof(struct cable_end, ring) == 256, "the layout is that of CABLE_FORMAT");
 
 #endif /* HW_MODEL_CABLE_LAYOUT_H */

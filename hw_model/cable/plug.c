@@ -32,8 +32,8 @@ static void adopt_rings(struct cable *cable, uint32_t received)
 
 	/* A switch that was killed may have left a bypass. */
 	if (cable->side == CABLE_SWITCH_END) {
-		atomic_store(&cable->file->bypass.open, 0);
-		atomic_store(&cable->file->bypass.offered, 0);
+		atomic_store(&cable_grant(cable)->open, 0);
+		atomic_store(&cable_grant(cable)->offered, 0);
 	}
 	cable->sent = cable_index(atomic_load(&near->sent));
 	cable->published = cable->sent;

@@ -53,6 +53,16 @@ struct cable {
 	uint8_t taken[CABLE_MAX_RECORD];
 };
 
+static inline struct bypass_grant *cable_grant(const struct cable *cable)
+{
+	return &cable->file->end[CABLE_SWITCH_END].grant;
+}
+
+static inline struct bypass_use *cable_use(const struct cable *cable)
+{
+	return &cable->file->end[CABLE_NIC_END].use;
+}
+
 /* Of a word that the other end wrote. */
 static inline uint32_t cable_index(uint32_t word)
 {

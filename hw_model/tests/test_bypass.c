@@ -249,11 +249,12 @@ TEST(a_new_switch_ends_it)
 /* With @own_identity, the offer gives that of the file that it names. */
 static void assert_refused(const char *name, bool own_identity)
 {
-	struct bypass_offer *offer = &ports[1]->file->bypass.offer;
+	struct cable_file *file = ports[1]->file;
+	struct bypass_offer *offer = &cable_grant(ports[1])->offer;
 	struct stat st;
 
 	offer_to(1);
-	strncpy(offer->name, name, sizeof(offer->name) - 1);
+	(void)snprintf(file->bypass_name, sizeof(file->bypass_name), "%s", name);
 	if (own_identity) {
 		require(!stat(name, &st));
 		offer->identity = (struct cable_identity){ st.st_dev, st.st_ino };

@@ -90,7 +90,7 @@ TEST(the_switch_counts_every_frame)
 
 TEST(a_guest_cannot_count_frames_once_it_has_ended)
 {
-	struct cable_bypass *shared = &lab.cables[1]->file->bypass;
+	struct bypass_use *shared = cable_use(lab.cables[1]);
 	uint64_t frames;
 
 	start(UNPACED);

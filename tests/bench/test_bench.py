@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The benchmark's parsers, statistics and command line. Nothing here boots or is timed."""
+"""The benchmark's parsers, statistics and command line. Nothing here is timed."""
 
 import argparse
 import contextlib

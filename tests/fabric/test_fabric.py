@@ -236,9 +236,10 @@ def test_three_nodes_get_a_plain_switch(lab):
 
 
 def bypassed(lab):
-    """Return the frames that nodes 0 and 1 have taken through bypasses, from their cables' ends."""
-    return [struct.unpack("=8xQ48x", cable.read_bytes()[-64:])[0]
-            for cable in wiring.cables(lab.cluster.folder)]
+    """Return the frames that nodes 0 and 1 have taken through bypasses, by their cables."""
+    # After the file's first line come two ends, and the count is in the last line of the first.
+    files = [cable.read_bytes() for cable in wiring.cables(lab.cluster.folder)]
+    return [struct.unpack_from("=8xQ", file, (len(file) - 64) // 2)[0] for file in files]
 
 
 @on(THREE)
