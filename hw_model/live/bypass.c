@@ -33,13 +33,15 @@ static void collect(struct guest *guest)
 	uint64_t bytes = taken.bytes - bypass->taken.bytes;
 	bool open = bypass->state == BYPASS_OPEN;
 
+	if (!open && !frames)
+		return;
 	bypass->taken = taken;
 	if (!bypass->counted.longest || frames > (open ? INT64_MAX : 1) ||
 	    bytes > (open ? INT64_MAX : bypass->counted.longest))
 		return;
 	switch_count_passage(switch_of(guest), &bypass->counted, frames, bytes);
 	link_count_frames(&guest->link, frames);
-	if (!open && frames)
+	if (!open)
 		bypass->counted.longest = 0;
 }
 

@@ -88,19 +88,24 @@ TEST(the_switch_counts_every_frame)
 	assert_int_equal(totals.frames, guests[0].count + guests[1].count);
 }
 
-TEST(a_guest_cannot_count_frames_once_it_has_ended)
+TEST(a_guest_can_count_only_one_frame_once_it_has_ended)
 {
 	struct bypass_use *shared = cable_use(lab.cables[1]);
-	uint64_t frames;
+	uint64_t bytes;
 
 	start(UNPACED);
 	get_bypass();
 	await_end();
-	frames = lab_total("rx_frames");
-	shared->frames += 2;
-	assert_int_equal(lab_total("rx_frames"), frames);
+	bytes = lab_total("rx_bytes");
+	shared->bytes += PAYLOAD;
+	assert_int_equal(lab_total("rx_bytes"), bytes);
+	for (int late = 0; late < 2; late++) {
+		shared->frames++;
+		assert_int_equal(lab_total("rx_bytes"), bytes + PAYLOAD);
+		shared->bytes += PAYLOAD;
+	}
 	shared->frames = 0;
-	assert_int_equal(lab_total("rx_frames"), frames);
+	assert_int_equal(lab_total("rx_frames"), guests[0].count + guests[1].count + 1);
 }
 
 TEST(it_ends_when_the_guests_fall_silent_and_comes_back)
@@ -215,7 +220,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		LIVE_TEST(the_switch_counts_every_frame),
-		LIVE_TEST(a_guest_cannot_count_frames_once_it_has_ended),
+		LIVE_TEST(a_guest_can_count_only_one_frame_once_it_has_ended),
 		LIVE_TEST(it_ends_when_the_guests_fall_silent_and_comes_back),
 		LIVE_TEST(a_partner_that_stops_does_not_hold_up_frames_for_others),
 		LIVE_TEST(a_third_guest_ends_it_and_is_heard),
