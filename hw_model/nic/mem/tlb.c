@@ -21,10 +21,12 @@ bool rnic_tlb_translate(struct nic_tlb *tlb, struct nic_bus *bus, const struct n
 	struct tlb_line *line;
 	uint64_t page, number;
 
-	if (!pages->levels)
-		return rnic_pages_translate(bus, pages, at, addr, len);
-
 	at += pages->offset;
+	if (!pages->levels) {
+		*addr = pages->root + at;
+		return true;
+	}
+
 	page = at >> pages->page_shift;
 	number = page / TLB_LINE_PAGES;
 	line = &tlb->lines[(serial * SERIAL_STRIDE + number) % TLB_LINES];
