@@ -66,18 +66,6 @@ static void netdev_send_frame(RoceNicState *s, size_t len)
                                                netdev_frame_sent);
 }
 
-/*
- * A bottom half lets the model run once for all the frames that a backend has
- * read, but costs two system calls, and a datagram socket gives only one frame.
- * An interrupt needs it still, since that may unplug the device.
- */
-static bool finish_at_once(RoceNicState *s, NetClientState *nc)
-{
-    return nc->peer && nc->peer->info->type == NET_CLIENT_DRIVER_DGRAM &&
-           !s->jitter && !roce_nic_step(s, ROCE_NIC_BATCH) &&
-           !roce_nic_has_raised(s);
-}
-
 static ssize_t netdev_receive(NetClientState *nc, const uint8_t *buf,
                               size_t size)
 {
@@ -92,9 +80,8 @@ static ssize_t netdev_receive(NetClientState *nc, const uint8_t *buf,
 
     roce_nic_set_link(s, !nc->link_down);
     roce_nic_receive(s, buf, size);
-    if (!finish_at_once(s, nc)) {
-        netdev_defer(s);
-    }
+    /* The model runs once for all the frames that the backend has read. */
+    netdev_defer(s);
     /* Zero would mean that the frame was refused. */
     return MAX(size, 1);
 }
