@@ -104,6 +104,14 @@ static void leave_to_guest(CablePort *port)
     }
 }
 
+/* Undoes rnic_cable_stop_asking(), and wakes the thread for what is left. */
+static void leave_to_thread(CablePort *port, bool thread_sleeps, bool more)
+{
+    if (more || (thread_sleeps && rnic_cable_ask_for_frames(port->cable))) {
+        rnic_cable_kick(port->cable);
+    }
+}
+
 void roce_nic_cable_doorbell(RoceNicState *s)
 {
     CablePort *port = s->port;
@@ -144,9 +152,7 @@ void roce_nic_cable_doorbell(RoceNicState *s)
     if (port->frames_sent != sent_before) {
         leave_to_guest(port);
     }
-    if (more || (thread_sleeps && rnic_cable_ask_for_frames(port->cable))) {
-        rnic_cable_kick(port->cable);
-    }
+    leave_to_thread(port, thread_sleeps, more);
     roce_nic_signal(s);
 }
 
@@ -211,9 +217,7 @@ void roce_nic_cable_halted(Notifier *notifier, void *data)
     judge_halt(port, in_time, get_clock() > deadline + HALT_NS);
     rnic_cable_announce(port->cable,
                         cpu_thread_is_idle(cpu) ? 0 : CABLE_COMPUTES);
-    if (more || (thread_sleeps && rnic_cable_ask_for_frames(port->cable))) {
-        rnic_cable_kick(port->cable);
-    }
+    leave_to_thread(port, thread_sleeps, more);
     roce_nic_cable_put(port);
 }
 

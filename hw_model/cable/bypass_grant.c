@@ -55,8 +55,7 @@ bool rnic_bypass_given_back(const struct cable *cable)
 
 void rnic_bypass_close(struct cable *cable)
 {
-	atomic_store(&cable_grant(cable)->open, 0);
-	atomic_store(&cable_grant(cable)->offered, 0);
+	cable_withdraw_grant(cable);
 	if (!cable->bypassed)
 		return;
 	cable->bypassed = false;

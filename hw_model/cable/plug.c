@@ -31,10 +31,8 @@ static void adopt_rings(struct cable *cable, uint32_t received)
 	struct cable_end *near = cable->near;
 
 	/* A switch that was killed may have left a bypass. */
-	if (cable->side == CABLE_SWITCH_END) {
-		atomic_store(&cable_grant(cable)->open, 0);
-		atomic_store(&cable_grant(cable)->offered, 0);
-	}
+	if (cable->side == CABLE_SWITCH_END)
+		cable_withdraw_grant(cable);
 	cable->sent = cable_index(atomic_load(&near->sent));
 	cable->published = cable->sent;
 	cable->far_received = cable_index(atomic_load(&cable->far->received));

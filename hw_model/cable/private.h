@@ -58,6 +58,12 @@ static inline struct bypass_grant *cable_grant(const struct cable *cable)
 	return &cable->file->end[CABLE_SWITCH_END].grant;
 }
 
+static inline void cable_withdraw_grant(const struct cable *cable)
+{
+	atomic_store(&cable_grant(cable)->open, 0);
+	atomic_store(&cable_grant(cable)->offered, 0);
+}
+
 static inline struct bypass_use *cable_use(const struct cable *cable)
 {
 	return &cable->file->end[CABLE_NIC_END].use;

@@ -103,7 +103,7 @@ void rnic_tap_close(struct cable_tap *tap)
 void rnic_tap_begin(struct cable_tap *tap)
 {
 	for (unsigned int end = 0; end < 2; end++)
-		tap->rings[end].sent = atomic_load(&tap->file->end[end].sent) & ~(CABLE_LINE - 1);
+		tap->rings[end].sent = cable_index(atomic_load(&tap->file->end[end].sent));
 	tap->begun_ns = rnic_tap_clock();
 }
 

@@ -184,6 +184,11 @@ void wall_clock_update(struct wall_clock *clock)
 	sleep_until(clock, ask_for_frames(clock) ? clock->real_ns : next);
 }
 
+static bool is_active(const struct wall_clock *clock, const struct guest *guest)
+{
+	return clock->real_ns - guest->sent_ns < ACTIVE_NS;
+}
+
 static bool may_poll(struct wall_clock *clock)
 {
 	bool any_sends = false;
@@ -192,7 +197,7 @@ static bool may_poll(struct wall_clock *clock)
 		if (guest->peer || guest->link.line.paced || !guest->drained ||
 		    guest->link.reverse->refused || !guest->backend->ops->has_frames)
 			return false;
-		any_sends |= !guest_is_bypassed(guest) && clock->real_ns - guest->sent_ns < ACTIVE_NS;
+		any_sends |= !guest_is_bypassed(guest) && is_active(clock, guest);
 	}
 	return any_sends && rnic_backoff_allows(&clock->backoff);
 }
@@ -200,8 +205,7 @@ static bool may_poll(struct wall_clock *clock)
 static bool guest_computes_here(struct wall_clock *clock)
 {
 	for_each_guest(guest, clock)
-		if (clock->real_ns - guest->sent_ns < ACTIVE_NS &&
-		    guest->backend->ops->computes_here(guest->backend))
+		if (is_active(clock, guest) && guest->backend->ops->computes_here(guest->backend))
 			return true;
 	return false;
 }

@@ -10,7 +10,7 @@ static bool is_plain(const struct switch_port *port, const struct arrival *in)
 	const struct port_settings *settings = port->settings;
 
 	return port->up && port->host != PLAN_NOWHERE && !port->in_lag && !port->line.paced &&
-	       set_has(settings->vlans, in->vlan) && !settings->delay_ns && !settings->loss &&
+	       carries_vlan(port, in) && !settings->delay_ns && !settings->loss &&
 	       !settings->pfc && !settings->ecn && !settings->trim &&
 	       settings->queue_limit[in->priority] >= AMPLE_ROOM;
 }

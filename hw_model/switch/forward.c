@@ -121,11 +121,6 @@ struct switch_port *forward_choose(struct eth_switch *sw, const struct arrival *
 	return down;
 }
 
-static bool carries_vlan(const struct switch_port *port, const struct arrival *in)
-{
-	return set_has(port->settings->vlans, in->vlan);
-}
-
 bool forward_passes(struct eth_switch *sw, struct switch_port *port, enum direction direction,
 		    const struct arrival *in)
 {

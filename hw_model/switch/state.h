@@ -183,6 +183,11 @@ static inline void port_wake(struct eth_switch *sw, struct switch_port *port)
 	list_append(&sw->ready, &port->ready);
 }
 
+static inline bool carries_vlan(const struct switch_port *port, const struct arrival *in)
+{
+	return set_has(port->settings->vlans, in->vlan);
+}
+
 static inline bool port_has_pfc(const struct switch_port *port, unsigned int priority)
 {
 	return port->settings->pfc & BIT(priority);
