@@ -20,21 +20,13 @@ CGROUP_ON = f"""mount -t cgroup2 none {CGROUPS}; echo +memory >{CGROUPS}/cgroup.
 REGIONS = ("explicit", "implicit")
 
 
-def page_events(node):
-    return {name: int(count) for name, count in
-            map(str.split, node.run("cat /proc/vmstat").stdout.splitlines())}
-
-
 def disturb(node, region, rounds, ways):
-    """Return what the program printed."""
+    """The program fails if one of the ways has no effect."""
     with network.changed(node, SWAP_ON, "swapoff /dev/ram0"), \
-            network.growth(network.counters, node) as device, \
-            network.growth(page_events, node) as kernel:
-        done = node.run(f"roce-paging {region} {rounds} {ways}", timeout=900)
+            network.growth(network.counters, node) as device:
+        node.run(f"roce-paging {region} {rounds} {ways}", timeout=900)
     assert device["req_page_faults"] and device["resp_page_faults"]
     assert not device["page_fault_errors"]
-    assert kernel["nr_vmscan_write"], "no page went to swap"
-    return done.stdout
 
 
 @on(IOMMU)
@@ -47,7 +39,7 @@ def test_traffic_is_right_while_pages_are_taken_away(lab, region):
 @on(f"{DEBUG} {IOMMU} --nodes 1 --numa 2")
 def test_paging_leaves_no_report_on_the_debug_kernel(lab):
     for region in REGIONS:
-        assert "a page has moved" in disturb(lab[0], region, 3000, "unmap remap fork migrate swap")
+        disturb(lab[0], region, 3000, "unmap remap fork migrate swap")
     for case in cases_in("cases/paging.c"):
         lab[0].run(["roce-cases", case])
     assert_no_leak(lab[0])

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * roce-paging REGION ROUNDS WAY...: checked traffic on an "explicit" or "implicit" on-demand
- * region, while another thread takes its pages away in each of the ways named. It prints how often
- * each way was used, and goes on past ROUNDS until each has been.
+ * region, while another thread takes its pages away in each of the ways named. The kernel may
+ * decline to move a page, so it goes on past ROUNDS until each way has worked several times.
  *
  * The memory is a file's, so that it keeps its contents when it is unmapped. Forks, migration and
  * swapping also meet private memory. Any write to a page that has moved shows as stale data.
@@ -16,10 +16,12 @@
 
 #include "paging.h"
 
-#define SLOT_BYTES	(8 * PAGE_BYTES)
+#define SLOT_PAGES	8
+#define SLOT_BYTES	(SLOT_PAGES * PAGE_BYTES)
 /* For the source of a message, its target, and the target of the READ that fetches it back. */
 #define AREA_BYTES	(3 * SLOT_BYTES)
 #define LEAST_USES	10
+#define MOST_MISSES	1000
 
 struct port port;
 
@@ -28,21 +30,25 @@ static uint8_t *memory;
 static int file;
 static atomic_bool finished;
 
-static void unmap(uint8_t *page, size_t length)
+static bool unmap(uint8_t *page, size_t length)
 {
-	if (page < memory + AREA_BYTES)
-		CHECK_OK(madvise(page, length, MADV_DONTNEED));
+	if (page >= memory + AREA_BYTES)
+		return false;
+	CHECK_OK(madvise(page, length, MADV_DONTNEED));
+	return true;
 }
 
-static void remap(uint8_t *page, size_t length)
+static bool remap(uint8_t *page, size_t length)
 {
-	if (page < memory + AREA_BYTES)
-		CHECK(mmap(page, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
-			   page - memory) == page);
+	if (page >= memory + AREA_BYTES)
+		return false;
+	CHECK(mmap(page, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+		   page - memory) == page);
+	return true;
 }
 
 /* The device must not write to what is now the child's copy. */
-static void fork_child(uint8_t *page, size_t length)
+static bool fork_child(uint8_t *page, size_t length)
 {
 	pid_t child = fork();
 
@@ -57,9 +63,10 @@ static void fork_child(uint8_t *page, size_t length)
 	(void)page;
 	(void)length;
 	expect_clean_exit(child);
+	return true;
 }
 
-static void migrate(uint8_t *page, size_t length)
+static bool migrate(uint8_t *page, size_t length)
 {
 	unsigned long nodes;
 	int node;
@@ -69,19 +76,31 @@ static void migrate(uint8_t *page, size_t length)
 	CHECK_OK(syscall(SYS_mbind, page, length, MPOL_BIND, &nodes, 8 * sizeof(nodes),
 			 MPOL_MF_MOVE));
 	CHECK_OK(syscall(SYS_get_mempolicy, &node, NULL, 0, page, MPOL_F_NODE | MPOL_F_ADDR));
-	if (nodes == 1UL << node)
-		puts("a page has moved");
+	return nodes == 1UL << node;
 }
 
-static void swap_out(uint8_t *page, size_t length)
+static bool is_resident(uint8_t *page)
 {
+	uint8_t state;
+
+	CHECK_OK(mincore(page, PAGE_BYTES, &state));
+	return state & 1;
+}
+
+/* /proc/vmstat cannot tell this: each CPU holds back its last few pages from the counts. */
+static bool swap_out(uint8_t *page, size_t length)
+{
+	bool was_resident = is_resident(page);
+
 	CHECK_OK(madvise(page, length, MADV_PAGEOUT));
+	return was_resident && !is_resident(page);
 }
 
 static struct way {
 	const char *name;
-	void (*take)(uint8_t *page, size_t length);
+	bool (*take)(uint8_t *page, size_t length);	/* true if it had an effect */
 	bool chosen;
+	unsigned int misses;				/* in a row */
 	atomic_uint uses;
 } ways[] = {
 	{ .name = "unmap", .take = unmap },
@@ -97,12 +116,17 @@ static void *disturb(void *unused)
 
 	for (size_t turn = 0; !finished; turn++) {
 		struct way *way = &ways[turn % ARRAY_SIZE(ways)];
+		uint8_t *slot;
 
 		if (!way->chosen)
 			continue;
-		way->take(memory + random_below(&seed, 2 * AREA_BYTES / SLOT_BYTES) * SLOT_BYTES,
-			  (1 + random_below(&seed, SLOT_BYTES / PAGE_BYTES)) * PAGE_BYTES);
-		way->uses++;
+		slot = memory + random_below(&seed, 2 * AREA_BYTES / SLOT_BYTES) * SLOT_BYTES;
+		if (way->take(slot, (1 + random_below(&seed, SLOT_PAGES)) * PAGE_BYTES)) {
+			way->uses++;
+			way->misses = 0;
+		} else if (++way->misses == MOST_MISSES) {
+			FAIL("'%s' takes no page away", way->name);
+		}
 		usleep(random_below(&seed, 2000));
 	}
 	return unused;
