@@ -9,6 +9,9 @@ import pytest
 from lib import labs, moving, traffic
 from lib.cluster import on
 from roce_lab.base.report import LabError
+from roce_lab.guests import streams
+
+FLOOD = "ib_write_bw -x $ROCE_GID -b -q 4 -n 5000000 --noPeak -u 18"
 
 
 @on(labs.PLAIN, labs.RXE, labs.NETDEV, labs.JITTER, labs.IOMMU, labs.LOSSLESS)
@@ -28,6 +31,31 @@ def test_verified_traffic_goes_on_through_a_migration_of_each_end(lab):
     processes[1].send_signal(signal.SIGUSR1)
     assert [report["status"] for report in traffic.reports(processes)] == ["success"] * 2
     assert [lossless and node.run(moving.SCARS).stdout for node in lab] == before
+
+
+@on(labs.PLAIN, labs.NETDEV)
+def test_a_full_link_outlasts_migrations_that_fail_in_their_pause_and_one_that_does_not(
+        lab, monkeypatch):
+    def finish_and_fail(monitor, finish=streams.finish):
+        finish(monitor)
+        raise LabError("made to fail")
+
+    server = lab[0].start(FLOOD)
+    lab[0].wait_for_tcp(18515)
+    client = lab[1].start(f"{FLOOD} node0")
+    for node in lab:
+        node.run(moving.FLOWING)
+        old = node.guest.emulator
+        with monkeypatch.context() as patch, pytest.raises(LabError, match="made to fail"):
+            patch.setattr(streams, "finish", finish_and_fail)
+            node.migrate()
+        assert node.guest.emulator is old
+    lab[0].run(moving.FLOWING)
+    lab[0].migrate()
+    traffic.exchange(lab, sizes=[5000], ack_timeout=traffic.PATIENT)
+    assert server.running and client.running
+    server.kill()
+    client.kill()
 
 
 def test_open_files_output_and_faults_outlast_a_migration(lab):

@@ -130,20 +130,36 @@ def _send_the_rest(source: qmp.Monitor) -> None:
     streams.finish(source)
 
 
+def _pause(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
+           relay: Relay | None) -> None:
+    stack.enter_context(unblocked(node, monitors[node]))
+    stack.enter_context(stopped(monitors, relay))
+    for card in node.cards:
+        stack.enter_context(card.handed_over())
+
+
 def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
                  relay: Relay | None) -> None:
     source, old = monitors[node], node.emulator
     uri = f"unix:{machine.RUN}/migration-{secrets.token_hex(4)}"
-    new = node.launch(["-S", "-incoming", uri], plugged=faults.plugged(source, len(node.cards)))
-    stack.callback(lambda: (old if node.emulator is new else new).service.kill())
-    target = stack.enter_context(qmp.Monitor(new.monitor))
-    streams.configure(source, live=True)
-    source.execute("migrate-set-parameters", {"downtime-limit": 1})
     # A virtio-net must not stop at a moment of QEMU's choosing, so all of its copy is a pause.
-    if live := not any(card.is_virtio for card in node.cards):
-        streams.begin(source, uri)
-        source.event(_has_copied_enough)
-    with unblocked(node, source), stopped(monitors, relay):
+    # A QEMU reads its streams from the moment that it starts, so then even its start is.
+    shares_stream = any(card.streams for card in node.cards)
+    live = not shares_stream and not any(card.is_virtio for card in node.cards)
+    with contextlib.ExitStack() as pause:
+        if shares_stream:
+            _pause(pause, node, monitors, relay)
+        new = node.launch(["-S", "-incoming", uri], plugged=faults.plugged(source, len(node.cards)))
+        (pause if shares_stream else stack).callback(
+            lambda: (old if node.emulator is new else new).service.kill())
+        target = stack.enter_context(qmp.Monitor(new.monitor))
+        streams.configure(source, live=True)
+        source.execute("migrate-set-parameters", {"downtime-limit": 1})
+        if live:
+            streams.begin(source, uri)
+            source.event(_has_copied_enough)
+        if not shares_stream:
+            _pause(pause, node, monitors, relay)
         try:
             require_files(node, source)
             if not live:

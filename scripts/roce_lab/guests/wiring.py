@@ -29,7 +29,18 @@ class Port:
     attachment: str = ""    # properties of the card's device
     netdev: str = ""        # as -netdev takes it, unless the port has a cable
     end: socket.socket | None = None    # that the netdev uses, if the lab holds it
+    far_end: socket.socket | None = None    # of the same pair, if that is a stream
     timed_netdev: str = ""  # as -device takes it, for a virtio NIC in virtual time
+
+
+def _unread(end: socket.socket) -> bytes:
+    """Take all that waits. Linux writes a card's frame at once, so a stream is left between two."""
+    taken = b""
+    with contextlib.suppress(BlockingIOError):
+        # More than the socket holds, so that no other reader gets a piece from the middle.
+        while data := end.recv(4 * _SOCKET_BYTES, socket.MSG_DONTWAIT):
+            taken += data
+    return taken
 
 
 @dataclass
@@ -56,6 +67,11 @@ class Card:
         """Those that QEMU must inherit."""
         return [port.end for port in self.ports if port.end]
 
+    @property
+    def streams(self) -> list[tuple[socket.socket, socket.socket]]:
+        """Its end and the far end of each socket that only one QEMU may read."""
+        return [(port.end, port.far_end) for port in self.ports if port.end and port.far_end]
+
     def arguments(self, plugged: bool) -> list[str]:
         """Return QEMU's arguments, for a slot that may be empty."""
         if self.server:
@@ -68,9 +84,21 @@ class Card:
     def discard_frames(self) -> None:
         """Drop what has come while no QEMU was there."""
         for end in self.sockets:
-            with contextlib.suppress(BlockingIOError):
-                while True:
-                    end.recv(1, socket.MSG_DONTWAIT)
+            _unread(end)
+
+    @contextlib.contextmanager
+    def handed_over(self) -> Iterator[None]:
+        """Empty the streams of a stopped lab for a new QEMU, and refill them if the block fails.
+
+        The old QEMU may have read a part of the first frame.
+        """
+        taken = [(far_end, _unread(end)) for end, far_end in self.streams]
+        try:
+            yield
+        except BaseException:
+            for far_end, data in taken:
+                far_end.sendall(data)
+            raise
 
 
 @dataclass
@@ -91,10 +119,11 @@ def can_tap(options: Options) -> bool:
 def needs_wire(options: Options) -> bool:
     """Return whether frames must pass through roce-wire, where there is no switch."""
     kinds = {_cabled(options, node) for node in range(len(options.nics))}
-    # The server's port takes a stream, but not the datagrams of a direct link.
-    streams = bool(options.qemu) and options.link == "netdev"
+    # The server's port connects to a path, and a direct link has none.
+    served_netdev = bool(options.qemu) and options.link == "netdev"
     captures = bool(options.pcap) and not can_tap(options)
-    return bool(options.impairments or options.virtual) or len(kinds) > 1 or streams or captures
+    return bool(options.impairments or options.virtual or served_netdev or captures
+                or len(kinds) > 1)
 
 
 def _cabled(options: Options, node: int) -> bool:
@@ -118,9 +147,10 @@ def clock_flags(timing: Timing, name: str = clock.FILE) -> list[str]:
     return ["--clock", str(machine.RUN / name), "--latency", str(timing.latency)]
 
 
-def _netdev_port(interface: Interface, netdev: str, end: socket.socket | None = None) -> Port:
+def _netdev_port(interface: Interface, netdev: str, end: socket.socket | None = None,
+                 far_end: socket.socket | None = None) -> Port:
     name = interface.netdev_id
-    return Port(interface, f"netdev={name}", f"{netdev},id={name}", end)
+    return Port(interface, f"netdev={name}", f"{netdev},id={name}", end, far_end)
 
 
 def _cards(options: Options, port: Callable[[int, Interface], Port]) -> list[list[Card]]:
@@ -180,14 +210,18 @@ def _direct(stack: contextlib.ExitStack, options: Options, folder: Path) -> Wiri
             interface, folder / interface.file("link"), node)), tapped=[
                 str(machine.RUN / each.file("link")) for each in layout.interfaces(options)
                 if options.pcap])
-    # With a datagram for each frame, another QEMU can take an end over at any time.
-    pairs = {each: [stack.enter_context(end) for end in socket.socketpair(type=socket.SOCK_DGRAM)]
+    # QEMU reads many frames at once from a stream. But Linux may split virtio-net's largest, and
+    # another QEMU could then not take the end over.
+    kind = socket.SOCK_DGRAM if "rxe" in options.nics else socket.SOCK_STREAM
+    pairs = {each: [stack.enter_context(end) for end in socket.socketpair(type=kind)]
              for each in layout.interfaces(options)}
     for end in (end for pair in pairs.values() for end in pair):
         end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
 
     def port(node: int, interface: Interface) -> Port:
-        end = pairs[interface][node]
+        end, far_end = pairs[interface][node], pairs[interface][1 - node]
+        if kind == socket.SOCK_STREAM:
+            return _netdev_port(interface, f"socket,fd={end.fileno()}", end, far_end)
         return _netdev_port(interface, f"dgram,local.type=fd,local.str={end.fileno()}", end)
 
     return Wiring(_cards(options, port))
