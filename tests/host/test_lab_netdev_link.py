@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from roce_lab.guests import options, wiring
+from roce_lab.guests import netdevs, options, wiring
 
 LARGEST = 9026      # a card's frame, and its length
 
@@ -30,25 +30,30 @@ def fill(end, size):
 
 
 @pytest.mark.parametrize("size", [64, 4158, 8192, LARGEST])
-def test_a_failed_handover_leaves_the_old_qemu_the_rest_of_its_frame(card, size):
+def test_the_rest_of_a_full_stream_can_be_taken_and_put_back(card, size):
     (end, far_end), = card.streams
     written = fill(far_end, size)
     start = end.recv(size // 2)
-    with pytest.raises(KeyboardInterrupt), card.handed_over():
-        raise KeyboardInterrupt
+    far_end.sendall(netdevs.take(end))
     assert start + end.recv(len(written)) == written
+
+
+@pytest.mark.parametrize("reads", [0, 1, 5])
+def test_nothing_is_taken_while_qemu_reads(card, reads):
+    (end, far_end), = card.streams
+    written, read = fill(far_end, LARGEST), []
+
+    def loop():
+        if len(read) < reads:
+            read.append(end.recv(1000))
+
+    assert netdevs.take_from_qemu(end, loop) == written[1000 * reads:]
 
 
 def test_a_new_qemu_begins_at_the_start_of_a_frame(card):
     (end, far_end), = card.streams
     fill(far_end, LARGEST)
     end.recv(100)
-    with card.handed_over():
-        far_end.send(b"next")
-    assert end.recv(LARGEST) == b"next"
-
-    fill(far_end, LARGEST)
-    end.recv(100)
     card.discard_frames()
-    far_end.send(b"last")
-    assert end.recv(LARGEST) == b"last"
+    far_end.send(b"next")
+    assert end.recv(LARGEST) == b"next"

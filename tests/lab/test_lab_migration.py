@@ -50,7 +50,7 @@ def test_a_full_link_outlasts_migrations_that_fail_in_their_pause_and_one_that_d
             patch.setattr(streams, "finish", finish_and_fail)
             node.migrate()
         assert node.guest.emulator is old
-    lab[0].run(moving.FLOWING)
+    traffic.exchange(lab, sizes=[5000], ack_timeout=traffic.PATIENT)
     lab[0].migrate()
     traffic.exchange(lab, sizes=[5000], ack_timeout=traffic.PATIENT)
     assert server.running and client.running

@@ -3,11 +3,12 @@
 
 import contextlib
 import secrets
+import socket
 import time
 from collections.abc import Iterator, Sequence
 
 from ..base.report import LabError, UsageError
-from . import faults, machine, power, qmp, streams
+from . import faults, machine, netdevs, power, qmp, streams
 from .node import Node
 from .options import Options
 from .relay import Relay
@@ -130,12 +131,27 @@ def _send_the_rest(source: qmp.Monitor) -> None:
     streams.finish(source)
 
 
+def _empty_streams(stack: contextlib.ExitStack, node: Node, source: qmp.Monitor) -> None:
+    """Let a new QEMU begin with a whole frame. If the old one stays, it gets the rest back."""
+    def await_loop() -> None:
+        # Each answer comes from the middle of another pass.
+        for _ in range(3):
+            source.execute("query-status")
+
+    def refill(far_end: socket.socket, data: bytes) -> None:
+        if node.emulator is old:
+            far_end.sendall(data)
+
+    old = node.emulator
+    for end, far_end in (pair for card in node.cards for pair in card.streams):
+        stack.callback(refill, far_end, netdevs.take_from_qemu(end, await_loop))
+
+
 def _pause(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
            relay: Relay | None) -> None:
     stack.enter_context(unblocked(node, monitors[node]))
     stack.enter_context(stopped(monitors, relay))
-    for card in node.cards:
-        stack.enter_context(card.handed_over())
+    _empty_streams(stack, node, monitors[node])
 
 
 def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..artifacts import builds
 from ..fabric.values import MBPS
-from . import clock, layout, machine, served
+from . import clock, layout, machine, netdevs, served
 from .layout import Interface
 from .options import Options
 from .timing import Timing
@@ -17,8 +17,6 @@ from .timing import Timing
 CAPTURE = Path("/run/capture")  # the user's capture file, as the relay sees it
 CONTROL = "control"             # the relay's socket, in the cluster's folder
 SCRIPT = "script"               # of the simulated hosts, there too
-
-_SOCKET_BYTES = 1 << 20     # as a cable holds, so that a sender seldom waits
 
 
 @dataclass(frozen=True)
@@ -31,16 +29,6 @@ class Port:
     end: socket.socket | None = None    # that the netdev uses, if the lab holds it
     far_end: socket.socket | None = None    # of the same pair, if that is a stream
     timed_netdev: str = ""  # as -device takes it, for a virtio NIC in virtual time
-
-
-def _unread(end: socket.socket) -> bytes:
-    """Take all that waits. Linux writes a card's frame at once, so a stream is left between two."""
-    taken = b""
-    with contextlib.suppress(BlockingIOError):
-        # More than the socket holds, so that no other reader gets a piece from the middle.
-        while data := end.recv(4 * _SOCKET_BYTES, socket.MSG_DONTWAIT):
-            taken += data
-    return taken
 
 
 @dataclass
@@ -84,21 +72,7 @@ class Card:
     def discard_frames(self) -> None:
         """Drop what has come while no QEMU was there."""
         for end in self.sockets:
-            _unread(end)
-
-    @contextlib.contextmanager
-    def handed_over(self) -> Iterator[None]:
-        """Empty the streams of a stopped lab for a new QEMU, and refill them if the block fails.
-
-        The old QEMU may have read a part of the first frame.
-        """
-        taken = [(far_end, _unread(end)) for end, far_end in self.streams]
-        try:
-            yield
-        except BaseException:
-            for far_end, data in taken:
-                far_end.sendall(data)
-            raise
+            netdevs.take(end)
 
 
 @dataclass
@@ -213,10 +187,7 @@ def _direct(stack: contextlib.ExitStack, options: Options, folder: Path) -> Wiri
     # QEMU reads many frames at once from a stream. But Linux may split virtio-net's largest, and
     # another QEMU could then not take the end over.
     kind = socket.SOCK_DGRAM if "rxe" in options.nics else socket.SOCK_STREAM
-    pairs = {each: [stack.enter_context(end) for end in socket.socketpair(type=kind)]
-             for each in layout.interfaces(options)}
-    for end in (end for pair in pairs.values() for end in pair):
-        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
+    pairs = {each: netdevs.pair(stack, kind) for each in layout.interfaces(options)}
 
     def port(node: int, interface: Interface) -> Port:
         end, far_end = pairs[interface][node], pairs[interface][1 - node]
