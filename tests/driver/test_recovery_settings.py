@@ -100,4 +100,5 @@ def test_a_counter_set_carries_on(lab):
         before = received()
         node.run(Card(node).reset)
         assert received() >= before > 0
+        users.victim.wait_for_output("lost")
         assert "works again" in users.stop()

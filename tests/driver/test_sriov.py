@@ -6,10 +6,11 @@ import os
 import re
 import signal
 import textwrap
+import time
 
 import pytest
 
-from lib import extended, moving, network, pods, traffic
+from lib import extended, moving, network, pods, switches, traffic
 from lib.card import SUSPEND_DEVICES, Card
 from lib.cluster import on
 from lib.lab_user import SECONDS, roce_lab
@@ -170,11 +171,21 @@ def test_the_pfs_vlan_is_hidden_from_the_vf(lab, two):
 def test_a_rate_holds_a_vf_back(lab, two):
     two[0].set("max_tx_rate", 100)
     assert two[0].shown()["rate"]["max_tx"] == 100
-    report = TOOLS["ib_write_bw"].run(lab[1], two[0])
+
+    def sent():
+        return network.counters(two[0])["roce_tx_bytes"]
+
+    # perftest's own figure is 0 if a busy host disturbs the calibration of its clock.
+    processes = switches.writes(lab[1], two[0], f"--run_infinitely -u {traffic.PATIENT}")
+    two[0].run(moving.FLOWING)
+    began, before = time.monotonic(), sent()
+    until(lambda: sent() > before + 24 * traffic.MIB)
+    bits, seconds = 8 * (sent() - before), time.monotonic() - began
+    for process in processes:
+        process.kill()
     two[0].set("max_tx_rate", 0)
     # A busy host can only make it slower.
-    mebibytes = float(report.split(" 65536 ")[1].split()[2])
-    assert 0 < mebibytes * 2**20 * 8 < 105e6
+    assert bits / seconds < 105e6
 
 
 @on(VFS)

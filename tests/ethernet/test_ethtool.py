@@ -15,13 +15,13 @@ from scapy.layers.l2 import Ether
 
 from lib import ethtool, network
 from lib.cluster import on
+from lib.ethtool import KEY, known_key
 from lib.labs import IOMMU, RXE
 from lib.traffic import exchange
 
 DISCARD_PORT = 9
 STREAM_PORT = 18700
 STREAM_BYTES = 1_000_003
-KEY = bytes(range(7, 247, 6))
 FLOWS = range(40000, 40024)
 LANES = {10: 1, 25: 1, 40: 4, 50: 1, 100: 1, 200: 2, 400: 4, 800: 8}
 REG_PORT_SPEED, REG_PORT_MTU, REG_RX_MODERATION = 0x104, 0x10c, 0x2400
@@ -145,13 +145,6 @@ def queues_of(lab, frames):
             network.inject(lab[1], [frame / bytes(size - len(frame))
                                     for frame in frames[first:first + 8]])
     return [moved[f"rx_queue_{queue}_bytes"] // size for queue in (0, 1)]
-
-
-@contextlib.contextmanager
-def known_key(node):
-    old = bytes(ethtool.show(node, "-x")["rss-hash-key"])
-    with ethtool.setting(node, f"-X hkey {KEY.hex(':')}", f"-X hkey {old.hex(':')}"):
-        yield
 
 
 @on(IOMMU)

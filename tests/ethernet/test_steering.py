@@ -85,10 +85,10 @@ def test_what_no_rule_can_do_is_refused(lab, words):
 
 def test_a_context_spreads_its_flows_through_new_rings_and_a_reset(lab, node):
     flows = [V4 / UDP(sport=port, dport=9) for port in range(1000, 1024)]
-    context = ethtool.run(node, "-X context new").stdout.split()[-1]
+    with ethtool.known_key(node):
+        context = ethtool.run(node, "-X context new").stdout.split()[-1]
     with rule(node, f"udp4 dst-port 9 context {context}"):
-        first, second, _ = fates(lab, flows)
-        assert first + second == len(flows) and first and second
+        assert fates(lab, flows) == [12, 12, 0]
         assert ethtool.run(node, f"-X context {context} delete", check=False).status
 
         ethtool.run(node, f"-X context {context} start 1 equal 1")
@@ -103,10 +103,11 @@ def test_a_context_spreads_its_flows_through_new_rings_and_a_reset(lab, node):
 
 def test_the_hash_can_leave_out_the_ports_of_one_protocol(lab):
     with ethtool.setting(lab[0], "-L combined 2", "-L combined 1"), \
+            ethtool.known_key(lab[0]), \
             ethtool.setting(lab[0], "-N rx-flow-hash udp4 sd", "-N rx-flow-hash udp4 sdfn"):
         assert "L4" not in ethtool.run(lab[0], "-n rx-flow-hash udp4").stdout
         assert 40 in fates(lab, [V4 / UDP(sport=port) for port in range(40)])
-        assert 40 not in fates(lab, [V6 / UDP(sport=port * 1031) for port in range(40)])
+        assert fates(lab, [V6 / UDP(sport=port * 1031) for port in range(40)]) == [20, 20, 0]
 
 
 def test_a_vf_has_filters_and_sizes_of_its_own(lab):

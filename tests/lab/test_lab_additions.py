@@ -32,7 +32,7 @@ def test_shared_folders_appear_in_place_and_a_read_only_one_stays_whole(tmp_path
         mv data old 2>&1 | grep -o busy; touch data/new$ROCE_NODE
 
         [ $ROCE_NODE = 0 ] || exit 0
-        rtcwake -m mem -s 3 >/dev/null
+        rtcwake -m mem -s 8 >/dev/null
         echo 0000 >../results/mapped; mkfifo /tmp/written
         python3 -Sc 'if True:
             import mmap, os, signal

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from lib import labs, network, traffic
+from lib import labs, moving, network, switches, traffic
 from lib.cluster import on
 from lib.lab_user import SECONDS, cases, lines_of, roce_lab
 from roce_lab import GuestFailed
@@ -95,8 +95,10 @@ def test_under_run_a_node_comes_back_and_its_command_starts_again(tmp_path):
 @pytest.mark.ruins_lab
 @on(labs.RXE, labs.NETDEV, labs.LOSSLESS)
 def test_a_peer_sees_a_loss_of_power_and_connects_again(lab):
-    server, client = traffic.start(lab, until_signal=True, ack_timeout=8)
-    lab[1].wait_until("rdma resource show qp type RC | grep -q RTS")
+    # A card would give up if the host stalled its peer for a few short timeouts.
+    timeout = 8 if lab[1].nic == "rxe" else traffic.PATIENT
+    server, client = switches.writes(lab[0], lab[1], f"--run_infinitely -s 4096 -t 4 -u {timeout}")
+    lab[0].run(moving.FLOWING)
     lab[0].fault("power", "off")
     assert not server.running
     if not lab.options.fabric:

@@ -129,6 +129,7 @@ def test_a_qemu_that_stands_still_is_named(monkeypatch):
             lab[0].run("true")
         with pytest.raises(GuestFailed, match="node0 stopped.* kept the virtual clock waiting"):
             lab.check()
+        monkeypatch.undo()      # the clock also waits while a QEMU starts
         lab[1].run("sleep 1")
         lab[1].fault("power", "cycle", "10ms")
 

@@ -6,6 +6,8 @@ import json
 
 from lib import network
 
+KEY = bytes(range(7, 247, 6))
+
 
 def command(line):
     """Return the shell for a line such as "-G rx 64", with the port behind the option."""
@@ -34,6 +36,12 @@ def register(node, offset):
 
 def setting(node, do, undo):
     return network.changed(node, command(do), command(undo))
+
+
+def known_key(node):
+    """The driver's own RSS key is random, and may put any few flows on one queue."""
+    old = bytes(show(node, "-x")["rss-hash-key"])
+    return setting(node, f"-X hkey {KEY.hex(':')}", f"-X hkey {old.hex(':')}")
 
 
 @contextlib.contextmanager

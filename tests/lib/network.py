@@ -12,7 +12,7 @@ VLAN_DEVICE = "tagged"
 
 
 def counters(node):
-    """Return the RDMA port's counters. Unlike sysfs, netlink does not cache them."""
+    """Return the RDMA port's counters."""
     return json.loads(node.run("rdma -j statistic show link $ROCE_DEV/1").stdout)[0]
 
 

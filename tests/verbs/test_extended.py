@@ -114,6 +114,7 @@ def test_the_settings_outlast_a_reset_and_the_netdev(lab):
     with enabled(lab.nodes, wanted):
         users = Users(node, lab[1])
         node.run(card.reset)
+        users.victim.wait_for_output("lost")
         assert "works again" in users.stop()
         node.run(f"{card.unbind_client('eth')} && {card.bind_client('eth')} && roce-port-up")
         assert wanted.items() <= dcb.parameters(node).items()

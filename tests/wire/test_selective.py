@@ -46,8 +46,12 @@ def fabric_with(folder, name):
 
 
 def agreed_traffic(lab, **options):
-    """Start endless traffic, and return its processes once no QP is still plain."""
-    processes = traffic.start(lab, until_signal=True, ack_timeout=ACK_TIMEOUT, **options)
+    """Start endless traffic from node0, and return its processes once no QP is still plain.
+
+    If both ends sent READs, a lost offer would not be made again.
+    """
+    processes = traffic.start(lab, client=0, one_way=True, until_signal=True,
+                              ack_timeout=ACK_TIMEOUT, **options)
     lab[0].run(moving.FLOWING)
     for node in lab:
         node.run("while rdma -dd resource show qp | grep -q 'transport plain'; do :; done")
@@ -63,8 +67,8 @@ def moved_by(lab, **options):
     lab[0].run(moving.FLOWING)
     with (network.growth(network.counters, lab[0]) as first,
           network.growth(network.counters, lab[1]) as second):
-        lab[0].run(moving.FLOWING * 5)
-    processes[1].send_signal(signal.SIGUSR1)
+        lab[0].run(moving.FLOWING * 8)
+    processes[0].send_signal(signal.SIGUSR1)
     assert [report["status"] for report in traffic.reports(processes)] == ["success"] * 2
     return {name: first[name] + second[name] for name in first}
 
@@ -108,10 +112,11 @@ def run(tmp_path_factory):
         lab[0].migrate()
         lab[0].run(moving.FLOWING)
         seen.agreed = extended.agreed(lab[0])
-        processes[1].send_signal(signal.SIGUSR1)
+        processes[0].send_signal(signal.SIGUSR1)
         seen.reports = traffic.reports(processes)
 
-        line = f"roce-traffic --until-signal --ack-timeout {ACK_TIMEOUT} {{}} >/tmp/report 2>&1 &"
+        line = (f"roce-traffic --one-way --until-signal --ack-timeout {ACK_TIMEOUT} {{}} "
+                ">/tmp/report 2>&1 &")
         lab[0].run(line.format(""))
         lab[0].wait_for_tcp(traffic.TCP_PORT)
         lab[1].run(line.format(lab[0].address) + moving.FLOWING)

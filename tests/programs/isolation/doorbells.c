@@ -27,7 +27,6 @@ static void await_failure(const struct end *end)
 		sched_yield();
 }
 
-/* The kernel caches counters for a moment, so a new value is a fresh one. */
 static uint64_t refused_since(uint64_t before)
 {
 	await_counter("bad_doorbell", before + 1);
