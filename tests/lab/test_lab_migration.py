@@ -3,13 +3,14 @@
 
 import os
 import signal
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
 
 from lib import labs, moving, traffic
 from lib.cluster import on
 from roce_lab.base.report import LabError
-from roce_lab.guests import streams
+from roce_lab.guests import migration, streams
 
 FLOOD = "ib_write_bw -x $ROCE_GID -b -q 4 -n 5000000 --noPeak -u 18"
 
@@ -85,6 +86,15 @@ def test_open_files_output_and_faults_outlast_a_migration(lab):
     assert done.stderr.split()[2:] == ["second", *inodes, "appended", "read", "stop", "written"]
     assert node.fault("status") == faults
     node.fault("clear")
+
+
+def test_many_can_wait_for_a_monitor_that_a_migration_holds(lab):
+    with ThreadPoolExecutor(8) as threads:
+        with migration.held([lab[0].guest]):
+            answers = [threads.submit(lab[0].qmp, "query-status") for _ in range(8)]
+            # Any that is refused is so at once.
+            assert not wait(answers, timeout=0.5, return_when=FIRST_COMPLETED).done
+        assert [answer.result()["status"] for answer in answers] == ["running"] * 8
 
 
 def test_a_deleted_file_that_is_open_refuses_a_migration_and_harms_nothing(lab):

@@ -102,8 +102,7 @@ def release(node: Node, path: Path) -> None:
     with contextlib.suppress(LabError, OSError), socket.socket(socket.AF_UNIX) as connection:
         qmp.execute(node.qmp, "yank", {"instances": [{"type": "chardev", "id": "gdb"}]})
         # Only a debugger can remove breakpoints.
-        connection.settimeout(DETACH_SECONDS)
-        connection.connect(str(path))
+        qmp.connect(connection, path, DETACH_SECONDS)
         connection.sendall(_DETACH)
         answer = b""
         while b"$OK" not in answer and (more := connection.recv(4096)):

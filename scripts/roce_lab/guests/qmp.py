@@ -4,6 +4,7 @@
 import contextlib
 import json
 import socket
+import struct
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -20,17 +21,28 @@ class Refusal(LabError):
     """QEMU would not carry out a command."""
 
 
+def connect(connection: socket.socket, path: Path, seconds: int) -> None:
+    """Connect to a socket of QEMU's, and limit each wait on it.
+
+    Its backlog holds only two. With Python's own timeout, a third would be refused at once.
+    """
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("2l", seconds, 0))
+    try:
+        connection.connect(str(path))
+    except OSError:
+        raise LabError(_SILENT) from None
+    connection.settimeout(seconds)
+
+
 class Monitor(contextlib.AbstractContextManager["Monitor"]):
     """A connection. QEMU serves one at a time, and keeps the next waiting."""
 
     def __init__(self, path: Path) -> None:
         self.events: list[Message] = []
         self._connection = socket.socket(socket.AF_UNIX)
-        self._connection.settimeout(SECONDS)
         self._stream = self._connection.makefile("rb")
         try:
-            if self._connection.connect_ex(str(path)):
-                raise LabError(_SILENT)
+            connect(self._connection, path, SECONDS)
             self.execute("qmp_capabilities")
         except BaseException:
             self.__exit__()
