@@ -120,10 +120,10 @@ static uint64_t now_ms(void)
 static void cross_long_cables(const char *plan)
 {
 	struct lab_guest guests[] = { { 0, 1, .count = 1 }, { .number = 1 } };
-	uint64_t began;
+	/* The fabric's thread may have read its clock at any time since its start. */
+	uint64_t began = now_ms();
 
 	lab_start(plan);
-	began = now_ms();
 	lab_run(guests, 2, &guests[1].received[0], 1);
 	assert_true(now_ms() - began >= 30 + 70);
 }

@@ -286,7 +286,7 @@ def finish(process):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda each: each.name)
 def test_an_interrupted_build_is_done_again(empty_cache, number, resumable):
     first = builder("echo half >>parts; while kill -0 $PPID; do sleep 0.1; done", resumable)
-    while not list(empty_cache.glob("thing-*/parts")):
+    while not any(each.read_text() for each in empty_cache.glob("thing-*/parts")):
         assert first.poll() is None
         time.sleep(0.01)
     first.send_signal(number)

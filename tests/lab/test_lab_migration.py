@@ -3,14 +3,14 @@
 
 import os
 import signal
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from lib import labs, moving, traffic
 from lib.cluster import on
 from roce_lab.base.report import LabError
-from roce_lab.guests import migration, streams
+from roce_lab.guests import streams
 
 FLOOD = "ib_write_bw -x $ROCE_GID -b -q 4 -n 5000000 --noPeak -u 18"
 
@@ -88,13 +88,18 @@ def test_open_files_output_and_faults_outlast_a_migration(lab):
     node.fault("clear")
 
 
-def test_many_can_wait_for_a_monitor_that_a_migration_holds(lab):
-    with ThreadPoolExecutor(8) as threads:
-        with migration.held([lab[0].guest]):
-            answers = [threads.submit(lab[0].qmp, "query-status") for _ in range(8)]
-            # Any that is refused is so at once.
-            assert not wait(answers, timeout=0.5, return_when=FIRST_COMPLETED).done
-        assert [answer.result()["status"] for answer in answers] == ["running"] * 8
+def test_many_can_wait_for_the_monitor_of_a_node_that_migrates(lab):
+    def ask():
+        statuses = {lab[0].qmp("query-status")["status"]}
+        while not migration.done():
+            statuses.add(lab[0].qmp("query-status")["status"])
+        return statuses
+
+    with ThreadPoolExecutor(9) as threads:
+        migration = threads.submit(lab[0].migrate)
+        askers = [threads.submit(ask) for _ in range(8)]
+    assert migration.result() > 0
+    assert [each.result() for each in askers] == [{"running"}] * 8
 
 
 def test_a_deleted_file_that_is_open_refuses_a_migration_and_harms_nothing(lab):

@@ -26,6 +26,7 @@ def connect(connection: socket.socket, path: Path, seconds: int) -> None:
 
     Its backlog holds only two. With Python's own timeout, a third would be refused at once.
     """
+    connection.setblocking(True)
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("2l", seconds, 0))
     try:
         connection.connect(str(path))
@@ -39,6 +40,16 @@ class Monitor(contextlib.AbstractContextManager["Monitor"]):
 
     def __init__(self, path: Path) -> None:
         self.events: list[Message] = []
+        while True:
+            target = path.resolve()
+            try:
+                self._open(path)
+                return
+            except LabError:
+                if path.resolve() == target:    # or else the guest has migrated meanwhile
+                    raise
+
+    def _open(self, path: Path) -> None:
         self._connection = socket.socket(socket.AF_UNIX)
         self._stream = self._connection.makefile("rb")
         try:
