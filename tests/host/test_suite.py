@@ -99,7 +99,7 @@ ENDLESS = "def test_{0}(busy): Path('{0}').touch(); wait_for('never')"
 
 def test_the_first_failure_can_end_every_group(start, tmp_path):
     run = start("-x", test_a=ENDLESS.format("a"), test_b="def test_b(): wait_for('a'); assert 0")
-    output = run.communicate(timeout=2 * SECONDS)[0]
+    output = run.communicate(timeout=SECONDS / 2)[0]
     assert (run.returncode, output.splitlines()[-1]) == (1, "0 passed, 1 failed, 1 not run"), output
     assert not list(tmp_path.glob("*.busy"))
 
@@ -113,7 +113,7 @@ def test_workers_clean_up_and_end_with_the_run(start, tmp_path, send, number):
         time.sleep(0.02)
     send(run.pid, number)
     # The output ends only when every worker has.
-    assert "Traceback" not in run.communicate(timeout=2 * SECONDS)[0]
+    assert "Traceback" not in run.communicate(timeout=SECONDS / 2)[0]
     assert run.returncode and not list(tmp_path.glob("*.busy"))
 
 
