@@ -7,12 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lib import labs, moving, traffic
+from lib import labs, moving, switches, traffic
 from lib.cluster import on
 from roce_lab.base.report import LabError
 from roce_lab.guests import streams
-
-FLOOD = "ib_write_bw -x $ROCE_GID -b -q 4 -n 5000000 --noPeak -u 18"
 
 
 @on(labs.PLAIN, labs.RXE, labs.NETDEV, labs.JITTER, labs.IOMMU, labs.LOSSLESS)
@@ -41,9 +39,7 @@ def test_a_full_link_outlasts_migrations_that_fail_in_their_pause_and_one_that_d
         finish(monitor)
         raise LabError("made to fail")
 
-    server = lab[0].start(FLOOD)
-    lab[0].wait_for_tcp(18515)
-    client = lab[1].start(f"{FLOOD} node0")
+    server, client = switches.writes(lab[0], lab[1], "-b -q 4 -n 5000000 --noPeak -u 18")
     for node in lab:
         node.run(moving.FLOWING)
         old = node.guest.emulator

@@ -151,7 +151,6 @@ def _pause(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
            relay: Relay | None) -> None:
     stack.enter_context(unblocked(node, monitors[node]))
     stack.enter_context(stopped(monitors, relay))
-    _empty_streams(stack, node, monitors[node])
 
 
 def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
@@ -165,6 +164,7 @@ def _switch_over(stack: contextlib.ExitStack, node: Node, monitors: Monitors,
     with contextlib.ExitStack() as pause:
         if shares_stream:
             _pause(pause, node, monitors, relay)
+            _empty_streams(pause, node, source)
         new = node.launch(["-S", "-incoming", uri], plugged=faults.plugged(source, len(node.cards)))
         (pause if shares_stream else stack).callback(
             lambda: (old if node.emulator is new else new).service.kill())
